@@ -1,0 +1,45 @@
+# What runs in a measured process. The daemon finds it all beside its own executable.
+
+KERNELS_INCLUDES = -Ikernels -Ikernels/include -Idaemon $(call package_cppflags,json-c)
+GPU_INCLUDES = -Ikernels $(CUDA_CPPFLAGS)
+
+RUNTIME_SOURCES := kernels/harness/cuda_runtime.c
+CUPTI_SOURCES := $(wildcard kernels/probe/cupti*.c)
+PROBE_SOURCES := $(filter-out $(CUPTI_SOURCES),$(wildcard kernels/probe/*.c))
+HARNESS_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard kernels/harness/*.c))
+SUITE_FILES := $(wildcard kernels/suite/*/*)
+
+$(call objects,$(HARNESS_SOURCES)): INCLUDES = $(KERNELS_INCLUDES)
+$(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC
+$(call objects,$(RUNTIME_SOURCES) $(CUPTI_SOURCES)): INCLUDES = $(GPU_INCLUDES) -fPIC
+
+PROBE_LIBS := -L$(BUILD) -lwarptrend-probe $(RUNPATH)'$$ORIGIN'
+
+$(BUILD)/libwarptrend-probe.so: $(call objects,$(PROBE_SOURCES))
+	@echo "LINK $@"
+	@$(LINK) -shared -Wl,-soname,$(@F) $^ -o $@
+
+$(BUILD)/libwarptrend-cupti.so: $(call objects,$(CUPTI_SOURCES)) $(BUILD)/libwarptrend-probe.so
+	@echo "LINK $@"
+	@$(LINK) -shared $(filter %.o,$^) $(PROBE_LIBS) -L$(CUPTI_LIB) -lcupti $(RUNPATH)$(CUPTI_LIB) -o $@
+
+$(BUILD)/libwarptrend-cuda.so: $(call objects,$(RUNTIME_SOURCES))
+	@echo "LINK $@"
+	@$(LINK) -shared $^ -L$(CUDA_LIB) -lcudart $(RUNPATH)$(CUDA_LIB) -o $@
+
+# Benchmarks are linked against the worker's wt_ functions when it loads them.
+$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/analysis/statistics.c) \
+		$(BUILD)/libwarptrend-probe.so
+	@echo "LINK $@"
+	@$(LINK) $(filter %.o,$^) -Wl,--dynamic-list=kernels/harness/exports.list $(PROBE_LIBS) \
+		$(shell pkg-config --libs json-c) -lm -o $@
+
+$(BUILD)/include/warptrend.h $(SUITE_FILES:kernels/%=$(BUILD)/%): $(BUILD)/%: kernels/%
+	@mkdir -p $(@D)
+	@cp $< $@
+
+.PHONY: kernels gpu-libraries
+gpu-libraries: $(if $(CUDA_LIB),$(BUILD)/libwarptrend-cuda.so) \
+	$(if $(CUPTI_LIB),$(BUILD)/libwarptrend-cupti.so)
+kernels: $(BUILD)/warptrend-worker $(BUILD)/include/warptrend.h gpu-libraries \
+	$(SUITE_FILES:kernels/%=$(BUILD)/%)

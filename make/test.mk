@@ -1,0 +1,30 @@
+# Tests run against a second build, in $(BUILD)/test, with ASan, UBSan and warnings as errors.
+
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+UNIT_INCLUDES = $(DAEMON_INCLUDES) $(KERNELS_INCLUDES) $(CUDA_CPPFLAGS) \
+	$(if $(HAVE_CUDA),-DHAVE_CUDA)
+
+$(call objects,$(UNIT_SOURCES)): INCLUDES = $(UNIT_INCLUDES)
+
+$(BUILD)/unit/product.a: $(filter-out %/main.o %/resources.o,$(DAEMON_OBJECTS) \
+		$(call objects,$(HARNESS_SOURCES) $(PROBE_SOURCES)))
+	@mkdir -p $(@D)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/resources.o $(BUILD)/unit/product.a
+	@echo "LINK $@"
+	@$(LINK) $^ $(DAEMON_LIBS) -lcmocka -o $@
+
+# tests/*/rules.mk add what their tests need to test-programs.
+.PHONY: test test-build test-programs
+test-programs: all $(UNIT_TESTS)
+
+test-build:
+	@$(SUBMAKE) BUILD=$(BUILD)/test SANITIZE=1 WERROR=1 CFLAGS='-O1 -g' test-programs
+
+test:
+	@deploy/install-deps test
+	@$(SUBMAKE) test-build
+	@WARPTREND_BUILD=$(abspath $(BUILD))/test CUDA_HOME=$(if $(HAVE_CUDA),$(CUDA_HOME)) \
+		tests/run $(TESTS)
