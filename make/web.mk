@@ -1,8 +1,26 @@
 # The dashboard's files, gathered in $(BUILD)/web, from where they are embedded in the daemon.
 
+# Whatever needs a package from npm depends on this file.
+NODE_MODULES := node_modules/.package-lock.json
+
 WEB_SOURCES := $(shell find web -type f)
-WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%)
+WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%) $(BUILD)/web/vendor/chart.js
+
+$(NODE_MODULES): package.json package-lock.json
+	@echo "NPM  node_modules"
+	@npm ci --include=dev --ignore-scripts --loglevel=error
+	@touch $@
 
 $(WEB_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
 	@mkdir -p $(@D)
 	@cp $< $@
+
+# The source map is not served, so the reference to it goes too.
+$(BUILD)/web/vendor/chart.js: $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@sed '/^\/\/# sourceMappingURL=/d' node_modules/chart.js/dist/chart.umd.min.js > $@
+
+.PHONY: web
+web: $(WEB_FILES)
+
+test-programs: $(NODE_MODULES)

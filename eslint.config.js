@@ -1,0 +1,29 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['build/'] },
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: 'error',
+      'no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      'no-var': 'error',
+      'prefer-const': 'error',
+    },
+  },
+  { ignores: ['web/**'], languageOptions: { globals: globals.node } },
+  { files: ['web/**', 'tests/browser/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['web/**'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({
+          property,
+          message: 'Names come from users. Build elements with lib/dom.js, where text stays text.',
+        })),
+      ],
+    },
+  },
+];
