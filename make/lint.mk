@@ -1,1 +1,82 @@
-# Formatting and static checks.
+# Formatting and static checks. Each file has its own stamp, so only what changed is checked again.
+# `make lint ONLY='daemon/store web'` and `make format ONLY=...` keep to those files or directories.
+#
+# A tests/*/rules.mk can give its files flags, or exempt them from all but formatting:
+#     $(call lint_stamps,FILES): LINT_FLAGS += -Isomewhere
+#     LINT_SKIP += FILES or %patterns
+#     LINT_NEEDS_CUDA += FILES or %patterns
+
+# Versions disagree about both layout and findings. Debian 12 and Ubuntu 24.04 both have 14.
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY ?= clang-tidy-14
+
+LINT_DIR := $(BUILD)/lint
+LINT_ROOTS := $(wildcard .ci daemon deploy examples kernels tests web *.js)
+LINT_FILES = $(sort $(shell find $(or $(ONLY),$(LINT_ROOTS)) -type f))
+FORMATTED_FILES = $(filter %.c %.h %.cc %.cpp %.hpp %.cu %.cuh,$(LINT_FILES))
+PRETTIER_FILES = $(filter %.js %.css %.html,$(LINT_FILES))
+SHELL_SCRIPTS = $(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' \
+	$(LINT_FILES) /dev/null)
+
+LINT_NEEDS_CUDA += %.cu $(RUNTIME_SOURCES) $(CUPTI_SOURCES) tests/fakecuda/% tests/gpu/%
+ANALYSED_FILES = $(filter-out $(LINT_SKIP) $(if $(HAVE_CUDA),,$(LINT_NEEDS_CUDA)), \
+	$(filter %.c %.cc %.cpp %.cu,$(LINT_FILES)))
+
+lint_stamps = $(patsubst %,$(LINT_DIR)/%.ok,$(1))
+
+LINT_TARGETS = $(if $(PRETTIER_FILES),lint-js) \
+	$(FORMATTED_FILES:%=$(LINT_DIR)/%.formatted) $(SHELL_SCRIPTS:%=$(LINT_DIR)/%.shellchecked) \
+	$(call lint_stamps,$(ANALYSED_FILES))
+
+.PHONY: lint lint-js format
+lint:
+	@deploy/install-deps lint
+	@$(SUBMAKE) --keep-going --output-sync --silent $(LINT_TARGETS)
+	@$(if $(HAVE_CUDA),,echo "lint: no CUDA toolkit, so code that needs it had only its layout checked")
+	@echo "lint: clean"
+
+format: $(NODE_MODULES)
+	@$(if $(FORMATTED_FILES),$(CLANG_FORMAT) -i $(FORMATTED_FILES))
+	@$(if $(PRETTIER_FILES),node_modules/.bin/prettier --log-level warn --write $(PRETTIER_FILES))
+
+lint-js: $(NODE_MODULES)
+	@echo "LINT JavaScript"
+	@npm run --silent lint
+
+$(LINT_DIR)/%.formatted: % .clang-format
+	@mkdir -p $(@D)
+	@$(CLANG_FORMAT) --dry-run --Werror $<
+	@touch $@
+
+$(LINT_DIR)/%.shellchecked: %
+	@mkdir -p $(@D)
+	@shellcheck $<
+	@touch $@
+
+# $(1) is the language's flags. Without carets, clang does not count the warnings that it hid.
+define tidy
+	@mkdir -p $(@D)
+	@echo "TIDY $<"
+	@$(CC) $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@$(CLANG_TIDY) --quiet $< -- $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -fno-caret-diagnostics
+	@touch $@
+endef
+
+$(LINT_DIR)/%.c.ok: %.c .clang-tidy
+	$(call tidy,$(LANGUAGE))
+
+$(LINT_DIR)/%.cc.ok: %.cc .clang-tidy
+	$(call tidy,-std=c++17)
+
+$(LINT_DIR)/%.cpp.ok: %.cpp .clang-tidy
+	$(call tidy,-std=c++17)
+
+# clang 14 cannot parse CUDA 13's headers, so nvcc judges these, for the oldest supported GPU.
+$(LINT_DIR)/%.cu.ok: %.cu
+	@mkdir -p $(@D)
+	@echo "NVCC $<"
+	@$(CUDA_HOME)/bin/nvcc -std=c++17 -arch=sm_75 -Werror all-warnings \
+		-Xcompiler -Wall,-Wextra,-Werror -Xptxas --warn-on-spills -Ikernels/include $(LINT_FLAGS) \
+		-MMD -MP -MT $@ -MF $(@:.ok=.d) -c $< -o $@
+
+-include $(shell find $(LINT_DIR) -name '*.d' 2>/dev/null)
