@@ -1,0 +1,168 @@
+// Series over commits, one line each.
+import {
+  formatClock,
+  formatDay,
+  formatInterval,
+  formatTime,
+  formatValue,
+  shortCommit,
+  shorten,
+} from '../lib/format.js';
+import { href } from '../lib/location.js';
+import { isFailing } from '../lib/series.js';
+import { alignHistories } from '../lib/timeline.js';
+import { chartElement, token, valueAxis } from './chart.js';
+import { colourOf, DASH, shapeOf } from './marks.js';
+
+/** @import { Point } from '../lib/types.js' */
+/** @typedef {{label: string, device: string, mark: import('./marks.js').Mark, points: Point[]}} Line */
+/** @typedef {{x: number, y: number | null, point: Point, line: Line}} Datum */
+
+const MARKERS_PER_LINE = 30;
+const PIXELS_PER_TICK = 95;
+const FAILURE_STRIP_HEIGHT = 18;
+
+/**
+ * @param {import('../routes.js').View} view
+ * @param {{description: string, lines: Line[], unit: string, log: boolean}} trend
+ */
+export function trendChart(view, { description, lines, unit, log }) {
+  const { slots, positions } = alignHistories(lines.map((line) => line.points));
+  const data = lines.map((line, lineIndex) =>
+    line.points
+      .map((point, index) => {
+        const y = point.status === 'ok' ? point.value : null;
+        return { x: positions[lineIndex][index], y, point, line };
+      })
+      .sort((a, b) => a.x - b.x),
+  );
+  const failures = data.flat().filter(({ point }) => isFailing(point.status));
+
+  return chartElement(view, description, {
+    type: 'line',
+    data: { datasets: lines.map((line, index) => dataset(line, data[index])) },
+    plugins: [failureMarks(failures)],
+    options: {
+      layout: { padding: { top: failures.length > 0 ? FAILURE_STRIP_HEIGHT : 4 } },
+      interaction: { mode: 'nearest', intersect: true },
+      scales: { x: commitAxis(slots), y: valueAxis(unit, { log, fromZero: true }) },
+      plugins: { tooltip: { callbacks: tooltip(unit) } },
+      onHover(_event, elements, chart) {
+        chart.canvas.classList.toggle('clickable', elements.length > 0);
+      },
+      onClick(_event, [element]) {
+        if (!element) return;
+        location.hash = href(['results', data[element.datasetIndex][element.index].point.result]);
+      },
+    },
+  });
+}
+
+/**
+ * @param {Line} line
+ * @param {Datum[]} data
+ */
+function dataset({ label, mark }, data) {
+  const colour = token(colourOf(mark));
+  const shape = shapeOf(mark);
+  const stride = Math.ceil(data.length / MARKERS_PER_LINE);
+  const radius = data.length > 8 ? 3.5 : 5.5;
+  /** A point without a neighbour on each side ends a line, or would not show at all. */
+  const endsLine = (/** @type {number} */ index) =>
+    [data[index - 1], data[index + 1]].some((neighbour) => !neighbour || neighbour.y === null);
+
+  return {
+    label,
+    data,
+    spanGaps: false,
+    borderColor: colour,
+    borderWidth: 1.75,
+    borderDash: mark.dashed ? DASH : [],
+    pointStyle: shape.style,
+    pointRotation: shape.rotation,
+    pointBackgroundColor: shape.filled ? colour : token('surface'),
+    pointBorderWidth: 1.5,
+    pointRadius: data.map((_, index) => (index % stride === 0 || endsLine(index) ? radius : 0)),
+    pointHoverRadius: 7,
+    pointHitRadius: 10,
+  };
+}
+
+/**
+ * @param {Point[]} slots
+ * @returns {import('chart.js').ScaleOptions<'linear'>}
+ */
+function commitAxis(slots) {
+  const last = slots.length - 1;
+  const margin = Math.max(0.4, last / 60);
+  return {
+    type: 'linear',
+    min: -margin,
+    max: last + margin,
+    border: { color: token('line-strong') },
+    grid: { drawOnChartArea: false, color: token('line-strong') },
+    afterBuildTicks(axis) {
+      const room = Math.max(2, Math.floor(axis.chart.width / PIXELS_PER_TICK) - 1);
+      const stride = Math.ceil(slots.length / room);
+      axis.ticks = slots
+        .map((_, value) => ({ value }))
+        .filter(({ value }) => (last - value) % stride === 0);
+    },
+    ticks: {
+      maxRotation: 0,
+      autoSkip: false,
+      callback(position) {
+        const { order_time: time, commit } = slots[Number(position)];
+        return [formatDay(time), commit ? shortCommit(commit) : formatClock(time)];
+      },
+    },
+  };
+}
+
+/** @param {string} unit */
+function tooltip(unit) {
+  /** @typedef {import('chart.js').TooltipItem<'line'>} Item */
+  const datum = (/** @type {Item} */ item) => /** @type {Datum} */ (item.raw);
+  return {
+    /** @param {Item[]} items */
+    title: ([item]) => shorten(datum(item).line.label, 40),
+    /** @param {Item} item */
+    label(item) {
+      const { point, line } = datum(item);
+      const interval = point.low === null ? '' : ` (${formatInterval(point, unit)})`;
+      return [formatValue(point.value, unit) + interval, shorten(line.device, 44)];
+    },
+    /** @param {Item[]} items */
+    footer([item]) {
+      const { commit, time } = datum(item).point;
+      return commit ? `${shortCommit(commit)} · ${formatTime(time)}` : formatTime(time);
+    },
+  };
+}
+
+/**
+ * Crosses above the plot, where they cannot be read as values.
+ * @param {Datum[]} failures
+ * @returns {import('chart.js').Plugin<'line'>}
+ */
+function failureMarks(failures) {
+  return {
+    id: 'failures',
+    afterDatasetsDraw({ ctx, chartArea, scales }) {
+      const y = chartArea.top - FAILURE_STRIP_HEIGHT / 2;
+      ctx.save();
+      ctx.strokeStyle = token('bad');
+      ctx.lineWidth = 2;
+      ctx.beginPath();
+      for (const failure of failures) {
+        const x = scales.x.getPixelForValue(failure.x);
+        for (const slope of [4, -4]) {
+          ctx.moveTo(x - 4, y - slope);
+          ctx.lineTo(x + 4, y + slope);
+        }
+      }
+      ctx.stroke();
+      ctx.restore();
+    },
+  };
+}

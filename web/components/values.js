@@ -1,0 +1,84 @@
+// Small pieces that show one value.
+import { h, svg } from '../lib/dom.js';
+import { formatAge, formatTime, MISSING, shortCommit, shorten } from '../lib/format.js';
+import { icon } from './icons.js';
+
+/** @import { IconName } from './icons.js' */
+/** @typedef {'good' | 'bad' | 'warn' | 'active' | 'plain'} Tone */
+
+/** @type {Record<string, [Tone, IconName, string]>} */
+const STATES = {
+  ok: ['good', 'check', 'OK'],
+  wrong: ['bad', 'cross', 'Wrong output'],
+  crashed: ['bad', 'bolt', 'Crashed'],
+  timeout: ['bad', 'clock', 'Timed out'],
+  'build-failed': ['bad', 'warning', 'Build failed'],
+  disturbed: ['warn', 'wave', 'Disturbed'],
+  skipped: ['plain', 'minus', 'Skipped'],
+  queued: ['plain', 'clock', 'Queued'],
+  running: ['active', 'play', 'Running'],
+  done: ['good', 'check', 'Done'],
+  failed: ['bad', 'cross', 'Failed'],
+  cancelled: ['plain', 'minus', 'Cancelled'],
+};
+
+/**
+ * @param {Tone} tone
+ * @param {IconName} iconName
+ * @param {string} text
+ */
+export function badge(tone, iconName, text) {
+  return h('span', { class: `badge ${tone}` }, icon(iconName), text);
+}
+
+/** @param {string} state a result's status or a job's state */
+export function stateBadge(state) {
+  return badge(...(STATES[state] ?? ['plain', 'info', state]));
+}
+
+/** @param {{status: string, reason: string | null}} result */
+export function statusWithReason({ status, reason }) {
+  return [stateBadge(status), reason && h('div', { class: 'detail' }, userText(reason, 160))];
+}
+
+/**
+ * Text of any length from outside. Where it is cut, the whole of it is in the tooltip.
+ * @param {unknown} value
+ */
+export function userText(value, length = 80) {
+  const text = String(value ?? MISSING);
+  const shown = shorten(text, length);
+  return h('span', { class: 'user-text', title: shown !== text && text }, shown);
+}
+
+/** @param {string | null} commit */
+export function commitText(commit) {
+  return commit ? h('code', { title: commit }, shortCommit(commit)) : MISSING;
+}
+
+/** @param {string | null} time */
+export function age(time) {
+  if (!time) return MISSING;
+  return h('time', { class: 'age', datetime: time, title: formatTime(time) }, formatAge(time));
+}
+
+/** @param {Element} parent */
+export function refreshTimes(parent) {
+  for (const element of parent.querySelectorAll('time.age')) {
+    const text = formatAge(String(element.getAttribute('datetime')));
+    if (element.textContent !== text) element.textContent = text;
+  }
+}
+
+/**
+ * A bar beside a number that says the same.
+ * @param {number | null} fraction null leaves its room empty
+ */
+export function bar(fraction, colour = 'series-0') {
+  const width = `${Math.max(1.5, 100 * (fraction ?? 0)).toFixed(1)}%`;
+  return svg(
+    'svg',
+    { class: `bar ${colour}`, 'aria-hidden': 'true' },
+    fraction !== null && svg('rect', { width, height: '100%', rx: 2 }),
+  );
+}

@@ -1,0 +1,128 @@
+// The API's documents, as far as the dashboard reads them. schema/openapi.json is the full account.
+
+/** @typedef {Record<string, number | string | boolean>} Params */
+/** @typedef {'ok' | 'wrong' | 'crashed' | 'timeout' | 'build-failed' | 'disturbed' | 'skipped'} Status */
+
+/**
+ * @typedef {object} Device
+ * @property {string} id
+ * @property {'cpu' | 'gpu'} kind
+ * @property {number | null} index
+ * @property {string} name
+ * @property {string | null} architecture
+ * @property {number | null} memory
+ */
+
+/**
+ * @typedef {object} Benchmark
+ * @property {string} project
+ * @property {string} benchmark
+ * @property {number} series
+ * @property {number} failing
+ * @property {string[]} devices
+ * @property {string | null} last_time
+ */
+
+/**
+ * @typedef {object} Overview
+ * @property {string} version
+ * @property {{queued: number, running: number}} jobs
+ * @property {Benchmark[]} benchmarks
+ */
+
+/**
+ * @typedef {object} Job
+ * @property {number} id
+ * @property {string} title
+ * @property {'queued' | 'running' | 'done' | 'failed' | 'cancelled'} state
+ * @property {string | null} device
+ * @property {string} created
+ * @property {string | null} started
+ * @property {string | null} finished
+ * @property {string | null} error
+ */
+
+/**
+ * @typedef {object} Point
+ * @property {number} result
+ * @property {number} run
+ * @property {string} time
+ * @property {string} order_time
+ * @property {string | null} commit
+ * @property {string | null} branch
+ * @property {'track' | 'trial'} purpose
+ * @property {Status} status
+ * @property {number | null} value
+ * @property {number | null} low
+ * @property {number | null} high
+ * @property {string | null} reason
+ */
+
+/**
+ * @typedef {object} Identity
+ * @property {string} project
+ * @property {string} benchmark
+ * @property {string} variant
+ * @property {Params} params
+ * @property {string} device
+ * @property {string} metric
+ * @property {string} method
+ * @property {string} unit
+ */
+
+/** @typedef {{bytes: number | null, flops: number | null}} Work */
+/** @typedef {Identity & {id: number, higher_is_better: boolean, latest: Point & Work}} Series */
+
+/**
+ * @typedef {object} Kernel
+ * @property {string} name
+ * @property {number} [count]
+ * @property {number} [total]
+ * @property {number} [median]
+ * @property {number[]} [grid]
+ * @property {number[]} [block]
+ * @property {number} [registers]
+ * @property {number} [shared_memory]
+ */
+
+/**
+ * @typedef {object} Range
+ * @property {string} name
+ * @property {number} [count]
+ * @property {number} [total]
+ * @property {number} [median]
+ * @property {number | null} [gpu_time]
+ */
+
+/**
+ * @typedef {object} Measurement
+ * @property {number} id
+ * @property {number} run
+ * @property {number} series
+ * @property {Status} status
+ * @property {string | null} reason
+ * @property {number | null} value
+ * @property {number | null} low
+ * @property {number | null} high
+ * @property {string | null} statistic
+ * @property {string | null} [check]
+ * @property {number[] | null} samples
+ * @property {Record<string, number | null> | null} [phases]
+ * @property {Kernel[] | null} [kernels]
+ * @property {Range[] | null} [ranges]
+ */
+
+/** @typedef {Identity & Work & Measurement} Result */
+
+/**
+ * @typedef {object} Run
+ * @property {number} id
+ * @property {string | null} commit
+ * @property {string | null} branch
+ * @property {string} time
+ * @property {'track' | 'trial'} purpose
+ * @property {Record<string, unknown> | null} environment
+ * @property {number | null} job
+ */
+
+export {};

@@ -1,0 +1,129 @@
+// The trend chart with its controls, its legend and the table behind it.
+import { swatch } from '../../charts/marks.js';
+import { trendChart } from '../../charts/trend.js';
+import { dropdown, segmented, toggle } from '../../components/controls.js';
+import { card } from '../../components/layout.js';
+import { emptyState } from '../../components/states.js';
+import { userText } from '../../components/values.js';
+import { compareText, distinct } from '../../lib/collections.js';
+import { h } from '../../lib/dom.js';
+import { shorten } from '../../lib/format.js';
+import { isFailing } from '../../lib/series.js';
+import { byDevice } from './entries.js';
+import { pointsTable } from './points.js';
+
+/** @import { Entry } from './entries.js' */
+/** @import { Point } from '../../lib/types.js' */
+
+// Beyond this ratio a linear axis presses the fast variants into one line.
+const WIDEST_LINEAR_SPREAD = 20;
+
+/**
+ * @param {import('../../routes.js').View} view
+ * @param {Entry[]} entries
+ */
+export function trendCard(view, entries) {
+  const { query } = view;
+  const tracked = entries.filter((entry) => entry.tracked.length > 0);
+  if (tracked.length === 0) {
+    const text = 'This case has only trials, which stay off the trend line. They are listed below.';
+    return card({ title: 'Trend' }, emptyState('h3', 'No tracked results', text));
+  }
+
+  const branches = distinct(tracked.flatMap((entry) => entry.tracked.map(({ branch }) => branch)));
+  const branch = branches.find((name) => name && name === query.get('branch')) ?? '';
+  const hidden = (query.get('hide') ?? '').split('.').filter(Boolean).map(Number);
+  const lines = tracked
+    .filter(({ series }) => !hidden.includes(series.id))
+    .map((entry) => ({
+      ...entry,
+      points: entry.tracked.filter((point) => !branch || point.branch === branch),
+    }));
+  const points = lines.flatMap((line) => line.points);
+  const values = points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
+  const canLog = values.every((value) => value > 0);
+  const log = canLog && (query.get('scale') ?? defaultScale(values)) === 'log';
+  const asTable = query.get('as') === 'table';
+
+  const controls = [
+    branches.length > 1 && branchChooser(branches, branch),
+    !asTable && canLog && choice('Scale', 'scale', ['Linear', 'Log'], log ? 'log' : 'linear'),
+    choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
+  ];
+  const { metric, unit } = entries[0].series;
+  const description = `Trend of ${metric} by variant. The Table button lists its points.`;
+  const chart = () =>
+    values.length > 0
+      ? trendChart(view, { description, lines, unit, log })
+      : emptyState('h3', 'Nothing to draw', 'None of the chosen series has a result that is OK.');
+
+  return card(
+    { title: 'Trend', note: note(entries[0], asTable ? [] : points), controls },
+    asTable ? pointsTable(lines, query, 'points') : chart(),
+    legend(tracked, hidden),
+  );
+}
+
+/** @param {number[]} values */
+function defaultScale(values) {
+  const lowest = values.reduce((a, b) => Math.min(a, b), Infinity);
+  return values.some((value) => value > lowest * WIDEST_LINEAR_SPREAD) ? 'log' : 'linear';
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Point[]} drawn
+ */
+function note({ series }, drawn) {
+  const direction = series.higher_is_better ? 'higher' : 'lower';
+  const metric = series.metric === 'time' ? 'Time' : shorten(series.metric, 40);
+  const crosses = drawn.some(({ status }) => isFailing(status)) ? ' ✕ marks a failure.' : '';
+  return `${metric}; ${direction} is better.${crosses}`;
+}
+
+/**
+ * @param {string} label
+ * @param {string} parameter
+ * @param {string[]} labels
+ * @param {string} selected
+ */
+function choice(label, parameter, labels, selected) {
+  const options = labels.map((text) => ({ value: text.toLowerCase(), label: text }));
+  return segmented({ label, parameter, options, selected });
+}
+
+/**
+ * @param {(string | null)[]} branches
+ * @param {string} selected
+ */
+function branchChooser(branches, selected) {
+  const names = branches.flatMap((name) => name || []).sort(compareText);
+  const options = [{ value: '', label: 'All' }, ...names.map((value) => ({ value, label: value }))];
+  return dropdown({ label: 'Branch', parameter: 'branch', options, selected });
+}
+
+/**
+ * @param {Entry[]} entries
+ * @param {number[]} hidden series ids
+ */
+function legend(entries, hidden) {
+  /** @param {Entry} entry */
+  const item = ({ series: { id }, mark, label }) => {
+    const shown = !hidden.includes(id);
+    const next = shown ? [...hidden, id] : hidden.filter((other) => other !== id);
+    const changes = { hide: next.join('.') || null };
+    return toggle(`legend-${id}`, shown, changes, swatch(mark), userText(label, 40));
+  };
+  return h(
+    'div',
+    { class: 'legend' },
+    byDevice(entries).map(([device, members]) =>
+      h(
+        'div',
+        { role: 'group', 'aria-label': device },
+        h('div', { class: 'detail' }, userText(device)),
+        members.map(item),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,161 @@
+// Everything that is stored about one result.
+import { MOST_SAMPLES_DRAWN, samplesChart } from '../charts/samples.js';
+import { card, facts, figures, notice, pageHeading } from '../components/layout.js';
+import { kernelsCard, phasesCard, rangesCard } from '../components/profile.js';
+import { commitText, stateBadge, userText } from '../components/values.js';
+import { apiUrl, get } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import {
+  formatInterval,
+  formatNumber,
+  formatParams,
+  formatTime,
+  formatValue,
+  MISSING,
+  plural,
+  shorten,
+} from '../lib/format.js';
+import { href } from '../lib/location.js';
+import { gigaRate, isFailing, measureOf } from '../lib/series.js';
+
+/** @import { Result, Run } from '../lib/types.js' */
+/** @import { View } from '../routes.js' */
+
+/** @type {Record<string, string>} */
+const CHECKS = { passed: 'Output checked', failed: 'Check failed', unchecked: 'Output unchecked' };
+
+/** @param {View} view */
+export async function resultPage(view) {
+  /** @type {Result} */
+  const result = await get(`results/${encodeURIComponent(view.params.id)}`);
+  /** @type {Run} */
+  const run = await get(`runs/${result.run}`);
+
+  const { project, benchmark, variant, series } = result;
+  const title = variant ? `${benchmark} / ${variant}` : benchmark;
+  const back = href(['benchmarks', project, benchmark], { series, measure: measureOf(result) });
+  const summary = [formatParams(result.params), result.device]
+    .filter(Boolean)
+    .map((text) => shorten(text, 120))
+    .join(' · ');
+
+  return {
+    title,
+    content: [
+      pageHeading({
+        title,
+        summary,
+        trail: [
+          ['Overview', '#/'],
+          [benchmark, back],
+        ],
+      }),
+      reasonNotice(result),
+      headline(result),
+      samplesCard(view, result),
+      phasesCard(result.phases, result.unit),
+      kernelsCard(result.kernels),
+      rangesCard(result.ranges),
+      h('div', { class: 'columns even' }, runCard(result, run), environmentCard(run)),
+    ],
+  };
+}
+
+/** @param {Result} result */
+function reasonNotice({ status, reason }) {
+  if (!reason) return null;
+  return notice(isFailing(status) ? 'bad' : 'plain', 'Reason', h('pre', {}, reason));
+}
+
+/** @param {Result} result */
+function headline(result) {
+  const { unit, statistic } = result;
+  const rates = [
+    { label: 'Bandwidth', unit: 'GB/s', rate: gigaRate(result.bytes, result, unit) },
+    { label: 'Arithmetic', unit: 'GFLOP/s', rate: gigaRate(result.flops, result, unit) },
+  ];
+  return figures([
+    {
+      label: shorten(statistic ?? 'value', 30),
+      value: userText(formatValue(result.value, unit), 40),
+      detail: result.low !== null && `95% interval ${formatInterval(result, unit)}`,
+    },
+    ...rates
+      .filter(({ rate }) => rate !== null)
+      .map(({ label, unit, rate }) => ({ label, value: `${formatNumber(rate)} ${unit}` })),
+    { label: 'Status', value: stateBadge(result.status), detail: CHECKS[result.check ?? ''] },
+  ]);
+}
+
+/**
+ * @param {View} view
+ * @param {Result} result
+ */
+function samplesCard(view, { id, samples, value, unit }) {
+  if (!samples?.length) return null;
+  const note = [
+    `${plural(samples.length, 'sample')} in the order taken.`,
+    samples.length > MOST_SAMPLES_DRAWN && ' Of each stretch, the lowest and highest are drawn.',
+    value !== null && ' The dashed line is the median.',
+  ];
+  const download = {
+    class: 'button',
+    href: apiUrl(`results/${id}`),
+    download: `result-${id}.json`,
+    'data-key': 'download',
+  };
+  return card(
+    { title: 'Samples', note, controls: h('a', download, 'Download JSON') },
+    samplesChart(view, { samples, median: value, unit }),
+  );
+}
+
+/**
+ * @param {Result} result
+ * @param {Run} run
+ */
+function runCard(result, run) {
+  return card(
+    { title: 'Run' },
+    facts([
+      ['Measured', formatTime(run.time)],
+      ['Commit', commitText(run.commit)],
+      ['Branch', userText(run.branch)],
+      ['Purpose', run.purpose === 'trial' ? 'Trial, off the trend line' : 'Tracked'],
+      ['Project', userText(result.project)],
+      ['Metric', userText(result.metric)],
+      ['Method', userText(result.method || MISSING)],
+      ['Run', run.job === null ? run.id : `${run.id}, from job ${run.job}`],
+    ]),
+  );
+}
+
+/** @param {Run} run */
+function environmentCard({ environment }) {
+  const entries = flatten(environment ?? {});
+  return card(
+    { title: 'Environment' },
+    entries.length > 0
+      ? facts(entries.map(([name, text]) => [name, userText(text, 400)]))
+      : h('p', { class: 'card-footer' }, 'None was stored with this run.'),
+  );
+}
+
+/**
+ * Nested objects become dotted names.
+ * @param {object} object
+ * @returns {[string, string][]}
+ */
+function flatten(object, prefix = '') {
+  return Object.entries(object).flatMap(([name, value]) => {
+    if (Array.isArray(value)) return [[prefix + name, value.map(asText).join(' ') || MISSING]];
+    if (value && typeof value === 'object') return flatten(value, `${prefix}${name}.`);
+    return [[prefix + name, asText(value)]];
+  });
+}
+
+/** @param {unknown} value */
+function asText(value) {
+  if (value === null) return MISSING;
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

@@ -1,0 +1,31 @@
+// Every page of the dashboard. docs/dashboard.md says how to add one.
+import { benchmarkPage } from './pages/benchmark.js';
+import { overviewPage } from './pages/overview.js';
+import { resultPage } from './pages/result.js';
+
+/**
+ * What a page is drawn from.
+ * @typedef {object} View
+ * @property {Record<string, string>} params the path's `:name` segments
+ * @property {URLSearchParams} query
+ * @property {import('./lib/types.js').Overview} overview
+ * @property {(start: () => () => void) => void} whileShown runs `start` once the page is in the
+ *   document, and the function that it returns when the page is replaced
+ */
+
+/** @typedef {{title: string, content: import('./lib/dom.js').Child}} Page */
+
+/**
+ * @typedef {object} Route
+ * @property {string} path
+ * @property {(view: View) => Promise<Page>} page
+ * @property {string} [menu] its label in the main navigation
+ * @property {boolean} [live] drawn again at every poll, not only when the overview has changed
+ */
+
+/** @type {Route[]} */
+export const routes = [
+  { path: '/', page: overviewPage, menu: 'Overview', live: true },
+  { path: '/benchmarks/:project/:benchmark', page: benchmarkPage },
+  { path: '/results/:id', page: resultPage },
+];
