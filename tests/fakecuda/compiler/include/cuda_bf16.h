@@ -1,0 +1,5 @@
+/* The toolkit's header has host versions of its arithmetic, which it offers to other compilers. */
+#pragma GCC system_header
+#undef __CUDACC__
+#include_next <cuda_bf16.h>
+#define __CUDACC__ 1

@@ -1,0 +1,44 @@
+/* The simulated machine that the stand-ins share: its two GPUs, their tenants and their faults. */
+#ifndef FAKECUDA_MACHINE_H
+#define FAKECUDA_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GPU_COUNT 2
+#define GPU_NAME "Simulated GPU"
+#define GPU_CLOCK_MHZ 1000
+
+const char *gpu_uuid(int gpu);
+
+/* The number in the file $FAKECUDA_DIR/NAME, else in the variable FAKECUDA_NAME, else 0. */
+long setting(const char *name);
+
+/* Whether a fault strikes now. A setting of N strikes N times over all processes, and -1 always. */
+bool fault_strikes(const char *name);
+
+/* Appends the process id and a line to $FAKECUDA_DIR/log. */
+void log_event(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Makes this process a tenant of the GPU until it ends. */
+void join_tenants(int gpu);
+
+/* Stores up to `capacity` process ids, and returns how many it stored. */
+size_t list_tenants(int gpu, unsigned *pids, size_t capacity);
+
+uint64_t realtime_ns(void);
+
+/* For failures of the stand-ins themselves, which must not pass for simulated ones. */
+_Noreturn void give_up(const char *what);
+
+static inline void require(bool condition, const char *what)
+{
+    if (!condition) {
+        give_up(what);
+    }
+}
+
+void *allocate_zeroed(size_t size);
+
+#endif

@@ -1,0 +1,38 @@
+# Stand-ins for the CUDA runtime, CUPTI, NVML and nvcc. docs/gpu.md describes them.
+
+ifneq ($(CUPTI_LIB),)
+FAKECUDA := $(BUILD)/fakecuda
+FAKECUDA_INCLUDES = -Itests/fakecuda -Itests/fakecuda/compiler/include $(CUDA_CPPFLAGS) -fPIC
+FAKECUDA_SOURCES := $(wildcard tests/fakecuda/*.c tests/fakecuda/*/*.c)
+
+$(call objects,$(FAKECUDA_SOURCES)): INCLUDES = $(FAKECUDA_INCLUDES)
+$(call lint_stamps,$(FAKECUDA_SOURCES)): LINT_FLAGS += $(FAKECUDA_INCLUDES)
+
+soname = $(shell objdump -p $(1) | sed -n 's/^ *SONAME *//p')
+fakecuda_objects = $(call objects,tests/fakecuda/machine.c $(wildcard tests/fakecuda/$(1)))
+FAKE_CUDART := $(FAKECUDA)/$(call soname,$(CUDA_LIB)/libcudart.so)
+FAKE_CUPTI := $(FAKECUDA)/$(call soname,$(CUPTI_LIB)/libcupti.so)
+FAKE_NVML := $(FAKECUDA)/libnvidia-ml.so.1
+
+$(FAKE_CUDART): $(call fakecuda_objects,runtime/*.c)
+$(FAKE_CUPTI): $(call fakecuda_objects,cupti/*.c) $(FAKE_CUDART)
+$(FAKE_NVML): $(call fakecuda_objects,nvml.c)
+
+$(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML): tests/fakecuda/exports.map
+	@echo "LINK $@"
+	@mkdir -p $(@D)
+	@sed 's/@SONAME@/$(filter libcu%,$(@F))/' tests/fakecuda/exports.map > $@.map
+	@$(LINK) -shared -Wl,-soname,$(@F),--version-script,$@.map,-z,nodelete \
+		$(filter-out %.map,$^) -o $@
+
+# Its objects load into this build's worker, so they get that worker's sanitizers.
+$(FAKECUDA)/nvcc: tests/fakecuda/rules.mk
+	@mkdir -p $(@D)
+	@printf '#!/bin/sh\nexec node %s "$$@" %s\n' '$(abspath tests/fakecuda/compiler/nvcc.js)' \
+		'$(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
+	@chmod +x $@
+
+.PHONY: fakecuda
+fakecuda: $(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML) $(FAKECUDA)/nvcc
+test-programs: fakecuda
+endif

@@ -1,0 +1,23 @@
+/* The visible devices and what they can do. A process uses one of them. */
+#ifndef FAKECUDA_DEVICES_H
+#define FAKECUDA_DEVICES_H
+
+#include <cuda_runtime_api.h>
+
+/* Small, so that a CPU gets through the work that programs scale by them. */
+#define MULTIPROCESSORS 4
+#define L2_BYTES (256 << 10)
+#define MEMORY_BYTES ((size_t)2 << 30)
+
+#define MAX_BLOCK_THREADS 1024
+#define MAX_MULTIPROCESSOR_THREADS 2048
+#define MAX_MULTIPROCESSOR_BLOCKS 32
+#define MAX_SHARED_BYTES (227 << 10)
+
+/* Starts the driver on first use, and says whether any device is visible. */
+cudaError_t devices_error(void);
+
+void context_open(void);
+int context_device(void);
+
+#endif

@@ -1,0 +1,201 @@
+#include "memory.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "call.h"
+#include "devices.h"
+#include "machine.h"
+#include "queue.h"
+#include "streams.h"
+
+#define ALIGNMENT 256
+
+enum space { PAGEABLE, PINNED, DEVICE };
+
+struct allocation {
+    struct allocation *next;
+    char *start;
+    size_t size;
+    enum space space;
+};
+
+static struct allocation *allocations;
+static size_t used_bytes;
+
+void memory_set_accessible(bool accessible)
+{
+    for (const struct allocation *block = allocations; block; block = block->next) {
+        if (accessible) {
+            ASAN_UNPOISON_MEMORY_REGION(block->start, block->size);
+        }
+        if (!accessible && block->space == DEVICE) {
+            ASAN_POISON_MEMORY_REGION(block->start, block->size);
+        }
+    }
+}
+
+static enum space space_of(const void *pointer, size_t size)
+{
+    for (const struct allocation *block = allocations; block; block = block->next) {
+        const uintptr_t offset = (uintptr_t)pointer - (uintptr_t)block->start;
+        if (offset < block->size && size <= block->size - offset) {
+            return block->space;
+        }
+    }
+    return PAGEABLE;
+}
+
+static cudaError_t allocate(void **pointer, size_t size, enum space space)
+{
+    *pointer = NULL;
+    if (size == 0) {
+        return cudaSuccess;
+    }
+    if (size > MEMORY_BYTES - used_bytes || posix_memalign(pointer, ALIGNMENT, size) != 0) {
+        return cudaErrorMemoryAllocation;
+    }
+    memset(*pointer, GARBAGE_BYTE, size);
+
+    struct allocation *block = allocate_zeroed(sizeof *block);
+    *block = (struct allocation){allocations, *pointer, size, space};
+    allocations = block;
+    used_bytes += size;
+    memory_set_accessible(false);
+    return cudaSuccess;
+}
+
+static cudaError_t release(void *pointer, enum space space)
+{
+    const cudaError_t error = pointer ? queue_finish_all() : cudaSuccess;
+    if (!pointer || error != cudaSuccess) {
+        return error;
+    }
+
+    for (struct allocation **link = &allocations; *link; link = &(*link)->next) {
+        struct allocation *block = *link;
+        if (block->start == pointer && block->space == space) {
+            *link = block->next;
+            used_bytes -= block->size;
+            free(block->start);
+            free(block);
+            return cudaSuccess;
+        }
+    }
+    return cudaErrorInvalidValue;
+}
+
+static enum cudaMemcpyKind direction_between(enum space from, enum space to)
+{
+    if (from == DEVICE) {
+        return to == DEVICE ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
+    }
+    return to == DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
+}
+
+/* Follows the runtime's rules on which copies the host waits for, and waits for no others. */
+static cudaError_t copy(void *destination, const void *source, size_t bytes,
+                        enum cudaMemcpyKind kind, cudaStream_t stream, bool is_async)
+{
+    if (bytes == 0) {
+        return cudaSuccess;
+    }
+    const enum space from = space_of(source, bytes);
+    const enum space to = space_of(destination, bytes);
+    const enum cudaMemcpyKind direction = direction_between(from, to);
+    if (kind != cudaMemcpyDefault && kind != direction) {
+        return cudaErrorInvalidValue;
+    }
+
+    struct work work = {
+        .facts = {.kind = WORK_COPY, .bytes = bytes, .direction = direction},
+        .destination = destination,
+        .source = source,
+    };
+    work.facts.pageable = from == PAGEABLE || to == PAGEABLE;
+    if (from == PAGEABLE) {
+        work.source = NULL;
+        work.payload = (void *)source;
+        work.payload_size = bytes;
+    }
+
+    const bool host_waits = to == PAGEABLE || (!is_async && (from == PINNED || to == PINNED));
+    const cudaError_t error = queue_submit(stream, &work);
+    return error == cudaSuccess && host_waits ? queue_finish_stream(stream_find(stream)) : error;
+}
+
+static cudaError_t fill(void *destination, int value, size_t bytes, cudaStream_t stream)
+{
+    if (bytes == 0) {
+        return cudaSuccess;
+    }
+    if (space_of(destination, bytes) == PAGEABLE) {
+        return cudaErrorInvalidValue;
+    }
+
+    const struct work work = {
+        .facts = {.kind = WORK_FILL, .bytes = bytes, .fill_value = value},
+        .destination = destination,
+    };
+    return queue_submit(stream, &work);
+}
+
+static cudaError_t report_usage(size_t *available, size_t *total)
+{
+    *available = MEMORY_BYTES - used_bytes;
+    *total = MEMORY_BYTES;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **devPtr, size_t size)
+{
+    return RUNTIME_CALL(cudaMalloc_v3020, allocate(devPtr, size, DEVICE));
+}
+
+cudaError_t cudaFree(void *devPtr)
+{
+    return RUNTIME_CALL(cudaFree_v3020, release(devPtr, DEVICE));
+}
+
+cudaError_t cudaMallocHost(void **ptr, size_t size)
+{
+    return RUNTIME_CALL(cudaMallocHost_v3020, allocate(ptr, size, PINNED));
+}
+
+cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags)
+{
+    (void)flags;
+    return RUNTIME_CALL(cudaHostAlloc_v3020, allocate(pHost, size, PINNED));
+}
+
+cudaError_t cudaFreeHost(void *ptr)
+{
+    return RUNTIME_CALL(cudaFreeHost_v3020, release(ptr, PINNED));
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+{
+    return RUNTIME_CALL(cudaMemGetInfo_v3020, report_usage(free, total));
+}
+
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind)
+{
+    return RUNTIME_CALL(cudaMemcpy_v3020, copy(dst, src, count, kind, NULL, false));
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    return RUNTIME_CALL(cudaMemcpyAsync_v3020, copy(dst, src, count, kind, stream, true));
+}
+
+cudaError_t cudaMemset(void *devPtr, int value, size_t count)
+{
+    return RUNTIME_CALL(cudaMemset_v3020, fill(devPtr, value, count, NULL));
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream)
+{
+    return RUNTIME_CALL(cudaMemsetAsync_v3020, fill(devPtr, value, count, stream));
+}

@@ -1,0 +1,13 @@
+/* Device memory is heap memory of the exact size, so that ASan sees an overrun. */
+#ifndef FAKECUDA_MEMORY_H
+#define FAKECUDA_MEMORY_H
+
+#include <stdbool.h>
+
+/* What fresh memory holds: a huge float, and a large integer. */
+#define GARBAGE_BYTE 0x7e
+
+/* Device memory is poisoned except while the device works, so ASan also sees the host touch it. */
+void memory_set_accessible(bool accessible);
+
+#endif

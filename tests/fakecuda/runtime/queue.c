@@ -1,0 +1,228 @@
+#include "queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "call.h"
+#include "devices.h"
+#include "graphs.h"
+#include "kernels.h"
+#include "machine.h"
+#include "memory.h"
+#include "streams.h"
+
+#define QUEUE_DEPTH 1024
+#define PAYLOAD_ALIGNMENT 64
+#define TRANSFER_LATENCY_NS 1000
+#define DEVICE_BYTES_PER_NS 1000
+#define BUS_BYTES_PER_NS 25
+
+static struct work *first;
+static struct work *last;
+static size_t queued;
+
+struct work *work_copy(const struct work *work)
+{
+    struct work *copy = allocate_zeroed(sizeof *copy);
+    *copy = *work;
+    copy->previous = NULL;
+    copy->next = NULL;
+    if (work->payload) {
+        require(posix_memalign(&copy->payload, PAYLOAD_ALIGNMENT, work->payload_size) == 0,
+                "copy a payload");
+        memcpy(copy->payload, work->payload, work->payload_size);
+    }
+    return copy;
+}
+
+void work_free(struct work *work)
+{
+    free(work->payload);
+    free(work);
+}
+
+static void append(struct work *work)
+{
+    work->previous = last;
+    *(last ? &last->next : &first) = work;
+    last = work;
+    queued++;
+}
+
+static void take_out(const struct work *work)
+{
+    *(work->previous ? &work->previous->next : &first) = work->next;
+    *(work->next ? &work->next->previous : &last) = work->previous;
+    queued--;
+}
+
+cudaError_t queue_submit(cudaStream_t handle, const struct work *work)
+{
+    static uint64_t serial;
+
+    cudaStream_t stream = stream_find(handle);
+    if (!stream) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (stream->capture) {
+        graph_add(stream->capture, work);
+        return cudaSuccess;
+    }
+
+    struct work *copy = work_copy(work);
+    copy->stream = stream;
+    copy->facts.serial = ++serial;
+    copy->facts.correlation = call_correlation();
+    copy->facts.device = (uint32_t)context_device();
+    copy->facts.stream = stream->id;
+    append(copy);
+    if (current_observer()) {
+        current_observer()->submitted(&copy->facts);
+    }
+    return queued < QUEUE_DEPTH ? cudaSuccess : queue_finish_all();
+}
+
+bool queue_has_work(cudaStream_t stream)
+{
+    for (const struct work *work = first; work; work = work->next) {
+        if (work->stream == stream) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool waits_for(cudaStream_t stream, cudaStream_t other)
+{
+    const bool one_is_default = stream == stream_default() || other == stream_default();
+    return stream == other || (one_is_default && stream->is_blocking && other->is_blocking);
+}
+
+static void await_with_predecessors(cudaStream_t stream)
+{
+    for (cudaStream_t other = stream_default(); other; other = other->next) {
+        other->is_awaited |= waits_for(stream, other);
+    }
+}
+
+/* Dependencies point backward, so one backward pass finds them all. */
+static void mark_due_work(void)
+{
+    for (struct work *work = last; work; work = work->previous) {
+        work->is_due = work->stream->is_awaited;
+        if (work->is_due) {
+            await_with_predecessors(work->stream);
+        }
+        if (work->is_due && work->event_stream) {
+            work->event_stream->is_awaited = true;
+        }
+    }
+}
+
+static uint64_t later(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Returns how long the work took on the device. */
+static uint64_t perform(struct work *work)
+{
+    const struct work_facts *facts = &work->facts;
+    switch (facts->kind) {
+    case WORK_KERNEL:
+        return kernel_run(work);
+    case WORK_COPY:
+        memmove(work->destination, work->source ? work->source : work->payload, facts->bytes);
+        return TRANSFER_LATENCY_NS + facts->bytes / (facts->direction == cudaMemcpyDeviceToDevice
+                                                         ? DEVICE_BYTES_PER_NS
+                                                         : BUS_BYTES_PER_NS);
+    case WORK_FILL:
+        memset(work->destination, facts->fill_value, facts->bytes);
+        return TRANSFER_LATENCY_NS + facts->bytes / DEVICE_BYTES_PER_NS;
+    case WORK_EVENT_RECORD:
+        work->event->time = facts->start;
+        work->event->pending_records--;
+        return 0;
+    case WORK_EVENT_WAIT:
+        return later(work->event->time, facts->start) - facts->start;
+    }
+    give_up("perform unknown work");
+}
+
+static void run(struct work *work, uint64_t earliest)
+{
+    struct work_facts *facts = &work->facts;
+    facts->start = earliest;
+    for (cudaStream_t other = stream_default(); other; other = other->next) {
+        if (waits_for(work->stream, other)) {
+            facts->start = later(facts->start, other->idle_from);
+        }
+    }
+
+    facts->end = facts->start + perform(work);
+    work->stream->idle_from = facts->end;
+    if (current_observer()) {
+        current_observer()->finished(facts);
+    }
+}
+
+static void sleep_until(uint64_t time)
+{
+    const struct timespec until = {(time_t)(time / 1000000000U), (long)(time % 1000000000U)};
+    int error;
+    do {
+        error = clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL);
+    } while (error == EINTR);
+    require(error == 0, "wait for the device");
+}
+
+static cudaError_t finish_awaited(void)
+{
+    mark_due_work();
+
+    const uint64_t now = realtime_ns();
+    if (first) {
+        memory_set_accessible(true);
+        for (struct work *work = first, *next; work; work = next) {
+            next = work->next;
+            if (work->is_due && context_error() == cudaSuccess) {
+                run(work, now);
+                take_out(work);
+                work_free(work);
+            }
+        }
+        memory_set_accessible(false);
+    }
+
+    uint64_t end = now;
+    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
+        end = later(end, stream->idle_from);
+        stream->is_awaited = false;
+    }
+    sleep_until(end);
+    return context_error();
+}
+
+cudaError_t queue_finish_stream(cudaStream_t stream)
+{
+    if (stream->capture) {
+        return cudaErrorStreamCaptureUnsupported;
+    }
+    await_with_predecessors(stream);
+    return finish_awaited();
+}
+
+cudaError_t queue_finish_all(void)
+{
+    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
+        if (stream->capture) {
+            return cudaErrorStreamCaptureUnsupported;
+        }
+    }
+    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
+        stream->is_awaited = true;
+    }
+    return finish_awaited();
+}
