@@ -86,6 +86,7 @@ bool fault_strikes(const char *name)
         const int file = open_state(claim, O_WRONLY | O_CREAT | O_EXCL);
         if (file >= 0) {
             close(file);
+            log_event("struck fault=%s", name);
             return true;
         }
     }

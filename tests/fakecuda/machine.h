@@ -9,6 +9,7 @@
 #define GPU_COUNT 2
 #define GPU_NAME "Simulated GPU"
 #define GPU_CLOCK_MHZ 1000
+#define GPU_MEMORY_MHZ 2000
 
 const char *gpu_uuid(int gpu);
 

@@ -4,6 +4,7 @@
  */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "machine.h"
 
@@ -26,13 +27,28 @@ struct process_info {
 };
 
 #define CLOCK_SM 1
+#define CLOCK_MEMORY 2
 #define REASON_IDLE 0x1ULL
+#define REASON_POWER_CAP 0x4ULL
 #define REASON_THERMAL 0x40ULL
 #define MAX_PROCESSES 64
 #define FIRST_STRANGER_PID 4200000U
 
 static const int handles[GPU_COUNT] = {0, 1};
 static int users;
+
+/* Some faults strike only a process that is measuring, and spare one that lists the devices. */
+static bool strikes_tenant(int gpu, const char *fault)
+{
+    unsigned pids[MAX_PROCESSES];
+    const size_t count = list_tenants(gpu, pids, MAX_PROCESSES);
+    for (size_t i = 0; i < count; i++) {
+        if (pids[i] == (unsigned)getpid()) {
+            return fault_strikes(fault);
+        }
+    }
+    return false;
+}
 
 enum result nvmlInit_v2(void)
 {
@@ -84,7 +100,7 @@ enum result nvmlDeviceGetComputeRunningProcesses_v3(const int *device, unsigned 
     const size_t ours = list_tenants(*device, pids, MAX_PROCESSES / 2);
 
     size_t found = ours;
-    const long strangers = setting("tenants") + (ours > 0 && setting("visitor"));
+    const long strangers = setting("tenants") + strikes_tenant(*device, "visitor");
     for (long i = 0; i < strangers && found < MAX_PROCESSES; i++) {
         pids[found++] = FIRST_STRANGER_PID + (unsigned)i;
     }
@@ -104,18 +120,18 @@ enum result nvmlDeviceGetComputeRunningProcesses_v3(const int *device, unsigned 
 
 enum result nvmlDeviceGetMaxClockInfo(const int *device, int type, unsigned *megahertz)
 {
-    if (!device || type != CLOCK_SM) {
+    if (!device || (type != CLOCK_SM && type != CLOCK_MEMORY)) {
         return INVALID_ARGUMENT;
     }
-    *megahertz = GPU_CLOCK_MHZ;
+    *megahertz = type == CLOCK_SM ? GPU_CLOCK_MHZ : GPU_MEMORY_MHZ;
     return SUCCESS;
 }
 
 enum result nvmlDeviceGetClockInfo(const int *device, int type, unsigned *megahertz)
 {
     const enum result result = nvmlDeviceGetMaxClockInfo(device, type, megahertz);
-    if (result == SUCCESS && setting("throttle")) {
-        *megahertz /= 2;
+    if (result == SUCCESS && type == CLOCK_SM && setting("power-cap")) {
+        *megahertz = (unsigned)setting("power-cap");
     }
     return result;
 }
@@ -126,6 +142,7 @@ enum result nvmlDeviceGetCurrentClocksEventReasons(const int *device, unsigned l
     if (!device) {
         return INVALID_ARGUMENT;
     }
-    *reasons = fault_strikes("throttle") ? REASON_THERMAL : REASON_IDLE;
+    *reasons = strikes_tenant(*device, "throttle") ? REASON_THERMAL : REASON_IDLE;
+    *reasons |= setting("power-cap") ? REASON_POWER_CAP : 0;
     return SUCCESS;
 }

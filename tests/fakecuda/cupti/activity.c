@@ -27,7 +27,7 @@ struct batch {
 
 static pthread_mutex_t pending_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct batch pending;
-static atomic_size_t dropped;
+static atomic_size_t dropped_records;
 static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static atomic_bool is_subscribed;
 static bool uses_system_thread_ids;
@@ -59,7 +59,7 @@ static void deliver_buffer(const struct pending *entries, size_t count)
         union record record = entries[i].record;
         const size_t needed = record_size(record.kind);
         if (!buffer || needed > size - used) {
-            dropped++;
+            dropped_records++;
             continue;
         }
         if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
@@ -139,7 +139,7 @@ static void on_call(const struct api_call *call)
 static void on_submitted(const struct work_facts *work)
 {
     if (work->kind == WORK_KERNEL && fault_strikes("drop-records")) {
-        dropped++;
+        dropped_records++;
         return;
     }
     add((struct pending){.record = work_record(work), .serial = work->serial});
@@ -192,11 +192,11 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *count)
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t streamId, size_t *dropped)
 {
     (void)context;
     (void)streamId;
-    *count = atomic_exchange(&dropped, 0);
+    *dropped = atomic_exchange(&dropped_records, 0);
     return CUPTI_SUCCESS;
 }
 

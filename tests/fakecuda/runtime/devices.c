@@ -184,7 +184,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
         {cudaDevAttrComputeCapabilityMajor, prop.major},
         {cudaDevAttrComputeCapabilityMinor, prop.minor},
         {cudaDevAttrClockRate, GPU_CLOCK_MHZ * 1000},
-        {cudaDevAttrMemoryClockRate, 2000 * 1000},
+        {cudaDevAttrMemoryClockRate, GPU_MEMORY_MHZ * 1000},
         {cudaDevAttrGlobalMemoryBusWidth, prop.memoryBusWidth},
         {cudaDevAttrL2CacheSize, prop.l2CacheSize},
         {cudaDevAttrMaxPersistingL2CacheSize, prop.persistingL2CacheMaxSize},

@@ -1,5 +1,6 @@
 /* The toolkit's header has host versions of its arithmetic, which it offers to other compilers. */
 #pragma GCC system_header
+#pragma push_macro("__CUDACC__")
 #undef __CUDACC__
 #include_next <cuda_bf16.h>
-#define __CUDACC__ 1
+#pragma pop_macro("__CUDACC__")

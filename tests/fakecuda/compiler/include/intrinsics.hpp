@@ -167,10 +167,11 @@ template <typename T> T __ldg(const T *address)
 #define __expf expf
 #define __logf logf
 #define __fmaf_rn fmaf
-#define __float_as_int simulated::bits_as<int, float>
-#define __float_as_uint simulated::bits_as<unsigned, float>
-#define __int_as_float simulated::bits_as<float, int>
-#define __uint_as_float simulated::bits_as<float, unsigned>
+
+constexpr auto __float_as_int = simulated::bits_as<int, float>;
+constexpr auto __float_as_uint = simulated::bits_as<unsigned, float>;
+constexpr auto __int_as_float = simulated::bits_as<float, int>;
+constexpr auto __uint_as_float = simulated::bits_as<float, unsigned>;
 
 inline int __clz(int value)
 {
