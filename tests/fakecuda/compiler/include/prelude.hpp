@@ -28,6 +28,9 @@ constexpr int warpSize = SIMULATED_WARP_SIZE;
 namespace simulated
 {
 
+// The link is against the real runtime, which the linker keeps only if something there is used.
+__attribute__((used)) static const auto keeps_runtime_linked = cudaGetLastError;
+
 // What stands between <<< and >>>.
 struct Configuration {
     Configuration(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = nullptr)
