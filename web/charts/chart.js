@@ -39,7 +39,7 @@ export function valueAxis(unit, { log = false, fromZero = false }) {
     ticks: {
       padding: 8,
       /** @param {string | number} value */
-      callback: (value) => formatValue(value, unit.length > 12 ? '' : unit, 6),
+      callback: (value) => formatValue(value, unit, 6),
     },
   };
   if (!log) {

@@ -3,6 +3,7 @@
 export const MISSING = '–';
 
 const LOCALE = 'en-US';
+const LONGEST_UNIT = 12;
 
 /** @typedef {[size: number, label: string][]} Scale largest first */
 
@@ -59,7 +60,7 @@ export function formatNumber(value, digits = 3) {
  */
 function stepFor(value, unit, digits) {
   const scale = unit === 'ns' ? TIME : unit === 'B' ? BYTES : null;
-  if (!scale) return [1, unit];
+  if (!scale) return [1, shorten(unit, LONGEST_UNIT)];
   // Rounded first, so that 999.99 ns becomes 1 µs and not 1,000 ns.
   const rounded = Math.abs(Number(value.toPrecision(digits)));
   return scale.find(([size]) => rounded >= size) ?? scale[scale.length - 1];

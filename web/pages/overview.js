@@ -13,7 +13,7 @@ import { href } from '../lib/location.js';
 /** @import { Benchmark, Device, Job, Overview } from '../lib/types.js' */
 /** @typedef {{items: Device[], gpu_problem: string | null}} Devices */
 
-const JOBS_SHOWN = 8;
+const JOBS_SHOWN = 6;
 const JOB_ORDER = ['running', 'queued'];
 
 const FIRST_COMMANDS = [
@@ -144,7 +144,7 @@ function devicesCard({ items, gpu_problem }) {
     !hasGpu &&
       notice(
         'plain',
-        'No GPU: only CPU variants are measured here',
+        'No GPU, so only CPU variants run',
         gpu_problem && userText(gpu_problem, 400),
       ),
   );
