@@ -28,7 +28,8 @@ $(BUILD)/libwarptrend-cuda.so: $(call objects,$(RUNTIME_SOURCES))
 	@$(LINK) -shared $^ -L$(CUDA_LIB) -lcudart $(RUNPATH)$(CUDA_LIB) -o $@
 
 # Benchmarks are linked against the worker's wt_ functions when it loads them.
-$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/analysis/statistics.c) \
+$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/analysis/statistics.c \
+		daemon/base/json.c) \
 		$(BUILD)/libwarptrend-probe.so
 	@echo "LINK $@"
 	@$(LINK) $(filter %.o,$^) -Wl,--dynamic-list=kernels/harness/exports.list $(PROBE_LIBS) \

@@ -1,0 +1,33 @@
+/*
+ * Joins GPU work to the iteration, and the NVTX ranges, that launched it. Work often runs after
+ * both have ended, so the join goes through the launching call and never by overlap in time.
+ */
+#ifndef WARPTREND_HARNESS_ATTRIBUTION_H
+#define WARPTREND_HARNESS_ATTRIBUTION_H
+
+#include "harness/profile.h"
+#include "harness/support.h"
+
+/* One call of a variant. */
+typedef struct {
+    uint64_t called; /* on the probe's clock; the rest is what attribution finds */
+    uint64_t returned;
+    uint64_t gpu_start;
+    uint64_t gpu_end;
+    uint64_t kernel_time;
+    uint64_t uploaded; /* bytes */
+    uint64_t read_back;
+    size_t work_count;
+    bool used_side_stream;
+} Iteration;
+
+/* `iterations` are in order. Work that `harness_thread` launched between them is the harness's.
+ * Reorders the trace. `profile` may be NULL. */
+bool attribute_work(ProbeTrace *trace, uint32_t harness_thread, Iteration *iterations, size_t count,
+                    Profile *profile, Outcome *outcome);
+
+/* For a trace without GPU records: adds the ranges that began inside the iterations. */
+void attribute_ranges(const ProbeTrace *trace, const Iteration *iterations, size_t count,
+                      Profile *profile);
+
+#endif

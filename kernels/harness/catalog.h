@@ -1,0 +1,16 @@
+/* Lists what a build offers. */
+#ifndef WARPTREND_HARNESS_CATALOG_H
+#define WARPTREND_HARNESS_CATALOG_H
+
+#include "base/json.h"
+#include "harness/support.h"
+
+/*
+ * The request's "params" lists values that replace an axis's own. The reply has
+ *   "cases":    [{"benchmark", "params", "label"}], check-only ones first and with a label;
+ *   "variants": [{"benchmark", "name", "gpu", "tunings": [params]}];
+ *   "axes":     an object whose keys are all their axes.
+ */
+bool catalog_describe(Json *request, Json *reply, Outcome *outcome);
+
+#endif

@@ -1,0 +1,168 @@
+#include "harness/cuda_runtime.h"
+
+#include <cuda_runtime_api.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static cudaStream_t variant_stream;
+static cudaEvent_t start_event;
+static cudaEvent_t stop_event;
+static bool has_persisting_l2;
+
+static const char *describe_error(cudaError_t error)
+{
+    static char message[512];
+    if (error == cudaSuccess) {
+        return NULL;
+    }
+    /* Clears it, unless it is sticky, so that a later call is not blamed for it. */
+    (void)cudaGetLastError();
+    snprintf(message, sizeof message, "%s (%s)", cudaGetErrorString(error),
+             cudaGetErrorName(error));
+    return message;
+}
+
+static const char *versions(int *driver, int *runtime)
+{
+    *runtime = CUDART_VERSION;
+    return describe_error(cudaDriverGetVersion(driver));
+}
+
+static const char *count_devices(int *count)
+{
+    *count = 0;
+    return describe_error(cudaGetDeviceCount(count));
+}
+
+static void format_uuid(const struct cudaDeviceProp *properties, GpuInfo *info)
+{
+    char *end = stpcpy(info->uuid, strstr(properties->name, " MIG ") ? "MIG" : "GPU");
+    for (int i = 0; i < 16; i++) {
+        const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        end += snprintf(end, sizeof "-00", "%s%02x", starts_group ? "-" : "",
+                        (unsigned char)properties->uuid.bytes[i]);
+    }
+}
+
+static const char *describe(int index, GpuInfo *info)
+{
+    struct cudaDeviceProp properties;
+    int memory_khz = 0;
+    cudaError_t error = cudaGetDeviceProperties(&properties, index);
+    if (error == cudaSuccess) {
+        error = cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index);
+    }
+    if (error != cudaSuccess) {
+        return describe_error(error);
+    }
+    *info = (GpuInfo){
+        .major = properties.major,
+        .minor = properties.minor,
+        .memory = properties.totalGlobalMem,
+        .l2_size = (size_t)properties.l2CacheSize,
+        /* Two transfers a clock. */
+        .peak_bandwidth = 2 * (memory_khz * 1e-6) * (properties.memoryBusWidth / 8.0),
+    };
+    snprintf(info->name, sizeof info->name, "%s", properties.name);
+    format_uuid(&properties, info);
+    has_persisting_l2 = properties.persistingL2CacheMaxSize > 0;
+    return NULL;
+}
+
+static const char *open_device(cudaStream_t *stream)
+{
+    cudaError_t error = cudaSetDevice(0);
+    /* A blocking stream, so that events on it also span work on the default stream. */
+    if (error == cudaSuccess) {
+        error = cudaStreamCreate(&variant_stream);
+    }
+    if (error == cudaSuccess) {
+        error = cudaEventCreate(&start_event);
+    }
+    if (error == cudaSuccess) {
+        error = cudaEventCreate(&stop_event);
+    }
+    *stream = variant_stream;
+    return describe_error(error);
+}
+
+static const char *allocate(void **memory, size_t size)
+{
+    return describe_error(cudaMalloc(memory, size ? size : 1));
+}
+
+static const char *release(void *memory)
+{
+    return describe_error(cudaFree(memory));
+}
+
+static const char *copy(void *to, const void *from, size_t size, CopyDirection direction)
+{
+    static const enum cudaMemcpyKind kinds[] = {
+        [COPY_TO_DEVICE] = cudaMemcpyHostToDevice,
+        [COPY_TO_HOST] = cudaMemcpyDeviceToHost,
+        [COPY_ON_DEVICE] = cudaMemcpyDeviceToDevice,
+    };
+    return size ? describe_error(cudaMemcpy(to, from, size, kinds[direction])) : NULL;
+}
+
+static const char *fill(void *memory, uint8_t byte, size_t size)
+{
+    return size ? describe_error(cudaMemsetAsync(memory, byte, size, variant_stream)) : NULL;
+}
+
+static const char *synchronize(void)
+{
+    const cudaError_t launch_error = cudaGetLastError();
+    const cudaError_t error = cudaDeviceSynchronize();
+    return describe_error(launch_error != cudaSuccess ? launch_error : error);
+}
+
+static const char *persisting_l2_size(size_t *size)
+{
+    *size = 0;
+    return has_persisting_l2
+               ? describe_error(cudaDeviceGetLimit(size, cudaLimitPersistingL2CacheSize))
+               : NULL;
+}
+
+static const char *reset_persisting_l2(void)
+{
+    return has_persisting_l2 ? describe_error(cudaCtxResetPersistingL2Cache()) : NULL;
+}
+
+static const char *record_start(void)
+{
+    return describe_error(cudaEventRecord(start_event, variant_stream));
+}
+
+static const char *record_stop(void)
+{
+    return describe_error(cudaEventRecord(stop_event, variant_stream));
+}
+
+static const char *recorded_time(double *nanoseconds)
+{
+    float milliseconds = 0;
+    const cudaError_t error = cudaEventElapsedTime(&milliseconds, start_event, stop_event);
+    *nanoseconds = milliseconds * 1e6;
+    return describe_error(error);
+}
+
+const CudaRuntime warptrend_cuda = {
+    .versions = versions,
+    .count_devices = count_devices,
+    .describe = describe,
+    .open = open_device,
+    .allocate = allocate,
+    .release = release,
+    .copy = copy,
+    .fill = fill,
+    .synchronize = synchronize,
+    .persisting_l2_size = persisting_l2_size,
+    .reset_persisting_l2 = reset_persisting_l2,
+    .record_start = record_start,
+    .record_stop = record_stop,
+    .recorded_time = recorded_time,
+};

@@ -1,0 +1,47 @@
+/*
+ * The CUDA runtime, as libwarptrend-cuda.so exports it under the name `warptrend_cuda`. It is a
+ * library of its own so that the worker starts on machines without CUDA.
+ */
+#ifndef WARPTREND_HARNESS_CUDA_RUNTIME_H
+#define WARPTREND_HARNESS_CUDA_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    char name[256];
+    char uuid[48]; /* as CUDA_VISIBLE_DEVICES takes it */
+    int major;
+    int minor;
+    size_t memory;
+    size_t l2_size;
+    double peak_bandwidth; /* bytes a nanosecond; 0 if unknown */
+} GpuInfo;
+
+struct CUstream_st;
+
+typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } CopyDirection;
+
+/* Each function answers NULL, or an error that lasts until the next call. */
+typedef struct {
+    const char *(*versions)(int *driver, int *runtime);
+    const char *(*count_devices)(int *count);
+    const char *(*describe)(int index, GpuInfo *info);
+    /* Makes a context on the first visible device, and the stream that variants are given. */
+    const char *(*open)(struct CUstream_st **stream);
+    const char *(*allocate)(void **memory, size_t size);
+    const char *(*release)(void *memory);
+    /* On the default stream, with which that stream synchronizes. */
+    const char *(*copy)(void *to, const void *from, size_t size, CopyDirection direction);
+    /* On that stream. */
+    const char *(*fill)(void *memory, uint8_t byte, size_t size);
+    /* Waits for the whole device, and reports any error since the last call. */
+    const char *(*synchronize)(void);
+    const char *(*persisting_l2_size)(size_t *size);
+    const char *(*reset_persisting_l2)(void);
+    const char *(*record_start)(void);
+    const char *(*record_stop)(void);
+    const char *(*recorded_time)(double *nanoseconds);
+} CudaRuntime;
+
+#endif

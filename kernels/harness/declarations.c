@@ -1,0 +1,287 @@
+/* The functions of warptrend.h. They check everything: their callers are users' code. */
+#include "harness/case.h"
+#include "harness/elements.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* 1 TiB, which also keeps every sum of sizes far from overflow. */
+static const size_t max_buffer_size = (size_t)1 << 40;
+
+static Case *case_of(wt_run *run)
+{
+    return (Case *)run;
+}
+
+void wt_skip(wt_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail_with(&case_of(run)->outcome, OUTCOME_SKIPPED, format, arguments);
+    va_end(arguments);
+}
+
+void wt_fail(wt_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail_with(&case_of(run)->outcome, case_of(run)->failure_kind, format, arguments);
+    va_end(arguments);
+}
+
+bool wt_is_case(const wt_run *run, const char *label)
+{
+    return json_text_is(((const Case *)run)->request, "label", label);
+}
+
+uint64_t wt_random(wt_run *run)
+{
+    return random_next(&case_of(run)->random);
+}
+
+double wt_uniform(wt_run *run)
+{
+    return random_uniform(&case_of(run)->random);
+}
+
+static bool may_declare(wt_run *run, const char *name)
+{
+    if (!case_of(run)->is_declaring) {
+        wt_fail(run, "%s can only be declared in WT_BENCHMARK or WT_CONFIGURE", name);
+    }
+    return case_of(run)->is_declaring;
+}
+
+/* Takes over `values`. Answers the requested value, or else the first, as text. */
+static const char *declare_axis(wt_run *run, const char *name, Json *values)
+{
+    Case *c = case_of(run);
+    if (may_declare(run, name) && json_get(c->axes, name)) {
+        wt_fail(run, "the axis %s is declared twice", name);
+    }
+    json_set(c->axes, name, values);
+    Json *requested = json_get(json_get(c->request, "params"), name);
+    const char *text = json_object_get_string(requested ? requested : json_at(values, 0));
+    return text ? text : "";
+}
+
+static bool parse_real(const char *text, double *value)
+{
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return end != text && *end == '\0' && isfinite(*value);
+}
+
+static bool parse_integer(const char *text, int64_t *value)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (end != text && *end == '\0') {
+        return errno == 0;
+    }
+    double real; /* such as 1e6 */
+    if (!parse_real(text, &real) || real != rint(real) || fabs(real) > 0x1p53) {
+        return false;
+    }
+    *value = (int64_t)real;
+    return true;
+}
+
+int64_t wt_axis_int(wt_run *run, const char *name, const int64_t *values, size_t count)
+{
+    Json *list = json_object_new_array();
+    for (size_t i = 0; i < count; i++) {
+        json_append(list, json_object_new_int64(values[i]));
+    }
+    const char *text = declare_axis(run, name, list);
+    int64_t value;
+    if (!parse_integer(text, &value)) {
+        wt_fail(run, "%s must be a whole number, not \"%s\"", name, text);
+        value = count ? values[0] : 0;
+    }
+    json_set_int(case_of(run)->params, name, value);
+    return value;
+}
+
+double wt_axis_real(wt_run *run, const char *name, const double *values, size_t count)
+{
+    Json *list = json_object_new_array();
+    for (size_t i = 0; i < count; i++) {
+        json_append(list, json_new_number(values[i]));
+    }
+    const char *text = declare_axis(run, name, list);
+    double value;
+    if (!parse_real(text, &value)) {
+        wt_fail(run, "%s must be a finite number, not \"%s\"", name, text);
+        value = count ? values[0] : 0;
+    }
+    json_set_number(case_of(run)->params, name, value);
+    return value;
+}
+
+const char *wt_axis_text(wt_run *run, const char *name, const char *const *values, size_t count)
+{
+    Json *list = json_object_new_array();
+    for (size_t i = 0; i < count; i++) {
+        json_append_text(list, values[i]);
+    }
+    const char *text = declare_axis(run, name, list);
+    /* Code that branches on a text would take a misspelt one for its last choice. */
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(values[i], text) == 0) {
+            json_set_text(case_of(run)->params, name, text);
+            return json_text(case_of(run)->params, name);
+        }
+    }
+    wt_fail(run, "%s must be one of %s, not \"%s\"", name, json_print(list), text);
+    return count ? values[0] : "";
+}
+
+static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, size_t element_size,
+                              int64_t count)
+{
+    Case *c = case_of(run);
+    const uintptr_t offset = (uintptr_t)field - (uintptr_t)c->args;
+    const size_t args_size = c->benchmark->args_size;
+    size_t size = 0;
+    if (!may_declare(run, name)) {
+        return NULL;
+    }
+    if (offset >= args_size || args_size - offset < sizeof(void *)) {
+        wt_fail(run, "%s is not a pointer in struct %s", name, c->benchmark->benchmark);
+    } else if (case_find_buffer(c, name)) {
+        wt_fail(run, "the buffer %s is declared twice", name);
+    } else if (c->buffer_count == MAX_BUFFERS) {
+        wt_fail(run, "a benchmark may have at most %d buffers", MAX_BUFFERS);
+    } else if (count < 0 || __builtin_mul_overflow(count, element_size, &size) ||
+               size > max_buffer_size) {
+        wt_fail(run, "%s cannot have %lld elements", name, (long long)count);
+    } else {
+        Buffer *buffer = &c->buffers[c->buffer_count++];
+        *buffer = (Buffer){
+            .name = name,
+            .field_offset = offset,
+            .role = WT_ROLE_SCRATCH,
+            .type = WT_U8,
+            .count = (size_t)count,
+            .size = size,
+            .tolerance = {.is_default = true},
+        };
+        return buffer;
+    }
+    return NULL;
+}
+
+void wt_scratch(wt_run *run, const char *name, void *field, size_t element_size, int64_t count)
+{
+    declare_buffer(run, name, field, element_size, count);
+}
+
+void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type type,
+               int64_t count)
+{
+    Case *c = case_of(run);
+    const ElementType *element = element_type(type);
+    if (!element || role > WT_ROLE_SCRATCH) {
+        wt_fail(run, "%s has an unknown type or role", name);
+        return;
+    }
+    Buffer *buffer = declare_buffer(run, name, field, element->size, count);
+    if (!buffer) {
+        return;
+    }
+    buffer->role = role;
+    buffer->type = type;
+    buffer->low = element->is_float ? -1 : 0;
+    buffer->high = element->is_float ? 1 : 100;
+    if (buffer_is_input(buffer)) {
+        buffer->input_offset = c->inputs_size;
+        c->inputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
+    }
+    if (buffer_is_output(buffer)) {
+        buffer->output_offset = c->outputs_size;
+        c->outputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
+    }
+}
+
+void wt_work(wt_run *run, double bytes, double flops)
+{
+    if (!may_declare(run, "WT_WORK")) {
+        return;
+    }
+    if (!(bytes >= 0 && flops >= 0 && isfinite(bytes + flops))) {
+        wt_fail(run, "WT_WORK needs bytes and FLOPs of at least 0");
+    }
+    case_of(run)->bytes = bytes;
+    case_of(run)->flops = flops;
+}
+
+static Buffer *declared(wt_run *run, const char *name, bool as_input)
+{
+    Buffer *buffer = may_declare(run, name) ? case_find_buffer(case_of(run), name) : NULL;
+    if (buffer && (as_input ? buffer_is_input(buffer) : buffer_is_output(buffer))) {
+        return buffer;
+    }
+    wt_fail(run, "declare %s as an %s first", name, as_input ? "input" : "output");
+    return NULL;
+}
+
+void wt_range(wt_run *run, const char *name, double low, double high)
+{
+    Buffer *buffer = declared(run, name, true);
+    if (!buffer || buffer->count == 0) {
+        return;
+    }
+    const ElementType *element = element_type(buffer->type);
+    const bool has_values = element->is_float ? low < high : ceil(low) < ceil(high);
+    if (!has_values || low < element->lowest || high > element->limit) {
+        wt_fail(run, "[%g, %g) is no range for the %s input %s", low, high, element->name, name);
+        return;
+    }
+    buffer->low = low;
+    buffer->high = high;
+}
+
+void wt_tolerance(wt_run *run, const char *name, double relative, double absolute)
+{
+    Buffer *buffer = declared(run, name, false);
+    if (!(relative >= 0 && absolute >= 0 && isfinite(relative + absolute))) {
+        wt_fail(run, "the tolerances of %s must be finite and at least 0", name);
+    } else if (buffer) {
+        buffer->tolerance = (Tolerance){.relative = relative, .absolute = absolute};
+    }
+}
+
+void wt_length(wt_run *run, const char *name, const char *length_name)
+{
+    Buffer *buffer = declared(run, name, false);
+    const Buffer *length = declared(run, length_name, false);
+    if (!buffer || !length) {
+        return;
+    }
+    if (element_type(length->type)->is_float || length->count == 0 || length == buffer) {
+        wt_fail(run, "the length of %s must be another output, of at least one integer", name);
+        return;
+    }
+    buffer->length = length;
+}
+
+void wt_unordered(wt_run *run, const char *name)
+{
+    Buffer *buffer = declared(run, name, false);
+    if (buffer) {
+        buffer->is_unordered = true;
+    }
+}
+
+void wt_check_case(wt_run *run, const char *label, const char *params)
+{
+    if (!may_declare(run, label)) {
+        return;
+    }
+    if (json_get(case_of(run)->check_cases, label)) {
+        wt_fail(run, "the check case \"%s\" is declared twice", label);
+    }
+    json_set_text(case_of(run)->check_cases, label, params);
+}

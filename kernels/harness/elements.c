@@ -1,0 +1,185 @@
+#include "harness/elements.h"
+
+#include "harness/support.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NATIVE_TYPES(X)                                                                            \
+    X(WT_I8, int8_t)                                                                               \
+    X(WT_U8, uint8_t)                                                                              \
+    X(WT_I16, int16_t)                                                                             \
+    X(WT_U16, uint16_t)                                                                            \
+    X(WT_I32, int32_t)                                                                             \
+    X(WT_U32, uint32_t)                                                                            \
+    X(WT_I64, int64_t)                                                                             \
+    X(WT_U64, uint64_t)                                                                            \
+    X(WT_F32, float)                                                                               \
+    X(WT_F64, double)
+
+const ElementType *element_type(wt_type type)
+{
+    static const ElementType types[] = {
+        [WT_I8] = {"int8", 1, false, -0x1p7, 0x1p7, 0, 0},
+        [WT_U8] = {"uint8", 1, false, 0, 0x1p8, 0, 0},
+        [WT_I16] = {"int16", 2, false, -0x1p15, 0x1p15, 0, 0},
+        [WT_U16] = {"uint16", 2, false, 0, 0x1p16, 0, 0},
+        [WT_I32] = {"int32", 4, false, -0x1p31, 0x1p31, 0, 0},
+        [WT_U32] = {"uint32", 4, false, 0, 0x1p32, 0, 0},
+        [WT_I64] = {"int64", 8, false, -0x1p63, 0x1p63, 0, 0},
+        [WT_U64] = {"uint64", 8, false, 0, 0x1p64, 0, 0},
+        [WT_F16] = {"fp16", 2, true, -65504, 65504, 2e-3, 0x1p-24},
+        [WT_BF16] = {"bf16", 2, true, -0x1.fep127, 0x1.fep127, 1.6e-2, FLT_MIN},
+        [WT_F32] = {"fp32", 4, true, -FLT_MAX, FLT_MAX, 1e-4, FLT_MIN},
+        [WT_F64] = {"fp64", 8, true, -DBL_MAX, DBL_MAX, 1e-10, DBL_MIN},
+    };
+    return (size_t)type < COUNT_OF(types) ? &types[type] : NULL;
+}
+
+void elements_read(wt_type type, const void *elements, size_t count, double *values)
+{
+#define READ(tag, native)                                                                          \
+    case tag:                                                                                      \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            values[i] = (double)((const native *)elements)[i];                                     \
+        }                                                                                          \
+        break;
+
+    switch (type) {
+        NATIVE_TYPES(READ)
+    case WT_F16:
+        for (size_t i = 0; i < count; i++) {
+            values[i] = wt_f16_to_float(((const wt_f16 *)elements)[i]);
+        }
+        break;
+    case WT_BF16:
+        for (size_t i = 0; i < count; i++) {
+            values[i] = wt_bf16_to_float(((const wt_bf16 *)elements)[i]);
+        }
+        break;
+    }
+}
+
+static void write_values(wt_type type, void *elements, size_t count, const double *values)
+{
+#define WRITE(tag, native)                                                                         \
+    case tag:                                                                                      \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            ((native *)elements)[i] = (native)values[i];                                           \
+        }                                                                                          \
+        break;
+
+    switch (type) {
+        NATIVE_TYPES(WRITE)
+    case WT_F16:
+        for (size_t i = 0; i < count; i++) {
+            ((wt_f16 *)elements)[i] = wt_float_to_f16((float)values[i]);
+        }
+        break;
+    case WT_BF16:
+        for (size_t i = 0; i < count; i++) {
+            ((wt_bf16 *)elements)[i] = wt_float_to_bf16((float)values[i]);
+        }
+        break;
+    }
+}
+
+static void randomize_integers(size_t size, char *elements, size_t count, double low, double high,
+                               uint64_t *random)
+{
+    /* Two's complement, and a little-endian host, as every CUDA platform is. */
+    const __int128 first = (__int128)ceil(low);
+    const unsigned __int128 span = (unsigned __int128)((__int128)ceil(high) - first);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t value = (uint64_t)first + (uint64_t)((random_next(random) * span) >> 64);
+        if (size == sizeof(uint32_t)) { /* the usual size gets an inlined copy */
+            memcpy(elements + i * size, &value, sizeof(uint32_t));
+        } else {
+            memcpy(elements + i * size, &value, size);
+        }
+    }
+}
+
+static void randomize_floats(wt_type type, char *elements, size_t count, double low, double high,
+                             uint64_t *random)
+{
+    enum { CHUNK = 512, MAX_REDRAWS = 64 };
+    const size_t size = element_type(type)->size;
+    double values[CHUNK];
+    for (size_t start = 0; start < count; start += CHUNK) {
+        const size_t length = count - start < CHUNK ? count - start : CHUNK;
+        for (size_t i = 0; i < length; i++) {
+            const double share = random_uniform(random);
+            values[i] = low * (1 - share) + high * share;
+        }
+        write_values(type, elements + start * size, length, values);
+
+        /* Rounding to the type can land on `high`, which is outside the range. */
+        elements_read(type, elements + start * size, length, values);
+        for (size_t i = 0; i < length; i++) {
+            for (int redraws = 0; values[i] >= high && redraws < MAX_REDRAWS; redraws++) {
+                const double share = random_uniform(random);
+                values[i] = low * (1 - share) + high * share;
+                write_values(type, elements + (start + i) * size, 1, &values[i]);
+                elements_read(type, elements + (start + i) * size, 1, &values[i]);
+            }
+        }
+    }
+}
+
+void elements_randomize(wt_type type, void *elements, size_t count, double low, double high,
+                        uint64_t *random)
+{
+    uint64_t state = *random; /* a local, which stores to the elements cannot alias */
+    if (element_type(type)->is_float) {
+        randomize_floats(type, elements, count, low, high, &state);
+    } else {
+        randomize_integers(element_type(type)->size, elements, count, low, high, &state);
+    }
+    *random = state;
+}
+
+static int compare_elements(const void *left, const void *right, void *context)
+{
+    const wt_type type = *(const wt_type *)context;
+    double a;
+    double b;
+    elements_read(type, left, 1, &a);
+    elements_read(type, right, 1, &b);
+    if (isnan(a) || isnan(b)) {
+        return (isnan(a) != 0) - (isnan(b) != 0);
+    }
+    /* Bytes order the integers that a double cannot tell apart. */
+    return a != b ? (a > b) - (a < b) : memcmp(left, right, element_type(type)->size);
+}
+
+void elements_sort(wt_type type, void *elements, size_t count)
+{
+    qsort_r(elements, count, element_type(type)->size, compare_elements, &type);
+}
+
+void element_print(wt_type type, const void *element, char text[ELEMENT_TEXT_SIZE])
+{
+    double value;
+    elements_read(type, element, 1, &value);
+    if (type == WT_I64) {
+        snprintf(text, ELEMENT_TEXT_SIZE, "%" PRId64, *(const int64_t *)element);
+    } else if (type == WT_U64) {
+        snprintf(text, ELEMENT_TEXT_SIZE, "%" PRIu64, *(const uint64_t *)element);
+    } else if (isnan(value)) {
+        snprintf(text, ELEMENT_TEXT_SIZE, "NaN");
+    } else {
+        const bool is_short_float = element_type(type)->is_float && type != WT_F64;
+        snprintf(text, ELEMENT_TEXT_SIZE, "%.*g", is_short_float ? 9 : 17, value);
+    }
+}
+
+uint8_t element_poison(wt_type type, int set)
+{
+    if (element_type(type)->is_float) {
+        return 0xff;
+    }
+    return set % 2 ? 0x5a : 0xa5;
+}

@@ -1,0 +1,41 @@
+/* The worker's one GPU: finding it, and the buffers of the subject on it. */
+#ifndef WARPTREND_HARNESS_GPU_H
+#define WARPTREND_HARNESS_GPU_H
+
+#include "harness/cuda_runtime.h"
+#include "harness/subject.h"
+
+typedef struct {
+    const CudaRuntime *cuda;
+    const CuptiCollector *cupti; /* NULL when the timer is CUDA events */
+    GpuInfo info;
+    struct CUstream_st *stream;
+    void *flush_memory; /* NULL when the cache is to stay warm */
+    size_t flush_size;
+    size_t persisting_l2_size; /* before any variant ran */
+    void *sets[INPUT_SETS];    /* copies of the exchange's */
+    double upload_time;
+    double readback_time;
+} Gpu;
+
+extern Gpu gpu;
+
+/* -> {"devices", "driver", "cuda_driver", "cuda_runtime"}. Makes no context. */
+bool gpu_list(Json *request, Json *reply, Outcome *outcome);
+
+bool gpu_attach(const Json *request, Json *reply, Outcome *outcome);
+
+/* Turns an error from the runtime into a crash of the variant. */
+bool gpu_succeeded(const char *error, Outcome *outcome);
+
+bool gpu_allocate(Subject *subject, Outcome *outcome);
+void gpu_release(Subject *subject);
+bool gpu_stage(Subject *subject, Outcome *outcome);
+bool gpu_finish(Outcome *outcome);
+bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *outcome);
+
+/* Queues a set's values for the inputs and in-out buffers, and poison for the rest. */
+bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome);
+bool gpu_keep_outputs(const Subject *subject, Outcome *outcome);
+
+#endif

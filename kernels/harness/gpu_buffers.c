@@ -1,0 +1,138 @@
+/* The subject's buffers in device memory. Their addresses stay, and their values change. */
+#include "analysis/statistics.h"
+#include "harness/elements.h"
+#include "harness/gpu.h"
+
+#include <stdlib.h>
+
+bool gpu_succeeded(const char *error, Outcome *outcome)
+{
+    return !error || fail(outcome, OUTCOME_CRASHED, "CUDA: %s", error);
+}
+
+bool gpu_finish(Outcome *outcome)
+{
+    return gpu_succeeded(gpu.cuda->synchronize(), outcome);
+}
+
+static bool allocate_on_device(void **memory, size_t size, Outcome *outcome)
+{
+    const char *error = gpu.cuda->allocate(memory, size);
+    return !error || fail(outcome, OUTCOME_SKIPPED, "the case does not fit on the GPU: %s", error);
+}
+
+static bool poison(const Buffer *buffer, int set, Outcome *outcome)
+{
+    return gpu_succeeded(
+        gpu.cuda->fill(buffer->memory, element_poison(buffer->type, set), buffer->size), outcome);
+}
+
+bool gpu_allocate(Subject *subject, Outcome *outcome)
+{
+    Case *c = &subject->c;
+    c->run.stream = gpu.stream;
+    gpu.readback_time = INFINITY;
+    /* One allocation each, so that compute-sanitizer sees an overrun. */
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        Buffer *buffer = &c->buffers[i];
+        if (!allocate_on_device(&buffer->memory, buffer->size, outcome) ||
+            !poison(buffer, 0, outcome)) {
+            return false;
+        }
+    }
+    for (int set = 0; set < INPUT_SETS; set++) {
+        if (!allocate_on_device(&gpu.sets[set], c->inputs_size, outcome)) {
+            return false;
+        }
+    }
+    return gpu_finish(outcome);
+}
+
+/* A failure here is a sticky error, which has been reported and ends this worker. */
+static void release(void **memory)
+{
+    if (*memory) {
+        (void)gpu.cuda->release(*memory);
+    }
+    *memory = NULL;
+}
+
+void gpu_release(Subject *subject)
+{
+    for (size_t i = 0; i < subject->c.buffer_count; i++) {
+        release(&subject->c.buffers[i].memory);
+    }
+    for (int set = 0; set < INPUT_SETS; set++) {
+        release(&gpu.sets[set]);
+    }
+}
+
+bool gpu_stage(Subject *subject, Outcome *outcome)
+{
+    const size_t size = subject->c.inputs_size;
+    double times[INPUT_SETS];
+    for (int set = 0; set < INPUT_SETS; set++) {
+        const char *inputs = subject->exchange.inputs + (size_t)set * size;
+        const uint64_t start = monotonic_ns();
+        if (!gpu_succeeded(gpu.cuda->copy(gpu.sets[set], inputs, size, COPY_TO_DEVICE), outcome) ||
+            !gpu_finish(outcome)) {
+            return false;
+        }
+        times[set] = (double)(monotonic_ns() - start);
+    }
+    gpu.upload_time = statistics_median(times, INPUT_SETS);
+    return true;
+}
+
+bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome)
+{
+    const Case *c = &subject->c;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (outputs_only && !buffer_is_output(buffer)) {
+            continue;
+        }
+        const char *values = (const char *)gpu.sets[set] + buffer->input_offset;
+        if (buffer_is_input(buffer)
+                ? !gpu_succeeded(
+                      gpu.cuda->copy(buffer->memory, values, buffer->size, COPY_ON_DEVICE), outcome)
+                : !poison(buffer, set, outcome)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool gpu_keep_outputs(const Subject *subject, Outcome *outcome)
+{
+    const Case *c = &subject->c;
+    const uint64_t start = monotonic_ns();
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (buffer_is_output(buffer) &&
+            !gpu_succeeded(gpu.cuda->copy(exchange_output(&subject->exchange, buffer),
+                                          buffer->memory, buffer->size, COPY_TO_HOST),
+                           outcome)) {
+            return false;
+        }
+    }
+    /* The first readback also pays for page faults. */
+    gpu.readback_time = fmin(gpu.readback_time, (double)(monotonic_ns() - start));
+    return true;
+}
+
+bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *outcome)
+{
+    const size_t max_chunk = (size_t)4 << 20;
+    char *chunk = allocate_buffer(buffer->size < max_chunk ? buffer->size : max_chunk);
+    bool copied = true;
+    *is_same = true;
+    for (size_t offset = 0; copied && *is_same && offset < buffer->size; offset += max_chunk) {
+        const size_t size = buffer->size - offset < max_chunk ? buffer->size - offset : max_chunk;
+        const char *on_device = (const char *)buffer->memory + offset;
+        copied = gpu_succeeded(gpu.cuda->copy(chunk, on_device, size, COPY_TO_HOST), outcome);
+        *is_same = copied && memcmp(chunk, (const char *)bytes + offset, size) == 0;
+    }
+    free(chunk);
+    return copied;
+}

@@ -1,0 +1,329 @@
+#include "harness/judge.h"
+
+#include "harness/channel.h"
+#include "harness/elements.h"
+#include "harness/exchange.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+typedef struct Prepared {
+    int64_t id;
+    Case c;
+    Exchange exchange;
+    char *expected[INPUT_SETS]; /* each laid out like the exchange's outputs */
+    struct Prepared *next;
+} Prepared;
+
+static Prepared *prepared_cases;
+
+static const wt_hook *hook_of(const Case *c, wt_hook_kind kind, const char *name)
+{
+    return module_find(kind, c->benchmark->benchmark, name);
+}
+
+static uint64_t mix_text(uint64_t seed, const char *text)
+{
+    for (; *text; text++) {
+        seed ^= (unsigned char)*text;
+        seed = random_next(&seed);
+    }
+    return seed;
+}
+
+static bool generate(Prepared *prepared, uint64_t seed, int set, Outcome *outcome)
+{
+    Case *c = &prepared->c;
+    seed = random_next(&seed) + (uint64_t)set;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (buffer_is_input(buffer)) {
+            void *input = exchange_input(&prepared->exchange, c, buffer, set);
+            uint64_t random = mix_text(random_next(&(uint64_t){seed}), buffer->name);
+            elements_randomize(buffer->type, input, buffer->count, buffer->low, buffer->high,
+                               &random);
+            case_bind(c->args, buffer, input);
+        } else {
+            case_bind(c->args, buffer, buffer->memory);
+        }
+    }
+    c->random = random_next(&seed);
+    return case_call(c, hook_of(c, WT_HOOK_GENERATOR, ""), OUTCOME_INVALID, outcome);
+}
+
+/* The reference works on copies, so that whatever it does to them, variants get the originals. */
+static bool compute_reference(Prepared *prepared, int set, Outcome *outcome)
+{
+    Case *c = &prepared->c;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (buffer_is_input(buffer)) {
+            memcpy(buffer->memory, exchange_input(&prepared->exchange, c, buffer, set),
+                   buffer->size);
+        } else {
+            memset(buffer->memory, 0, buffer->size);
+        }
+        case_bind(c->args, buffer, buffer->memory);
+    }
+    if (!case_call(c, hook_of(c, WT_HOOK_REFERENCE, ""), OUTCOME_INVALID, outcome)) {
+        return false;
+    }
+    prepared->expected[set] = allocate_buffer(c->outputs_size);
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (buffer_is_output(buffer)) {
+            memcpy(prepared->expected[set] + buffer->output_offset, buffer->memory, buffer->size);
+        }
+    }
+    return true;
+}
+
+static bool compute_sets(Prepared *prepared, uint64_t seed, Outcome *outcome)
+{
+    Case *c = &prepared->c;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        c->buffers[i].memory = allocate_buffer(c->buffers[i].size);
+    }
+    bool computed = true;
+    for (int set = 0; computed && set < INPUT_SETS; set++) {
+        computed =
+            generate(prepared, seed, set, outcome) && compute_reference(prepared, set, outcome);
+        channel_keep_alive();
+    }
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        free(c->buffers[i].memory);
+        c->buffers[i].memory = NULL;
+    }
+    return computed;
+}
+
+static double length_in(const Buffer *buffer, const char *outputs)
+{
+    double length = (double)buffer->count;
+    if (buffer->length) {
+        elements_read(buffer->length->type, outputs + buffer->length->output_offset, 1, &length);
+    }
+    return length;
+}
+
+static Output output_of(const Prepared *prepared, const Buffer *buffer, int set)
+{
+    return (Output){
+        .name = buffer->name,
+        .type = buffer->type,
+        .got = exchange_output(&prepared->exchange, buffer),
+        .want = prepared->expected[set] + buffer->output_offset,
+        .count = (size_t)length_in(buffer, prepared->expected[set]),
+        .tolerance = buffer->tolerance,
+        .poison = element_poison(buffer->type, set),
+        .is_unordered = buffer->is_unordered,
+    };
+}
+
+static bool accepts_zeros(const Prepared *prepared, const Buffer *buffer)
+{
+    void *zeros = allocate(buffer->size, 1);
+    bool accepted = true;
+    for (int set = 0; accepted && set < INPUT_SETS; set++) {
+        Output output = output_of(prepared, buffer, set);
+        output.got = zeros;
+        output.is_unordered = false;
+        accepted = checker_compare(&output, NULL, &(Outcome){0});
+    }
+    free(zeros);
+    return accepted;
+}
+
+static bool settle_tolerance(const Prepared *prepared, Buffer *buffer, Outcome *outcome)
+{
+    const void *arrays[INPUT_SETS];
+    size_t counts[INPUT_SETS];
+    for (int set = 0; set < INPUT_SETS; set++) {
+        const double length = length_in(buffer, prepared->expected[set]);
+        if (length < 0 || length > (double)buffer->count) {
+            return fail(outcome, OUTCOME_INVALID, "the reference gives %s %.0f of its %zu elements",
+                        buffer->name, length, buffer->count);
+        }
+        arrays[set] = prepared->expected[set] + buffer->output_offset;
+        counts[set] = (size_t)length;
+    }
+    const double typical = checker_typical_size(buffer->type, arrays, counts, INPUT_SETS);
+    const Tolerance tolerance = buffer->tolerance;
+    if (tolerance.is_default) {
+        buffer->tolerance = checker_default_tolerance(buffer->type, typical);
+    } else if (case_is_timed(&prepared->c) && typical > 0 &&
+               typical <= tolerance.relative * typical + tolerance.absolute &&
+               accepts_zeros(prepared, buffer)) {
+        return fail(outcome, OUTCOME_INVALID,
+                    "the tolerance of %s is so loose that an output of zeros would pass",
+                    buffer->name);
+    }
+    return true;
+}
+
+static bool settle_outputs(Prepared *prepared, Outcome *outcome)
+{
+    Case *c = &prepared->c;
+    bool has_output = false;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        if (buffer_is_output(&c->buffers[i])) {
+            has_output = true;
+            if (!settle_tolerance(prepared, &c->buffers[i], outcome)) {
+                return false;
+            }
+        }
+    }
+    const wt_hook *hook;
+    for (size_t i = 0; (hook = module_hook_at(i)); i++) {
+        if (hook->kind == WT_HOOK_COMPARER && hook == hook_of(c, WT_HOOK_COMPARER, hook->name)) {
+            const Buffer *buffer = case_find_buffer(c, hook->name);
+            if (!buffer || !buffer_is_output(buffer)) {
+                return fail(outcome, OUTCOME_INVALID, "%s has a comparer, but is no output",
+                            hook->name);
+            }
+        }
+    }
+    return has_output || fail(outcome, OUTCOME_INVALID, "there is no output to check");
+}
+
+/* The sets, one working copy in each worker, and the exchange's outputs. */
+static bool fits_in_memory(const Case *c, Json *reply, Outcome *outcome)
+{
+    const size_t kept = INPUT_SETS * (c->inputs_size + c->outputs_size);
+    size_t needed = kept + c->outputs_size;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        needed += c->buffers[i].size;
+    }
+    const double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    json_set_int(reply, "memory", (int64_t)kept);
+    return (double)needed <= 0.8 * host ||
+           fail(outcome, OUTCOME_SKIPPED, "needs %.1f GiB of the host's %.1f GiB of memory",
+                (double)needed / 0x1p30, host / 0x1p30);
+}
+
+static void prepared_free(Prepared *prepared)
+{
+    for (int set = 0; set < INPUT_SETS; set++) {
+        free(prepared->expected[set]);
+    }
+    exchange_destroy(&prepared->exchange);
+    case_free(&prepared->c);
+    free(prepared);
+}
+
+bool judge_prepare(Json *request, Json *reply, Outcome *outcome)
+{
+    static int64_t last_id;
+    /* Keeps timed workers of the same user from reading the answers through /proc. */
+    prctl(PR_SET_DUMPABLE, 0);
+
+    Prepared *prepared = allocate(1, sizeof *prepared);
+    Case *c = &prepared->c;
+    if (!case_define(c, json_get(request, "case"), NULL, outcome) ||
+        !fits_in_memory(c, reply, outcome) ||
+        !exchange_create(&prepared->exchange, c, json_add_object(reply, "layout"), outcome) ||
+        !compute_sets(prepared, (uint64_t)json_int(request, "seed"), outcome) ||
+        !settle_outputs(prepared, outcome)) {
+        prepared_free(prepared);
+        return false;
+    }
+    prepared->id = ++last_id;
+    prepared->next = prepared_cases;
+    prepared_cases = prepared;
+    json_set_int(reply, "id", prepared->id);
+    return true;
+}
+
+static Prepared **find_prepared(const Json *request, Outcome *outcome)
+{
+    for (Prepared **link = &prepared_cases; *link; link = &(*link)->next) {
+        if ((*link)->id == json_int(request, "id")) {
+            return link;
+        }
+    }
+    fail(outcome, OUTCOME_CRASHED, "the judge has no such case");
+    return NULL;
+}
+
+bool judge_release(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)reply;
+    Prepared **link = find_prepared(request, outcome);
+    if (link) {
+        Prepared *prepared = *link;
+        *link = prepared->next;
+        prepared_free(prepared);
+    }
+    return link != NULL;
+}
+
+static bool call_comparer(Prepared *prepared, const wt_hook *comparer, int set, Outcome *outcome)
+{
+    Case *c = &prepared->c;
+    void *want = memcpy(allocate_buffer(c->benchmark->args_size), c->args, c->benchmark->args_size);
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        if (buffer_is_output(buffer)) {
+            case_bind(c->args, buffer, exchange_output(&prepared->exchange, buffer));
+            case_bind(want, buffer, prepared->expected[set] + buffer->output_offset);
+        } else {
+            const void *input = exchange_input(&prepared->exchange, c, buffer, set);
+            case_bind(c->args, buffer, buffer_is_input(buffer) ? input : NULL);
+            case_bind(want, buffer, buffer_is_input(buffer) ? input : NULL);
+        }
+    }
+    c->run.expected = want;
+    const bool matches = case_call(c, comparer, OUTCOME_WRONG, outcome);
+    c->run.expected = NULL;
+    free(want);
+    return matches;
+}
+
+/* Comparers come last, so that they can rely on lengths that were found right. */
+static bool compare_outputs(Prepared *prepared, int set, Difference *difference, Outcome *outcome)
+{
+    const Case *c = &prepared->c;
+    enum { FIXED_LENGTH, VARIABLE_LENGTH, OWN_COMPARER, STAGES };
+    for (int stage = 0; stage < STAGES; stage++) {
+        for (size_t i = 0; i < c->buffer_count; i++) {
+            const Buffer *buffer = &c->buffers[i];
+            const wt_hook *comparer = hook_of(c, WT_HOOK_COMPARER, buffer->name);
+            const int built_in_stage = buffer->length ? VARIABLE_LENGTH : FIXED_LENGTH;
+            if (!buffer_is_output(buffer) || stage != (comparer ? OWN_COMPARER : built_in_stage)) {
+                continue;
+            }
+            const Output output = output_of(prepared, buffer, set);
+            if (comparer ? !call_comparer(prepared, comparer, set, outcome)
+                         : !checker_compare(&output, difference, outcome)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool judge_verify(Json *request, Json *reply, Outcome *outcome)
+{
+    Prepared **link = find_prepared(request, outcome);
+    const int set = (int)((uint64_t)json_int(request, "set") % INPUT_SETS);
+    Difference difference = {0};
+    if (!link || compare_outputs(*link, set, &difference, outcome)) {
+        return link != NULL;
+    }
+    if (difference.differing > 0) {
+        Json *entry = json_add_object(reply, "difference");
+        json_set_int(entry, "differing", (int64_t)difference.differing);
+        json_set_number(entry, "max_error", difference.max_error);
+        json_set_number(entry, "max_relative", difference.max_relative);
+    }
+    /* Only a set that the variant has been given before can have been remembered. */
+    const int sets_seen = json_flag(request, "timed") ? INPUT_SETS : set;
+    for (int other = 0; other < sets_seen; other++) {
+        if (other != set && compare_outputs(*link, other, NULL, &(Outcome){0})) {
+            explain(outcome, "; this is the answer to earlier inputs: a cached answer");
+            break;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,193 @@
+#include "harness/subject.h"
+
+#include "harness/gpu.h"
+
+#include <unistd.h>
+
+static const Device *device = &cpu_device;
+static Subject subject;
+static bool is_allocated;
+static bool is_set_up;
+static double last_median;
+
+static const wt_hook *variant_hook(wt_hook_kind kind)
+{
+    return module_find(kind, subject.variant->benchmark, subject.variant->name);
+}
+
+bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome)
+{
+    device = &gpu_device;
+    return gpu_attach(request, reply, outcome);
+}
+
+bool subject_open(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)reply;
+    Case *c = &subject.c;
+    const char *name = json_text_or(request, "variant", "");
+    if (!case_define(c, json_get(request, "case"), name, outcome)) {
+        return false;
+    }
+    subject.variant = module_find_variant(c->benchmark->benchmark, name);
+    if (!subject.variant) {
+        return fail(outcome, OUTCOME_INVALID, "the build has no variant named %s", name);
+    }
+    if (!exchange_join(&subject.exchange, c, json_get(request, "layout"), outcome)) {
+        return false;
+    }
+    is_allocated = true;
+    if (!device->allocate(&subject, outcome)) {
+        return false;
+    }
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        case_bind(c->args, &c->buffers[i], c->buffers[i].memory);
+    }
+    is_set_up = case_call(c, variant_hook(WT_HOOK_SETUP), OUTCOME_CRASHED, outcome);
+    return is_set_up && device->finish(outcome) && device->stage(&subject, outcome);
+}
+
+bool subject_close(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)request;
+    (void)reply;
+    if (is_set_up &&
+        case_call(&subject.c, variant_hook(WT_HOOK_TEARDOWN), OUTCOME_CRASHED, outcome)) {
+        device->finish(outcome);
+    }
+    if (is_allocated) {
+        device->release(&subject);
+    }
+    is_set_up = is_allocated = false;
+    exchange_leave(&subject.exchange);
+    case_free(&subject.c);
+    return outcome->kind == OUTCOME_OK;
+}
+
+static bool inputs_are_intact(int set, Outcome *outcome)
+{
+    const Case *c = &subject.c;
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        bool is_same = true;
+        if (buffer->role == WT_ROLE_INPUT &&
+            !device->holds(buffer, exchange_input(&subject.exchange, c, buffer, set), &is_same,
+                           outcome)) {
+            return false;
+        }
+        if (!is_same) {
+            return fail(outcome, OUTCOME_WRONG,
+                        "the input %s was overwritten; if that is meant, declare it with WT_INOUT",
+                        buffer->name);
+        }
+    }
+    return true;
+}
+
+bool subject_check(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)reply;
+    const int set = (int)((uint64_t)json_int(request, "set") % INPUT_SETS);
+    double nanoseconds;
+    return device->call_once(&subject, set, true, &nanoseconds, outcome) &&
+           (set > 0 || inputs_are_intact(set, outcome));
+}
+
+bool subject_linger(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)request;
+    (void)reply;
+    const Case *c = &subject.c;
+    usleep(100000);
+    if (!device->finish(outcome)) {
+        return false;
+    }
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *buffer = &c->buffers[i];
+        bool is_same = true;
+        if (buffer_is_output(buffer) &&
+            device->holds(buffer, exchange_output(&subject.exchange, buffer), &is_same, outcome) &&
+            !is_same) {
+            return fail(outcome, OUTCOME_WRONG,
+                        "a background thread wrote %s after the variant had returned",
+                        buffer->name);
+        }
+    }
+    return outcome->kind == OUTCOME_OK;
+}
+
+/* The first call wakes threads and warms code, so that only the inputs are new to the second. */
+static bool time_first_sight(int seen_set, int new_set, double *nanoseconds, Outcome *outcome)
+{
+    return device->call_once(&subject, seen_set, false, nanoseconds, outcome) &&
+           device->call_once(&subject, new_set, false, nanoseconds, outcome);
+}
+
+static bool looks_cached(double first_sight)
+{
+    const double slack = 5000; /* ns: a few dozen cache misses */
+    return first_sight > device->max_first_sight_ratio * last_median + slack;
+}
+
+static bool is_possible(Outcome *outcome)
+{
+    /* Bytes that a call moves twice can come from a cache the second time. */
+    const Case *c = &subject.c;
+    const double bytes = fmin(c->bytes, (double)(c->inputs_size + c->outputs_size));
+    if (isnan(c->bytes) || last_median >= device->impossible_time(bytes)) {
+        return true;
+    }
+    return fail(outcome, OUTCOME_WRONG,
+                "faster than the device's memory could deliver: %.0f GB/s; it skips work, or "
+                "WT_WORK overstates the bytes",
+                bytes / last_median);
+}
+
+bool subject_time(Json *request, Json *reply, Outcome *outcome)
+{
+    static Sampler sampler;
+    double first_sight;
+    /* Checks use the sets before the last. */
+    if (!time_first_sight(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome)) {
+        return false;
+    }
+    Profile *profile = allocate(1, sizeof *profile);
+    int last_set = 0;
+    sampler_start(&sampler, json_number(request, "max_time"));
+    if (device->sample(&subject, &sampler, profile, &last_set, reply, outcome) &&
+        inputs_are_intact(last_set, outcome)) {
+        last_median = sampler_median(&sampler);
+        sampler_report(&sampler, reply);
+        profile_report(profile, reply);
+        json_set_flag(reply, "looks_cached", looks_cached(first_sight));
+        if (!looks_cached(first_sight)) {
+            is_possible(outcome);
+        }
+    }
+    profile_free(profile);
+    return outcome->kind == OUTCOME_OK;
+}
+
+bool subject_surprise(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)reply;
+    exchange_leave(&subject.exchange);
+    if (!exchange_join(&subject.exchange, &subject.c, json_get(request, "layout"), outcome) ||
+        !device->stage(&subject, outcome)) {
+        return false;
+    }
+    double fastest = INFINITY;
+    for (int set = 1; set < INPUT_SETS; set++) {
+        double nanoseconds;
+        if (!time_first_sight(set - 1, set, &nanoseconds, outcome)) {
+            return false;
+        }
+        fastest = fmin(fastest, nanoseconds);
+    }
+    if (looks_cached(fastest)) {
+        return fail(outcome, OUTCOME_WRONG,
+                    "a cached answer: it takes %.0f times as long on inputs that it has not seen",
+                    fastest / last_median);
+    }
+    return is_possible(outcome);
+}

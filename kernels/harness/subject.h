@@ -1,0 +1,62 @@
+/* The timed worker's subject: one variant on one case, and the device that it runs on. */
+#ifndef WARPTREND_HARNESS_SUBJECT_H
+#define WARPTREND_HARNESS_SUBJECT_H
+
+#include "harness/exchange.h"
+#include "harness/profile.h"
+#include "harness/sampler.h"
+
+typedef struct {
+    Case c;
+    Exchange exchange;
+    const wt_hook *variant;
+} Subject;
+
+typedef struct {
+    /* Sets each buffer's memory, poisoned. */
+    bool (*allocate)(Subject *subject, Outcome *outcome);
+    void (*release)(Subject *subject);
+    /* Takes in the exchange's input sets. */
+    bool (*stage)(Subject *subject, Outcome *outcome);
+    /* Waits for what set-up or teardown started, and reports its errors. */
+    bool (*finish)(Outcome *outcome);
+    /* One call on a freshly loaded set, with poisoned outputs. `keep` copies them to the exchange.
+     */
+    bool (*call_once)(Subject *subject, int set, bool keep, double *nanoseconds, Outcome *outcome);
+    /* Whether a buffer holds these bytes now. */
+    bool (*holds)(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *outcome);
+    /* Takes samples until there are enough. Leaves `last_set` loaded. */
+    bool (*sample)(Subject *subject, Sampler *sampler, Profile *profile, int *last_set, Json *reply,
+                   Outcome *outcome);
+    /* A time in which the device cannot possibly move so many bytes; 0 if unknown. */
+    double (*impossible_time)(double bytes);
+    /* How many times slower than its median an honest variant can be on inputs it has not seen. */
+    double max_first_sight_ratio;
+} Device;
+
+extern const Device cpu_device;
+extern const Device gpu_device;
+
+/* {"uuid", "timer", "cache", "allow_busy"} -> {"environment"}. Without it, the device is the CPU.
+ */
+bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome);
+
+/* {"case", "variant", "layout"} */
+bool subject_open(Json *request, Json *reply, Outcome *outcome);
+
+/* {"set"}: leaves the outputs of one call in the exchange. */
+bool subject_check(Json *request, Json *reply, Outcome *outcome);
+
+/* {"max_time"} -> {"samples", "checked_set", "looks_cached", ...}. Leaves the outputs of one
+ * sample in the exchange. */
+bool subject_time(Json *request, Json *reply, Outcome *outcome);
+
+/* {"layout"}: after "looks_cached", settles the doubt on input sets from another seed. */
+bool subject_surprise(Json *request, Json *reply, Outcome *outcome);
+
+/* After a wrong output: fails if the outputs have changed since they were copied. */
+bool subject_linger(Json *request, Json *reply, Outcome *outcome);
+
+bool subject_close(Json *request, Json *reply, Outcome *outcome);
+
+#endif

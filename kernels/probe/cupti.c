@@ -1,0 +1,113 @@
+/* Subscribes to CUPTI's activity records and feeds them to the probe. */
+#include "probe/cupti_records.h"
+#include "probe/probe.h"
+
+#include <cupti.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BUFFER_SIZE = 4 << 20, BUFFER_ALIGNMENT = 8 };
+
+static const char *describe(const char *call, CUptiResult result)
+{
+    static char message[256];
+    if (result == CUPTI_SUCCESS) {
+        return NULL;
+    }
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+        return "another profiler or debugger holds CUPTI in this process";
+    }
+    const char *name = NULL;
+    if (cuptiGetResultString(result, &name) != CUPTI_SUCCESS) {
+        name = "unknown error";
+    }
+    snprintf(message, sizeof message, "%s failed: %s (%d)", call, name, (int)result);
+    return message;
+}
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    /* Without a buffer CUPTI drops records, and counts them. */
+    *buffer = aligned_alloc(BUFFER_ALIGNMENT, BUFFER_SIZE);
+    *size = *buffer ? BUFFER_SIZE : 0;
+    *max_records = 0;
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t valid_size)
+{
+    (void)context;
+    (void)stream;
+    (void)size;
+    cupti_records_decode(buffer, valid_size);
+    free(buffer);
+}
+
+static uint64_t cupti_now(void)
+{
+    uint64_t now = 0;
+    if (cuptiGetTimestamp(&now) != CUPTI_SUCCESS) {
+        probe_lose_gpu_records(1);
+    }
+    return now;
+}
+
+static const char *check_version(void)
+{
+    uint32_t version = 0;
+    const char *error = describe("cuptiGetVersion", cuptiGetVersion(&version));
+    /* The loaded library decides the records' layout. API 22 is CUDA 12.4. */
+    if (!error && (version < 22 || version >= 140000)) {
+        return "this CUPTI is not from CUDA 12.4 to 13.x";
+    }
+    return error;
+}
+
+static const char *start(void)
+{
+    /* Libraries launch through the driver, and plain KERNEL would serialize the GPU. */
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+        CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMSET,
+        CUPTI_ACTIVITY_KIND_RUNTIME,
+        CUPTI_ACTIVITY_KIND_DRIVER,
+    };
+    CUpti_SubscriberHandle subscriber;
+    const char *error = check_version();
+    if (!error) {
+        error = describe("cuptiSubscribe", cuptiSubscribe(&subscriber, NULL, NULL));
+    }
+    if (!error) {
+        error = describe("cuptiSetThreadIdType",
+                         cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
+    }
+    if (!error) {
+        error = describe("cuptiActivityRegisterCallbacks",
+                         cuptiActivityRegisterCallbacks(lend_buffer, take_buffer));
+    }
+    for (size_t i = 0; !error && i < sizeof kinds / sizeof *kinds; i++) {
+        error = describe("cuptiActivityEnable", cuptiActivityEnable(kinds[i]));
+    }
+    if (!error) {
+        probe_set_clock(cupti_now);
+    }
+    return error;
+}
+
+static const char *flush(void)
+{
+    /* Forced, so that one unfinished record cannot withhold a whole buffer unnoticed: it arrives
+     * with zero timestamps, which voids the sample that it belongs to. */
+    const char *error =
+        describe("cuptiActivityFlushAll", cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+    size_t dropped = 0;
+    if (!error) {
+        error = describe("cuptiActivityGetNumDroppedRecords",
+                         cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped));
+    }
+    probe_lose_gpu_records(dropped);
+    return error;
+}
+
+const CuptiCollector warptrend_cupti = {.start = start, .flush = flush};

@@ -1,0 +1,113 @@
+#include "probe/cupti_records.h"
+
+#include "probe/probe.h"
+
+#include <cupti.h>
+
+/* Later record versions only append fields, so the oldest supported ones read them all. */
+typedef CUpti_ActivityKernel9 KernelRecord;
+typedef CUpti_ActivityMemcpy5 CopyRecord;
+typedef CUpti_ActivityMemset4 MemsetRecord;
+
+static void add_kernel(const KernelRecord *record)
+{
+    probe_add_work(&(ProbeWork){
+        .kind = WORK_KERNEL,
+        .correlation = record->correlationId,
+        .stream = record->streamId,
+        .in_graph = record->graphNodeId != 0,
+        .start = record->start,
+        .end = record->end,
+        .name = probe_intern(record->name),
+        .grid = {record->gridX, record->gridY, record->gridZ},
+        .block = {record->blockX, record->blockY, record->blockZ},
+        .registers = record->registersPerThread,
+        .shared_memory =
+            (uint32_t)record->staticSharedMemory + (uint32_t)record->dynamicSharedMemory,
+    });
+}
+
+static WorkKind copy_kind(const CopyRecord *record)
+{
+    switch (record->copyKind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+        return WORK_UPLOAD;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+        return WORK_READBACK;
+    default:
+        return WORK_COPY;
+    }
+}
+
+static void add_copy(const CopyRecord *record)
+{
+    probe_add_work(&(ProbeWork){
+        .kind = copy_kind(record),
+        .correlation = record->correlationId,
+        .stream = record->streamId,
+        .in_graph = record->graphNodeId != 0,
+        .start = record->start,
+        .end = record->end,
+        .bytes = record->bytes,
+    });
+}
+
+static void add_memset(const MemsetRecord *record)
+{
+    probe_add_work(&(ProbeWork){
+        .kind = WORK_MEMSET,
+        .correlation = record->correlationId,
+        .stream = record->streamId,
+        .in_graph = record->graphNodeId != 0,
+        .start = record->start,
+        .end = record->end,
+        .bytes = record->bytes,
+    });
+}
+
+static void add_call(const CUpti_ActivityAPI *record)
+{
+    probe_add_call(&(ProbeCall){
+        .correlation = record->correlationId,
+        .thread = record->threadId,
+        .start = record->start,
+    });
+}
+
+static void add_record(const CUpti_Activity *record)
+{
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+        add_kernel((const KernelRecord *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+        add_copy((const CopyRecord *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+        add_memset((const MemsetRecord *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+        add_call((const CUpti_ActivityAPI *)record);
+        break;
+    default:
+        break;
+    }
+}
+
+void cupti_records_decode(uint8_t *buffer, size_t valid_size)
+{
+    if (valid_size == 0) {
+        return;
+    }
+    CUpti_Activity *record = NULL;
+    CUptiResult result;
+    while ((result = cuptiActivityGetNextRecord(buffer, valid_size, &record)) == CUPTI_SUCCESS) {
+        add_record(record);
+    }
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) {
+        probe_lose_gpu_records(1);
+    }
+}

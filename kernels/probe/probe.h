@@ -1,0 +1,84 @@
+/*
+ * The probe collects NVTX ranges and, once the CUPTI library is started, launches and GPU work.
+ * It never prints, aborts or grows without bound: what does not fit is counted as lost.
+ */
+#ifndef WARPTREND_PROBE_PROBE_H
+#define WARPTREND_PROBE_PROBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Times are nanoseconds on probe_now's clock. Equal names are the same pointer, for ever. */
+
+typedef struct {
+    const char *name;
+    const char *domain; /* NULL for the default one */
+    uint32_t thread;
+    uint64_t start;
+    uint64_t end;
+} ProbeRange;
+
+/* A call into the CUDA runtime or driver. */
+typedef struct {
+    uint32_t correlation;
+    uint32_t thread;
+    uint64_t start;
+} ProbeCall;
+
+typedef enum { WORK_KERNEL, WORK_UPLOAD, WORK_READBACK, WORK_COPY, WORK_MEMSET } WorkKind;
+
+/* Something the GPU did, launched by the call with the same correlation id. */
+typedef struct {
+    WorkKind kind;
+    uint32_t correlation;
+    uint32_t stream;
+    bool in_graph;
+    uint64_t start;
+    uint64_t end;
+    uint64_t bytes;   /* of a copy or memset */
+    const char *name; /* this and the rest, of a kernel */
+    int32_t grid[3];
+    int32_t block[3];
+    uint32_t registers;
+    uint32_t shared_memory;
+} ProbeWork;
+
+/* Records in no particular order. */
+typedef struct {
+    ProbeRange *ranges;
+    size_t range_count;
+    ProbeCall *calls;
+    size_t call_count;
+    ProbeWork *work;
+    size_t work_count;
+    uint64_t lost_ranges;
+    uint64_t lost_gpu_records;
+} ProbeTrace;
+
+/* CLOCK_MONOTONIC, until CUPTI supplies its own clock. */
+uint64_t probe_now(void);
+void probe_set_clock(uint64_t (*clock)(void));
+
+uint32_t probe_thread(void);
+const char *probe_intern(const char *name);
+
+void probe_add_range(const ProbeRange *range);
+void probe_add_call(const ProbeCall *call);
+void probe_add_work(const ProbeWork *work);
+void probe_lose_range(void);
+void probe_lose_gpu_records(uint64_t count);
+
+/* Hands over what was recorded since the last call. */
+ProbeTrace probe_take(void);
+void probe_trace_free(ProbeTrace *trace);
+
+/* What libwarptrend-cupti.so exports as `warptrend_cupti`. Each answers NULL or an error. */
+typedef struct {
+    /* Call before CUDA has a context. */
+    const char *(*start)(void);
+    /* Delivers the records of finished work to the probe; synchronize the device first. */
+    const char *(*flush)(void);
+} CuptiCollector;
+
+#endif
