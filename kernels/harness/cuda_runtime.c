@@ -25,8 +25,9 @@ static const char *describe_error(cudaError_t error)
 
 static const char *versions(int *driver, int *runtime)
 {
-    *runtime = CUDART_VERSION;
-    return describe_error(cudaDriverGetVersion(driver));
+    /* Asked of the loaded library, which an upgrade or the library path may have replaced. */
+    const cudaError_t error = cudaRuntimeGetVersion(runtime);
+    return describe_error(error != cudaSuccess ? error : cudaDriverGetVersion(driver));
 }
 
 static const char *count_devices(int *count)
@@ -48,13 +49,14 @@ static void format_uuid(const struct cudaDeviceProp *properties, GpuInfo *info)
 static const char *describe(int index, GpuInfo *info)
 {
     struct cudaDeviceProp properties;
-    int memory_khz = 0;
-    cudaError_t error = cudaGetDeviceProperties(&properties, index);
-    if (error == cudaSuccess) {
-        error = cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index);
-    }
+    const cudaError_t error = cudaGetDeviceProperties(&properties, index);
     if (error != cudaSuccess) {
         return describe_error(error);
+    }
+    /* A device that will not tell its memory clock can still be timed. */
+    int memory_khz = 0;
+    if (describe_error(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index))) {
+        memory_khz = 0;
     }
     *info = (GpuInfo){
         .major = properties.major,
