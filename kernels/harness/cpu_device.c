@@ -9,8 +9,9 @@
 
 enum { GUARD_SIZE = 64, GUARD_BYTE = 0xc3, GLANCE_POINTS = 16, MAX_BATCH = 1 << 20 };
 
-/* Long enough that reading the clock is lost in it, short enough that most see no interrupt. */
-static const double target_sample_ns = 100e3;
+/* Long enough to hold its share of the frequent small stalls that any loop suffers, and short
+ * enough that most samples see no timer tick and no other process. */
+static const double target_sample_ns = 500e3;
 
 /* A call this long refills the caches in a negligible part of its own time. */
 static const double self_warming_ns = 20e6;
@@ -96,6 +97,24 @@ static bool has_inout(const Case *c)
     return false;
 }
 
+static void finish_earlier_instructions(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_lfence();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
+/* Unfenced, the clock's own code overlaps a short call, and subtracting its cost takes too much. */
+static uint64_t fenced_ns(void)
+{
+    finish_earlier_instructions();
+    const uint64_t now = monotonic_ns();
+    finish_earlier_instructions();
+    return now;
+}
+
 static double clock_overhead(void)
 {
     static double overhead = -1;
@@ -104,8 +123,8 @@ static double clock_overhead(void)
         enum { GROUPS = 31, READINGS = 16 };
         double means[GROUPS] = {0};
         for (int i = 0; i < GROUPS * READINGS; i++) {
-            const uint64_t start = monotonic_ns();
-            means[i / READINGS] += (double)(monotonic_ns() - start) / READINGS;
+            const uint64_t start = fenced_ns();
+            means[i / READINGS] += (double)(fenced_ns() - start) / READINGS;
         }
         overhead = statistics_median(means, GROUPS);
     }
@@ -118,11 +137,11 @@ static double time_calls(Subject *subject, size_t calls)
     void *const args = subject->c.args;
     wt_run *const run = &subject->c.run;
     const double overhead = clock_overhead();
-    const uint64_t start = monotonic_ns();
+    const uint64_t start = fenced_ns();
     for (size_t i = 0; i < calls; i++) {
         call(args, run);
     }
-    return (double)(monotonic_ns() - start) - overhead;
+    return (double)(fenced_ns() - start) - overhead;
 }
 
 /* The time of one call, from `calls` of them. In-out buffers force a restore between each two. */
@@ -193,17 +212,20 @@ static bool cpu_call_once(Subject *subject, int set, bool keep, double *nanoseco
 /* Doubles the batch until it is long enough, which also warms up. */
 static size_t choose_batch(Subject *subject, int set, double *call_ns)
 {
-    for (size_t calls = 1;; calls *= 2) {
+    bool is_second_try = false;
+    size_t calls = 1;
+    for (;;) {
         const uint64_t start = monotonic_ns();
         *call_ns = time_batch(subject, set, calls);
         /* Restores between the calls can cost far more than the calls. */
-        const bool is_slow_to_restore = (double)(monotonic_ns() - start) > 10 * target_sample_ns;
-        if (is_slow_to_restore || calls == MAX_BATCH) {
-            return calls;
+        const double elapsed = (double)(monotonic_ns() - start);
+        const bool is_long_enough = elapsed >= target_sample_ns / 2 || calls == MAX_BATCH;
+        if (is_long_enough && (is_second_try || elapsed >= self_warming_ns)) {
+            return (size_t)fmin(ceil((double)calls * target_sample_ns / elapsed), MAX_BATCH);
         }
-        if (*call_ns * (double)calls >= target_sample_ns / 2) {
-            return (size_t)ceil(target_sample_ns / *call_ns);
-        }
+        /* One interruption can make a batch look long, so it has to do so twice. */
+        is_second_try = is_long_enough;
+        calls *= is_long_enough ? 1 : 2;
     }
 }
 
