@@ -112,7 +112,7 @@ function commitAxis(slots) {
       maxRotation: 0,
       autoSkip: false,
       callback(position) {
-        const { order_time: time, commit } = slots[Number(position)];
+        const { time, commit } = slots[Number(position)];
         return [formatDay(time), commit ? shortCommit(commit) : formatClock(time)];
       },
     },

@@ -47,7 +47,6 @@
  * @property {number} result
  * @property {number} run
  * @property {string} time
- * @property {string} order_time
  * @property {string | null} commit
  * @property {string | null} branch
  * @property {'track' | 'trial'} purpose
@@ -104,7 +103,8 @@
  * @property {number | null} value
  * @property {number | null} low
  * @property {number | null} high
- * @property {string | null} statistic
+ * @property {string} [statistic] what `value` is, where there are no samples
+ * @property {string[]} [notes]
  * @property {string | null} [check]
  * @property {number[] | null} samples
  * @property {Record<string, number | null> | null} [phases]

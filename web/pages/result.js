@@ -51,6 +51,7 @@ export async function resultPage(view) {
         ],
       }),
       reasonNotice(result),
+      ...(result.notes ?? []).map((note) => notice('plain', 'Note', userText(note, 400))),
       headline(result),
       samplesCard(view, result),
       phasesCard(result.phases, result.unit),
@@ -76,7 +77,7 @@ function headline(result) {
   ];
   return figures([
     {
-      label: shorten(statistic ?? 'value', 30),
+      label: shorten(statistic ?? (result.samples ? 'median' : 'value'), 30),
       value: userText(formatValue(result.value, unit), 40),
       detail: result.low !== null && `95% interval ${formatInterval(result, unit)}`,
     },

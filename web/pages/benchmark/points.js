@@ -29,10 +29,7 @@ export function trialsCard({ query }, entries) {
 export function pointsTable(lines, query, name) {
   const rows = lines
     .flatMap((entry) => entry.points.map((point) => ({ entry, point })))
-    .sort(
-      ({ point: a }, { point: b }) =>
-        Date.parse(b.order_time) - Date.parse(a.order_time) || b.run - a.run,
-    );
+    .sort(({ point: a }, { point: b }) => Date.parse(b.time) - Date.parse(a.time) || b.run - a.run);
 
   /** @type {import('../../components/table.js').Column<{entry: Entry, point: Point}>[]} */
   const columns = [
