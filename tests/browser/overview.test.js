@@ -1,0 +1,73 @@
+import assert from 'node:assert/strict';
+import { dashboardTest, HISTORY } from './fixtures.js';
+
+const healthyRun = { results: [{ benchmark: 'add', unit: 'ns', value: 5 }] };
+
+dashboardTest('an empty database shows how to fill it', {}, async (dashboard, { daemon }) => {
+  await dashboard.open();
+  const benchmarks = dashboard.card('Benchmarks');
+  assert.match(await benchmarks.innerText(), /No results yet[^]*warptrend run/);
+
+  await daemon.post('runs', healthyRun);
+  await benchmarks.getByRole('link', { name: 'add' }).waitFor();
+  assert.doesNotMatch(await benchmarks.innerText(), /No results yet/);
+});
+
+dashboardTest('having no GPU is said, with the reason', {}, async (dashboard, { daemon }) => {
+  const { items, gpu_problem } = await daemon.get('devices');
+  await dashboard.open();
+  const text = await dashboard.card('Devices').textContent();
+  for (const expected of [items[0].name, 'No GPU', gpu_problem]) {
+    assert.ok(text.includes(expected), `"${expected}" is not in "${text}"`);
+  }
+});
+
+dashboardTest(
+  'failing benchmarks come first, and say so in words',
+  { runs: [healthyRun, ...HISTORY] },
+  async (dashboard) => {
+    await dashboard.open();
+    const rows = await dashboard.rows('Benchmarks');
+    assert.deepEqual(
+      rows.map((row) => [row.Benchmark, row.Status, row.Series]),
+      [
+        ['sum', '1 failing', '7'],
+        ['add', 'OK', '1'],
+      ],
+    );
+  },
+);
+
+dashboardTest(
+  'a job and its results appear without a reload',
+  {},
+  async (dashboard, { daemon }) => {
+    await dashboard.open();
+    await daemon.post('jobs', { benchmark: 'sum', params: { n: 1024 }, max_time: 0.01 });
+    await dashboard.card('Queue').getByText('Done', { exact: true }).waitFor();
+    await dashboard.press('link', 'sum');
+
+    const rows = await dashboard.rows('Variants');
+    assert.ok(rows.some((row) => row['Speed-up'] === '1×' && Number(row['GB/s']) > 0));
+
+    await dashboard.navigate(() => dashboard.card('Variants').getByRole('link').first().click());
+    assert.match(await dashboard.card('Run').innerText(), /monotonic\/warm/);
+    assert.ok((await dashboard.chart()).lines[1].values.every((sample) => sample > 0));
+  },
+);
+
+dashboardTest(
+  'a lost daemon is announced until it is back',
+  { runs: [healthyRun], tolerate: /net::ERR_/ },
+  async (dashboard, { daemon, sandbox }) => {
+    await dashboard.open();
+    const alert = dashboard.page.getByRole('alert').getByText('Lost contact with the daemon');
+    await daemon.stop();
+    await alert.waitFor();
+    assert.equal((await dashboard.rows('Benchmarks')).length, 1, 'the last state stays');
+    await dashboard.assertPresentable();
+
+    await sandbox.serve(['--listen', new URL(daemon.url).host]);
+    await alert.waitFor({ state: 'detached' });
+  },
+);
