@@ -1,0 +1,105 @@
+// Keeps schema/openapi.json true: to the route table, and to what the daemon really answers.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import Ajv from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+import { result, serve } from '../support/api.js';
+import { root } from '../support/harness.js';
+
+const description = JSON.parse(readFileSync(join(root, 'schema/openapi.json'), 'utf8'));
+
+const operations = Object.entries(description.paths).flatMap(([path, methods]) =>
+  Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+);
+
+const ajv = addFormats(new Ajv({ allErrors: true, strictTypes: false }));
+ajv.addVocabulary(Object.keys(description));
+ajv.addSchema(description, 'openapi');
+
+/** `keys` lead to a schema in the description. */
+function assertMatches(keys, value) {
+  const pointer = keys.map((key) => encodeURIComponent(`${key}`.replaceAll('/', '~1'))).join('/');
+  const validate = ajv.getSchema(`openapi#/${pointer}`);
+  assert.ok(validate, `${keys.join(' ')} is not described`);
+  assert.ok(validate(value), `${keys.join(' ')}: ${ajv.errorsText(validate.errors)}`);
+}
+
+/** Makes a request, and holds both it and its reply to the description. */
+async function exchange(daemon, operation, { id, body, status = 200 }) {
+  const [method, path] = operation.split(' ');
+  const reply = await daemon.request(method, path.replace('{id}', id), body);
+  assert.equal(reply.status, status, `${operation}: ${JSON.stringify(reply.body)}`);
+
+  const described = ['paths', path, method.toLowerCase()];
+  if (body) {
+    assertMatches([...described, 'requestBody', 'content', 'application/json', 'schema'], body);
+  }
+  const response =
+    status < 400 ? [...described, 'responses', status] : ['components', 'responses', 'Problem'];
+  const [type] = reply.headers.get('content-type').split(';');
+  assertMatches([...response, 'content', type, 'schema'], reply.body);
+  return reply.body;
+}
+
+test('the description has the routes of the route table, and no others', () => {
+  const table = readFileSync(join(root, 'daemon/api/routes.c'), 'utf8');
+  const routes = [...table.matchAll(/\{\s*"([A-Z]+)",\s*"(\/[^"]*)"/g)].map(
+    ([, method, path]) => `${method} ${path}`,
+  );
+  assert.deepEqual([...operations].sort(), routes.sort());
+});
+
+test('every write is described as needing the token', () => {
+  for (const [path, methods] of Object.entries(description.paths)) {
+    for (const [method, { security }] of Object.entries(methods)) {
+      assert.deepEqual(security, method === 'get' ? undefined : [{ token: [] }], path);
+    }
+  }
+});
+
+test('every operation answers as described', async (t) => {
+  const daemon = await serve(t);
+  const called = new Set();
+  const call = (operation, options = {}) => {
+    called.add(operation);
+    return exchange(daemon, operation, options);
+  };
+
+  assert.deepEqual(await call('GET /api/v1/openapi.json'), description);
+  await call('GET /api/v1/runs/{id}', { id: 1, status: 404 });
+
+  const document = {
+    id: 'once',
+    commit: '9f3c1e2',
+    results: [
+      result(),
+      result({ variant: 'failing', status: 'crashed', reason: 'SIGSEGV' }),
+      result({ variant: 'gpu', samples: [1, 2], kernels: [{ name: 'k', grid: [1, 1, 1] }] }),
+    ],
+  };
+  const sent = await call('POST /api/v1/runs', { body: document, status: 201 });
+  await call('POST /api/v1/runs', { body: document });
+
+  const body = { benchmark: 'sum', device: 'cpu', params: { n: 1024 }, max_time: 0.01 };
+  const job = await call('POST /api/v1/jobs', { body, status: 202 });
+  const measured = (await daemon.job(job.id)).result;
+  await call('GET /api/v1/jobs/{id}', job);
+  await call('GET /api/v1/jobs/{id}/log', job);
+  const long = { ...body, max_time: 30 };
+  const { id } = await call('POST /api/v1/jobs', { body: long, status: 202 });
+  await call('POST /api/v1/jobs/{id}/cancel', { id });
+
+  for (const run of [sent.id, measured.run]) {
+    for (const stored of (await call('GET /api/v1/runs/{id}', { id: run })).results) {
+      await call('GET /api/v1/results/{id}', { id: stored.id });
+      await call('GET /api/v1/series/{id}', { id: stored.series });
+      await call('GET /api/v1/series/{id}/points', { id: stored.series });
+    }
+  }
+  for (const operation of operations.filter((name) => /^GET [^{]*$/.test(name))) {
+    await call(operation);
+  }
+  assert.deepEqual([...called].sort(), [...operations].sort(), 'call each new operation here');
+});
