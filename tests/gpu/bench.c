@@ -1,0 +1,161 @@
+/* `make bench-gpu`: the GPU's rows of the performance targets. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report.h"
+
+#define NCU_RELATIVE_LIMIT 0.01
+#define NCU_ABSOLUTE_LIMIT_NS 500
+#define NCU_METRIC "gpu__time_duration.sum"
+
+#define FRESH_PROCESSES 10
+#define SPREAD_LIMIT 0.005
+
+#define EXTRA_CASES 10
+#define CASE_LIMIT_SECONDS 0.5
+
+/* Its time comes from memory traffic, which varies as a spinning kernel's cannot. About 100 µs at
+ * 3 TB/s; a simulated device gets a size that a CPU can manage. */
+static const char *stream_size(const struct product *product)
+{
+    return product->is_simulated ? "n=4096" : "n=33554432";
+}
+
+static double stream_median(const struct product *product, const char *variant, GString *detail)
+{
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "stream.cu", WORDS("--param", stream_size(product)));
+    return number_of(expect_result(ended, variant, "ok", detail), "value");
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    const double a = *(const double *)left;
+    const double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Rows of ncu's CSV end in `"METRIC","UNIT","1,234"`. Returns NaN when there are none. */
+static double median_of_ncu_log(const char *log)
+{
+    g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(double));
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        const char *metric = strstr(*line, "\"" NCU_METRIC "\",");
+        g_auto(GStrv) cells = g_strsplit(metric ? metric : "", "\",\"", -1);
+        if (g_strv_length(cells) >= 3) {
+            g_autoptr(GString) digits = g_string_new(cells[2]);
+            g_string_replace(digits, ",", "", 0);
+            const double duration = g_ascii_strtod(digits->str, NULL);
+            g_array_append_val(durations, duration);
+        }
+    }
+
+    g_array_sort(durations, compare_doubles);
+    return durations->len ? g_array_index(durations, double, durations->len / 2) : NAN;
+}
+
+static enum verdict agrees_with_ncu(const struct product *product, const char *variant,
+                                    GString *detail)
+{
+    g_autofree char *ncu = find_tool("ncu");
+    if (!ncu) {
+        g_string_append(detail, "not measured: ncu is not installed");
+        return UNAVAILABLE;
+    }
+    const double ours = stream_median(product, variant, detail);
+
+    /* ncu holds CUPTI, so the worker under it uses events, and its own result is ignored. */
+    g_autofree char *path = g_build_filename(product->data, "ncu.csv", NULL);
+    g_autoptr(outcome) ended =
+        product_run(product,
+                    WORDS(ncu, "--clock-control", "none", "--target-processes", "all",
+                          "--kernel-name", "stream_scale", "--launch-count", "15", "--metrics",
+                          NCU_METRIC, "--print-units", "base", "--csv", "--log-file", path),
+                    "stream.cu", WORDS("--param", stream_size(product), "--timer", "events"));
+
+    g_autofree char *log = NULL;
+    const bool has_log = g_file_get_contents(path, &log, NULL, NULL);
+    if (has_log && strstr(log, "ERR_NVGPUCTRPERM")) {
+        g_string_append(detail, "not measured: this user may not read the GPU's counters");
+        return UNAVAILABLE;
+    }
+    const double theirs = has_log ? median_of_ncu_log(log) : NAN;
+    if (isnan(theirs)) {
+        g_string_append_printf(detail, "no durations in %s; ", path);
+        describe_failure(ended, detail);
+        return FAIL;
+    }
+
+    g_string_append_printf(detail, "%.2f µs, and %.2f µs by ncu", ours / 1000, theirs / 1000);
+    const double limit = fmax(NCU_RELATIVE_LIMIT * theirs, NCU_ABSOLUTE_LIMIT_NS);
+    return fabs(ours - theirs) <= limit ? PASS : FAIL;
+}
+
+static enum verdict repeats_across_processes(const struct product *product, const char *variant,
+                                             GString *detail)
+{
+    double lowest = INFINITY;
+    double highest = 0;
+    for (int i = 0; i < FRESH_PROCESSES; i++) {
+        const double median = stream_median(product, variant, detail);
+        if (isnan(median)) {
+            return FAIL;
+        }
+        lowest = fmin(lowest, median);
+        highest = fmax(highest, median);
+    }
+
+    const double spread = highest / lowest - 1;
+    g_string_append_printf(detail, "%.2f to %.2f µs, %.2f%% apart", lowest / 1000, highest / 1000,
+                           100 * spread);
+    return spread <= SPREAD_LIMIT ? PASS : FAIL;
+}
+
+static double seconds_for_cases(const struct product *product, const char *variant, int cases,
+                                GString *detail)
+{
+    g_autoptr(GString) durations = g_string_new("us=100");
+    for (int i = 1; i < cases; i++) {
+        g_string_append_printf(durations, ",%d", 100 + i);
+    }
+
+    const gint64 start = g_get_monotonic_time();
+    g_autoptr(outcome) ended = product_run(product, NULL, "spin.cu",
+                                           WORDS("--variant", variant, "--param", durations->str));
+    if (ended->code != 0) {
+        describe_failure(ended, detail);
+        return NAN;
+    }
+    return seconds_since(start);
+}
+
+/* Start-up cancels out of the difference between a run of one case and a run of many. */
+static enum verdict cases_are_quick(const struct product *product, const char *variant,
+                                    GString *detail)
+{
+    const bool is_built = !isnan(seconds_for_cases(product, variant, 1, detail));
+    if (!is_built) {
+        return FAIL;
+    }
+    const double one = seconds_for_cases(product, variant, 1, detail);
+    const double many = seconds_for_cases(product, variant, 1 + EXTRA_CASES, detail);
+
+    const double each = (many - one) / EXTRA_CASES;
+    g_string_append_printf(detail, "%.3f s a case; a run of one case takes %.2f s", each, one);
+    return each <= CASE_LIMIT_SECONDS ? PASS : FAIL;
+}
+
+static const struct check TARGETS[] = {
+    {"Within 1% or 0.5 µs of ncu", agrees_with_ncu, "scale"},
+    {"Medians of ten fresh processes within 0.5%", repeats_across_processes, "scale"},
+    {"At most 0.5 s a case after start-up", cases_are_quick, "plain"},
+};
+
+int main(int argc, char **argv)
+{
+    const int code =
+        report_main(argc, argv, "warptrend GPU targets", TARGETS, G_N_ELEMENTS(TARGETS));
+    return code == EXIT_NO_GPU ? EXIT_SUCCESS : code;
+}

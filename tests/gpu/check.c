@@ -1,0 +1,224 @@
+/* `make gpu-check`: what only a GPU can confirm. A new check is a row of the table at the end. */
+#include <string.h>
+
+#include "report.h"
+
+#define SPIN_NS 1e6
+#define SPIN_PARAM "us=1000"
+
+/* %globaltimer may tick only once a microsecond, and a kernel takes a few to start and end. */
+#define CLOCK_TICK_NS 1100
+#define KERNEL_OVERHEAD_NS 6000
+#define EVENT_OVERHEAD_NS 50000
+
+#define SANITIZER_EXIT_CODE 99
+#define SMALL_SIZE "n=1000"
+
+static enum verdict verdict_of(bool passed)
+{
+    return passed ? PASS : FAIL;
+}
+
+static bool has_status(json_object *result, const char *status)
+{
+    return strcmp(text_of(result, "status"), status) == 0;
+}
+
+static bool is_ever_correct(const outcome *ended, const char *variant)
+{
+    for (size_t i = 0; i < length_of(ended->document, "results"); i++) {
+        json_object *result = item_of(ended->document, "results", i);
+        if (strcmp(text_of(result, "variant"), variant) == 0 && has_status(result, "ok")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A variant may skip some cases, but not all of them. */
+static bool all_correct(const outcome *ended, GString *detail)
+{
+    const size_t count = length_of(ended->document, "results");
+    size_t skipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        json_object *result = item_of(ended->document, "results", i);
+        const char *variant = text_of(result, "variant");
+        if (has_status(result, "skipped") && is_ever_correct(ended, variant)) {
+            skipped++;
+        } else if (!has_status(result, "ok")) {
+            g_string_append_printf(detail, "%s %s is %s: %s", variant, text_of(result, "params"),
+                                   text_of(result, "status"), text_of(result, "reason"));
+            return false;
+        }
+    }
+
+    if (count == 0 || ended->code != 0) {
+        describe_failure(ended, detail);
+        return false;
+    }
+    g_string_append_printf(detail, "%zu correct, %zu skipped. ", count - skipped, skipped);
+    return true;
+}
+
+static enum verdict variants_are_correct(const struct product *product, const char *benchmark,
+                                         GString *detail)
+{
+    const char *const *options = product->is_simulated
+                                     ? WORDS("--check-only", "--param", SMALL_SIZE)
+                                     : WORDS("--check-only");
+    g_autoptr(outcome) ended = product_run(product, NULL, benchmark, options);
+    return verdict_of(all_correct(ended, detail));
+}
+
+/* CUPTI and compute-sanitizer exclude each other, hence the other timer. */
+static outcome *run_sanitized(const struct product *product, const char *sanitizer,
+                              const char *benchmark, const char *option, const char *value)
+{
+    g_autofree char *log = g_build_filename(product->data, "compute-sanitizer.log", NULL);
+    return product_run(product,
+                       WORDS(sanitizer, "--tool", "memcheck", "--target-processes", "all",
+                             "--error-exitcode", G_STRINGIFY(SANITIZER_EXIT_CODE), "--log-file",
+                             log),
+                       benchmark, WORDS("--check-only", "--timer", "events", option, value));
+}
+
+static enum verdict sanitizer_is_clean(const struct product *product, const char *benchmarks,
+                                       GString *detail)
+{
+    g_autofree char *sanitizer = find_tool("compute-sanitizer");
+    if (!sanitizer) {
+        g_string_append(detail, "compute-sanitizer is not installed");
+        return UNAVAILABLE;
+    }
+
+    /* Its silence means something only once it has been seen to reach the worker. */
+    g_autoptr(outcome) control =
+        run_sanitized(product, sanitizer, "faults.cu", "--variant", "overrun");
+    if (control->code == 0 || !item_where(control->document, "results", "variant", "overrun")) {
+        g_string_append(detail, "It did not report a planted overrun; ");
+        describe_failure(control, detail);
+        return FAIL;
+    }
+    g_string_append(detail, "It found a planted overrun. ");
+
+    g_auto(GStrv) names = g_strsplit(benchmarks, " ", -1);
+    for (char **name = names; *name; name++) {
+        g_autoptr(outcome) ended = run_sanitized(product, sanitizer, *name, "--param", SMALL_SIZE);
+        g_string_append_printf(detail, "%s: ", *name);
+        if (!all_correct(ended, detail)) {
+            g_string_append_printf(detail, " See compute-sanitizer.log in %s", product->data);
+            return FAIL;
+        }
+    }
+    return PASS;
+}
+
+static bool reads_as(double measured, double expected, double overhead, GString *detail)
+{
+    g_string_append_printf(detail, "%.0f µs read as %.2f µs. ", expected / 1000, measured / 1000);
+    return measured >= expected - 2 * CLOCK_TICK_NS && measured <= expected + overhead;
+}
+
+static enum verdict spin_reads_right(const struct product *product, const char *variant,
+                                     const char *timer, double overhead, GString *detail)
+{
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "spin.cu",
+                    WORDS("--variant", variant, "--timer", timer, "--param", SPIN_PARAM));
+    json_object *result = expect_result(ended, variant, "ok", detail);
+    return verdict_of(result && reads_as(number_of(result, "value"), SPIN_NS, overhead, detail));
+}
+
+static enum verdict cupti_reads_right(const struct product *product, const char *variant,
+                                      GString *detail)
+{
+    const int kernels_in_a_row = strcmp(variant, "graph") == 0 ? 2 : 1;
+    return spin_reads_right(product, variant, "cupti", kernels_in_a_row * KERNEL_OVERHEAD_NS,
+                            detail);
+}
+
+static enum verdict events_read_right(const struct product *product, const char *variant,
+                                      GString *detail)
+{
+    return spin_reads_right(product, variant, "events", EVENT_OVERHEAD_NS, detail);
+}
+
+static enum verdict ranges_get_their_time(const struct product *product, const char *variant,
+                                          GString *detail)
+{
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "spin.cu", WORDS("--variant", variant, "--param", SPIN_PARAM));
+    json_object *result = expect_result(ended, variant, "ok", detail);
+    const double whole = number_of(item_where(result, "ranges", "name", "whole"), "gpu_time");
+    const double quarter = number_of(item_where(result, "ranges", "name", "quarter"), "gpu_time");
+
+    return verdict_of(result && reads_as(whole, SPIN_NS, 2 * KERNEL_OVERHEAD_NS, detail) &&
+                      reads_as(quarter, SPIN_NS / 4, KERNEL_OVERHEAD_NS, detail));
+}
+
+static enum verdict survives(const outcome *ended, const char *culprit, const char *status,
+                             const char *next, GString *detail)
+{
+    json_object *result = expect_result(ended, culprit, status, detail);
+    if (!result || !expect_result(ended, next, "ok", detail)) {
+        return FAIL;
+    }
+    g_string_append_printf(detail, "%s (%s); the next variant was measured.", status,
+                           text_of(result, "reason"));
+    return PASS;
+}
+
+static enum verdict survives_illegal_access(const struct product *product, const char *variants,
+                                            GString *detail)
+{
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "faults.cu", WORDS("--variant", variants));
+    return survives(ended, "access_illegal", "crashed", "access_next", detail);
+}
+
+static enum verdict survives_missed_deadline(const struct product *product, const char *variants,
+                                             GString *detail)
+{
+    /* A real driver may need seconds to create a context. */
+    const char *seconds = product->is_simulated ? "4" : "12";
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "faults.cu", WORDS("--variant", variants, "--timeout", seconds));
+    return survives(ended, "deadline_missed", "timeout", "deadline_next", detail);
+}
+
+static enum verdict doctor_is_content(const struct product *product, const char *name,
+                                      GString *detail)
+{
+    g_autoptr(outcome) ended = product_command(product, NULL, WORDS("doctor"));
+    json_object *check = item_where(ended->document, "checks", "name", name);
+    if (!check) {
+        describe_failure(ended, detail);
+        return FAIL;
+    }
+
+    g_string_append(detail, text_of(check, "detail"));
+    const char *status = text_of(check, "status");
+    return strcmp(status, "unavailable") == 0 ? UNAVAILABLE : verdict_of(strcmp(status, "ok") == 0);
+}
+
+static const struct check CHECKS[] = {
+    {"CUPTI starts", doctor_is_content, "cupti"},
+    {"NVML answers", doctor_is_content, "nvml"},
+    {"Every variant of sum is correct", variants_are_correct, "sum"},
+    {"Every variant of filter is correct", variants_are_correct, "filter"},
+    {"Every variant of l2_batch is correct", variants_are_correct, "l2_batch"},
+    {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum filter l2_batch"},
+    {"A known duration is read correctly", cupti_reads_right, "plain"},
+    {"Work on a side stream is counted", cupti_reads_right, "side_stream"},
+    {"A graph is counted", cupti_reads_right, "graph"},
+    {"A launch through the driver API is counted", cupti_reads_right, "driver"},
+    {"NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
+    {"The events timer reads a known duration", events_read_right, "plain"},
+    {"An illegal access is survived", survives_illegal_access, "access_*"},
+    {"A kernel that outlasts its deadline is survived", survives_missed_deadline, "deadline_*"},
+};
+
+int main(int argc, char **argv)
+{
+    return report_main(argc, argv, "warptrend GPU check", CHECKS, G_N_ELEMENTS(CHECKS));
+}

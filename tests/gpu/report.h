@@ -1,0 +1,22 @@
+/* Runs a table of checks on the first GPU, and writes one report of them. */
+#ifndef WARPTREND_GPU_REPORT_H
+#define WARPTREND_GPU_REPORT_H
+
+#include "product.h"
+
+enum verdict { PASS, FAIL, UNAVAILABLE };
+
+struct check {
+    const char *title;
+    /* Appends what it saw to `detail`. `subject` lets several rows share a function. */
+    enum verdict (*run)(const struct product *product, const char *subject, GString *detail);
+    const char *subject;
+};
+
+/* The whole of a program `NAME WARPTREND BENCHMARKS REPORT`. Returns its exit code: 0 when no check
+ * failed, 1 when one did, 2 for bad usage, and EXIT_NO_GPU. */
+int report_main(int argc, char **argv, const char *title, const struct check *checks, size_t count);
+
+#define EXIT_NO_GPU 3
+
+#endif
