@@ -1,0 +1,41 @@
+/* What a route's handler is given, and the table of routes. */
+#ifndef WARPTREND_API_CALL_H
+#define WARPTREND_API_CALL_H
+
+#include "api/api.h"
+
+typedef struct {
+    const Queue *queue;
+    Store *store;
+    const ApiRequest *request;
+    char *name; /* what stood for the path's {id} */
+    int64_t id; /* the same as a number, or 0 */
+    Json *body; /* an object, empty if none was sent */
+    ApiResponse response;
+} Call;
+
+/* Answers JSON, or sets the response's bytes and answers NULL, or fails. */
+typedef Json *Handler(Call *call, GError **error);
+
+typedef struct {
+    const char *method;
+    const char *path;
+    Handler *handle;
+} Route;
+
+/* Up to one without a method. */
+extern const Route routes[];
+
+/* NULL if absent. */
+const char *call_query(const Call *call, const char *name);
+
+/* The value, which must be one of `choices`, or `fallback`. */
+bool call_choice(const Call *call, const char *name, const char *choices, const char **value,
+                 GError **error);
+
+bool call_page(const Call *call, Page *page, GError **error);
+
+/* Answers with a file that is embedded in the executable. */
+bool call_send_resource(Call *call, const char *path, GError **error);
+
+#endif

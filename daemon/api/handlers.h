@@ -1,0 +1,15 @@
+#ifndef WARPTREND_API_HANDLERS_H
+#define WARPTREND_API_HANDLERS_H
+
+#include "api/call.h"
+
+/* service_handlers.c */
+Handler get_health, get_metrics, get_openapi, get_overview, get_devices, post_doctor;
+
+/* result_handlers.c */
+Handler post_run, get_run, get_result, list_series, get_series, list_points;
+
+/* job_handlers.c */
+Handler post_job, list_jobs, get_job, list_job_log, cancel_job;
+
+#endif

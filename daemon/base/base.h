@@ -1,0 +1,49 @@
+/* What every part of the daemon uses: GLib, JSON and one kind of error. */
+#ifndef WARPTREND_BASE_BASE_H
+#define WARPTREND_BASE_BASE_H
+
+#include "base/json.h"
+
+#include <gio/gio.h>
+#include <inttypes.h>
+#include <math.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
+
+/* Each code is the HTTP status that reports it. */
+typedef enum {
+    ERROR_INPUT = 400,
+    ERROR_UNAUTHORIZED = 401,
+    ERROR_NOT_FOUND = 404,
+    ERROR_METHOD = 405,
+    ERROR_CONFLICT = 409,
+    ERROR_TOO_LARGE = 413,
+    ERROR_FAILED = 500,
+    ERROR_UNAVAILABLE = 503,
+} ErrorCode;
+
+/* Set `error`, and return false or NULL. */
+bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void *fail_null(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* ERROR_FAILED for the errors of other libraries. */
+ErrorCode error_code(const GError *error);
+
+/* One line on stderr. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+enum { MAX_DOCUMENT_SIZE = 32 << 20, MAX_DOCUMENT_DEPTH = 32 };
+
+/* Reads one JSON object, and says where it is malformed. */
+Json *json_parse_object(const char *text, size_t length, GError **error);
+
+/* A copy that shares nothing, so that another thread may have it. */
+Json *json_clone(Json *value);
+
+/* "n=1024 block=256". */
+char *params_text(const Json *params);
+
+/* "1.23 µs". */
+char *duration_text(double nanoseconds);
+
+#endif

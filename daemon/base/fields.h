@@ -1,0 +1,42 @@
+/* Checks the members of a JSON object against a table, so that its readers need not. */
+#ifndef WARPTREND_BASE_FIELDS_H
+#define WARPTREND_BASE_FIELDS_H
+
+#include "base/base.h"
+
+enum { MAX_NAME_LENGTH = 4096, MAX_TEXT_LENGTH = 1 << 16 };
+
+typedef enum {
+    FIELD_NAME, /* text of at most MAX_NAME_LENGTH bytes */
+    FIELD_TEXT,
+    FIELD_NAMES, /* a list of names */
+    FIELD_CHOICE,
+    FIELD_NUMBER,
+    FIELD_INTEGER,
+    FIELD_FLAG,
+    FIELD_OBJECT,
+    FIELD_LIST,
+    FIELD_ANY,
+} FieldType;
+
+/* A table ends with a field without a name. A null member counts as absent. */
+typedef struct Field {
+    const char *name;
+    FieldType type;
+    bool is_required;
+    double min; /* of a number */
+    double max;
+    const char *choices;       /* "cold warm" */
+    const struct Field *inner; /* an object's fields, if they are fixed */
+    const struct Field *also;  /* on the last entry: another table that continues this one */
+} Field;
+
+bool fields_check(const Json *object, const Field *fields, GError **error);
+
+/* The same, and a member that no field names is an error. */
+bool fields_check_all(const Json *object, const Field *fields, GError **error);
+
+/* Whether `value` is text of at most that many bytes, without a NUL. */
+bool json_is_text(Json *value, size_t max_length);
+
+#endif

@@ -1,0 +1,40 @@
+/* Paths and whole files. */
+#ifndef WARPTREND_BASE_FILES_H
+#define WARPTREND_BASE_FILES_H
+
+#include "base/base.h"
+
+/* A file that is installed beside the executable: the worker, the header, the suite. */
+char *installed_path(const char *name);
+
+/* With its parents, for the owner alone. */
+bool make_directory(const char *path, GError **error);
+
+/* A new, empty directory in `parent`, which is made if need be. */
+char *make_unique_directory(const char *parent, GError **error);
+
+/* Follows no links. What cannot be removed stays. */
+void remove_tree(const char *path);
+
+/* Both are absolute and canonical. */
+char *relative_path(const char *from_directory, const char *to);
+bool path_is_under(const char *path, const char *directory);
+
+/* Whether a path is relative, and has no empty, "." or ".." part. */
+bool path_stays_inside(const char *path);
+
+GBytes *read_file(const char *path, GError **error);
+
+/* SHA-256, in hexadecimal. */
+char *hash_file(const char *path, GError **error);
+
+/* Adds a text so that it cannot run together with the next. */
+void checksum_add(GChecksum *checksum, const char *text);
+
+/* Sorted. NULL if the directory cannot be read. */
+char **list_directory(const char *path, GError **error);
+
+/* For g_ptr_array_sort. */
+int compare_text_pointers(const void *left, const void *right);
+
+#endif

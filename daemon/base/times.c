@@ -1,0 +1,53 @@
+#include "base/times.h"
+
+#include <time.h>
+
+static const double last_second = 253402300799; /* of the year 9999 */
+
+Json *time_to_json(int64_t time)
+{
+    const time_t seconds = (time_t)(time / G_USEC_PER_SEC);
+    const int fraction = (int)(time % G_USEC_PER_SEC);
+    struct tm fields;
+    char text[48];
+    if (!gmtime_r(&seconds, &fields)) {
+        return NULL;
+    }
+    const size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &fields);
+    g_snprintf(text + length, sizeof text - length, fraction ? ".%06dZ" : "Z", fraction);
+    return json_object_new_string(text);
+}
+
+bool time_from_json(const Json *object, const char *key, int64_t *time, GError **error)
+{
+    if (!json_get(object, key)) {
+        return true;
+    }
+    const double seconds = json_number(object, key);
+    if (seconds >= 0 && seconds <= last_second) {
+        *time = llround(seconds * G_USEC_PER_SEC);
+        return true;
+    }
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(json_text_or(object, key, ""), utc);
+    if (!date || g_date_time_to_unix(date) < 0 || (double)g_date_time_to_unix(date) > last_second) {
+        return fail(error, ERROR_INPUT,
+                    "%s must be a time like 2026-01-02T03:04:05Z, or seconds since 1970", key);
+    }
+    *time = g_date_time_to_unix(date) * G_USEC_PER_SEC + g_date_time_get_microsecond(date);
+    return true;
+}
+
+bool interval_parse(const char *text, double *seconds, GError **error)
+{
+    static const char units[] = "smhd";
+    static const double unit_seconds[] = {1, 60, 3600, 86400};
+    char *end = NULL;
+    const double count = g_ascii_strtod(text, &end);
+    end += strspn(end, " ");
+    const char *unit = end[0] && !end[1] ? strchr(units, g_ascii_tolower(end[0])) : NULL;
+    *seconds = unit ? count * unit_seconds[unit - units] : NAN;
+    return (*seconds >= 1 && *seconds <= 366 * 86400) ||
+           fail(error, ERROR_INPUT, "\"%s\" is not an interval from 1s to 366d, like 15m or 6h",
+                text);
+}

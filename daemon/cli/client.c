@@ -1,0 +1,131 @@
+#include "cli/client.h"
+
+#include "api/api.h"
+#include "api/token.h"
+#include "cli/http.h"
+#include "jobs/runner.h"
+#include "workflows/kinds.h"
+
+struct Client {
+    char *server;
+    char *token;
+    Queue queue;
+    Api *api;
+    Runner *runner; /* started by the first write, which may be a job */
+};
+
+Client *client_new(const char *data_directory, const char *server, GError **error)
+{
+    g_autoptr(Client) client = g_new0(Client, 1);
+    if (!server) {
+        client->queue = (Queue){data_directory, job_kinds, runner_new_id()};
+        client->api = api_new(&client->queue);
+        return g_steal_pointer(&client);
+    }
+    client->server = g_strconcat(server, g_str_has_suffix(server, "/") ? "" : "/", NULL);
+    const char *token = g_getenv("WARPTREND_TOKEN");
+    client->token =
+        token && *token ? g_strstrip(g_strdup(token)) : token_read(data_directory, NULL);
+    if (client->token && strpbrk(client->token, "\r\n")) {
+        return fail_null(error, ERROR_INPUT, "the token must be one line");
+    }
+    return g_steal_pointer(&client);
+}
+
+void client_free(Client *client)
+{
+    g_clear_pointer(&client->runner, runner_stop);
+    g_clear_pointer(&client->api, api_free);
+    g_free(client->server);
+    g_free(client->token);
+    g_free(client);
+}
+
+bool client_is_remote(const Client *client)
+{
+    return client->server != NULL;
+}
+
+char *client_escape(const char *text)
+{
+    return g_uri_escape_string(text, NULL, false);
+}
+
+static GBytes *call_here(Client *client, const char *path, GBytes *body, unsigned *status,
+                         GError **error)
+{
+    if (body && !client->runner && !(client->runner = runner_start(&client->queue, error))) {
+        return NULL;
+    }
+    g_auto(GStrv) parts = g_strsplit(path, "?", 2);
+    g_autofree char *unescaped = g_uri_unescape_string(parts[0], NULL);
+    g_autofree char *full_path = g_strconcat("/api/v1/", unescaped, NULL);
+    g_autoptr(GHashTable) query = g_uri_parse_params(parts[1] ? parts[1] : "", -1, "&", 0, NULL);
+    const ApiRequest request = {body ? "POST" : "GET", full_path, query, body, true};
+    g_auto(ApiResponse) response = api_handle(client->api, &request);
+    *status = response.status;
+    if (response.bytes) {
+        return g_bytes_ref(response.bytes);
+    }
+    const char *text = json_print(response.json);
+    return g_bytes_new(text, strlen(text));
+}
+
+static Json *parse(GBytes *bytes, GError **error)
+{
+    gsize size;
+    const char *text = g_bytes_get_data(bytes, &size);
+    Json *document = json_parse_object(text ? text : "", size, NULL);
+    return document ? document
+                    : fail_null(error, ERROR_FAILED, "the server's answer is not warptrend's JSON");
+}
+
+static GBytes *call(Client *client, const char *path, GBytes *body, GError **error)
+{
+    unsigned status = 0;
+    g_autofree char *url =
+        client->server ? g_strconcat(client->server, "api/v1/", path, NULL) : NULL;
+    g_autoptr(GBytes) answer = url ? http_request(url, body, client->token, &status, error)
+                                   : call_here(client, path, body, &status, error);
+    if (!answer || status < 300) {
+        return g_steal_pointer(&answer);
+    }
+    g_autoptr(Json) problem = parse(answer, NULL);
+    if (!json_text(problem, "detail")) {
+        return fail_null(error, ERROR_FAILED, "%s answered with HTTP status %u", url, status);
+    }
+    if (status == ERROR_UNAUTHORIZED) {
+        return fail_null(
+            error, ERROR_UNAUTHORIZED,
+            "the server wants its token: set WARPTREND_TOKEN to what is in admin.token "
+            "in its data directory");
+    }
+    return fail_null(error, (ErrorCode)status, "%s", json_text(problem, "detail"));
+}
+
+GBytes *client_download(Client *client, const char *path, GError **error)
+{
+    return call(client, path, NULL, error);
+}
+
+Json *client_get(Client *client, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(GBytes) answer = call(client, path, NULL, error);
+    return answer ? parse(answer, error) : NULL;
+}
+
+Json *client_post(Client *client, Json *body, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *text = body ? json_print(body) : "{}";
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    g_autoptr(GBytes) answer = call(client, path, bytes, error);
+    return answer ? parse(answer, error) : NULL;
+}

@@ -1,0 +1,26 @@
+/* The command line's way to the API: its handlers in this process, or a daemon's over HTTP. */
+#ifndef WARPTREND_CLI_CLIENT_H
+#define WARPTREND_CLI_CLIENT_H
+
+#include "base/base.h"
+
+typedef struct Client Client;
+
+/* Without a `server`, jobs run in this process. */
+Client *client_new(const char *data_directory, const char *server, GError **error);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+bool client_is_remote(const Client *client);
+
+/* Paths are under /api/v1/, with what users typed escaped by client_escape. A problem document
+ * becomes an error. */
+Json *client_get(Client *client, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+Json *client_post(Client *client, Json *body, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+char *client_escape(const char *text);
+
+/* For an answer that is not JSON. */
+GBytes *client_download(Client *client, const char *path, GError **error);
+
+#endif

@@ -1,0 +1,54 @@
+/* What a command is, and what it is given. */
+#ifndef WARPTREND_CLI_COMMAND_H
+#define WARPTREND_CLI_COMMAND_H
+
+#include "cli/client.h"
+#include "cli/options.h"
+
+typedef enum {
+    EXIT_DONE = 0,
+    EXIT_SLOWER = 1, /* or not kept */
+    EXIT_USAGE = 2,
+    EXIT_WRONG = 3,
+    EXIT_INCONCLUSIVE = 4,
+    EXIT_STOPPED = 5,
+    EXIT_FAILED = 6,
+} ExitCode;
+
+typedef struct {
+    Json *options;
+    Json *arguments; /* a list of texts */
+    const char *data_directory;
+    Client *client;
+    bool wants_json;
+    Json *output; /* for the command to set: what --json prints */
+    ExitCode exit_code;
+} Invocation;
+
+typedef struct {
+    const char *name; /* may be two words */
+    const char *arguments;
+    const char *summary;
+    const char *examples;
+    size_t min_arguments;
+    size_t max_arguments;
+    bool takes_command;       /* after `--` */
+    const Option *options[6]; /* up to NULL */
+    bool (*run)(Invocation *invocation, GError **error);
+    void (*print)(Json *output); /* for people */
+} Command;
+
+extern const Command serve_command, run_command, doctor_command;
+
+/* Keeps whichever code takes precedence. */
+void invocation_raise(Invocation *invocation, ExitCode code);
+
+ExitCode exit_code_for_error(const GError *error);
+
+/* For a result's status. */
+ExitCode exit_code_for_status(const char *status);
+
+/* NULL past the last. */
+const char *invocation_argument(const Invocation *invocation, size_t index);
+
+#endif

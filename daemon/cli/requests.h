@@ -1,0 +1,24 @@
+/* The options that several commands share, and the parts of a job's request that they become. */
+#ifndef WARPTREND_CLI_REQUESTS_H
+#define WARPTREND_CLI_REQUESTS_H
+
+#include "cli/command.h"
+
+/* Their keys begin with "job.", and so they make up the options' member "job". */
+extern const Option measuring_options[];
+extern const Option build_options[];
+
+/* A request of that kind, with what the options gave. */
+Json *request_new(const Invocation *invocation, const char *kind, GError **error);
+
+/* Whether an argument means a file, and not a bundled benchmark. */
+bool names_a_file(const char *argument);
+
+/* The build options, with their paths made to start at the directory of the benchmark `path`. */
+Json *request_build_options(const Invocation *invocation, const char *path);
+
+/* Sets "benchmark" or, to upload a file, "source" and "revision"; and "build". */
+bool request_set_benchmark(Json *request, const Invocation *invocation, const char *argument,
+                           GError **error);
+
+#endif

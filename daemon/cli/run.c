@@ -1,0 +1,138 @@
+#include "cli/follow.h"
+#include "cli/requests.h"
+#include "cli/result_table.h"
+#include "jobs/source.h"
+
+static const Option run_options[] = {
+    {"device", 0, OPTION_LIST, "devices", "D",
+     "cpu, an index, a UUID or all (default: cpu and GPU 0)"},
+    {"check-only", 0, OPTION_FLAG, "job.check_only", NULL, "Check, and neither time nor store"},
+    {"max-time", 0, OPTION_NUMBER, "job.max_time", "S",
+     "Seconds of sampling a case (default: 0.25)"},
+    {0},
+};
+
+static bool add_present_devices(Json *chosen, Client *client, size_t most, GError **error)
+{
+    g_autoptr(Json) devices = client_get(client, error, "devices");
+    JSON_EACH (device, json_get(devices, "items")) {
+        if (json_length(chosen) < most) {
+            json_append_text(chosen, json_text(device, "id"));
+        }
+    }
+    if (json_text(devices, "gpu_problem")) {
+        say("No GPU (%s): measuring on the CPU only.", json_text(devices, "gpu_problem"));
+    }
+    return devices != NULL;
+}
+
+static Json *choose_devices(const Invocation *invocation, GError **error)
+{
+    const Json *asked = json_get(invocation->options, "devices");
+    g_autoptr(Json) chosen = json_object_new_array();
+    if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
+        return NULL;
+    }
+    JSON_EACH (name, asked) {
+        if (strcmp(json_object_get_string(name), "all") != 0) {
+            json_append(chosen, json_object_get(name));
+        } else if (!add_present_devices(chosen, invocation->client, SIZE_MAX, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&chosen);
+}
+
+static Json *make_requests(const Invocation *invocation, GError **error)
+{
+    g_autoptr(Json) names = json_object_get(invocation->arguments);
+    if (!names) {
+        g_auto(GStrv) suite = suite_list();
+        names = json_object_new_array();
+        for (char **name = suite; *name; name++) {
+            json_append_text(names, *name);
+        }
+    }
+    g_autoptr(Json) requests = json_object_new_array();
+    JSON_EACH (name, names) {
+        Json *request = request_new(invocation, "run", error);
+        json_append(requests, request);
+        if (!request ||
+            !request_set_benchmark(request, invocation, json_object_get_string(name), error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&requests);
+}
+
+/* All of them, or none. */
+static Json *submit(Client *client, const Json *requests, const Json *devices, GError **error)
+{
+    g_autoptr(Json) jobs = json_object_new_array();
+    JSON_EACH (request, requests) {
+        JSON_EACH (device, devices) {
+            json_set(request, "device", json_object_get(device));
+            json_set_flag(request, "allow_empty", json_length(requests) * json_length(devices) > 1);
+            Json *job = client_post(client, request, error, "jobs");
+            if (!job) {
+                JSON_EACH (queued, jobs) {
+                    json_object_put(client_post(client, NULL, NULL, "jobs/%" PRId64 "/cancel",
+                                                json_int(queued, "id")));
+                }
+                return NULL;
+            }
+            json_append(jobs, job);
+        }
+    }
+    return g_steal_pointer(&jobs);
+}
+
+static bool gather(Invocation *invocation, const Json *jobs, GError **error)
+{
+    invocation->output = json_object_new_object();
+    Json *results = json_add_array(invocation->output, "results");
+    g_autoptr(GString) failures = g_string_new(NULL);
+    g_autoptr(GString) empty_reasons = g_string_new(NULL);
+    ErrorCode code = ERROR_UNAVAILABLE;
+    JSON_EACH (job, jobs) {
+        const Json *outcome = json_get(job, "result");
+        JSON_EACH (result, json_get(outcome, "results")) {
+            json_append(results, json_object_get(result));
+            invocation_raise(invocation, exit_code_for_status(json_text(result, "status")));
+        }
+        g_autoptr(GError) failure = NULL;
+        if (!job_succeeded(job, &failure) && !strstr(failures->str, failure->message)) {
+            g_string_append_printf(failures, "; %s", failure->message);
+            invocation_raise(invocation, exit_code_for_error(failure));
+        } else if (json_text(outcome, "empty_reason")) {
+            g_string_append_printf(empty_reasons, "; %s", json_text(outcome, "empty_reason"));
+            code = MIN(code, (ErrorCode)json_int(outcome, "empty_status"));
+        }
+    }
+    if (failures->len > 0) {
+        return fail(error, ERROR_FAILED, "%s", failures->str + strlen("; "));
+    }
+    return json_length(results) > 0 ||
+           fail(error, code, "nothing to measure%s", empty_reasons->str);
+}
+
+static bool run(Invocation *invocation, GError **error)
+{
+    g_autoptr(Json) requests = make_requests(invocation, error);
+    g_autoptr(Json) devices = requests ? choose_devices(invocation, error) : NULL;
+    g_autoptr(Json) jobs = devices ? submit(invocation->client, requests, devices, error) : NULL;
+    g_autoptr(Json) finished = jobs ? follow_jobs(invocation->client, jobs, error) : NULL;
+    return finished && gather(invocation, finished, error);
+}
+
+const Command run_command = {
+    .name = "run",
+    .arguments = "[BENCHMARK|FILE...]",
+    .summary = "Build, check and time benchmarks, and store the results",
+    .examples = "  warptrend run sum --param n=1048576\n"
+                "  warptrend run ./saxpy.cu --device 1 --variant 'vec*'",
+    .max_arguments = SIZE_MAX,
+    .options = {run_options, measuring_options, build_options},
+    .run = run,
+    .print = print_results,
+};

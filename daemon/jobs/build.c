@@ -1,0 +1,274 @@
+#include "jobs/build.h"
+
+#include "base/files.h"
+#include "jobs/compile.h"
+#include "jobs/devices.h"
+#include "jobs/locks.h"
+#include "jobs/recipe.h"
+
+typedef struct {
+    Job *job;
+    const char *directory;
+    const Json *recipe;
+    GPtrArray *commands[LANGUAGES]; /* made when a source needs them */
+    char *identities[LANGUAGES];
+    GPtrArray *objects;
+    GString *code;
+    Json *result;
+} Builder;
+
+bool is_build_error(const GError *error)
+{
+    return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+}
+
+static void add_words(GPtrArray *command, const char *words)
+{
+    g_auto(GStrv) split = g_strsplit(words, " ", -1);
+    for (char **word = split; *word; word++) {
+        g_ptr_array_add(command, g_strdup(*word));
+    }
+}
+
+static void add_each(GPtrArray *command, const char *prefix, const Json *list)
+{
+    JSON_EACH (word, list) {
+        g_ptr_array_add(command, g_strconcat(prefix, json_object_get_string(word), NULL));
+    }
+}
+
+static bool names_architecture(const Json *flags)
+{
+    JSON_EACH (flag, flags) {
+        if (g_regex_match_simple("^(-arch|-gencode|--gpu-architecture|--generate-code)\\b",
+                                 json_object_get_string(flag), 0, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* For the CPU, the first GPU's, so that one build serves both. With no GPU, nvcc's default. */
+static void add_architecture(const Builder *builder, GPtrArray *command)
+{
+    const Job *job = builder->job;
+    g_autoptr(Json) device =
+        job_is_on_gpu(job) ? json_object_get(job->device) : devices_find(NULL, NULL);
+    if (json_text_is(device, "kind", "gpu") &&
+        !names_architecture(json_get(builder->recipe, "nvccflags"))) {
+        g_ptr_array_add(command, g_strconcat("-arch=", json_text(device, "architecture"), NULL));
+    }
+}
+
+static void add_flags(const Builder *builder, Language language, GPtrArray *command)
+{
+    if (language == LANGUAGE_CUDA) {
+        add_words(command, "-O3 -std=c++17 -lineinfo");
+        add_architecture(builder, command);
+        add_words(command, "-Xcompiler -fPIC -Xptxas -v");
+        add_each(command, "", json_get(builder->recipe, "nvccflags"));
+    } else {
+        add_words(command, "-O3 -march=native -fPIC");
+        if (language == LANGUAGE_CXX) {
+            add_words(command, "-std=c++17");
+        }
+        add_each(command, "", json_get(builder->recipe, "cflags"));
+    }
+}
+
+static void add_includes(const Builder *builder, Language language, GPtrArray *command)
+{
+    g_autofree char *ours = installed_path("include");
+    g_autofree char *toolkit = toolkit_include_directory("cuda_runtime_api.h");
+    g_ptr_array_add(command, g_strconcat("-I", ours, NULL));
+    add_each(command, "-I", json_get(builder->recipe, "includes"));
+    if (toolkit && language != LANGUAGE_CUDA) {
+        g_ptr_array_add(command, g_strconcat("-idirafter", toolkit, NULL));
+    }
+}
+
+/* What changes a compiler's output without showing in its command. */
+static char *identify(const Builder *builder, Language language, const char *version,
+                      GError **error)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
+                                            "NVCC_CCBIN"};
+    g_autoptr(GString) identity = g_string_new(version);
+    g_string_append(identity, devices_cpu_identity());
+    if (language == LANGUAGE_CUDA) {
+        g_autofree char *host = toolchain_identity(LANGUAGE_CXX, builder->job->cancellable, error);
+        if (!host) {
+            return NULL;
+        }
+        g_string_append(identity, host);
+        for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+            const char *value = g_getenv(variables[i]);
+            g_string_append_printf(identity, "\n%s", value ? value : "");
+        }
+    }
+    return g_strdup(identity->str);
+}
+
+static bool prepare_language(Builder *builder, Language language, GError **error)
+{
+    static const char *const compiler_keys[] = {"compiler", "cxx_compiler", "toolkit"};
+    static const char *const flag_keys[] = {"cflags", "cxxflags", "nvccflags"};
+    if (builder->commands[language]) {
+        return true;
+    }
+    GPtrArray *command = builder->commands[language] = toolchain_command(language, error);
+    g_autofree char *version =
+        command ? toolchain_identity(language, builder->job->cancellable, error) : NULL;
+    if (!version) {
+        return false;
+    }
+    const guint first_flag = command->len;
+    add_flags(builder, language, command);
+
+    g_autoptr(GString) flags = g_string_new(NULL);
+    for (guint i = first_flag; i < command->len; i++) {
+        g_string_append_printf(flags, "%s%s", flags->len ? " " : "", (char *)command->pdata[i]);
+    }
+    g_autofree char *short_version = toolchain_version(version);
+    Json *environment = json_get(builder->result, "environment");
+    json_set_text(environment, compiler_keys[language], short_version);
+    json_set_text(environment, flag_keys[language], flags->str);
+
+    add_includes(builder, language, command);
+    builder->identities[language] = identify(builder, language, version, error);
+    return builder->identities[language] != NULL;
+}
+
+static bool add_source(Builder *builder, const char *file, Language language, GError **error)
+{
+    if (!prepare_language(builder, language, error)) {
+        return false;
+    }
+    g_autofree char *safe_name = g_strconcat(*file == '-' || *file == '@' ? "./" : "", file, NULL);
+    const Compilation compilation = {
+        .directory = builder->directory,
+        .file = safe_name,
+        .language = language,
+        .command = builder->commands[language],
+        .identity = builder->identities[language],
+    };
+    g_autoptr(Json) compiled = compile(builder->job, &compilation, error);
+    if (!compiled) {
+        return false;
+    }
+    g_ptr_array_add(builder->objects, g_strdup(json_text(compiled, "object")));
+    json_merge(json_get(builder->result, "kernels"), json_get(compiled, "kernels"));
+    g_string_append(builder->code, json_text_or(compiled, "code", ""));
+    return true;
+}
+
+static bool add_sources(Builder *builder, const char *main_file, GError **error)
+{
+    Language main_language;
+    if (!language_of(main_file, &main_language, error) ||
+        !add_source(builder, main_file, main_language, error)) {
+        return false;
+    }
+    const bool wants_cuda = main_language == LANGUAGE_CUDA || job_is_on_gpu(builder->job);
+    JSON_EACH (source, json_get(builder->recipe, "sources")) {
+        const char *file = json_object_get_string(source);
+        Language language;
+        if (!language_of(file, &language, error) || ((language != LANGUAGE_CUDA || wants_cuda) &&
+                                                     !add_source(builder, file, language, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_library_directory(GPtrArray *command, const char *directory)
+{
+    g_ptr_array_add(command, g_strconcat("-L", directory, NULL));
+    add_words(command, "-Xlinker -rpath -Xlinker");
+    g_ptr_array_add(command, g_strdup(directory));
+}
+
+static void add_link_flags(const Builder *builder, GPtrArray *command)
+{
+    /* -Bsymbolic, or a function named like one of libc's, such as `step`, would become libc's. */
+    add_words(command, "-shared -Wl,--enable-new-dtags,-Bsymbolic");
+    g_ptr_array_extend(command, builder->objects, (GCopyFunc)(GCallback)g_strdup, NULL);
+    JSON_EACH (flag, json_get(builder->recipe, "ldflags")) {
+        const char *text = json_object_get_string(flag);
+        if (g_str_has_prefix(text, "-L") && text[2]) {
+            g_autofree char *directory = g_canonicalize_filename(text + 2, builder->directory);
+            add_library_directory(command, directory);
+        } else {
+            g_ptr_array_add(command, g_strdup(text));
+        }
+    }
+    JSON_EACH (flag, json_get(builder->recipe, "cflags")) {
+        if (strcmp(json_object_get_string(flag), "-fopenmp") == 0) {
+            add_words(command, "-fopenmp");
+        }
+    }
+    add_each(command, "-l", json_get(builder->recipe, "libraries"));
+    g_autofree char *toolkit = toolkit_library_directory("libcudart.so");
+    if (toolkit) {
+        add_library_directory(command, toolkit);
+    }
+    if (builder->commands[LANGUAGE_CUDA]) {
+        add_words(command, "-Wl,--no-as-needed -lcudart");
+    }
+    add_words(command, "-lm -pthread");
+}
+
+/* Linking is quick and always done, so that a changed static library cannot be missed. */
+static bool link_library(Builder *builder, GError **error)
+{
+    const bool is_plain_c = !builder->commands[LANGUAGE_CXX] && !builder->commands[LANGUAGE_CUDA];
+    g_autoptr(GPtrArray) command = toolchain_command(is_plain_c ? LANGUAGE_C : LANGUAGE_CXX, error);
+    if (!command) {
+        return false;
+    }
+    add_link_flags(builder, command);
+    g_autofree char *output = g_build_filename(builder->job->work_directory, "linked.so", NULL);
+    g_autofree char *log = run_compiler(builder->job, builder->directory, command,
+                                        (const char *const[]){"-o", output, NULL}, false, error);
+    g_autofree char *hash = log ? hash_file(output, error) : NULL;
+    if (!hash) {
+        return false;
+    }
+    job_log_output(builder->job, log);
+    g_autofree char *name = g_strconcat(hash, ".so", NULL);
+    g_autofree char *library = cache_adopt(builder->job, output, "libraries", name, error);
+    json_set_text(builder->result, "library", library);
+    return library != NULL;
+}
+
+Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error)
+{
+    g_autoptr(Json) recipe = recipe_read(path, extra, error);
+    g_autoptr(Lock) lock = recipe ? lock_for_building(job, error) : NULL;
+    if (!lock) {
+        return NULL;
+    }
+    g_autofree char *directory = g_path_get_dirname(path);
+    g_autofree char *main_file = g_path_get_basename(path);
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) code = g_string_new(NULL);
+    g_autoptr(Json) result = json_object_new_object();
+    json_add_object(result, "environment");
+    json_add_object(result, "kernels");
+    Builder builder = {
+        .job = job,
+        .directory = directory,
+        .recipe = recipe,
+        .objects = objects,
+        .code = code,
+        .result = result,
+    };
+    const bool built = add_sources(&builder, main_file, error) && link_library(&builder, error);
+    for (int language = 0; language < LANGUAGES; language++) {
+        g_clear_pointer(&builder.commands[language], g_ptr_array_unref);
+        g_free(builder.identities[language]);
+    }
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, code->str, -1);
+    json_set_text(result, "code", code->len ? hash : NULL);
+    return built ? g_steal_pointer(&result) : NULL;
+}

@@ -1,0 +1,156 @@
+#include "jobs/devices.h"
+
+#include "jobs/worker.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static GMutex lock;
+static Json *remembered;
+
+static char *cpu_info(const char *key)
+{
+    g_autofree char *text = NULL;
+    g_autofree char *pattern = g_strdup_printf("^(?:%s)\\s*: *(.*\\S)", key);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL) &&
+                   g_regex_match(regex, text, 0, &match)
+               ? g_match_info_fetch(match, 1)
+               : NULL;
+}
+
+static char *cpu_model(void)
+{
+    char *model = cpu_info("model name");
+    if (model) {
+        return model;
+    }
+    /* Arm gives numbers in place of a name. */
+    g_autofree char *implementer = cpu_info("CPU implementer");
+    g_autofree char *part = cpu_info("CPU part");
+    return implementer && part ? g_strdup_printf("Arm CPU %s/%s", implementer, part)
+                               : g_strdup("CPU");
+}
+
+const char *devices_cpu_identity(void)
+{
+    static char *identity;
+    g_mutex_lock(&lock);
+    if (!identity) {
+        g_autofree char *model = cpu_model();
+        g_autofree char *features = cpu_info("flags|Features");
+        identity = g_strjoin(" ", model, features, NULL);
+    }
+    g_mutex_unlock(&lock);
+    return identity;
+}
+
+static Json *describe_cpu(void)
+{
+    struct utsname system;
+    g_autofree char *model = cpu_model();
+    Json *cpu = json_object_new_object();
+    json_set_text(cpu, "id", "cpu");
+    json_set_text(cpu, "kind", "cpu");
+    json_set(cpu, "index", NULL);
+    json_set_text(cpu, "name", model);
+    json_set_text(cpu, "architecture", uname(&system) == 0 ? system.machine : NULL);
+    json_set_int(cpu, "memory", (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return cpu;
+}
+
+Json *devices_probe_gpus(void)
+{
+    const double seconds = 60; /* a driver that is not kept loaded starts each card first */
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Worker) worker = worker_start(&(WorkerSpec){.inputs_fd = -1}, &error);
+    return worker ? worker_call(worker, "devices", NULL, seconds)
+                  : reply_new("crashed", "%s", error->message);
+}
+
+static Json *list_afresh(void)
+{
+    g_autoptr(Json) probed = devices_probe_gpus();
+    Json *list = json_object_new_object();
+    Json *items = json_add_array(list, "items");
+    json_append(items, describe_cpu());
+    JSON_EACH (gpu, json_get(probed, "devices")) {
+        json_object_object_del(gpu, "processes");
+        json_append(items, json_object_get(gpu));
+    }
+    json_set(list, "next", NULL);
+    json_set_text(
+        list, "gpu_problem",
+        json_text_or(probed, "reason", json_length(items) > 1 ? NULL : "none is visible"));
+    return list;
+}
+
+static Json *list_devices(bool afresh)
+{
+    g_mutex_lock(&lock);
+    if (afresh || !remembered) {
+        json_object_put(remembered);
+        remembered = list_afresh();
+    }
+    Json *list = json_clone(remembered);
+    g_mutex_unlock(&lock);
+    return list;
+}
+
+Json *devices_list(void)
+{
+    return list_devices(false);
+}
+
+static Json *find_gpu(const Json *list, const char *name)
+{
+    JSON_EACH (device, json_get(list, "items")) {
+        Json *index = json_get(device, "index");
+        if (index && (!name || strcmp(name, json_object_get_string(index)) == 0 ||
+                      g_ascii_strcasecmp(name, json_text(device, "id")) == 0)) {
+            return json_object_get(device);
+        }
+    }
+    return NULL;
+}
+
+Json *devices_find(const char *name, GError **error)
+{
+    if (name && g_ascii_strcasecmp(name, "cpu") == 0) {
+        return describe_cpu();
+    }
+    g_autoptr(Json) list = devices_list();
+    Json *gpu = find_gpu(list, name);
+    if (gpu || !name) {
+        return gpu ? gpu : describe_cpu();
+    }
+    /* It may have been attached, or its driver loaded, since we looked. */
+    g_autoptr(Json) fresh = list_devices(true);
+    gpu = find_gpu(fresh, name);
+    if (gpu) {
+        return gpu;
+    }
+    if (!g_regex_match_simple("^([0-9]+|(GPU|MIG)-.*)$", name, G_REGEX_CASELESS, 0)) {
+        return fail_null(error, ERROR_INPUT,
+                         "a device is cpu, a GPU's index or its UUID, not \"%s\"", name);
+    }
+    return fail_null(error, ERROR_UNAVAILABLE, "there is no GPU %s: %s", name,
+                     json_text_or(fresh, "gpu_problem", "`warptrend doctor` lists them"));
+}
+
+Json *devices_environment(const Json *device)
+{
+    struct utsname system;
+    g_autofree char *model = cpu_model();
+    Json *environment = json_object_new_object();
+    json_set_text(environment, "warptrend", WARPTREND_VERSION);
+    json_set_text(environment, "host", g_get_host_name());
+    json_set_text(environment, "kernel", uname(&system) == 0 ? system.release : NULL);
+    json_set_text(environment, "cpu", model);
+    json_set_int(environment, "cores", g_get_num_processors());
+    if (json_text_is(device, "kind", "gpu")) {
+        json_set_text(environment, "gpu_uuid", json_text(device, "id"));
+    }
+    return environment;
+}

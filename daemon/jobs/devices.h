@@ -1,0 +1,22 @@
+/* The host's devices: {"id", "kind", "index", "name", "architecture", "memory"}. */
+#ifndef WARPTREND_JOBS_DEVICES_H
+#define WARPTREND_JOBS_DEVICES_H
+
+#include "base/base.h"
+
+/* Asks a worker now: {"devices", "driver", "cuda_driver", "cuda_runtime", "status", "reason"}. */
+Json *devices_probe_gpus(void);
+
+/* {"items": the CPU and then each GPU, "gpu_problem"}. Probes once, and then remembers. */
+Json *devices_list(void);
+
+/* By "cpu", an index or a UUID. NULL means the first GPU, or else the CPU. */
+Json *devices_find(const char *name, GError **error);
+
+/* The CPU's model and features: what -march=native depends on. */
+const char *devices_cpu_identity(void);
+
+/* What is stored with a run about the machine and the device. */
+Json *devices_environment(const Json *device);
+
+#endif

@@ -1,0 +1,75 @@
+#include "jobs/git.h"
+
+#include "jobs/child.h"
+
+const Field revision_fields[] = {
+    {.name = "commit", .type = FIELD_NAME},
+    {.name = "branch", .type = FIELD_NAME},
+    {.name = "commit_time", .type = FIELD_NUMBER, .max = 1e11},
+    {.name = "order_time", .type = FIELD_NUMBER, .max = 1e11},
+    {.name = "purpose", .type = FIELD_CHOICE, .choices = "track trial"},
+    {0},
+};
+
+char *git(const char *directory, GError **error, ...)
+{
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    g_ptr_array_add(argv, "git");
+    g_ptr_array_add(argv, "--no-optional-locks");
+    g_ptr_array_add(argv, "--literal-pathspecs");
+    va_list words;
+    va_start(words, error);
+    for (char *word; (word = va_arg(words, char *));) {
+        g_ptr_array_add(argv, word);
+    }
+    va_end(words);
+    g_ptr_array_add(argv, NULL);
+    GString *output = child_output((const char *const *)argv->pdata, directory, NULL, error);
+    if (output && g_str_has_suffix(output->str, "\n")) {
+        g_string_truncate(output, output->len - 1);
+    }
+    return output ? g_string_free(output, false) : NULL;
+}
+
+/*
+ * A commit's time can be earlier than its parent's. The latest time among its ancestors cannot, and
+ * a microsecond for each of them breaks the ties, so this order agrees with ancestry.
+ */
+static void set_times(Json *revision, const char *history)
+{
+    int64_t latest = 0;
+    int64_t count = 0;
+    for (const char *line = history; *line; count++) {
+        latest = MAX(latest, g_ascii_strtoll(line, NULL, 10));
+        line = strchrnul(line, '\n');
+        line += *line != '\0';
+    }
+    json_set_int(revision, "commit_time", g_ascii_strtoll(history, NULL, 10));
+    json_set_number(revision, "order_time", (double)latest + (double)count * 1e-6);
+}
+
+Json *git_describe(const char *path)
+{
+    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autofree char *directory = is_directory ? g_strdup(path) : g_path_get_dirname(path);
+    g_autofree char *name = is_directory ? g_strdup(".") : g_path_get_basename(path);
+    Json *revision = json_object_new_object();
+    g_autofree char *commit = git(directory, NULL, "rev-parse", "--verify", "HEAD", NULL);
+    if (!commit) {
+        return revision;
+    }
+    g_autofree char *branch = git(directory, NULL, "branch", "--show-current", NULL);
+    g_autofree char *history = git(directory, NULL, "rev-list", "--timestamp", commit, "--", NULL);
+    g_autofree char *changes = git(directory, NULL, "status", "--porcelain", "-uno", NULL);
+    g_autofree char *tracked = git(directory, NULL, "ls-files", "--", name, NULL);
+    json_set_text(revision, "commit", commit);
+    if (branch && *branch && g_utf8_validate(branch, -1, NULL)) {
+        json_set_text(revision, "branch", branch);
+    }
+    if (history) {
+        set_times(revision, history);
+    }
+    const bool is_clean = changes && !*changes && tracked && *tracked;
+    json_set_text(revision, "purpose", is_clean ? "track" : "trial");
+    return revision;
+}

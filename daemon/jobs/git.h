@@ -1,0 +1,17 @@
+/* Asks the git program, by argv and never through a shell. */
+#ifndef WARPTREND_JOBS_GIT_H
+#define WARPTREND_JOBS_GIT_H
+
+#include "base/fields.h"
+
+/* Runs git in a directory with the words up to NULL. Answers its output, less the last newline. */
+char *git(const char *directory, GError **error, ...) G_GNUC_NULL_TERMINATED;
+
+/* The members of a run document that git_describe gives. */
+extern const Field revision_fields[];
+
+/* Where a file or directory stands in git: {"commit", "branch", "commit_time", "order_time",
+ * "purpose"}, a trial if the tree differs from the commit. Outside git, an empty object. */
+Json *git_describe(const char *path);
+
+#endif

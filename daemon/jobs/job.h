@@ -1,0 +1,45 @@
+/* A job while it runs, on a thread of its own, and the kinds of job that there are. */
+#ifndef WARPTREND_JOBS_JOB_H
+#define WARPTREND_JOBS_JOB_H
+
+#include "base/fields.h"
+#include "store/store.h"
+
+typedef struct {
+    int64_t id;
+    const char *data_directory;
+    char *work_directory; /* empty at the start, and removed at the end */
+    Store *store;
+    GCancellable *cancellable;
+    Json *request;
+    Json *device; /* as devices_find describes it */
+    Json *result; /* for the job to set; kept even if it fails */
+    size_t output_logged;
+} Job;
+
+typedef struct {
+    const char *name;
+    const Field *fields;
+    /* Checks what the fields cannot, before the job is queued, and names it. It may fill in the
+     * request's "device"; the default is the first GPU, else the CPU. */
+    char *(*accept)(Store *store, Json *request, GError **error);
+    bool (*run)(Job *job, GError **error);
+} JobKind;
+
+/* The fields that every kind has. */
+extern const Field job_fields[];
+
+/* A line for the job's log. A line of progress is outdated by the next one. */
+void job_say(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void job_progress(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Logs what a child printed, up to a limit for the whole job. */
+void job_log_output(Job *job, const char *output);
+
+bool job_is_on_gpu(const Job *job);
+
+/* False, with an error, if the job is cancelled before or during the wait. */
+bool job_sleep(Job *job, double seconds, GError **error);
+bool job_may_continue(Job *job, GError **error);
+
+#endif

@@ -1,0 +1,91 @@
+#include "jobs/locks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct Lock {
+    int fd;
+};
+
+void lock_release(Lock *lock)
+{
+    /* Explicit, because a child between fork and exec shares the descriptor. */
+    flock(lock->fd, LOCK_UN);
+    close(lock->fd);
+    g_free(lock);
+}
+
+static Lock *open_lock(const char *device, const char *suffix, GError **error)
+{
+    const char *directory = g_getenv("WARPTREND_LOCK_DIR");
+    g_autofree char *path = g_strdup_printf(
+        "%s/warptrend-%s.%s", directory && *directory ? directory : "/run/lock", device, suffix);
+    /* In a sticky directory O_CREAT is refused on another user's file, even though it exists. */
+    const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW;
+    int fd = open(path, flags | O_CREAT | O_EXCL, 0444);
+    if (fd >= 0) {
+        fchmod(fd, 0444); /* whatever the umask */
+    } else if (errno == EEXIST) {
+        fd = open(path, flags);
+    }
+    if (fd < 0) {
+        return fail_null(error, ERROR_FAILED,
+                         "cannot open %s: %s; set WARPTREND_LOCK_DIR to a directory that every "
+                         "user of this host can write",
+                         path, g_strerror(errno));
+    }
+    return g_memdup2(&(Lock){fd}, sizeof(Lock));
+}
+
+/* Asks again and again, because a blocking flock could not be cancelled. */
+static bool acquire(Job *job, const Lock *lock, int mode, const char **waiting_for, GError **error)
+{
+    const double pause = 0.05;
+    while (flock(lock->fd, mode | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            return fail(error, ERROR_FAILED, "cannot lock the device: %s", g_strerror(errno));
+        }
+        if (*waiting_for) {
+            job_say(job, "waiting for another warptrend job to finish with %s", *waiting_for);
+            *waiting_for = NULL;
+        }
+        if (!job_sleep(job, pause, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whoever waits holds the turnstile, so neither a long queue nor a run of builds can starve it. */
+static Lock *take(Job *job, const char *device, int mode, GError **error)
+{
+    const char *waiting_for = device;
+    g_autoptr(Lock) turnstile = open_lock(device, "next", error);
+    g_autoptr(Lock) lock = turnstile ? open_lock(device, "lock", error) : NULL;
+    return lock && acquire(job, turnstile, LOCK_EX, &waiting_for, error) &&
+                   acquire(job, lock, mode, &waiting_for, error)
+               ? g_steal_pointer(&lock)
+               : NULL;
+}
+
+Lock *lock_device(Job *job, GError **error)
+{
+    return take(job, json_text(job->device, "id"), LOCK_EX, error);
+}
+
+Lock *lock_for_building(Job *job, GError **error)
+{
+    return take(job, "cpu", LOCK_SH, error);
+}
+
+Lock *lock_try_device(const char *device, GError **error)
+{
+    g_autoptr(Lock) lock = open_lock(device, "lock", error);
+    if (lock && flock(lock->fd, LOCK_EX | LOCK_NB) != 0) {
+        return fail_null(error, ERROR_CONFLICT, "a warptrend job is using it");
+    }
+    return g_steal_pointer(&lock);
+}

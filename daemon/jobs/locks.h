@@ -1,0 +1,21 @@
+/* Locks that every warptrend process on the host respects, whatever its user or data directory. */
+#ifndef WARPTREND_JOBS_LOCKS_H
+#define WARPTREND_JOBS_LOCKS_H
+
+#include "jobs/job.h"
+
+typedef struct Lock Lock;
+
+/* The job's device, for it alone. */
+Lock *lock_device(Job *job, GError **error);
+
+/* The CPU, shared with other builds but not with a measurement on it. */
+Lock *lock_for_building(Job *job, GError **error);
+
+/* A device, if it is free now. */
+Lock *lock_try_device(const char *device, GError **error);
+
+void lock_release(Lock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lock, lock_release)
+
+#endif

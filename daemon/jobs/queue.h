@@ -1,0 +1,27 @@
+/* Puts jobs into the queue, and tells the processes that run them. */
+#ifndef WARPTREND_JOBS_QUEUE_H
+#define WARPTREND_JOBS_QUEUE_H
+
+#include "jobs/job.h"
+#include "store/jobs.h"
+
+/* This process's place at the queue. */
+typedef struct {
+    const char *data_directory;
+    const JobKind *const *kinds; /* up to NULL */
+    int64_t runner;              /* who is to run the jobs that it adds */
+} Queue;
+
+/* NULL if there is none of that name. */
+const JobKind *queue_find_kind(const Queue *queue, const char *name);
+
+/* Checks the request and queues it. Answers the job. */
+Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priority, GError **error);
+
+Json *queue_cancel(const Queue *queue, Store *store, int64_t id, GError **error);
+
+/* The file that runners watch, and that is written to make them look at the queue. */
+char *queue_wake_path(const Queue *queue);
+void queue_wake(const Queue *queue);
+
+#endif

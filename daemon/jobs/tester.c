@@ -1,0 +1,306 @@
+#include "jobs/tester.h"
+
+enum { CHECKED_SETS = 2, MAX_TRIES = 3 };
+
+const Field measuring_fields[] = {
+    {.name = "project", .type = FIELD_NAME},
+    {.name = "params", .type = FIELD_OBJECT},
+    {.name = "variants", .type = FIELD_NAMES},
+    {.name = "timer", .type = FIELD_CHOICE, .choices = "cupti events"},
+    {.name = "cache", .type = FIELD_CHOICE, .choices = "cold warm"},
+    {.name = "seed", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    {.name = "max_time", .type = FIELD_NUMBER, .min = 0.001, .max = 86400},
+    {.name = "timeout", .type = FIELD_NUMBER, .min = 0.1, .max = 86400},
+    {.name = "wait", .type = FIELD_NUMBER, .max = 86400},
+    {.name = "allow_busy", .type = FIELD_FLAG},
+    {.also = job_fields},
+};
+
+char *tester_method(const Job *job)
+{
+    return job_is_on_gpu(job)
+               ? g_strdup_printf("%s/%s", json_text_or(job->request, "timer", "cupti"),
+                                 json_text_or(job->request, "cache", "cold"))
+               : g_strdup("monotonic/warm");
+}
+
+void tester_restart(Tester *tester)
+{
+    g_clear_pointer(&tester->worker, worker_free);
+}
+
+void tester_clear(Tester *tester)
+{
+    tester_restart(tester);
+    g_clear_pointer(&tester->busy_reason, g_free);
+}
+
+static Json *call(Tester *tester, const char *action, Json *request, double seconds)
+{
+    Json *reply = worker_call(tester->worker, action, request, seconds);
+    g_autofree char *log = worker_take_log(tester->worker);
+    job_log_output(tester->job, log);
+    if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
+        const char *last_line = strrchr(log, '\n');
+        g_autofree char *words =
+            g_utf8_substring(last_line ? last_line + 1 : log, 0,
+                             MIN(g_utf8_strlen(last_line ? last_line + 1 : log, -1), 300));
+        g_autofree char *reason =
+            g_strdup_printf("%s after printing: %s", json_text(reply, "reason"), words);
+        json_set_text(reply, "reason", reason);
+    }
+    return reply;
+}
+
+/* For what is not the variant's doing, which a short timeout for the variant must not cut off. */
+static double patient_timeout(const Tester *tester)
+{
+    return MAX(call_timeout(tester->job), 120);
+}
+
+static Json *attach_gpu(Tester *tester)
+{
+    Job *job = tester->job;
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_text(request, "uuid", json_text(job->device, "id"));
+    json_copy(request, job->request, "timer");
+    json_copy(request, job->request, "cache");
+    json_copy(request, job->request, "allow_busy");
+    const double max_wait = json_number_or(job->request, "wait", 600);
+    double pause = 0.1;
+    for (double waited = 0;; waited += pause, pause = MIN(2 * pause, 5)) {
+        g_autoptr(Json) reply = call(tester, "attach", request, patient_timeout(tester));
+        if (!reply_is(reply, "busy")) {
+            json_merge(tester->environment, json_get(reply, "environment"));
+            return g_steal_pointer(&reply);
+        }
+        if (waited >= max_wait) {
+            tester->busy_reason = g_strdup_printf("the GPU stayed busy for %g s: %s", max_wait,
+                                                  json_text(reply, "reason"));
+            return reply_new("skipped", "%s", tester->busy_reason);
+        }
+        if (waited == 0) {
+            job_say(job, "waiting up to %g s for the GPU: %s", max_wait,
+                    json_text(reply, "reason"));
+        }
+        if (!job_sleep(job, MIN(pause, max_wait - waited), NULL)) {
+            return reply_new("cancelled", "cancelled");
+        }
+    }
+}
+
+/* NULL if there is a worker that is ready, and otherwise the reply that says why not. */
+static Json *ensure_worker(Tester *tester)
+{
+    if (tester->busy_reason) {
+        return reply_new("skipped", "%s", tester->busy_reason);
+    }
+    if (tester->worker) {
+        return NULL;
+    }
+    g_autoptr(GError) error = NULL;
+    tester->worker = judge_start_worker(tester->judge, &error);
+    if (!tester->worker) {
+        return reply_new("no-device", "%s", error->message);
+    }
+    /* CUPTI has to be there before the benchmark's own constructors can touch CUDA. */
+    g_autoptr(Json) attached = job_is_on_gpu(tester->job) ? attach_gpu(tester) : NULL;
+    if (attached && !reply_is(attached, "ok")) {
+        tester_restart(tester);
+        return g_steal_pointer(&attached);
+    }
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_text(request, "path", json_text(tester->build, "library"));
+    g_autoptr(Json) loaded = call(tester, "load", request, patient_timeout(tester));
+    if (!reply_is(loaded, "ok")) {
+        tester_restart(tester);
+        return g_steal_pointer(&loaded);
+    }
+    return NULL;
+}
+
+static Json *trial_params(const Trial *trial)
+{
+    Json *params = json_object_new_object();
+    json_merge(params, json_get(trial->c, "params"));
+    json_merge(params, trial->tuning);
+    return params;
+}
+
+/* Each of these steps answers NULL if all is well, and otherwise the reply that ends the trial. */
+static Json *unless_ok(Json *reply)
+{
+    if (reply_is(reply, "ok")) {
+        json_object_put(reply);
+        return NULL;
+    }
+    return reply;
+}
+
+static Json *open_case(Tester *tester, const Trial *trial, const Json *prepared)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    Json *c = json_add_object(request, "case");
+    json_merge(c, trial->c);
+    json_set(c, "params", trial_params(trial));
+    json_set_text(request, "variant", trial->variant);
+    json_copy(request, prepared, "layout");
+    return unless_ok(call(tester, "open", request, call_timeout(tester->job)));
+}
+
+static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed)
+{
+    g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
+    if (!reply_is(verdict, "wrong")) {
+        return g_steal_pointer(&verdict);
+    }
+    /* After the timing, later calls have changed the outputs anyway. */
+    g_autoptr(Json) late =
+        is_timed ? NULL : call(tester, "linger", NULL, call_timeout(tester->job));
+    if (reply_is(late, "wrong")) {
+        return g_steal_pointer(&late);
+    }
+    if (is_timed || set > 0) {
+        reply_prefix(verdict, is_timed ? "right when checked, but wrong in a timed call: "
+                                       : "right only on the first call: ");
+    }
+    return g_steal_pointer(&verdict);
+}
+
+static Json *check(Tester *tester, const Json *prepared)
+{
+    Json *failure = NULL;
+    for (int set = 0; !failure && set < CHECKED_SETS; set++) {
+        g_autoptr(Json) request = json_object_new_object();
+        json_set_int(request, "set", set);
+        failure = unless_ok(call(tester, "check", request, call_timeout(tester->job)));
+        failure = failure ? failure : verify(tester, prepared, set, false);
+    }
+    return failure;
+}
+
+static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared)
+{
+    const int64_t other_seed = tester->seed + ((int64_t)1 << 32);
+    g_autoptr(Json) unseen = judge_prepare(tester->judge, trial->c, other_seed, prepared);
+    if (!reply_is(unseen, "ok")) {
+        return g_steal_pointer(&unseen);
+    }
+    return unless_ok(call(tester, "surprise", unseen, call_timeout(tester->job)));
+}
+
+static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_number(request, "max_time", tester->max_time);
+    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester->job));
+    if (!reply_is(timed, "ok")) {
+        return reply_new(json_text(timed, "status"), "%s", json_text(timed, "reason"));
+    }
+    Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true);
+    if (!failure && json_flag(timed, "looks_cached")) {
+        failure = surprise(tester, trial, prepared);
+    }
+    if (failure) {
+        return failure;
+    }
+    if (json_text(timed, "disturbance")) {
+        json_set_text(timed, "status", "disturbed");
+        json_set_text(timed, "reason", json_text(timed, "disturbance"));
+    }
+    return g_steal_pointer(&timed);
+}
+
+static Json *try_once(Tester *tester, const Trial *trial, const Json *prepared)
+{
+    g_autoptr(Json) outcome = ensure_worker(tester);
+    if (outcome) {
+        return g_steal_pointer(&outcome);
+    }
+    outcome = open_case(tester, trial, prepared);
+    outcome = outcome ? outcome : check(tester, prepared);
+    if (!outcome) {
+        const bool is_timed = tester->max_time > 0 && !json_text(trial->c, "label");
+        outcome = is_timed ? time_case(tester, trial, prepared) : json_object_new_object();
+        json_set_text(outcome, "status", json_text_or(outcome, "status", "ok"));
+    }
+    /* After any failure the process may be damaged in ways that the next case would be blamed for.
+     */
+    if (!reply_is(outcome, "ok") && !reply_is(outcome, "skipped")) {
+        tester_restart(tester);
+        return g_steal_pointer(&outcome);
+    }
+    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester->job)));
+    if (failure) {
+        reply_prefix(failure, "in teardown: ");
+        tester_restart(tester);
+    }
+    return failure ? failure : g_steal_pointer(&outcome);
+}
+
+Json *tester_entry(const Job *job, const Trial *trial, const Json *outcome)
+{
+    g_autofree char *method = tester_method(job);
+    Json *entry = json_object_new_object();
+    json_copy(entry, trial->c, "benchmark");
+    json_set_text(entry, "variant", trial->variant);
+    json_set(entry, "params", trial_params(trial));
+    json_set_text(entry, "device", json_text(job->device, "name"));
+    json_set_text(entry, "metric", "time");
+    json_set_text(entry, "method", method);
+    json_set_text(entry, "unit", "ns");
+    json_copy(entry, outcome, "status");
+    json_copy(entry, outcome, "reason");
+    json_copy(entry, outcome, "difference");
+    const bool passed = reply_is(outcome, "ok") || json_get(outcome, "samples");
+    const char *unless_passed = reply_is(outcome, "wrong") ? "failed" : "unchecked";
+    json_set_text(entry, "check", passed ? "passed" : unless_passed);
+    return entry;
+}
+
+static void add_measurements(const Tester *tester, Json *entry, const Json *outcome,
+                             const Json *prepared)
+{
+    static const char *const keys[] = {"samples", "phases", "kernels", "ranges",
+                                       "notes",   "clocks", "batch"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        json_copy(entry, outcome, keys[i]);
+    }
+    json_copy(entry, json_get(prepared, "layout"), "bytes");
+    json_copy(entry, json_get(prepared, "layout"), "flops");
+    JSON_EACH (kernel, json_get(entry, "kernels")) {
+        const char *name = json_text_or(kernel, "name", "");
+        json_copy(kernel, json_get(json_get(tester->build, "kernels"), name), "spill_bytes");
+    }
+}
+
+Json *tester_try(Tester *tester, const Trial *trial, GError **error)
+{
+    Job *job = tester->job;
+    g_autoptr(Json) prepared = judge_prepare(tester->judge, trial->c, tester->seed, NULL);
+    g_autoptr(Json) outcome = reply_is(prepared, "ok") ? NULL : json_object_get(prepared);
+    const int max_tries = json_flag(job->request, "allow_busy") ? 1 : MAX_TRIES;
+    for (int tries = 1; !outcome; tries++) {
+        outcome = try_once(tester, trial, prepared);
+        if (reply_is(outcome, "disturbed") && tries < max_tries) {
+            job_say(job, "measuring %s again: %s", trial->variant, json_text(outcome, "reason"));
+            g_clear_pointer(&outcome, json_object_put);
+        }
+    }
+    const char *reason = json_text(outcome, "reason");
+    if (!job_may_continue(job, error)) {
+        return NULL;
+    }
+    if (reply_is(outcome, "invalid")) {
+        g_autofree char *params = params_text(json_get(trial->c, "params"));
+        return fail_null(error, ERROR_INPUT, "%s %s: %s", json_text(trial->c, "benchmark"), params,
+                         reason);
+    }
+    if (reply_is(outcome, "no-device")) {
+        return fail_null(error, ERROR_UNAVAILABLE, "cannot measure on %s: %s",
+                         json_text(job->device, "name"), reason);
+    }
+    Json *entry = tester_entry(job, trial, outcome);
+    add_measurements(tester, entry, outcome, prepared);
+    return entry;
+}

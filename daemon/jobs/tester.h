@@ -1,0 +1,45 @@
+/* Checks and times one build's variants in a timed worker, against a judge. */
+#ifndef WARPTREND_JOBS_TESTER_H
+#define WARPTREND_JOBS_TESTER_H
+
+#include "jobs/judge.h"
+
+/* The request's fields that say how to measure. */
+extern const Field measuring_fields[];
+
+typedef struct {
+    Job *job;
+    Judge *judge;
+    const Json *build; /* from build_benchmark */
+    int64_t seed;
+    double max_time;   /* seconds of sampling; with 0, cases are only checked */
+    Json *environment; /* gets the driver's versions */
+    Worker *worker;    /* started when needed, and replaced after any failure */
+    char *busy_reason; /* set once the wait for the GPU has run out */
+} Tester;
+
+/* A variant with the values of its own axes, on a case of the judge's catalog. */
+typedef struct {
+    Json *c;
+    const char *variant;
+    const Json *tuning;
+} Trial;
+
+/*
+ * Answers an entry for a run document, whatever became of the variant. An error is a failure of
+ * the job: it was cancelled, the device is unusable, or the benchmark's definition is at fault.
+ */
+Json *tester_try(Tester *tester, const Trial *trial, GError **error);
+
+/* An entry that has only the series' names, with `outcome`'s status and reason. */
+Json *tester_entry(const Job *job, const Trial *trial, const Json *outcome);
+
+/* Ends the timed worker, so that the next trial has a fresh process. */
+void tester_restart(Tester *tester);
+void tester_clear(Tester *tester);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tester, tester_clear)
+
+/* "cupti/cold" */
+char *tester_method(const Job *job);
+
+#endif

@@ -1,0 +1,176 @@
+#include "store/jobs.h"
+
+#include "store/sql.h"
+
+enum { MAX_INTERRUPTIONS = 3 };
+
+#define JOB_COLUMNS                                                                                \
+    "id, kind, title, state, device, created AS \"created:time\", started AS \"started:time\","    \
+    " finished AS \"finished:time\", error, error_status"
+
+static Value now(void)
+{
+    return sql_int(g_get_real_time());
+}
+
+bool store_add_job(Store *store, const NewJob *job, int64_t *id, GError **error)
+{
+    return sql_integer(store,
+                       "INSERT INTO jobs (kind, title, device, runner, priority, request, created)"
+                       " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                       VALUES(sql_text(job->kind), sql_text(job->title), sql_text(job->device),
+                              sql_int(job->runner), sql_int(job->priority), sql_json(job->request),
+                              now()),
+                       id, error);
+}
+
+Json *store_get_job(Store *store, int64_t id, GError **error)
+{
+    return sql_row(store, "job",
+                   "SELECT " JOB_COLUMNS ", result AS \"result:json\" FROM jobs WHERE id = ?",
+                   VALUES(sql_int(id)), error);
+}
+
+Json *store_list_jobs(Store *store, const char *state, Page page, GError **error)
+{
+#define LIST_JOBS(state_matches)                                                                   \
+    "SELECT " JOB_COLUMNS " FROM jobs WHERE " state_matches " AND id < ?2 ORDER BY id DESC LIMIT " \
+    "?3"
+
+    return sql_page(store, "id", page, state ? LIST_JOBS("state = ?1") : LIST_JOBS("?1 IS NULL"),
+                    VALUES(sql_text(state), sql_int(page.cursor ? page.cursor : INT64_MAX),
+                           sql_int(page.limit + 1)),
+                    error);
+}
+
+Json *store_count_jobs(Store *store, GError **error)
+{
+    return sql_row(store, "table",
+                   "SELECT (SELECT count(*) FROM jobs WHERE state = 'queued') AS queued,"
+                   " (SELECT count(*) FROM jobs WHERE state = 'running') AS running",
+                   NULL, error);
+}
+
+Json *store_claim_job(Store *store, int64_t runner, GError **error)
+{
+    return sql_rows(store,
+                    "UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
+                    " SELECT id FROM jobs WHERE state = 'queued' AND runner = ?1 AND device NOT IN"
+                    "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1)"
+                    " ORDER BY priority DESC, id LIMIT 1)"
+                    " RETURNING id, kind, title, device, request AS \"request:json\"",
+                    VALUES(sql_int(runner), now()), error);
+}
+
+bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
+                      Json *result, GError **error)
+{
+    /* An uploaded source can be large, and has served its purpose. */
+    return sql_run(store,
+                   "UPDATE jobs SET state = ?2, error = ?3, error_status = ?4, result = ?5,"
+                   " finished = ?6, request = json_remove(request, '$.source.files',"
+                   " '$.a.source.files', '$.b.source.files')"
+                   " WHERE id = ?1 AND state IN ('queued', 'running')",
+                   VALUES(sql_int(id), sql_text(state), sql_text(failure ? failure->message : NULL),
+                          sql_id(failure ? error_code(failure) : 0), sql_json(result), now()),
+                   error);
+}
+
+bool store_requeue_job(Store *store, int64_t id, GError **error)
+{
+    return sql_run(store,
+                   "UPDATE jobs SET state = iif(cancel_requested, 'cancelled', 'queued'),"
+                   " started = NULL, finished = iif(cancel_requested, ?2, NULL) WHERE id = ?1",
+                   VALUES(sql_int(id), now()), error);
+}
+
+bool store_cancel_job(Store *store, int64_t id, GError **error)
+{
+    return sql_run(store,
+                   "UPDATE jobs SET cancel_requested = 1,"
+                   " state = iif(state = 'queued', 'cancelled', state),"
+                   " finished = iif(state = 'queued', ?2, NULL)"
+                   " WHERE id = ?1 AND state IN ('queued', 'running')",
+                   VALUES(sql_int(id), now()), error);
+}
+
+Json *store_list_unfinished_jobs(Store *store, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT id, runner, cancel_requested AS \"cancel_requested:flag\" FROM jobs"
+                    " WHERE state IN ('queued', 'running')",
+                    NULL, error);
+}
+
+bool store_recover_jobs(Store *store, GError **error)
+{
+    g_autoptr(Json) jobs = sql_rows(store,
+                                    "UPDATE jobs SET interruptions = interruptions + 1"
+                                    " WHERE state = 'running' AND runner = ?"
+                                    " RETURNING id, interruptions",
+                                    VALUES(sql_int(DAEMON_RUNNER)), error);
+    g_autoptr(GError) failure = NULL;
+    fail(&failure, ERROR_FAILED, "the daemon died %d times during this job", MAX_INTERRUPTIONS);
+    JSON_EACH (job, jobs) {
+        const int64_t id = json_int(job, "id");
+        if (json_int(job, "interruptions") < MAX_INTERRUPTIONS
+                ? !store_requeue_job(store, id, error)
+                : !store_finish_job(store, id, "failed", failure, NULL, error)) {
+            return false;
+        }
+    }
+    return jobs != NULL;
+}
+
+bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)
+{
+    /* A line of the log is not worth a wait for the disk in the middle of a measurement. */
+    const bool relaxes = store->depth == 0;
+    if (relaxes && !sql_script(store, "PRAGMA synchronous = NORMAL", error)) {
+        return false;
+    }
+    const bool logged =
+        sql_run(store, "INSERT INTO job_log (job, time, is_progress, text) VALUES (?, ?, ?, ?)",
+                VALUES(sql_int(job), now(), sql_int(is_progress), sql_text(text)), error);
+    return (!relaxes || sql_script(store, "PRAGMA synchronous = FULL", logged ? error : NULL)) &&
+           logged;
+}
+
+Json *store_list_log(Store *store, int64_t job, Page page, GError **error)
+{
+    g_autoptr(Json) exists =
+        sql_row(store, "job", "SELECT id FROM jobs WHERE id = ?", VALUES(sql_int(job)), error);
+    if (!exists) {
+        return NULL;
+    }
+    return sql_page(store, "id", page,
+                    "SELECT id, time AS \"time:time\", is_progress AS \"progress:flag\", text"
+                    " FROM job_log WHERE job = ? AND id > ? ORDER BY id LIMIT ?",
+                    VALUES(sql_int(job), sql_int(page.cursor), sql_int(page.limit + 1)), error);
+}
+
+Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT s.device, j.created, j.state IN ('queued', 'running') AS \"is_pending:flag\""
+        " FROM scheduled s JOIN jobs j ON j.id = s.job"
+        " WHERE s.schedule = ? AND s.benchmark = ? AND s.wanted_device = ?",
+        VALUES(sql_text(key->schedule), sql_text(key->benchmark), sql_text(key->wanted_device)),
+        error);
+}
+
+bool store_set_scheduled(Store *store, const ScheduleKey *key, const char *device, int64_t job,
+                         GError **error)
+{
+    return sql_run(store, "INSERT OR REPLACE INTO scheduled VALUES (?, ?, ?, ?, ?)",
+                   VALUES(sql_text(key->schedule), sql_text(key->benchmark),
+                          sql_text(key->wanted_device), sql_text(device), sql_int(job)),
+                   error);
+}
+
+bool store_count_scheduled(Store *store, const char *device, int64_t *count, GError **error)
+{
+    return sql_integer(store, "SELECT count(*) FROM scheduled WHERE device = ?",
+                       VALUES(sql_text(device)), count, error);
+}

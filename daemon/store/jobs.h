@@ -1,0 +1,60 @@
+/* The job queue, each job's log, and what schedules remember. */
+#ifndef WARPTREND_STORE_JOBS_H
+#define WARPTREND_STORE_JOBS_H
+
+#include "store/store.h"
+
+enum { DAEMON_RUNNER = 0 };
+
+typedef enum { PRIORITY_SCHEDULED = 0, PRIORITY_INTERACTIVE = 10 } Priority;
+
+typedef struct {
+    const char *kind;
+    const char *title;
+    const char *device;
+    int64_t runner;
+    Priority priority;
+    Json *request;
+} NewJob;
+
+bool store_add_job(Store *store, const NewJob *job, int64_t *id, GError **error);
+Json *store_get_job(Store *store, int64_t id, GError **error);
+Json *store_list_jobs(Store *store, const char *state, Page page, GError **error);
+
+/* {"queued", "running"} */
+Json *store_count_jobs(Store *store, GError **error);
+
+/* Starts the runner's most urgent job whose device it is not using. Answers a list of none or one:
+ * {"id", "kind", "title", "device", "request"}. */
+Json *store_claim_job(Store *store, int64_t runner, GError **error);
+
+/* `failure` and `result` may be NULL. */
+bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
+                      Json *result, GError **error);
+bool store_requeue_job(Store *store, int64_t id, GError **error);
+
+/* A queued job is cancelled at once, and a running one when its runner notices. */
+bool store_cancel_job(Store *store, int64_t id, GError **error);
+
+/* [{"id", "runner", "cancel_requested"}] of the jobs that are queued or running. */
+Json *store_list_unfinished_jobs(Store *store, GError **error);
+
+/* Queues again what a dead daemon was running, unless it has died under that job too often. */
+bool store_recover_jobs(Store *store, GError **error);
+
+bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error);
+Json *store_list_log(Store *store, int64_t job, Page page, GError **error);
+
+typedef struct {
+    const char *schedule;
+    const char *benchmark;
+    const char *wanted_device;
+} ScheduleKey;
+
+/* A list of none or one: {"device", "created" in microseconds, "is_pending"} of its last job. */
+Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error);
+bool store_set_scheduled(Store *store, const ScheduleKey *key, const char *device, int64_t job,
+                         GError **error);
+bool store_count_scheduled(Store *store, const char *device, int64_t *count, GError **error);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * Runs statements, for the other files of the store. `sql` must be a constant: it is prepared once.
+ *
+ * A row becomes an object with a member for each column. A suffix on the column's name converts it:
+ * "x:json", "x:flag", "x:time", "x:doubles", or ":merge" to add the members of a JSON object.
+ */
+#ifndef WARPTREND_STORE_SQL_H
+#define WARPTREND_STORE_SQL_H
+
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+struct Store {
+    sqlite3 *db;
+    GHashTable *statements;
+    int depth; /* of transactions */
+};
+
+typedef struct {
+    enum { VALUE_END, VALUE_NULL, VALUE_INT, VALUE_REAL, VALUE_TEXT, VALUE_BLOB } type;
+    int64_t integer;
+    double real;
+    const char *text;
+    GBytes *blob;
+} Value;
+
+/* NaN and NULL are stored as NULL, and so is an id of 0. */
+Value sql_int(int64_t integer);
+Value sql_id(int64_t id);
+Value sql_real(double real);
+Value sql_text(const char *text);
+Value sql_json(Json *json);
+Value sql_blob(GBytes *blob);
+
+#define VALUES(...) ((const Value[]){__VA_ARGS__, {.type = VALUE_END}})
+
+/* `values` may be NULL. */
+bool sql_run(Store *store, const char *sql, const Value *values, GError **error);
+Json *sql_rows(Store *store, const char *sql, const Value *values, GError **error);
+
+/* The first row; without one, the error is that there is no such `what`. */
+Json *sql_row(Store *store, const char *what, const char *sql, const Value *values, GError **error);
+
+/* The first column of the first row; 0 without one. */
+bool sql_integer(Store *store, const char *sql, const Value *values, int64_t *integer,
+                 GError **error);
+GBytes *sql_bytes(Store *store, const char *what, const char *sql, const Value *values,
+                  GError **error);
+
+/* {"items", "next"}, from a query for `page.limit + 1` rows whose cursor is the member `key`. */
+Json *sql_page(Store *store, const char *key, Page page, const char *sql, const Value *values,
+               GError **error);
+
+/* Any number of statements, prepared each time. */
+bool sql_script(Store *store, const char *script, GError **error);
+
+#endif

@@ -1,0 +1,140 @@
+#include "base/files.h"
+#include "store/sql.h"
+
+#define SCHEMA_RESOURCES "/warptrend/schema/"
+
+enum { BUSY_TIMEOUT_MS = 30000 };
+
+bool store_begin(Store *store, GError **error)
+{
+    const bool begun =
+        sql_run(store, store->depth ? "SAVEPOINT inner" : "BEGIN IMMEDIATE", NULL, error);
+    store->depth += begun;
+    return begun;
+}
+
+bool store_end(Store *store, bool succeeded, GError **error)
+{
+    const bool is_outermost = --store->depth == 0;
+    if (succeeded && sql_run(store, is_outermost ? "COMMIT" : "RELEASE inner", NULL, error)) {
+        return true;
+    }
+    /* After some errors, a full disk for one, SQLite has rolled back already. */
+    if (!sqlite3_get_autocommit(store->db)) {
+        g_autoptr(GError) rollback_error = NULL;
+        if (!sql_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner",
+                        &rollback_error)) {
+            say("cannot roll back: %s", rollback_error->message);
+        }
+    }
+    return false;
+}
+
+/* The migrations, schema/NNN_name.sql, in order. The database's version is how many it has had. */
+static GPtrArray *list_migrations(GError **error)
+{
+    g_auto(GStrv) names = g_resources_enumerate_children(SCHEMA_RESOURCES, 0, error);
+    if (!names) {
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (char **name = names; *name; name++) {
+        if (g_str_has_suffix(*name, ".sql")) {
+            g_ptr_array_add(paths, g_strconcat(SCHEMA_RESOURCES, *name, NULL));
+        }
+    }
+    g_ptr_array_sort(paths, compare_text_pointers);
+    return paths;
+}
+
+static bool read_version(Store *store, guint known, int64_t *version, GError **error)
+{
+    if (!sql_integer(store, "PRAGMA user_version", NULL, version, error)) {
+        return false;
+    }
+    return (*version >= 0 && *version <= known) ||
+           fail(error, ERROR_FAILED,
+                "its format is version %" PRId64
+                ", from a newer warptrend; this one reads up to %u",
+                *version, known);
+}
+
+static bool apply_migrations(Store *store, const GPtrArray *migrations, GError **error)
+{
+    /* Asked again under the lock: another process may have got there first. */
+    int64_t version;
+    if (!read_version(store, migrations->len, &version, error)) {
+        return false;
+    }
+    for (guint i = (guint)version; i < migrations->len; i++) {
+        g_autoptr(GBytes) script = g_resources_lookup_data(migrations->pdata[i], 0, error);
+        if (!script || !sql_script(store, g_bytes_get_data(script, NULL), error)) {
+            return false;
+        }
+    }
+    g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %u", migrations->len);
+    return sql_script(store, stamp, error);
+}
+
+/* SQLite's busy handler is not called for this one statement. */
+static bool enable_wal(Store *store, GError **error)
+{
+    enum { RETRY_MS = 10 };
+    static const char statement[] = "PRAGMA journal_mode = WAL";
+    for (int waited = 0; waited < BUSY_TIMEOUT_MS; waited += RETRY_MS) {
+        if (sqlite3_exec(store->db, statement, NULL, NULL, NULL) != SQLITE_BUSY) {
+            break;
+        }
+        g_usleep((gulong)RETRY_MS * 1000);
+    }
+    return sql_script(store, statement, error);
+}
+
+static bool migrate(Store *store, GError **error)
+{
+    g_autoptr(GPtrArray) migrations = list_migrations(error);
+    int64_t version;
+    if (!migrations || !read_version(store, migrations->len, &version, error) ||
+        !enable_wal(store, error)) {
+        return false;
+    }
+    return version == migrations->len ||
+           (store_begin(store, error) &&
+            store_end(store, apply_migrations(store, migrations, error), error));
+}
+
+static void finalize(void *statement)
+{
+    (void)sqlite3_finalize(statement);
+}
+
+Store *store_open(const char *data_directory, GError **error)
+{
+    if (!make_directory(data_directory, error)) {
+        return NULL;
+    }
+    g_autofree char *path = g_build_filename(data_directory, "warptrend.db", NULL);
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK ||
+        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK) {
+        return fail_null(error, ERROR_FAILED, "cannot open %s: %s", path,
+                         sqlite3_errmsg(store->db));
+    }
+    if (!sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", error) ||
+        !migrate(store, error)) {
+        g_prefix_error(error, "cannot open %s: ", path);
+        return NULL;
+    }
+    return g_steal_pointer(&store);
+}
+
+void store_close(Store *store)
+{
+    g_hash_table_unref(store->statements);
+    if (sqlite3_close(store->db) != SQLITE_OK) {
+        say("cannot close the database: %s", sqlite3_errmsg(store->db));
+    }
+    g_free(store);
+}

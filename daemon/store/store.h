@@ -1,0 +1,26 @@
+/* A connection to the database. One thread uses it at a time; SQLite arbitrates between them. */
+#ifndef WARPTREND_STORE_STORE_H
+#define WARPTREND_STORE_STORE_H
+
+#include "base/base.h"
+
+typedef struct Store Store;
+
+/* Makes the directory and the database if need be, and migrates it. */
+Store *store_open(const char *data_directory, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Takes the write lock. Transactions nest; only the outermost reaches the disk. */
+bool store_begin(Store *store, GError **error);
+
+/* Commits if `succeeded`, and otherwise rolls back. Returns whether it committed. */
+bool store_end(Store *store, bool succeeded, GError **error);
+
+/* Which part of a list is wanted: `limit` items after the one with the id `cursor`, or 0. */
+typedef struct {
+    int64_t cursor;
+    int64_t limit;
+} Page;
+
+#endif

@@ -1,0 +1,166 @@
+#include "workflows/config.h"
+
+#include "base/times.h"
+#include "jobs/selection.h"
+#include "jobs/source.h"
+
+#include <cyaml/cyaml.h>
+
+typedef struct {
+    char *name;
+    char *every;
+    char *project;
+    char **benchmarks;
+    unsigned benchmarks_count;
+    char **devices;
+    unsigned devices_count;
+    char **variants;
+    unsigned variants_count;
+    char **params;
+    unsigned params_count;
+} ScheduleEntry;
+
+typedef struct {
+    char *listen;
+    ScheduleEntry *schedules;
+    unsigned schedules_count;
+} ConfigFile;
+
+#define OPTIONAL (CYAML_FLAG_POINTER | CYAML_FLAG_OPTIONAL)
+#define TEXT(flags, type, member)                                                                  \
+    CYAML_FIELD_STRING_PTR(#member, flags, type, member, 1, MAX_NAME_LENGTH)
+#define TEXTS(flags, type, member)                                                                 \
+    CYAML_FIELD_SEQUENCE(#member, flags, type, member, &text_schema, 1, CYAML_UNLIMITED)
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
+static const cyaml_schema_value_t text_schema = {
+    CYAML_VALUE_STRING(CYAML_FLAG_POINTER, char, 1, MAX_NAME_LENGTH),
+};
+
+static const cyaml_schema_field_t schedule_fields[] = {
+    TEXT(CYAML_FLAG_POINTER, ScheduleEntry, name),
+    TEXT(CYAML_FLAG_POINTER, ScheduleEntry, every),
+    TEXT(OPTIONAL, ScheduleEntry, project),
+    TEXTS(CYAML_FLAG_POINTER, ScheduleEntry, benchmarks),
+    TEXTS(OPTIONAL, ScheduleEntry, devices),
+    TEXTS(OPTIONAL, ScheduleEntry, variants),
+    TEXTS(OPTIONAL, ScheduleEntry, params),
+    CYAML_FIELD_END,
+};
+
+static const cyaml_schema_value_t schedule_schema = {
+    CYAML_VALUE_MAPPING(CYAML_FLAG_DEFAULT, ScheduleEntry, schedule_fields),
+};
+
+static const cyaml_schema_field_t file_fields[] = {
+    TEXT(OPTIONAL, ConfigFile, listen),
+    CYAML_FIELD_SEQUENCE("schedules", OPTIONAL, ConfigFile, schedules, &schedule_schema, 0,
+                         CYAML_UNLIMITED),
+    CYAML_FIELD_END,
+};
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+static const cyaml_schema_value_t file_schema = {
+    CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, ConfigFile, file_fields),
+};
+
+G_GNUC_PRINTF(3, 0)
+static void collect_message(cyaml_log_t level, void *messages, const char *format,
+                            va_list arguments)
+{
+    (void)level;
+    g_string_append_vprintf(messages, format, arguments);
+}
+
+static Json *texts_to_json(char **texts, unsigned count)
+{
+    Json *list = json_object_new_array();
+    for (unsigned i = 0; i < count; i++) {
+        json_append_text(list, texts[i]);
+    }
+    return list;
+}
+
+static bool add_benchmarks(Json *schedule, const ScheduleEntry *entry, const char *directory,
+                           GError **error)
+{
+    Json *benchmarks = json_add_array(schedule, "benchmarks");
+    for (unsigned i = 0; i < entry->benchmarks_count; i++) {
+        const char *name = entry->benchmarks[i];
+        g_autofree char *path =
+            strpbrk(name, "./") ? g_canonicalize_filename(name, directory) : g_strdup(name);
+        g_autoptr(Json) request = json_object_new_object();
+        json_set_text(request, "benchmark", path);
+        g_autofree char *title = source_accept(request, error);
+        if (!title) {
+            return false;
+        }
+        json_append_text(benchmarks, path);
+    }
+    return true;
+}
+
+static bool add_schedule(Json *schedules, const ScheduleEntry *entry, const char *directory,
+                         GError **error)
+{
+    JSON_EACH (earlier, schedules) {
+        if (json_text_is(earlier, "name", entry->name)) {
+            return fail(error, ERROR_INPUT, "another schedule has that name");
+        }
+    }
+    double every;
+    g_autoptr(Json) assignments = texts_to_json(entry->params, entry->params_count);
+    g_autoptr(Json) params = selection_parse_params(assignments, error);
+    if (!params || !interval_parse(entry->every, &every, error)) {
+        return false;
+    }
+    Json *schedule = json_append_object(schedules);
+    json_set_text(schedule, "name", entry->name);
+    json_set_number(schedule, "every", every);
+    json_set(schedule, "devices", texts_to_json(entry->devices, entry->devices_count));
+    Json *request = json_add_object(schedule, "request");
+    json_set_text(request, "project", entry->project);
+    json_set(request, "variants", texts_to_json(entry->variants, entry->variants_count));
+    json_set(request, "params", g_steal_pointer(&params));
+    return add_benchmarks(schedule, entry, directory, error);
+}
+
+static Json *convert(const ConfigFile *file, const char *path, GError **error)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *directory = g_path_get_dirname(absolute);
+    g_autoptr(Json) config = json_object_new_object();
+    json_set_text(config, "listen", file->listen);
+    Json *schedules = json_add_array(config, "schedules");
+    for (unsigned i = 0; i < file->schedules_count; i++) {
+        if (!add_schedule(schedules, &file->schedules[i], directory, error)) {
+            g_prefix_error(error, "%s: schedule \"%s\": ", path, file->schedules[i].name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&config);
+}
+
+Json *config_load(const char *path, GError **error)
+{
+    g_autoptr(GString) messages = g_string_new(NULL);
+    const cyaml_config_t settings = {
+        .log_fn = collect_message,
+        .log_ctx = messages,
+        .log_level = CYAML_LOG_ERROR,
+        .mem_fn = cyaml_mem,
+        .flags = CYAML_CFG_CASE_INSENSITIVE,
+    };
+    ConfigFile *file = NULL;
+    const cyaml_err_t status =
+        cyaml_load_file(path, &settings, &file_schema, (cyaml_data_t **)&file, NULL);
+    if (status != CYAML_OK) {
+        g_string_replace(messages, "Load: Backtrace:\n", "", 0);
+        g_string_replace(messages, "Load: ", "", 0);
+        return fail_null(error, ERROR_INPUT, "%s: %s", path,
+                         messages->len ? g_strchomp(messages->str) : cyaml_strerror(status));
+    }
+    Json *config = convert(file ? file : &(ConfigFile){0}, path, error);
+    cyaml_free(&settings, &file_schema, file, 0);
+    return config;
+}
