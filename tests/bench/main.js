@@ -1,0 +1,35 @@
+// Measures the performance targets: main.js [TOPIC...]. Exits 1 if one is missed.
+import { cpus, loadavg } from 'node:os';
+
+import { Sandbox } from '../support/harness.js';
+import { measureCpuTiming } from './cpu.js';
+import { measureIdleDaemon } from './idle.js';
+
+/** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
+const TOPICS = {
+  cpu: { title: 'CPU timing against Google Benchmark', measure: measureCpuTiming },
+  idle: { title: 'The idle daemon', measure: measureIdleDaemon },
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TOPICS);
+if (!chosen.every((name) => Object.hasOwn(TOPICS, name))) {
+  console.error(`the topics are: ${Object.keys(TOPICS).join(', ')}`);
+  process.exit(2);
+}
+
+const processors = cpus();
+console.log(`${processors.length} × ${processors[0].model}; load ${loadavg()[0].toFixed(1)}`);
+
+for (const name of chosen) {
+  const { title, measure } = TOPICS[name];
+  console.log(`\n## ${title}\n\n| What | Target | Measured | |\n|---|---|---|---|`);
+  const sandbox = new Sandbox();
+  try {
+    for await (const { what, target, measured, met } of measure(sandbox)) {
+      console.log(`| ${what} | ${target} | ${measured} | ${met ? 'met' : 'MISSED'} |`);
+      if (!met) process.exitCode = 1;
+    }
+  } finally {
+    await sandbox.close();
+  }
+}

@@ -1,0 +1,24 @@
+# `make bench` measures the targets in docs/performance.md; `make bench TOPICS=idle` only some.
+
+BENCH_DIR := $(BUILD)/bench
+
+# One library, so that both harnesses time the same machine code.
+$(BENCH_DIR)/libtimed.so: tests/bench/cpu/timed.c tests/bench/cpu/timed.h
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O3 -march=native -fPIC -shared $< -o $@
+
+$(BENCH_DIR)/google-benchmark: tests/bench/cpu/google.cpp $(BENCH_DIR)/libtimed.so
+	@echo "CXX  $<"
+	@$(CXX) -std=c++17 -Wall -Wextra -O3 -march=native $< -L$(@D) -ltimed $(RUNPATH)'$$ORIGIN' \
+		$(shell pkg-config --cflags --libs benchmark) -o $@
+
+.PHONY: bench bench-gpu bench-programs
+bench-programs: all $(BENCH_DIR)/google-benchmark
+
+# The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
+bench:
+	@deploy/install-deps bench
+	@$(SUBMAKE) bench-programs
+	@WARPTREND_BUILD=$(abspath $(BUILD)) node tests/bench/main.js $(TOPICS); status=$$?; \
+		$(if $(TOPICS),,$(SUBMAKE) bench-gpu &&) exit $$status
