@@ -35,16 +35,24 @@ void tester_clear(Tester *tester)
     g_clear_pointer(&tester->busy_reason, g_free);
 }
 
+/* A sanitizer's summary, which pages of detail follow, or else the last line. */
+static char *last_words(const char *log)
+{
+    enum { MAX_CHARACTERS = 300 };
+    const char *start = g_strrstr(log, "\nSUMMARY: ");
+    start = start ? start : strrchr(log, '\n');
+    start = start ? start + 1 : log;
+    const glong length = g_utf8_strlen(start, (gssize)strcspn(start, "\n"));
+    return g_utf8_substring(start, 0, MIN(length, MAX_CHARACTERS));
+}
+
 static Json *call(Tester *tester, const char *action, Json *request, double seconds)
 {
     Json *reply = worker_call(tester->worker, action, request, seconds);
     g_autofree char *log = worker_take_log(tester->worker);
     job_log_output(tester->job, log);
     if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
-        const char *last_line = strrchr(log, '\n');
-        g_autofree char *words =
-            g_utf8_substring(last_line ? last_line + 1 : log, 0,
-                             MIN(g_utf8_strlen(last_line ? last_line + 1 : log, -1), 300));
+        g_autofree char *words = last_words(log);
         g_autofree char *reason =
             g_strdup_printf("%s after printing: %s", json_text(reply, "reason"), words);
         json_set_text(reply, "reason", reason);
@@ -68,7 +76,8 @@ static Json *attach_gpu(Tester *tester)
     json_copy(request, job->request, "allow_busy");
     const double max_wait = json_number_or(job->request, "wait", 600);
     double pause = 0.1;
-    for (double waited = 0;; waited += pause, pause = MIN(2 * pause, 5)) {
+    double waited = 0;
+    for (;;) {
         g_autoptr(Json) reply = call(tester, "attach", request, patient_timeout(tester));
         if (!reply_is(reply, "busy")) {
             json_merge(tester->environment, json_get(reply, "environment"));
@@ -86,6 +95,8 @@ static Json *attach_gpu(Tester *tester)
         if (!job_sleep(job, MIN(pause, max_wait - waited), NULL)) {
             return reply_new("cancelled", "cancelled");
         }
+        waited += pause;
+        pause = MIN(2 * pause, 5);
     }
 }
 
