@@ -168,12 +168,23 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
     return outcome->kind == OUTCOME_OK;
 }
 
+/* The device idled while the new sets were made, and a GPU's idle clocks are ten times slower. */
+static bool raise_clocks(int set, Outcome *outcome)
+{
+    const uint64_t until = monotonic_ns() + 200000000;
+    double nanoseconds;
+    do {
+        device->call_once(&subject, set, false, &nanoseconds, outcome);
+    } while (outcome->kind == OUTCOME_OK && monotonic_ns() < until);
+    return outcome->kind == OUTCOME_OK;
+}
+
 bool subject_surprise(Json *request, Json *reply, Outcome *outcome)
 {
     (void)reply;
     exchange_leave(&subject.exchange);
     if (!exchange_join(&subject.exchange, &subject.c, json_get(request, "layout"), outcome) ||
-        !device->stage(&subject, outcome)) {
+        !device->stage(&subject, outcome) || !raise_clocks(0, outcome)) {
         return false;
     }
     double fastest = INFINITY;
