@@ -53,9 +53,9 @@ bool case_call(Case *c, const wt_hook *hook, OutcomeKind failure_kind, Outcome *
 
 bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome)
 {
-    const char *name = json_text_or(request, "benchmark", "");
+    const char *benchmark = json_text_or(request, "benchmark", "");
     *c = (Case){
-        .benchmark = module_find(WT_HOOK_BENCHMARK, name, ""),
+        .benchmark = module_find(WT_HOOK_BENCHMARK, benchmark, ""),
         .request = json_object_get(request),
         .params = json_object_new_object(),
         .axes = json_object_new_object(),
@@ -64,10 +64,10 @@ bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome)
         .flops = NAN,
     };
     if (!c->benchmark) {
-        return fail(outcome, OUTCOME_INVALID, "the build has no benchmark named %s", name);
+        return fail(outcome, OUTCOME_INVALID, "the build has no benchmark named %s", benchmark);
     }
     c->args = memset(allocate_buffer(c->benchmark->args_size), 0, c->benchmark->args_size);
-    const wt_hook *configure = variant ? module_find(WT_HOOK_CONFIGURE, name, variant) : NULL;
+    const wt_hook *configure = variant ? module_find(WT_HOOK_CONFIGURE, benchmark, variant) : NULL;
     c->is_declaring = true;
     const bool defined = case_call(c, c->benchmark, OUTCOME_INVALID, outcome) &&
                          case_call(c, configure, OUTCOME_INVALID, outcome);
