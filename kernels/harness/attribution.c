@@ -8,6 +8,7 @@ enum { MAX_HARNESS_STREAMS = 8 };
 typedef struct {
     uint32_t thread;
     uint64_t time; /* of the launching call */
+    bool is_internal;
     const ProbeWork *work;
     Iteration *iteration;
     uint64_t gpu_time_before; /* of all the launches that sort before this one */
@@ -49,6 +50,16 @@ static Iteration *iteration_at(const Iteration *iterations, size_t count, uint64
     return bsearch(&time, iterations, count, sizeof *iterations, by_span);
 }
 
+static bool is_warming(const Iteration *iterations, size_t count, uint64_t time)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (iterations[i].warming_called <= time && time <= iterations[i].warming_returned) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool is_harness_stream(const Join *join, uint32_t stream)
 {
     for (size_t i = 0; i < join->harness_stream_count; i++) {
@@ -75,7 +86,14 @@ static bool find_launches(Join *join, const ProbeTrace *trace, uint32_t harness_
         Iteration *iteration = iteration_at(iterations, count, call->start);
         if (iteration) {
             join->launches[join->count++] = (Launch){
-                .thread = call->thread, .time = call->start, .work = work, .iteration = iteration};
+                .thread = call->thread,
+                .time = call->start,
+                .is_internal = call->is_internal,
+                .work = work,
+                .iteration = iteration,
+            };
+        } else if (call->is_internal || is_warming(iterations, count, call->start)) {
+            continue;
         } else if (call->thread != harness_thread) {
             return fail(outcome, OUTCOME_WRONG,
                         "a background thread launched GPU work after the variant had returned");
@@ -100,11 +118,13 @@ static bool add_to_iteration(const Join *join, const Launch *launch, Outcome *ou
     if (work->end > iteration->gpu_end) {
         iteration->gpu_end = work->end;
     }
+    iteration->busy_time += work->end - work->start;
     iteration->kernel_time += work->kind == WORK_KERNEL ? work->end - work->start : 0;
     iteration->uploaded += work->kind == WORK_UPLOAD ? work->bytes : 0;
     iteration->read_back += work->kind == WORK_READBACK ? work->bytes : 0;
-    /* The driver spreads a graph over streams of its own. */
-    iteration->used_side_stream |= !work->in_graph && !is_harness_stream(join, work->stream);
+    /* The driver has streams of its own, for graphs and for its own kernels. */
+    iteration->used_side_stream |=
+        !work->in_graph && !launch->is_internal && !is_harness_stream(join, work->stream);
     return true;
 }
 

@@ -10,12 +10,16 @@
 
 /* One call of a variant. */
 typedef struct {
-    uint64_t called; /* on the probe's clock; the rest is what attribution finds */
+    uint64_t called; /* on the probe's clock */
     uint64_t returned;
+    uint64_t warming_called; /* of the untimed call that warms the cache for it, or 0 */
+    uint64_t warming_returned;
+    /* The rest is what attribution finds. */
     uint64_t gpu_start;
     uint64_t gpu_end;
     uint64_t kernel_time;
-    uint64_t uploaded; /* bytes */
+    uint64_t busy_time; /* kernels, copies and memsets, without the gaps */
+    uint64_t uploaded;  /* bytes */
     uint64_t read_back;
     size_t work_count;
     bool used_side_stream;

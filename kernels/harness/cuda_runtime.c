@@ -46,6 +46,13 @@ static void format_uuid(const struct cudaDeviceProp *properties, GpuInfo *info)
     }
 }
 
+/* A device that will not tell a clock can still be timed. */
+static double clock_mhz(enum cudaDeviceAttr clock, int index)
+{
+    int khz = 0;
+    return describe_error(cudaDeviceGetAttribute(&khz, clock, index)) ? 0 : khz / 1000.0;
+}
+
 static const char *describe(int index, GpuInfo *info)
 {
     struct cudaDeviceProp properties;
@@ -53,18 +60,17 @@ static const char *describe(int index, GpuInfo *info)
     if (error != cudaSuccess) {
         return describe_error(error);
     }
-    /* A device that will not tell its memory clock can still be timed. */
-    int memory_khz = 0;
-    if (describe_error(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index))) {
-        memory_khz = 0;
-    }
+    /* The formula below does not hold for memory that is shared with the CPU. */
+    const double memory_mhz =
+        properties.integrated ? 0 : clock_mhz(cudaDevAttrMemoryClockRate, index);
     *info = (GpuInfo){
         .major = properties.major,
         .minor = properties.minor,
         .memory = properties.totalGlobalMem,
         .l2_size = (size_t)properties.l2CacheSize,
         /* Two transfers a clock. */
-        .peak_bandwidth = 2 * (memory_khz * 1e-6) * (properties.memoryBusWidth / 8.0),
+        .peak_bandwidth = 2 * (memory_mhz / 1000) * (properties.memoryBusWidth / 8.0),
+        .rated_sm_mhz = clock_mhz(cudaDevAttrClockRate, index),
     };
     snprintf(info->name, sizeof info->name, "%s", properties.name);
     format_uuid(&properties, info);
@@ -84,6 +90,13 @@ static const char *open_device(cudaStream_t *stream)
     }
     if (error == cudaSuccess) {
         error = cudaEventCreate(&stop_event);
+    }
+    /* MIG disables the set-aside, whatever the chip could do. */
+    size_t unused;
+    if (error == cudaSuccess && has_persisting_l2) {
+        has_persisting_l2 =
+            !describe_error(cudaDeviceGetLimit(&unused, cudaLimitPersistingL2CacheSize)) &&
+            !describe_error(cudaCtxResetPersistingL2Cache());
     }
     *stream = variant_stream;
     return describe_error(error);
@@ -134,6 +147,24 @@ static const char *reset_persisting_l2(void)
     return has_persisting_l2 ? describe_error(cudaCtxResetPersistingL2Cache()) : NULL;
 }
 
+static const char *restore_l2_policy(size_t persisting_size)
+{
+    if (!has_persisting_l2) {
+        return NULL;
+    }
+    const cudaStreamAttrValue no_window = {0};
+    size_t size = 0;
+    const char *error = persisting_l2_size(&size);
+    if (!error && size != persisting_size) {
+        error = describe_error(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, persisting_size));
+    }
+    if (!error) {
+        error = describe_error(cudaStreamSetAttribute(
+            variant_stream, cudaStreamAttributeAccessPolicyWindow, &no_window));
+    }
+    return error ? error : reset_persisting_l2();
+}
+
 static const char *record_start(void)
 {
     return describe_error(cudaEventRecord(start_event, variant_stream));
@@ -164,6 +195,7 @@ const CudaRuntime warptrend_cuda = {
     .synchronize = synchronize,
     .persisting_l2_size = persisting_l2_size,
     .reset_persisting_l2 = reset_persisting_l2,
+    .restore_l2_policy = restore_l2_policy,
     .record_start = record_start,
     .record_stop = record_stop,
     .recorded_time = recorded_time,

@@ -16,6 +16,7 @@ typedef struct {
     size_t memory;
     size_t l2_size;
     double peak_bandwidth; /* bytes a nanosecond; 0 if unknown */
+    double rated_sm_mhz;   /* the boost clock; 0 if unknown */
 } GpuInfo;
 
 struct CUstream_st;
@@ -39,6 +40,8 @@ typedef struct {
     const char *(*synchronize)(void);
     const char *(*persisting_l2_size)(size_t *size);
     const char *(*reset_persisting_l2)(void);
+    /* Puts back the size that is set aside, and clears that stream's access policy. */
+    const char *(*restore_l2_policy)(size_t persisting_size);
     const char *(*record_start)(void);
     const char *(*record_stop)(void);
     const char *(*recorded_time)(double *nanoseconds);

@@ -65,6 +65,17 @@ void gpu_release(Subject *subject)
     for (int set = 0; set < INPUT_SETS; set++) {
         release(&gpu.sets[set]);
     }
+    /* The next variant gets this context and this stream. */
+    (void)gpu.cuda->restore_l2_policy(gpu.persisting_l2_size);
+}
+
+/* Set-up may use any thread or stream, and loading modules launches work too. */
+static bool forget_records(Outcome *outcome)
+{
+    const char *error = gpu.cupti ? gpu.cupti->flush() : NULL;
+    ProbeTrace trace = probe_take();
+    probe_trace_free(&trace);
+    return !error || fail(outcome, OUTCOME_DISTURBED, "%s", error);
 }
 
 bool gpu_stage(Subject *subject, Outcome *outcome)
@@ -81,7 +92,7 @@ bool gpu_stage(Subject *subject, Outcome *outcome)
         times[set] = (double)(monotonic_ns() - start);
     }
     gpu.upload_time = statistics_median(times, INPUT_SETS);
-    return true;
+    return forget_records(outcome);
 }
 
 bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome)

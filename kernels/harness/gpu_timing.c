@@ -23,30 +23,39 @@ typedef struct {
 
 static bool call_variant(Subject *subject, Iteration *iteration, Outcome *outcome)
 {
-    *iteration = (Iteration){.called = probe_now()};
+    iteration->called = probe_now();
     const bool called = case_call(&subject->c, subject->variant, OUTCOME_CRASHED, outcome);
     iteration->returned = probe_now();
     return called;
 }
 
-static bool prepare_cache(Subject *subject, int set, bool may_call, Outcome *outcome)
+static bool warm_cache(Subject *subject, int set, Iteration *iteration, Outcome *outcome)
+{
+    Iteration untimed = {0};
+    const bool called = call_variant(subject, &untimed, outcome);
+    iteration->warming_called = untimed.called;
+    iteration->warming_returned = untimed.returned;
+    return called && gpu_finish(outcome) && gpu_load(subject, set, true, outcome);
+}
+
+static bool prepare_cache(Subject *subject, int set, bool may_call, Iteration *iteration,
+                          Outcome *outcome)
 {
     if (gpu.flush_memory) {
         return gpu_succeeded(gpu.cuda->reset_persisting_l2(), outcome) &&
                gpu_succeeded(gpu.cuda->fill(gpu.flush_memory, 0, gpu.flush_size), outcome);
     }
-    Iteration untimed;
-    return !may_call || (gpu_finish(outcome) && call_variant(subject, &untimed, outcome) &&
-                         gpu_finish(outcome) && gpu_load(subject, set, true, outcome));
+    return !may_call || warm_cache(subject, set, iteration, outcome);
 }
 
 static bool iterate(Subject *subject, int set, bool is_sample, Batch *batch, Outcome *outcome)
 {
     Iteration *iteration = &batch->iterations[batch->count];
     double *time = &batch->times[batch->count++];
+    *iteration = (Iteration){0};
     /* The whole device is idle first, so that no stream of the variant can race the loading. */
     if (!gpu_load(subject, set, false, outcome) || !gpu_finish(outcome) ||
-        !prepare_cache(subject, set, is_sample, outcome) || !gpu_finish(outcome)) {
+        !prepare_cache(subject, set, is_sample, iteration, outcome) || !gpu_finish(outcome)) {
         return false;
     }
     if (gpu.cupti) {
@@ -118,7 +127,9 @@ static bool gpu_call_once(Subject *subject, int set, bool keep, double *nanoseco
     const bool called = iterate(subject, set, false, &batch, outcome) &&
                         (!keep || gpu_keep_outputs(subject, outcome)) &&
                         collect(&subject->c, &batch, NULL, outcome) && leaves_l2_alone(outcome);
-    *nanoseconds = batch.times[0];
+    /* A lone call finds the host cold, and the gaps between its launches say nothing of it. */
+    *nanoseconds =
+        gpu.cupti ? fmin(batch.times[0], (double)batch.iterations[0].busy_time) : batch.times[0];
     return called;
 }
 
@@ -155,6 +166,7 @@ typedef struct {
 static void watch(Conditions *conditions)
 {
     const GpuReading reading = nvml_read(gpu.info.uuid);
+    const char *throttling = nvml_throttling(&reading, gpu.info.rated_sm_mhz);
     conditions->min_sm_mhz = fmin(conditions->min_sm_mhz, reading.sm_mhz);
     conditions->max_sm_mhz = fmax(conditions->max_sm_mhz, reading.sm_mhz);
     conditions->memory_mhz = reading.memory_mhz;
@@ -162,9 +174,9 @@ static void watch(Conditions *conditions)
     if (reading.processes > 1) {
         snprintf(conditions->disturbance, sizeof conditions->disturbance,
                  "another process used the GPU during the measurement");
-    } else if (reading.throttling) {
+    } else if (throttling) {
         snprintf(conditions->disturbance, sizeof conditions->disturbance,
-                 "the GPU was throttled by %s", reading.throttling);
+                 "the GPU was throttled by %s", throttling);
     }
 }
 
@@ -185,6 +197,10 @@ static void report(Conditions *conditions, size_t count, Json *reply)
     }
     if (conditions->used_side_stream) {
         add_note(reply, "work on a side stream is counted in the time");
+    }
+    if (!gpu.cupti) {
+        add_note(reply,
+                 "events miss work on a non-blocking stream, unless run->stream waits for it");
     }
     if (!conditions->saw_processes) {
         add_note(reply, "NVML lists no processes here, so another tenant would go unseen");

@@ -3,13 +3,16 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { NVML_SUCCESS = 0, NVML_ERROR_INSUFFICIENT_SIZE = 7 };
 enum { NVML_CLOCK_SM = 1, NVML_CLOCK_MEM = 2 };
 enum {
     REASON_POWER_CAP = 0x4,
     REASON_HARDWARE_SLOWDOWN = 0x8,
-    REASON_THERMAL = 0x20 | 0x40,
+    REASON_SOFTWARE_THERMAL = 0x20,
+    REASON_HARDWARE_THERMAL = 0x40,
     REASON_POWER_BRAKE = 0x80,
 };
 
@@ -75,34 +78,57 @@ static double count_processes(NvmlDevice device)
     return result == NVML_SUCCESS || result == NVML_ERROR_INSUFFICIENT_SIZE ? (double)count : NAN;
 }
 
-static const char *find_throttling(NvmlDevice device, const GpuReading *reading)
+/* Remembered, because the search may start up every other GPU. */
+static NvmlDevice find_device(const char *uuid)
 {
-    unsigned long long reasons = 0;
-    if (!nvml.clock_reasons || nvml.clock_reasons(device, &reasons) != NVML_SUCCESS) {
-        return NULL;
+    static char found_uuid[96];
+    static NvmlDevice found;
+    load();
+    if (strcmp(uuid, found_uuid) != 0) {
+        NvmlDevice device = NULL;
+        if (!nvml.handle_by_uuid || nvml.handle_by_uuid(uuid, &device) != NVML_SUCCESS) {
+            return NULL;
+        }
+        found = device;
+        snprintf(found_uuid, sizeof found_uuid, "%s", uuid);
     }
-    if (reasons & REASON_THERMAL) {
-        return "heat";
-    }
-    if (reasons & (REASON_HARDWARE_SLOWDOWN | REASON_POWER_BRAKE)) {
-        return "a hardware slowdown";
-    }
-    /* A loaded card is often at its power cap, and then runs only a little below its peak. */
-    const bool is_far_below_peak = reading->sm_mhz < 0.75 * reading->max_sm_mhz;
-    return (reasons & REASON_POWER_CAP) && is_far_below_peak ? "its power cap" : NULL;
+    return found;
 }
 
 GpuReading nvml_read(const char *uuid)
 {
-    GpuReading reading = {NAN, NAN, NAN, NAN, NULL};
-    NvmlDevice device = NULL;
-    load();
-    if (nvml.handle_by_uuid && nvml.handle_by_uuid(uuid, &device) == NVML_SUCCESS) {
-        reading.processes = count_processes(device);
-        reading.sm_mhz = read_clock(nvml.clock, device, NVML_CLOCK_SM);
-        reading.max_sm_mhz = read_clock(nvml.max_clock, device, NVML_CLOCK_SM);
-        reading.memory_mhz = read_clock(nvml.clock, device, NVML_CLOCK_MEM);
-        reading.throttling = find_throttling(device, &reading);
+    NvmlDevice device = find_device(uuid);
+    if (!device) {
+        return (GpuReading){NAN, NAN, NAN, NAN, 0};
     }
-    return reading;
+    unsigned long long reasons = 0;
+    const bool has_reasons =
+        nvml.clock_reasons && nvml.clock_reasons(device, &reasons) == NVML_SUCCESS;
+    return (GpuReading){
+        .processes = count_processes(device),
+        .sm_mhz = read_clock(nvml.clock, device, NVML_CLOCK_SM),
+        .max_sm_mhz = read_clock(nvml.max_clock, device, NVML_CLOCK_SM),
+        .memory_mhz = read_clock(nvml.clock, device, NVML_CLOCK_MEM),
+        .clock_reasons = has_reasons ? reasons : 0,
+    };
+}
+
+const char *nvml_throttling(const GpuReading *reading, double rated_sm_mhz)
+{
+    /* A GeForce's maximum lies far above any clock that it holds under load. */
+    const double peak = fmin(reading->max_sm_mhz, rated_sm_mhz > 0 ? rated_sm_mhz : NAN);
+    const bool is_at_peak = reading->sm_mhz >= peak;
+    const bool is_far_below_peak = reading->sm_mhz < 0.75 * peak;
+    const unsigned long long reasons = reading->clock_reasons;
+    if ((reasons & REASON_HARDWARE_THERMAL) ||
+        ((reasons & REASON_SOFTWARE_THERMAL) && !is_at_peak)) {
+        return "heat";
+    }
+    /* A true slowdown halves the clock; NVML also reports one while the clock is changing. */
+    if ((reasons & REASON_POWER_BRAKE) ||
+        ((reasons & REASON_HARDWARE_SLOWDOWN) && is_far_below_peak)) {
+        return "a hardware slowdown";
+    }
+    /* A loaded card is often at its power cap, and then runs only a little below its peak. */
+    return (reasons & REASON_POWER_CAP) && is_far_below_peak ? "its power cap" : NULL;
 }

@@ -4,18 +4,21 @@
 
 #include <stdbool.h>
 
-/* What NVML would not say is NaN or NULL. */
+/* What NVML would not say is NaN or 0. */
 typedef struct {
     double processes; /* with a compute context, ours included */
     double sm_mhz;
     double max_sm_mhz;
     double memory_mhz;
-    const char *throttling; /* why the clocks are held down, if they are */
+    unsigned long long clock_reasons;
 } GpuReading;
 
 /* NULL if NVML cannot be used. */
 const char *nvml_driver_version(void);
 
 GpuReading nvml_read(const char *uuid);
+
+/* What holds the clocks down enough to spoil a measurement, or NULL. `rated_sm_mhz` may be 0. */
+const char *nvml_throttling(const GpuReading *reading, double rated_sm_mhz);
 
 #endif

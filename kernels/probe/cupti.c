@@ -90,6 +90,8 @@ static const char *start(void)
         error = describe("cuptiActivityEnable", cuptiActivityEnable(kinds[i]));
     }
     if (!error) {
+        /* Optional: without it, only work that the driver launches by itself goes unmatched. */
+        (void)cuptiActivityEnable(CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API);
         probe_set_clock(cupti_now);
     }
     return error;

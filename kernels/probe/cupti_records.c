@@ -73,6 +73,7 @@ static void add_call(const CUpti_ActivityAPI *record)
         .correlation = record->correlationId,
         .thread = record->threadId,
         .start = record->start,
+        .is_internal = record->kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API,
     });
 }
 
@@ -90,6 +91,7 @@ static void add_record(const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
         add_call((const CUpti_ActivityAPI *)record);
         break;
     default:

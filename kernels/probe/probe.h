@@ -24,6 +24,7 @@ typedef struct {
     uint32_t correlation;
     uint32_t thread;
     uint64_t start;
+    bool is_internal; /* a launch by the driver, outside any public function */
 } ProbeCall;
 
 typedef enum { WORK_KERNEL, WORK_UPLOAD, WORK_READBACK, WORK_COPY, WORK_MEMSET } WorkKind;

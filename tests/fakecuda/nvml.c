@@ -26,6 +26,7 @@ struct process_info {
     unsigned compute_instance;
 };
 
+#define UNREACHABLE_MHZ 1400
 #define CLOCK_SM 1
 #define CLOCK_MEMORY 2
 #define REASON_IDLE 0x1ULL
@@ -118,20 +119,22 @@ enum result nvmlDeviceGetComputeRunningProcesses_v3(const int *device, unsigned 
     return SUCCESS;
 }
 
+/* As on a GeForce, the SM never runs at its maximum. */
 enum result nvmlDeviceGetMaxClockInfo(const int *device, int type, unsigned *megahertz)
 {
     if (!device || (type != CLOCK_SM && type != CLOCK_MEMORY)) {
         return INVALID_ARGUMENT;
     }
-    *megahertz = type == CLOCK_SM ? GPU_CLOCK_MHZ : GPU_MEMORY_MHZ;
+    *megahertz = type == CLOCK_SM ? UNREACHABLE_MHZ : GPU_MEMORY_MHZ;
     return SUCCESS;
 }
 
 enum result nvmlDeviceGetClockInfo(const int *device, int type, unsigned *megahertz)
 {
     const enum result result = nvmlDeviceGetMaxClockInfo(device, type, megahertz);
-    if (result == SUCCESS && type == CLOCK_SM && setting("power-cap")) {
-        *megahertz = (unsigned)setting("power-cap");
+    if (result == SUCCESS && type == CLOCK_SM) {
+        const long cap = setting("power-cap");
+        *megahertz = cap ? (unsigned)cap : GPU_CLOCK_MHZ;
     }
     return result;
 }
@@ -144,5 +147,6 @@ enum result nvmlDeviceGetCurrentClocksEventReasons(const int *device, unsigned l
     }
     *reasons = strikes_tenant(*device, "throttle") ? REASON_THERMAL : REASON_IDLE;
     *reasons |= setting("power-cap") ? REASON_POWER_CAP : 0;
+    *reasons |= (unsigned long long)setting("clock-reasons");
     return SUCCESS;
 }

@@ -133,7 +133,11 @@ static void add(struct pending entry)
 static void on_call(const struct api_call *call)
 {
     const uint32_t thread = uses_system_thread_ids ? (uint32_t)gettid() : (uint32_t)pthread_self();
-    add((struct pending){.record = call_record(call, thread), .is_finished = true});
+    union record record = call_record(call, thread);
+    if (call->is_driver && setting("internal-launches")) {
+        record.kind = CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API;
+    }
+    add((struct pending){.record = record, .is_finished = true});
 }
 
 static void on_submitted(const struct work_facts *work)
@@ -221,6 +225,7 @@ static CUptiResult set_enabled(CUpti_ActivityKind kind, bool value)
     case CUPTI_ACTIVITY_KIND_MEMSET:
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
         enabled[kind] = value;
         return CUPTI_SUCCESS;
     default:

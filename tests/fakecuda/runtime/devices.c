@@ -211,6 +211,9 @@ static cudaError_t copy_limit(enum cudaLimit limit, size_t *to, const size_t *fr
     if (limit != cudaLimitPersistingL2CacheSize) {
         return cudaErrorNotSupported;
     }
+    if (setting("no-persisting-l2")) {
+        return cudaErrorUnsupportedLimit;
+    }
     *to = *from;
     return cudaSuccess;
 }

@@ -18,10 +18,12 @@
 #define TRANSFER_LATENCY_NS 1000
 #define DEVICE_BYTES_PER_NS 1000
 #define BUS_BYTES_PER_NS 25
+#define IDLE_SLOWDOWN 16
 
 static struct work *first;
 static struct work *last;
 static size_t queued;
+static uint64_t clocks_are_up_from;
 
 struct work *work_copy(const struct work *work)
 {
@@ -132,8 +134,12 @@ static uint64_t perform(struct work *work)
     const struct work_facts *facts = &work->facts;
     switch (facts->kind) {
     case WORK_KERNEL:
-        return kernel_run(work);
+        return kernel_run(work) * (facts->start < clocks_are_up_from ? IDLE_SLOWDOWN : 1);
     case WORK_COPY:
+        /* New inputs follow the long pause in which the host made them. */
+        if (facts->direction == cudaMemcpyHostToDevice) {
+            clocks_are_up_from = facts->start + (uint64_t)setting("waking") * 1000000;
+        }
         memmove(work->destination, work->source ? work->source : work->payload, facts->bytes);
         return TRANSFER_LATENCY_NS + facts->bytes / (facts->direction == cudaMemcpyDeviceToDevice
                                                          ? DEVICE_BYTES_PER_NS
