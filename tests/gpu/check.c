@@ -1,6 +1,7 @@
 /* `make gpu-check`: what only a GPU can confirm. A new check is a row of the table at the end. */
 #include <string.h>
 
+#include "gallery.h"
 #include "report.h"
 
 #define SPIN_NS 1e6
@@ -66,6 +67,16 @@ static enum verdict variants_are_correct(const struct product *product, const ch
     const char *const *options = product->is_simulated
                                      ? WORDS("--check-only", "--param", SMALL_SIZE)
                                      : WORDS("--check-only");
+    g_autoptr(outcome) ended = product_run(product, NULL, benchmark, options);
+    return verdict_of(all_correct(ended, detail));
+}
+
+/* Only a timed variant meets the defences against false wins, and the watch for disturbances. */
+static enum verdict variants_are_timed(const struct product *product, const char *benchmark,
+                                       GString *detail)
+{
+    const char *const *options =
+        product->is_simulated ? WORDS("--max-time", "0.02", "--param", SMALL_SIZE) : NULL;
     g_autoptr(outcome) ended = product_run(product, NULL, benchmark, options);
     return verdict_of(all_correct(ended, detail));
 }
@@ -207,6 +218,7 @@ static const struct check CHECKS[] = {
     {"Every variant of sum is correct", variants_are_correct, "sum"},
     {"Every variant of filter is correct", variants_are_correct, "filter"},
     {"Every variant of l2_batch is correct", variants_are_correct, "l2_batch"},
+    {"Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
     {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum filter l2_batch"},
     {"A known duration is read correctly", cupti_reads_right, "plain"},
     {"Work on a side stream is counted", cupti_reads_right, "side_stream"},
@@ -214,6 +226,7 @@ static const struct check CHECKS[] = {
     {"A launch through the driver API is counted", cupti_reads_right, "driver"},
     {"NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
     {"The events timer reads a known duration", events_read_right, "plain"},
+    {"Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
     {"An illegal access is survived", survives_illegal_access, "access_*"},
     {"A kernel that outlasts its deadline is survived", survives_missed_deadline, "deadline_*"},
 };

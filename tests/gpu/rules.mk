@@ -11,6 +11,8 @@ $(BUILD)/gpu-check $(BUILD)/gpu-bench: $(BUILD)/gpu-%: $(BUILD)/obj/tests/gpu/%.
 	@echo "LINK $@"
 	@$(LINK) $^ $(shell pkg-config --libs $(GPU_CHECK_PACKAGES)) -lm -o $@
 
+$(BUILD)/gpu-check: $(call objects,tests/gpu/gallery.c)
+
 .PHONY: gpu-programs gpu-bundle pack-gpu-bundle
 gpu-programs: all $(BUILD)/gpu-check $(BUILD)/gpu-bench
 test-programs: gpu-programs
