@@ -66,12 +66,14 @@ bool product_find_gpu(struct product *product, GString *problem)
         return false;
     }
     if (strcmp(text_of(driver, "status"), "ok") != 0) {
-        g_string_append_printf(problem, "%s. %s", text_of(driver, "detail"),
+        g_string_append_printf(problem, "%s; %s", text_of(driver, "detail"),
                                text_of(driver, "fix"));
         return false;
     }
 
-    product->device = g_strdup(text_of(driver, "detail"));
+    json_object *gpu = item_where(ended->document, "checks", "name", "gpu");
+    product->device =
+        g_strdup_printf("GPU %s; driver %s", text_of(gpu, "detail"), text_of(driver, "detail"));
     product->is_simulated = strstr(ended->output, "Simulated GPU") != NULL;
     return true;
 }

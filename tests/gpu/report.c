@@ -50,7 +50,7 @@ static int write_body(struct product *product, const struct check *checks, size_
         return EXIT_NO_GPU;
     }
 
-    g_string_append_printf(report, "Device: %s\n\n", product->device);
+    g_string_append_printf(report, "%s\n\n", product->device);
     if (product->is_simulated) {
         g_string_append(report, "**The device was simulated. This report exercises the checks, "
                                 "and says nothing about any real GPU.**\n\n");

@@ -60,6 +60,7 @@ test('a moved bundle passes, and says it was simulated', { skip: needsToolkit },
 
   const { text, rows } = readReport(join(bundle, 'build/gpu-check.md'));
   assert.match(text, /The device was simulated/);
+  assert.match(text, /GPU 0: Simulated GPU, sm_90/);
   assert.ok(rows.length >= 16);
   for (const [title, verdict, detail] of rows) assert.equal(verdict, 'pass', `${title}: ${detail}`);
 });
