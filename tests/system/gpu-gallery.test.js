@@ -79,3 +79,15 @@ test("one variant's L2 policy does not reach the next", { skip: needsToolkit }, 
   for (const result of results) assertStatus(result, 'ok');
   assert.equal(box.events('context').length, 1, 'they shared a worker');
 });
+
+test(
+  'a background thread is named even if the output is right',
+  { skip: needsToolkit },
+  async (t) => {
+    // The measurement ends at the thread's first launch, however late that is.
+    const options = ['--max-time', '60'];
+    const { result } = await new GpuSandbox(t).measure(gpuFixture('restless.cu'), options);
+    assertStatus(result('between_calls'), 'wrong');
+    assert.match(result('between_calls').reason, /a background thread launched GPU work/);
+  },
+);
