@@ -7,14 +7,21 @@ UNIT_INCLUDES = $(DAEMON_INCLUDES) $(KERNELS_INCLUDES) $(CUDA_CPPFLAGS) \
 
 $(call objects,$(UNIT_SOURCES)): INCLUDES = $(UNIT_INCLUDES)
 
-$(BUILD)/unit/product.a: $(filter-out %/main.o %/resources.o,$(DAEMON_OBJECTS) \
-		$(call objects,$(HARNESS_SOURCES) $(PROBE_SOURCES)))
+UNIT_ARCHIVES := $(BUILD)/unit/daemon.a $(BUILD)/unit/kernels.a
+
+$(BUILD)/unit/daemon.a: $(filter-out %/main.o %/resources.o,$(DAEMON_OBJECTS))
+$(BUILD)/unit/kernels.a: $(filter-out %/main.o,$(call objects,$(HARNESS_SOURCES) $(PROBE_SOURCES)))
+$(UNIT_ARCHIVES):
 	@mkdir -p $(@D)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/resources.o $(BUILD)/unit/product.a
+# Both programs have a `fail`, so a test that includes the worker's headers searches its code first.
+kernels_first = $(if $(shell grep -lE 'include "(harness|probe)/' $(1)),$(BUILD)/unit/kernels.a)
+
+$(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/resources.o $(UNIT_ARCHIVES)
 	@echo "LINK $@"
-	@$(LINK) $^ $(DAEMON_LIBS) -lcmocka -o $@
+	@$(LINK) $(filter-out $(UNIT_ARCHIVES),$^) $(call kernels_first,tests/unit/$*.c) \
+		$(BUILD)/unit/daemon.a $(DAEMON_LIBS) -lcmocka -o $@
 
 # tests/*/rules.mk add what their tests need to test-programs.
 .PHONY: test test-build test-programs
