@@ -54,7 +54,13 @@ static ExitCode answer_without_command(char **argv)
     const char *last = is_group && argv[2] ? argv[2] : word;
     const bool wants_help = g_strv_contains(help_words, last);
     if (!wants_help && *word && (!is_group || argv[2])) {
-        say("warptrend: there is no command \"%s\"\n", last);
+        g_autofree char *message = g_strdup_printf("there is no command \"%s\"", last);
+        say("warptrend: %s\n", message);
+        if (g_strv_contains((const char *const *)argv, "--json")) {
+            g_autoptr(Json) output = json_object_new_object();
+            json_set_text(output, "error", message);
+            puts(json_print(output));
+        }
     }
     print_usage(wants_help ? stdout : stderr, is_group ? group : "");
     return wants_help ? EXIT_DONE : EXIT_USAGE;

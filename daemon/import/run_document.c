@@ -33,6 +33,19 @@ static const Field detail_fields[] = {
     {0},
 };
 
+/* Of an item of "kernels" or "ranges". */
+static const Field profile_fields[] = {
+    {.name = "count", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "total", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "median", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "gpu_time", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "grid", .type = FIELD_LIST},
+    {.name = "block", .type = FIELD_LIST},
+    {.name = "registers", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    {.name = "shared_memory", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    {0},
+};
+
 static const Field result_fields[] = {
     {.name = "benchmark", .type = FIELD_NAME, .is_required = true},
     {.name = "unit", .type = FIELD_NAME, .is_required = true},
@@ -186,6 +199,21 @@ static Json *finite_copy(Json *value)
     return json_object_get(value);
 }
 
+static bool check_profile(const Json *detail, const char *key, GError **error)
+{
+    const Json *items = json_get(detail, key);
+    for (size_t i = 0; i < json_length(items); i++) {
+        /* Any text is a name: NVTX allows an empty one, and C++ templates make huge ones. */
+        const Json *item = json_at(items, i);
+        if (!fields_check(item, profile_fields, error) ||
+            !(json_text(item, "name") || fail(error, ERROR_INPUT, "name must be text"))) {
+            g_prefix_error(error, "%s[%zu]: ", key, i);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_detail(Result *result, const Json *entry, double scale, GError **error)
 {
     g_autoptr(Json) detail = json_object_new_object();
@@ -193,6 +221,9 @@ static bool read_detail(Result *result, const Json *entry, double scale, GError 
         if (json_get(entry, field->name)) {
             json_set(detail, field->name, finite_copy(json_get(entry, field->name)));
         }
+    }
+    if (!check_profile(detail, "kernels", error) || !check_profile(detail, "ranges", error)) {
+        return false;
     }
     if (result->samples) {
         json_object_object_del(detail, "statistic");

@@ -18,7 +18,8 @@ struct Child {
     GPid pid;
     pid_t parent;
     int exit_event;
-    GMutex lock; /* keeps the pid from being reused while it is signalled */
+    int lifeline[2]; /* a pipe that only this process can write, and so closes when it dies */
+    GMutex lock;     /* keeps the pid from being reused while it is signalled */
     bool has_exited;
     int wait_status;
     struct timespec *started; /* written by the child, just before exec */
@@ -38,7 +39,8 @@ char **child_environment(void)
 static void child_clear(void *memory)
 {
     Child *child = memory;
-    const int fds[] = {child->exit_event, child->pipes[STDOUT], child->pipes[STDERR]};
+    const int fds[] = {child->exit_event, child->pipes[STDOUT], child->pipes[STDERR],
+                       child->lifeline[0], child->lifeline[1]};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
         if (fds[i] >= 0) {
             close(fds[i]);
@@ -52,10 +54,33 @@ static void child_clear(void *memory)
     g_string_free(child->log, true);
 }
 
+static bool make_lifeline(Child *child)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return false;
+    }
+    /* Above the descriptors that the child is given. */
+    child->lifeline[0] = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1 + MAX_FDS);
+    child->lifeline[1] = ends[1];
+    close(ends[0]);
+    return child->lifeline[0] >= 0;
+}
+
+/* The parent-death signal reaches no grandchild. This has the kernel kill the whole group. */
+static void hold_lifeline(int fd)
+{
+    fcntl(fd, F_SETFD, 0);
+    fcntl(fd, F_SETOWN, -getpid());
+    fcntl(fd, F_SETSIG, SIGKILL);
+    fcntl(fd, F_SETFL, O_ASYNC);
+}
+
 static void enter_child(void *data)
 {
     const Child *child = data;
     setpgid(0, 0);
+    hold_lifeline(child->lifeline[0]);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != child->parent) {
         _exit(EXIT_FAILURE);
@@ -91,6 +116,7 @@ Child *child_start(const ChildSpec *spec, GError **error)
         .exit_event = eventfd(0, EFD_CLOEXEC),
         .started = mmap(NULL, sizeof(struct timespec), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+        .lifeline = {-1, -1},
         .pipes = {-1, -1},
         .max_stdout = spec->max_stdout,
         .output = g_string_new(NULL),
@@ -101,7 +127,7 @@ Child *child_start(const ChildSpec *spec, GError **error)
     const GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES;
     const bool can_start =
-        (child->exit_event >= 0 && child->started != MAP_FAILED) ||
+        (child->exit_event >= 0 && child->started != MAP_FAILED && make_lifeline(child)) ||
         fail(error, ERROR_FAILED, "cannot start %s: %s", spec->argv[0], g_strerror(errno));
     if (!can_start ||
         !g_spawn_async_with_pipes_and_fds(

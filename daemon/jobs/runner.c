@@ -17,6 +17,7 @@ struct Runner {
     Store *store;
     int presence; /* a file in which each living runner locks the byte at its number */
     int watch;
+    int departures; /* the watch on that file, which a dying runner closes */
     guint watch_source;
     guint retry_source;
     GPtrArray *tasks;
@@ -191,8 +192,11 @@ static gboolean on_wake(int fd, GIOCondition condition, void *data)
 {
     (void)condition;
     Runner *runner = data;
-    char events[4096];
-    while (read(fd, events, sizeof events) > 0) {
+    struct inotify_event event; /* one about a file has no name after it */
+    bool looks_again = false;
+    while (read(fd, &event, sizeof event) > 0) {
+        /* Linux reports the closing just before it drops the file's locks. */
+        looks_again |= event.wd == runner->departures;
     }
     for (guint i = runner->tasks->len; i-- > 0;) {
         if (g_atomic_int_get(&((Task *)runner->tasks->pdata[i])->has_finished)) {
@@ -202,17 +206,24 @@ static gboolean on_wake(int fd, GIOCondition condition, void *data)
     g_autoptr(GError) error = NULL;
     if (!review_jobs(runner, &error) || !start_jobs(runner, &error)) {
         say("cannot work on the queue: %s", error->message);
-        if (!runner->retry_source) {
-            runner->retry_source = g_timeout_add_seconds(RETRY_SECONDS, on_retry, runner);
-        }
+        looks_again = true;
+    }
+    if (looks_again) {
+        g_clear_handle_id(&runner->retry_source, g_source_remove);
+        runner->retry_source = g_timeout_add_seconds(RETRY_SECONDS, on_retry, runner);
     }
     return G_SOURCE_CONTINUE;
+}
+
+static char *presence_path(const Runner *runner)
+{
+    return g_build_filename(runner->queue->data_directory, "runners.lock", NULL);
 }
 
 static bool announce(Runner *runner, GError **error)
 {
     const char *directory = runner->queue->data_directory;
-    g_autofree char *path = g_build_filename(directory, "runners.lock", NULL);
+    g_autofree char *path = presence_path(runner);
     struct flock lock = presence_lock(runner->queue->runner);
     runner->presence = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (runner->presence >= 0 && fcntl(runner->presence, F_OFD_SETLK, &lock) == 0) {
@@ -228,7 +239,9 @@ static bool watch_queue(Runner *runner, GError **error)
     g_autofree char *path = queue_wake_path(runner->queue);
     queue_wake(runner->queue); /* makes the file */
     runner->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (runner->watch < 0 || inotify_add_watch(runner->watch, path, IN_CLOSE_WRITE) < 0) {
+    g_autofree char *presence = presence_path(runner);
+    if (runner->watch < 0 || inotify_add_watch(runner->watch, path, IN_CLOSE_WRITE) < 0 ||
+        (runner->departures = inotify_add_watch(runner->watch, presence, IN_CLOSE_WRITE)) < 0) {
         return fail(error, ERROR_FAILED, "cannot watch %s: %s", path, g_strerror(errno));
     }
     runner->watch_source = g_unix_fd_add(runner->watch, G_IO_IN, on_wake, runner);

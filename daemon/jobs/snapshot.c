@@ -86,6 +86,27 @@ static bool add_includes(GPtrArray *paths, GHashTable *seen, const char *path,
     return true;
 }
 
+/* An absolute path names a directory on the machine that builds. */
+static void add_if_relative(GPtrArray *directories, const char *directory, const char *name)
+{
+    if (name && !g_path_is_absolute(name)) {
+        g_ptr_array_add(directories, g_canonicalize_filename(name, directory));
+    }
+}
+
+static void add_flagged_directories(GPtrArray *directories, const char *directory,
+                                    const Json *flags)
+{
+    for (size_t i = 0; i < json_length(flags); i++) {
+        const char *flag = json_object_get_string(json_at(flags, i));
+        if (strcmp(flag, "-I") == 0 || strcmp(flag, "-isystem") == 0) {
+            add_if_relative(directories, directory, json_object_get_string(json_at(flags, i + 1)));
+        } else if (g_str_has_prefix(flag, "-I")) {
+            add_if_relative(directories, directory, flag + strlen("-I"));
+        }
+    }
+}
+
 static GPtrArray *find_files(const char *path, const Json *recipe, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
@@ -98,11 +119,10 @@ static GPtrArray *find_files(const char *path, const Json *recipe, GError **erro
         add_if_file(paths, seen, directory, json_object_get_string(source));
     }
     JSON_EACH (include, json_get(recipe, "includes")) {
-        const char *text = json_object_get_string(include);
-        if (!g_path_is_absolute(text)) {
-            g_ptr_array_add(include_directories, g_canonicalize_filename(text, directory));
-        }
+        add_if_relative(include_directories, directory, json_object_get_string(include));
     }
+    add_flagged_directories(include_directories, directory, json_get(recipe, "cflags"));
+    add_flagged_directories(include_directories, directory, json_get(recipe, "nvccflags"));
     for (guint i = 0; i < paths->len && i <= MAX_SNAPSHOT_FILES; i++) {
         if (!add_includes(paths, seen, paths->pdata[i], include_directories, error)) {
             return NULL;

@@ -81,6 +81,20 @@ static Json *texts_to_json(char **texts, unsigned count)
     return list;
 }
 
+/* In YAML, [n=1,2] is the two items "n=1" and "2". */
+static Json *join_assignments(char **items, unsigned count)
+{
+    Json *assignments = json_object_new_array();
+    for (unsigned i = 0; i < count;) {
+        g_autoptr(GString) assignment = g_string_new(items[i++]);
+        while (i < count && !strchr(items[i], '=')) {
+            g_string_append_printf(assignment, ",%s", items[i++]);
+        }
+        json_append_text(assignments, assignment->str);
+    }
+    return assignments;
+}
+
 static bool add_benchmarks(Json *schedule, const ScheduleEntry *entry, const char *directory,
                            GError **error)
 {
@@ -109,7 +123,7 @@ static bool add_schedule(Json *schedules, const ScheduleEntry *entry, const char
         }
     }
     double every;
-    g_autoptr(Json) assignments = texts_to_json(entry->params, entry->params_count);
+    g_autoptr(Json) assignments = join_assignments(entry->params, entry->params_count);
     g_autoptr(Json) params = selection_parse_params(assignments, error);
     if (!params || !interval_parse(entry->every, &every, error)) {
         return false;
@@ -143,6 +157,12 @@ static Json *convert(const ConfigFile *file, const char *path, GError **error)
 
 Json *config_load(const char *path, GError **error)
 {
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    g_autoptr(GError) unread = NULL;
+    if (!g_file_get_contents(path, &text, &size, &unread)) {
+        return fail_null(error, ERROR_INPUT, "%s", unread->message);
+    }
     g_autoptr(GString) messages = g_string_new(NULL);
     const cyaml_config_t settings = {
         .log_fn = collect_message,
@@ -152,8 +172,8 @@ Json *config_load(const char *path, GError **error)
         .flags = CYAML_CFG_CASE_INSENSITIVE,
     };
     ConfigFile *file = NULL;
-    const cyaml_err_t status =
-        cyaml_load_file(path, &settings, &file_schema, (cyaml_data_t **)&file, NULL);
+    const cyaml_err_t status = cyaml_load_data((const uint8_t *)text, size, &settings, &file_schema,
+                                               (cyaml_data_t **)&file, NULL);
     if (status != CYAML_OK) {
         g_string_replace(messages, "Load: Backtrace:\n", "", 0);
         g_string_replace(messages, "Load: ", "", 0);

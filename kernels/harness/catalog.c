@@ -56,6 +56,18 @@ static Json *combine(const Json *axes, const Json *overrides, Outcome *outcome)
     return combinations;
 }
 
+/* Takes over `item`. Values such as 1e3 and 1000 would otherwise be measured twice. */
+static void append_once(Json *list, Json *item)
+{
+    JSON_EACH (earlier, list) {
+        if (json_object_equal(earlier, item)) {
+            json_object_put(item);
+            return;
+        }
+    }
+    json_append(list, item);
+}
+
 static bool add_case(Json *cases, const char *benchmark, Json *params, const char *label,
                      Outcome *outcome)
 {
@@ -63,7 +75,7 @@ static bool add_case(Json *cases, const char *benchmark, Json *params, const cha
     bool skipped;
     const bool defined = define(&c, benchmark, params, label, NULL, &skipped, outcome);
     if (defined && !skipped) {
-        json_append(cases, new_request(benchmark, c.params, label));
+        append_once(cases, new_request(benchmark, c.params, label));
     }
     case_free(&c);
     return defined;
@@ -128,11 +140,12 @@ static bool add_tuning(Json *tunings, const wt_hook *variant, const Json *base, 
     bool skipped;
     const bool defined =
         define(&c, variant->benchmark, params, NULL, variant->name, &skipped, outcome);
-    Json *parsed = json_append_object(tunings);
+    Json *parsed = json_object_new_object();
     json_object_object_foreach (tuning, name, value) {
         (void)value;
         json_copy(parsed, c.params, name);
     }
+    append_once(tunings, parsed);
     case_free(&c);
     json_object_put(params);
     return defined;
@@ -167,18 +180,33 @@ static bool add_variant(Json *reply, const wt_hook *variant, Json *base, const J
     return outcome->kind == OUTCOME_OK;
 }
 
+/* A case on which to learn a variant's axes: one that it skips may end before it declares them. */
+static Json *find_base(const Json *cases, const wt_hook *variant, const Case *first)
+{
+    for (size_t i = json_length(cases); i-- > 0;) {
+        Json *request = json_at(cases, i);
+        if (!json_text_is(request, "benchmark", variant->benchmark)) {
+            break;
+        }
+        Case c;
+        Outcome outcome = {0};
+        case_define(&c, request, variant->name, &outcome);
+        case_free(&c);
+        if (outcome.kind != OUTCOME_SKIPPED) {
+            return json_get(request, "params");
+        }
+    }
+    return first->params;
+}
+
 static bool add_variants(Json *reply, const Case *first, const Json *overrides, Outcome *outcome)
 {
-    /* Variants are configured on a case that the benchmark does not skip, if there is one. */
     const char *benchmark = first->benchmark->benchmark;
     const Json *cases = json_get(reply, "cases");
-    const Json *last = json_at(cases, json_length(cases) - 1);
-    Json *base =
-        json_text_is(last, "benchmark", benchmark) ? json_get(last, "params") : first->params;
     const wt_hook *hook;
     for (size_t i = 0; (hook = module_hook_at(i)); i++) {
         if (hook_is_variant(hook) && strcmp(hook->benchmark, benchmark) == 0 &&
-            !add_variant(reply, hook, base, overrides, outcome)) {
+            !add_variant(reply, hook, find_base(cases, hook, first), overrides, outcome)) {
             return false;
         }
     }

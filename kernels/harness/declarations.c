@@ -194,7 +194,7 @@ void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type
     buffer->role = role;
     buffer->type = type;
     buffer->low = element->is_float ? -1 : 0;
-    buffer->high = element->is_float ? 1 : 100;
+    buffer->high = element->is_float ? 1 : fmin(100, element->limit);
     if (buffer_is_input(buffer)) {
         buffer->input_offset = c->inputs_size;
         c->inputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define NATIVE_TYPES(X)                                                                            \
+    X(WT_BOOL, uint8_t)                                                                            \
     X(WT_I8, int8_t)                                                                               \
     X(WT_U8, uint8_t)                                                                              \
     X(WT_I16, int16_t)                                                                             \
@@ -34,6 +35,7 @@ const ElementType *element_type(wt_type type)
         [WT_BF16] = {"bf16", 2, true, -0x1.fep127, 0x1.fep127, 1.6e-2, FLT_MIN},
         [WT_F32] = {"fp32", 4, true, -FLT_MAX, FLT_MAX, 1e-4, FLT_MIN},
         [WT_F64] = {"fp64", 8, true, -DBL_MAX, DBL_MAX, 1e-10, DBL_MIN},
+        [WT_BOOL] = {"bool", 1, false, 0, 2, 0, 0},
     };
     return (size_t)type < COUNT_OF(types) ? &types[type] : NULL;
 }

@@ -229,7 +229,8 @@ typedef enum wt_type {
     WT_F16,
     WT_BF16,
     WT_F32,
-    WT_F64
+    WT_F64,
+    WT_BOOL
 } wt_type;
 
 typedef enum wt_role { WT_ROLE_INPUT, WT_ROLE_OUTPUT, WT_ROLE_INOUT, WT_ROLE_SCRATCH } wt_role;
@@ -307,7 +308,7 @@ void wt_check_case(wt_run *run, const char *label, const char *params);
 /* clang-format off */
 #define WT_SCALARS_(X)                                                                             \
     X(char, (char)-1 < 0 ? WT_I8 : WT_U8)                                                          \
-    X(bool, WT_U8)                                                                                 \
+    X(bool, WT_BOOL)                                                                               \
     X(signed char, WT_I8)                                                                          \
     X(unsigned char, WT_U8)                                                                        \
     X(short, WT_I16)                                                                               \

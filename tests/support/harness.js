@@ -89,7 +89,8 @@ export class Sandbox {
 
   /** Starts a daemon on a free loopback port. */
   async serve(args = [], options = {}) {
-    const child = this.start(['serve', '--listen', '127.0.0.1:0', ...args], options);
+    const listen = args.includes('--listen') ? [] : ['--listen', '127.0.0.1:0'];
+    const child = this.start(['serve', ...listen, ...args], options);
     const [url] = await eventually(() => {
       if (!this.children.has(child)) throw new Error(`serve ended:\n${child.output.stderr}`);
       return child.output.stderr.match(/http:\/\/127\.0\.0\.1:\d+(?=\/)/);

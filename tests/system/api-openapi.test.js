@@ -70,6 +70,8 @@ test('every operation answers as described', async (t) => {
   assert.deepEqual(await call('GET /api/v1/openapi.json'), description);
   await call('GET /api/v1/runs/{id}', { id: 1, status: 404 });
 
+  await call('POST /api/v1/doctor');
+
   const document = {
     id: 'once',
     commit: '9f3c1e2',
