@@ -1,0 +1,92 @@
+// What an author is told about a wrong variant, and about a wrong definition.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { assertStatus, runSource, twice } from '../support/benchmarks.js';
+import { Sandbox } from '../support/harness.js';
+
+test('a wrong variant gets a reason, and no time', async (t) => {
+  const faults = {
+    two_off: ['compute(p); p->y[17] = 5; p->y[60] = 6;', /^y\[17\] is 5, expected 0\.5; 2 of 100/],
+    stray_nan: ['compute(p); p->y[99] = NAN;', /^y\[99\] is NaN, expected -?\d/],
+    stray_infinity: ['compute(p); p->y[4] = INFINITY;', /^y\[4\] is inf, expected -?\d/],
+    flushes: [
+      'compute(p); for (int i = 0; i < p->n; i++) if (fabsf(p->y[i]) < 1e-6) p->y[i] = 0;',
+      /^y\[20\] is 0, expected 1\.\d+e-07; 5 of 100 differ: zeros in place of small values/,
+    ],
+    stops_short: [
+      'for (int i = 0; i < 96; i++) p->y[i] = 2 * p->x[i];',
+      /^y\[96\].*4 of 100 differ: never written/,
+    ],
+    accumulates: ['for (int i = 0; i < p->n; i++) p->y[i] += 2 * p->x[i];', /^y\[0\] is NaN/],
+    rounds: [
+      'for (int i = 0; i < p->n; i++) p->y[i] = 2 * wt_bf16_to_float(wt_float_to_bf16(p->x[i]));',
+      /lower precision\?/,
+    ],
+    overruns: ['compute(p); p->y[p->n] = 0;', /wrote past the end of y/],
+    overwrites: ['compute(p); ((float *)p->x)[5] = 9;', /input x was overwritten.*WT_INOUT/],
+    remembers: [
+      `static float kept[100]; static int calls;
+       if (!calls++) { compute(p); memcpy(kept, p->y, sizeof kept); }
+       memcpy(p->y, kept, sizeof kept);`,
+      /^right only on the first call: .*a cached answer/,
+    ],
+    tires: [
+      'static int calls; if (calls++ < 2) compute(p);',
+      /^right when checked, but wrong in a timed call/,
+    ],
+  };
+  const bodies = Object.entries(faults).map(([name, [body]]) => [name, body]);
+  const source = twice({
+    variants: { ...Object.fromEntries(bodies), plain: 'compute(p);' },
+    bottom: `WT_GENERATOR(twice) {
+      ((float *)p->x)[17] = 0.25f;
+      for (int i = 20; i < 25; i++) ((float *)p->x)[i] = 0x1p-24f;
+    }`,
+  });
+  const { code, of } = await runSource(new Sandbox(t), source);
+  assert.equal(code, 3);
+  assertStatus(of.plain, 'ok');
+  assert.equal(of.two_off.difference.differing, 2);
+  for (const [name, [, reason]] of Object.entries(faults)) {
+    await t.test(name, () => {
+      assertStatus(of[name], 'wrong', reason);
+      assert.deepEqual([of[name].value, of[name].check], [null, 'failed']);
+    });
+  }
+});
+
+test('a mistake in a definition is bad input, and is named', async (t) => {
+  const sandbox = new Sandbox(t);
+  const declaring = (declare) => twice({ fields: 'float *z; int8_t small;', declare });
+  const mistakes = [
+    ['int unrelated;', /no WT_BENCHMARK/],
+    [twice().replace(/WT_REFERENCE.*/, ''), /twice has no WT_REFERENCE\(twice\)/],
+    [twice({ bottom: 'WT_SETUP(twice, plane) {}' }), /plane, which is not one of its variants/],
+    [twice({ bottom: 'WT_COMPARER(twice, x) {}' }), /x has a comparer, but is no output/],
+    [twice().replace('WT_OUTPUT', 'WT_SCRATCH'), /no output to check/],
+    [declaring('WT_AXIS(n, 5);'), /axis n is declared twice/],
+    [declaring('WT_INPUT(x, 5);'), /buffer x is declared twice/],
+    [declaring('WT_AXIS(small, 1, 300);'), /small=300 does not fit/],
+    [declaring('WT_OUTPUT(z, -1);'), /z cannot have -1 elements/],
+    [declaring('WT_RANGE(y, 0, 1);'), /declare y as an input first/],
+    [declaring('WT_RANGE(x, 1, 1);'), /\[1, 1\) is no range for the fp32 input x/],
+    [declaring('WT_TOLERANCE(y, 0, 10);'), /so loose that an output of zeros would pass/],
+    [declaring('WT_OUTPUT(z, 1); WT_LENGTH(y, z);'), /length of y must be .* integer/],
+    [declaring('WT_CHECK_CASE("odd", "m=7");'), /check case "m=7" must be AXIS=VALUE/],
+    [declaring('wt_skip(run, "never");'), /skips every case/],
+  ];
+  for (const [source, cause] of mistakes) {
+    await t.test(cause.source, async () => {
+      const { code, error } = await runSource(sandbox, source);
+      assert.match(error, cause);
+      assert.equal(code, 2);
+    });
+  }
+});
+
+test('a reference that crashes is not blamed on the variant', async (t) => {
+  const source = twice().replace('WT_REFERENCE(twice) {', '$& __builtin_trap();');
+  const { code, of } = await runSource(new Sandbox(t), source);
+  assert.equal(code, 6);
+  assertStatus(of.plain, 'crashed', /^the reference or generator failed: killed by signal/);
+});
