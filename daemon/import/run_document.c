@@ -66,8 +66,7 @@ static const Field result_fields[] = {
     {.also = detail_fields},
 };
 
-/* 0 for what is no unit of time. */
-static double nanoseconds_per(const char *unit)
+double nanoseconds_per(const char *unit)
 {
     static const struct {
         const char *unit;

@@ -48,6 +48,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 bool result_from_json(Result *result, const Json *entry, const char *device, GError **error);
 void result_clear(Result *result);
 
+/* 0 for what is no unit of time. */
+double nanoseconds_per(const char *unit);
+
 /* Params with sorted names, and whole numbers without a fraction. */
 char *params_canonical(const Json *params, GError **error);
 

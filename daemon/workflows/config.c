@@ -1,10 +1,9 @@
 #include "workflows/config.h"
 
 #include "base/times.h"
+#include "base/yaml.h"
 #include "jobs/selection.h"
 #include "jobs/source.h"
-
-#include <cyaml/cyaml.h>
 
 typedef struct {
     char *name;
@@ -26,25 +25,15 @@ typedef struct {
     unsigned schedules_count;
 } ConfigFile;
 
-#define OPTIONAL (CYAML_FLAG_POINTER | CYAML_FLAG_OPTIONAL)
-#define TEXT(flags, type, member)                                                                  \
-    CYAML_FIELD_STRING_PTR(#member, flags, type, member, 1, MAX_NAME_LENGTH)
-#define TEXTS(flags, type, member)                                                                 \
-    CYAML_FIELD_SEQUENCE(#member, flags, type, member, &text_schema, 1, CYAML_UNLIMITED)
-
 /* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
-static const cyaml_schema_value_t text_schema = {
-    CYAML_VALUE_STRING(CYAML_FLAG_POINTER, char, 1, MAX_NAME_LENGTH),
-};
-
 static const cyaml_schema_field_t schedule_fields[] = {
-    TEXT(CYAML_FLAG_POINTER, ScheduleEntry, name),
-    TEXT(CYAML_FLAG_POINTER, ScheduleEntry, every),
-    TEXT(OPTIONAL, ScheduleEntry, project),
-    TEXTS(CYAML_FLAG_POINTER, ScheduleEntry, benchmarks),
-    TEXTS(OPTIONAL, ScheduleEntry, devices),
-    TEXTS(OPTIONAL, ScheduleEntry, variants),
-    TEXTS(OPTIONAL, ScheduleEntry, params),
+    YAML_TEXT(YAML_REQUIRED, ScheduleEntry, name),
+    YAML_TEXT(YAML_REQUIRED, ScheduleEntry, every),
+    YAML_TEXT(YAML_OPTIONAL, ScheduleEntry, project),
+    YAML_TEXTS(YAML_REQUIRED, ScheduleEntry, benchmarks),
+    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, devices),
+    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, variants),
+    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, params),
     CYAML_FIELD_END,
 };
 
@@ -53,8 +42,8 @@ static const cyaml_schema_value_t schedule_schema = {
 };
 
 static const cyaml_schema_field_t file_fields[] = {
-    TEXT(OPTIONAL, ConfigFile, listen),
-    CYAML_FIELD_SEQUENCE("schedules", OPTIONAL, ConfigFile, schedules, &schedule_schema, 0,
+    YAML_TEXT(YAML_OPTIONAL, ConfigFile, listen),
+    CYAML_FIELD_SEQUENCE("schedules", YAML_OPTIONAL, ConfigFile, schedules, &schedule_schema, 0,
                          CYAML_UNLIMITED),
     CYAML_FIELD_END,
 };
@@ -63,23 +52,6 @@ static const cyaml_schema_field_t file_fields[] = {
 static const cyaml_schema_value_t file_schema = {
     CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, ConfigFile, file_fields),
 };
-
-G_GNUC_PRINTF(3, 0)
-static void collect_message(cyaml_log_t level, void *messages, const char *format,
-                            va_list arguments)
-{
-    (void)level;
-    g_string_append_vprintf(messages, format, arguments);
-}
-
-static Json *texts_to_json(char **texts, unsigned count)
-{
-    Json *list = json_object_new_array();
-    for (unsigned i = 0; i < count; i++) {
-        json_append_text(list, texts[i]);
-    }
-    return list;
-}
 
 /* In YAML, [n=1,2] is the two items "n=1" and "2". */
 static Json *join_assignments(char **items, unsigned count)
@@ -131,10 +103,10 @@ static bool add_schedule(Json *schedules, const ScheduleEntry *entry, const char
     Json *schedule = json_append_object(schedules);
     json_set_text(schedule, "name", entry->name);
     json_set_number(schedule, "every", every);
-    json_set(schedule, "devices", texts_to_json(entry->devices, entry->devices_count));
+    json_set(schedule, "devices", yaml_texts_to_json(entry->devices, entry->devices_count));
     Json *request = json_add_object(schedule, "request");
     json_set_text(request, "project", entry->project);
-    json_set(request, "variants", texts_to_json(entry->variants, entry->variants_count));
+    json_set(request, "variants", yaml_texts_to_json(entry->variants, entry->variants_count));
     json_set(request, "params", g_steal_pointer(&params));
     return add_benchmarks(schedule, entry, directory, error);
 }
@@ -157,30 +129,11 @@ static Json *convert(const ConfigFile *file, const char *path, GError **error)
 
 Json *config_load(const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize size = 0;
-    g_autoptr(GError) unread = NULL;
-    if (!g_file_get_contents(path, &text, &size, &unread)) {
-        return fail_null(error, ERROR_INPUT, "%s", unread->message);
-    }
-    g_autoptr(GString) messages = g_string_new(NULL);
-    const cyaml_config_t settings = {
-        .log_fn = collect_message,
-        .log_ctx = messages,
-        .log_level = CYAML_LOG_ERROR,
-        .mem_fn = cyaml_mem,
-        .flags = CYAML_CFG_CASE_INSENSITIVE,
-    };
     ConfigFile *file = NULL;
-    const cyaml_err_t status = cyaml_load_data((const uint8_t *)text, size, &settings, &file_schema,
-                                               (cyaml_data_t **)&file, NULL);
-    if (status != CYAML_OK) {
-        g_string_replace(messages, "Load: Backtrace:\n", "", 0);
-        g_string_replace(messages, "Load: ", "", 0);
-        return fail_null(error, ERROR_INPUT, "%s: %s", path,
-                         messages->len ? g_strchomp(messages->str) : cyaml_strerror(status));
+    if (!yaml_load(path, &file_schema, (void **)&file, error)) {
+        return NULL;
     }
     Json *config = convert(file ? file : &(ConfigFile){0}, path, error);
-    cyaml_free(&settings, &file_schema, file, 0);
+    yaml_free(&file_schema, file);
     return config;
 }
