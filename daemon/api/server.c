@@ -9,6 +9,9 @@
 
 enum { THREADS = 4, MAX_CONNECTIONS = 512, IDLE_SECONDS = 30, DEFAULT_PORT = 8470 };
 
+/* How much of a refused body is read before the connection is dropped. */
+static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
+
 struct Server {
     Api *api;
     char *token;
@@ -85,7 +88,11 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_AUTHORIZATION);
     const char *length =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (length && g_ascii_strtoull(length, NULL, 10) > MAX_DOCUMENT_SIZE) {
+    /* An early answer closes the connection, and a client that is still sending then loses it. */
+    const bool asks_first =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_EXPECT) != NULL;
+    if (length &&
+        g_ascii_strtoull(length, NULL, 10) > (asks_first ? MAX_DOCUMENT_SIZE : max_drained)) {
         return refuse_size(connection, path);
     }
     Upload *upload = g_new(Upload, 1);
@@ -102,7 +109,7 @@ static enum MHD_Result receive(Upload *upload, const char *data, size_t *size)
         g_byte_array_append(upload->body, (const guint8 *)data, (guint)*size);
     }
     *size = 0;
-    return upload->size <= (size_t)2 * MAX_DOCUMENT_SIZE ? MHD_YES : MHD_NO;
+    return upload->size <= max_drained ? MHD_YES : MHD_NO;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
