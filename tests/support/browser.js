@@ -5,7 +5,8 @@ import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 
-const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+// The shell comes first: it opens a tab with a fraction of the whole browser's work.
+const BROWSER_NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
 const PATIENCE_MS = 60_000;
 
 const executablePath =

@@ -75,7 +75,7 @@ test("any of libcurl's conflicting packages will do, as will a library from else
 test('the browser is one on the PATH, a package on Debian, or a snap where snaps run', (t) => {
   const browserFor = (machine) => install(t, ['test'], { without: ['chromium'], ...machine });
   assert.deepEqual(browserFor({ mocks: { 'google-chrome': '' } }).apt, []);
-  assert.equal(browserFor({}).apt[1], `${INSTALL} chromium`);
+  assert.equal(browserFor({}).apt[1], `${INSTALL} chromium-headless-shell`);
   const desktop = browserFor({ ubuntu: true, mocks: { snap: '' } });
   assert.equal(desktop.apt[1], `${INSTALL} chromium-browser`);
 
