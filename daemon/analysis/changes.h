@@ -1,0 +1,40 @@
+/* Finds where a series' level changed. Needs only libc.
+ *
+ * Values are oldest first, one for each commit, in any unit. Those that are not positive and finite
+ * are passed over, and keep their indexes. Rises and falls are treated alike: which of them is a
+ * regression is for the caller to say. */
+#ifndef WARPTREND_ANALYSIS_CHANGES_H
+#define WARPTREND_ANALYSIS_CHANGES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The most recent values that are needed to judge a new one. */
+enum { CHANGES_WINDOW = 200 };
+
+typedef struct {
+    size_t index;  /* of the first value after the change; for a drift, of where it began */
+    double before; /* the levels, in the values' unit */
+    double after;
+    double ratio;    /* after over before */
+    double noise;    /* the standard deviation of one value, as a fraction of its level */
+    double strength; /* of the evidence; 1 is just enough to report */
+    bool is_drift;
+    bool is_certain; /* strong enough for a message that no new run can confirm */
+} Change;
+
+/* The changes in order, for free(). As values arrive, a change's index may move by a few, a change
+ * may become certain, and one that is not certain may go away. */
+Change *changes_find(const double *values, size_t count, size_t *change_count);
+
+/* Whether the last value, though alone, is far enough from the level before it to be worth running
+ * again. If so, and `change` is not NULL, it is described there. */
+bool changes_last_is_suspect(const double *values, size_t count, Change *change);
+
+/* Replaces each row of neighbouring values of one commit by their median, in place, and returns how
+ * many are left. A NULL or empty commit is like no other. `firsts`, if not NULL, has room for
+ * `count`, and gets the index at which each remaining value's runs began. */
+size_t changes_merge_repeats(double *values, const char *const *commits, size_t count,
+                             size_t *firsts);
+
+#endif
