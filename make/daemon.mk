@@ -3,7 +3,7 @@
 DAEMON_PACKAGES := gio-2.0 json-c sqlite3 libmicrohttpd libcyaml libcurl
 DAEMON_INCLUDES = -Idaemon -DWARPTREND_VERSION='"$(VERSION)"' \
 	$(call package_cppflags,$(DAEMON_PACKAGES))
-DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lm
+DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lcsv -lm
 
 DAEMON_SOURCES := $(wildcard daemon/*/*.c)
 DAEMON_OBJECTS := $(call objects,$(DAEMON_SOURCES)) $(BUILD)/obj/resources.o
