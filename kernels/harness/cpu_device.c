@@ -22,7 +22,7 @@ static bool cpu_allocate(Subject *subject, Outcome *outcome)
     Case *c = &subject->c;
     for (size_t i = 0; i < c->buffer_count; i++) {
         Buffer *buffer = &c->buffers[i];
-        char *memory = allocate_buffer(buffer->size + GUARD_SIZE);
+        char *memory = allocate_timed_buffer(buffer->size + GUARD_SIZE);
         memset(memory, element_poison(buffer->type, 0), buffer->size);
         memset(memory + buffer->size, GUARD_BYTE, GUARD_SIZE);
         buffer->memory = memory;

@@ -131,11 +131,50 @@ static void randomize_floats(wt_type type, char *elements, size_t count, double 
     }
 }
 
+#if defined(__x86_64__)
+#define FOR_WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
+#define FOR_WIDEST_VECTORS
+#endif
+
+/* The usual type gets two values from each draw, in loops that the compiler can vectorise. ISO C
+ * fuses no multiply-add, so a seed gives the same values with every instruction set. */
+FOR_WIDEST_VECTORS
+static void randomize_fp32(float *elements, size_t count, double low, double high, uint64_t *random)
+{
+    enum { DRAWS = 128, CHUNK = 2 * DRAWS };
+    const double step = (high - low) * 0x1p-32;
+    const double middle = low + step * (0x1p31 + 0.5);
+    /* Rounding to the type can land on `high`, which is outside the range. */
+    const float rounded_high = (float)high;
+    const float largest = rounded_high < high ? rounded_high : nextafterf(rounded_high, -INFINITY);
+    union {
+        uint64_t draws[DRAWS];
+        int32_t halves[CHUNK];
+    } bits;
+    float values[CHUNK];
+    for (size_t start = 0; start < count; start += CHUNK) {
+        uint64_t state = *random;
+        for (size_t i = 0; i < DRAWS; i++) {
+            bits.draws[i] = random_next(&state);
+        }
+        *random = state;
+        for (size_t i = 0; i < CHUNK; i++) {
+            const float value = (float)(middle + step * bits.halves[i]);
+            values[i] = value < largest ? value : largest;
+        }
+        const size_t length = count - start < CHUNK ? count - start : CHUNK;
+        memcpy(elements + start, values, length * sizeof *values);
+    }
+}
+
 void elements_randomize(wt_type type, void *elements, size_t count, double low, double high,
                         uint64_t *random)
 {
     uint64_t state = *random; /* a local, which stores to the elements cannot alias */
-    if (element_type(type)->is_float) {
+    if (type == WT_F32) {
+        randomize_fp32(elements, count, low, high, &state);
+    } else if (element_type(type)->is_float) {
         randomize_floats(type, elements, count, low, high, &state);
     } else {
         randomize_integers(element_type(type)->size, elements, count, low, high, &state);

@@ -72,12 +72,27 @@ static Exchange sized_for(const Case *c, size_t inputs_offset)
     };
 }
 
+/* Written pages are mapped many at a time; those from fallocate take a fault each. */
+static bool write_zeros(int fd, size_t offset, size_t size)
+{
+    static char zeros[1 << 18];
+    for (size_t done = 0; done < size;) {
+        const size_t length = size - done < sizeof zeros ? size - done : sizeof zeros;
+        const ssize_t written = pwrite(fd, zeros, length, (off_t)(offset + done));
+        if (written < 0) {
+            return false;
+        }
+        done += (size_t)written;
+    }
+    return true;
+}
+
 bool exchange_create(Exchange *exchange, const Case *c, Json *layout, Outcome *outcome)
 {
     struct stat inputs = {0};
     const bool has_file = fstat(INPUTS_FD, &inputs) == 0;
     *exchange = sized_for(c, (size_t)inputs.st_size);
-    if (!has_file || fallocate(INPUTS_FD, 0, inputs.st_size, (off_t)exchange->inputs_size) != 0 ||
+    if (!has_file || !write_zeros(INPUTS_FD, exchange->inputs_offset, exchange->inputs_size) ||
         fallocate(OUTPUTS_FD, 0, 0, (off_t)exchange->outputs_size) != 0) {
         return fail(outcome, OUTCOME_CRASHED, "no memory for the inputs: %s", strerror(errno));
     }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,10 +71,26 @@ void *reallocate(void *items, size_t count, size_t size)
     return or_exit(reallocarray(items, count ? count : 1, size));
 }
 
-void *allocate_buffer(size_t size)
+static void *allocate_aligned(size_t size, size_t alignment)
 {
     void *memory = NULL;
-    return or_exit(posix_memalign(&memory, BUFFER_ALIGNMENT, size ? size : 1) ? NULL : memory);
+    return or_exit(posix_memalign(&memory, alignment, size ? size : 1) ? NULL : memory);
+}
+
+void *allocate_timed_buffer(size_t size)
+{
+    return allocate_aligned(size, BUFFER_ALIGNMENT);
+}
+
+void *allocate_buffer(size_t size)
+{
+    const size_t huge_page = (size_t)2 << 20;
+    if (size < huge_page) {
+        return allocate_aligned(size, BUFFER_ALIGNMENT);
+    }
+    void *memory = allocate_aligned(size, huge_page);
+    madvise(memory, size, MADV_HUGEPAGE); /* only advice: it spares most page faults */
+    return memory;
 }
 
 size_t round_up(size_t size, size_t multiple)

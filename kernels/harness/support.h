@@ -46,6 +46,9 @@ enum { BUFFER_ALIGNMENT = 256 };
 /* Uninitialized, and aligned like device memory. */
 void *allocate_buffer(size_t size) __attribute__((returns_nonnull));
 
+/* The same on the pages that malloc would give, so that a variant is timed as a program runs it. */
+void *allocate_timed_buffer(size_t size) __attribute__((returns_nonnull));
+
 size_t round_up(size_t size, size_t multiple);
 
 uint64_t monotonic_ns(void);
