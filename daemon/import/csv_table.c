@@ -1,11 +1,10 @@
 #include "import/csv_table.h"
 
+#include "import/number_text.h"
+
 #include <csv.h>
 
-enum { BUFFER_SIZE = 256 << 10, MAX_NUMBER_LENGTH = 400 };
-
-/* The decimal marks that numbers have shown. */
-enum { SHOWS_POINT = 1, SHOWS_COMMA = 2 };
+enum { BUFFER_SIZE = 256 << 10 };
 
 struct CsvTable {
     GInputStream *input;
@@ -25,93 +24,22 @@ struct CsvTable {
 
 /* Numbers. */
 
-static bool read_plain_number(const char *text, double *value)
-{
-    char *end = NULL;
-
-    *value = g_ascii_strtod(text, &end);
-    return end != text && *end == '\0' && !strpbrk(text, "xX");
-}
-
-static size_t grouping_length(const char *text, char mark)
-{
-    static const char *const groupings[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
-        if (groupings[i][0] != mark && g_str_has_prefix(text, groupings[i]))
-            return strlen(groupings[i]);
-    }
-    return 0;
-}
-
-static bool read_with_mark(const char *text, char mark, double *value)
-{
-    static const char digits[] = "0123456789";
-    char plain[MAX_NUMBER_LENGTH + 1];
-    size_t sign = *text == '-' || *text == '+';
-    size_t leading = strspn(text + sign, digits);
-    size_t length = sign + leading;
-    const char *rest = text + length;
-
-    if (strlen(text) > MAX_NUMBER_LENGTH)
-        return false;
-    memcpy(plain, text, length);
-
-    bool may_group = leading >= 1 && leading <= 3 && text[sign] != '0';
-    for (size_t gap = 0; may_group && (gap = grouping_length(rest, mark)); rest += gap + 3) {
-        if (strspn(rest + gap, digits) != 3)
-            return false;
-        memcpy(plain + length, rest + gap, 3);
-        length += 3;
-    }
-    if (*rest == '.' && mark != '.')
-        return false;
-    g_strlcpy(plain + length, rest, sizeof plain - length);
-    if (*rest == mark)
-        plain[length] = '.';
-    return read_plain_number(plain, value);
-}
-
-bool number_from_text(const char *text, char mark, double *value)
-{
-    double with_comma = NAN;
-    bool has_point = read_with_mark(text, '.', value);
-
-    if (!strpbrk(text, ".,") || (has_point && mark == '.'))
-        return has_point;
-    if (!read_with_mark(text, ',', &with_comma))
-        return has_point;
-    if (has_point && mark != ',')
-        return false;
-    *value = with_comma;
-    return true;
-}
-
-static unsigned mark_shown(const char *text)
-{
-    double value = NAN;
-
-    if (!strpbrk(text, ".,"))
-        return 0;
-    bool has_point = read_with_mark(text, '.', &value);
-    if (has_point == read_with_mark(text, ',', &value))
-        return 0;
-    return has_point ? SHOWS_POINT : SHOWS_COMMA;
-}
-
 static char decimal_mark(const CsvTable *table, int column, const char *text)
 {
     unsigned shown = (guint)column < table->marks->len ? table->marks->data[column] : 0;
 
     if (!shown) {
-        for (guint i = 0; i < table->marks->len; i++)
+        for (guint i = 0; i < table->marks->len; i++) {
             shown |= table->marks->data[i];
+        }
     }
-    if (shown == SHOWS_POINT || shown == SHOWS_COMMA)
+    if (shown == SHOWS_POINT || shown == SHOWS_COMMA) {
         return shown == SHOWS_POINT ? '.' : ',';
+    }
     /* Where the decimal mark is a comma, spreadsheets separate with semicolons. */
-    if (table->separator == ',' || (table->separator != ';' && !strchr(text, ',')))
+    if (table->separator == ',' || (table->separator != ';' && !strchr(text, ','))) {
         return '.';
+    }
     return 0;
 }
 
@@ -120,8 +48,9 @@ static bool means_missing(const char *text)
     static const char *const words[] = {"", "-", "n/a", "#n/a", "na", "null", "none"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (g_ascii_strcasecmp(text, words[i]) == 0)
+        if (g_ascii_strcasecmp(text, words[i]) == 0) {
             return true;
+        }
     }
     return false;
 }
@@ -135,13 +64,15 @@ bool csv_table_number(const CsvTable *table, int column, double *value, GError *
         *value = NAN;
         return true;
     }
-    if (number_from_text(text, decimal_mark(table, column, text), value))
+    if (number_from_text(text, decimal_mark(table, column, text), value)) {
         return true;
-    if (number_from_text(text, '.', value))
+    }
+    if (number_from_text(text, '.', value)) {
         return csv_table_fail(table, error,
                               "%s %s may have decimals or thousands; write it without a thousands "
                               "separator, or with a fourth decimal",
                               heading, text);
+    }
     return csv_table_fail(table, error, "%s \"%.60s\" is not a number", heading, text);
 }
 
@@ -166,26 +97,32 @@ static bool read_line(CsvTable *table, GError **error)
     table->has_line_end = false;
     table->lines_read++;
     while (!table->has_line_end) {
-        if (table->position == table->filled && !refill(table, error))
+        if (table->position == table->filled && !refill(table, error)) {
             return false;
-        if (table->filled == 0)
+        }
+        if (table->filled == 0) {
             break;
+        }
 
         char byte = table->buffer[table->position++];
         bool is_second_half = byte == '\n' && table->follows_return;
         table->follows_return = byte == '\r';
-        if (byte == '\0')
+        if (byte == '\0') {
             return fail(error, ERROR_INPUT, "line %zu: not UTF-8 text", table->lines_read);
-        if (table->line->len == CSV_MAX_ROW_SIZE)
+        }
+        if (table->line->len == CSV_MAX_ROW_SIZE) {
             return fail(error, ERROR_INPUT, "line %zu: longer than %d bytes", table->lines_read,
                         CSV_MAX_ROW_SIZE);
-        if (byte == '\n' || byte == '\r')
+        }
+        if (byte == '\n' || byte == '\r') {
             table->has_line_end = !is_second_half;
-        else
+        } else {
             g_string_append_c(table->line, byte);
+        }
     }
-    if (g_str_has_prefix(table->line->str, "\ufeff"))
+    if (g_str_has_prefix(table->line->str, "\ufeff")) {
         g_string_erase(table->line, 0, strlen("\ufeff"));
+    }
     return table->has_line_end || table->line->len > 0;
 }
 
@@ -199,8 +136,9 @@ static void add_cell(void *text, size_t length, void *data)
 {
     const Splitter *splitter = data;
 
-    if (splitter->cells->len <= CSV_MAX_COLUMNS)
+    if (splitter->cells->len <= CSV_MAX_COLUMNS) {
         g_ptr_array_add(splitter->cells, g_strstrip(g_strndup(text ? text : "", length)));
+    }
 }
 
 static void end_row(G_GNUC_UNUSED int terminator, void *data)
@@ -215,8 +153,9 @@ static int is_space(unsigned char byte)
 
 static void start_parser(struct csv_parser *parser, char separator)
 {
-    if (csv_init(parser, CSV_REPALL_NL) != 0)
+    if (csv_init(parser, CSV_REPALL_NL) != 0) {
         g_error("cannot start the CSV parser");
+    }
     csv_set_delim(parser, (unsigned char)separator);
     csv_set_space_func(parser, is_space);
     csv_set_blk_size(parser, 4096);
@@ -234,8 +173,9 @@ static void split_line(Splitter *splitter, const GString *line)
 {
     if (csv_parse(&splitter->parser, line->str, line->len, add_cell, end_row, splitter) !=
             line->len ||
-        csv_parse(&splitter->parser, "\n", 1, add_cell, end_row, splitter) != 1)
+        csv_parse(&splitter->parser, "\n", 1, add_cell, end_row, splitter) != 1) {
         g_error("%s", csv_strerror(csv_error(&splitter->parser)));
+    }
 }
 
 static bool read_row(CsvTable *table, GError **error)
@@ -258,12 +198,15 @@ static bool read_row(CsvTable *table, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    if (size > 0 && !splitter.is_complete)
+    if (size > 0 && !splitter.is_complete) {
         return csv_table_fail(table, error, "a quote is never closed; is the file cut off?");
-    if (!is_text)
+    }
+    if (!is_text) {
         return csv_table_fail(table, error, "not UTF-8 text");
-    if (table->row->len > CSV_MAX_COLUMNS)
+    }
+    if (table->row->len > CSV_MAX_COLUMNS) {
         return csv_table_fail(table, error, "more than %d columns", CSV_MAX_COLUMNS);
+    }
     return splitter.is_complete;
 }
 
@@ -271,8 +214,9 @@ bool csv_table_next_row(CsvTable *table, GError **error)
 {
     while (read_row(table, error)) {
         for (int i = 0; i < csv_table_cell_count(table); i++) {
-            if (*csv_table_cell(table, i))
+            if (*csv_table_cell(table, i)) {
                 return true;
+            }
         }
     }
     return false;
@@ -291,7 +235,7 @@ static void survey_cell(void *text, size_t length, void *data)
 
     if (survey->column < survey->marks->len && length > 0) {
         g_autofree char *cell = g_strndup(text, length);
-        survey->marks->data[survey->column] |= mark_shown(g_strstrip(cell));
+        survey->marks->data[survey->column] |= number_mark_shown(g_strstrip(cell));
     }
     survey->column++;
 }
@@ -307,15 +251,18 @@ static bool survey_marks(CsvTable *table, GError **error)
     struct csv_parser parser;
     Survey survey = {.marks = g_byte_array_set_size(table->marks, table->header->len)};
 
-    if (!refill(table, error))
+    if (!refill(table, error)) {
         return false;
-    for (guint i = 0; i < table->marks->len; i++)
+    }
+    for (guint i = 0; i < table->marks->len; i++) {
         table->marks->data[i] = 0;
+    }
     start_parser(&parser, table->separator);
     if (csv_parse(&parser, table->buffer, table->filled, survey_cell, survey_row, &survey) !=
             table->filled ||
-        (table->filled < BUFFER_SIZE && csv_fini(&parser, survey_cell, survey_row, &survey) != 0))
+        (table->filled < BUFFER_SIZE && csv_fini(&parser, survey_cell, survey_row, &survey) != 0)) {
         g_error("%s", csv_strerror(csv_error(&parser)));
+    }
     csv_free(&parser);
     return true;
 }
@@ -325,19 +272,22 @@ bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **er
     /* Each line is split alone, so that a stray quote in the text above swallows nothing. */
     while (read_line(table, error)) {
         table->row_line = table->lines_read;
-        if (!g_utf8_validate(table->line->str, -1, NULL))
+        if (!g_utf8_validate(table->line->str, -1, NULL)) {
             continue;
+        }
         for (const char *separator = ",;\t|"; *separator; separator++) {
             Splitter splitter;
 
-            if (*separator != ',' && !strchr(table->line->str, *separator))
+            if (*separator != ',' && !strchr(table->line->str, *separator)) {
                 continue;
+            }
             table->separator = *separator;
             start_row(&splitter, *separator, table->header);
             split_line(&splitter, table->line);
             csv_free(&splitter.parser);
-            if (splitter.is_complete && is_header(table))
+            if (splitter.is_complete && is_header(table)) {
                 return survey_marks(table, error);
+            }
         }
     }
     g_ptr_array_set_size(table->header, 0);
@@ -350,13 +300,15 @@ bool csv_table_adopt_header(CsvTable *table, CsvHeaderTest is_header)
 
     swapped.header = table->row;
     swapped.row = table->header;
-    if (!is_header(&swapped))
+    if (!is_header(&swapped)) {
         return false;
+    }
     *table = swapped;
     g_ptr_array_set_size(table->row, 0);
     /* The new columns go by what all of the old ones showed. */
-    for (guint i = 1; i < table->marks->len; i++)
+    for (guint i = 1; i < table->marks->len; i++) {
         table->marks->data[0] |= table->marks->data[i];
+    }
     g_byte_array_set_size(table->marks, MIN(table->marks->len, 1));
     return true;
 }
@@ -401,8 +353,9 @@ int csv_table_column(const CsvTable *table, const char *names)
         for (int i = 0; i < csv_table_column_count(table); i++) {
             const char *heading = csv_table_heading(table, i);
 
-            if (g_ascii_strncasecmp(heading, names, length) == 0 && heading[length] == '\0')
+            if (g_ascii_strncasecmp(heading, names, length) == 0 && heading[length] == '\0') {
                 return i;
+            }
         }
         names += length + (names[length] == '|');
     }

@@ -48,8 +48,4 @@ bool csv_table_number(const CsvTable *table, int column, double *value, GError *
 bool csv_table_fail(const CsvTable *table, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Reads "1.5e3", "1,234.5", "1.234,5" or "1 234". `mark` is the decimal mark if it is known, else
- * 0; then a text that could have either is refused. */
-bool number_from_text(const char *text, char mark, double *value);
-
 #endif

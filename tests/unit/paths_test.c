@@ -62,10 +62,11 @@ static void a_relative_path_leads_to_its_target(void **state)
     for (int trial = 0; trial < 2000; trial++) {
         g_autofree char *from = random_path(random);
         g_autofree char *to = random_path(random);
-        g_autofree char *relative = relative_path(from, to);
-        g_autofree char *reached = g_canonicalize_filename(relative, from);
-        assert_string_equal(reached, to);
-        assert_int_equal(path_is_under(to, from), !g_str_has_prefix(relative, "../"));
+        g_autofree char *way = relative_path(from, to);
+        g_autofree char *reached = g_build_filename(from, way, NULL);
+        g_autofree char *canonical = g_canonicalize_filename(reached, "/");
+        assert_string_equal(canonical, to);
+        assert_int_equal(path_is_under(to, from), !g_str_has_prefix(way, "../"));
     }
 }
 
