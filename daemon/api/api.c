@@ -42,25 +42,22 @@ ApiResponse api_problem(ErrorCode status, const char *detail)
     return (ApiResponse){status, "application/problem+json", problem, NULL};
 }
 
-/* `name`, if not NULL, is set to what stands for the pattern's {id}. */
-static bool path_matches(const char *pattern, const char *path, char **name)
+/* If `names` is not NULL, it gets what stands for the pattern's holes, which are whole segments. */
+static bool path_matches(const char *pattern, const char *path, GPtrArray *names)
 {
-    const char *hole = strstr(pattern, "{id}");
-    if (!hole) {
-        return strcmp(pattern, path) == 0;
+    while (*pattern && *path) {
+        const size_t length = strcspn(path, "/");
+        if (*pattern == '{' && length > 0) {
+            if (names) {
+                g_ptr_array_add(names, g_strndup(path, length));
+            }
+            pattern = strchr(pattern, '}') + 1;
+            path += length;
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
     }
-    const size_t before = (size_t)(hole - pattern);
-    if (strncmp(pattern, path, before) != 0) {
-        return false;
-    }
-    const size_t length = strcspn(path + before, "/");
-    if (length == 0 || strcmp(hole + strlen("{id}"), path + before + length) != 0) {
-        return false;
-    }
-    if (name) {
-        *name = g_strndup(path + before, length);
-    }
-    return true;
+    return !*pattern && !*path;
 }
 
 char *api_allowed_methods(const char *path)
@@ -84,10 +81,14 @@ static bool read_body(Call *call, GError **error)
 
 static void call_route(Api *api, const Route *route, Call *call, GError **error)
 {
-    if (strcmp(route->method, "GET") != 0 && !call->request->is_authorized) {
+    if (route->role > ROLE_NONE && call->request->role == ROLE_NONE) {
         fail(error, ERROR_UNAUTHORIZED,
              "this needs the header `Authorization: Bearer TOKEN`, with the token in admin.token "
              "in the daemon's data directory");
+        return;
+    }
+    if (route->role > call->request->role) {
+        fail(error, ERROR_FORBIDDEN, "this needs the token in admin.token");
         return;
     }
     if (!read_body(call, error)) {
@@ -109,7 +110,11 @@ static void dispatch(Api *api, Call *call, GError **error)
     const char *path = call->request->path;
     const char *method = strcmp(call->request->method, "HEAD") == 0 ? "GET" : call->request->method;
     for (const Route *route = routes; route->method; route++) {
-        if (strcmp(route->method, method) == 0 && path_matches(route->path, path, &call->name)) {
+        if (strcmp(route->method, method) == 0 && path_matches(route->path, path, NULL)) {
+            g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+            path_matches(route->path, path, names);
+            call->name = names->len > 0 ? names->pdata[0] : NULL;
+            call->inner_name = names->len > 1 ? names->pdata[1] : NULL;
             call_route(api, route, call, error);
             return;
         }
@@ -134,7 +139,6 @@ ApiResponse api_handle(Api *api, const ApiRequest *request)
     };
     g_autoptr(GError) error = NULL;
     dispatch(api, &call, &error);
-    g_free(call.name);
     json_object_put(call.body);
     if (error) {
         api_response_clear(&call.response);

@@ -2,6 +2,7 @@
 #ifndef WARPTREND_API_API_H
 #define WARPTREND_API_API_H
 
+#include "api/token.h"
 #include "jobs/queue.h"
 
 typedef struct Api Api;
@@ -11,7 +12,7 @@ typedef struct {
     const char *path;
     GHashTable *query; /* may be NULL */
     GBytes *body;      /* may be NULL */
-    bool is_authorized;
+    Role role;
 } ApiRequest;
 
 /* Either `json` or `bytes`. */

@@ -8,9 +8,10 @@ typedef struct {
     const Queue *queue;
     Store *store;
     const ApiRequest *request;
-    char *name; /* what stood for the path's {id} */
-    int64_t id; /* the same as a number, or 0 */
-    Json *body; /* an object, empty if none was sent */
+    const char *name;       /* what stood for the path's {id} */
+    const char *inner_name; /* and for its second hole */
+    int64_t id;             /* the name as a number, or 0 */
+    Json *body;             /* an object, empty if none was sent */
     ApiResponse response;
 } Call;
 
@@ -21,6 +22,7 @@ typedef struct {
     const char *method;
     const char *path;
     Handler *handle;
+    Role role; /* the least that it needs */
 } Route;
 
 /* Up to one without a method. */

@@ -1,7 +1,5 @@
 #include "api/server.h"
 
-#include "api/token.h"
-
 #include <errno.h>
 #include <microhttpd.h>
 #include <netdb.h>
@@ -14,13 +12,13 @@ static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
 
 struct Server {
     Api *api;
-    char *token;
+    const Tokens *tokens;
     char *url;
     struct MHD_Daemon *daemon;
 };
 
 typedef struct {
-    bool is_authorized;
+    Role role;
     size_t size;
     GByteArray *body;
 } Upload;
@@ -96,7 +94,7 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
         return refuse_size(connection, path);
     }
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){token_authorizes(server->token, authorization), 0, g_byte_array_new()};
+    *upload = (Upload){tokens_role(server->tokens, authorization), 0, g_byte_array_new()};
     *state = upload;
     return MHD_YES;
 }
@@ -105,7 +103,7 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
 static enum MHD_Result receive(Upload *upload, const char *data, size_t *size)
 {
     upload->size += *size;
-    if (upload->is_authorized && upload->size <= MAX_DOCUMENT_SIZE) {
+    if (upload->role > ROLE_NONE && upload->size <= MAX_DOCUMENT_SIZE) {
         g_byte_array_append(upload->body, (const guint8 *)data, (guint)*size);
     }
     *size = 0;
@@ -131,7 +129,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GBytes) body = g_bytes_new_static(upload->body->data, upload->body->len);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
-    const ApiRequest request = {method, path, query, body, upload->is_authorized};
+    const ApiRequest request = {method, path, query, body, upload->role};
     g_auto(ApiResponse) response = api_handle(server->api, &request);
     if (response.status == ERROR_FAILED) {
         g_autofree char *shown = g_strescape(path, NULL);
@@ -209,10 +207,10 @@ static int open_socket(Server *server, const char *address, GError **error)
     return fd;
 }
 
-Server *server_start(Api *api, const char *address, const char *token, GError **error)
+Server *server_start(Api *api, const char *address, const Tokens *tokens, GError **error)
 {
     g_autoptr(Server) server = g_new(Server, 1);
-    *server = (Server){.api = api, .token = g_strdup(token)};
+    *server = (Server){.api = api, .tokens = tokens};
     const int fd = open_socket(server, address, error);
     if (fd < 0) {
         return NULL;
@@ -237,7 +235,6 @@ Server *server_start(Api *api, const char *address, const char *token, GError **
 void server_stop(Server *server)
 {
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
-    g_free(server->token);
     g_free(server->url);
     g_free(server);
 }

@@ -1,15 +1,22 @@
-/* The token that every write over HTTP needs: admin.token in the data directory. */
+/* The tokens that writes need: admin.token and run.token in the data directory. */
 #ifndef WARPTREND_API_TOKEN_H
 #define WARPTREND_API_TOKEN_H
 
 #include "base/base.h"
 
-char *token_read(const char *data_directory, GError **error);
+/* Each may do what those before it may. */
+typedef enum { ROLE_NONE, ROLE_RUN, ROLE_ADMIN, ROLES } Role;
 
-/* Writes a new one if there is none. */
-char *token_ensure(const char *data_directory, GError **error);
+typedef struct Tokens Tokens;
+
+char *token_read(const char *data_directory, Role role, GError **error);
+
+/* Writes those that are not there yet. */
+Tokens *tokens_load(const char *data_directory, GError **error);
+void tokens_free(Tokens *tokens);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tokens, tokens_free)
 
 /* `header` is an Authorization header's value, or NULL. */
-bool token_authorizes(const char *token, const char *header);
+Role tokens_role(const Tokens *tokens, const char *header);
 
 #endif

@@ -14,10 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
 typedef enum {
     ERROR_INPUT = 400,
     ERROR_UNAUTHORIZED = 401,
+    ERROR_FORBIDDEN = 403,
     ERROR_NOT_FOUND = 404,
     ERROR_METHOD = 405,
     ERROR_CONFLICT = 409,
     ERROR_TOO_LARGE = 413,
+    ERROR_STOPPED = 423, /* of a campaign */
     ERROR_FAILED = 500,
     ERROR_UNAVAILABLE = 503,
 } ErrorCode;

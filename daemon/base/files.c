@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
 
@@ -72,6 +73,34 @@ bool path_stays_inside(const char *path)
     const char *const *list = (const char *const *)parts;
     return *path && !g_strv_contains(list, "") && !g_strv_contains(list, ".") &&
            !g_strv_contains(list, "..");
+}
+
+bool paths_normalize(Json *paths, bool allows_absolute, GError **error)
+{
+    static const char stand_in[] = "/\1/\1";
+    JSON_EACH (item, paths) {
+        const char *path = json_object_get_string(item);
+        g_autofree char *canonical = g_canonicalize_filename(path, stand_in);
+        const bool is_inside = path_is_under(canonical, stand_in);
+        if (!is_inside && !(allows_absolute && g_path_is_absolute(path))) {
+            return fail(error, ERROR_INPUT, "\"%s\" is not a path inside the directory", path);
+        }
+        g_autofree char *name = is_inside ? relative_path(stand_in, canonical) : NULL;
+        json_object_set_string(item, name ? name : canonical);
+    }
+    return true;
+}
+
+bool paths_cover(const Json *paths, const char *name)
+{
+    JSON_EACH (item, paths) {
+        const char *listed = json_object_get_string(item);
+        if (strcmp(listed, ".") == 0 || path_is_under(name, listed) ||
+            fnmatch(listed, name, FNM_PATHNAME | FNM_LEADING_DIR) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 GBytes *read_file(const char *path, GError **error)

@@ -23,6 +23,12 @@ bool path_is_under(const char *path, const char *directory);
 /* Whether a path is relative, and has no empty, "." or ".." part. */
 bool path_stays_inside(const char *path);
 
+/* Respells a list of paths, "./src/" as "src". One that leads out of its directory is an error. */
+bool paths_normalize(Json *paths, bool allows_absolute, GError **error);
+
+/* Whether a file is, or is under, one of those paths, which may be glob patterns. */
+bool paths_cover(const Json *paths, const char *name);
+
 GBytes *read_file(const char *path, GError **error);
 
 /* SHA-256, in hexadecimal. */

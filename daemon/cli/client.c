@@ -17,15 +17,16 @@ struct Client {
 Client *client_new(const char *data_directory, const char *server, GError **error)
 {
     g_autoptr(Client) client = g_new0(Client, 1);
+    const char *token = g_getenv("WARPTREND_TOKEN");
     if (!server) {
+        client->token = g_strconcat("Bearer ", token, NULL);
         client->queue = (Queue){data_directory, job_kinds, runner_new_id()};
         client->api = api_new(&client->queue);
         return g_steal_pointer(&client);
     }
     client->server = g_strconcat(server, g_str_has_suffix(server, "/") ? "" : "/", NULL);
-    const char *token = g_getenv("WARPTREND_TOKEN");
     client->token =
-        token && *token ? g_strstrip(g_strdup(token)) : token_read(data_directory, NULL);
+        token && *token ? g_strstrip(g_strdup(token)) : token_read(data_directory, ROLE_RUN, NULL);
     if (client->token && strpbrk(client->token, "\r\n")) {
         return fail_null(error, ERROR_INPUT, "the token must be one line");
     }
@@ -61,7 +62,13 @@ static GBytes *call_here(Client *client, const char *path, GBytes *body, unsigne
     g_autofree char *unescaped = g_uri_unescape_string(parts[0], NULL);
     g_autofree char *full_path = g_strconcat("/api/v1/", unescaped, NULL);
     g_autoptr(GHashTable) query = g_uri_parse_params(parts[1] ? parts[1] : "", -1, "&", 0, NULL);
-    const ApiRequest request = {body ? "POST" : "GET", full_path, query, body, true};
+    g_autoptr(Tokens) tokens = body ? tokens_load(client->queue.data_directory, error) : NULL;
+    if (body && !tokens) {
+        return NULL;
+    }
+    /* Whoever can write the database may run jobs, but acts as its admin only on purpose. */
+    const Role role = tokens ? MAX(tokens_role(tokens, client->token), ROLE_RUN) : ROLE_NONE;
+    const ApiRequest request = {body ? "POST" : "GET", full_path, query, body, role};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
     if (response.bytes) {
@@ -94,11 +101,11 @@ static GBytes *call(Client *client, const char *path, GBytes *body, GError **err
     if (!json_text(problem, "detail")) {
         return fail_null(error, ERROR_FAILED, "%s answered with HTTP status %u", url, status);
     }
-    if (status == ERROR_UNAUTHORIZED) {
-        return fail_null(
-            error, ERROR_UNAUTHORIZED,
-            "the server wants its token: set WARPTREND_TOKEN to what is in admin.token "
-            "in its data directory");
+    if (status == ERROR_UNAUTHORIZED || status == ERROR_FORBIDDEN) {
+        return fail_null(error, (ErrorCode)status,
+                         "this needs a token: set WARPTREND_TOKEN to what is in %s in the server's "
+                         "data directory",
+                         status == ERROR_FORBIDDEN ? "admin.token" : "run.token or admin.token");
     }
     return fail_null(error, (ErrorCode)status, "%s", json_text(problem, "detail"));
 }
@@ -128,4 +135,20 @@ Json *client_post(Client *client, Json *body, GError **error, const char *format
     g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
     g_autoptr(GBytes) answer = call(client, path, bytes, error);
     return answer ? parse(answer, error) : NULL;
+}
+
+Json *client_list(Client *client, const char *path, GError **error)
+{
+    g_autoptr(Json) items = json_object_new_array();
+    g_autoptr(Json) page = NULL;
+    do {
+        g_autofree char *cursor = page ? client_escape(json_text(page, "next")) : NULL;
+        json_object_put(page);
+        page = client_get(client, error, "%s%climit=1000%s%s", path, strchr(path, '?') ? '&' : '?',
+                          cursor ? "&cursor=" : "", cursor ? cursor : "");
+        JSON_EACH (item, json_get(page, "items")) {
+            json_append(items, json_object_get(item));
+        }
+    } while (json_text(page, "next"));
+    return page ? g_steal_pointer(&items) : NULL;
 }

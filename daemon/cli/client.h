@@ -20,6 +20,9 @@ Json *client_post(Client *client, Json *body, GError **error, const char *format
     G_GNUC_PRINTF(4, 5);
 char *client_escape(const char *text);
 
+/* The items of every page of a list. */
+Json *client_list(Client *client, const char *path, GError **error);
+
 /* For an answer that is not JSON. */
 GBytes *client_download(Client *client, const char *path, GError **error);
 

@@ -13,6 +13,9 @@ void invocation_raise(Invocation *invocation, ExitCode code)
 
 ExitCode exit_code_for_error(const GError *error)
 {
+    if (error_code(error) == ERROR_STOPPED) {
+        return EXIT_STOPPED;
+    }
     return error_code(error) < ERROR_FAILED ? EXIT_USAGE : EXIT_FAILED;
 }
 

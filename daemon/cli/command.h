@@ -38,7 +38,11 @@ typedef struct {
     void (*print)(Json *output); /* for people */
 } Command;
 
-extern const Command serve_command, run_command, doctor_command;
+extern const Command serve_command, run_command, exec_command, doctor_command;
+extern const Command compare_command, noise_command;
+extern const Command opt_start_command, opt_try_command, opt_status_command, opt_restore_command,
+    opt_approve_command, opt_review_command, opt_note_command, opt_extend_command,
+    opt_report_command;
 
 /* Keeps whichever code takes precedence. */
 void invocation_raise(Invocation *invocation, ExitCode code);

@@ -3,7 +3,12 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const Command *const commands[] = {&run_command, &serve_command, &doctor_command};
+static const Command *const commands[] = {
+    &run_command,         &exec_command,       &compare_command,    &noise_command,
+    &opt_start_command,   &opt_try_command,    &opt_status_command, &opt_restore_command,
+    &opt_approve_command, &opt_review_command, &opt_note_command,   &opt_extend_command,
+    &opt_report_command,  &serve_command,      &doctor_command,
+};
 
 static const Option common_options[] = {
     {"data", 0, OPTION_TEXT, "data", "DIR", "The data directory (default: $WARPTREND_DATA)"},

@@ -32,8 +32,10 @@ static bool add_value(Json *object, const char *key, const Slot *slot, GError **
     }
     char *end = NULL;
     const double number = g_ascii_strtod(text, &end);
-    json_set_number(object, key, number);
-    return (end != text && !*end && isfinite(number)) ||
+    const bool is_percent = option->type == OPTION_FRACTION && strcmp(end, "%") == 0;
+    const bool is_times = option->type == OPTION_FACTOR && g_ascii_strcasecmp(end, "x") == 0;
+    json_set_number(object, key, is_percent ? number / 100 : number);
+    return (end != text && (!*end || is_percent || is_times) && isfinite(number)) ||
            fail(error, ERROR_INPUT, "--%s takes a number, not \"%s\"", option->name, text);
 }
 

@@ -4,7 +4,14 @@
 
 #include "base/base.h"
 
-typedef enum { OPTION_FLAG, OPTION_TEXT, OPTION_NUMBER, OPTION_LIST } OptionType;
+typedef enum {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_NUMBER,
+    OPTION_FRACTION, /* 0.05 or 5% */
+    OPTION_FACTOR,   /* 1.3 or 1.3x */
+    OPTION_LIST,
+} OptionType;
 
 /* A table ends with an option without a name. */
 typedef struct {

@@ -1,6 +1,9 @@
 #include "cli/requests.h"
 
 #include "base/files.h"
+#include "cli/follow.h"
+#include "jobs/command_spec.h"
+#include "jobs/directory_snapshot.h"
 #include "jobs/git.h"
 #include "jobs/selection.h"
 #include "jobs/snapshot.h"
@@ -15,6 +18,32 @@ const Option measuring_options[] = {
     {"wait", 0, OPTION_NUMBER, "job.wait", "S", "Seconds to wait for a busy GPU (default: 600)"},
     {"allow-busy", 0, OPTION_FLAG, "job.allow_busy", NULL, "Measure on a busy GPU, as disturbed"},
     {"project", 0, OPTION_TEXT, "job.project", "NAME", "The project (default: default)"},
+    {0},
+};
+
+const Option comparing_options[] = {
+    {"device", 0, OPTION_TEXT, "job.device", "D", "cpu, an index or a UUID"},
+    {"threshold", 0, OPTION_FRACTION, "job.threshold", "1%", "The smallest change that matters"},
+    {"max-time", 0, OPTION_NUMBER, "job.max_time", "S", "Seconds after which to stop comparing"},
+    {0},
+};
+
+const Option result_options[] = {
+    {"results", 0, OPTION_TEXT, "program.results", "wall|json", "Where a command's results are"},
+    {"result-file", 0, OPTION_TEXT, "program.result_file", "FILE", "Read them from this file"},
+    {"pattern", 0, OPTION_TEXT, "program.pattern", "REGEX", "Find them by its named groups"},
+    {"unit", 0, OPTION_TEXT, "program.unit", "UNIT", "The unit of what the pattern finds"},
+    {"higher-is-better", 0, OPTION_FLAG, "program.higher_is_better", NULL, "As for a throughput"},
+    {"env", 0, OPTION_LIST, "program.environment", "NAME=VALUE", "Add to its environment"},
+    {"build", 0, OPTION_TEXT, "program.build", "COMMAND", "Run this first"},
+    {"test", 0, OPTION_TEXT, "program.test", "COMMAND", "Results count only if this succeeds"},
+    {0},
+};
+
+const Option directory_options[] = {
+    {"run", 0, OPTION_TEXT, "program.run", "COMMAND", "A directory's benchmark command"},
+    {"artifact", 0, OPTION_LIST, "program.artifacts", "PATH", "What a checkpoint keeps of a build"},
+    {"shared", 0, OPTION_LIST, "program.shared", "PATH", "Data to fingerprint, and not to copy"},
     {0},
 };
 
@@ -75,6 +104,44 @@ Json *request_build_options(const Invocation *invocation, const char *path)
     return build;
 }
 
+static Json *snapshot_command(const Invocation *invocation, const char *directory, const Json *spec,
+                              GError **error)
+{
+    g_autoptr(Json) command = command_spec_read(directory, json_get(spec, "command"), error);
+    return command ? snapshot_directory(directory, command, NULL, invocation->data_directory, error)
+                   : NULL;
+}
+
+bool request_set_path(Json *spec, const Invocation *invocation, const char *path, bool uploads,
+                      GError **error)
+{
+    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (is_directory && json_get(invocation->options, "build")) {
+        return fail(error, ERROR_INPUT, "compiler options go with a file; a directory has --build");
+    }
+    if (is_directory) {
+        Json *command = json_object_new_object();
+        json_merge(command, json_get(invocation->options, "program"));
+        json_merge(command, json_get(spec, "command"));
+        json_set(spec, "command", command);
+    } else {
+        json_set(spec, "build", request_build_options(invocation, path));
+        json_set(spec, "command", json_object_get(json_get(invocation->options, "program")));
+    }
+    if (!uploads) {
+        json_set_text(spec, "benchmark", path);
+        return true;
+    }
+    Json *snapshot = is_directory ? snapshot_command(invocation, path, spec, error)
+                                  : snapshot_benchmark(path, json_get(spec, "build"), NULL, error);
+    json_set(spec, "source", snapshot);
+    json_set(spec, "revision", git_describe(path));
+    if (is_directory) {
+        json_set_text(spec, "origin", path);
+    }
+    return snapshot != NULL;
+}
+
 bool request_set_benchmark(Json *request, const Invocation *invocation, const char *argument,
                            GError **error)
 {
@@ -84,16 +151,14 @@ bool request_set_benchmark(Json *request, const Invocation *invocation, const ch
         return true;
     }
     g_autofree char *path = g_canonicalize_filename(argument, NULL);
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)) {
         return fail(error, ERROR_INPUT, "there is no file %s", argument);
     }
-    json_set(request, "build", request_build_options(invocation, path));
-    if (!client_is_remote(invocation->client)) {
-        json_set_text(request, "benchmark", path);
-        return true;
-    }
-    Json *snapshot = snapshot_benchmark(path, json_get(request, "build"), NULL, error);
-    json_set(request, "source", snapshot);
-    json_set(request, "revision", git_describe(path));
-    return snapshot != NULL;
+    return request_set_path(request, invocation, path, client_is_remote(invocation->client), error);
+}
+
+Json *request_await(const Invocation *invocation, Json *request, GError **error)
+{
+    Client *client = invocation->client;
+    return follow_job(client, client_post(client, request, error, "jobs"), error);
 }

@@ -9,6 +9,7 @@ static const Option run_options[] = {
     {"check-only", 0, OPTION_FLAG, "job.check_only", NULL, "Check, and neither time nor store"},
     {"max-time", 0, OPTION_NUMBER, "job.max_time", "S",
      "Seconds of sampling a case (default: 0.25)"},
+    {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Run a directory's command this often"},
     {0},
 };
 
@@ -26,11 +27,17 @@ static bool add_present_devices(Json *chosen, Client *client, size_t most, GErro
     return devices != NULL;
 }
 
-static Json *choose_devices(const Invocation *invocation, GError **error)
+static Json *choose_devices(const Invocation *invocation, const Json *requests, GError **error)
 {
     const Json *asked = json_get(invocation->options, "devices");
     g_autoptr(Json) chosen = json_object_new_array();
-    if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
+    bool has_file = false;
+    JSON_EACH (request, requests) {
+        has_file |= json_text_is(request, "kind", "run");
+    }
+    if (!asked && !has_file) {
+        json_append_text(chosen, "cpu");
+    } else if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
         return NULL;
     }
     JSON_EACH (name, asked) {
@@ -55,10 +62,11 @@ static Json *make_requests(const Invocation *invocation, GError **error)
     }
     g_autoptr(Json) requests = json_object_new_array();
     JSON_EACH (name, names) {
-        Json *request = request_new(invocation, "run", error);
+        const char *argument = json_object_get_string(name);
+        const bool is_command = names_a_file(argument) && g_file_test(argument, G_FILE_TEST_IS_DIR);
+        Json *request = request_new(invocation, is_command ? "exec" : "run", error);
         json_append(requests, request);
-        if (!request ||
-            !request_set_benchmark(request, invocation, json_object_get_string(name), error)) {
+        if (!request || !request_set_benchmark(request, invocation, argument, error)) {
             return NULL;
         }
     }
@@ -66,13 +74,20 @@ static Json *make_requests(const Invocation *invocation, GError **error)
 }
 
 /* All of them, or none. */
-static Json *submit(Client *client, const Json *requests, const Json *devices, GError **error)
+static Json *submit(const Invocation *invocation, const Json *requests, const Json *devices,
+                    GError **error)
 {
+    Client *client = invocation->client;
     g_autoptr(Json) jobs = json_object_new_array();
     JSON_EACH (request, requests) {
         JSON_EACH (device, devices) {
             json_set(request, "device", json_object_get(device));
-            json_set_flag(request, "allow_empty", json_length(requests) * json_length(devices) > 1);
+            if (json_text_is(request, "kind", "run")) {
+                json_set_flag(request, "allow_empty",
+                              json_length(requests) * json_length(devices) > 1);
+            } else if (device_index > 0 && !json_get(invocation->options, "devices")) {
+                break; /* only its user knows whether a command needs a GPU */
+            }
             Json *job = client_post(client, request, error, "jobs");
             if (!job) {
                 JSON_EACH (queued, jobs) {
@@ -119,15 +134,15 @@ static bool gather(Invocation *invocation, const Json *jobs, GError **error)
 static bool run(Invocation *invocation, GError **error)
 {
     g_autoptr(Json) requests = make_requests(invocation, error);
-    g_autoptr(Json) devices = requests ? choose_devices(invocation, error) : NULL;
-    g_autoptr(Json) jobs = devices ? submit(invocation->client, requests, devices, error) : NULL;
+    g_autoptr(Json) devices = requests ? choose_devices(invocation, requests, error) : NULL;
+    g_autoptr(Json) jobs = devices ? submit(invocation, requests, devices, error) : NULL;
     g_autoptr(Json) finished = jobs ? follow_jobs(invocation->client, jobs, error) : NULL;
     return finished && gather(invocation, finished, error);
 }
 
 const Command run_command = {
     .name = "run",
-    .arguments = "[BENCHMARK|FILE...]",
+    .arguments = "[BENCHMARK|FILE|DIRECTORY...]",
     .summary = "Build, check and time benchmarks, and store the results",
     .examples = "  warptrend run sum --param n=1048576\n"
                 "  warptrend run ./saxpy.cu --device 1 --variant 'vec*'",

@@ -51,9 +51,9 @@ static bool serve(const Invocation *invocation, const Json *config, GMainLoop *l
 
     /* Stopped in the reverse order: first what adds jobs, and last what runs them. */
     g_autoptr(Runner) runner = runner_start(&queue, error);
-    g_autofree char *token = runner ? token_ensure(queue.data_directory, error) : NULL;
+    g_autoptr(Tokens) tokens = runner ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    g_autoptr(Server) server = token ? server_start(api, address, token, error) : NULL;
+    g_autoptr(Server) server = tokens ? server_start(api, address, tokens, error) : NULL;
     g_autoptr(Scheduler) scheduler =
         server ? scheduler_start(&queue, json_get(config, "schedules"), error) : NULL;
     if (!scheduler ||

@@ -241,6 +241,23 @@ static bool link_library(Builder *builder, GError **error)
     return library != NULL;
 }
 
+/* What -march=native and -arch stood for. */
+static void set_target(const Job *job, Json *build)
+{
+    g_autofree char *cpu =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, devices_cpu_identity(), -1);
+    json_set_text(build, "cpu", cpu);
+    json_set_text(build, "gpu", job_is_on_gpu(job) ? json_text(job->device, "architecture") : NULL);
+}
+
+bool build_suits(const Job *job, const Json *build)
+{
+    g_autoptr(Json) target = json_object_new_object();
+    set_target(job, target);
+    return json_text_is(build, "cpu", json_text(target, "cpu")) &&
+           (!job_is_on_gpu(job) || json_text_is(build, "gpu", json_text(target, "gpu")));
+}
+
 Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error)
 {
     g_autoptr(Json) recipe = recipe_read(path, extra, error);
@@ -255,6 +272,7 @@ Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **er
     g_autoptr(Json) result = json_object_new_object();
     json_add_object(result, "environment");
     json_add_object(result, "kernels");
+    set_target(job, result);
     Builder builder = {
         .job = job,
         .directory = directory,

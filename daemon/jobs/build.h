@@ -13,6 +13,9 @@
  */
 Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error);
 
+/* Whether an earlier build was made for the job's processor and kind of GPU. */
+bool build_suits(const Job *job, const Json *build);
+
 /* Whether the source is at fault; the message is then what the compiler wrote. */
 bool is_build_error(const GError *error);
 

@@ -73,3 +73,56 @@ Json *git_describe(const char *path)
     json_set_text(revision, "purpose", is_clean ? "track" : "trial");
     return revision;
 }
+
+static char *existing_directory_of(const char *path)
+{
+    char *directory = g_strdup(path);
+    while (!g_file_test(directory, G_FILE_TEST_IS_DIR)) {
+        char *parent = g_path_get_dirname(directory);
+        g_free(directory);
+        directory = parent;
+    }
+    return directory;
+}
+
+char *git_resolve(const char *directory, const char *ref, GError **error)
+{
+    g_autofree char *wanted = g_strconcat(ref, "^{commit}", NULL);
+    char *commit = git(directory, NULL, "rev-parse", "--verify", "--end-of-options", wanted, NULL);
+    return commit ? commit
+                  : fail_null(error, ERROR_INPUT, "git knows no revision \"%s\" in %s", ref,
+                              directory);
+}
+
+bool git_check_out(const char *clone, const char *commit, GError **error)
+{
+    g_autofree char *modules = g_build_filename(clone, ".gitmodules", NULL);
+    g_autofree char *done =
+        git(clone, error, "checkout", "-q", "--force", "--detach", commit, NULL);
+    if (!done || !g_file_test(modules, G_FILE_TEST_EXISTS)) {
+        return done != NULL;
+    }
+    g_autofree char *updated =
+        git(clone, error, "submodule", "update", "-q", "--init", "--recursive", "--force", NULL);
+    return updated != NULL;
+}
+
+char *git_export(const char *path, const char *ref, const char *clone, GError **error)
+{
+    g_autofree char *directory = existing_directory_of(path);
+    g_autofree char *commit = git_resolve(directory, ref, error);
+    g_autofree char *top =
+        commit ? git(directory, error, "rev-parse", "--show-toplevel", NULL) : NULL;
+    g_autofree char *prefix =
+        top ? git(directory, error, "rev-parse", "--show-prefix", NULL) : NULL;
+    g_autofree char *cloned =
+        prefix ? git(top, error, "clone", "-q", "--shared", "--no-checkout", "--", top, clone, NULL)
+               : NULL;
+    if (!cloned || !git_check_out(clone, commit, error)) {
+        return NULL;
+    }
+    g_autofree char *joined = g_build_filename(clone, prefix, path + strlen(directory), NULL);
+    return g_file_test(joined, G_FILE_TEST_EXISTS)
+               ? g_canonicalize_filename(joined, NULL)
+               : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
+}

@@ -14,4 +14,14 @@ extern const Field revision_fields[];
  * "purpose"}, a trial if the tree differs from the commit. Outside git, an empty object. */
 Json *git_describe(const char *path);
 
+/* The commit that a branch, tag or other revision means. */
+char *git_resolve(const char *directory, const char *ref, GError **error);
+
+/* With its submodules. Files that git does not track, such as a build's, stay. */
+bool git_check_out(const char *clone, const char *commit, GError **error);
+
+/* Checks the repository of `path` out at `ref` into the empty directory `clone`, and leaves the
+ * original alone. Answers the same path there. */
+char *git_export(const char *path, const char *ref, const char *clone, GError **error);
+
 #endif

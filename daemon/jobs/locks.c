@@ -1,5 +1,7 @@
 #include "jobs/locks.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -18,11 +20,10 @@ void lock_release(Lock *lock)
     g_free(lock);
 }
 
-static Lock *open_lock(const char *device, const char *suffix, GError **error)
+static Lock *open_lock_in(const char *directory, const char *name, const char *suffix,
+                          GError **error)
 {
-    const char *directory = g_getenv("WARPTREND_LOCK_DIR");
-    g_autofree char *path = g_strdup_printf(
-        "%s/warptrend-%s.%s", directory && *directory ? directory : "/run/lock", device, suffix);
+    g_autofree char *path = g_strdup_printf("%s/warptrend-%s.%s", directory, name, suffix);
     /* In a sticky directory O_CREAT is refused on another user's file, even though it exists. */
     const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW;
     int fd = open(path, flags | O_CREAT | O_EXCL, 0444);
@@ -38,6 +39,12 @@ static Lock *open_lock(const char *device, const char *suffix, GError **error)
                          path, g_strerror(errno));
     }
     return g_memdup2(&(Lock){fd}, sizeof(Lock));
+}
+
+static Lock *open_lock(const char *device, const char *suffix, GError **error)
+{
+    const char *directory = g_getenv("WARPTREND_LOCK_DIR");
+    return open_lock_in(directory && *directory ? directory : "/run/lock", device, suffix, error);
 }
 
 /* Asks again and again, because a blocking flock could not be cancelled. */
@@ -79,6 +86,14 @@ Lock *lock_device(Job *job, GError **error)
 Lock *lock_for_building(Job *job, GError **error)
 {
     return take(job, "cpu", LOCK_SH, error);
+}
+
+Lock *lock_in_data(Job *job, const char *name, const char *waiting_for, GError **error)
+{
+    g_autofree char *directory = g_build_filename(job->data_directory, "locks", NULL);
+    g_autoptr(Lock) lock =
+        make_directory(directory, error) ? open_lock_in(directory, name, "lock", error) : NULL;
+    return lock && acquire(job, lock, LOCK_EX, &waiting_for, error) ? g_steal_pointer(&lock) : NULL;
 }
 
 Lock *lock_try_device(const char *device, GError **error)

@@ -12,6 +12,9 @@ Lock *lock_device(Job *job, GError **error);
 /* The CPU, shared with other builds but not with a measurement on it. */
 Lock *lock_for_building(Job *job, GError **error);
 
+/* Something of this data directory, such as a campaign. Take it before any device. */
+Lock *lock_in_data(Job *job, const char *name, const char *waiting_for, GError **error);
+
 /* A device, if it is free now. */
 Lock *lock_try_device(const char *device, GError **error);
 

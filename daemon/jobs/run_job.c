@@ -35,34 +35,33 @@ Json *run_document_new(const Job *job, const Json *revision)
     return document;
 }
 
-static void set_result(Job *job, Json *run, Json *results)
+static Json *new_result(Json *run, Json *results)
 {
-    job->result = json_object_new_object();
-    json_set(job->result, "run", json_object_get(run));
-    json_set(job->result, "results", json_object_get(results));
+    Json *result = json_object_new_object();
+    json_set(result, "run", json_object_get(run));
+    json_set(result, "results", json_object_get(results));
+    return result;
 }
 
-bool run_document_store(Job *job, Json *document, GError **error)
+Json *run_document_store(Job *job, Json *document, GError **error)
 {
     g_autoptr(Json) stored = store_add_run(job->store, document, job->id, error);
     g_autoptr(Json) results =
         stored ? store_list_results(job->store, json_int(stored, "id"), true, error) : NULL;
-    if (results) {
-        set_result(job, json_get(stored, "id"), results);
-    }
-    return results != NULL;
+    return results ? new_result(json_get(stored, "id"), results) : NULL;
 }
 
 static bool finish(Job *job, Json *document, GError **error)
 {
     Json *results = json_get(document, "results");
     if (json_length(results) > 0 && !json_flag(job->request, "check_only")) {
-        return run_document_store(job, document, error);
+        job->result = run_document_store(job, document, error);
+        return job->result != NULL;
     }
     JSON_EACH (result, results) {
         json_set(result, "value", NULL);
     }
-    set_result(job, NULL, results);
+    job->result = new_result(NULL, results);
     return true;
 }
 
@@ -121,30 +120,25 @@ static void report_progress(Sweep *sweep, const Trial *trial)
 /* Check-only cases come first, and a variant that fails one is not timed at all. */
 static bool sweep_variant(Sweep *sweep, const Json *variant, const Json *tuning, GError **error)
 {
+    Trial trial = {.variant = json_text(variant, "name"), .tuning = tuning};
+    const char *benchmark = json_text(variant, "benchmark");
     g_autoptr(Json) failed_check = NULL;
+    if (!tester_try_check_cases(sweep->tester, sweep->cases, benchmark, &trial, &failed_check,
+                                error)) {
+        return false;
+    }
     JSON_EACH (c, sweep->cases) {
-        const Trial trial = {c, json_text(variant, "name"), tuning};
-        const char *label = json_text(c, "label");
-        if (!json_text_is(c, "benchmark", json_text(variant, "benchmark")) ||
-            (label && failed_check)) {
+        if (!json_text_is(c, "benchmark", benchmark) || json_text(c, "label")) {
             continue;
         }
-        if (!label) {
-            report_progress(sweep, &trial);
-        }
-        g_autoptr(Json) entry = failed_check
-                                    ? tester_entry(sweep->tester->job, &trial, failed_check)
-                                    : tester_try(sweep->tester, &trial, error);
+        trial.c = c;
+        report_progress(sweep, &trial);
+        Json *entry = failed_check ? tester_entry(sweep->tester->job, &trial, failed_check)
+                                   : tester_try(sweep->tester, &trial, error);
         if (!entry) {
             return false;
         }
-        if (!label) {
-            json_append(sweep->results, g_steal_pointer(&entry));
-        } else if (!reply_is(entry, "ok") && !reply_is(entry, "skipped")) {
-            g_autofree char *params = params_text(json_get(c, "params"));
-            reply_prefix(entry, "on the check case \"%s\" (%s): ", label, params);
-            failed_check = g_steal_pointer(&entry);
-        }
+        json_append(sweep->results, entry);
     }
     tester_restart(sweep->tester);
     return true;
@@ -176,7 +170,7 @@ static bool explain_nothing_to_run(Job *job, const Json *catalog, GError **error
     } else {
         fail(&why, ERROR_INPUT, "no %s variant of %s matches; there are: %s", kind, name, names);
     }
-    set_result(job, NULL, NULL);
+    job->result = new_result(NULL, NULL);
     json_add_array(job->result, "results");
     json_set_text(job->result, "empty_reason", why->message);
     json_set_int(job->result, "empty_status", why->code);

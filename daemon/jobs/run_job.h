@@ -9,7 +9,7 @@ extern const JobKind run_job_kind;
 /* A run document with no results yet, for the job's device and project. */
 Json *run_document_new(const Job *job, const Json *revision);
 
-/* Stores the document, and makes {"run", "results"} the job's result. */
-bool run_document_store(Job *job, Json *document, GError **error);
+/* Stores the document, and answers {"run", "results"}. */
+Json *run_document_store(Job *job, Json *document, GError **error);
 
 #endif

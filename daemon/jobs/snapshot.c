@@ -20,6 +20,20 @@ static const Field file_fields[] = {
     {0},
 };
 
+Json *snapshot_encode(GBytes *contents, bool is_executable)
+{
+    gsize size = 0;
+    const char *bytes = g_bytes_get_data(contents, &size);
+    if (!is_executable && (size == 0 || g_utf8_validate_len(bytes, size, NULL))) {
+        return json_object_new_string_len(size ? bytes : "", (int)size);
+    }
+    g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
+    Json *file = json_object_new_object();
+    json_set_text(file, "base64", encoded);
+    json_set_flag(file, "executable", is_executable);
+    return file;
+}
+
 bool snapshot_add(Json *files, const char *name, const char *path, size_t *size, GError **error)
 {
     struct stat status;
@@ -34,21 +48,11 @@ bool snapshot_add(Json *files, const char *name, const char *path, size_t *size,
     if (!g_utf8_validate(name, -1, NULL)) {
         return fail(error, ERROR_INPUT, "the name of %s is not UTF-8", path);
     }
-    g_autofree char *contents = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &contents, &length, error)) {
-        return false;
+    g_autoptr(GBytes) contents = read_file(path, error);
+    if (contents) {
+        json_set(files, name, snapshot_encode(contents, status.st_mode & S_IXUSR));
     }
-    const bool is_executable = status.st_mode & S_IXUSR;
-    if (!is_executable && g_utf8_validate_len(contents, length, NULL)) {
-        json_set_text(files, name, contents);
-        return true;
-    }
-    g_autofree char *encoded = g_base64_encode((const guchar *)contents, length);
-    Json *file = json_add_object(files, name);
-    json_set_text(file, "base64", encoded);
-    json_set_flag(file, "executable", is_executable);
-    return true;
+    return contents != NULL;
 }
 
 static bool add_if_file(GPtrArray *paths, GHashTable *seen, const char *directory, const char *name)
@@ -209,6 +213,22 @@ GBytes *snapshot_contents(Json *file)
     }
     Json *text = json_get(file, "link") ? json_get(file, "link") : file;
     return g_bytes_new(json_object_get_string(text), (gsize)json_object_get_string_len(text));
+}
+
+bool snapshot_is_on_disk(Json *file, const char *path)
+{
+    g_autofree char *target = g_file_read_link(path, NULL);
+    if (json_text(file, "link")) {
+        return json_text_is(file, "link", target);
+    }
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        ((status.st_mode & S_IXUSR) != 0) != json_flag(file, "executable")) {
+        return false;
+    }
+    g_autoptr(GBytes) wanted = snapshot_contents(file);
+    g_autoptr(GBytes) found = read_file(path, NULL);
+    return found && g_bytes_equal(wanted, found);
 }
 
 bool snapshot_write_file(const char *directory, const char *name, Json *file, GError **error)

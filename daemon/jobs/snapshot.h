@@ -26,6 +26,11 @@ bool snapshot_check(const Json *snapshot, GError **error);
 /* A FILE's bytes, or a link's target. */
 GBytes *snapshot_contents(Json *file);
 
+Json *snapshot_encode(GBytes *contents, bool is_executable);
+
+/* Whether what is at `path` is that FILE. */
+bool snapshot_is_on_disk(Json *file, const char *path);
+
 bool snapshot_write_file(const char *directory, const char *name, Json *file, GError **error);
 bool snapshot_write(const Json *snapshot, const char *directory, GError **error);
 

@@ -159,11 +159,35 @@ static Json *open_case(Tester *tester, const Trial *trial, const Json *prepared)
     return unless_ok(call(tester, "open", request, call_timeout(tester->job)));
 }
 
+static double error_of(const Json *difference)
+{
+    return json_number_or(difference, "max_relative", INFINITY);
+}
+
+static bool is_allowed(Tester *tester, const Json *verdict)
+{
+    const Json *found = json_get(verdict, "difference");
+    if (tester->allowance == 0 || json_flag(verdict, "is_trick") ||
+        error_of(found) > tester->allowance) {
+        return false;
+    }
+    if (!*tester->difference || error_of(found) > error_of(*tester->difference)) {
+        json_object_put(*tester->difference);
+        *tester->difference = json_object_new_object();
+        json_merge(*tester->difference, found);
+        json_copy(*tester->difference, verdict, "reason");
+    }
+    return true;
+}
+
 static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed)
 {
     g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
     if (!reply_is(verdict, "wrong")) {
         return g_steal_pointer(&verdict);
+    }
+    if (is_allowed(tester, verdict)) {
+        return NULL;
     }
     /* After the timing, later calls have changed the outputs anyway. */
     g_autoptr(Json) late =
@@ -229,7 +253,7 @@ static Json *try_once(Tester *tester, const Trial *trial, const Json *prepared)
         return g_steal_pointer(&outcome);
     }
     outcome = open_case(tester, trial, prepared);
-    outcome = outcome ? outcome : check(tester, prepared);
+    outcome = outcome || tester->skips_first_checks ? outcome : check(tester, prepared);
     if (!outcome) {
         const bool is_timed = tester->max_time > 0 && !json_text(trial->c, "label");
         outcome = is_timed ? time_case(tester, trial, prepared) : json_object_new_object();
@@ -314,4 +338,30 @@ Json *tester_try(Tester *tester, const Trial *trial, GError **error)
     Json *entry = tester_entry(job, trial, outcome);
     add_measurements(tester, entry, outcome, prepared);
     return entry;
+}
+
+bool tester_try_check_cases(Tester *tester, const Json *cases, const char *benchmark,
+                            const Trial *trial, Json **failure, GError **error)
+{
+    JSON_EACH (c, cases) {
+        const char *label = json_text(c, "label");
+        if (!label || !json_text_is(c, "benchmark", benchmark)) {
+            continue;
+        }
+        g_autoptr(Json) entry =
+            tester_try(tester, &(Trial){c, trial->variant, trial->tuning}, error);
+        if (!entry) {
+            return false;
+        }
+        if (!reply_is(entry, "ok") && !reply_is(entry, "skipped")) {
+            g_autofree char *params = params_text(json_get(c, "params"));
+            reply_prefix(entry, "on the check case \"%s\" (%s): ", label, params);
+            *failure = g_steal_pointer(&entry);
+            break;
+        }
+        if (reply_is(entry, "skipped") && tester->skipped_checks) {
+            json_set_flag(tester->skipped_checks, label, true);
+        }
+    }
+    return true;
 }

@@ -12,10 +12,17 @@ typedef struct {
     Judge *judge;
     const Json *build; /* from build_benchmark */
     int64_t seed;
-    double max_time;   /* seconds of sampling; with 0, cases are only checked */
-    Json *environment; /* gets the driver's versions */
-    Worker *worker;    /* started when needed, and replaced after any failure */
-    char *busy_reason; /* set once the wait for the GPU has run out */
+    double max_time;         /* seconds of sampling; with 0, cases are only checked */
+    Json *environment;       /* gets the driver's versions */
+    Worker *worker;          /* started when needed, and replaced after any failure */
+    char *busy_reason;       /* set once the wait for the GPU has run out */
+    bool skips_first_checks; /* a timed sample is checked in any case */
+    Json *skipped_checks;    /* if not NULL, gets the labels of the check cases that were skipped */
+
+    /* For a trade-off: the relative error up to which a wrong output passes, and where the largest
+     * such difference is left. */
+    double allowance;
+    Json **difference;
 } Tester;
 
 /* A variant with the values of its own axes, on a case of the judge's catalog. */
@@ -30,6 +37,11 @@ typedef struct {
  * the job: it was cancelled, the device is unusable, or the benchmark's definition is at fault.
  */
 Json *tester_try(Tester *tester, const Trial *trial, GError **error);
+
+/* Tries the trial's variant on the benchmark's check-only cases. `failure` gets the entry of the
+ * first that fails. */
+bool tester_try_check_cases(Tester *tester, const Json *cases, const char *benchmark,
+                            const Trial *trial, Json **failure, GError **error);
 
 /* An entry that has only the series' names, with `outcome`'s status and reason. */
 Json *tester_entry(const Job *job, const Trial *trial, const Json *outcome);

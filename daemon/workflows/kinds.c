@@ -1,5 +1,11 @@
 #include "workflows/kinds.h"
 
+#include "jobs/compare_job.h"
+#include "jobs/exec_job.h"
 #include "jobs/run_job.h"
+#include "workflows/campaign_jobs.h"
 
-const JobKind *const job_kinds[] = {&run_job_kind, NULL};
+const JobKind *const job_kinds[] = {
+    &run_job_kind,        &exec_job_kind,     &compare_job_kind,     &noise_job_kind,
+    &campaign_start_kind, &campaign_try_kind, &campaign_report_kind, NULL,
+};

@@ -87,7 +87,6 @@ static bool element_matches(const Output *output, size_t index, double got, doub
 typedef struct {
     Difference difference;
     size_t first_bad;
-    size_t unwritten;
     /* About the values so small that the absolute tolerance would let a zero stand for them: */
     double rounding_noise; /* the largest error among those that are not zeroed */
     size_t zeroed;
@@ -101,7 +100,7 @@ static void survey_mismatch(const Output *output, Survey *survey, size_t index, 
     if (difference->differing++ == 0) {
         survey->first_bad = index;
     }
-    survey->unwritten += is_poison(output, index);
+    difference->unwritten += is_poison(output, index);
     const double error = fabs(got - want);
     if (!isfinite(error)) {
         difference->max_error = difference->max_relative = NAN;
@@ -184,7 +183,7 @@ static void report(const Output *output, const Survey *survey, Outcome *outcome)
 
     /* Rounding to a type with 8 bits of precision stays within a few percent. */
     const bool has_lower_type = output->type == WT_F32 || output->type == WT_F64;
-    if (survey->unwritten == difference->differing) {
+    if (difference->unwritten == difference->differing) {
         explain(outcome, ": never written, or read before being written");
     } else if (survey->zeroed == difference->differing &&
                value_at(output->type, output->got, index) == 0) {

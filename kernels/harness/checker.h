@@ -25,6 +25,7 @@ typedef struct {
 /* How far a wrong output is from the right one. */
 typedef struct {
     size_t differing;
+    size_t unwritten;
     double max_error;    /* NaN if a value is not finite on one side */
     double max_relative; /* to |want| plus the output's typical size */
 } Difference;

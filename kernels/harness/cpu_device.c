@@ -11,7 +11,10 @@ enum { GUARD_SIZE = 64, GUARD_BYTE = 0xc3, GLANCE_POINTS = 16, MAX_BATCH = 1 << 
 
 /* Long enough to hold its share of the frequent small stalls that any loop suffers, and short
  * enough that most samples see no timer tick and no other process. */
-static const double target_sample_ns = 500e3;
+static const double usual_sample_ns = 500e3;
+
+/* A short measurement, such as one round of a comparison, takes shorter samples. */
+static const double max_share_of_time = 0.1;
 
 /* A call this long refills the caches in a negligible part of its own time. */
 static const double self_warming_ns = 20e6;
@@ -210,7 +213,7 @@ static bool cpu_call_once(Subject *subject, int set, bool keep, double *nanoseco
 }
 
 /* Doubles the batch until it is long enough, which also warms up. */
-static size_t choose_batch(Subject *subject, int set, double *call_ns)
+static size_t choose_batch(Subject *subject, int set, double target_sample_ns, double *call_ns)
 {
     bool is_second_try = false;
     size_t calls = 1;
@@ -251,7 +254,8 @@ static bool cpu_sample(Subject *subject, Sampler *sampler, Profile *profile, int
                        Json *reply, Outcome *outcome)
 {
     double call_ns;
-    const size_t calls = choose_batch(subject, INPUT_SETS - 1, &call_ns);
+    const double sample_ns = fmin(usual_sample_ns, max_share_of_time * sampler->max_time);
+    const size_t calls = choose_batch(subject, INPUT_SETS - 1, sample_ns, &call_ns);
     json_set_int(reply, "batch", (int64_t)calls);
     for (int set = 0; !sampler_is_done(sampler); set = (set + 1) % INPUT_SETS) {
         const uint64_t start = monotonic_ns();

@@ -280,10 +280,23 @@ static bool call_comparer(Prepared *prepared, const wt_hook *comparer, int set, 
     return matches;
 }
 
-/* Comparers come last, so that they can rely on lengths that were found right. */
+static void add_difference(Difference *total, const Difference *part)
+{
+    const bool is_known = !isnan(total->max_error + part->max_error);
+    total->differing += part->differing;
+    total->unwritten += part->unwritten;
+    total->max_error = is_known ? fmax(total->max_error, part->max_error) : NAN;
+    total->max_relative = is_known ? fmax(total->max_relative, part->max_relative) : NAN;
+}
+
+/*
+ * The first mismatch is the one reported, and `difference` covers them all. Comparers come last, so
+ * that they can rely on lengths that were found right.
+ */
 static bool compare_outputs(Prepared *prepared, int set, Difference *difference, Outcome *outcome)
 {
     const Case *c = &prepared->c;
+    bool matches = true;
     enum { FIXED_LENGTH, VARIABLE_LENGTH, OWN_COMPARER, STAGES };
     for (int stage = 0; stage < STAGES; stage++) {
         for (size_t i = 0; i < c->buffer_count; i++) {
@@ -294,13 +307,17 @@ static bool compare_outputs(Prepared *prepared, int set, Difference *difference,
                 continue;
             }
             const Output output = output_of(prepared, buffer, set);
-            if (comparer ? !call_comparer(prepared, comparer, set, outcome)
-                         : !checker_compare(&output, difference, outcome)) {
-                return false;
+            Difference part = {0};
+            if (!comparer) {
+                matches &= checker_compare(&output, &part, matches ? outcome : &(Outcome){0});
+            } else if (!matches || !call_comparer(prepared, comparer, set, outcome)) {
+                matches = false;
+                part.max_error = NAN;
             }
+            add_difference(difference, &part);
         }
     }
-    return true;
+    return matches;
 }
 
 bool judge_verify(Json *request, Json *reply, Outcome *outcome)
@@ -317,10 +334,12 @@ bool judge_verify(Json *request, Json *reply, Outcome *outcome)
         json_set_number(entry, "max_error", difference.max_error);
         json_set_number(entry, "max_relative", difference.max_relative);
     }
+    json_set_flag(reply, "is_trick", difference.unwritten > 0);
     /* Only a set that the variant has been given before can have been remembered. */
     const int sets_seen = json_flag(request, "timed") ? INPUT_SETS : set;
     for (int other = 0; other < sets_seen; other++) {
-        if (other != set && compare_outputs(*link, other, NULL, &(Outcome){0})) {
+        if (other != set && compare_outputs(*link, other, &(Difference){0}, &(Outcome){0})) {
+            json_set_flag(reply, "is_trick", true);
             explain(outcome, "; this is the answer to earlier inputs: a cached answer");
             break;
         }

@@ -7,6 +7,7 @@ import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { result, serve } from '../support/api.js';
 import { root } from '../support/harness.js';
+import { printing } from '../support/programs.js';
 
 const description = JSON.parse(readFileSync(join(root, 'schema/openapi.json'), 'utf8'));
 
@@ -27,9 +28,10 @@ function assertMatches(keys, value) {
 }
 
 /** Makes a request, and holds both it and its reply to the description. */
-async function exchange(daemon, operation, { id, body, status = 200 }) {
+async function exchange(daemon, operation, { id, attempt, body, status = 200 }) {
   const [method, path] = operation.split(' ');
-  const reply = await daemon.request(method, path.replace('{id}', id), body);
+  const address = path.replace('{id}', id).replace('{attempt}', attempt);
+  const reply = await daemon.request(method, address, body);
   assert.equal(reply.status, status, `${operation}: ${JSON.stringify(reply.body)}`);
 
   const described = ['paths', path, method.toLowerCase()];
@@ -41,6 +43,38 @@ async function exchange(daemon, operation, { id, body, status = 200 }) {
   const [type] = reply.headers.get('content-type').split(';');
   assertMatches([...response, 'content', type, 'schema'], reply.body);
   return reply.body;
+}
+
+async function exerciseCampaigns(daemon, call) {
+  const queue = async (operation, body) => {
+    const { id } = await call(operation, { id: 'c', body, status: 202 });
+    return (await daemon.job(id)).result;
+  };
+  const source = (time, answer = 0) => ({
+    files: { 'run.sh': printing({ v: time }), 'test.sh': `exit ${answer}` },
+  });
+  const command = { run: 'sh run.sh', test: 'sh test.sh' };
+  const sides = { a: { source: source(2), command }, b: { source: source(1), command } };
+  const compared = await queue('POST /api/v1/jobs', { kind: 'compare', ...sides });
+  assertMatches(['components', 'schemas', 'Comparison'], compared);
+  await queue('POST /api/v1/jobs', { kind: 'exec', ...sides.a });
+
+  await queue('POST /api/v1/campaigns', { name: 'c', ...sides.a, editable: ['*.sh'] });
+  const proposal = { source: source(1, 1), message: 'inexact', trade_off: 'near enough' };
+  await queue('POST /api/v1/campaigns/{id}/attempts', proposal);
+  const writes = {
+    'attempts/{attempt}/approve': {},
+    'attempts/{attempt}/review': { verdict: 'pass' },
+    notes: { text: 'noted' },
+    extend: { attempts: 1 },
+  };
+  for (const [action, body] of Object.entries(writes)) {
+    await call(`POST /api/v1/campaigns/{id}/${action}`, { id: 'c', attempt: 1, body });
+  }
+  await queue('POST /api/v1/campaigns/{id}/report', {});
+  for (const operation of operations.filter((name) => name.startsWith('GET /api/v1/campaigns/'))) {
+    await call(operation, { id: 'c', attempt: 'best' });
+  }
 }
 
 test('the description has the routes of the route table, and no others', () => {
@@ -100,6 +134,7 @@ test('every operation answers as described', async (t) => {
       await call('GET /api/v1/series/{id}/points', { id: stored.series });
     }
   }
+  await exerciseCampaigns(daemon, call);
   for (const operation of operations.filter((name) => /^GET [^{]*$/.test(name))) {
     await call(operation);
   }

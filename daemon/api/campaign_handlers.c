@@ -1,0 +1,93 @@
+/* Routes for the optimization log. */
+#include "api/handlers.h"
+
+#include "workflows/campaign.h"
+#include "workflows/campaign_events.h"
+#include "workflows/campaign_jobs.h"
+#include "workflows/campaign_report.h"
+
+static Json *queue_step(Call *call, const JobKind *kind, GError **error)
+{
+    json_set_text(call->body, "kind", kind->name);
+    if (call->name) {
+        json_set_text(call->body, "campaign", call->name);
+    }
+    return post_job(call, error);
+}
+
+Json *post_campaign(Call *call, GError **error)
+{
+    return queue_step(call, &campaign_start_kind, error);
+}
+
+Json *post_attempt(Call *call, GError **error)
+{
+    return queue_step(call, &campaign_try_kind, error);
+}
+
+Json *post_report(Call *call, GError **error)
+{
+    return queue_step(call, &campaign_report_kind, error);
+}
+
+Json *list_campaigns(Call *call, GError **error)
+{
+    Page page;
+    return call_page(call, &page, error) ? campaign_list(call->store, page, error) : NULL;
+}
+
+Json *get_campaign(Call *call, GError **error)
+{
+    return campaign_load(call->store, call->name, error);
+}
+
+Json *get_attempt(Call *call, GError **error)
+{
+    g_autoptr(Json) campaign = campaign_load(call->store, call->name, error);
+    const Json *attempt =
+        campaign ? campaign_find_attempt(campaign, call->inner_name, error) : NULL;
+    return attempt ? campaign_attempt_details(call->store, attempt, error) : NULL;
+}
+
+Json *get_attempt_source(Call *call, GError **error)
+{
+    g_autoptr(Json) campaign = campaign_load(call->store, call->name, error);
+    const Json *attempt =
+        campaign ? campaign_find_attempt(campaign, call->inner_name, error) : NULL;
+    return attempt ? campaign_attempt_source(call->store, campaign, attempt, error) : NULL;
+}
+
+Json *review_attempt(Call *call, GError **error)
+{
+    return campaign_review(call->store, call->name, call->inner_name, call->body, error);
+}
+
+Json *approve_attempt(Call *call, GError **error)
+{
+    return campaign_approve(call->store, call->name, call->inner_name, call->body, error);
+}
+
+Json *post_campaign_note(Call *call, GError **error)
+{
+    return campaign_note(call->store, call->name, call->body, error);
+}
+
+Json *extend_campaign(Call *call, GError **error)
+{
+    return campaign_extend(call->store, call->name, call->body, error);
+}
+
+Json *get_report(Call *call, GError **error)
+{
+    return campaign_report(call->store, call->name, error);
+}
+
+Json *get_report_markdown(Call *call, GError **error)
+{
+    g_autoptr(Json) report = campaign_report(call->store, call->name, error);
+    if (report) {
+        call->response.bytes = g_string_free_to_bytes(campaign_report_markdown(report));
+        call->response.content_type = "text/markdown; charset=utf-8";
+    }
+    return NULL;
+}

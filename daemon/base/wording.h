@@ -1,0 +1,25 @@
+/* Names and numbers as people read them. What is not known reads "-". */
+#ifndef WARPTREND_BASE_WORDING_H
+#define WARPTREND_BASE_WORDING_H
+
+#include "base/base.h"
+
+/* "saxpy/vec4 n=1024", and the metric unless it is time. */
+char *case_name(const Json *names);
+
+/* "1.23 µs" for the unit "ns", and otherwise "12.3 GB/s". */
+char *value_text(double value, const char *unit);
+
+/* "+11.8%" for a ratio of 1.118. */
+char *change_text(double ratio);
+
+/* "+11.1% to +12.5%", from the object's "low" and "high". */
+char *interval_text(const Json *object);
+
+/* "1.30x" */
+char *speedup_text(double speedup);
+
+/* At most that many characters of the text's first line. */
+char *first_line(const char *text, glong max_characters);
+
+#endif

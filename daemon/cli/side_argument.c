@@ -1,0 +1,178 @@
+#include "cli/side_argument.h"
+
+#include "base/files.h"
+#include "cli/requests.h"
+#include "jobs/command_spec.h"
+#include "jobs/git.h"
+
+typedef struct {
+    char *subject; /* a path or a benchmark's name */
+    char *variant;
+    char *ref;
+    bool is_path;
+} Parts;
+
+static void parts_clear(Parts *parts)
+{
+    g_free(parts->subject);
+    g_free(parts->variant);
+    g_free(parts->ref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
+
+static bool is_runnable(const Invocation *invocation, const char *path)
+{
+    g_autofree char *manifest = g_build_filename(path, MANIFEST_NAME, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_file_test(manifest, G_FILE_TEST_EXISTS) ||
+           (json_text(json_get(invocation->options, "program"), "run") &&
+            g_file_test(path, G_FILE_TEST_IS_DIR));
+}
+
+/* A path may hold an @, and a ref both @ and /, so what exists decides where they part. */
+static Parts split(const Invocation *invocation, const char *argument)
+{
+    const char *at = strchrnul(argument, '@');
+    for (const char *end = at;; end = strchrnul(end + 1, '@')) {
+        g_autofree char *left = g_strndup(argument, (gsize)(end - argument));
+        g_autofree char *parent = g_path_get_dirname(left);
+        const char *ref = *end ? end + 1 : NULL;
+        if (is_runnable(invocation, left)) {
+            return (Parts){g_strdup(left), NULL, g_strdup(ref), true};
+        }
+        if (strchr(left, '/') && !g_file_test(left, G_FILE_TEST_EXISTS) &&
+            is_runnable(invocation, parent)) {
+            return (Parts){g_strdup(parent), g_path_get_basename(left), g_strdup(ref), true};
+        }
+        if (!*end) {
+            break;
+        }
+    }
+    g_autofree char *left = g_strndup(argument, (gsize)(at - argument));
+    Parts parts = {.ref = *at ? g_strdup(at + 1) : NULL};
+    parts.is_path = !g_regex_match_simple("^\\w+(/[^/.]+)?$", left, 0, 0);
+    g_auto(GStrv) names = g_strsplit(left, "/", 2);
+    parts.subject = g_strdup(parts.is_path ? left : names[0]);
+    parts.variant = parts.is_path ? NULL : g_strdup(names[1]);
+    return parts;
+}
+
+/* Turns a benchmark's name into the path of the file that defines it in this repository, if any. */
+static bool find_in_repository(Parts *parts, GError **error)
+{
+    g_autofree char *top = git(".", NULL, "rev-parse", "--show-toplevel", NULL);
+    g_autofree char *commit = parts->ref ? git_resolve(".", parts->ref, error) : NULL;
+    if (parts->ref && !commit) {
+        return false;
+    }
+    g_autofree char *pattern = g_strdup_printf("^ *WT_BENCHMARK *\\( *%s *\\)", parts->subject);
+    g_autofree char *found = top ? git(top, NULL, "-c", "core.quotePath=false", "grep", "-lIE",
+                                       "-e", pattern, commit, NULL)
+                                 : NULL;
+    g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
+    g_autofree char *path = NULL;
+    for (char **line = lines; *line; line++) {
+        const char *name = *line + (commit ? strlen(commit) + strlen(":") : 0);
+        if (!g_regex_match_simple("\\.(c|cc|cpp|cxx|cu)$", name, 0, 0)) {
+            continue;
+        }
+        if (path) {
+            return fail(error, ERROR_INPUT, "both %s and %s define %s: name the file", path, name,
+                        parts->subject);
+        }
+        path = g_build_filename(top, name, NULL);
+    }
+    if (path) {
+        g_free(parts->subject);
+        parts->subject = g_steal_pointer(&path);
+        parts->is_path = true;
+    }
+    return parts->is_path || !parts->ref ||
+           fail(error, ERROR_INPUT, "no file of this repository defines %s in %s", parts->subject,
+                parts->ref);
+}
+
+/* The server may not have the repository, so the revision is checked out here. */
+static bool upload_revision(Json *spec, const Invocation *invocation, const char *path,
+                            const char *ref, GError **error)
+{
+    g_autofree char *clone = g_dir_make_tmp("warptrend-XXXXXX", error);
+    g_autofree char *exported = clone ? git_export(path, ref, clone, error) : NULL;
+    const bool is_set = exported && request_set_path(spec, invocation, exported, true, error);
+    if (is_set && json_text(spec, "origin")) {
+        json_set_text(spec, "origin", path);
+    } else if (is_set) {
+        json_set(spec, "build", request_build_options(invocation, path));
+    }
+    if (clone) {
+        remove_tree(clone);
+    }
+    return is_set;
+}
+
+static bool set_path(Json *spec, const Invocation *invocation, const Parts *parts, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(parts->subject, NULL);
+    const bool uploads = client_is_remote(invocation->client);
+    if (parts->ref && uploads) {
+        return upload_revision(spec, invocation, path, parts->ref, error);
+    }
+    if (!parts->ref && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        return fail(error, ERROR_INPUT, "there is no file %s", parts->subject);
+    }
+    json_set_text(spec, "ref", parts->ref);
+    return request_set_path(spec, invocation, path, uploads, error);
+}
+
+static bool set_attempt(Json *spec, Client *client, const char *argument, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(argument, ":", 2);
+    g_autofree char *campaign = client_escape(names[0]);
+    g_autoptr(Json) attempt =
+        client_get(client, error, "campaigns/%s/attempts/%s", campaign, names[1]);
+    json_copy(spec, attempt, "checkpoint");
+    return attempt &&
+           (json_get(attempt, "checkpoint") ||
+            fail(error, ERROR_INPUT,
+                 "%s was not kept, so it has no checkpoint; `warptrend opt restore --to` "
+                 "gives its source",
+                 argument));
+}
+
+Json *side_from_argument(const Invocation *invocation, const char *argument, GError **error)
+{
+    g_autoptr(Json) spec = json_object_new_object();
+    json_set_text(spec, "label", argument);
+    if (g_regex_match_simple("^[^/:@]+:(best|baseline|[0-9]+)$", argument, 0, 0) &&
+        !g_file_test(argument, G_FILE_TEST_EXISTS)) {
+        return set_attempt(spec, invocation->client, argument, error) ? g_steal_pointer(&spec)
+                                                                      : NULL;
+    }
+    g_auto(Parts) parts = split(invocation, argument);
+    if (!parts.is_path && !find_in_repository(&parts, error)) {
+        return NULL;
+    }
+    if (parts.variant) {
+        json_append_text(json_add_array(spec, "variants"), parts.variant);
+    }
+    const bool is_set = parts.is_path
+                            ? set_path(spec, invocation, &parts, error)
+                            : request_set_benchmark(spec, invocation, parts.subject, error);
+    return is_set ? g_steal_pointer(&spec) : NULL;
+}
+
+Json *side_from_shell_command(const Invocation *invocation, const char *line, GError **error)
+{
+    g_autoptr(Json) spec = json_object_new_object();
+    json_set_text(spec, "label", line);
+    Json *command = json_add_object(spec, "command");
+    json_set_text(command, "name", "command");
+    Json *words = json_add_array(command, "argv");
+    json_append_text(words, "/bin/sh");
+    json_append_text(words, "-c");
+    json_append_text(words, line);
+    g_autofree char *directory = g_get_current_dir();
+    return request_set_path(spec, invocation, directory, client_is_remote(invocation->client),
+                            error)
+               ? g_steal_pointer(&spec)
+               : NULL;
+}

@@ -1,0 +1,14 @@
+/* What differs between two sides beside time, as lists of sentences. */
+#ifndef WARPTREND_JOBS_DIFFERENCES_H
+#define WARPTREND_JOBS_DIFFERENCES_H
+
+#include "base/base.h"
+
+/* Between the "kernels" of two results: which are launched, how often, and with what. */
+Json *differences_in_launches(const Json *a_kernels, const Json *b_kernels);
+
+/* Between two builds' kernels, as ptxas described them, and between two environments. */
+Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json *a_environment,
+                            const Json *b_environment);
+
+#endif

@@ -1,0 +1,31 @@
+/* A command benchmark in the directory where it runs. */
+#ifndef WARPTREND_JOBS_PROGRAM_H
+#define WARPTREND_JOBS_PROGRAM_H
+
+#include "jobs/job.h"
+
+typedef struct {
+    Job *job;
+    const Json *command;
+    const char *directory;
+    const char *origin; /* the directory of which this is a copy, or NULL */
+    bool has_run;
+} Program;
+
+/*
+ * Each answers an outcome, {"status", "reason"}. A step that the command does not have is "ok". An
+ * error is a failure of the job.
+ */
+Json *program_build(Program *program, GError **error);
+Json *program_test(Program *program, GError **error);
+
+/* One execution; if it is "ok", the outcome has the "entries" of command_results_parse. */
+Json *program_run(Program *program, GError **error);
+
+/* Links the command's shared data from the origin into the copy. */
+bool program_link_shared(const Program *program, GError **error);
+
+/* A hash of the shared data; "" if there is none. */
+char *program_fingerprint_shared(const Program *program, GError **error);
+
+#endif
