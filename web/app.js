@@ -17,6 +17,8 @@ let overview;
 /** @type {(() => void)[]} */
 let cleanups = [];
 let shownPath = currentLocation().path;
+/** @type {Node | null} a copy from before any chart was drawn in it */
+let shownContent = null;
 let latestDraw = 0;
 let drawing = false;
 let failed = false;
@@ -59,10 +61,12 @@ function errorPage(error) {
 /** @param {import('./lib/dom.js').Child} content */
 function replacePage(content) {
   for (const cleanup of cleanups.splice(0)) cleanup();
+  shownContent = null;
   fill(outlet, content);
 }
 
-async function draw() {
+/** @param {boolean} isOnlyPoll nothing is known to have changed, so neither has a chart */
+async function draw(isOnlyPoll = false) {
   if (!overview) return;
   const thisDraw = ++latestDraw;
   /** @type {Parameters<View['whileShown']>[0][]} */
@@ -85,8 +89,9 @@ async function draw() {
   document.title = `${outcome.page.title} · warptrend`;
   const content = h('div', { class: 'page' }, outcome.page.content);
   // Leaving an unchanged page alone keeps the reader's selection.
-  if (starts.length > 0 || !content.isEqualNode(outlet.firstChild)) {
+  if ((starts.length > 0 && !isOnlyPoll) || !content.isEqualNode(shownContent)) {
     replacePage(content);
+    shownContent = content.cloneNode(true);
     cleanups = starts.map((start) => start());
   }
   if (focusHeading) outlet.querySelector('h1')?.focus({ preventScroll: true });
@@ -120,8 +125,9 @@ function followDaemon(next) {
   refreshTimes(outlet);
   // A page that loads more slowly than the daemon is polled must still get to finish.
   if (drawing || !(stale || failed || findRoute()?.route.live)) return;
+  forgetReplies();
+  draw(!stale);
   stale = false;
-  reload();
 }
 
 addEventListener('hashchange', followAddress);

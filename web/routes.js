@@ -1,5 +1,7 @@
 // Every page of the dashboard. docs/dashboard.md says how to add one.
 import { benchmarkPage } from './pages/benchmark.js';
+import { campaignPage } from './pages/campaign.js';
+import { campaignsPage } from './pages/campaigns.js';
 import { overviewPage } from './pages/overview.js';
 import { resultPage } from './pages/result.js';
 
@@ -28,4 +30,6 @@ export const routes = [
   { path: '/', page: overviewPage, menu: 'Overview', live: true },
   { path: '/benchmarks/:project/:benchmark', page: benchmarkPage },
   { path: '/results/:id', page: resultPage },
+  { path: '/campaigns', page: campaignsPage, menu: 'Optimization log', live: true },
+  { path: '/campaigns/:name', page: campaignPage, live: true },
 ];

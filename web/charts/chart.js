@@ -4,6 +4,8 @@ import { formatValue } from '../lib/format.js';
 
 /** @typedef {import('chart.js').ChartConfiguration<'line', {x: number, y: number | null}[]>} Config */
 
+export const CROSS_STRIP_HEIGHT = 18;
+
 /** @param {string} name of a custom property in tokens.css */
 export function token(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -78,6 +80,33 @@ export function logTicks(min, max) {
     if (ticks.length >= 4) return ticks;
   }
   return [0.1, 0.35, 0.65, 0.9].map((part) => Number((min * (max / min) ** part).toPrecision(3)));
+}
+
+/**
+ * Marks failures above the plot, where they cannot be read as values.
+ * @param {number[]} positions
+ * @returns {import('chart.js').Plugin<'line'>}
+ */
+export function crossesAbove(positions) {
+  return {
+    id: 'failures',
+    afterDatasetsDraw({ ctx, chartArea, scales }) {
+      const y = chartArea.top - CROSS_STRIP_HEIGHT / 2;
+      ctx.save();
+      ctx.strokeStyle = token('bad');
+      ctx.lineWidth = 2;
+      ctx.beginPath();
+      for (const position of positions) {
+        const x = scales.x.getPixelForValue(position);
+        for (const slope of [4, -4]) {
+          ctx.moveTo(x - 4, y - slope);
+          ctx.lineTo(x + 4, y + slope);
+        }
+      }
+      ctx.stroke();
+      ctx.restore();
+    },
+  };
 }
 
 /** @param {import('chart.js').Defaults} defaults */

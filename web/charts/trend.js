@@ -11,7 +11,7 @@ import {
 import { href } from '../lib/location.js';
 import { isFailing } from '../lib/series.js';
 import { alignHistories } from '../lib/timeline.js';
-import { chartElement, token, valueAxis } from './chart.js';
+import { chartElement, crossesAbove, CROSS_STRIP_HEIGHT, token, valueAxis } from './chart.js';
 import { colourOf, DASH, shapeOf } from './marks.js';
 
 /** @import { Point } from '../lib/types.js' */
@@ -20,7 +20,6 @@ import { colourOf, DASH, shapeOf } from './marks.js';
 
 const MARKERS_PER_LINE = 30;
 const PIXELS_PER_TICK = 95;
-const FAILURE_STRIP_HEIGHT = 18;
 
 /**
  * @param {import('../routes.js').View} view
@@ -41,9 +40,9 @@ export function trendChart(view, { description, lines, unit, log }) {
   return chartElement(view, description, {
     type: 'line',
     data: { datasets: lines.map((line, index) => dataset(line, data[index])) },
-    plugins: [failureMarks(failures)],
+    plugins: [crossesAbove(failures.map(({ x }) => x))],
     options: {
-      layout: { padding: { top: failures.length > 0 ? FAILURE_STRIP_HEIGHT : 4 } },
+      layout: { padding: { top: failures.length > 0 ? CROSS_STRIP_HEIGHT : 4 } },
       interaction: { mode: 'nearest', intersect: true },
       scales: { x: commitAxis(slots), y: valueAxis(unit, { log, fromZero: true }) },
       plugins: { tooltip: { callbacks: tooltip(unit) } },
@@ -136,33 +135,6 @@ function tooltip(unit) {
     footer([item]) {
       const { commit, time } = datum(item).point;
       return commit ? `${shortCommit(commit)} · ${formatTime(time)}` : formatTime(time);
-    },
-  };
-}
-
-/**
- * Crosses above the plot, where they cannot be read as values.
- * @param {Datum[]} failures
- * @returns {import('chart.js').Plugin<'line'>}
- */
-function failureMarks(failures) {
-  return {
-    id: 'failures',
-    afterDatasetsDraw({ ctx, chartArea, scales }) {
-      const y = chartArea.top - FAILURE_STRIP_HEIGHT / 2;
-      ctx.save();
-      ctx.strokeStyle = token('bad');
-      ctx.lineWidth = 2;
-      ctx.beginPath();
-      for (const failure of failures) {
-        const x = scales.x.getPixelForValue(failure.x);
-        for (const slope of [4, -4]) {
-          ctx.moveTo(x - 4, y - slope);
-          ctx.lineTo(x + 4, y + slope);
-        }
-      }
-      ctx.stroke();
-      ctx.restore();
     },
   };
 }

@@ -5,6 +5,8 @@ const RING = 'M2 8a6 6 0 1012 0A6 6 0 102 8';
 const PATHS = {
   check: 'M3 8.5l3.5 3.5L13 4.5',
   cross: 'M4 4l8 8M12 4l-8 8',
+  up: 'M8 13V3M4 7l4-4 4 4',
+  down: 'M8 3v10M4 9l4 4 4-4',
   bolt: 'M9 1.5L3.5 9H8l-1 5.5L12.5 7H8z',
   clock: `${RING}M8 5v3l2 1.5`,
   warning: 'M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01',

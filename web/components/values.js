@@ -20,6 +20,21 @@ const STATES = {
   done: ['good', 'check', 'Done'],
   failed: ['bad', 'cross', 'Failed'],
   cancelled: ['plain', 'minus', 'Cancelled'],
+  faster: ['good', 'down', 'Faster'],
+  slower: ['bad', 'up', 'Slower'],
+  same: ['plain', 'minus', 'Same'],
+  inconclusive: ['warn', 'wave', 'Inconclusive'],
+  open: ['active', 'play', 'Open'],
+  stopped: ['plain', 'minus', 'Stopped'],
+  baseline: ['plain', 'info', 'Baseline'],
+  improved: ['good', 'down', 'Improved'],
+  regressed: ['bad', 'up', 'Regressed'],
+  mixed: ['warn', 'wave', 'Mixed'],
+  'no-effect': ['plain', 'minus', 'No effect'],
+  'trade-off': ['warn', 'warning', 'Trade-off'],
+  approved: ['good', 'check', 'Approved'],
+  'failed-review': ['bad', 'cross', 'Failed review'],
+  'set-aside': ['warn', 'minus', 'Set aside'],
 };
 
 /**
@@ -31,7 +46,7 @@ export function badge(tone, iconName, text) {
   return h('span', { class: `badge ${tone}` }, icon(iconName), text);
 }
 
-/** @param {string} state a result's status or a job's state */
+/** @param {string} state a status, state, verdict or outcome */
 export function stateBadge(state) {
   return badge(...(STATES[state] ?? ['plain', 'info', state]));
 }

@@ -92,6 +92,12 @@ export function formatRatio(ratio) {
   return isNumber(ratio) ? `${formatNumber(ratio)}×` : MISSING;
 }
 
+/** @param {number | null} ratio 1.118 reads +11.8% */
+export function formatChange(ratio) {
+  if (!isNumber(ratio)) return MISSING;
+  return `${ratio < 1 ? '−' : '+'}${(100 * Math.abs(ratio - 1)).toFixed(1)}%`;
+}
+
 /** @param {import('./types.js').Params} params */
 export function formatParams(params) {
   return Object.entries(params)
