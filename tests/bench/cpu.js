@@ -1,9 +1,9 @@
 // Our CPU timer against Google Benchmark: both with default settings, in turn, on the same code.
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 
-import { build, root } from '../support/harness.js';
+import { root } from '../support/harness.js';
+import { formatTime, quantile } from './figures.js';
+import { LINK_TIMED, runGoogleBenchmark } from './programs.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 15);
 const MOST_DISAGREEMENT = 0.03;
@@ -17,21 +17,17 @@ const CASES = [
   { label: 'short in-out: saxpy over 4 KiB', name: 'saxpy', n: 2 ** 9 },
 ];
 
-const programs = join(build, 'bench');
-
 async function timeWithWarptrend(sandbox, { name, n }) {
   const { results, code, stderr } = await sandbox.json([
     ...['run', join(root, `tests/bench/cpu/${name}.c`), '--device', 'cpu', '--param', `n=${n}`],
-    ...['-l', 'timed', `--ldflag=-L${programs}`, `--ldflag=-Wl,-rpath,${programs}`],
+    ...LINK_TIMED,
   ]);
   if (code !== 0) throw new Error(`warptrend exited ${code}:\n${stderr}`);
   return results[0].value;
 }
 
 async function timeWithGoogle(sandbox, { name, n }) {
-  const args = [name, String(n), '--benchmark_format=json'];
-  const { stdout } = await promisify(execFile)(join(programs, 'google-benchmark'), args);
-  return JSON.parse(stdout).benchmarks[0].real_time;
+  return (await runGoogleBenchmark(name, n))[0];
 }
 
 /** Answers `{ours, google}`, each with its reading and its process's wall time in nanoseconds. */
@@ -44,19 +40,6 @@ async function runRound(sandbox, benchmark, oursFirst) {
     round[side] = { reading, wall: (performance.now() - started) * 1e6 };
   }
   return round;
-}
-
-function quantile(values, fraction) {
-  const sorted = [...values].sort((a, b) => a - b);
-  const position = fraction * (sorted.length - 1);
-  const [below, above] = [sorted[Math.floor(position)], sorted[Math.ceil(position)]];
-  return below + (above - below) * (position % 1);
-}
-
-function formatTime(ns) {
-  const units = { s: 1e9, ms: 1e6, µs: 1e3 };
-  const [unit, size] = Object.entries(units).find(([, size]) => ns >= size) ?? ['ns', 1];
-  return `${Number((ns / size).toPrecision(3))} ${unit}`;
 }
 
 /** The median of the rounds' own ratios, which cancels what slowed both sides of a round. */
