@@ -119,6 +119,9 @@ bool request_set_path(Json *spec, const Invocation *invocation, const char *path
     if (is_directory && json_get(invocation->options, "build")) {
         return fail(error, ERROR_INPUT, "compiler options go with a file; a directory has --build");
     }
+    if (!is_directory && json_get(invocation->options, "program")) {
+        return fail(error, ERROR_INPUT, "a command's options go with a directory, not with a file");
+    }
     if (is_directory) {
         Json *command = json_object_new_object();
         json_merge(command, json_get(invocation->options, "program"));
@@ -126,7 +129,6 @@ bool request_set_path(Json *spec, const Invocation *invocation, const char *path
         json_set(spec, "command", command);
     } else {
         json_set(spec, "build", request_build_options(invocation, path));
-        json_set(spec, "command", json_object_get(json_get(invocation->options, "program")));
     }
     if (!uploads) {
         json_set_text(spec, "benchmark", path);
