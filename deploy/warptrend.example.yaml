@@ -17,3 +17,14 @@ schedules:
     devices: [cpu]
     variants: [loop]
     params: ["n=4096,65536"]
+
+# docs/alerts.md and docs/channels.md describe these.
+# public_url: https://trend.example.org/
+# digest: "08:00"
+# watches:
+#   - name: kernels
+#     repository: git@example.org:team/kernels.git
+#     benchmarks: [bench/saxpy.cu]
+#     at: "02:30"
+# channels:
+#   - {name: team, type: slack, url_file: slack.url}

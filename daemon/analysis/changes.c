@@ -1,13 +1,12 @@
 #include "analysis/changes.h"
 
 #include "analysis/allocate.h"
+#include "analysis/ramp.h"
 #include "analysis/statistics.h"
 #include "analysis/steps.h"
 
 #include <math.h>
 #include <string.h>
-
-#define CERTAIN_CHANCE 1e-7
 
 /* The logarithms of the usable values, and where each came from. */
 typedef struct {
@@ -44,12 +43,56 @@ static Change describe(size_t index, Shift shift)
 {
     return (Change){
         .index = index,
+        .end = index,
         .before = exp(shift.before),
         .after = exp(shift.after),
         .ratio = exp(shift.after - shift.before),
         .noise = shift.noise,
         .strength = shift.strength,
     };
+}
+
+/* By ranks, which hold for noise of any shape. A leap far beyond the noise needs less history. */
+static bool is_certain(const Series *series, Stretch before, Stretch after, Shift shift)
+{
+    const double divide = (shift.before + shift.after) / 2;
+    const bool is_leap =
+        fabs(shift.after - shift.before) >= 10 * shift.noise && after.end - after.start >= 5;
+    /* Levels further back count too, where they lie on the same side. */
+    const double chance =
+        fmin(shift_chance(series->points, before, after, divide),
+             shift_chance(series->points, (Stretch){0, before.end}, after, divide));
+    return shift.strength >= 2 && chance < (is_leap ? 1e-3 : 1e-7);
+}
+
+static Change describe_step(const Series *series, Stretch before, Stretch after)
+{
+    const double noise = shift_noise(series->points, series->count, after.start);
+    const Shift shift = shift_measure(series->points, before, after, noise);
+    Change change = describe(series->indexes[after.start], shift);
+    change.is_certain = is_certain(series, before, after, shift);
+    return change;
+}
+
+/* `steps` lead from each of the stretches to the next, all in one direction. */
+static bool describe_drift(const Series *series, const Stretch *stretches, const Change *steps,
+                           size_t step_count, Change *drift)
+{
+    Ramp ramp;
+    if (!ramp_fit(series->points, stretches, step_count + 1, &ramp) ||
+        (ramp.after > ramp.before) != (steps[0].ratio > 1)) {
+        return false;
+    }
+    const Change whole = describe_step(series, stretches[0], stretches[step_count]);
+    const Shift shift = {ramp.before, ramp.after, ramp.noise, fmax(whole.strength, 1)};
+    *drift = describe(series->indexes[ramp.slope.start + 1], shift);
+    drift->end = series->indexes[ramp.slope.end];
+    drift->is_drift = true;
+    drift->is_certain = whole.is_certain;
+    for (size_t i = 0; i < step_count; i++) {
+        drift->is_certain |= steps[i].is_certain;
+    }
+    return true;
 }
 
 Change *changes_find(const double *values, size_t count, size_t *change_count)
@@ -59,15 +102,21 @@ Change *changes_find(const double *values, size_t count, size_t *change_count)
     Stretch *stretches =
         series.count ? steps_find(series.points, series.count, &stretch_count) : NULL;
     Change *changes = allocate_array(stretch_count, sizeof *changes);
+    for (size_t i = 0; i + 1 < stretch_count; i++) {
+        changes[i] = describe_step(&series, stretches[i], stretches[i + 1]);
+    }
     *change_count = 0;
-    for (size_t i = 1; i < stretch_count; i++) {
-        const Stretch before = stretches[i - 1];
-        const Stretch after = stretches[i];
-        const Shift shift = shift_measure(series.points, before, after);
-        const double divide = (shift.before + shift.after) / 2;
-        Change change = describe(series.indexes[after.start], shift);
-        change.is_certain = shift_chance(series.points, before, after, divide) < CERTAIN_CHANCE;
-        changes[(*change_count)++] = change;
+    for (size_t first = 0, end = 0; first + 1 < stretch_count; first = end) {
+        while (end + 1 < stretch_count && (changes[end].ratio > 1) == (changes[first].ratio > 1)) {
+            end++;
+        }
+        Change drift;
+        if (describe_drift(&series, stretches + first, changes + first, end - first, &drift)) {
+            changes[(*change_count)++] = drift;
+        } else {
+            memmove(changes + *change_count, changes + first, (end - first) * sizeof *changes);
+            *change_count += end - first;
+        }
     }
     free(stretches);
     series_free(series);
@@ -82,8 +131,11 @@ bool changes_last_is_suspect(const double *values, size_t count, Change *change)
         const Stretch last = {series.count - 1, series.count};
         size_t stretch_count = 0;
         Stretch *stretches = steps_find(series.points, last.start, &stretch_count);
-        const Shift shift = shift_measure(series.points, stretches[stretch_count - 1], last);
+        const double noise = shift_noise(series.points, last.start, last.start);
+        Shift shift = shift_measure(series.points, stretches[stretch_count - 1], last, noise);
         free(stretches);
+        shift.strength =
+            fabs(shift.after - shift.before) / fmax(SHIFT_CLIP * noise, SHIFT_SMALLEST);
         is_suspect = shift.strength >= 1;
         if (is_suspect && change) {
             *change = describe(count - 1, shift);
@@ -93,14 +145,22 @@ bool changes_last_is_suspect(const double *values, size_t count, Change *change)
     return is_suspect;
 }
 
-static bool is_same_commit(const char *one, const char *other)
+static bool is_same_commit(Origin one, Origin other)
 {
-    return one && other && *one && strcmp(one, other) == 0;
+    return one.commit && other.commit && *one.commit && strcmp(one.commit, other.commit) == 0;
 }
 
-size_t changes_merge_repeats(double *values, const char *const *commits, size_t count,
-                             size_t *firsts)
+/* Nightly runs of an unchanged commit stay apart, so that a change of the machine shows. */
+static bool is_repeat(Origin first, Origin other)
 {
+    const int64_t half_a_day = 12LL * 3600 * 1000000;
+    return is_same_commit(first, other) && llabs(other.time - first.time) < half_a_day;
+}
+
+size_t changes_merge_repeats(double *values, const Origin *origins, size_t count, size_t *firsts)
+{
+    /* A column that always says "main" tells nothing apart. */
+    const bool has_commits = count > 0 && !is_same_commit(origins[0], origins[count - 1]);
     size_t merged = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t usable = 0;
@@ -109,10 +169,8 @@ size_t changes_merge_repeats(double *values, const char *const *commits, size_t 
                 values[first + usable++] = values[end];
             }
             end++;
-        } while (end < count && is_same_commit(commits[first], commits[end]));
-        if (firsts) {
-            firsts[merged] = first;
-        }
+        } while (end < count && has_commits && is_repeat(origins[first], origins[end]));
+        firsts[merged] = first;
         values[merged++] = statistics_median(values + first, usable);
     }
     return merged;

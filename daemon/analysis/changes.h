@@ -8,12 +8,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* The most recent values that are needed to judge a new one. */
 enum { CHANGES_WINDOW = 200 };
 
 typedef struct {
     size_t index;  /* of the first value after the change; for a drift, of where it began */
+    size_t end;    /* of where a drift ended; else the same */
     double before; /* the levels, in the values' unit */
     double after;
     double ratio;    /* after over before */
@@ -31,10 +33,13 @@ Change *changes_find(const double *values, size_t count, size_t *change_count);
  * again. If so, and `change` is not NULL, it is described there. */
 bool changes_last_is_suspect(const double *values, size_t count, Change *change);
 
-/* Replaces each row of neighbouring values of one commit by their median, in place, and returns how
- * many are left. A NULL or empty commit is like no other. `firsts`, if not NULL, has room for
- * `count`, and gets the index at which each remaining value's runs began. */
-size_t changes_merge_repeats(double *values, const char *const *commits, size_t count,
-                             size_t *firsts);
+typedef struct {
+    const char *commit; /* NULL or empty is like no other */
+    int64_t time;       /* in microseconds */
+} Origin;
+
+/* Replaces neighbouring runs of one commit within half a day by their median, in place, and returns
+ * how many values are left. `firsts` gets the index at which each one's runs began. */
+size_t changes_merge_repeats(double *values, const Origin *origins, size_t count, size_t *firsts);
 
 #endif

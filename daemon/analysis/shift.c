@@ -2,39 +2,65 @@
 
 #include <math.h>
 
-enum { SAMPLE_SIZE = 64 };
+enum { REACH = 64, LAGS = 3 };
+
+/* A change that has had time to prove itself must explain more than a fresh one. */
+#define SETTLED_GAIN 19
 
 /* The share of a series' noise that lasts for many points, and so does not average out. */
-#define LASTING_NOISE 0.02
-
-/* Standard errors that must lie between the two levels' intervals. */
-#define LEAST_GAP 2.5
+#define LASTING_NOISE 0.03
 
 typedef struct {
-    double points[SAMPLE_SIZE]; /* sorted */
+    double points[2 * REACH]; /* sorted */
     size_t count;
 } Sample;
 
-static void insert(Sample *sample, double point)
+/* From the differences between near points, which a step hardly inflates. Unlike their median,
+ * their mean sees a second level that comes and goes; clipping it again and again takes out the
+ * spikes. */
+double shift_noise(const double *points, size_t count, size_t at)
 {
-    size_t place = sample->count++;
-    for (; place > 0 && sample->points[place - 1] > point; place--) {
-        sample->points[place] = sample->points[place - 1];
+    const double clip = 2.5;
+    const size_t span = count < 2 * (size_t)REACH ? count : 2 * (size_t)REACH;
+    const size_t centred = at > REACH ? at - REACH : 0;
+    const double *near = points + (centred + span > count ? count - span : centred);
+    double spread = INFINITY;
+    for (int round = 0; round < 8; round++) {
+        const double limit = clip * spread;
+        double sum = 0;
+        size_t pairs = 0;
+        for (size_t lag = 1; lag <= LAGS; lag++) {
+            for (size_t i = lag; i < span; i++, pairs++) {
+                const double difference = fabs(near[i] - near[i - lag]);
+                sum += difference < limit ? difference : limit;
+            }
+        }
+        spread = pairs ? sqrt(M_PI / 2) * sum / (double)pairs : 0;
     }
-    sample->points[place] = point;
+    return hypot(spread / M_SQRT2, SHIFT_WANDER);
 }
 
-/* A long stretch is thinned unevenly, so as not to fall in step with, say, alternating hosts. */
+static Stretch end_of(Stretch stretch)
+{
+    return (Stretch){stretch.end - stretch.start > REACH ? stretch.end - REACH : stretch.start,
+                     stretch.end};
+}
+
+static Stretch start_of(Stretch stretch)
+{
+    return (Stretch){stretch.start,
+                     stretch.end - stretch.start > REACH ? stretch.start + REACH : stretch.end};
+}
+
 static Sample take_sample(const double *points, Stretch stretch)
 {
-    const size_t length = stretch.end - stretch.start;
-    const size_t parts = length < SAMPLE_SIZE ? length : SAMPLE_SIZE;
     Sample sample = {.count = 0};
-    for (size_t part = 0; part < parts; part++) {
-        const size_t first = length * part / parts;
-        const size_t width = length * (part + 1) / parts - first;
-        const size_t scatter = (part * part * 2654435761U >> 16) % width;
-        insert(&sample, points[stretch.start + first + scatter]);
+    for (size_t i = stretch.start; i < stretch.end; i++) {
+        size_t place = sample.count++;
+        for (; place > 0 && sample.points[place - 1] > points[i]; place--) {
+            sample.points[place] = sample.points[place - 1];
+        }
+        sample.points[place] = points[i];
     }
     return sample;
 }
@@ -44,53 +70,41 @@ static double median_of(const Sample *sample)
     return (sample->points[(sample->count - 1) / 2] + sample->points[sample->count / 2]) / 2;
 }
 
-/* The sum of the distances from the median, each at most `limit`, or of their squares. */
-static double sum_distances(const Sample *sample, double limit, bool squares)
+/* In variances: the clipped squares of the distances from the mean of the points near the median.
+ */
+static double loss_of(const Sample *sample, double noise)
 {
-    const double median = median_of(sample);
-    double sum = 0;
+    double level = median_of(sample);
+    for (int round = 0; round < 2; round++) {
+        double sum = 0;
+        size_t near = 0;
+        for (size_t i = 0; i < sample->count; i++) {
+            const bool is_near = fabs(sample->points[i] - level) < SHIFT_CLIP * noise;
+            sum += is_near ? sample->points[i] : 0;
+            near += is_near;
+        }
+        level = near ? sum / (double)near : level;
+    }
+    double loss = 0;
     for (size_t i = 0; i < sample->count; i++) {
-        const double distance = fabs(sample->points[i] - median);
-        const double clipped = distance < limit ? distance : limit;
-        sum += squares ? clipped * clipped : clipped;
+        const double distance = fmin(fabs(sample->points[i] - level) / noise, SHIFT_CLIP);
+        loss += distance * distance;
     }
-    return sum;
+    return loss;
 }
 
-/* Unlike the median distance, the mean one sees a second level that holds a minority of the points.
- * Clipping it again and again takes out the few that are only spikes. */
-static double pooled_noise(const Sample *before, const Sample *after)
+Shift shift_measure(const double *points, Stretch before, Stretch after, double noise)
 {
-    const double freedom = fmax((double)(before->count + after->count) - 2, 1);
-    double limit = INFINITY;
-    for (int round = 0; round < 3; round++) {
-        const double sum = sum_distances(before, limit, false) + sum_distances(after, limit, false);
-        limit = SHIFT_CLIP * sqrt(M_PI / 2) * sum / freedom;
-    }
-    return sqrt((sum_distances(before, limit, true) + sum_distances(after, limit, true)) / freedom);
-}
-
-/* One end of the sign test's interval for the level. For a few points that is the furthest one, so
- * all of them must have moved. */
-static double level_bound(const Sample *sample, bool is_upper)
-{
-    const double count = (double)sample->count;
-    const size_t rank = (size_t)fmax((count - sqrt(count)) / 2, 0);
-    return sample->points[is_upper ? sample->count - 1 - rank : rank];
-}
-
-Shift shift_measure(const double *points, Stretch before, Stretch after)
-{
-    const Sample old = take_sample(points, before);
-    const Sample new = take_sample(points, after);
-    Shift shift = {median_of(&old), median_of(&new), pooled_noise(&old, &new), 0};
-
-    const Sample *lower = shift.after > shift.before ? &old : &new;
-    const Sample *upper = shift.after > shift.before ? &new : &old;
-    const double gap = level_bound(upper, false) - level_bound(lower, true);
-    const double share = 1 / (double)old.count + 1 / (double)new.count + LASTING_NOISE;
-    const double error = sqrt(shift.noise * shift.noise * share + SHIFT_WANDER * SHIFT_WANDER);
-    shift.strength = gap / error / LEAST_GAP;
+    const Sample old = take_sample(points, end_of(before));
+    const Sample new = take_sample(points, start_of(after));
+    const Sample both = take_sample(points, (Stretch){end_of(before).start, start_of(after).end});
+    const double gain = loss_of(&both, noise) - loss_of(&old, noise) - loss_of(&new, noise);
+    const double weight = (double)(old.count * new.count) / (double)both.count;
+    const double needed = (new.count > SHIFT_SHORTEST_LEVEL ? SETTLED_GAIN : SHIFT_FRESH_GAIN) *
+                          (1 + LASTING_NOISE * fmax(weight - SHIFT_SHORTEST_LEVEL, 0));
+    Shift shift = {median_of(&old), median_of(&new), noise, gain / needed};
+    const double size = fabs(shift.after - shift.before) / SHIFT_SMALLEST;
+    shift.strength = size < 1 ? fmin(size, shift.strength) : shift.strength;
     return shift;
 }
 
@@ -114,8 +128,8 @@ static double binomial(size_t count, size_t chosen)
 
 double shift_chance(const double *points, Stretch before, Stretch after, double divide)
 {
-    const Sample old = take_sample(points, before);
-    const Sample new = take_sample(points, after);
+    const Sample old = take_sample(points, end_of(before));
+    const Sample new = take_sample(points, start_of(after));
     const bool rises = median_of(&new) > median_of(&old);
     const Sample *lower = rises ? &old : &new;
     const Sample *upper = rises ? &new : &old;

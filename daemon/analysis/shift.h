@@ -10,10 +10,15 @@
 enum { SHIFT_SHORTEST_LEVEL = 3 };
 
 /* How far even the steadiest benchmark's level wanders with no cause in the code. */
-#define SHIFT_WANDER 0.003
+#define SHIFT_WANDER 0.002
+
+#define SHIFT_SMALLEST 0.01
 
 /* In standard deviations. A point further from its level counts as if it were this far. */
 #define SHIFT_CLIP 3.0
+
+/* In variances: what a change must explain when its third point arrives. */
+#define SHIFT_FRESH_GAIN 12.6
 
 /* From `start` up to, and without, `end`. */
 typedef struct {
@@ -28,8 +33,11 @@ typedef struct {
     double strength; /* 1 is just enough to report */
 } Shift;
 
-/* Neither stretch is empty. The cost of these does not depend on the stretches' lengths. */
-Shift shift_measure(const double *points, Stretch before, Stretch after);
+/* The standard deviation of one point, in the part of the series around `at`. */
+double shift_noise(const double *points, size_t count, size_t at);
+
+/* Neither stretch is empty. Only their points near the border count, which bounds the cost. */
+Shift shift_measure(const double *points, Stretch before, Stretch after, double noise);
 
 /* How often points in a random order would fall on the two sides of `divide` as neatly as these do
  * (Fisher's exact test). This holds for noise of any shape. */

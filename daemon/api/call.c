@@ -18,13 +18,48 @@ bool call_choice(const Call *call, const char *name, const char *choices, const 
     return fields_check(query, fields, error);
 }
 
+bool call_choices(const Call *call, const char *name, const char *choices, const char **value,
+                  GError **error)
+{
+    const char *given = call_query(call, name);
+    const Field fields[] = {{.name = name, .type = FIELD_CHOICE, .choices = choices}, {0}};
+    g_auto(GStrv) words = g_strsplit(given ? given : "", ",", -1);
+    g_autoptr(Json) query = json_object_new_object();
+    for (char **word = words; *word; word++) {
+        json_set_text(query, name, *word);
+        if (!fields_check(query, fields, error)) {
+            return false;
+        }
+        *value = given;
+    }
+    return true;
+}
+
+bool call_integer(const Call *call, const char *name, int64_t min, int64_t max, int64_t *value,
+                  GError **error)
+{
+    const char *given = call_query(call, name);
+    return !given || g_ascii_string_to_signed(given, 10, min, max, value, NULL) ||
+           fail(error, ERROR_INPUT, "%s must be a whole number from %" PRId64 " to %" PRId64, name,
+                min, max);
+}
+
+Json *call_whole_list(Json *items)
+{
+    Json *list = items ? json_object_new_object() : NULL;
+    if (list) {
+        json_set(list, "items", items);
+        json_set(list, "next", NULL);
+    }
+    return list;
+}
+
 bool call_page(const Call *call, Page *page, GError **error)
 {
-    const char *limit = call_query(call, "limit");
     const char *cursor = call_query(call, "cursor");
     *page = (Page){.limit = DEFAULT_LIMIT};
-    if (limit && !g_ascii_string_to_signed(limit, 10, 1, MAX_LIMIT, &page->limit, NULL)) {
-        return fail(error, ERROR_INPUT, "limit must be a whole number from 1 to %d", MAX_LIMIT);
+    if (!call_integer(call, "limit", 1, MAX_LIMIT, &page->limit, error)) {
+        return false;
     }
     if (cursor && *cursor &&
         !g_ascii_string_to_signed(cursor, 10, 0, G_MAXINT64, &page->cursor, NULL)) {

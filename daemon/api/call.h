@@ -35,6 +35,17 @@ const char *call_query(const Call *call, const char *name);
 bool call_choice(const Call *call, const char *name, const char *choices, const char **value,
                  GError **error);
 
+/* The same for several with commas between them. */
+bool call_choices(const Call *call, const char *name, const char *choices, const char **value,
+                  GError **error);
+
+/* Leaves `value` alone if it is absent. */
+bool call_integer(const Call *call, const char *name, int64_t min, int64_t max, int64_t *value,
+                  GError **error);
+
+/* A list that has no further page. Takes over `items`, which is NULL after an error. */
+Json *call_whole_list(Json *items);
+
 bool call_page(const Call *call, Page *page, GError **error);
 
 /* Answers with a file that is embedded in the executable. */

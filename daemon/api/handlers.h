@@ -17,4 +17,14 @@ Handler post_campaign, list_campaigns, get_campaign, post_attempt, get_attempt, 
     review_attempt, approve_attempt, post_campaign_note, extend_campaign, post_report, get_report,
     get_report_markdown;
 
+/* outbox_handlers.c */
+Handler list_channels, post_test_message, list_messages, get_message;
+
+/* regression_handlers.c */
+Handler list_regressions, get_regression, post_regression_state, post_mute, post_exclusion,
+    post_annotation, remove_annotation, list_annotations, post_rename, post_detect;
+
+/* watch_handlers.c */
+Handler list_watches, get_watch, post_watch, remove_watch;
+
 #endif

@@ -10,6 +10,7 @@ Json *post_run(Call *call, GError **error)
 {
     Json *stored = store_add_run(call->store, call->body, 0, error);
     call->response.status = json_flag(stored, "created") ? MHD_HTTP_CREATED : MHD_HTTP_OK;
+    wake_send(call->queue->data_directory, WAKE_RESULTS);
     return stored;
 }
 

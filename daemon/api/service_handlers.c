@@ -2,6 +2,8 @@
 #include "api/handlers.h"
 
 #include "jobs/devices.h"
+#include "store/history.h"
+#include "store/regressions.h"
 #include "store/series.h"
 #include "workflows/doctor.h"
 
@@ -26,7 +28,9 @@ Json *get_metrics(Call *call, GError **error)
 {
     g_autoptr(Json) jobs = store_count_jobs(call->store, error);
     g_autoptr(Json) rows = jobs ? store_count_rows(call->store, error) : NULL;
-    if (!rows) {
+    g_autoptr(Json) alerts = rows ? store_count_regressions(call->store, error) : NULL;
+    int64_t unseen;
+    if (!alerts || !store_count_unseen(call->store, &unseen, error)) {
         return NULL;
     }
     GString *text = g_string_new(NULL);
@@ -35,6 +39,11 @@ Json *get_metrics(Call *call, GError **error)
     add_gauge(text, "series", "Series in the database.", json_int(rows, "series"));
     add_gauge(text, "runs", "Runs in the database.", json_int(rows, "runs"));
     add_gauge(text, "results", "Results in the database.", json_int(rows, "results"));
+    add_gauge(text, "results_unexamined", "Results that the detector has yet to see.", unseen);
+    add_gauge(text, "regressions_open", "Regressions that are open.", json_int(alerts, "open"));
+    add_gauge(text, "alerts", "Regressions that people were told of.", json_int(alerts, "alerts"));
+    add_gauge(text, "alerts_dismissed", "Alerts that people dismissed.",
+              json_int(alerts, "dismissed"));
     call->response.bytes = g_string_free_to_bytes(text);
     call->response.content_type = "text/plain; version=0.0.4; charset=utf-8";
     return NULL;
@@ -49,7 +58,8 @@ Json *get_openapi(Call *call, GError **error)
 Json *get_overview(Call *call, GError **error)
 {
     g_autoptr(Json) jobs = store_count_jobs(call->store, error);
-    Json *benchmarks = jobs ? store_list_benchmarks(call->store, error) : NULL;
+    g_autoptr(Json) alerts = jobs ? store_count_regressions(call->store, error) : NULL;
+    Json *benchmarks = alerts ? store_list_benchmarks(call->store, error) : NULL;
     if (!benchmarks) {
         return NULL;
     }
@@ -59,6 +69,7 @@ Json *get_overview(Call *call, GError **error)
     json_set(overview, "devices", json_object_get(json_get(devices, "items")));
     json_copy(overview, devices, "gpu_problem");
     json_set(overview, "jobs", g_steal_pointer(&jobs));
+    json_set(overview, "alerts", g_steal_pointer(&alerts));
     json_set(overview, "benchmarks", benchmarks);
     return overview;
 }

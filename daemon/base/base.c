@@ -109,3 +109,23 @@ char *duration_text(double nanoseconds)
     const int decimals = fabs(value) >= 99.995 ? 1 : fabs(value) >= 9.9995 ? 2 : 3;
     return g_strdup_printf("%.*f %s", decimals, value, units[unit]);
 }
+
+void json_set_format(Json *object, const char *key, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_set_text(object, key, valid);
+}
+
+void json_append_format(Json *array, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_append_text(array, valid);
+}

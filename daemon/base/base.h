@@ -48,4 +48,7 @@ char *params_text(const Json *params);
 /* "1.23 µs". */
 char *duration_text(double nanoseconds);
 
+void json_set_format(Json *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void json_append_format(Json *array, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 #endif

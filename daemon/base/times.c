@@ -51,3 +51,34 @@ bool interval_parse(const char *text, double *seconds, GError **error)
            fail(error, ERROR_INPUT, "\"%s\" is not an interval from 1s to 366d, like 15m or 6h",
                 text);
 }
+
+bool time_of_day_parse(const char *text, int *minutes, GError **error)
+{
+    if (!g_regex_match_simple("^([01]?[0-9]|2[0-3]):[0-5][0-9]\\z", text, 0, 0)) {
+        return fail(error, ERROR_INPUT, "\"%s\" is not a time of day from 00:00 to 23:59", text);
+    }
+    char *colon = NULL;
+    const int64_t hours = g_ascii_strtoll(text, &colon, 10);
+    *minutes = (int)(hours * 60 + g_ascii_strtoll(colon + 1, NULL, 10));
+    return true;
+}
+
+/* `preferred` chooses between the two meanings of a doubled time. */
+static int64_t local_to_universal(gint64 local_seconds, GTimeType preferred, GTimeZone *zone)
+{
+    const int interval = g_time_zone_adjust_time(zone, preferred, &local_seconds);
+    return (local_seconds - g_time_zone_get_offset(zone, interval)) * G_USEC_PER_SEC;
+}
+
+int64_t time_next_daily(int64_t after, int minutes, GTimeZone *zone)
+{
+    /* No zone is a whole day from UTC, so the search starts early enough. */
+    for (int64_t day = after / G_TIME_SPAN_DAY - 2;; day++) {
+        const int64_t local_seconds = (day * 24 * 60 + minutes) * 60;
+        const int64_t standard = local_to_universal(local_seconds, G_TIME_TYPE_STANDARD, zone);
+        const int64_t daylight = local_to_universal(local_seconds, G_TIME_TYPE_DAYLIGHT, zone);
+        if (MIN(standard, daylight) > after) {
+            return MIN(standard, daylight);
+        }
+    }
+}

@@ -14,4 +14,13 @@ bool time_from_json(const Json *object, const char *key, int64_t *time, GError *
 /* Reads "90s", "15m", "6h" or "1d" as seconds. */
 bool interval_parse(const char *text, double *seconds, GError **error);
 
+/* Reads "02:30" or "2:30" as minutes since midnight. */
+bool time_of_day_parse(const char *text, int *minutes, GError **error);
+
+/*
+ * The first moment after `after` at which it is that time of day in `zone`. Each calendar day has
+ * exactly one: a time that the clocks skip comes when the gap ends, and a doubled one comes once.
+ */
+int64_t time_next_daily(int64_t after, int minutes, GTimeZone *zone);
+
 #endif

@@ -1,5 +1,7 @@
 #include "base/yaml.h"
 
+#include "base/yaml_tree.h"
+
 /* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
 const cyaml_schema_value_t yaml_text_schema = {
     CYAML_VALUE_STRING(CYAML_FLAG_POINTER, char, 1, MAX_NAME_LENGTH),
@@ -35,6 +37,11 @@ bool yaml_load(const char *path, const cyaml_schema_value_t *schema, void **data
     if (!g_file_get_contents(path, &text, &size, &unread)) {
         return fail(error, ERROR_INPUT, "%s", unread->message);
     }
+    g_autoptr(YamlTree) tree = yaml_tree_parse(text, size, error);
+    if (!tree || !yaml_tree_check(tree, schema, error)) {
+        g_prefix_error(error, "%s, ", path);
+        return false;
+    }
     g_autoptr(GString) messages = g_string_new(NULL);
     const cyaml_config_t settings = settings_for(messages);
     const cyaml_err_t status =
@@ -50,6 +57,26 @@ void yaml_free(const cyaml_schema_value_t *schema, void *data)
 {
     const cyaml_config_t settings = settings_for(NULL);
     cyaml_free(&settings, schema, data, 0);
+}
+
+size_t yaml_line(const char *path, const char *place)
+{
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    g_autoptr(YamlTree) tree =
+        g_file_get_contents(path, &text, &size, NULL) ? yaml_tree_parse(text, size, NULL) : NULL;
+    return tree ? yaml_tree_line(tree, place) : 0;
+}
+
+bool yaml_blame(const char *path, const char *place, GError **error)
+{
+    const size_t line = yaml_line(path, place);
+    if (line > 0) {
+        g_prefix_error(error, "%s, line %zu: %s: ", path, line, place);
+    } else {
+        g_prefix_error(error, "%s: %s: ", path, place);
+    }
+    return false;
 }
 
 Json *yaml_texts_to_json(char **texts, unsigned count)

@@ -1,4 +1,4 @@
-/* Reads a YAML file against a libcyaml schema. An unknown key is an error that names its line. */
+/* Reads a YAML file against a libcyaml schema. Every mistake is reported with its line. */
 #ifndef WARPTREND_BASE_YAML_H
 #define WARPTREND_BASE_YAML_H
 
@@ -20,6 +20,15 @@ extern const cyaml_schema_value_t yaml_text_schema;
 /* `data` is NULL for a file with nothing in it. */
 bool yaml_load(const char *path, const cyaml_schema_value_t *schema, void **data, GError **error);
 void yaml_free(const cyaml_schema_value_t *schema, void *data);
+
+/*
+ * The line, from 1, of a place such as "watches[2].at". For a place that the file lacks, it is that
+ * of the nearest one around it; 0 if the file cannot be read.
+ */
+size_t yaml_line(const char *path, const char *place);
+
+/* Puts the file, the line and the place before the message of `error`. Returns false. */
+bool yaml_blame(const char *path, const char *place, GError **error);
 
 Json *yaml_texts_to_json(char **texts, unsigned count);
 

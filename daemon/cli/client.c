@@ -4,7 +4,9 @@
 #include "api/token.h"
 #include "cli/http.h"
 #include "jobs/runner.h"
+#include "workflows/detection.h"
 #include "workflows/kinds.h"
+#include "workflows/sender.h"
 
 struct Client {
     char *server;
@@ -151,4 +153,28 @@ Json *client_list(Client *client, const char *path, GError **error)
         }
     } while (json_text(page, "next"));
     return page ? g_steal_pointer(&items) : NULL;
+}
+
+char *client_path(const char *path, const Json *query)
+{
+    GString *text = g_string_new(path);
+    if (query) {
+        json_object_object_foreach (query, name, value) {
+            if (value) {
+                g_autofree char *escaped = client_escape(json_object_get_string(value));
+                g_string_append_printf(text, "%c%s=%s", strchr(text->str, '?') ? '&' : '?', name,
+                                       escaped);
+            }
+        }
+    }
+    return g_string_free(text, false);
+}
+
+bool client_catch_up(Client *client, GError **error)
+{
+    if (client->server || sender_is_running(&client->queue)) {
+        return true;
+    }
+    g_autoptr(Store) store = store_open(client->queue.data_directory, error);
+    return store && detection_catch_up(store, NULL, error);
 }

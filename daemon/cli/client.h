@@ -20,6 +20,12 @@ Json *client_post(Client *client, Json *body, GError **error, const char *format
     G_GNUC_PRINTF(4, 5);
 char *client_escape(const char *text);
 
+/* A path with the object's texts as its query. */
+char *client_path(const char *path, const Json *query);
+
+/* Where no daemon does it, runs the detector on what is new. */
+bool client_catch_up(Client *client, GError **error);
+
 /* The items of every page of a list. */
 Json *client_list(Client *client, const char *path, GError **error);
 

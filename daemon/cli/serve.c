@@ -4,18 +4,29 @@
 #include "jobs/devices.h"
 #include "jobs/runner.h"
 #include "workflows/config.h"
+#include "workflows/detector.h"
 #include "workflows/kinds.h"
 #include "workflows/scheduler.h"
+#include "workflows/sender.h"
 
 #include <glib-unix.h>
 #include <stdio.h>
 
 static const Option serve_options[] = {
     {"listen", 0, OPTION_TEXT, "listen", "HOST:PORT", "The address (default: 127.0.0.1:8470)"},
-    {"config", 0, OPTION_TEXT, "config", "FILE", "The configuration file"},
+    {"config", 0, OPTION_TEXT, "config", "FILE", "The configuration file; SIGHUP reloads it"},
+    {"check", 0, OPTION_FLAG, "check", NULL, "Only check the configuration file"},
     {"measure", 0, OPTION_FLAG, "measure", NULL, "Queue the bundled benchmarks on every device"},
     {0},
 };
+
+/* What a reload needs. */
+typedef struct {
+    const Invocation *invocation;
+    const char *address;
+    Sender *sender;
+    Scheduler *scheduler;
+} Daemon;
 
 static gboolean on_signal(void *loop)
 {
@@ -42,22 +53,79 @@ static void announce(const Invocation *invocation, const Server *server)
     }
 }
 
-static bool serve(const Invocation *invocation, const Json *config, GMainLoop *loop, GError **error)
+/* Without a file, the configuration is empty. */
+static Json *load_config(const Invocation *invocation, GError **error)
 {
-    const Json *options = invocation->options;
-    const char *address =
-        json_text_or(options, "listen", json_text_or(config, "listen", "127.0.0.1:8470"));
+    const char *path = json_text(invocation->options, "config");
+    Json *config = path ? config_load(path, error) : json_object_new_object();
+    if (json_length(json_get(config, "channels")) > 0 && !json_text(config, "public_url")) {
+        say("%s has no public_url, so messages will have no links to the dashboard.", path);
+    }
+    return config;
+}
+
+static const char *listen_address(const Invocation *invocation, const Json *config)
+{
+    return json_text_or(invocation->options, "listen",
+                        json_text_or(config, "listen", "127.0.0.1:8470"));
+}
+
+/* At the start, and again on each SIGHUP. */
+static bool configure(const Daemon *daemon, Json *config, GError **error)
+{
+    return sender_configure(daemon->sender, config, error) &&
+           scheduler_configure(daemon->scheduler, config, error);
+}
+
+static void reload(const Daemon *daemon)
+{
+    const char *path = json_text(daemon->invocation->options, "config");
+    if (!path) {
+        say("Nothing to reload: the daemon was started without --config.");
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Json) config = load_config(daemon->invocation, &error);
+    if (!config || !configure(daemon, config, &error)) {
+        say("Not reloaded, the old configuration stays: %s", error->message);
+        return;
+    }
+    if (strcmp(listen_address(daemon->invocation, config), daemon->address) != 0) {
+        say("Still listening on %s: a new address needs a restart.", daemon->address);
+    }
+    say("Reloaded %s.", path);
+}
+
+static gboolean on_hangup(void *daemon)
+{
+    reload(daemon);
+    return G_SOURCE_CONTINUE;
+}
+
+static bool serve(const Invocation *invocation, Json *config, GError **error)
+{
     const Queue queue = {invocation->data_directory, job_kinds, DAEMON_RUNNER};
+    Daemon daemon = {.invocation = invocation, .address = listen_address(invocation, config)};
+    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
+    g_unix_signal_add(SIGINT, on_signal, loop);
+    g_unix_signal_add(SIGTERM, on_signal, loop);
+    g_unix_signal_add(SIGHUP, on_hangup, &daemon);
 
     /* Stopped in the reverse order: first what adds jobs, and last what runs them. */
     g_autoptr(Runner) runner = runner_start(&queue, error);
-    g_autoptr(Tokens) tokens = runner ? tokens_load(queue.data_directory, error) : NULL;
+    g_autoptr(Sender) sender = runner ? sender_start(&queue, error) : NULL;
+    g_autoptr(Scheduler) scheduler = sender ? scheduler_start(&queue, error) : NULL;
+    daemon.sender = sender;
+    daemon.scheduler = scheduler;
+    if (!scheduler || !configure(&daemon, config, error)) {
+        return false;
+    }
+    g_autoptr(Detector) detector = detector_start(&queue, error);
+    g_autoptr(Tokens) tokens = detector ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    g_autoptr(Server) server = tokens ? server_start(api, address, tokens, error) : NULL;
-    g_autoptr(Scheduler) scheduler =
-        server ? scheduler_start(&queue, json_get(config, "schedules"), error) : NULL;
-    if (!scheduler ||
-        (json_flag(options, "measure") && !scheduler_measure_suite(scheduler, error))) {
+    g_autoptr(Server) server = tokens ? server_start(api, daemon.address, tokens, error) : NULL;
+    if (!server ||
+        (json_flag(invocation->options, "measure") && !scheduler_measure_suite(scheduler, error))) {
         return false;
     }
     announce(invocation, server);
@@ -72,11 +140,18 @@ static bool run(Invocation *invocation, GError **error)
         return fail(error, ERROR_INPUT, "serve is the server: it takes --listen, not --server");
     }
     const char *path = json_text(invocation->options, "config");
-    g_autoptr(Json) config = path ? config_load(path, error) : NULL;
-    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
-    g_unix_signal_add(SIGINT, on_signal, loop);
-    g_unix_signal_add(SIGTERM, on_signal, loop);
-    return (!path || config) && serve(invocation, config, loop, error);
+    const bool only_checks = json_flag(invocation->options, "check");
+    if (only_checks && !path) {
+        return fail(error, ERROR_INPUT, "--check needs --config FILE");
+    }
+    g_autoptr(Json) config = load_config(invocation, error);
+    if (config && only_checks) {
+        say("%s is valid.", path);
+        invocation->output = json_object_new_object();
+        json_set_flag(invocation->output, "valid", true);
+        return true;
+    }
+    return config && serve(invocation, config, error);
 }
 
 const Command serve_command = {
@@ -84,6 +159,7 @@ const Command serve_command = {
     .arguments = "",
     .summary = "Run the daemon: the job queue, the API and the dashboard",
     .examples = "  warptrend serve --measure\n"
+                "  warptrend serve --check --config warptrend.yaml\n"
                 "  warptrend serve --listen 0.0.0.0:8470 --config warptrend.yaml",
     .options = {serve_options},
     .run = run,

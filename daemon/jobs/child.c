@@ -1,5 +1,7 @@
 #include "jobs/child.h"
 
+#include "base/secrets.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -33,7 +35,7 @@ struct Child {
 
 char **child_environment(void)
 {
-    return g_environ_unsetenv(g_get_environ(), "WARPTREND_TOKEN");
+    return environment_without_secrets();
 }
 
 static void child_clear(void *memory)

@@ -26,7 +26,7 @@ bool command_side_open(Side *side, const char *directory, bool is_built, GError 
     side->directory = g_strdup(directory);
     side->command = command_spec_read(directory, json_get(side->spec, "command"), error);
     if (side->command && !json_text(side->command, "name")) {
-        json_set_text(side->command, "name", default_name);
+        json_set_text(side->command, "name", json_text_or(side->spec, "name", default_name));
     }
     side->program = (Program){
         .job = side->job,

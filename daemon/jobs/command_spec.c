@@ -6,6 +6,7 @@
 const Field command_fields[] = {
     {.name = "name", .type = FIELD_NAME},
     {.name = "run", .type = FIELD_TEXT},
+    {.name = "select", .type = FIELD_TEXT},
     {.name = "argv", .type = FIELD_NAMES},
     {.name = "build", .type = FIELD_TEXT},
     {.name = "test", .type = FIELD_TEXT},
@@ -23,6 +24,7 @@ const Field command_fields[] = {
 typedef struct {
     char *name;
     char *run;
+    char *select;
     char *build;
     char *test;
     char *results;
@@ -42,6 +44,7 @@ typedef struct {
 static const cyaml_schema_field_t manifest_fields[] = {
     YAML_TEXT(YAML_OPTIONAL, Manifest, name),
     YAML_TEXT(YAML_OPTIONAL, Manifest, run),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, select),
     YAML_TEXT(YAML_OPTIONAL, Manifest, build),
     YAML_TEXT(YAML_OPTIONAL, Manifest, test),
     YAML_TEXT(YAML_OPTIONAL, Manifest, results),
@@ -69,6 +72,7 @@ static bool read_manifest(const char *path, Json *command, GError **error)
     if (manifest) {
         json_set_text(command, "name", manifest->name);
         json_set_text(command, "run", manifest->run);
+        json_set_text(command, "select", manifest->select);
         json_set_text(command, "build", manifest->build);
         json_set_text(command, "test", manifest->test);
         json_set_text(command, "results", manifest->results);

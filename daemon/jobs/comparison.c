@@ -71,6 +71,9 @@ static bool is_over(const Comparison *comparison)
     if (comparison->rounds == 0) {
         return false;
     }
+    if (comparison->rules->deadline && g_get_monotonic_time() >= comparison->rules->deadline) {
+        return true;
+    }
     if (comparison->rounds == MAX_ROUNDS || isfinite(limit)) {
         return comparison->rounds == MAX_ROUNDS || elapsed(comparison) >= limit;
     }
@@ -243,12 +246,13 @@ static Json *match_units(const Comparison *comparison, GError **error)
     if (sides[SIDE_A]->failure || sides[SIDE_B]->failure) {
         return json_object_new_object();
     }
-    if (!selection_check_params(comparison->job->request, axes, error)) {
+    if (!sides[SIDE_A]->only && !selection_check_params(comparison->job->request, axes, error)) {
         return NULL;
     }
     g_autoptr(Json) matched =
         pairing_match(sides[SIDE_A]->units, sides[SIDE_B]->units, comparison->rules->may_rename);
-    if (json_length(json_get(matched, "pairs")) > 0 || comparison->rules->stops_at_failure) {
+    if (json_length(json_get(matched, "pairs")) > 0 || comparison->rules->stops_at_failure ||
+        sides[SIDE_A]->only) {
         return g_steal_pointer(&matched);
     }
     for (int i = 0; i < SIDES; i++) {
@@ -269,7 +273,8 @@ Json *comparison_run(Job *job, Side *a, Side *b, const ComparisonRules *rules, G
         .job = job,
         .sides = {a, b},
         .rules = rules,
-        .threshold = json_number_or(job->request, "threshold", 0.01),
+        .threshold =
+            rules->threshold ? rules->threshold : json_number_or(job->request, "threshold", 0.01),
         .cases = cases,
     };
     g_autoptr(Lock) lock = lock_device(job, error);

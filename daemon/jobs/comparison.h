@@ -15,6 +15,8 @@ typedef struct {
     bool stops_at_failure; /* of any case */
     bool uses_all_time;    /* even on cases that are decided */
     size_t min_rounds;     /* before a case may be decided, for a narrower interval */
+    double threshold;      /* if not 0, in place of the request's */
+    int64_t deadline;      /* if not 0, on the monotonic clock */
 } ComparisonRules;
 
 /* Takes the device's lock, and stores each side's readings as a trial run. Answers the report. */

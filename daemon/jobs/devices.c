@@ -154,3 +154,14 @@ Json *devices_environment(const Json *device)
     }
     return environment;
 }
+
+bool devices_check_wanted(const char *name, GError **error)
+{
+    if (strcmp(name, "all") == 0 || strcmp(name, "gpu") == 0) {
+        return true;
+    }
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Json) device = devices_find(name, &problem);
+    return device || error_code(problem) != ERROR_INPUT ||
+           fail(error, ERROR_INPUT, "\"%s\" is not cpu, gpu, all, a GPU's index or its UUID", name);
+}

@@ -19,4 +19,8 @@ const char *devices_cpu_identity(void);
 /* What is stored with a run about the machine and the device. */
 Json *devices_environment(const Json *device);
 
+/* For a schedule or a watch, which also take "gpu" and "all". A GPU that is absent is no mistake.
+ */
+bool devices_check_wanted(const char *name, GError **error);
+
 #endif

@@ -1,15 +1,5 @@
 #include "jobs/differences.h"
 
-G_GNUC_PRINTF(2, 3)
-static void add_sentence(Json *sentences, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    json_append_text(sentences, sentence);
-}
-
 static void compare_kernel(Json *sentences, const char *name, const Json *a, const Json *b)
 {
     static const char *const properties[][2] = {
@@ -24,8 +14,8 @@ static void compare_kernel(Json *sentences, const char *name, const Json *a, con
         Json *before = json_get(a, properties[i][0]);
         Json *after = json_get(b, properties[i][0]);
         if (before && after && strcmp(json_print(before), json_print(after)) != 0) {
-            add_sentence(sentences, "%s: %s went from %s to %s", name, properties[i][1],
-                         json_print(before), json_print(after));
+            json_append_format(sentences, "%s: %s went from %s to %s", name, properties[i][1],
+                               json_print(before), json_print(after));
         }
     }
 }
@@ -40,13 +30,13 @@ static void compare_kernels(Json *sentences, const Json *a, const Json *b, const
         if (json_get(b, a_name)) {
             compare_kernel(sentences, a_name, a_kernel, json_get(b, a_name));
         } else {
-            add_sentence(sentences, "%s is no longer %s", a_name, verb);
+            json_append_format(sentences, "%s is no longer %s", a_name, verb);
         }
     }
     json_object_object_foreach (b, b_name, b_kernel) {
         (void)b_kernel;
         if (!json_get(a, b_name)) {
-            add_sentence(sentences, "%s is newly %s", b_name, verb);
+            json_append_format(sentences, "%s is newly %s", b_name, verb);
         }
     }
 }
@@ -87,9 +77,38 @@ Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json
         const char *before = json_text(a_environment, keys[i]);
         const char *after = json_text(b_environment, keys[i]);
         if (before && after && strcmp(before, after) != 0) {
-            add_sentence(sentences, "%s went from \"%s\" to \"%s\"", keys[i], before, after);
+            json_append_format(sentences, "%s went from \"%s\" to \"%s\"", keys[i], before, after);
         }
     }
     compare_kernels(sentences, json_get(a_build, "kernels"), json_get(b_build, "kernels"), "built");
+    return sentences;
+}
+
+Json *differences_in_machines(const Json *a_environment, const Json *b_environment,
+                              const Json *a_clocks, const Json *b_clocks)
+{
+    const char *const not_the_machine[] = {"seed",     "command",   "cflags",
+                                           "cxxflags", "nvccflags", NULL};
+    Json *sentences = json_object_new_array();
+    if (json_object_is_type(a_environment, json_type_object)) {
+        json_object_object_foreach (a_environment, key, before) {
+            Json *after = json_get(b_environment, key);
+            if (before && after && !json_object_equal(before, after) &&
+                !g_strv_contains(not_the_machine, key)) {
+                json_append_format(sentences, "%s went from %s to %s", key, json_print(before),
+                                   json_print(after));
+            }
+        }
+    }
+    if (json_object_is_type(a_clocks, json_type_object)) {
+        json_object_object_foreach (a_clocks, name, reading) {
+            const double now = json_number(b_clocks, name);
+            if (json_is_number(reading) && g_str_has_suffix(name, "mhz") &&
+                fabs(now / json_object_get_double(reading) - 1) > 0.01) {
+                json_append_format(sentences, "the clock %s went from %s to %g", name,
+                                   json_print(reading), now);
+            }
+        }
+    }
     return sentences;
 }

@@ -11,4 +11,8 @@ Json *differences_in_launches(const Json *a_kernels, const Json *b_kernels);
 Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json *a_environment,
                             const Json *b_environment);
 
+/* Between two runs' environments, and the "clocks" of a result in each. */
+Json *differences_in_machines(const Json *a_environment, const Json *b_environment,
+                              const Json *a_clocks, const Json *b_clocks);
+
 #endif

@@ -126,3 +126,26 @@ char *git_export(const char *path, const char *ref, const char *clone, GError **
                ? g_canonicalize_filename(joined, NULL)
                : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
 }
+
+char *git_redact(const char *text)
+{
+    g_autoptr(GRegex) credentials = g_regex_new("(https?://)[^/ ]*@", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(credentials, text, -1, 0, "\\1", 0, NULL);
+}
+
+char *git_remotely(const char *directory, const char *const *words, GCancellable *cancellable,
+                   GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "env", "GIT_TERMINAL_PROMPT=0", "git", NULL);
+    g_strv_builder_addv(builder, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_autoptr(GError) failure = NULL;
+    GString *output = child_output((const char *const *)argv, directory, cancellable, &failure);
+    if (!output) {
+        g_autofree char *message = git_redact(failure->message);
+        g_set_error_literal(error, failure->domain, failure->code, message);
+        return NULL;
+    }
+    return g_string_free(output, false);
+}

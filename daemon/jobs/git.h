@@ -24,4 +24,11 @@ bool git_check_out(const char *clone, const char *commit, GError **error);
  * original alone. Answers the same path there. */
 char *git_export(const char *path, const char *ref, const char *clone, GError **error);
 
+/* For what talks to a remote: it asks for no password, and its error quotes none. */
+char *git_remotely(const char *directory, const char *const *words, GCancellable *cancellable,
+                   GError **error);
+
+/* A text without the user names and passwords of the URLs in it. */
+char *git_redact(const char *text);
+
 #endif

@@ -127,8 +127,45 @@ Json *program_test(Program *program, GError **error)
     return run_step(program, "test", "wrong", error);
 }
 
-static char **run_words(const Json *command)
+static gboolean fill_placeholder(const GMatchInfo *match, GString *result, void *values)
 {
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_string_append(result, json_text(values, name));
+    return false;
+}
+
+void program_select(Program *program, const Json *cases)
+{
+    const char *template = json_text(program->command, "select");
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) words = g_string_new(NULL);
+    g_autoptr(GString) pattern = g_string_new("^(");
+    JSON_EACH (c, template ? cases : NULL) {
+        const char *name = json_text_or(c, "selector", json_text(c, "benchmark"));
+        if (g_hash_table_add(seen, (void *)name)) {
+            g_autofree char *word = g_shell_quote(name);
+            g_autofree char *literal = g_regex_escape_string(name, -1);
+            g_string_append_printf(pattern, "%s%s", words->len ? "|" : "", literal);
+            g_string_append_printf(words, "%s%s", words->len ? " " : "", word);
+        }
+    }
+    g_autofree char *quoted = g_shell_quote(g_string_append(pattern, ")$")->str);
+    g_autoptr(Json) values = json_object_new_object();
+    json_set_text(values, "names", words->str);
+    json_set_text(values, "pattern", quoted);
+    g_autoptr(GRegex) placeholder = g_regex_new("\\{(names|pattern)\\}", 0, 0, NULL);
+    g_free(program->selected);
+    program->selected = template ? g_regex_replace_eval(placeholder, template, -1, 0, 0,
+                                                        fill_placeholder, values, NULL)
+                                 : NULL;
+}
+
+static char **run_words(const Program *program)
+{
+    const Json *command = program->command;
+    if (program->selected) {
+        return g_strdupv((char *[]){"/bin/sh", "-c", program->selected, NULL});
+    }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     JSON_EACH (word, json_get(command, "argv")) {
         g_strv_builder_add(words, json_object_get_string(word));
@@ -182,7 +219,7 @@ Json *program_run(Program *program, GError **error)
     struct stat after = {0};
     const bool existed = result_path && stat(result_path, &before) == 0;
 
-    g_auto(GStrv) argv = run_words(program->command);
+    g_auto(GStrv) argv = run_words(program);
     g_autoptr(Child) child = NULL;
     g_autoptr(Json) outcome =
         execute(program, (const char *const *)argv, MAX_OUTPUT, "crashed", &child, error);

@@ -9,6 +9,7 @@ typedef struct {
     const Json *command;
     const char *directory;
     const char *origin; /* the directory of which this is a copy, or NULL */
+    char *selected;     /* the shell command that runs only some cases, or NULL */
     bool has_run;
 } Program;
 
@@ -21,6 +22,9 @@ Json *program_test(Program *program, GError **error);
 
 /* One execution; if it is "ok", the outcome has the "entries" of command_results_parse. */
 Json *program_run(Program *program, GError **error);
+
+/* Has later runs use the command's "select" template, if it has one, for these results. */
+void program_select(Program *program, const Json *cases);
 
 /* Links the command's shared data from the origin into the copy. */
 bool program_link_shared(const Program *program, GError **error);

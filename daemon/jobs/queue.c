@@ -2,10 +2,6 @@
 
 #include "jobs/devices.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 const JobKind *queue_find_kind(const Queue *queue, const char *name)
 {
     for (const JobKind *const *kind = queue->kinds; *kind; kind++) {
@@ -16,18 +12,9 @@ const JobKind *queue_find_kind(const Queue *queue, const char *name)
     return NULL;
 }
 
-char *queue_wake_path(const Queue *queue)
-{
-    return g_build_filename(queue->data_directory, "wake", NULL);
-}
-
 void queue_wake(const Queue *queue)
 {
-    g_autofree char *path = queue_wake_path(queue);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0 || close(fd) != 0) {
-        say("cannot write %s: %s", path, g_strerror(errno));
-    }
+    wake_send(queue->data_directory, WAKE_WORK);
 }
 
 static Json *find_device(const Json *request, GError **error)

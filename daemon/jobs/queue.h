@@ -3,6 +3,7 @@
 #define WARPTREND_JOBS_QUEUE_H
 
 #include "jobs/job.h"
+#include "jobs/wake.h"
 #include "store/jobs.h"
 
 /* This process's place at the queue. */
@@ -20,8 +21,7 @@ Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priori
 
 Json *queue_cancel(const Queue *queue, Store *store, int64_t id, GError **error);
 
-/* The file that runners watch, and that is written to make them look at the queue. */
-char *queue_wake_path(const Queue *queue);
+/* Makes every runner look at the queue. */
 void queue_wake(const Queue *queue);
 
 #endif

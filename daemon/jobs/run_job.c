@@ -10,6 +10,7 @@
 #include "jobs/snapshot.h"
 #include "jobs/source.h"
 #include "jobs/tester.h"
+#include "jobs/wake.h"
 #include "store/runs.h"
 #include "store/series.h"
 
@@ -48,6 +49,7 @@ Json *run_document_store(Job *job, Json *document, GError **error)
     g_autoptr(Json) stored = store_add_run(job->store, document, job->id, error);
     g_autoptr(Json) results =
         stored ? store_list_results(job->store, json_int(stored, "id"), true, error) : NULL;
+    wake_send(job->data_directory, WAKE_RESULTS);
     return results ? new_result(json_get(stored, "id"), results) : NULL;
 }
 
@@ -70,14 +72,14 @@ static bool record_build_failure(Job *job, Json *document, const char *message, 
 {
     g_autofree char *name = source_accept(job->request, NULL);
     g_autofree char *method = tester_method(job);
-    g_autofree char *reason = g_utf8_substring(message, 0, MIN(g_utf8_strlen(message, -1), 4000));
     const SeriesFilter filter = {
         .project = json_text_or(job->request, "project", "default"),
         .benchmark = name ? name : "",
         .device = json_text(job->device, "name"),
     };
     g_autoptr(Json) known = store_list_series(job->store, &filter, (Page){.limit = 10000}, error);
-    g_autoptr(Json) outcome = reply_new("build-failed", "%s", reason);
+    g_autoptr(Json) outcome = reply_new("build-failed", "%s", message);
+    reply_shorten(outcome);
     Json *results = json_get(document, "results");
     JSON_EACH (series, json_get(known, "items")) {
         const Trial trial = {.c = series, .variant = json_text(series, "variant")};

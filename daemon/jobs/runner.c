@@ -236,7 +236,7 @@ static bool announce(Runner *runner, GError **error)
 
 static bool watch_queue(Runner *runner, GError **error)
 {
-    g_autofree char *path = queue_wake_path(runner->queue);
+    g_autofree char *path = wake_path(runner->queue->data_directory, WAKE_WORK);
     queue_wake(runner->queue); /* makes the file */
     runner->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     g_autofree char *presence = presence_path(runner);

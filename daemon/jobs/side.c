@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "jobs/command_results.h"
+#include "jobs/comparison_case.h"
 #include "jobs/git.h"
 #include "jobs/run_job.h"
 #include "jobs/selection.h"
@@ -94,7 +95,9 @@ static bool open_checkpoint(Side *side, GError **error)
         if (!json_text(tree, "main")) {
             const Json *build = json_get(checkpoint, "build");
             side->known_check = g_intern_string(json_text(build, "check"));
-            return command_side_open(side, directory, true, error);
+            g_autofree char *inner =
+                g_canonicalize_filename(json_text_or(tree, "inner", "."), directory);
+            return command_side_open(side, inner, true, error);
         }
         if (file_side_load(side, json_get(checkpoint, "build"), directory)) {
             return true;
@@ -103,6 +106,12 @@ static bool open_checkpoint(Side *side, GError **error)
     job_say(job, "%s is rebuilt from its source: its build cannot be used as it is",
             json_text(side->spec, "label"));
     side->was_rebuilt = true;
+    /* A watch's checkpoint has its source in the watch's clone. */
+    if (json_text(tree, "commit")) {
+        json_set_text(side->spec, "benchmark", json_text(tree, "path"));
+        json_set_text(side->spec, "ref", json_text(tree, "commit"));
+        return open_revision(side, error);
+    }
     g_autoptr(Json) snapshot = tree_load(job->store, tree, NULL, error);
     return snapshot && open_snapshot(side, snapshot, NULL, error);
 }
@@ -147,15 +156,52 @@ Side *side_open(Job *job, Json *spec, const char *keep_in, GError **error)
 void side_free(Side *side)
 {
     g_clear_pointer(&side->judge, judge_free);
-    Json *const owned[] = {side->spec,    side->revision,       side->environment,
-                           side->failure, side->build,          side->difference,
-                           side->catalog, side->checked,        side->command,
-                           side->units,   side->skipped_checks, side->kept_source};
+    Json *const owned[] = {side->spec,    side->revision,   side->environment,    side->failure,
+                           side->build,   side->difference, side->catalog,        side->checked,
+                           side->command, side->units,      side->skipped_checks, side->kept_source,
+                           side->only};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++) {
         json_object_put(owned[i]);
     }
+    g_free(side->program.selected);
     g_free(side->directory);
     g_free(side);
+}
+
+void side_narrow(Side *side, Json *cases)
+{
+    json_object_get(cases);
+    json_object_put(side->only);
+    side->only = cases;
+    if (side->command) {
+        /* Its test is not run twice. */
+        side->known_check =
+            side->units && !side->failure ? command_side_check(side) : side->known_check;
+        program_select(&side->program, cases);
+    }
+    g_clear_pointer(&side->units, json_object_put);
+}
+
+static Json *keep_wanted(const Side *side, Json *units)
+{
+    if (!units || !side->only) {
+        return units;
+    }
+    g_autoptr(Json) all = units;
+    g_autoptr(Json) wanted = json_object_new_object();
+    JSON_EACH (names, side->only) {
+        g_autofree char *key = entry_key(names);
+        json_set_flag(wanted, key, true);
+    }
+    Json *kept = json_object_new_array();
+    JSON_EACH (unit, all) {
+        g_autoptr(Json) names = unit_names(unit);
+        g_autofree char *key = entry_key(names);
+        if (json_get(wanted, key)) {
+            json_append(kept, json_object_get(unit));
+        }
+    }
+    return kept;
 }
 
 const Json *side_units(Side *side, GError **error)
@@ -163,8 +209,8 @@ const Json *side_units(Side *side, GError **error)
     if (!side->units && side->failure) {
         side->units = json_object_new_array();
     } else if (!side->units) {
-        side->units =
-            side->command ? command_side_units(side, error) : file_side_units(side, error);
+        side->units = keep_wanted(side, side->command ? command_side_units(side, error)
+                                                      : file_side_units(side, error));
     }
     return side->units;
 }

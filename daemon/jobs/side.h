@@ -11,6 +11,7 @@ typedef struct Side {
     Json *revision;
     Json *environment;
     Json *patterns; /* the variants, or a command's results, to measure; NULL for all */
+    Json *only;     /* see side_narrow */
     bool was_rebuilt;
 
     /* {"status", "reason"} if it does not build, or its test or its first run fails. */
@@ -45,6 +46,9 @@ typedef struct Side {
 Side *side_open(Job *job, Json *spec, const char *keep_in, GError **error);
 void side_free(Side *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Side, side_free)
+
+/* From now on its units are only those with the names of one of `cases`. */
+void side_narrow(Side *side, Json *cases);
 
 /* The functions below need the device's lock. */
 

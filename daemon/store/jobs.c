@@ -53,10 +53,13 @@ Json *store_count_jobs(Store *store, GError **error)
 
 Json *store_claim_job(Store *store, int64_t runner, GError **error)
 {
+    /* A night is long, and holds its device only while it measures, so others may slip in. */
     return sql_rows(store,
                     "UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
-                    " SELECT id FROM jobs WHERE state = 'queued' AND runner = ?1 AND device NOT IN"
-                    "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1)"
+                    " SELECT id FROM jobs next WHERE state = 'queued' AND runner = ?1"
+                    " AND device NOT IN"
+                    "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1"
+                    "  AND (kind != 'watch' OR next.priority = 0))"
                     " ORDER BY priority DESC, id LIMIT 1)"
                     " RETURNING id, kind, title, device, request AS \"request:json\"",
                     VALUES(sql_int(runner), now()), error);
@@ -153,7 +156,8 @@ Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error)
 {
     return sql_rows(
         store,
-        "SELECT s.device, j.created, j.state IN ('queued', 'running') AS \"is_pending:flag\""
+        "SELECT s.device, j.created, j.state, j.error, j.result NOT NULL AS \"has_result:flag\","
+        " j.state = 'failed' AND j.result ->> 'run' NOT NULL AS \"has_run:flag\""
         " FROM scheduled s JOIN jobs j ON j.id = s.job"
         " WHERE s.schedule = ? AND s.benchmark = ? AND s.wanted_device = ?",
         VALUES(sql_text(key->schedule), sql_text(key->benchmark), sql_text(key->wanted_device)),

@@ -51,7 +51,8 @@ typedef struct {
     const char *wanted_device;
 } ScheduleKey;
 
-/* A list of none or one: {"device", "created" in microseconds, "is_pending"} of its last job. */
+/* A list of none or one: its last job's {"device", "created" in microseconds, "state", "error",
+ * "has_result", "has_run"}. A watch's key has no benchmark. */
 Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error);
 bool store_set_scheduled(Store *store, const ScheduleKey *key, const char *device, int64_t job,
                          GError **error);

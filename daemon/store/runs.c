@@ -92,6 +92,7 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
     " s.params AS \"params:json\", s.device, s.metric, s.method, s.unit,"                          \
     " s.higher_is_better AS \"higher_is_better:flag\", r.status, r.reason, r.value, r.low,"        \
     " r.high, r.bytes, r.flops, r.detail AS \":merge\","                                           \
+    " (SELECT reason FROM exclusions WHERE result = r.id) AS excluded,"                            \
     " iif(?2, r.samples, NULL) AS \"samples:doubles\""                                             \
     " FROM results r JOIN series s ON s.id = r.series"
 

@@ -4,11 +4,12 @@
 
 #define SERIES_COLUMNS                                                                             \
     "id, project, benchmark, variant, params AS \"params:json\", device, metric, method, unit,"    \
-    " higher_is_better AS \"higher_is_better:flag\""
+    " higher_is_better AS \"higher_is_better:flag\", muted_until AS \"muted_until:time\""
 
 #define POINT_COLUMNS                                                                              \
     "r.id AS result, r.run, r.time AS \"time:time\", runs.commit_id AS \"commit\", runs.branch,"   \
-    " iif(r.is_tracked, 'track', 'trial') AS purpose, r.status, r.value, r.low, r.high, r.reason"
+    " iif(r.is_tracked, 'track', 'trial') AS purpose, r.status, r.value, r.low, r.high, r.reason," \
+    " (SELECT reason FROM exclusions WHERE result = r.id) AS excluded"
 
 #define LATEST_RESULT(series)                                                                      \
     "(SELECT id FROM results WHERE series = " series                                               \
@@ -94,9 +95,9 @@ Json *store_list_benchmarks(Store *store, GError **error)
 
 Json *store_count_rows(Store *store, GError **error)
 {
-    /* None of these rows is ever deleted, so the last id is their number. */
+    /* No run or result is ever deleted, so the last id is their number. */
     return sql_row(store, "table",
-                   "SELECT (SELECT coalesce(max(id), 0) FROM series) AS series,"
+                   "SELECT (SELECT count(*) FROM series) AS series,"
                    " (SELECT coalesce(max(id), 0) FROM runs) AS runs,"
                    " (SELECT coalesce(max(id), 0) FROM results) AS results",
                    NULL, error);

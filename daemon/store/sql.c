@@ -58,10 +58,8 @@ static int bind_value(sqlite3_stmt *statement, int index, const Value *value)
     }
 }
 
-typedef void (*RowReader)(sqlite3_stmt *statement, void *context);
-
-static bool each_row(Store *store, const char *sql, const Value *values, RowReader read,
-                     void *context, GError **error)
+bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
+              GError **error)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
     if (!statement) {
@@ -146,13 +144,13 @@ static void append_row(sqlite3_stmt *statement, void *rows)
 
 bool sql_run(Store *store, const char *sql, const Value *values, GError **error)
 {
-    return each_row(store, sql, values, NULL, NULL, error);
+    return sql_each(store, sql, values, NULL, NULL, error);
 }
 
 Json *sql_rows(Store *store, const char *sql, const Value *values, GError **error)
 {
     g_autoptr(Json) rows = json_object_new_array();
-    return each_row(store, sql, values, append_row, rows, error) ? g_steal_pointer(&rows) : NULL;
+    return sql_each(store, sql, values, append_row, rows, error) ? g_steal_pointer(&rows) : NULL;
 }
 
 Json *sql_row(Store *store, const char *what, const char *sql, const Value *values, GError **error)
@@ -173,7 +171,7 @@ bool sql_integer(Store *store, const char *sql, const Value *values, int64_t *in
                  GError **error)
 {
     *integer = 0;
-    return each_row(store, sql, values, read_integer, integer, error);
+    return sql_each(store, sql, values, read_integer, integer, error);
 }
 
 static void read_bytes(sqlite3_stmt *statement, void *context)
@@ -189,7 +187,7 @@ GBytes *sql_bytes(Store *store, const char *what, const char *sql, const Value *
                   GError **error)
 {
     g_autoptr(GBytes) bytes = NULL;
-    if (!each_row(store, sql, values, read_bytes, &bytes, error)) {
+    if (!sql_each(store, sql, values, read_bytes, &bytes, error)) {
         return NULL;
     }
     return bytes ? g_steal_pointer(&bytes)

@@ -55,4 +55,14 @@ Json *sql_page(Store *store, const char *key, Page page, const char *sql, const 
 /* Any number of statements, prepared each time. */
 bool sql_script(Store *store, const char *script, GError **error);
 
+/* For rows that are too many to be worth objects. */
+typedef void (*RowReader)(sqlite3_stmt *statement, void *context);
+bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
+              GError **error);
+
+/* The columns that name the series `s`. */
+#define SERIES_NAMES                                                                               \
+    "s.project, s.benchmark, s.variant, s.params AS \"params:json\", s.device, s.metric,"          \
+    " s.method, s.unit, s.higher_is_better AS \"higher_is_better:flag\""
+
 #endif

@@ -138,3 +138,8 @@ void store_close(Store *store)
     }
     g_free(store);
 }
+
+int64_t store_count_writes(Store *store)
+{
+    return sqlite3_total_changes64(store->db);
+}

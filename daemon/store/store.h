@@ -17,6 +17,9 @@ bool store_begin(Store *store, GError **error);
 /* Commits if `succeeded`, and otherwise rolls back. Returns whether it committed. */
 bool store_end(Store *store, bool succeeded, GError **error);
 
+/* A count that grows with each row that this connection changes. */
+int64_t store_count_writes(Store *store);
+
 /* Which part of a list is wanted: `limit` items after the one with the id `cursor`, or 0. */
 typedef struct {
     int64_t cursor;

@@ -1,62 +1,156 @@
 #include "workflows/config.h"
 
 #include "base/times.h"
-#include "base/yaml.h"
 #include "jobs/selection.h"
-#include "jobs/source.h"
+#include "notify/transfer.h"
+#include "workflows/config_section.h"
+
+static const ConfigSection *const sections[] = {&schedules_section, &watches_section,
+                                                &channels_section};
+
+struct ConfigPlace {
+    const char *file;
+    const char *section;
+    unsigned index;
+};
 
 typedef struct {
-    char *name;
-    char *every;
-    char *project;
-    char **benchmarks;
-    unsigned benchmarks_count;
-    char **devices;
-    unsigned devices_count;
-    char **variants;
-    unsigned variants_count;
-    char **params;
-    unsigned params_count;
-} ScheduleEntry;
+    char *entries;
+    unsigned entries_count;
+} SectionList;
 
 typedef struct {
+    SectionList lists[G_N_ELEMENTS(sections)];
     char *listen;
-    ScheduleEntry *schedules;
-    unsigned schedules_count;
+    char *public_url;
+    char *digest;
 } ConfigFile;
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
-static const cyaml_schema_field_t schedule_fields[] = {
-    YAML_TEXT(YAML_REQUIRED, ScheduleEntry, name),
-    YAML_TEXT(YAML_REQUIRED, ScheduleEntry, every),
-    YAML_TEXT(YAML_OPTIONAL, ScheduleEntry, project),
-    YAML_TEXTS(YAML_REQUIRED, ScheduleEntry, benchmarks),
-    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, devices),
-    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, variants),
-    YAML_TEXTS(YAML_OPTIONAL, ScheduleEntry, params),
-    CYAML_FIELD_END,
-};
-
-static const cyaml_schema_value_t schedule_schema = {
-    CYAML_VALUE_MAPPING(CYAML_FLAG_DEFAULT, ScheduleEntry, schedule_fields),
-};
-
-static const cyaml_schema_field_t file_fields[] = {
+static const cyaml_schema_field_t setting_fields[] = {
     YAML_TEXT(YAML_OPTIONAL, ConfigFile, listen),
-    CYAML_FIELD_SEQUENCE("schedules", YAML_OPTIONAL, ConfigFile, schedules, &schedule_schema, 0,
-                         CYAML_UNLIMITED),
-    CYAML_FIELD_END,
+    YAML_TEXT(YAML_OPTIONAL, ConfigFile, public_url),
+    YAML_TEXT(YAML_OPTIONAL, ConfigFile, digest),
 };
+
+static cyaml_schema_field_t section_field(size_t index)
+{
+    const ConfigSection *section = sections[index];
+    cyaml_schema_field_t field =
+        CYAML_FIELD_SEQUENCE(section->key, YAML_OPTIONAL, SectionList, entries,
+                             section->entry_schema, 0, CYAML_UNLIMITED);
+    const uint32_t offset = (uint32_t)(offsetof(ConfigFile, lists) + index * sizeof(SectionList));
+    field.data_offset += offset;
+    field.count_offset += offset;
+    field.value.data_size = section->entry_schema->data_size;
+    return field;
+}
 /* NOLINTEND(bugprone-sizeof-expression) */
 
-static const cyaml_schema_value_t file_schema = {
-    CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, ConfigFile, file_fields),
-};
+bool config_blame(const ConfigPlace *place, GError **error, const char *member_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, member_format);
+    g_autofree char *member = g_strdup_vprintf(member_format, arguments);
+    va_end(arguments);
+    g_autofree char *whole = g_strdup_printf("%s[%u].%s", place->section, place->index, member);
+    return yaml_blame(place->file, whole, error);
+}
+
+char *config_path(const ConfigPlace *place, const char *path)
+{
+    g_autofree char *file = g_canonicalize_filename(place->file, NULL);
+    g_autofree char *directory = g_path_get_dirname(file);
+    return g_canonicalize_filename(path, directory);
+}
+
+static bool read_section(const ConfigSection *section, const SectionList *list, const char *path,
+                         Json *config, GError **error)
+{
+    Json *results = json_add_array(config, section->key);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < list->entries_count; i++) {
+        const ConfigPlace place = {path, section->key, i};
+        const void *entry = list->entries + (size_t)i * section->entry_schema->data_size;
+        Json *result = json_append_object(results);
+        if (!section->read(entry, &place, result, error)) {
+            return false;
+        }
+        const char *name = json_text(result, "name");
+        if (!g_hash_table_add(names, (void *)name)) {
+            fail(error, ERROR_INPUT, "an earlier entry is named \"%s\" too", name);
+            return config_blame(&place, error, "name");
+        }
+    }
+    return true;
+}
+
+static bool check_listen(const char *address, GError **error)
+{
+    g_autoptr(GSocketConnectable) parsed = g_network_address_parse(address, 0, NULL);
+    const char *host = parsed ? g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)) : "";
+    return host[strspn(host, "0123456789")] != '\0' ||
+           fail(error, ERROR_INPUT, "\"%s\" is not HOST:PORT", address);
+}
+
+static bool check_public_url(const char *url, GError **error)
+{
+    return url_check(url, "http,https", error) &&
+           (!strpbrk(url, "?#") ||
+            fail(error, ERROR_INPUT, "it must be the dashboard's root, without ? or #"));
+}
+
+static bool read_settings(const ConfigFile *file, const char *path, Json *config, GError **error)
+{
+    int digest = 0;
+    if (file->listen && !check_listen(file->listen, error)) {
+        return yaml_blame(path, "listen", error);
+    }
+    if (file->public_url && !check_public_url(file->public_url, error)) {
+        return yaml_blame(path, "public_url", error);
+    }
+    if (file->digest && !time_of_day_parse(file->digest, &digest, error)) {
+        return yaml_blame(path, "digest", error);
+    }
+    json_set_text(config, "listen", file->listen);
+    json_set_text(config, "public_url", file->public_url);
+    json_set(config, "digest", file->digest ? json_object_new_int(digest) : NULL);
+    return true;
+}
+
+static Json *convert(const ConfigFile *file, const char *path, GError **error)
+{
+    g_autoptr(Json) config = json_object_new_object();
+    bool is_valid = read_settings(file, path, config, error);
+    for (size_t i = 0; is_valid && i < G_N_ELEMENTS(sections); i++) {
+        is_valid = read_section(sections[i], &file->lists[i], path, config, error);
+    }
+    return is_valid ? g_steal_pointer(&config) : NULL;
+}
+
+Json *config_load(const char *path, GError **error)
+{
+    cyaml_schema_field_t fields[G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections) + 1] = {0};
+    memcpy(fields, setting_fields, sizeof setting_fields);
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
+        fields[G_N_ELEMENTS(setting_fields) + i] = section_field(i);
+    }
+    const cyaml_schema_value_t schema = {
+        CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, ConfigFile, fields),
+    };
+    ConfigFile *file = NULL;
+    if (!yaml_load(path, &schema, (void **)&file, error)) {
+        return NULL;
+    }
+    Json *config = convert(file ? file : &(ConfigFile){0}, path, error);
+    yaml_free(&schema, file);
+    return config;
+}
 
 /* In YAML, [n=1,2] is the two items "n=1" and "2". */
-static Json *join_assignments(char **items, unsigned count)
+Json *config_read_params(char **items, unsigned count, GError **error)
 {
-    Json *assignments = json_object_new_array();
+    g_autoptr(Json) assignments = json_object_new_array();
     for (unsigned i = 0; i < count;) {
         g_autoptr(GString) assignment = g_string_new(items[i++]);
         while (i < count && !strchr(items[i], '=')) {
@@ -64,76 +158,5 @@ static Json *join_assignments(char **items, unsigned count)
         }
         json_append_text(assignments, assignment->str);
     }
-    return assignments;
-}
-
-static bool add_benchmarks(Json *schedule, const ScheduleEntry *entry, const char *directory,
-                           GError **error)
-{
-    Json *benchmarks = json_add_array(schedule, "benchmarks");
-    for (unsigned i = 0; i < entry->benchmarks_count; i++) {
-        const char *name = entry->benchmarks[i];
-        g_autofree char *path =
-            strpbrk(name, "./") ? g_canonicalize_filename(name, directory) : g_strdup(name);
-        g_autoptr(Json) request = json_object_new_object();
-        json_set_text(request, "benchmark", path);
-        g_autofree char *title = source_accept(request, error);
-        if (!title) {
-            return false;
-        }
-        json_append_text(benchmarks, path);
-    }
-    return true;
-}
-
-static bool add_schedule(Json *schedules, const ScheduleEntry *entry, const char *directory,
-                         GError **error)
-{
-    JSON_EACH (earlier, schedules) {
-        if (json_text_is(earlier, "name", entry->name)) {
-            return fail(error, ERROR_INPUT, "another schedule has that name");
-        }
-    }
-    double every;
-    g_autoptr(Json) assignments = join_assignments(entry->params, entry->params_count);
-    g_autoptr(Json) params = selection_parse_params(assignments, error);
-    if (!params || !interval_parse(entry->every, &every, error)) {
-        return false;
-    }
-    Json *schedule = json_append_object(schedules);
-    json_set_text(schedule, "name", entry->name);
-    json_set_number(schedule, "every", every);
-    json_set(schedule, "devices", yaml_texts_to_json(entry->devices, entry->devices_count));
-    Json *request = json_add_object(schedule, "request");
-    json_set_text(request, "project", entry->project);
-    json_set(request, "variants", yaml_texts_to_json(entry->variants, entry->variants_count));
-    json_set(request, "params", g_steal_pointer(&params));
-    return add_benchmarks(schedule, entry, directory, error);
-}
-
-static Json *convert(const ConfigFile *file, const char *path, GError **error)
-{
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *directory = g_path_get_dirname(absolute);
-    g_autoptr(Json) config = json_object_new_object();
-    json_set_text(config, "listen", file->listen);
-    Json *schedules = json_add_array(config, "schedules");
-    for (unsigned i = 0; i < file->schedules_count; i++) {
-        if (!add_schedule(schedules, &file->schedules[i], directory, error)) {
-            g_prefix_error(error, "%s: schedule \"%s\": ", path, file->schedules[i].name);
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&config);
-}
-
-Json *config_load(const char *path, GError **error)
-{
-    ConfigFile *file = NULL;
-    if (!yaml_load(path, &file_schema, (void **)&file, error)) {
-        return NULL;
-    }
-    Json *config = convert(file ? file : &(ConfigFile){0}, path, error);
-    yaml_free(&file_schema, file);
-    return config;
+    return selection_parse_params(assignments, error);
 }

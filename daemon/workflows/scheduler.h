@@ -1,4 +1,4 @@
-/* Queues the configuration's schedules when they are due. It lives on GLib's main context. */
+/* Queues schedules, watches and the digest when they are due. It lives on GLib's main context. */
 #ifndef WARPTREND_WORKFLOWS_SCHEDULER_H
 #define WARPTREND_WORKFLOWS_SCHEDULER_H
 
@@ -6,10 +6,12 @@
 
 typedef struct Scheduler Scheduler;
 
-/* `schedules` are config_load's, and may be NULL. */
-Scheduler *scheduler_start(const Queue *queue, Json *schedules, GError **error);
+Scheduler *scheduler_start(const Queue *queue, GError **error);
 void scheduler_stop(Scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_stop)
+
+/* Replaces its schedules and watches with those of `config`, which is config_load's. */
+bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error);
 
 /* Queues each bundled benchmark on every device, once. */
 bool scheduler_measure_suite(Scheduler *scheduler, GError **error);

@@ -4,12 +4,14 @@ import { cpus, loadavg } from 'node:os';
 import { Sandbox } from '../support/harness.js';
 import { measureComparison } from './comparison.js';
 import { measureCpuTiming } from './cpu.js';
+import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
 const TOPICS = {
   cpu: { title: 'CPU timing against Google Benchmark', measure: measureCpuTiming },
   comparison: { title: 'The comparison, under load', measure: measureComparison },
+  detector: { title: 'The detector', measure: measureDetector },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 

@@ -13,8 +13,14 @@ $(BENCH_DIR)/google-benchmark: tests/bench/cpu/google.cpp $(BENCH_DIR)/libtimed.
 	@$(CXX) -std=c++17 -Wall -Wextra -O3 -march=native $< -L$(@D) -ltimed $(RUNPATH)'$$ORIGIN' \
 		$(shell pkg-config --cflags --libs benchmark) -o $@
 
+$(call objects,tests/bench/detector.c): INCLUDES = $(DAEMON_INCLUDES)
+$(BENCH_DIR)/detector: $(call objects,tests/bench/detector.c $(wildcard daemon/analysis/*.c))
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(LINK) $^ $(DAEMON_LIBS) -o $@
+
 .PHONY: bench bench-gpu bench-programs
-bench-programs: all $(BENCH_DIR)/google-benchmark
+bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector
 
 # The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
 bench:

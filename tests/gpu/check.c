@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "gallery.h"
+#include "night.h"
 #include "report.h"
 
 #define SPIN_NS 1e6
@@ -227,6 +228,7 @@ static const struct check CHECKS[] = {
     {"NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
     {"The events timer reads a known duration", events_read_right, "plain"},
     {"Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
+    {"A watch names the slower commit, and what changed", night_names_the_commit, ""},
     {"An illegal access is survived", survives_illegal_access, "access_*"},
     {"A kernel that outlasts its deadline is survived", survives_missed_deadline, "deadline_*"},
 };

@@ -11,7 +11,7 @@ $(BUILD)/gpu-check $(BUILD)/gpu-bench: $(BUILD)/gpu-%: $(BUILD)/obj/tests/gpu/%.
 	@echo "LINK $@"
 	@$(LINK) $^ $(shell pkg-config --libs $(GPU_CHECK_PACKAGES)) -lm -o $@
 
-$(BUILD)/gpu-check: $(call objects,tests/gpu/gallery.c)
+$(BUILD)/gpu-check: $(call objects,tests/gpu/gallery.c tests/gpu/night.c)
 
 .PHONY: gpu-programs gpu-bundle pack-gpu-bundle
 gpu-programs: all $(BUILD)/gpu-check $(BUILD)/gpu-bench

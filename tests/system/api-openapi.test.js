@@ -5,9 +5,11 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { result, serve } from '../support/api.js';
+import { result } from '../support/api.js';
 import { root } from '../support/harness.js';
 import { printing } from '../support/programs.js';
+import { httpReceiver } from '../support/receivers.js';
+import { Watched } from '../support/watched.js';
 
 const description = JSON.parse(readFileSync(join(root, 'schema/openapi.json'), 'utf8'));
 
@@ -77,6 +79,31 @@ async function exerciseCampaigns(daemon, call) {
   }
 }
 
+async function exerciseAlerts(daemon, repo, call) {
+  const night = async () => {
+    const body = { kind: 'watch', watch: 'w' };
+    await daemon.job((await call('POST /api/v1/jobs', { body, status: 202 })).id);
+  };
+  repo.commit({ a: 1 });
+  await call('POST /api/v1/watches', { body: { name: 'w', repository: repo.path, repeat: 1 } });
+  await night();
+  repo.commit({ a: 2 });
+  await night();
+  const [{ id, worst }] = (await call('GET /api/v1/regressions')).items;
+  await call('GET /api/v1/regressions/{id}', { id });
+  await call('POST /api/v1/regressions/{id}/state', { id, body: { state: 'acknowledged' } });
+  await call('POST /api/v1/series/{id}/mute', { id: worst.series, body: { until: '2030-01-01' } });
+  await call('POST /api/v1/results/{id}/exclude', { id: worst.result, body: { reason: 'fan' } });
+  await call('POST /api/v1/benchmarks/rename', { body: { project: 'w', from: 'a', to: 'b' } });
+  const note = await call('POST /api/v1/annotations', { body: { text: 'x' }, status: 201 });
+  await call('POST /api/v1/annotations/{id}/remove', { id: note.id });
+  await call('POST /api/v1/detect', { body: { csv: 'value\n1\n' } });
+  await call('GET /api/v1/watches/{id}', { id: 'w' });
+  await call('POST /api/v1/watches/{id}/remove', { id: 'w' });
+  const message = await call('POST /api/v1/channels/test', { body: {}, status: 202 });
+  await call('GET /api/v1/messages/{id}', { id: message.id });
+}
+
 test('the description has the routes of the route table, and no others', () => {
   const table = readFileSync(join(root, 'daemon/api/routes.c'), 'utf8');
   const routes = [...table.matchAll(/\{\s*"([A-Z]+)",\s*"(\/[^"]*)"/g)].map(
@@ -94,7 +121,10 @@ test('every write is described as needing the token', () => {
 });
 
 test('every operation answers as described', async (t) => {
-  const daemon = await serve(t);
+  const repo = new Watched(t);
+  const { channel } = await httpReceiver(t);
+  const config = repo.sandbox.write('config.yaml', `channels:\n${channel}`);
+  const daemon = await repo.sandbox.serve(['--config', config]);
   const called = new Set();
   const call = (operation, options = {}) => {
     called.add(operation);
@@ -135,6 +165,7 @@ test('every operation answers as described', async (t) => {
     }
   }
   await exerciseCampaigns(daemon, call);
+  await exerciseAlerts(daemon, repo, call);
   for (const operation of operations.filter((name) => /^GET [^{]*$/.test(name))) {
     await call(operation);
   }

@@ -13,7 +13,7 @@ const PROGRAMS = [
 ];
 const PACKAGES = [
   ...['libglib2.0-dev', 'libjson-c-dev', 'libsqlite3-dev', 'libmicrohttpd-dev', 'libcyaml-dev'],
-  'libcsv-dev',
+  ...['libcsv-dev', 'libyaml-dev'],
   ...['libcurl4-openssl-dev', 'libcmocka-dev', 'libbenchmark-dev', 'fonts-dejavu-core'],
 ];
 const INSTALL = 'install --yes --no-remove --no-install-recommends';

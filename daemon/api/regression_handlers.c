@@ -1,0 +1,164 @@
+/* Routes for regressions and their triage. */
+#include "api/handlers.h"
+
+#include "base/date_text.h"
+#include "import/history.h"
+#include "store/regressions.h"
+#include "store/runs.h"
+#include "store/series.h"
+#include "store/triage.h"
+#include "workflows/alerts.h"
+#include "workflows/detection.h"
+
+#include <microhttpd.h>
+
+#define STATES "suspected confirmed acknowledged accepted dismissed fixed"
+
+Json *list_regressions(Call *call, GError **error)
+{
+    RegressionFilter filter = {
+        .project = call_query(call, "project"),
+        .benchmark = call_query(call, "benchmark"),
+        .branch = call_query(call, "branch"),
+        .commit = call_query(call, "commit"),
+        .kinds = "slower,failure",
+    };
+    Page page;
+    if (!call_choices(call, "state", "open " STATES, &filter.states, error) ||
+        !call_choices(call, "kind", "all slower failure improvement machine", &filter.kinds,
+                      error) ||
+        !call_integer(call, "series", 1, INT64_MAX, &filter.series, error) ||
+        !call_page(call, &page, error)) {
+        return NULL;
+    }
+    g_autofree char *states =
+        filter.states
+            ? g_strconcat(filter.states, strstr(filter.states, "open") ? OPEN_STATES : "", NULL)
+            : NULL;
+    filter.states = states;
+    filter.kinds = strstr(filter.kinds, "all") ? NULL : filter.kinds;
+    Json *list = store_list_regressions(call->store, &filter, page, error);
+    JSON_EACH (regression, json_get(list, "items")) {
+        alerts_describe(regression);
+    }
+    return list;
+}
+
+Json *get_regression(Call *call, GError **error)
+{
+    Json *regression = store_get_regression(call->store, call->id, error);
+    if (regression) {
+        alerts_describe(regression);
+    }
+    return regression;
+}
+
+Json *post_regression_state(Call *call, GError **error)
+{
+    static const Field fields[] = {
+        {.name = "state", .type = FIELD_CHOICE, .choices = STATES, .is_required = true},
+        {.name = "note", .type = FIELD_TEXT},
+        {.name = "author", .type = FIELD_NAME},
+        {0},
+    };
+    const Json *body = call->body;
+    return fields_check_all(body, fields, error) &&
+                   store_set_regression_state(call->store, call->id, json_text(body, "state"),
+                                              json_text_or(body, "author", "someone"),
+                                              json_text(body, "note"), error)
+               ? get_regression(call, error)
+               : NULL;
+}
+
+Json *post_mute(Call *call, GError **error)
+{
+    static const Field fields[] = {{.name = "until", .type = FIELD_NAME}, {0}};
+    const char *text = json_text(call->body, "until");
+    int64_t until = 0;
+    return fields_check_all(call->body, fields, error) &&
+                   (!text || date_parse(text, &until, error)) &&
+                   store_mute_series(call->store, call->id, until, error)
+               ? store_get_series(call->store, call->id, error)
+               : NULL;
+}
+
+Json *post_exclusion(Call *call, GError **error)
+{
+    static const Field fields[] = {{.name = "reason", .type = FIELD_NAME}, {0}};
+    g_autoptr(Json) place = fields_check_all(call->body, fields, error)
+                                ? store_locate_result(call->store, call->id, error)
+                                : NULL;
+    return place &&
+                   store_exclude_result(call->store, call->id, json_text(call->body, "reason"),
+                                        error) &&
+                   detection_examine_item(call->store, place, error)
+               ? store_get_result(call->store, call->id, error)
+               : NULL;
+}
+
+Json *post_annotation(Call *call, GError **error)
+{
+    static const Field fields[] = {
+        {.name = "text", .type = FIELD_NAME, .is_required = true},
+        {.name = "time", .type = FIELD_NAME},
+        {.name = "project", .type = FIELD_NAME},
+        {.name = "benchmark", .type = FIELD_NAME},
+        {0},
+    };
+    const Json *body = call->body;
+    int64_t time = g_get_real_time();
+    call->response.status = MHD_HTTP_CREATED;
+    return fields_check_all(body, fields, error) &&
+                   (!json_get(body, "time") || date_parse(json_text(body, "time"), &time, error))
+               ? store_annotate(call->store, json_text_or(body, "project", "default"),
+                                json_text(body, "benchmark"), time, json_text(body, "text"), error)
+               : NULL;
+}
+
+Json *remove_annotation(Call *call, GError **error)
+{
+    return store_remove_annotation(call->store, call->id, error);
+}
+
+Json *list_annotations(Call *call, GError **error)
+{
+    Page page;
+    return call_page(call, &page, error)
+               ? store_list_annotations(call->store, call_query(call, "project"),
+                                        call_query(call, "benchmark"), page, error)
+               : NULL;
+}
+
+Json *post_rename(Call *call, GError **error)
+{
+    static const Field fields[] = {
+        {.name = "from", .type = FIELD_NAME, .is_required = true},
+        {.name = "to", .type = FIELD_NAME, .is_required = true},
+        {.name = "project", .type = FIELD_NAME},
+        {0},
+    };
+    const char *project = json_text_or(call->body, "project", "default");
+    const char *from = json_text(call->body, "from");
+    const char *to = json_text(call->body, "to");
+    int64_t count = 0;
+    if (!fields_check_all(call->body, fields, error) ||
+        (strcmp(from, to) == 0 && !fail(error, ERROR_INPUT, "the two names are the same")) ||
+        !store_rename_benchmark(call->store, project, from, to, &count, error)) {
+        return NULL;
+    }
+    if (count == 0) {
+        return fail_null(error, ERROR_NOT_FOUND, "the project %s has no benchmark %s", project,
+                         from);
+    }
+    Json *answer = json_object_new_object();
+    json_set_int(answer, "series", count);
+    return answer;
+}
+
+Json *post_detect(Call *call, GError **error)
+{
+    static const Field fields[] = {{.name = "csv", .type = FIELD_ANY, .is_required = true}, {0}};
+    const char *text = json_text_or(call->body, "csv", "");
+    g_autoptr(GInputStream) input = g_memory_input_stream_new_from_data(text, -1, NULL);
+    return fields_check_all(call->body, fields, error) ? history_find_changes(input, error) : NULL;
+}

@@ -1,0 +1,173 @@
+#include "base/wording.h"
+#include "cli/follow.h"
+#include "cli/requests.h"
+#include "cli/result_table.h"
+#include "cli/table.h"
+#include "jobs/git.h"
+
+#include <stdio.h>
+
+static const Option add_options[] = {
+    {"name", 0, OPTION_TEXT, "job.name", "NAME", "The watch's name (default: the repository's)"},
+    {"branch", 0, OPTION_TEXT, "job.branch", "B", "The branch (default: the remote's own)"},
+    {"device", 0, OPTION_LIST, "job.devices", "D", "cpu, gpu, all, an index or a UUID"},
+    {"at", 0, OPTION_TEXT, "job.at", "HH:MM", "Daily at this local time (default: 02:00)"},
+    {"every", 0, OPTION_TEXT, "job.every", "6h", "At this interval"},
+    {"each-commit", 0, OPTION_FLAG, "job.each_commit", NULL, "On each new commit"},
+    {"budget", 0, OPTION_TEXT, "job.budget", "1h", "The time for confirming and bisecting"},
+    {"threshold", 0, OPTION_FRACTION, "job.threshold", "1%", "The smallest change that matters"},
+    {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Processes for each reading (default: 3)"},
+    {"variant", 0, OPTION_LIST, "job.variants", "V", "Only this variant; a name or glob pattern"},
+    {"param", 0, OPTION_LIST, "params", "n=1,2", "Replace an axis's values"},
+    {"project", 0, OPTION_TEXT, "job.project", "NAME", "The project (default: the watch's name)"},
+    {"commit-url", 0, OPTION_TEXT, "job.commit_url", "URL", "A commit's page, with {commit} in it"},
+    {0},
+};
+
+static const Option run_options[] = {
+    {"device", 0, OPTION_TEXT, "job.device", "D", "cpu, an index or a UUID"},
+    {0},
+};
+
+static char *default_branch(const char *repository)
+{
+    const char *const words[] = {"ls-remote", "--symref", "--", repository, "HEAD", NULL};
+    g_autofree char *lines = git_remotely(".", words, NULL, NULL);
+    const char *prefix = "ref: refs/heads/";
+    const char *name = lines && g_str_has_prefix(lines, prefix) ? lines + strlen(prefix) : NULL;
+    return name ? g_strndup(name, strcspn(name, "\t")) : NULL;
+}
+
+static bool add(Invocation *invocation, GError **error)
+{
+    const char *given = invocation_argument(invocation, 0);
+    const bool is_here = g_file_test(given, G_FILE_TEST_IS_DIR);
+    if (!is_here && !strchr(given, ':') && !client_is_remote(invocation->client)) {
+        return fail(error, ERROR_INPUT, "%s is neither a directory nor a repository's URL", given);
+    }
+    g_autofree char *repository = is_here ? g_canonicalize_filename(given, NULL) : g_strdup(given);
+    g_autoptr(Json) watch = request_new(invocation, NULL, error);
+    if (!watch) {
+        return false;
+    }
+    json_object_object_del(watch, "kind");
+    json_set_text(watch, "repository", repository);
+    if (!json_get(watch, "name")) {
+        g_autofree char *name = g_path_get_basename(repository);
+        name[strlen(name) - (g_str_has_suffix(name, ".git") ? strlen(".git") : 0)] = '\0';
+        json_set_text(watch, "name", name);
+    }
+    if (!json_get(watch, "branch")) {
+        g_autofree char *branch = default_branch(repository);
+        json_set_text(watch, "branch", branch);
+    }
+    Json *benchmarks = json_add_array(watch, "benchmarks");
+    for (size_t i = 1; invocation_argument(invocation, i); i++) {
+        json_append_text(benchmarks, invocation_argument(invocation, i));
+    }
+    invocation->output = client_post(invocation->client, watch, error, "watches");
+    return invocation->output != NULL;
+}
+
+static void print_added(Json *watch)
+{
+    printf("Watching %s of %s as \"%s\".\nThe daemon runs it now, and then on schedule; "
+           "`warptrend watch run %s` runs it here.\n",
+           json_text(watch, "branch"), json_text(watch, "repository"), json_text(watch, "name"),
+           json_text(watch, "name"));
+}
+
+static bool remove_one(Invocation *invocation, GError **error)
+{
+    g_autofree char *name = client_escape(invocation_argument(invocation, 0));
+    invocation->output = client_post(invocation->client, NULL, error, "watches/%s/remove", name);
+    return invocation->output != NULL;
+}
+
+static bool run_now(Invocation *invocation, GError **error)
+{
+    g_autoptr(Json) request = request_new(invocation, "watch", error);
+    json_set_text(request, "watch", invocation_argument(invocation, 0));
+    invocation->output = request_await(invocation, request, error);
+    return invocation->output != NULL;
+}
+
+static bool list(Invocation *invocation, GError **error)
+{
+    invocation->output = client_get(invocation->client, error, "watches");
+    return invocation->output != NULL;
+}
+
+static void print_list(Json *output)
+{
+    Table *table = table_new("watch|branch|when|device|commit|last run|outcome");
+    JSON_EACH (watch, json_get(output, "items")) {
+        const Json *states = json_get(watch, "states");
+        for (size_t i = 0; i < MAX(json_length(states), 1); i++) {
+            const Json *state = json_at(states, i);
+            table_add(table, "%s", json_text(watch, "name"));
+            table_add(table, "%s", json_text(watch, "branch"));
+            table_add(table, "%s%s",
+                      json_flag(watch, "each_commit") ? "each commit, asking every "
+                      : json_get(watch, "at")         ? "daily at "
+                                                      : "every ",
+                      json_text_or(watch, "at", json_text(watch, "every")));
+            table_add(table, "%s", json_text_or(state, "device", ""));
+            table_add(table, "%.7s", json_text_or(state, "commit", ""));
+            table_add(table, "%.16s", json_text_or(state, "time", "never"));
+            table_take(
+                table,
+                first_line(json_text_or(state, "error", json_text_or(state, "state", "")), 60));
+        }
+    }
+    table_print(table);
+    if (json_length(json_get(output, "items")) == 0) {
+        puts("Nothing is watched. `warptrend watch add REPOSITORY BENCHMARK...` starts a watch.");
+    }
+}
+
+const Command watch_command = {
+    .name = "watch",
+    .arguments = "[add|run|remove]",
+    .summary = "List the watched repositories, and how their last runs went",
+    .examples = "  warptrend watch",
+    .run = list,
+    .print = print_list,
+};
+
+const Command watch_add_command = {
+    .name = "watch add",
+    .arguments = "REPOSITORY [PATH...]",
+    .summary = "Measure a branch every night, and alert with the commit that made it slower",
+    .examples = "A PATH is a benchmark file, or a directory with a warptrend.yaml, from the "
+                "repository's root.\n\n"
+                "  warptrend watch add . bench/saxpy.cu --at 02:30\n"
+                "  warptrend watch add git@example.org:kernels.git bench --each-commit",
+    .min_arguments = 1,
+    .max_arguments = SIZE_MAX,
+    .options = {add_options},
+    .run = add,
+    .print = print_added,
+};
+
+const Command watch_run_command = {
+    .name = "watch run",
+    .arguments = "NAME",
+    .summary = "Run a watch's night now",
+    .examples = "  warptrend watch run kernels",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .options = {run_options},
+    .run = run_now,
+    .print = print_results,
+};
+
+const Command watch_remove_command = {
+    .name = "watch remove",
+    .arguments = "NAME",
+    .summary = "Stop a watch; its results stay",
+    .examples = "  warptrend watch remove kernels",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = remove_one,
+};

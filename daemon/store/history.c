@@ -1,0 +1,111 @@
+#include "store/history.h"
+
+#include "store/sql.h"
+
+#define IS_WATCHED                                                                                 \
+    "EXISTS (SELECT 1 FROM watch_references w WHERE w.series = r.series"                           \
+    " AND w.branch = runs.branch) AS \"watched:flag\""
+
+typedef struct {
+    GArray *points;
+    GStringChunk *commits;
+} Reader;
+
+static void read_point(sqlite3_stmt *row, void *context)
+{
+    const Reader *reader = context;
+    const char *commit = (const char *)sqlite3_column_text(row, 5);
+    const HistoryPoint point = {
+        .result = sqlite3_column_int64(row, 0),
+        .run = sqlite3_column_int64(row, 1),
+        .time = sqlite3_column_int64(row, 2),
+        .value = sqlite3_column_type(row, 3) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 3),
+        .has_failed = sqlite3_column_int(row, 4),
+        .commit = commit ? g_string_chunk_insert(reader->commits, commit) : NULL,
+    };
+    g_array_append_val(reader->points, point);
+}
+
+bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
+                        int64_t lead, History *history, GError **error)
+{
+#define READ_POINTS(rest)                                                                          \
+    "SELECT r.id, r.run, r.time, iif(r.status = 'ok', r.value, NULL), r.status != 'ok',"           \
+    " runs.commit_id FROM results r CROSS JOIN runs ON runs.id = r.run"                            \
+    " WHERE r.series = ?1 AND r.is_tracked = 1 AND runs.branch IS ?2 AND r.status != 'disturbed'"  \
+    " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
+    Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(8192)};
+    /* Without the branch's start, a new branch would cost a walk over the whole series. */
+    bool is_read =
+        sql_each(store,
+                 READ_POINTS("r.position < ?3 AND r.position >="
+                             " (SELECT min(position) FROM runs WHERE branch IS ?2)"
+                             " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT ?4"),
+                 VALUES(sql_int(series), sql_text(branch), sql_int(from), sql_int(lead)),
+                 read_point, &reader, error);
+    const guint earlier = reader.points->len;
+    for (guint i = 0; i < earlier / 2; i++) {
+        HistoryPoint *points = &g_array_index(reader.points, HistoryPoint, 0);
+        const HistoryPoint swapped = points[i];
+        points[i] = points[earlier - 1 - i];
+        points[earlier - 1 - i] = swapped;
+    }
+    is_read = is_read &&
+              sql_each(store, READ_POINTS("r.position >= ?3 ORDER BY r.position, r.time, r.id"),
+                       VALUES(sql_int(series), sql_text(branch), sql_int(from)), read_point,
+                       &reader, error);
+    history->count = reader.points->len;
+    history->is_whole = earlier < lead;
+    history->points = (void *)g_array_free(reader.points, false);
+    history->commits = reader.commits;
+    return is_read;
+}
+
+void history_clear(History *history)
+{
+    g_clear_pointer(&history->points, g_free);
+    g_clear_pointer(&history->commits, g_string_chunk_free);
+}
+
+Json *store_list_unseen(Store *store, int64_t limit, GError **error)
+{
+    g_autoptr(Json) batch = sql_row(
+        store, "detector",
+        "SELECT result AS seen, min(result + ?, (SELECT coalesce(max(id), 0) FROM results)) AS last"
+        " FROM detector",
+        VALUES(sql_int(limit)), error);
+    Json *items =
+        batch ? sql_rows(store,
+                         "SELECT r.series, runs.branch, min(r.position) AS \"from\", " IS_WATCHED
+                         " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
+                         " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
+                         VALUES(sql_int(json_int(batch, "seen")), sql_int(json_int(batch, "last"))),
+                         error)
+              : NULL;
+    if (!items) {
+        return NULL;
+    }
+    json_set(batch, "items", items);
+    return g_steal_pointer(&batch);
+}
+
+bool store_mark_seen(Store *store, int64_t result, GError **error)
+{
+    return sql_run(store, "UPDATE detector SET result = ?1 WHERE result < ?1",
+                   VALUES(sql_int(result)), error);
+}
+
+bool store_count_unseen(Store *store, int64_t *count, GError **error)
+{
+    return sql_integer(store,
+                       "SELECT (SELECT coalesce(max(id), 0) FROM results) - result FROM detector",
+                       NULL, count, error);
+}
+
+Json *store_locate_result(Store *store, int64_t result, GError **error)
+{
+    return sql_row(store, "result",
+                   "SELECT r.series, runs.branch, r.position AS \"from\", " IS_WATCHED
+                   " FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ?",
+                   VALUES(sql_int(result)), error);
+}

@@ -1,0 +1,43 @@
+/* What the detector reads: a series' tracked points on one branch, less the excluded ones. */
+#ifndef WARPTREND_STORE_HISTORY_H
+#define WARPTREND_STORE_HISTORY_H
+
+#include "store/store.h"
+
+typedef struct {
+    int64_t result;
+    int64_t run;
+    int64_t time;
+    double value; /* NaN unless it is ok */
+    bool has_failed;
+    const char *commit; /* may be NULL */
+} HistoryPoint;
+
+typedef struct {
+    HistoryPoint *points; /* oldest first */
+    size_t count;
+    bool is_whole;
+    GStringChunk *commits;
+} History;
+
+void history_clear(History *history);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
+
+/* The points from the position `from` on, and `lead` more before them. */
+bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
+                        int64_t lead, History *history, GError **error);
+
+/*
+ * The series with tracked results that the detector has not seen, among the next `limit` results:
+ * {"last": the last of those results, "items": [{"series", "branch", "from", "watched"}]}.
+ */
+Json *store_list_unseen(Store *store, int64_t limit, GError **error);
+bool store_mark_seen(Store *store, int64_t result, GError **error);
+
+/* How many results have come since. */
+bool store_count_unseen(Store *store, int64_t *count, GError **error);
+
+/* One such item, for a result whose standing has changed. */
+Json *store_locate_result(Store *store, int64_t result, GError **error);
+
+#endif

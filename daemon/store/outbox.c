@@ -1,0 +1,156 @@
+#include "store/outbox.h"
+
+#include "store/sql.h"
+
+/* When a delivery `d` to the channel `c` may be tried. Someone is waiting for a test. */
+#define DUE "iif(d.is_test, d.due, max(d.due, c.quiet_until))"
+
+static bool replace_channels(Store *store, const Json *channels, GError **error)
+{
+    g_autoptr(Json) names = json_object_new_array();
+    JSON_EACH (channel, channels) {
+        json_append_text(names, json_text(channel, "name"));
+        if (!sql_run(store,
+                     "INSERT INTO channels (name, type, projects, kinds) VALUES (?1, ?2, ?3, ?4)"
+                     " ON CONFLICT DO UPDATE SET type = ?2, projects = ?3, kinds = ?4",
+                     VALUES(sql_text(json_text(channel, "name")),
+                            sql_text(json_text(channel, "type")),
+                            sql_json(json_get(channel, "projects")),
+                            sql_json(json_get(channel, "kinds"))),
+                     error)) {
+            return false;
+        }
+    }
+    return sql_run(store, "DELETE FROM channels WHERE name NOT IN (SELECT value FROM json_each(?))",
+                   VALUES(sql_json(names)), error);
+}
+
+bool store_set_channels(Store *store, const Json *channels, GError **error)
+{
+    return store_begin(store, error) &&
+           store_end(store, replace_channels(store, channels, error), error);
+}
+
+Json *store_list_channels(Store *store, GError **error)
+{
+#define COUNT(state)                                                                               \
+    "(SELECT count(*) FROM deliveries WHERE channel = name AND state = '" state "') AS " state
+
+    return sql_rows(
+        store,
+        "SELECT name, type, projects AS \"projects:json\", kinds AS \"kinds:json\","
+        " " COUNT("pending") ", " COUNT("sent") ", " COUNT("failed") " FROM channels ORDER BY name",
+        NULL, error);
+}
+
+static bool insert_message(Store *store, Json *message, const char *only_channel, int64_t expires,
+                           int64_t *id, GError **error)
+{
+    return sql_integer(store,
+                       "INSERT INTO messages (key, content) VALUES (?, ?)"
+                       " ON CONFLICT (key) DO NOTHING RETURNING id",
+                       VALUES(sql_text(json_text(message, "key")), sql_json(message)), id, error) &&
+           (*id == 0 ||
+            sql_run(store,
+                    "INSERT INTO deliveries (message, channel, is_test, due, expires)"
+                    " SELECT ?1, name, ?2 = 'test', ?5, ?6 FROM channels"
+                    " WHERE name = coalesce(?4, name) AND (?2 = 'test' OR"
+                    "  ?2 IN (SELECT value FROM json_each(kinds)) AND (?3 IS NULL OR"
+                    "   projects IS NULL OR ?3 IN (SELECT value FROM json_each(projects))))",
+                    VALUES(sql_int(*id), sql_text(json_text(message, "kind")),
+                           sql_text(json_text(message, "project")), sql_text(only_channel),
+                           sql_int(g_get_real_time()), sql_int(expires)),
+                    error));
+}
+
+bool store_add_message(Store *store, Json *message, const char *only_channel, int64_t expires,
+                       int64_t *id, GError **error)
+{
+    return store_begin(store, error) &&
+           store_end(store, insert_message(store, message, only_channel, expires, id, error),
+                     error);
+}
+
+static bool add_deliveries(Store *store, Json *message, GError **error)
+{
+    Json *deliveries =
+        sql_rows(store,
+                 "SELECT d.channel, d.state, d.attempts, d.attempted AS \"last_attempt:time\","
+                 " iif(d.state = 'pending', " DUE ", NULL) AS \"next_attempt:time\", d.problem"
+                 " FROM deliveries d LEFT JOIN channels c ON c.name = d.channel"
+                 " WHERE d.message = ? ORDER BY d.channel",
+                 VALUES(sql_int(json_int(message, "id"))), error);
+    json_set(message, "deliveries", deliveries);
+    return deliveries != NULL;
+}
+
+Json *store_get_message(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Json) message =
+        sql_row(store, "message", "SELECT id, content AS \":merge\" FROM messages WHERE id = ?",
+                VALUES(sql_int(id)), error);
+    return message && add_deliveries(store, message, error) ? g_steal_pointer(&message) : NULL;
+}
+
+Json *store_list_messages(Store *store, Page page, GError **error)
+{
+    g_autoptr(Json) list = sql_page(
+        store, "id", page,
+        "SELECT id, content AS \":merge\" FROM messages WHERE id < ? ORDER BY id DESC LIMIT ?",
+        VALUES(sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)), error);
+    JSON_EACH (message, json_get(list, "items")) {
+        if (!add_deliveries(store, message, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&list);
+}
+
+Json *store_list_backlogs(Store *store, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT d.channel, min(iif(c.name IS NULL, NULL, " DUE ")) AS due,"
+                    " min(d.expires) AS expires"
+                    " FROM deliveries d LEFT JOIN channels c ON c.name = d.channel"
+                    " WHERE d.state = 'pending' GROUP BY d.channel",
+                    NULL, error);
+}
+
+Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT m.id, m.content AS \"message:json\", d.attempts,"
+                    " d.is_test AS \"is_test:flag\" FROM deliveries d"
+                    " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
+                    " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
+                    " ORDER BY d.is_test DESC, d.message LIMIT 1",
+                    VALUES(sql_text(channel), sql_int(now)), error);
+}
+
+static bool update_delivery(Store *store, const AttemptRecord *record, GError **error)
+{
+    return sql_run(store,
+                   "UPDATE deliveries SET state = ?3, problem = ?4, due = ?5, attempted = ?6,"
+                   " attempts = attempts + 1 WHERE message = ?1 AND channel = ?2",
+                   VALUES(sql_int(record->message), sql_text(record->channel),
+                          sql_text(record->state), sql_text(record->problem), sql_int(record->due),
+                          sql_int(g_get_real_time())),
+                   error) &&
+           sql_run(store, "UPDATE channels SET quiet_until = max(quiet_until, ?) WHERE name = ?",
+                   VALUES(sql_int(record->quiet_until), sql_text(record->channel)), error);
+}
+
+bool store_record_attempt(Store *store, const AttemptRecord *record, GError **error)
+{
+    return store_begin(store, error) &&
+           store_end(store, update_delivery(store, record, error), error);
+}
+
+Json *store_expire_deliveries(Store *store, const char *channel, int64_t now, GError **error)
+{
+    return sql_rows(store,
+                    "UPDATE deliveries SET state = 'failed',"
+                    " problem = 'expired' || coalesce(', after: ' || problem, ' untried')"
+                    " WHERE state = 'pending' AND channel = ? AND expires <= ? RETURNING message",
+                    VALUES(sql_text(channel), sql_int(now)), error);
+}

@@ -1,0 +1,45 @@
+/* Messages, and the state of each one's delivery to each channel. */
+#ifndef WARPTREND_STORE_OUTBOX_H
+#define WARPTREND_STORE_OUTBOX_H
+
+#include "store/store.h"
+
+/* Replaces the channels. Of each, only "name", "type", "projects" and "kinds" are stored. */
+bool store_set_channels(Store *store, const Json *channels, GError **error);
+
+/* With the counts of their deliveries. */
+Json *store_list_channels(Store *store, GError **error);
+
+/*
+ * Adds it with a delivery to each channel that wants it, or to `only_channel` if that is not NULL.
+ * Every channel wants a test. `id` is 0 if there is a message with its key already.
+ */
+bool store_add_message(Store *store, Json *message, const char *only_channel, int64_t expires,
+                       int64_t *id, GError **error);
+
+/* With their "deliveries"; newest first. */
+Json *store_get_message(Store *store, int64_t id, GError **error);
+Json *store_list_messages(Store *store, Page page, GError **error);
+
+/* For each channel with pending deliveries: {"channel", "due" or null if it is gone, "expires"}. */
+Json *store_list_backlogs(Store *store, GError **error);
+
+/* A list of at most one {"id" of the message, "message", "attempts", "is_test"}: the oldest. */
+Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GError **error);
+
+typedef struct {
+    int64_t message;
+    const char *channel;
+    const char *state;
+    const char *problem; /* may be NULL */
+    int64_t due;         /* if it is still pending */
+    int64_t quiet_until; /* for the whole channel, or 0 */
+} AttemptRecord;
+
+bool store_record_attempt(Store *store, const AttemptRecord *record, GError **error);
+
+/* Fails the channel's pending deliveries whose time is up, and answers a list of their "message".
+ */
+Json *store_expire_deliveries(Store *store, const char *channel, int64_t now, GError **error);
+
+#endif
