@@ -54,11 +54,13 @@ $(LINT_DIR)/%.shellchecked: %
 	@touch $@
 
 # $(1) is the language's flags. Without carets, clang does not count the warnings that it hid.
+# The analyser's default budget of paths takes minutes on code that frees by g_autoptr.
 define tidy
 	@mkdir -p $(@D)
 	@echo "TIDY $<"
 	@$(CC) $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	@$(CLANG_TIDY) --quiet $< -- $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -fno-caret-diagnostics
+	@$(CLANG_TIDY) --quiet $< -- $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=8000
 	@touch $@
 endef
 

@@ -2,33 +2,80 @@
 
 #include <microhttpd.h>
 
+enum { STORES_OF_A_KIND = 4 };
+
+/* Stands in a pool for a connection that is not open yet. */
+static char unopened;
+
 struct Api {
     const Queue *queue;
-    GAsyncQueue *idle_stores; /* a connection for each request under way, kept for the next */
+    Ingest *ingest;
+    GAsyncQueue *stores[2]; /* for writers, and for readers */
+    int is_stopping;
 };
 
 static void close_store(void *store)
 {
-    store_close(store);
+    if (store != &unopened) {
+        store_close(store);
+    }
 }
 
 Api *api_new(const Queue *queue)
 {
     Api *api = g_new(Api, 1);
-    *api = (Api){queue, g_async_queue_new_full(close_store)};
+    *api = (Api){.queue = queue, .ingest = ingest_new(queue->data_directory)};
+    for (size_t kind = 0; kind < G_N_ELEMENTS(api->stores); kind++) {
+        api->stores[kind] = g_async_queue_new_full(close_store);
+        for (int i = 0; i < STORES_OF_A_KIND; i++) {
+            g_async_queue_push(api->stores[kind], &unopened);
+        }
+    }
     return api;
 }
 
 void api_free(Api *api)
 {
-    g_async_queue_unref(api->idle_stores);
+    ingest_free(api->ingest);
+    g_async_queue_unref(api->stores[0]);
+    g_async_queue_unref(api->stores[1]);
     g_free(api);
+}
+
+void api_stop(Api *api)
+{
+    g_atomic_int_set(&api->is_stopping, true);
+}
+
+bool api_is_stopping(Api *api)
+{
+    return g_atomic_int_get(&api->is_stopping);
+}
+
+Store *api_borrow_store(Api *api, bool only_reads, GError **error)
+{
+    void *store = g_async_queue_pop(api->stores[only_reads]);
+    return store == &unopened ? store_open(api->queue->data_directory, error) : store;
+}
+
+void api_return_store(Api *api, bool only_reads, Store *store)
+{
+    /* The one used last goes first, so that the others are opened only under load. */
+    g_async_queue_push_front(api->stores[only_reads], store ? (void *)store : &unopened);
+}
+
+bool api_takes_upload(const char *path)
+{
+    return strcmp(path, "/api/v1/import") == 0;
 }
 
 void api_response_clear(ApiResponse *response)
 {
     g_clear_pointer(&response->json, json_object_put);
     g_clear_pointer(&response->bytes, g_bytes_unref);
+    if (response->stream.state) {
+        response->stream.free(g_steal_pointer(&response->stream.state));
+    }
 }
 
 ApiResponse api_problem(ErrorCode status, const char *detail)
@@ -39,7 +86,8 @@ ApiResponse api_problem(ErrorCode status, const char *detail)
     json_set_text(problem, "title", MHD_get_reason_phrase_for(status));
     json_set_int(problem, "status", status);
     json_set_text(problem, "detail", valid);
-    return (ApiResponse){status, "application/problem+json", problem, NULL};
+    return (ApiResponse){
+        .status = status, .content_type = "application/problem+json", .json = problem};
 }
 
 /* If `names` is not NULL, it gets what stands for the pattern's holes, which are whole segments. */
@@ -91,18 +139,20 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
         fail(error, ERROR_FORBIDDEN, "this needs the token in admin.token");
         return;
     }
-    if (!read_body(call, error)) {
+    if (!api_takes_upload(route->path) && !read_body(call, error)) {
         return;
     }
     if (call->name && !g_ascii_string_to_signed(call->name, 10, 1, G_MAXINT64, &call->id, NULL)) {
         call->id = 0;
     }
-    call->store = g_async_queue_try_pop(api->idle_stores);
-    call->store = call->store ? call->store : store_open(api->queue->data_directory, error);
-    if (call->store) {
+    const bool only_reads = strcmp(route->method, "GET") == 0;
+    if (route->needs_no_store) {
         call->response.json = route->handle(call, error);
-        g_async_queue_push(api->idle_stores, call->store);
+        return;
     }
+    call->store = api_borrow_store(api, only_reads, error);
+    call->response.json = call->store ? route->handle(call, error) : NULL;
+    api_return_store(api, only_reads, call->store);
 }
 
 static void dispatch(Api *api, Call *call, GError **error)
@@ -133,7 +183,9 @@ static void dispatch(Api *api, Call *call, GError **error)
 ApiResponse api_handle(Api *api, const ApiRequest *request)
 {
     Call call = {
+        .api = api,
         .queue = api->queue,
+        .ingest = api->ingest,
         .request = request,
         .response = {.status = MHD_HTTP_OK, .content_type = "application/json"},
     };

@@ -13,14 +13,24 @@ typedef struct {
     GHashTable *query; /* may be NULL */
     GBytes *body;      /* may be NULL */
     Role role;
+    const char *upload; /* in place of a body, the path of a file that holds it */
 } ApiRequest;
 
-/* Either `json` or `bytes`. */
+/* An answer that is made as it is sent. `next` appends a piece, or at the end nothing, and may
+ * block. */
+typedef struct {
+    void *state;
+    bool (*next)(void *state, GString *text, GError **error);
+    void (*free)(void *state);
+} ApiStream;
+
+/* One of `json`, `bytes` and `stream`. */
 typedef struct {
     unsigned status;
     const char *content_type;
     Json *json;
     GBytes *bytes;
+    ApiStream stream;
 } ApiResponse;
 
 Api *api_new(const Queue *queue);
@@ -35,5 +45,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ApiResponse, api_response_clear)
 
 /* The methods that a path has, for an Allow header. */
 char *api_allowed_methods(const char *path);
+
+/* Whether the route's body is a file, of any format and up to MAX_UPLOAD_SIZE. */
+bool api_takes_upload(const char *path);
+#define MAX_UPLOAD_SIZE ((size_t)16 << 30)
+
+/* Ends the streams that would go on for ever. */
+void api_stop(Api *api);
+bool api_is_stopping(Api *api);
+
+/* A few connections are shared, which bounds the memory. Readers never wait behind writers. */
+Store *api_borrow_store(Api *api, bool only_reads, GError **error);
+void api_return_store(Api *api, bool only_reads, Store *store);
 
 #endif

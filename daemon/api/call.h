@@ -3,9 +3,12 @@
 #define WARPTREND_API_CALL_H
 
 #include "api/api.h"
+#include "api/ingest.h"
 
 typedef struct {
+    Api *api;
     const Queue *queue;
+    Ingest *ingest;
     Store *store;
     const ApiRequest *request;
     const char *name;       /* what stood for the path's {id} */
@@ -23,6 +26,7 @@ typedef struct {
     const char *path;
     Handler *handle;
     Role role; /* the least that it needs */
+    bool needs_no_store;
 } Route;
 
 /* Up to one without a method. */

@@ -7,7 +7,11 @@
 Handler get_health, get_metrics, get_openapi, get_overview, get_devices, post_doctor;
 
 /* result_handlers.c */
-Handler post_run, get_run, get_result, list_series, get_series, list_points;
+Handler post_run, get_run, get_result, list_series, get_series, list_points, list_runs,
+    list_points_of_many, list_environment_changes, list_benchmarks, get_side_by_side;
+
+/* transfer_handlers.c */
+Handler post_import, get_export, list_changes, get_events;
 
 /* job_handlers.c */
 Handler post_job, list_jobs, get_job, list_job_log, cancel_job;

@@ -1,11 +1,14 @@
 #include "api/server.h"
 
+#include "api/reply.h"
+
 #include <errno.h>
-#include <microhttpd.h>
+#include <fcntl.h>
+#include <malloc.h>
 #include <netdb.h>
 #include <unistd.h>
 
-enum { THREADS = 4, MAX_CONNECTIONS = 512, IDLE_SECONDS = 30, DEFAULT_PORT = 8470 };
+enum { MAX_CONNECTIONS = 512, IDLE_SECONDS = 30, DEFAULT_PORT = 8470, STACK_SIZE = 1 << 20 };
 
 /* How much of a refused body is read before the connection is dropped. */
 static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
@@ -13,6 +16,7 @@ static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
 struct Server {
     Api *api;
     const Tokens *tokens;
+    const char *data_directory;
     char *url;
     struct MHD_Daemon *daemon;
 };
@@ -20,55 +24,27 @@ struct Server {
 typedef struct {
     Role role;
     size_t size;
+    size_t limit;
     GByteArray *body;
+    FILE *file; /* in place of the body; it has no name, so nothing is ever left behind */
+    int file_errno;
 } Upload;
 
-static bool add_headers(struct MHD_Response *reply, const ApiResponse *response, const char *path)
+G_GNUC_PRINTF(3, 4)
+static enum MHD_Result refuse(struct MHD_Connection *connection, ErrorCode status,
+                              const char *format, ...)
 {
-    g_autofree char *allowed = response->status == ERROR_METHOD ? api_allowed_methods(path) : NULL;
-    const char *const headers[][2] = {
-        {MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type},
-        {MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache"},
-        {"X-Content-Type-Options", "nosniff"},
-        {"Content-Security-Policy",
-         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"},
-        {MHD_HTTP_HEADER_WWW_AUTHENTICATE,
-         response->status == ERROR_UNAUTHORIZED ? "Bearer" : NULL},
-        {MHD_HTTP_HEADER_ALLOW, allowed},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
-        if (headers[i][1] &&
-            MHD_add_response_header(reply, headers[i][0], headers[i][1]) != MHD_YES) {
-            return false;
-        }
-    }
-    return true;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(ApiResponse) response = api_problem(status, detail);
+    return reply_send(connection, "POST", "", &response);
 }
 
-static enum MHD_Result respond(struct MHD_Connection *connection, const char *path,
-                               const ApiResponse *response)
+static enum MHD_Result refuse_size(struct MHD_Connection *connection, size_t limit)
 {
-    gsize size = 0;
-    const char *content =
-        response->bytes ? g_bytes_get_data(response->bytes, &size) : json_print(response->json);
-    struct MHD_Response *reply = MHD_create_response_from_buffer(
-        response->bytes ? size : strlen(content), (void *)content, MHD_RESPMEM_MUST_COPY);
-    if (!reply) {
-        return MHD_NO;
-    }
-    const enum MHD_Result result = add_headers(reply, response, path)
-                                       ? MHD_queue_response(connection, response->status, reply)
-                                       : MHD_NO;
-    MHD_destroy_response(reply);
-    return result;
-}
-
-static enum MHD_Result refuse_size(struct MHD_Connection *connection, const char *path)
-{
-    g_autofree char *detail =
-        g_strdup_printf("the body is larger than %d MiB", MAX_DOCUMENT_SIZE >> 20);
-    g_auto(ApiResponse) response = api_problem(ERROR_TOO_LARGE, detail);
-    return respond(connection, path, &response);
+    return refuse(connection, ERROR_TOO_LARGE, "the body is larger than %zu MiB", limit >> 20);
 }
 
 static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind, const char *name,
@@ -79,22 +55,34 @@ static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind, const 
     return MHD_YES;
 }
 
+static FILE *open_spool(const Server *server)
+{
+    g_autofree char *path = g_build_filename(server->data_directory, "upload-XXXXXX", NULL);
+    const int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    return fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w") : NULL;
+}
+
 static enum MHD_Result begin(const Server *server, struct MHD_Connection *connection,
                              const char *path, void **state)
 {
-    const char *authorization =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_AUTHORIZATION);
-    const char *length =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    const Role role =
+        tokens_role(server->tokens, request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
+    const bool is_file = role > ROLE_NONE && api_takes_upload(path);
+    const size_t limit = is_file ? MAX_UPLOAD_SIZE : MAX_DOCUMENT_SIZE;
+    const char *length = request_header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     /* An early answer closes the connection, and a client that is still sending then loses it. */
-    const bool asks_first =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_EXPECT) != NULL;
+    const bool asks_first = request_header(connection, MHD_HTTP_HEADER_EXPECT) != NULL;
     if (length &&
-        g_ascii_strtoull(length, NULL, 10) > (asks_first ? MAX_DOCUMENT_SIZE : max_drained)) {
-        return refuse_size(connection, path);
+        g_ascii_strtoull(length, NULL, 10) > (asks_first ? limit : MAX(limit, max_drained))) {
+        return role == ROLE_NONE && api_takes_upload(path)
+                   ? refuse(connection, ERROR_UNAUTHORIZED, "this needs a token")
+                   : refuse_size(connection, limit);
     }
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){tokens_role(server->tokens, authorization), 0, g_byte_array_new()};
+    *upload = (Upload){.role = role, .limit = limit, .body = g_byte_array_new()};
+    if (is_file && !(upload->file = open_spool(server))) {
+        upload->file_errno = errno;
+    }
     *state = upload;
     return MHD_YES;
 }
@@ -103,11 +91,37 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
 static enum MHD_Result receive(Upload *upload, const char *data, size_t *size)
 {
     upload->size += *size;
-    if (upload->role > ROLE_NONE && upload->size <= MAX_DOCUMENT_SIZE) {
+    const bool is_wanted =
+        upload->role > ROLE_NONE && upload->size <= upload->limit && !upload->file_errno;
+    if (is_wanted && !upload->file) {
         g_byte_array_append(upload->body, (const guint8 *)data, (guint)*size);
+    } else if (is_wanted &&
+               (fwrite(data, 1, *size, upload->file) != *size || fflush(upload->file) != 0)) {
+        upload->file_errno = errno;
     }
     *size = 0;
-    return upload->size <= max_drained ? MHD_YES : MHD_NO;
+    return upload->size <= MAX(upload->limit, max_drained) ? MHD_YES : MHD_NO;
+}
+
+static enum MHD_Result answer(const Server *server, struct MHD_Connection *connection,
+                              const char *method, const char *path, const Upload *upload)
+{
+    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GBytes) body = g_bytes_new_static(upload->body->data, upload->body->len);
+    g_autofree char *file =
+        upload->file ? g_strdup_printf("/proc/self/fd/%d", fileno(upload->file)) : NULL;
+    const char *last_event = request_header(connection, "Last-Event-ID");
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
+    if (last_event) {
+        g_hash_table_replace(query, "cursor", (void *)last_event);
+    }
+    const ApiRequest request = {method, path, query, body, upload->role, file};
+    g_auto(ApiResponse) response = api_handle(server->api, &request);
+    if (response.status == ERROR_FAILED) {
+        g_autofree char *shown = g_strescape(path, NULL);
+        say("%s: %s", shown, json_text(response.json, "detail"));
+    }
+    return reply_send(connection, method, path, &response);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
@@ -123,19 +137,22 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (*size > 0) {
         return receive(upload, data, size);
     }
-    if (upload->size > MAX_DOCUMENT_SIZE) {
-        return refuse_size(connection, path);
+    if (upload->size > upload->limit) {
+        return refuse_size(connection, upload->limit);
     }
-    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GBytes) body = g_bytes_new_static(upload->body->data, upload->body->len);
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
-    const ApiRequest request = {method, path, query, body, upload->role};
-    g_auto(ApiResponse) response = api_handle(server->api, &request);
-    if (response.status == ERROR_FAILED) {
-        g_autofree char *shown = g_strescape(path, NULL);
-        say("%s: %s", shown, json_text(response.json, "detail"));
+    if (upload->file_errno) {
+        return refuse(connection, ERROR_FULL, "cannot keep the upload: %s",
+                      g_strerror(upload->file_errno));
     }
-    return respond(connection, path, &response);
+    /* The time that we take is not the client's silence. */
+    if (MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U) != MHD_YES) {
+        return MHD_NO;
+    }
+    const enum MHD_Result result = answer(server, connection, method, path, upload);
+    return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                     (unsigned)IDLE_SECONDS) == MHD_YES
+               ? result
+               : MHD_NO;
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
@@ -147,6 +164,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     Upload *upload = g_steal_pointer(state);
     if (upload) {
         g_byte_array_unref(upload->body);
+        g_clear_pointer(&upload->file, fclose);
         g_free(upload);
     }
 }
@@ -207,25 +225,29 @@ static int open_socket(Server *server, const char *address, GError **error)
     return fd;
 }
 
-Server *server_start(Api *api, const char *address, const Tokens *tokens, GError **error)
+Server *server_start(Api *api, const char *address, const Tokens *tokens,
+                     const char *data_directory, GError **error)
 {
     g_autoptr(Server) server = g_new(Server, 1);
-    *server = (Server){.api = api, .tokens = tokens};
+    *server = (Server){.api = api, .tokens = tokens, .data_directory = data_directory};
     const int fd = open_socket(server, address, error);
     if (fd < 0) {
         return NULL;
     }
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_THREAD_POOL_SIZE, THREADS, NULL},
+        {MHD_OPTION_THREAD_STACK_SIZE, STACK_SIZE, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
-    server->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
-                         server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    /* A thread for each connection, so that no request waits behind a slow one. They share two
+     * arenas. */
+    mallopt(M_ARENA_MAX, 2);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
+        on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (!server->daemon) {
         return fail_null(error, ERROR_FAILED, "cannot start the HTTP server");
     }
@@ -234,6 +256,7 @@ Server *server_start(Api *api, const char *address, const Tokens *tokens, GError
 
 void server_stop(Server *server)
 {
+    api_stop(server->api);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     g_free(server->url);
     g_free(server);

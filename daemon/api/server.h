@@ -7,7 +7,8 @@
 typedef struct Server Server;
 
 /* `address` is HOST:PORT; port 0 takes a free one. */
-Server *server_start(Api *api, const char *address, const Tokens *tokens, GError **error);
+Server *server_start(Api *api, const char *address, const Tokens *tokens,
+                     const char *data_directory, GError **error);
 void server_stop(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
 

@@ -33,6 +33,15 @@ void *fail_null(GError **error, ErrorCode code, const char *format, ...)
     return NULL;
 }
 
+bool propagate_if_set(GError **error, GError **failure)
+{
+    if (!*failure) {
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(failure));
+    return false;
+}
+
 ErrorCode error_code(const GError *error)
 {
     return error && error->domain == error_domain() ? (ErrorCode)error->code : ERROR_FAILED;

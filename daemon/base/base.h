@@ -22,11 +22,15 @@ typedef enum {
     ERROR_STOPPED = 423, /* of a campaign */
     ERROR_FAILED = 500,
     ERROR_UNAVAILABLE = 503,
+    ERROR_FULL = 507,
 } ErrorCode;
 
 /* Set `error`, and return false or NULL. */
 bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void *fail_null(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Hands on `*failure`, if it is set. Returns whether it was not. */
+bool propagate_if_set(GError **error, GError **failure);
 
 /* ERROR_FAILED for the errors of other libraries. */
 ErrorCode error_code(const GError *error);

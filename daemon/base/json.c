@@ -66,19 +66,27 @@ Json *json_at(const Json *array, size_t index)
     return index < json_length(array) ? json_object_array_get_idx(array, index) : NULL;
 }
 
-Json *json_new_number(double value)
+const char *json_format_number(double value, char text[JSON_NUMBER_SIZE])
 {
-    if (!isfinite(value)) {
-        return NULL;
+    /* Most times are whole nanoseconds. */
+    if (fabs(value) < 1e15 && value == (double)(long long)value) {
+        snprintf(text, JSON_NUMBER_SIZE, "%lld", (long long)value);
+        return text;
     }
-    char text[32];
     for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value) {
+        snprintf(text, JSON_NUMBER_SIZE, "%.*g", digits, value);
+        if (digits == 17 || strtod(text, NULL) == value) {
             break;
         }
     }
-    return json_object_new_double_s(value, text);
+    return text;
+}
+
+Json *json_new_number(double value)
+{
+    char text[JSON_NUMBER_SIZE];
+    return isfinite(value) ? json_object_new_double_s(value, json_format_number(value, text))
+                           : NULL;
 }
 
 void json_set(Json *object, const char *key, Json *value)

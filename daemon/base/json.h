@@ -23,6 +23,8 @@ const char *json_text_or(const Json *object, const char *key, const char *fallba
 
 /* Printed as briefly as reads back exactly. NULL, which is JSON's null, unless finite. */
 Json *json_new_number(double value);
+enum { JSON_NUMBER_SIZE = 32 };
+const char *json_format_number(double value, char text[JSON_NUMBER_SIZE]);
 
 /* Writers take over `value`. NULL and NaN become null. Running out of memory aborts. */
 void json_set(Json *object, const char *key, Json *value);

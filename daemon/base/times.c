@@ -4,18 +4,21 @@
 
 static const double last_second = 253402300799; /* of the year 9999 */
 
-Json *time_to_json(int64_t time)
+const char *time_format(int64_t time, char text[TIME_TEXT_SIZE])
 {
     const time_t seconds = (time_t)(time / G_USEC_PER_SEC);
     const int fraction = (int)(time % G_USEC_PER_SEC);
-    struct tm fields;
-    char text[48];
-    if (!gmtime_r(&seconds, &fields)) {
-        return NULL;
-    }
-    const size_t length = strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &fields);
-    g_snprintf(text + length, sizeof text - length, fraction ? ".%06dZ" : "Z", fraction);
-    return json_object_new_string(text);
+    struct tm fields = {0};
+    gmtime_r(&seconds, &fields); /* 64 bits of microseconds always fit */
+    const size_t length = strftime(text, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", &fields);
+    g_snprintf(text + length, TIME_TEXT_SIZE - length, fraction ? ".%06dZ" : "Z", fraction);
+    return text;
+}
+
+Json *time_to_json(int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    return json_object_new_string(time_format(time, text));
 }
 
 bool time_from_json(const Json *object, const char *key, int64_t *time, GError **error)

@@ -6,6 +6,8 @@
 
 /* In UTC. */
 Json *time_to_json(int64_t time);
+enum { TIME_TEXT_SIZE = 48 };
+const char *time_format(int64_t time, char text[TIME_TEXT_SIZE]);
 
 /* Reads a member that is RFC 3339 (UTC if it has no zone) or seconds since 1970. Leaves `time`
  * alone if it is absent. */

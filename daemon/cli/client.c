@@ -8,6 +8,9 @@
 #include "workflows/kinds.h"
 #include "workflows/sender.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 struct Client {
     char *server;
     char *token;
@@ -54,25 +57,44 @@ char *client_escape(const char *text)
     return g_uri_escape_string(text, NULL, false);
 }
 
-static GBytes *call_here(Client *client, const char *path, GBytes *body, unsigned *status,
-                         GError **error)
+static GBytes *drain(const ApiStream *stream, FILE *sink, GError **error)
 {
-    if (body && !client->runner && !(client->runner = runner_start(&client->queue, error))) {
+    g_autoptr(GString) piece = g_string_new(NULL);
+    do {
+        if (!stream->next(stream->state, g_string_truncate(piece, 0), error)) {
+            return NULL;
+        }
+        if (fwrite(piece->str, 1, piece->len, sink) != piece->len) {
+            return fail_null(error, ERROR_FAILED, "cannot write: %s", g_strerror(errno));
+        }
+    } while (piece->len > 0);
+    return g_bytes_new(NULL, 0);
+}
+
+static GBytes *call_here(Client *client, const char *path, const HttpRequest *what,
+                         unsigned *status, GError **error)
+{
+    const bool writes = what->body || what->upload;
+    if (what->body && !client->runner && !(client->runner = runner_start(&client->queue, error))) {
         return NULL;
     }
     g_auto(GStrv) parts = g_strsplit(path, "?", 2);
     g_autofree char *unescaped = g_uri_unescape_string(parts[0], NULL);
     g_autofree char *full_path = g_strconcat("/api/v1/", unescaped, NULL);
     g_autoptr(GHashTable) query = g_uri_parse_params(parts[1] ? parts[1] : "", -1, "&", 0, NULL);
-    g_autoptr(Tokens) tokens = body ? tokens_load(client->queue.data_directory, error) : NULL;
-    if (body && !tokens) {
+    g_autoptr(Tokens) tokens = what->body ? tokens_load(client->queue.data_directory, error) : NULL;
+    if (what->body && !tokens) {
         return NULL;
     }
     /* Whoever can write the database may run jobs, but acts as its admin only on purpose. */
-    const Role role = tokens ? MAX(tokens_role(tokens, client->token), ROLE_RUN) : ROLE_NONE;
-    const ApiRequest request = {body ? "POST" : "GET", full_path, query, body, role};
+    const Role role = tokens ? MAX(tokens_role(tokens, client->token), ROLE_RUN) : ROLE_RUN;
+    const ApiRequest request = {
+        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
+    if (response.stream.state) {
+        return drain(&response.stream, what->sink, error);
+    }
     if (response.bytes) {
         return g_bytes_ref(response.bytes);
     }
@@ -89,13 +111,15 @@ static Json *parse(GBytes *bytes, GError **error)
                     : fail_null(error, ERROR_FAILED, "the server's answer is not warptrend's JSON");
 }
 
-static GBytes *call(Client *client, const char *path, GBytes *body, GError **error)
+static GBytes *call(Client *client, const char *path, HttpRequest what, GError **error)
 {
     unsigned status = 0;
     g_autofree char *url =
         client->server ? g_strconcat(client->server, "api/v1/", path, NULL) : NULL;
-    g_autoptr(GBytes) answer = url ? http_request(url, body, client->token, &status, error)
-                                   : call_here(client, path, body, &status, error);
+    what.url = url;
+    what.token = client->token;
+    g_autoptr(GBytes) answer =
+        url ? http_request(&what, &status, error) : call_here(client, path, &what, &status, error);
     if (!answer || status < 300) {
         return g_steal_pointer(&answer);
     }
@@ -114,7 +138,7 @@ static GBytes *call(Client *client, const char *path, GBytes *body, GError **err
 
 GBytes *client_download(Client *client, const char *path, GError **error)
 {
-    return call(client, path, NULL, error);
+    return call(client, path, (HttpRequest){0}, error);
 }
 
 Json *client_get(Client *client, GError **error, const char *format, ...)
@@ -123,7 +147,7 @@ Json *client_get(Client *client, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *path = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autoptr(GBytes) answer = call(client, path, NULL, error);
+    g_autoptr(GBytes) answer = call(client, path, (HttpRequest){0}, error);
     return answer ? parse(answer, error) : NULL;
 }
 
@@ -135,7 +159,7 @@ Json *client_post(Client *client, Json *body, GError **error, const char *format
     va_end(arguments);
     const char *text = body ? json_print(body) : "{}";
     g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
-    g_autoptr(GBytes) answer = call(client, path, bytes, error);
+    g_autoptr(GBytes) answer = call(client, path, (HttpRequest){.body = bytes}, error);
     return answer ? parse(answer, error) : NULL;
 }
 
@@ -177,4 +201,33 @@ bool client_catch_up(Client *client, GError **error)
     }
     g_autoptr(Store) store = store_open(client->queue.data_directory, error);
     return store && detection_catch_up(store, NULL, error);
+}
+
+Json *client_upload(Client *client, const char *path, const char *file, GError **error)
+{
+    g_autoptr(GBytes) answer = call(client, path, (HttpRequest){.upload = file}, error);
+    return answer ? parse(answer, error) : NULL;
+}
+
+bool client_save(Client *client, const char *path, const char *file, GError **error)
+{
+    /* What was there stays until the new file is whole. */
+    const bool is_replaced = file && (g_file_test(file, G_FILE_TEST_IS_REGULAR) ||
+                                      !g_file_test(file, G_FILE_TEST_EXISTS));
+    g_autofree char *partial =
+        is_replaced ? g_strdup_printf("%s.%d.partial", file, getpid()) : g_strdup(file);
+    FILE *sink = file ? fopen(partial, "we") : stdout;
+    if (!sink) {
+        return fail(error, ERROR_INPUT, "cannot write %s: %s", file, g_strerror(errno));
+    }
+    g_autoptr(GBytes) answer = call(client, path, (HttpRequest){.sink = sink}, error);
+    const bool is_written =
+        (!file || fclose(sink) == 0) && answer && (!is_replaced || rename(partial, file) == 0);
+    if (answer && !is_written) {
+        fail(error, ERROR_FAILED, "cannot write %s: %s", file, g_strerror(errno));
+    }
+    if (is_replaced && !is_written) {
+        (void)remove(partial);
+    }
+    return is_written;
 }

@@ -32,4 +32,10 @@ Json *client_list(Client *client, const char *path, GError **error);
 /* For an answer that is not JSON. */
 GBytes *client_download(Client *client, const char *path, GError **error);
 
+/* Posts a file. */
+Json *client_upload(Client *client, const char *path, const char *file, GError **error);
+
+/* Writes an answer of any size to a file, or with NULL to stdout. */
+bool client_save(Client *client, const char *path, const char *file, GError **error);
+
 #endif

@@ -39,7 +39,7 @@ typedef struct {
 } Command;
 
 extern const Command serve_command, run_command, exec_command, doctor_command;
-extern const Command compare_command, noise_command, detect_command;
+extern const Command compare_command, noise_command, import_command, export_command, detect_command;
 extern const Command watch_command, watch_add_command, watch_run_command, watch_remove_command;
 extern const Command regressions_command, triage_command, mute_command, exclude_command,
     annotate_command, rename_command, gate_command;

@@ -29,7 +29,8 @@ const Option comparing_options[] = {
 };
 
 const Option result_options[] = {
-    {"results", 0, OPTION_TEXT, "program.results", "wall|json", "Where a command's results are"},
+    {"results", 0, OPTION_TEXT, "program.results", "wall|json|import",
+     "Where a command's results are"},
     {"result-file", 0, OPTION_TEXT, "program.result_file", "FILE", "Read them from this file"},
     {"pattern", 0, OPTION_TEXT, "program.pattern", "REGEX", "Find them by its named groups"},
     {"unit", 0, OPTION_TEXT, "program.unit", "UNIT", "The unit of what the pattern finds"},

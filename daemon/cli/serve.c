@@ -85,7 +85,7 @@ static void reload(const Daemon *daemon)
         return;
     }
     g_autoptr(GError) error = NULL;
-    g_autoptr(Json) config = load_config(daemon->invocation, &error);
+    g_autoptr(Json) config = config_load(path, &error);
     if (!config || !configure(daemon, config, &error)) {
         say("Not reloaded, the old configuration stays: %s", error->message);
         return;
@@ -123,7 +123,8 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
     g_autoptr(Detector) detector = detector_start(&queue, error);
     g_autoptr(Tokens) tokens = detector ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    g_autoptr(Server) server = tokens ? server_start(api, daemon.address, tokens, error) : NULL;
+    g_autoptr(Server) server =
+        tokens ? server_start(api, daemon.address, tokens, queue.data_directory, error) : NULL;
     if (!server ||
         (json_flag(invocation->options, "measure") && !scheduler_measure_suite(scheduler, error))) {
         return false;

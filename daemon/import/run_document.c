@@ -6,8 +6,6 @@
 
 #include <float.h>
 
-enum { MAX_RESULTS = 100000, MAX_SAMPLES = 1000000 };
-
 static const Field run_fields[] = {
     {.name = "id", .type = FIELD_NAME},
     {.name = "project", .type = FIELD_NAME},
@@ -124,15 +122,19 @@ char *params_canonical(const Json *params, GError **error)
     return g_strdup(text);
 }
 
-/* Rounded to the 15 digits that survive the scaling, so that 24.1 us is 24100 ns. */
+double round_scaled(double value)
+{
+    if (value >= 1 && fabs(value - rint(value)) < value * 4e-16) {
+        return rint(value);
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL);
+}
+
 static double scaled(const Json *number, double scale)
 {
     const double value = json_is_number(number) ? json_object_get_double(number) : NAN;
-    if (scale <= 1) {
-        return value;
-    }
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value * scale), NULL);
+    return scale <= 1 ? value : round_scaled(value * scale);
 }
 
 static bool is_reading(double value, double scale)

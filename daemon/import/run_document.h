@@ -5,6 +5,8 @@
 #include "analysis/statistics.h"
 #include "base/base.h"
 
+enum { MAX_RESULTS = 100000, MAX_SAMPLES = 1000000 };
+
 /* Texts are borrowed from the document. Numbers that are not known are NaN. */
 typedef struct {
     const char *benchmark;
@@ -53,5 +55,8 @@ double nanoseconds_per(const char *unit);
 
 /* Params with sorted names, and whole numbers without a fraction. */
 char *params_canonical(const Json *params, GError **error);
+
+/* To the 15 digits that survive a change of unit, so that 24.1 us is 24100 ns. */
+double round_scaled(double value);
 
 #endif

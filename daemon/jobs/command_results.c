@@ -1,5 +1,6 @@
 #include "jobs/command_results.h"
 
+#include "import/import.h"
 #include "import/run_document.h"
 #include "jobs/command_spec.h"
 
@@ -198,6 +199,34 @@ static bool find_pattern(Found *found, const char *output, GError **error)
                 json_text(found->command, "pattern"));
 }
 
+static bool take_imported(Json *document, void *found, GError **error)
+{
+    JSON_EACH (result, json_get(document, "results")) {
+        /* The command sees only the job's device. */
+        json_object_object_del(result, "device");
+        if (!add(found, result, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool find_imported(Found *found, const ImportSource *source, GError **error)
+{
+    const bool is_declared = source->path || json_text_is(found->command, "results", "import");
+    g_autoptr(Json) given = json_object_new_object();
+    json_set_text(given, "benchmark", json_text(found->command, "name"));
+    json_copy(given, found->command, "unit");
+    const ImportOptions options = {given, !is_declared, take_imported, found};
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Json) summary = import_read(source, &options, &failure);
+    if (summary) {
+        return json_length(found->entries) > 0 || import_check_timings(summary, error);
+    }
+    return (error_code(failure) == ERROR_NOT_FOUND && !is_declared) ||
+           fail(error, ERROR_INPUT, "the command's results: %s", failure->message);
+}
+
 static bool add_wall_time(Found *found, double wall_time, GError **error)
 {
     g_autoptr(Json) printed = json_object_new_object();
@@ -211,8 +240,8 @@ static bool add_wall_time(Found *found, double wall_time, GError **error)
     return true;
 }
 
-Json *command_results_parse(const Json *command, const char *output, double wall_time,
-                            GError **error)
+Json *command_results_parse(const Json *command, const char *output, const ImportSource *source,
+                            double wall_time, GError **error)
 {
     g_autoptr(Json) entries = json_object_new_array();
     g_autoptr(Json) index = json_object_new_object();
@@ -221,6 +250,11 @@ Json *command_results_parse(const Json *command, const char *output, double wall
         return find_pattern(&found, output, error) ? g_steal_pointer(&entries) : NULL;
     }
     if (!json_text_is(command, "results", "wall") && !find_json_lines(&found, output, error)) {
+        return NULL;
+    }
+    const bool may_import =
+        !json_text_is(command, "results", "wall") && !json_text_is(command, "results", "json");
+    if (may_import && json_length(entries) == 0 && !find_imported(&found, source, error)) {
         return NULL;
     }
     if (json_length(entries) > 0) {

@@ -3,14 +3,15 @@
 #define WARPTREND_JOBS_COMMAND_RESULTS_H
 
 #include "base/base.h"
+#include "import/import.h"
 
 /*
  * Answers entries for a run document, one for each series, with times in nanoseconds. Each has a
- * "step": the value of the last digit that was printed, or 0. `wall_time` is the result where the
- * command asks for that, or prints none.
+ * "step": the value of the last digit that was printed, or 0. `source` is the result file, or
+ * stdout. `wall_time` is the result where the command asks for that, or prints none.
  */
-Json *command_results_parse(const Json *command, const char *output, double wall_time,
-                            GError **error);
+Json *command_results_parse(const Json *command, const char *output, const ImportSource *source,
+                            double wall_time, GError **error);
 
 /* Adds an entry's samples to the one of the same series in `entries`, or else the entry itself.
  * `index` finds them by entry_key. */

@@ -10,7 +10,7 @@ const Field command_fields[] = {
     {.name = "argv", .type = FIELD_NAMES},
     {.name = "build", .type = FIELD_TEXT},
     {.name = "test", .type = FIELD_TEXT},
-    {.name = "results", .type = FIELD_CHOICE, .choices = "auto wall json pattern"},
+    {.name = "results", .type = FIELD_CHOICE, .choices = "auto wall json pattern import"},
     {.name = "result_file", .type = FIELD_NAME},
     {.name = "pattern", .type = FIELD_NAME},
     {.name = "unit", .type = FIELD_NAME},

@@ -206,7 +206,10 @@ static Json *collect(Program *program, Child *child, const char *result_path, GE
         program->has_run = true;
     }
     g_autofree char *text = read_results(result_path, out, log, error);
-    return text ? command_results_parse(program->command, text, child_wall_time(child), error)
+    g_autoptr(GBytes) printed = g_bytes_new_static(out, strlen(out));
+    const ImportSource source = {result_path, printed};
+    return text ? command_results_parse(program->command, text, &source, child_wall_time(child),
+                                        error)
                 : NULL;
 }
 

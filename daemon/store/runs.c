@@ -1,9 +1,22 @@
 #include "store/runs.h"
 
-#include "import/run_document.h"
 #include "store/sql.h"
 
-static bool find_series(Store *store, const Run *run, const Result *result, int64_t *id,
+typedef struct {
+    int64_t id;
+    const char *status; /* of the result at hand */
+    bool has_same_status;
+} Found;
+
+static void read_found(sqlite3_stmt *row, void *context)
+{
+    Found *found = context;
+    found->id = sqlite3_column_int64(row, 0);
+    found->has_same_status =
+        g_strcmp0((const char *)sqlite3_column_text(row, 1), found->status) == 0;
+}
+
+static bool find_series(Store *store, const Run *run, const Result *result, Found *found,
                         GError **error)
 {
     const bool higher_is_better = json_object_get_boolean(result->higher_is_better);
@@ -12,38 +25,44 @@ static bool find_series(Store *store, const Run *run, const Result *result, int6
                sql_text(result->params), sql_text(result->device), sql_text(result->metric),
                sql_text(result->method), sql_text(result->unit),
                result->higher_is_better ? sql_int(higher_is_better) : sql_text(NULL));
-    if (!sql_integer(store,
-                     "SELECT id FROM series WHERE benchmark = ?1 AND project = ?2 AND variant = ?3"
-                     " AND params = ?4 AND device = ?5 AND metric = ?6 AND method = ?7"
-                     " AND unit = ?8 AND higher_is_better = coalesce(?9, higher_is_better)",
-                     values, id, error)) {
+    *found = (Found){.status = result->status};
+    if (!sql_each(
+            store,
+            "SELECT id, status FROM series WHERE benchmark = ?1 AND project = ?2 AND variant = ?3"
+            " AND params = ?4 AND device = ?5 AND metric = ?6 AND method = ?7"
+            " AND unit = ?8 AND higher_is_better = coalesce(?9, higher_is_better)",
+            values, read_found, found, error)) {
         return false;
     }
-    return *id ||
-           sql_integer(store,
-                       "INSERT INTO series (benchmark, project, variant, params, device, metric,"
-                       " method, unit, higher_is_better)"
-                       " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0))"
-                       " ON CONFLICT DO UPDATE SET higher_is_better = ?9 RETURNING id",
-                       values, id, error);
+    return found->id ||
+           sql_each(store,
+                    "INSERT INTO series (benchmark, project, variant, params, device, metric,"
+                    " method, unit, higher_is_better)"
+                    " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0))"
+                    " ON CONFLICT DO UPDATE SET higher_is_better = ?9 RETURNING id, status",
+                    values, read_found, found, error);
 }
 
 static bool insert_result(Store *store, const Run *run, int64_t run_id, const Result *result,
                           GError **error)
 {
-    int64_t series;
+    Found series;
     return find_series(store, run, result, &series, error) &&
            sql_run(store,
                    "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
                    " low, high, bytes, flops, reason, samples, detail)"
                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   VALUES(sql_int(run_id), sql_int(series), sql_int(run->is_tracked),
+                   VALUES(sql_int(run_id), sql_int(series.id), sql_int(run->is_tracked),
                           sql_int(run->position), sql_int(run->time), sql_text(result->status),
                           sql_real(result->estimate.median), sql_real(result->estimate.low),
                           sql_real(result->estimate.high), sql_real(result->bytes),
                           sql_real(result->flops), sql_text(result->reason),
                           sql_blob(result->samples), sql_json(result->detail)),
-                   error);
+                   error) &&
+           (series.has_same_status ||
+            sql_run(store,
+                    "UPDATE series SET status = " LATEST_RESULT("status", "?1") " WHERE id = ?1",
+                    VALUES(sql_int(series.id)), error));
 }
 
 static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, GError **error)
@@ -60,31 +79,56 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
         return false;
     }
     for (size_t i = 0; i < run->result_count; i++) {
-        if (!insert_result(store, run, *id, &run->results[i], error)) {
+        const Result *result = &run->results[i];
+        const bool is_first = i == 0 || strcmp(result->benchmark, result[-1].benchmark) != 0;
+        if (!insert_result(store, run, *id, result, error) ||
+            (is_first && !sql_run(store,
+                                  "UPDATE benchmarks SET last_time = ?3"
+                                  " WHERE project = ?1 AND benchmark = ?2 AND last_time < ?3",
+                                  VALUES(sql_text(run->project), sql_text(result->benchmark),
+                                         sql_int(run->time)),
+                                  error))) {
             return false;
         }
     }
     return true;
 }
 
+bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
+{
+    *receipt = (Receipt){.results = (int64_t)run->result_count};
+    if (run->key && !sql_integer(store, "SELECT id FROM runs WHERE key = ?",
+                                 VALUES(sql_text(run->key)), &receipt->id, error)) {
+        return false;
+    }
+    receipt->is_new = receipt->id == 0;
+    return receipt->is_new ? insert_run(store, run, job, &receipt->id, error)
+                           : sql_integer(store, "SELECT count(*) FROM results WHERE run = ?",
+                                         VALUES(sql_int(receipt->id)), &receipt->results, error);
+}
+
+Json *receipt_to_json(const Receipt *receipt)
+{
+    Json *answer = json_object_new_object();
+    json_set_int(answer, "id", receipt->id);
+    json_set_flag(answer, "created", receipt->is_new);
+    json_set_int(answer, "results", receipt->results);
+    return answer;
+}
+
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 {
     g_autoptr(Run) run = run_from_document(document, error);
-    if (!run || !store_begin(store, error)) {
-        return NULL;
-    }
-    int64_t id;
-    bool stored = sql_integer(store, "SELECT id FROM runs WHERE key = ?",
-                              VALUES(sql_text(run->key)), &id, error);
-    const bool is_new = id == 0;
-    stored = stored && (!is_new || insert_run(store, run, job, &id, error));
-    if (!store_end(store, stored, error)) {
-        return NULL;
-    }
-    return sql_row(store, "run",
-                   "SELECT ?1 AS id, ?2 AS \"created:flag\", count(*) AS results"
-                   " FROM results WHERE run = ?1",
-                   VALUES(sql_int(id), sql_int(is_new)), error);
+    Receipt receipt;
+    return run && store_begin(store, error) &&
+                   store_end(store, store_insert_run(store, run, job, &receipt, error), error)
+               ? receipt_to_json(&receipt)
+               : NULL;
+}
+
+bool store_prepare_for_ingest(Store *store, GError **error)
+{
+    return sql_script(store, INGEST_PRAGMAS, error);
 }
 
 #define SELECT_RESULTS                                                                             \
@@ -112,14 +156,44 @@ Json *store_get_result(Store *store, int64_t id, GError **error)
                    VALUES(sql_int(id), sql_int(true)), error);
 }
 
+Json *store_list_results_at(Store *store, const char *commit, int64_t run, const char *project,
+                            const char *benchmark, GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT r.id, r.run, r.series, runs.commit_id AS \"commit\", " SERIES_NAMES
+        ", r.status, r.value, r.low, r.high"
+        " FROM runs CROSS JOIN results r ON r.run = runs.id CROSS JOIN series s ON s.id = r.series"
+        " WHERE runs.id IN (SELECT ?2 UNION SELECT id FROM runs WHERE commit_id >= ?1 AND "
+        "commit_id < ?1 || x'ff')"
+        " AND s.project = coalesce(?3, s.project) AND s.benchmark = coalesce(?4, s.benchmark)"
+        " AND r.id NOT IN (SELECT result FROM exclusions) ORDER BY r.is_tracked, r.time, r.id",
+        VALUES(sql_text(commit), sql_id(run), sql_text(project), sql_text(benchmark)), error);
+}
+
+#define SELECT_RUNS                                                                                \
+    "SELECT id, key, project, commit_id AS \"commit\", branch, time AS \"time:time\","             \
+    " commit_time AS \"commit_time:time\", iif(is_tracked, 'track', 'trial') AS purpose,"          \
+    " device, environment AS \"environment:json\", job FROM runs"
+
+Json *store_list_runs(Store *store, const RunFilter *filter, const char *project,
+                      const char *device, const char *purpose, Page page, GError **error)
+{
+    return sql_page(
+        store, "id", page,
+        SELECT_RUNS
+        " WHERE " RUN_MATCHES " AND project = coalesce(?5, project)"
+        " AND device = coalesce(?6, device) AND is_tracked = coalesce(?7 = 'track', is_tracked)"
+        " AND id < ?8 ORDER BY id DESC LIMIT ?9",
+        VALUES(RUN_VALUES(filter), sql_text(project), sql_text(device), sql_text(purpose),
+               sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)),
+        error);
+}
+
 Json *store_get_run(Store *store, int64_t id, GError **error)
 {
-    g_autoptr(Json) run = sql_row(
-        store, "run",
-        "SELECT id, key, project, commit_id AS \"commit\", branch, time AS \"time:time\","
-        " commit_time AS \"commit_time:time\", iif(is_tracked, 'track', 'trial') AS purpose,"
-        " device, environment AS \"environment:json\", job FROM runs WHERE id = ?",
-        VALUES(sql_int(id)), error);
+    g_autoptr(Json) run =
+        sql_row(store, "run", SELECT_RUNS " WHERE id = ?", VALUES(sql_int(id)), error);
     Json *results = run ? store_list_results(store, id, false, error) : NULL;
     if (!results) {
         return NULL;

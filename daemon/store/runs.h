@@ -2,11 +2,36 @@
 #ifndef WARPTREND_STORE_RUNS_H
 #define WARPTREND_STORE_RUNS_H
 
-#include "store/store.h"
+#include "import/run_document.h"
+#include "store/series.h"
 
-/* The only way in for results: a run document, whole or not at all. `job` may be 0.
- * Answers {"id", "created", "results"}. */
+typedef struct {
+    int64_t id;
+    bool is_new;
+    int64_t results;
+} Receipt;
+
+/* The only way in for results. It needs a transaction. `job` may be 0. */
+bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error);
+
+/* {"id", "created", "results"} */
+Json *receipt_to_json(const Receipt *receipt);
+
+/* The same for a run document, in a transaction of its own. */
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
+
+/* For the one connection that takes a stream of runs. A run dirties an index page for each series,
+ * and a longer log lets one checkpoint write each page once for many runs. */
+#define INGEST_PRAGMAS "PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 16000"
+bool store_prepare_for_ingest(Store *store, GError **error);
+
+/* Newest first, without their results. Texts may be NULL. */
+Json *store_list_runs(Store *store, const RunFilter *filter, const char *project,
+                      const char *device, const char *purpose, Page page, GError **error);
+
+/* Of the commit with that prefix, or of that run; the one that counts most comes last. */
+Json *store_list_results_at(Store *store, const char *commit, int64_t run, const char *project,
+                            const char *benchmark, GError **error);
 
 Json *store_get_run(Store *store, int64_t id, GError **error);
 Json *store_list_results(Store *store, int64_t run, bool with_samples, GError **error);

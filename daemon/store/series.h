@@ -1,29 +1,48 @@
-/* Series and their points. A NULL in a filter matches everything. */
+/* Series and their points. A NULL or a 0 in a filter matches everything. */
 #ifndef WARPTREND_STORE_SERIES_H
 #define WARPTREND_STORE_SERIES_H
 
 #include "store/store.h"
+
+/* Of the runs that results are from. `commit` is a prefix. */
+typedef struct {
+    const char *branch;
+    const char *commit;
+    int64_t since;
+    int64_t until;
+} RunFilter;
 
 typedef struct {
     const char *project;
     const char *benchmark;
     const char *variant;
     const char *device;
+    const char *metric;
+    const char *method;
+    Json *params; /* that it must have, among others */
+    RunFilter runs;
 } SeriesFilter;
 
 typedef struct {
-    const char *branch;
+    RunFilter runs;
     bool with_tracked;
     bool with_trials;
+    int64_t max_points; /* to thin the whole series to, keeping its extremes and failures */
 } PointFilter;
 
 Json *store_list_series(Store *store, const SeriesFilter *filter, Page page, GError **error);
 Json *store_get_series(Store *store, int64_t id, GError **error);
+
+/* For printing only: its items are text already. */
 Json *store_list_points(Store *store, int64_t series, const PointFilter *filter, Page page,
                         GError **error);
 
-/* A line for each benchmark, as the overview shows it. */
-Json *store_list_benchmarks(Store *store, GError **error);
+/* Where its environment changed: [{"result", "time", "before", "after"}], the latest 1,000 points'.
+ */
+Json *store_list_environments(Store *store, int64_t series, const char *branch, GError **error);
+
+/* Its last values that are ok, oldest first. */
+Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error);
 
 /* {"series", "runs", "results"} */
 Json *store_count_rows(Store *store, GError **error);

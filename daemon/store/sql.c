@@ -2,6 +2,8 @@
 
 #include "base/times.h"
 
+#include <errno.h>
+
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 Value sql_int(int64_t integer)
@@ -36,7 +38,13 @@ Value sql_blob(GBytes *blob)
 
 static bool database_failed(Store *store, GError **error)
 {
-    return fail(error, ERROR_FAILED, "the database failed: %s", sqlite3_errmsg(store->db));
+    const int code = sqlite3_errcode(store->db);
+    if (code == SQLITE_FULL ||
+        (code == SQLITE_IOERR && sqlite3_system_errno(store->db) == ENOSPC)) {
+        return fail(error, ERROR_FULL, "the disk that holds the data directory is full");
+    }
+    return fail(error, code == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_FAILED,
+                "the database failed: %s", sqlite3_errmsg(store->db));
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, const Value *value)

@@ -65,4 +65,27 @@ bool sql_each(Store *store, const char *sql, const Value *values, RowReader read
     "s.project, s.benchmark, s.variant, s.params AS \"params:json\", s.device, s.metric,"          \
     " s.method, s.unit, s.higher_is_better AS \"higher_is_better:flag\""
 
+/* The same as sql_page, for printing only. The cursor is the first column; only ":time" converts.
+ */
+Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *values,
+                       GError **error);
+
+/* Of the result `r` and its row in `runs`. */
+#define POINT_COLUMNS                                                                              \
+    "r.id AS result, r.run, r.time AS \"time:time\", runs.commit_id AS \"commit\", runs.branch,"   \
+    " iif(r.is_tracked, 'track', 'trial') AS purpose, r.status, r.value, r.low, r.high, r.reason," \
+    " (SELECT reason FROM exclusions WHERE result = r.id) AS excluded"
+
+#define LATEST_RESULT(column, series)                                                              \
+    "(SELECT " column " FROM results WHERE series = " series                                       \
+    " ORDER BY is_tracked DESC, position DESC, time DESC, id DESC LIMIT 1)"
+
+/* A RunFilter on `runs`, which takes the first four values. */
+#define RUN_MATCHES                                                                                \
+    "(?1 IS NULL OR runs.branch = ?1) AND (?2 IS NULL OR instr(runs.commit_id, ?2) = 1)"           \
+    " AND runs.time >= ?3 AND (?4 IS NULL OR runs.time < ?4)"
+#define RUN_VALUES(filter)                                                                         \
+    sql_text((filter)->branch), sql_text((filter)->commit), sql_int((filter)->since),              \
+        sql_id((filter)->until)
+
 #endif

@@ -53,6 +53,7 @@ static bool join_series(Store *store, const Json *pair, GError **error)
         "UPDATE results SET series = ?1 WHERE series = ?2",
         "UPDATE OR REPLACE regression_cases SET series = ?1 WHERE series = ?2",
         "UPDATE watch_references SET series = ?1 WHERE series = ?2",
+        "UPDATE series SET status = " LATEST_RESULT("status", "?1") " WHERE id = ?1 AND id != ?2",
         "DELETE FROM series WHERE id = ?2 AND id != ?1",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {

@@ -39,14 +39,15 @@ static int choose(const Search *search)
     return chosen;
 }
 
-/* Answers NULL without an error if the commit cannot be run. `a` is NULL to build `a_commit`. */
+/* Answers NULL without an error if the commit cannot be run. `a_commit` is NULL to use `a`. */
 static Json *try_compare(Night *night, Side *a, const char *a_commit, const char *b_commit,
                          Json *cases, double threshold, GError **error)
 {
     g_autoptr(GError) fault = NULL;
-    g_autoptr(Side) built = a ? NULL : night_open(night, "good", a_commit, &fault);
+    g_autoptr(Side) built = a_commit ? night_open(night, "good", a_commit, &fault) : NULL;
     g_autoptr(Side) b = fault ? NULL : night_open(night, "bad", b_commit, &fault);
-    Json *report = b ? night_compare(night, a ? a : built, b, cases, threshold, &fault) : NULL;
+    Json *report =
+        b ? night_compare(night, a_commit ? built : a, b, cases, threshold, &fault) : NULL;
     if (fault && !night_can_survive(fault)) {
         g_propagate_error(error, g_steal_pointer(&fault));
     }

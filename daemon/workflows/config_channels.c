@@ -67,7 +67,7 @@ static bool read_secret(const SecretEntry *entry, const char *name, const Config
         return true;
     }
     const char *suffix = entry->variable ? "_env" : entry->file ? "_file" : "";
-    g_autofree char *key = g_strconcat(name, suffix, NULL);
+    g_autofree char *spelling = g_strconcat(name, suffix, NULL);
     g_autofree char *secret = NULL;
     if (given > 1) {
         fail(error, ERROR_INPUT, "give only one of %s, %s_file and %s_env", name, name, name);
@@ -80,8 +80,8 @@ static bool read_secret(const SecretEntry *entry, const char *name, const Config
         secret = g_strstrip(g_strdup(entry->text));
     }
     json_set_text(settings, name, secret);
-    json_set_text(keys, name, key);
-    return secret || config_blame(place, error, "%s", key);
+    json_set_text(keys, name, spelling);
+    return secret || config_blame(place, error, "%s", spelling);
 }
 
 static bool read_settings(const ChannelEntry *entry, const ConfigPlace *place, Json *channel,

@@ -84,8 +84,8 @@ static Json *measure_entry(Night *night, GString *problems, GError **error)
         return NULL;
     }
     const char *status = error_code(fault) == ERROR_NOT_FOUND ? "skipped" : "crashed";
-    g_autoptr(Json) failure =
-        fault ? reply_new(status, "%s", fault->message) : json_object_get(side->failure);
+    g_autoptr(Json) failure = fault ? reply_new(status, "%s", fault->message)
+                                    : json_object_get(side ? side->failure : NULL);
     if (failure) {
         g_autofree char *reason = first_line(json_text_or(failure, "reason", ""), 300);
         job_say(night->job, "%s: %s: %s", night->key.entry, json_text(failure, "status"), reason);

@@ -6,12 +6,15 @@ import { measureComparison } from './comparison.js';
 import { measureCpuTiming } from './cpu.js';
 import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
+import { measureStore, measureTraceImport } from './store.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
 const TOPICS = {
   cpu: { title: 'CPU timing against Google Benchmark', measure: measureCpuTiming },
   comparison: { title: 'The comparison, under load', measure: measureComparison },
   detector: { title: 'The detector', measure: measureDetector },
+  store: { title: 'Ten million points', measure: measureStore },
+  import: { title: 'Importing a trace', measure: measureTraceImport },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 

@@ -19,8 +19,14 @@ $(BENCH_DIR)/detector: $(call objects,tests/bench/detector.c $(wildcard daemon/a
 	@echo "LINK $@"
 	@$(LINK) $^ $(DAEMON_LIBS) -o $@
 
+$(call objects,tests/bench/store.c): INCLUDES = $(DAEMON_INCLUDES)
+$(BENCH_DIR)/store: $(call objects,tests/bench/store.c) $(BUILD)/obj/resources.o $(BUILD)/unit/daemon.a
+	@mkdir -p $(@D)
+	@echo "LINK $@"
+	@$(LINK) $^ $(DAEMON_LIBS) -o $@
+
 .PHONY: bench bench-gpu bench-programs
-bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector
+bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector $(BENCH_DIR)/store
 
 # The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
 bench:

@@ -111,7 +111,7 @@ export class Daemon {
       headers: token ? { authorization: `Bearer ${token}` } : {},
       body: typeof body === 'object' ? JSON.stringify(body) : body,
     });
-    const isJson = response.headers.get('content-type')?.includes('json');
+    const isJson = /[/+]json/.test(response.headers.get('content-type'));
     const { status, headers } = response;
     return { status, headers, body: await (isJson ? response.json() : response.text()) };
   }

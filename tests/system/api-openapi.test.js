@@ -30,14 +30,14 @@ function assertMatches(keys, value) {
 }
 
 /** Makes a request, and holds both it and its reply to the description. */
-async function exchange(daemon, operation, { id, attempt, body, status = 200 }) {
+async function exchange(daemon, operation, { id, attempt, body, query = '', status = 200 }) {
   const [method, path] = operation.split(' ');
-  const address = path.replace('{id}', id).replace('{attempt}', attempt);
+  const address = path.replace('{id}', id).replace('{attempt}', attempt) + query;
   const reply = await daemon.request(method, address, body);
   assert.equal(reply.status, status, `${operation}: ${JSON.stringify(reply.body)}`);
 
   const described = ['paths', path, method.toLowerCase()];
-  if (body) {
+  if (typeof body === 'object') {
     assertMatches([...described, 'requestBody', 'content', 'application/json', 'schema'], body);
   }
   const response =
@@ -160,14 +160,20 @@ test('every operation answers as described', async (t) => {
   for (const run of [sent.id, measured.run]) {
     for (const stored of (await call('GET /api/v1/runs/{id}', { id: run })).results) {
       await call('GET /api/v1/results/{id}', { id: stored.id });
+      await call('GET /api/v1/series/{id}/environments', { id: stored.series });
       await call('GET /api/v1/series/{id}', { id: stored.series });
       await call('GET /api/v1/series/{id}/points', { id: stored.series });
     }
   }
   await exerciseCampaigns(daemon, call);
   await exerciseAlerts(daemon, repo, call);
+  await call('POST /api/v1/import', { body: 'name,value,unit\na,1,s\n', status: 201 });
+  await call('GET /api/v1/points', { query: '?series=1,2' });
+  await call('GET /api/v1/compare', { query: '?a=9f3c&b=run:1' });
+  await call('GET /api/v1/regressions');
+  called.add('GET /api/v1/events'); // It never ends, and has a test of its own.
   for (const operation of operations.filter((name) => /^GET [^{]*$/.test(name))) {
-    await call(operation);
+    if (!called.has(operation)) await call(operation);
   }
   assert.deepEqual([...called].sort(), [...operations].sort(), 'call each new operation here');
 });

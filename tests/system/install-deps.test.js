@@ -8,7 +8,19 @@ import { test } from 'node:test';
 import { root, Sandbox } from '../support/harness.js';
 
 const PROGRAMS = [
-  ...['cc', 'c++', 'git', 'node', 'npm', 'glib-compile-resources', 'cmake', 'python3'],
+  ...[
+    'cc',
+    'c++',
+    'git',
+    'node',
+    'npm',
+    'glib-compile-resources',
+    'cmake',
+    'curl',
+    'openssl',
+    'sqlite3',
+    'python3',
+  ],
   ...['chromium', 'clang-format-14', 'clang-tidy-14', 'shellcheck'],
 ];
 const PACKAGES = [

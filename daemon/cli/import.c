@@ -1,0 +1,191 @@
+#include "base/wording.h"
+#include "cli/command.h"
+#include "cli/table.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+
+static const Option import_options[] = {
+    {"commit", 0, OPTION_TEXT, "query.commit", "SHA", "The commit, in place of the file's"},
+    {"branch", 0, OPTION_TEXT, "query.branch", "NAME", "The branch"},
+    {"device", 0, OPTION_TEXT, "query.device", "NAME", "The device's model"},
+    {"time", 0, OPTION_TEXT, "query.time", "T", "When it ran (default: the file's, else now)"},
+    {"project", 0, OPTION_TEXT, "query.project", "NAME", "The project (default: default)"},
+    {"benchmark", 0, OPTION_TEXT, "query.benchmark", "NAME",
+     "For a plain CSV file that names none"},
+    {"unit", 0, OPTION_TEXT, "query.unit", "UNIT", "For a plain CSV file that names none"},
+    {"dry-run", 0, OPTION_FLAG, "query.dry_run", NULL, "Show what it holds, and store nothing"},
+    {0},
+};
+
+static const Option export_options[] = {
+    {"format", 0, OPTION_TEXT, "query.format", "jsonl|csv",
+     "Default: by the file's name, else jsonl"},
+    {"project", 0, OPTION_TEXT, "query.project", "NAME", "Only this project's runs"},
+    {0},
+};
+
+/* A pipe cannot be read twice, so it is copied into `copies`, whose files are removed with it. */
+static const char *make_rereadable(const char *name, GPtrArray *copies, GError **error)
+{
+    const char *path = strcmp(name, "-") == 0 ? "/dev/stdin" : name;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        return path;
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autoptr(GFileInputStream) input = g_file_read(file, NULL, &failure);
+    g_autoptr(GFileIOStream) stream = NULL;
+    GFile *copy = input ? g_file_new_tmp("warptrend-XXXXXX", &stream, &failure) : NULL;
+    if (copy) {
+        g_ptr_array_add(copies, copy);
+        g_output_stream_splice(g_io_stream_get_output_stream(G_IO_STREAM(stream)),
+                               G_INPUT_STREAM(input), G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET, NULL,
+                               &failure);
+    }
+    return failure ? fail_null(error, ERROR_INPUT, "%s", failure->message) : g_file_peek_path(copy);
+}
+
+static void remove_copy(void *file)
+{
+    g_file_delete(file, NULL, NULL);
+    g_object_unref(file);
+}
+
+static Json *send_all(const Invocation *invocation, const GPtrArray *paths, const Json *query,
+                      GError **error)
+{
+    g_autofree char *route = client_path("import", query);
+    g_autoptr(Json) output = json_object_new_object();
+    Json *results = json_add_array(output, "results");
+    Json *files = json_add_array(output, "files");
+    json_set_flag(output, "dry_run", json_flag(query, "dry_run"));
+    for (guint i = 0; i < paths->len; i++) {
+        Json *summary = client_upload(invocation->client, route, paths->pdata[i], error);
+        if (!summary) {
+            g_prefix_error(error, "%s: ", invocation_argument(invocation, i));
+            return NULL;
+        }
+        JSON_EACH (result, json_get(summary, "results")) {
+            json_append(results, json_object_get(result));
+        }
+        json_object_object_del(summary, "results");
+        json_set_format(summary, "file", "%s", invocation_argument(invocation, i));
+        json_append(files, summary);
+    }
+    return g_steal_pointer(&output);
+}
+
+static bool import(Invocation *invocation, GError **error)
+{
+    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(remove_copy);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    JSON_EACH (argument, invocation->arguments) {
+        const char *path = make_rereadable(json_object_get_string(argument), copies, error);
+        if (!path) {
+            return false;
+        }
+        g_ptr_array_add(paths, (void *)path);
+    }
+    const Json *query = json_get(invocation->options, "query");
+    if (paths->len > 1 && !json_flag(query, "dry_run")) {
+        /* So that a bad file keeps the good ones out too. */
+        g_autoptr(Json) rehearsal = json_object_new_object();
+        json_merge(rehearsal, query);
+        json_set_flag(rehearsal, "dry_run", true);
+        g_autoptr(Json) checked = send_all(invocation, paths, rehearsal, error);
+        if (!checked) {
+            return false;
+        }
+    }
+    invocation->output = send_all(invocation, paths, query, error);
+    return invocation->output != NULL;
+}
+
+static void print_summary(const Json *file, bool is_dry_run)
+{
+    printf("%s (%s): %" PRId64 " timings; %" PRId64 " runs %s", json_text(file, "file"),
+           json_text(file, "format"), json_int(file, "timings"), json_int(file, "runs"),
+           is_dry_run ? "would be added" : "added");
+    if (json_int(file, "repeated") > 0) {
+        printf(", %" PRId64 " were there already", json_int(file, "repeated"));
+    }
+    json_object_object_foreach (json_get(file, "left_out"), cause, count) {
+        if (json_object_get_int64(count) > 0) {
+            printf("; %s rows %s", json_print(count), cause);
+        }
+    }
+    puts(json_int(file, "rows_left_out") > 0
+             ? "; jobs, campaigns and triage go only into an empty directory."
+             : ".");
+}
+
+static void print_import(Json *output)
+{
+    enum { SHOWN = 40 };
+    const Json *results = json_get(output, "results");
+    bool has_trials = false;
+    Table *table = table_new("case|device|commit|>value|statistic");
+    JSON_EACH (result, results) {
+        has_trials |= json_text_is(result, "purpose", "trial");
+        if (result_index < SHOWN) {
+            g_autofree char *name = case_name(result);
+            table_take(table, first_line(name, 70));
+            table_add(table, "%s", json_text(result, "device"));
+            table_add(table, "%.7s", json_text_or(result, "commit", ""));
+            table_take(table, value_text(json_number(result, "value"), json_text(result, "unit")));
+            table_add(table, "%s", json_text(result, "statistic"));
+        }
+    }
+    table_print(table);
+    if (json_length(results) > SHOWN) {
+        printf("… and %zu more\n", json_length(results) - SHOWN);
+    }
+    JSON_EACH (file, json_get(output, "files")) {
+        print_summary(file, json_flag(output, "dry_run"));
+    }
+    if (has_trials) {
+        puts("Results from a changed working tree are trials, off the trend line. --commit "
+             "overrides that.");
+    }
+}
+
+static bool export(Invocation *invocation, GError **error)
+{
+    const char *path = invocation_argument(invocation, 0);
+    if (!path && invocation->wants_json) {
+        return fail(error, ERROR_INPUT, "with --json, the export needs a file to go to");
+    }
+    g_autoptr(Json) query = json_object_new_object();
+    json_set_text(query, "format", path && g_str_has_suffix(path, ".csv") ? "csv" : NULL);
+    json_merge(query, json_get(invocation->options, "query"));
+    g_autofree char *route = client_path("export", query);
+    invocation->output = json_object_new_object();
+    json_set_text(invocation->output, "file", path);
+    return client_save(invocation->client, route, path, error);
+}
+
+const Command import_command = {
+    .name = "import",
+    .arguments = "FILE...",
+    .summary = "Store results from nsys, ncu, NVBench, Google Benchmark, PyTorch and others",
+    .examples =
+        "  warptrend import nvbench.json --commit \"$(git rev-parse HEAD)\"\n"
+        "  nsys stats -r nvtx_sum -f csv report.nsys-rep | warptrend import - --device H100",
+    .min_arguments = 1,
+    .max_arguments = SIZE_MAX,
+    .options = {import_options},
+    .run = import,
+    .print = print_import,
+};
+
+const Command export_command = {
+    .name = "export",
+    .arguments = "[FILE]",
+    .summary = "Write out everything, raw samples included",
+    .examples = "  warptrend export | gzip > all.jsonl.gz\n  warptrend export results.csv",
+    .max_arguments = 1,
+    .options = {export_options},
+    .run = export,
+};

@@ -1,0 +1,135 @@
+#include "store/series.h"
+
+#include "store/sql.h"
+
+#define POINTS_WHERE(purpose_matches)                                                              \
+    " FROM results r CROSS JOIN runs ON runs.id = r.run WHERE r.series = ?5 AND " purpose_matches  \
+    " AND " RUN_MATCHES " AND (r.position, r.time, r.id) > (?7, ?8, ?9)"                           \
+    " ORDER BY r.position, r.time, r.id LIMIT ?10"
+
+#define BY_PURPOSE(filter, columns)                                                                \
+    ((filter)->with_tracked && (filter)->with_trials                                               \
+         ? "SELECT " columns POINTS_WHERE("?6")                                                    \
+         : "SELECT " columns POINTS_WHERE("r.is_tracked = ?6"))
+
+typedef struct {
+    int64_t id;
+    double value; /* NaN unless it is ok */
+} Reading;
+
+static void read_reading(sqlite3_stmt *row, void *readings)
+{
+    const Reading reading = {
+        sqlite3_column_int64(row, 0),
+        sqlite3_column_type(row, 1) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 1),
+    };
+    g_array_append_val((GArray *)readings, reading);
+}
+
+/* The two ends, and of each stretch between them the lowest, the highest and a failure. */
+static Json *thin(const Reading *readings, size_t count, size_t max_points)
+{
+    Json *ids = json_object_new_array();
+    size_t failures = 0;
+    for (size_t i = 0; i < count; i++) {
+        failures += isnan(readings[i].value) != 0;
+        if (count <= max_points || i == 0 || i + 1 == count) {
+            json_append(ids, json_object_new_int64(readings[i].id));
+        }
+    }
+    const size_t room = max_points - 2;
+    const size_t stretches =
+        count <= max_points ? 0 : MAX(room / 3, (room - MIN(failures, room)) / 2);
+    for (size_t stretch = 0; stretch < stretches; stretch++) {
+        const Reading *picks[3] = {NULL};
+        const Reading *end = readings + 1 + (count - 2) * (stretch + 1) / stretches;
+        for (const Reading *r = readings + 1 + (count - 2) * stretch / stretches; r < end; r++) {
+            if (isnan(r->value)) {
+                picks[2] = r;
+                continue;
+            }
+            picks[0] = !picks[0] || r->value < picks[0]->value ? r : picks[0];
+            picks[1] = !picks[1] || r->value > picks[1]->value ? r : picks[1];
+        }
+        for (size_t i = 0; i < G_N_ELEMENTS(picks); i++) {
+            if (picks[i]) {
+                json_append(ids, json_object_new_int64(picks[i]->id));
+            }
+        }
+    }
+    return ids;
+}
+
+static Json *list_thinned(Store *store, int64_t series, const PointFilter *filter, GError **error)
+{
+    g_autoptr(GArray) readings = g_array_new(false, false, sizeof(Reading));
+    if (!sql_each(store, BY_PURPOSE(filter, "r.id, iif(r.status = 'ok', r.value, NULL)"),
+                  VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
+                         sql_int(-1), sql_int(0), sql_int(0), sql_int(-1)),
+                  read_reading, readings, error)) {
+        return NULL;
+    }
+    g_autoptr(Json) ids =
+        thin((const Reading *)(void *)readings->data, readings->len, (size_t)filter->max_points);
+    return sql_printed_page(store, (Page){.limit = filter->max_points},
+                            "SELECT " POINT_COLUMNS " FROM results r JOIN runs ON runs.id = r.run"
+                            " WHERE r.id IN (SELECT value FROM json_each(?))"
+                            " ORDER BY r.position, r.time, r.id",
+                            VALUES(sql_json(ids)), error);
+}
+
+Json *store_list_points(Store *store, int64_t series, const PointFilter *filter, Page page,
+                        GError **error)
+{
+    g_autoptr(Json) start = sql_row(store, "series",
+                                    "SELECT r.position, r.time FROM series s LEFT JOIN results r"
+                                    " ON r.id = ?2 AND r.series = s.id WHERE s.id = ?1",
+                                    VALUES(sql_int(series), sql_int(page.cursor)), error);
+    if (!start) {
+        return NULL;
+    }
+    if (page.cursor && !json_get(start, "time")) {
+        return fail_null(error, ERROR_INPUT, "the cursor is not from this series");
+    }
+    if (filter->max_points) {
+        return list_thinned(store, series, filter, error);
+    }
+    return sql_printed_page(
+        store, page, BY_PURPOSE(filter, POINT_COLUMNS),
+        VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
+               sql_int(json_int(start, "position")), sql_int(json_int(start, "time")),
+               sql_int(page.cursor), sql_int(page.limit + 1)),
+        error);
+}
+
+Json *store_list_environments(Store *store, int64_t series, const char *branch, GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT id AS result, time AS \"time:time\", before AS \"before:json\", after AS "
+        "\"after:json\""
+        " FROM (SELECT *, lag(after) OVER (ORDER BY position, time, id) AS before FROM"
+        "  (SELECT r.id, r.position, r.time, runs.environment AS after FROM results r"
+        "   CROSS JOIN runs ON runs.id = r.run WHERE r.series = ?1 AND r.is_tracked = 1"
+        "   AND (?2 IS NULL OR runs.branch = ?2) ORDER BY r.position DESC, r.time DESC LIMIT 1000))"
+        " WHERE before != after",
+        VALUES(sql_int(series), sql_text(branch)), error);
+}
+
+static void append_value(sqlite3_stmt *row, void *values)
+{
+    json_append(values, json_new_number(sqlite3_column_double(row, 0)));
+}
+
+Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error)
+{
+    g_autoptr(Json) values = json_object_new_array();
+    return sql_each(
+               store,
+               "SELECT value FROM (SELECT value, status, position, time FROM results"
+               " WHERE series = ? AND is_tracked = 1 ORDER BY position DESC, time DESC LIMIT ?)"
+               " WHERE status = 'ok' ORDER BY position, time",
+               VALUES(sql_int(series), sql_int(count)), append_value, values, error)
+               ? g_steal_pointer(&values)
+               : NULL;
+}
