@@ -3,11 +3,11 @@
 DAEMON_PACKAGES := gio-2.0 json-c sqlite3 libmicrohttpd libcyaml yaml-0.1 libcurl
 DAEMON_INCLUDES = -Idaemon -DWARPTREND_VERSION='"$(VERSION)"' \
 	$(call package_cppflags,$(DAEMON_PACKAGES))
-DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lcsv -lm
+DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lcsv -lstdc++ -lm
 
 DAEMON_SOURCES := $(wildcard daemon/*/*.c)
 DAEMON_OBJECTS := $(call objects,$(DAEMON_SOURCES)) $(BUILD)/obj/resources.o
-RESOURCES := $(wildcard schema/*) $(WEB_FILES)
+RESOURCES := $(wildcard schema/* daemon/*/*.json) $(WEB_FILES)
 
 $(DAEMON_OBJECTS): INCLUDES = $(DAEMON_INCLUDES)
 

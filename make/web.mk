@@ -4,7 +4,7 @@
 NODE_MODULES := node_modules/.package-lock.json
 
 WEB_SOURCES := $(shell find web -type f)
-WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%) $(BUILD)/web/vendor/chart.js
+WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%) $(BUILD)/web/vendor/chart.js $(BUILD)/web/vendor/inter.woff2
 
 $(NODE_MODULES): package.json package-lock.json
 	@echo "NPM  node_modules"
@@ -19,6 +19,10 @@ $(WEB_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
 $(BUILD)/web/vendor/chart.js: $(NODE_MODULES)
 	@mkdir -p $(@D)
 	@sed '/^\/\/# sourceMappingURL=/d' node_modules/chart.js/dist/chart.umd.min.js > $@
+
+$(BUILD)/web/vendor/inter.woff2: $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@cp node_modules/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2 $@
 
 .PHONY: web
 web: $(WEB_FILES)

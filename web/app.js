@@ -2,9 +2,9 @@
 import { emptyState, errorState, loadingState } from './components/states.js';
 import { showConnected, showLost, showNavigation, showTheme } from './components/shell.js';
 import { refreshTimes } from './components/values.js';
-import { ApiError, forgetReplies } from './lib/api.js';
+import { ApiError, apiUrl, forgetReplies, request } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
-import { currentLocation, matchPath } from './lib/location.js';
+import { changeQuery, currentLocation, matchPath } from './lib/location.js';
 import { watchOverview } from './lib/poll.js';
 import { routes } from './routes.js';
 
@@ -67,6 +67,7 @@ function replacePage(content) {
 
 /** @param {boolean} isOnlyPoll nothing is known to have changed, so neither has a chart */
 async function draw(isOnlyPoll = false) {
+  document.documentElement.toggleAttribute('data-wall', currentLocation().query.has('wall'));
   if (!overview) return;
   const thisDraw = ++latestDraw;
   /** @type {Parameters<View['whileShown']>[0][]} */
@@ -131,6 +132,10 @@ function followDaemon(next) {
 }
 
 addEventListener('hashchange', followAddress);
+addEventListener('datachange', () => request(apiUrl('overview')).then(followDaemon, showLost));
+addEventListener('keydown', ({ key }) => {
+  if (key === 'Escape' && currentLocation().query.has('wall')) changeQuery({ wall: null });
+});
 addEventListener('themechange', () => {
   showTheme();
   draw();

@@ -2,7 +2,12 @@
 import { benchmarkPage } from './pages/benchmark.js';
 import { campaignPage } from './pages/campaign.js';
 import { campaignsPage } from './pages/campaigns.js';
+import { comparePage } from './pages/compare.js';
+import { jobPage } from './pages/job.js';
+import { jobsPage } from './pages/jobs.js';
 import { overviewPage } from './pages/overview.js';
+import { regressionPage } from './pages/regression.js';
+import { regressionsPage } from './pages/regressions.js';
 import { resultPage } from './pages/result.js';
 
 /**
@@ -30,6 +35,11 @@ export const routes = [
   { path: '/', page: overviewPage, menu: 'Overview', live: true },
   { path: '/benchmarks/:project/:benchmark', page: benchmarkPage },
   { path: '/results/:id', page: resultPage },
+  { path: '/regressions', page: regressionsPage, menu: 'Regressions' },
+  { path: '/regressions/:id', page: regressionPage },
+  { path: '/compare', page: comparePage, menu: 'Compare' },
   { path: '/campaigns', page: campaignsPage, menu: 'Optimization log', live: true },
   { path: '/campaigns/:name', page: campaignPage, live: true },
+  { path: '/jobs', page: jobsPage, menu: 'Jobs', live: true },
+  { path: '/jobs/:id', page: jobPage, live: true },
 ];

@@ -78,6 +78,7 @@ static const char *content_type_of(const char *path)
         {".js", "text/javascript; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},
         {".json", "application/json"},
+        {".woff2", "font/woff2"},
         {".svg", "image/svg+xml"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {

@@ -14,12 +14,12 @@ Handler post_run, get_run, get_result, list_series, get_series, list_points, lis
 Handler post_import, get_export, list_changes, get_events;
 
 /* job_handlers.c */
-Handler post_job, list_jobs, get_job, list_job_log, cancel_job;
+Handler post_job, list_jobs, get_job, list_job_log, cancel_job, rerun_job;
 
 /* campaign_handlers.c */
 Handler post_campaign, list_campaigns, get_campaign, post_attempt, get_attempt, get_attempt_source,
     review_attempt, approve_attempt, post_campaign_note, extend_campaign, post_report, get_report,
-    get_report_markdown;
+    get_report_markdown, search_attempts, list_checkpoints;
 
 /* outbox_handlers.c */
 Handler list_channels, post_test_message, list_messages, get_message;

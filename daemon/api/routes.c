@@ -34,6 +34,9 @@ const Route routes[] = {
     {"GET", "/api/v1/jobs/{id}/log", list_job_log, ROLE_NONE, SHARED_STORE},
     {"POST", "/api/v1/jobs/{id}/cancel", cancel_job, ROLE_RUN, SHARED_STORE},
 
+    {"POST", "/api/v1/jobs/{id}/rerun", rerun_job, ROLE_RUN, SHARED_STORE},
+    {"GET", "/api/v1/attempts", search_attempts, ROLE_NONE, SHARED_STORE},
+    {"GET", "/api/v1/checkpoints", list_checkpoints, ROLE_NONE, SHARED_STORE},
     {"POST", "/api/v1/campaigns", post_campaign, ROLE_RUN, SHARED_STORE},
     {"GET", "/api/v1/campaigns", list_campaigns, ROLE_NONE, SHARED_STORE},
     {"GET", "/api/v1/campaigns/{id}", get_campaign, ROLE_NONE, SHARED_STORE},

@@ -38,7 +38,7 @@ typedef struct {
     void (*print)(Json *output); /* for people */
 } Command;
 
-extern const Command serve_command, run_command, exec_command, doctor_command;
+extern const Command serve_command, demo_command, run_command, exec_command, doctor_command;
 extern const Command compare_command, noise_command, import_command, export_command, detect_command;
 extern const Command watch_command, watch_add_command, watch_run_command, watch_remove_command;
 extern const Command regressions_command, triage_command, mute_command, exclude_command,

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/times.h"
 #include "import/run_document.h"
+#include "base/demangle.h"
 
 typedef struct {
     Json *result;
@@ -67,7 +68,8 @@ GInputStream *importer_open(const Importer *importer, GError **error)
 static void set_name(Json *result, const char *key, const char *name)
 {
     enum { KEPT_BYTES = MAX_NAME_LENGTH - 32 };
-    g_autofree char *valid = name && *name ? g_utf8_make_valid(name, -1) : NULL;
+    g_autofree char *plain = name && *name ? demangle(name) : NULL;
+    g_autofree char *valid = plain ? g_utf8_make_valid(plain, -1) : NULL;
     if (valid && strlen(valid) > MAX_NAME_LENGTH) {
         g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, valid, -1);
         json_set_format(result, key, "%.*s…%.12s", KEPT_BYTES, valid, hash);

@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "base/files.h"
 #include "base/times.h"
+#include "base/demangle.h"
 
 #include <float.h>
 
@@ -226,6 +227,12 @@ static bool read_detail(Result *result, const Json *entry, double scale, GError 
     }
     if (!check_profile(detail, "kernels", error) || !check_profile(detail, "ranges", error)) {
         return false;
+    }
+    JSON_EACH (kernel, json_get(detail, "kernels")) {
+        g_autofree char *name = demangle(json_text(kernel, "name"));
+        if (!json_text_is(kernel, "name", name)) {
+            json_set_format(kernel, "demangled", "%s", name);
+        }
     }
     if (result->samples) {
         json_object_object_del(detail, "statistic");

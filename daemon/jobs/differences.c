@@ -1,5 +1,18 @@
 #include "jobs/differences.h"
 
+#include "base/demangle.h"
+
+/* Without its return type and its arguments. */
+static char *readable(const char *symbol)
+{
+    g_autofree char *name = demangle(symbol);
+    char *arguments = g_str_has_suffix(name, ")") ? strrchr(name, '(') : NULL;
+    if (arguments && arguments > name) {
+        *arguments = '\0';
+    }
+    return g_strdup(name + (g_str_has_prefix(name, "void ") ? strlen("void ") : 0));
+}
+
 static void compare_kernel(Json *sentences, const char *name, const Json *a, const Json *b)
 {
     static const char *const properties[][2] = {
@@ -27,16 +40,18 @@ static void compare_kernels(Json *sentences, const Json *a, const Json *b, const
         return;
     }
     json_object_object_foreach (a, a_name, a_kernel) {
+        g_autofree char *name = readable(a_name);
         if (json_get(b, a_name)) {
-            compare_kernel(sentences, a_name, a_kernel, json_get(b, a_name));
+            compare_kernel(sentences, name, a_kernel, json_get(b, a_name));
         } else {
-            json_append_format(sentences, "%s is no longer %s", a_name, verb);
+            json_append_format(sentences, "%s is no longer %s", name, verb);
         }
     }
     json_object_object_foreach (b, b_name, b_kernel) {
         (void)b_kernel;
         if (!json_get(a, b_name)) {
-            json_append_format(sentences, "%s is newly %s", b_name, verb);
+            g_autofree char *name = readable(b_name);
+            json_append_format(sentences, "%s is newly %s", name, verb);
         }
     }
 }

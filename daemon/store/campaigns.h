@@ -40,4 +40,7 @@ bool store_find_tried(Store *store, int64_t campaign, Json *tree, int64_t *id, G
 bool store_add_event(Store *store, int64_t campaign, const Json *event, GError **error);
 Json *store_list_events(Store *store, int64_t campaign, GError **error);
 
+/* Of all campaigns, newest first, with that text in the message or a tag. */
+Json *store_search_attempts(Store *store, const char *text, Page page, GError **error);
+
 #endif

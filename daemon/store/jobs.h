@@ -21,7 +21,10 @@ bool store_add_job(Store *store, const NewJob *job, int64_t *id, GError **error)
 Json *store_get_job(Store *store, int64_t id, GError **error);
 Json *store_list_jobs(Store *store, const char *state, Page page, GError **error);
 
-/* {"queued", "running"} */
+/* With the device that it got. */
+Json *store_get_job_request(Store *store, int64_t id, GError **error);
+
+/* {"queued", "running", "waiting": the queued ones by device} */
 Json *store_count_jobs(Store *store, GError **error);
 
 /* Starts the runner's most urgent job whose device it is not using. Answers a list of none or one:

@@ -7,6 +7,7 @@
 #include "workflows/alerts.h"
 #include "workflows/tip_poller.h"
 #include "workflows/watch.h"
+#include "store/catalog.h"
 
 /* Bounds the harm of a jump in the clock, and of a machine that slept. */
 static const int64_t longest_sleep = G_TIME_SPAN_HOUR;
@@ -21,6 +22,7 @@ struct Scheduler {
     TipPoller *poller;
     WakeListener *listener;
     guint timer;
+    bool is_demo; /* whose watch has no repository */
 };
 
 /* Something that runs again and again on one device: a watch, or a schedule's benchmark. */
@@ -251,7 +253,7 @@ static int64_t visit_all(Scheduler *scheduler)
     }
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) watches = store_list_watches(scheduler->store, &error);
-    JSON_EACH (watch, watches) {
+    JSON_EACH (watch, scheduler->is_demo ? NULL : watches) {
         g_autoptr(Json) request = json_object_new_object();
         json_set_text(request, "kind", "watch");
         json_set_text(request, "watch", json_text(watch, "name"));
@@ -318,7 +320,7 @@ Scheduler *scheduler_start(const Queue *queue, GError **error)
 
 bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error)
 {
-    if (!watch_configure(scheduler->store, json_get(config, "watches"), error)) {
+    if (!store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error) || !watch_configure(scheduler->store, json_get(config, "watches"), error)) {
         return false;
     }
     json_object_put(scheduler->schedules);

@@ -5,6 +5,7 @@
 #include "jobs/command_results.h"
 #include "store/runs.h"
 #include "store/series.h"
+#include "store/checkpoints.h"
 
 enum { HISTORY = 40, SHORTEST_HISTORY = 6 };
 static const double z_99 = 2.576;
@@ -113,6 +114,16 @@ static Json *pair_up(Store *store, const Json *a_results, const Json *b_results,
 static Json *load_side(Store *store, const char *side, const char *project, const char *benchmark,
                        GError **error)
 {
+    if (g_str_has_prefix(side, "checkpoint:")) {
+        const int64_t id = g_ascii_strtoll(strchr(side, ':') + 1, NULL, 10);
+        g_autoptr(Json) found = store_list_checkpoints(store, id ? id : -1, NULL, NULL, error);
+        const Json *checkpoint = json_at(found, 0);
+        if (!checkpoint) {
+            return found ? fail_null(error, ERROR_NOT_FOUND, "there is no %s", side) : NULL;
+        }
+        g_autofree char *its_run = g_strdup_printf("run:%" PRId64, json_int(checkpoint, "run"));
+        return load_side(store, json_text_or(checkpoint, "commit", its_run), project, benchmark, error);
+    }
     gint64 run = 0;
     const bool is_run = g_str_has_prefix(side, "run:") &&
                         g_ascii_string_to_signed(side + 4, 10, 1, G_MAXINT64, &run, NULL);

@@ -4,6 +4,7 @@ import { cpus, loadavg } from 'node:os';
 import { Sandbox } from '../support/harness.js';
 import { measureComparison } from './comparison.js';
 import { measureCpuTiming } from './cpu.js';
+import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureStore, measureTraceImport } from './store.js';
@@ -15,6 +16,7 @@ const TOPICS = {
   detector: { title: 'The detector', measure: measureDetector },
   store: { title: 'Ten million points', measure: measureStore },
   import: { title: 'Importing a trace', measure: measureTraceImport },
+  dashboard: { title: 'The dashboard', measure: measureDashboard },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 

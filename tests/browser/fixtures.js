@@ -15,9 +15,10 @@ before(async () => {
 after(() => browser?.close());
 
 /** A test with a daemon of its own that holds `runs`; `body` gets a Dashboard, the daemon and more. */
-export function dashboardTest(name, { runs = [], ...options }, body) {
+export function dashboardTest(name, { runs = [], demo = false, ...options }, body) {
   test(name, { skip: needsBrowser }, async (t) => {
     const sandbox = new Sandbox(t);
+    if (demo) await sandbox.run(['demo', '--no-serve', '--data', sandbox.data]);
     const daemon = await sandbox.serve();
     for (const run of runs) await daemon.post('runs', run);
     await Dashboard.visit(browser, daemon.url, options, (dashboard) =>

@@ -44,7 +44,6 @@ dashboardTest(
   async (dashboard, { daemon }) => {
     await dashboard.open();
     await daemon.post('jobs', { benchmark: 'sum', params: { n: 1024 }, max_time: 0.01 });
-    await dashboard.card('Queue').getByText('Done', { exact: true }).waitFor();
     await dashboard.press('link', 'sum');
 
     const rows = await dashboard.rows('Variants');

@@ -108,7 +108,7 @@ export class Dashboard {
 
   /** What Chart.js has drawn; `pixels` are relative to the canvas. */
   chart() {
-    return this.page.locator('canvas').evaluate((canvas) => {
+    return this.page.locator('canvas').first().evaluate((canvas) => {
       const chart = globalThis.Chart.getChart(canvas);
       return {
         scale: chart.scales.y.type,

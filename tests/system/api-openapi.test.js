@@ -156,6 +156,7 @@ test('every operation answers as described', async (t) => {
   const long = { ...body, max_time: 30 };
   const { id } = await call('POST /api/v1/jobs', { body: long, status: 202 });
   await call('POST /api/v1/jobs/{id}/cancel', { id });
+  await daemon.job((await call('POST /api/v1/jobs/{id}/rerun', { id: job.id, status: 202 })).id);
 
   for (const run of [sent.id, measured.run]) {
     for (const stored of (await call('GET /api/v1/runs/{id}', { id: run })).results) {

@@ -35,7 +35,7 @@ function intervalText({ low, high }) {
  * @param {Comparison} comparison
  * @param {[string, string]} titles of the two sides
  */
-export function comparisonTable({ comparisons, differences }, [before, after]) {
+export function comparisonTable({ comparisons, differences }, [before, after], withRemarks = true) {
   const cases = comparisons.filter(({ ratio }) => ratio !== null);
   const remarks = new Set([...cases.flatMap((item) => item.differences ?? []), ...differences]);
   return [
@@ -55,6 +55,6 @@ export function comparisonTable({ comparisons, differences }, [before, after]) {
         ],
         cases,
       ),
-    ...[...remarks].map((remark) => h('p', { class: 'card-footer' }, userText(remark, 300))),
+    ...(withRemarks ? [...remarks] : []).map((remark) => h('p', { class: 'card-footer' }, userText(remark, 300))),
   ];
 }

@@ -1,6 +1,7 @@
 // Where a result's time went. Each card is left out when nothing of its kind was recorded.
 import { h } from '../lib/dom.js';
 import { formatNumber, formatValue, isNumber, MISSING } from '../lib/format.js';
+import { shortKernelName } from '../lib/names.js';
 import { card } from './layout.js';
 import { table } from './table.js';
 import { bar, userText } from './values.js';
@@ -34,7 +35,7 @@ export function kernelsCard(kernels) {
   if (!kernels?.length) return null;
   /** @type {Column<Kernel>[]} */
   const columns = [
-    { title: 'Kernel', cell: ({ name }) => h('code', {}, userText(name, 120)) },
+    { title: 'Kernel', cell: ({ name, demangled = name }) => h('code', { title: demangled }, userText(shortKernelName(demangled), 120)) },
     { title: 'Launches', kind: 'number', cell: ({ count }) => formatNumber(count) },
     { title: 'Median', kind: 'number', cell: ({ median }) => formatValue(median, 'ns') },
     { title: 'Total', kind: 'number', cell: ({ total }) => formatValue(total, 'ns') },

@@ -21,7 +21,7 @@ export function showNavigation(routes, currentPath) {
   const links = routes
     .filter(({ menu }) => menu)
     .map(({ path, menu }) =>
-      h('a', { href: `#${path}`, 'aria-current': path === currentPath && 'page' }, menu),
+      h('a', { href: `#${path}`, 'aria-current': (path === currentPath || currentPath.startsWith(`${path}/`)) && 'page' }, menu),
     );
   fill(part('navigation'), links);
 }
@@ -33,7 +33,8 @@ export function showTheme() {
 }
 
 /** @param {import('../lib/types.js').Overview} overview */
-export function showConnected({ version, jobs }) {
+export function showConnected({ version, jobs, synthetic }) {
+  part('synthetic').hidden = !synthetic;
   lastContact = new Date().toISOString();
   const work = [jobs.running && `${jobs.running} running`, jobs.queued && `${jobs.queued} queued`]
     .filter(Boolean)

@@ -34,6 +34,13 @@ const STATES = {
   'trade-off': ['warn', 'warning', 'Trade-off'],
   approved: ['good', 'check', 'Approved'],
   'failed-review': ['bad', 'cross', 'Failed review'],
+  missing: ['warn', 'minus', 'Missing'],
+  suspected: ['plain', 'wave', 'Suspected'],
+  confirmed: ['plain', 'warning', 'Confirmed'],
+  acknowledged: ['active', 'play', 'Acknowledged'],
+  accepted: ['plain', 'check', 'Accepted'],
+  dismissed: ['plain', 'minus', 'Dismissed'],
+  fixed: ['good', 'check', 'Fixed'],
   'set-aside': ['warn', 'minus', 'Set aside'],
 };
 

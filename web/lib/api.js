@@ -2,6 +2,8 @@
 
 /** @typedef {Record<string, string | number>} Query */
 
+export const TOKEN_KEY = 'warptrend.token';
+
 const PATIENCE_MS = 30_000;
 const LARGEST_PAGE = 10_000;
 
@@ -33,12 +35,15 @@ export function apiUrl(path, query = {}) {
 /**
  * Always asks the daemon.
  * @param {string} url
+ * @param {RequestInit} [options]
  * @returns {Promise<any>}
  */
-export async function request(url) {
+export async function request(url, options = {}) {
+  const token = localStorage.getItem(TOKEN_KEY);
+  const headers = new Headers(token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {});
   let response;
   try {
-    response = await fetch(url, { cache: 'no-store', signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(url, { ...options, headers, cache: 'no-cache', signal: AbortSignal.timeout(PATIENCE_MS) });
   } catch {
     throw new ApiError(null, 'The daemon does not answer.');
   }

@@ -38,6 +38,11 @@ export function fill(parent, ...children) {
   const key = parent.contains(focused) && focused?.getAttribute('data-key');
   parent.replaceChildren(...toNodes(children));
   if (key) focusKey(parent, key);
+  const next = document.activeElement;
+  if (focused instanceof HTMLInputElement && next instanceof HTMLInputElement) {
+    next.value = focused.value;
+    next.setSelectionRange(focused.selectionStart, focused.selectionEnd);
+  }
 }
 
 /**

@@ -45,7 +45,8 @@ export function hrefWith(changes) {
 
 /** @param {QueryChanges} changes */
 export function changeQuery(changes) {
-  location.hash = hrefWith(changes);
+  // Another filter means another list, whose pages are not this one's.
+  location.hash = hrefWith({ cursor: null, ...changes });
 }
 
 /**

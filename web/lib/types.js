@@ -11,6 +11,7 @@
  * @property {string} name
  * @property {string | null} architecture
  * @property {number | null} memory
+ * @property {boolean} [set_aside]
  */
 
 /**
@@ -18,7 +19,12 @@
  * @property {string} project
  * @property {string} benchmark
  * @property {number} series
- * @property {number} failing
+ * @property {number} id
+ * @property {boolean} slower
+ * @property {number} wrong
+ * @property {number} crashed
+ * @property {number} missing
+ * @property {number[]} recent
  * @property {string[]} devices
  * @property {string | null} last_time
  */
@@ -26,12 +32,37 @@
 /**
  * @typedef {object} Overview
  * @property {string} version
- * @property {{queued: number, running: number}} jobs
+ * @property {boolean} synthetic
+ * @property {{queued: number, running: number, waiting: Record<string, number>}} jobs
+ * @property {{benchmarks: number, series: number, failing: number, projects: string[], last_time: string | null}} totals
+ * @property {{open: number, alerts: number, dismissed: number}} alerts
+ * @property {import('./regression.js').Regression[]} regressions
+ * @property {import('./regression.js').Regression[]} improvements
+ * @property {Watch[]} watches
+ * @property {Device[]} devices
+ * @property {string | null} gpu_problem
+ * @property {string | null} more_benchmarks
  * @property {Benchmark[]} benchmarks
+ */
+
+/** @typedef {{device: string, commit: string | null, job: number, state: Job['state'], time: string, error: string | null}} WatchState */
+
+/**
+ * @typedef {object} Watch
+ * @property {string} name
+ * @property {string} project
+ * @property {string} repository
+ * @property {string} branch
+ * @property {string | null} every
+ * @property {boolean} each_commit
+ * @property {string | null} [commit_url]
+ * @property {WatchState[]} states
  */
 
 /**
  * @typedef {object} Job
+ * @property {string} kind
+ * @property {string | null} progress
  * @property {number} id
  * @property {string} title
  * @property {'queued' | 'running' | 'done' | 'failed' | 'cancelled'} state
@@ -44,6 +75,7 @@
 
 /**
  * @typedef {object} Point
+ * @property {string | null} excluded
  * @property {number} result
  * @property {number} run
  * @property {string} time
@@ -70,10 +102,11 @@
  */
 
 /** @typedef {{bytes: number | null, flops: number | null}} Work */
-/** @typedef {Identity & {id: number, higher_is_better: boolean, latest: Point & Work}} Series */
+/** @typedef {Identity & {id: number, higher_is_better: boolean, muted_until: string | null, latest: Point & Work}} Series */
 
 /**
  * @typedef {object} Kernel
+ * @property {string} [demangled]
  * @property {string} name
  * @property {number} [count]
  * @property {number} [total]
@@ -95,6 +128,7 @@
 
 /**
  * @typedef {object} Measurement
+ * @property {string | null} excluded
  * @property {number} id
  * @property {number} run
  * @property {number} series

@@ -7,6 +7,7 @@ import { distinct } from '../lib/collections.js';
 import { h } from '../lib/dom.js';
 import { plural, shorten } from '../lib/format.js';
 import { hrefWith } from '../lib/location.js';
+import { shortKernelName } from '../lib/names.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
 import { trialsCard } from './benchmark/points.js';
@@ -34,10 +35,10 @@ export async function benchmarkPage(view) {
     measures.find((one) => one === view.query.get('measure')) ??
     measureOf(chosen.series.find(({ metric }) => metric === 'time') ?? chosen.series[0]);
   const shown = chosen.series.filter((one) => measureOf(one) === measure);
-  const entries = await loadEntries(shown, chosen.params);
+  const entries = await loadEntries(shown, chosen.params, view.query);
 
   const heading = pageHeading(
-    { title: benchmark, trail: [['Overview', '#/']], summary: summary(series, cases) },
+    { title: shortKernelName(benchmark), trail: [['Overview', '#/']], summary: summary(series, cases) },
     (cases.length > 1 || chosen.key !== '') && caseChooser(cases, chosen),
     measures.length > 1 &&
       dropdown({
@@ -55,7 +56,7 @@ export async function benchmarkPage(view) {
         view.query.get('case') !== chosen.key &&
         notice('warn', 'The case in this address has no results', 'Another is shown instead.'),
       failuresElsewhere(cases, shown),
-      trendCard(view, entries),
+      await trendCard(view, entries),
       variantsCard(entries),
       trialsCard(view, entries),
     ],

@@ -1,9 +1,10 @@
 // The list of campaigns.
+import { searchBox } from '../components/controls.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { longTable } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
-import { getAll } from '../lib/api.js';
+import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { formatRatio, formatValue } from '../lib/format.js';
 import { href } from '../lib/location.js';
@@ -26,9 +27,23 @@ const COLUMNS = [
   { title: 'State', kind: 'wide', cell: ({ state }) => stateBadge(state) },
 ];
 
+/** @type {import('../components/table.js').Column<import('../lib/campaign.js').Attempt & {campaign: string}>[]} */
+const ATTEMPT_COLUMNS = [
+  {
+    title: 'Attempt',
+    cell: ({ campaign, number, message, tags }) => [
+      h('a', { href: href(['campaigns', campaign], { attempt: number }), 'data-key': `${campaign}:${number}` }, userText(message, 120)),
+      h('div', { class: 'detail' }, userText([`${campaign}:${number}`, ...(tags ?? [])].join(' · '), 120)),
+    ],
+  },
+  { title: 'Speed-up', kind: 'number', cell: ({ speedup }) => formatRatio(speedup ?? null) },
+  { title: 'When', cell: ({ time }) => age(time) },
+  { title: 'Outcome', kind: 'wide', cell: ({ outcome }) => stateBadge(outcome) },
+];
+
 /** @param {import('../routes.js').View} view */
 export async function campaignsPage({ query }) {
-  const campaigns = await getAll('campaigns');
+  const [campaigns, attempts] = await Promise.all([getAll('campaigns'), get('attempts', { q: query.get('q') ?? '', limit: 500 })]);
   const example = h('div', { class: 'commands' }, h('pre', {}, 'warptrend opt start ./kernel.cu'));
   return {
     title: 'Optimization log',
@@ -40,6 +55,11 @@ export async function campaignsPage({ query }) {
           ? longTable(COLUMNS, campaigns, query, 'rows')
           : emptyState('h3', 'No campaigns yet', 'A campaign begins with a baseline.', example),
       ),
+      campaigns.length > 0 &&
+        card(
+          { title: 'Attempts', note: 'Did anyone try this already?', controls: searchBox('Search messages and tags', query) },
+          attempts.items.length > 0 ? longTable(ATTEMPT_COLUMNS, attempts.items, query, 'attempts') : emptyState('h3', 'Nobody has', 'No attempt has this in its message or tags.'),
+        ),
     ],
   };
 }

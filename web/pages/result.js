@@ -1,8 +1,11 @@
 // Everything that is stored about one result.
 import { MOST_SAMPLES_DRAWN, samplesChart } from '../charts/samples.js';
+import { actionButton, linkButton } from '../components/controls.js';
+import { ask } from '../components/dialog.js';
 import { card, facts, figures, notice, pageHeading } from '../components/layout.js';
 import { kernelsCard, phasesCard, rangesCard } from '../components/profile.js';
 import { commitText, stateBadge, userText } from '../components/values.js';
+import { post } from '../lib/actions.js';
 import { apiUrl, get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import {
@@ -16,7 +19,10 @@ import {
   shorten,
 } from '../lib/format.js';
 import { href } from '../lib/location.js';
+import { caseName } from '../lib/names.js';
+import { commitAddress } from '../lib/regression.js';
 import { gigaRate, isFailing, measureOf } from '../lib/series.js';
+import { logCard } from './job.js';
 
 /** @import { Result, Run } from '../lib/types.js' */
 /** @import { View } from '../routes.js' */
@@ -32,7 +38,10 @@ export async function resultPage(view) {
   const run = await get(`runs/${result.run}`);
 
   const { project, benchmark, variant, series } = result;
-  const title = variant ? `${benchmark} / ${variant}` : benchmark;
+  /** @type {{items: import('../lib/types.js').Point[]}} */
+  const earlier = await get(`series/${series}/points`, { until: run.time, max_points: 5, ...(run.branch && { branch: run.branch }) });
+  const previous = earlier.items.at(-1);
+  const title = caseName({ benchmark, variant });
   const back = href(['benchmarks', project, benchmark], { series, measure: measureOf(result) });
   const summary = [formatParams(result.params), result.device]
     .filter(Boolean)
@@ -49,7 +58,8 @@ export async function resultPage(view) {
           ['Overview', '#/'],
           [benchmark, back],
         ],
-      }),
+      }, previous && linkButton(href(['compare'], { a: `run:${previous.run}`, b: `run:${run.id}` }), 'Compare with previous'), excludeButton(result)),
+      result.excluded && notice('warn', 'Excluded from the trend and the detector', userText(result.excluded, 400)),
       reasonNotice(result),
       ...(result.notes ?? []).map((note) => notice('plain', 'Note', userText(note, 400))),
       headline(result),
@@ -57,9 +67,20 @@ export async function resultPage(view) {
       phasesCard(result.phases, result.unit),
       kernelsCard(result.kernels),
       rangesCard(result.ranges),
-      h('div', { class: 'columns even' }, runCard(result, run), environmentCard(run)),
+      h('div', { class: 'columns even' }, runCard(result, run, view), environmentCard(run)),
+      run.job !== null && (await logCard(run.job)),
     ],
   };
+}
+
+/** @param {Result} result */
+function excludeButton({ id, excluded }) {
+  if (excluded) return actionButton('Include', () => post(`results/${id}/exclude`));
+  return actionButton('Exclude', async () => {
+    const text = 'It stays stored, but leaves the trend line and the detector.';
+    const reason = await ask({ title: 'Exclude this point', text, field: { label: 'Reason' }, confirm: 'Exclude' });
+    if (reason) await post(`results/${id}/exclude`, { reason });
+  });
 }
 
 /** @param {Result} result */
@@ -114,13 +135,15 @@ function samplesCard(view, { id, samples, value, unit }) {
 /**
  * @param {Result} result
  * @param {Run} run
+ * @param {View} view
  */
-function runCard(result, run) {
+function runCard(result, run, { overview }) {
+  const address = run.commit && commitAddress(overview, result.project, run.commit);
   return card(
     { title: 'Run' },
     facts([
       ['Measured', formatTime(run.time)],
-      ['Commit', commitText(run.commit)],
+      ['Commit', address ? h('a', { href: address, rel: 'noreferrer' }, commitText(run.commit)) : commitText(run.commit)],
       ['Branch', userText(run.branch)],
       ['Purpose', run.purpose === 'trial' ? 'Trial, off the trend line' : 'Tracked'],
       ['Project', userText(result.project)],

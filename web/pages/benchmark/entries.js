@@ -1,7 +1,7 @@
 // The series that the benchmark page shows, each with its name, its mark and its points.
 import { swatch } from '../../charts/marks.js';
 import { userText } from '../../components/values.js';
-import { getAll } from '../../lib/api.js';
+import { get } from '../../lib/api.js';
 import { compareText, groupBy } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { href } from '../../lib/location.js';
@@ -19,13 +19,18 @@ import { isOnCpu, variantLabel } from '../../lib/series.js';
  * @property {Point[]} trials
  */
 
+const MOST_POINTS = 1000;
+const MOST_TRIALS = 200;
+const SERIES_AT_ONCE = 100;
+
 /**
  * CPU first; then variants in the order that they were first stored, which is their author's.
  * @param {Series[]} series
  * @param {Params} caseParams
+ * @param {URLSearchParams} query
  * @returns {Promise<Entry[]>}
  */
-export function loadEntries(series, caseParams) {
+export async function loadEntries(series, caseParams, query) {
   const ordered = [...series].sort(
     (a, b) =>
       Number(isOnCpu(b)) - Number(isOnCpu(a)) ||
@@ -33,20 +38,40 @@ export function loadEntries(series, caseParams) {
       compareText(a.method, b.method) ||
       a.id - b.id,
   );
-  return Promise.all(
-    ordered.map(async (one, index) => {
-      /** @type {Point[]} */
-      const points = await getAll(`series/${one.id}/points`, { purpose: 'all' });
-      return {
-        series: one,
-        label: variantLabel(one, caseParams),
-        device: one.method ? `${one.device} · ${one.method}` : one.device,
-        mark: { index, dashed: isOnCpu(one) },
-        tracked: points.filter(({ purpose }) => purpose === 'track'),
-        trials: points.filter(({ purpose }) => purpose === 'trial'),
-      };
-    }),
-  );
+  const [since, until] = [query.get('from'), query.get('to')];
+  const hidden = hiddenSeries(query);
+  const ids = ordered.map(({ id }) => id);
+  const [tracked, trials] = await Promise.all([
+    loadPoints(ids.filter((id) => !hidden.includes(id)), { max_points: MOST_POINTS, ...(since && { since }), ...(until && { until }) }),
+    loadPoints(ids, { max_points: MOST_TRIALS, purpose: 'trial' }),
+  ]);
+  return ordered.map((one, index) => ({
+    series: one,
+    label: variantLabel(one, caseParams),
+    device: one.method ? `${one.device} · ${one.method}` : one.device,
+    mark: { index, dashed: isOnCpu(one) },
+    tracked: tracked.get(one.id) ?? [],
+    trials: trials.get(one.id) ?? [],
+  }));
+}
+
+/** @param {URLSearchParams} query */
+export function hiddenSeries(query) {
+  return (query.get('hide') ?? '').split('.').filter(Boolean).map(Number);
+}
+
+/**
+ * @param {number[]} ids
+ * @param {import('../../lib/api.js').Query} filter
+ */
+async function loadPoints(ids, filter) {
+  /** @type {Promise<{items: {series: number, points: Point[]}[]}>[]} */
+  const requests = [];
+  for (let first = 0; first < ids.length; first += SERIES_AT_ONCE) {
+    requests.push(get('points', { ...filter, series: ids.slice(first, first + SERIES_AT_ONCE).join(',') }));
+  }
+  const items = (await Promise.all(requests)).flatMap((reply) => reply.items);
+  return new Map(items.map(({ series, points }) => [series, points]));
 }
 
 /** @param {Entry[]} entries */

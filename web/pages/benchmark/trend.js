@@ -1,15 +1,17 @@
 // The trend chart with its controls, its legend and the table behind it.
 import { swatch } from '../../charts/marks.js';
 import { trendChart } from '../../charts/trend.js';
-import { dropdown, segmented, toggle } from '../../components/controls.js';
+import { dropdown, linkButton, segmented, toggle } from '../../components/controls.js';
 import { card } from '../../components/layout.js';
 import { emptyState } from '../../components/states.js';
 import { userText } from '../../components/values.js';
 import { compareText, distinct } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { shorten } from '../../lib/format.js';
+import { currentLocation, hrefWith } from '../../lib/location.js';
 import { isFailing } from '../../lib/series.js';
-import { byDevice } from './entries.js';
+import { byDevice, hiddenSeries } from './entries.js';
+import { eventList, loadEvents } from './events.js';
 import { pointsTable } from './points.js';
 
 /** @import { Entry } from './entries.js' */
@@ -22,9 +24,9 @@ const WIDEST_LINEAR_SPREAD = 20;
  * @param {import('../../routes.js').View} view
  * @param {Entry[]} entries
  */
-export function trendCard(view, entries) {
+export async function trendCard(view, entries) {
   const { query } = view;
-  const tracked = entries.filter((entry) => entry.tracked.length > 0);
+  const tracked = entries.filter(({ series }) => series.latest.purpose === 'track');
   if (tracked.length === 0) {
     const text = 'This case has only trials, which stay off the trend line. They are listed below.';
     return card({ title: 'Trend' }, emptyState('h3', 'No tracked results', text));
@@ -32,36 +34,55 @@ export function trendCard(view, entries) {
 
   const branches = distinct(tracked.flatMap((entry) => entry.tracked.map(({ branch }) => branch)));
   const branch = branches.find((name) => name && name === query.get('branch')) ?? '';
-  const hidden = (query.get('hide') ?? '').split('.').filter(Boolean).map(Number);
+  const hidden = hiddenSeries(query);
   const lines = tracked
     .filter(({ series }) => !hidden.includes(series.id))
-    .map((entry) => ({
-      ...entry,
-      points: entry.tracked.filter((point) => !branch || point.branch === branch),
-    }));
+    .map((entry) => ({ ...entry, points: entry.tracked.filter((point) => !branch || point.branch === branch) }));
   const points = lines.flatMap((line) => line.points);
   const values = points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
   const canLog = values.every((value) => value > 0);
   const log = canLog && (query.get('scale') ?? defaultScale(values)) === 'log';
   const asTable = query.get('as') === 'table';
-
+  const byDate = query.get('x') === 'date';
+  const { metric, unit } = entries[0].series;
+  const asRate = unit === 'ns' && query.get('y') === 'throughput';
+  const isZoomed = ['from', 'to'].some((end) => currentLocation().query.has(end));
   const controls = [
+    isZoomed && linkButton(hrefWith({ from: null, to: null }), 'Reset zoom'),
     branches.length > 1 && branchChooser(branches, branch),
+    !asTable && choice('Along', 'x', ['Commit', 'Date'], byDate ? 'date' : 'commit'),
+    !asTable && unit === 'ns' && choice('Show', 'y', ['Time', 'Throughput'], asRate ? 'throughput' : 'time'),
     !asTable && canLog && choice('Scale', 'scale', ['Linear', 'Log'], log ? 'log' : 'linear'),
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
-  const { metric, unit } = entries[0].series;
+
+  const events = await loadEvents(tracked, query);
   const description = `Trend of ${metric} by variant. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
-      ? trendChart(view, { description, lines, unit, log })
+      ? trendChart(view, { description, log, byDate, events, ...(asRate ? asThroughput(lines) : { lines, unit }) })
       : emptyState('h3', 'Nothing to draw', 'None of the chosen series has a result that is OK.');
-
   return card(
-    { title: 'Trend', note: note(entries[0], asTable ? [] : points), controls },
+    { title: 'Trend', note: note(entries[0], asTable ? [] : points, asRate), controls },
     asTable ? pointsTable(lines, query, 'points') : chart(),
     legend(tracked, hidden),
+    eventList(events),
   );
+}
+
+/**
+ * In bytes where every series declares them, and otherwise in calls.
+ * @param {(Entry & {points: Point[]})[]} lines
+ */
+function asThroughput(lines) {
+  const hasBytes = lines.every(({ series }) => series.latest.bytes);
+  const converted = lines.map((line) => {
+    /** @param {number | null} time */
+    const rate = (time) => time && (hasBytes ? Number(line.series.latest.bytes) : 1e9) / time;
+    const points = line.points.map((point) => ({ ...point, value: rate(point.value), low: rate(point.high), high: rate(point.low) }));
+    return { ...line, points };
+  });
+  return { lines: converted, unit: hasBytes ? 'GB/s' : 'calls/s' };
 }
 
 /** @param {number[]} values */
@@ -73,12 +94,13 @@ function defaultScale(values) {
 /**
  * @param {Entry} entry
  * @param {Point[]} drawn
+ * @param {boolean} asRate
  */
-function note({ series }, drawn) {
-  const direction = series.higher_is_better ? 'higher' : 'lower';
-  const metric = series.metric === 'time' ? 'Time' : shorten(series.metric, 40);
+function note({ series }, drawn, asRate) {
+  const direction = series.higher_is_better || asRate ? 'higher' : 'lower';
+  const metric = asRate ? 'Throughput' : series.metric === 'time' ? 'Time' : shorten(series.metric, 40);
   const crosses = drawn.some(({ status }) => isFailing(status)) ? ' ✕ marks a failure.' : '';
-  return `${metric}; ${direction} is better.${crosses}`;
+  return `${metric}; ${direction} is better.${crosses}${drawn.length > 1 ? ' Drag to zoom.' : ''}`;
 }
 
 /**

@@ -1,0 +1,58 @@
+// A regression, as the API gives it.
+import { href } from './location.js';
+
+/** @import { Identity, Status } from './types.js' */
+
+/**
+ * @typedef {Identity & {series: number, result: number, ratio: number | null, fixed: boolean,
+ *   before?: number, after?: number, low?: number, high?: number, status?: Status,
+ *   unconfirmed?: boolean}} MovedCase
+ */
+
+/**
+ * @typedef {object} Regression
+ * @property {number} id
+ * @property {string} project
+ * @property {string | null} branch
+ * @property {'slower' | 'failure' | 'improvement' | 'machine'} kind
+ * @property {string} state
+ * @property {string} title
+ * @property {string | null} commit
+ * @property {string | null} subject
+ * @property {string | null} last_good
+ * @property {string | null} first_bad
+ * @property {number | null} ratio
+ * @property {string} time
+ * @property {number[]} series
+ * @property {MovedCase} worst
+ */
+
+/** @typedef {{commit: string, subject: string | null, verdict: string, ratio: number | null}} Probe */
+
+/**
+ * @typedef {object} Details
+ * @property {string[]} lines
+ * @property {string | null} command
+ * @property {MovedCase[]} cases
+ * @property {{time: string, state: string, author: string | null, note: string | null}[]} history
+ * @property {{comparison?: import('../components/comparison.js').Comparison, bisection?: Probe[],
+ *   differences?: string[], environment?: string[] | null} | null} evidence
+ */
+
+/** @param {Identity & {series: number}} moved */
+export function trendAddress({ project, benchmark, series, metric, unit }) {
+  return href(['benchmarks', project, benchmark], { series, measure: `${metric} (${unit})` });
+}
+
+/**
+ * A commit's page, where a watch of the project knows of one.
+ * @param {import('./types.js').Overview} overview
+ * @param {string} project
+ * @param {string} commit
+ */
+export function commitAddress({ watches }, project, commit) {
+  const watch = watches.find((one) => one.project === project);
+  const forge = watch?.repository.match(/^(?:https:\/\/|git@)([\w.-]+)[/:](.+?)(?:\.git)?\/?$/);
+  const template = watch?.commit_url ?? (forge && `https://${forge[1]}/${forge[2]}/commit/{commit}`);
+  return template?.replace('{commit}', encodeURIComponent(commit));
+}
