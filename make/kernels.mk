@@ -1,7 +1,7 @@
 # What runs in a measured process. The daemon finds it all beside its own executable.
 
 KERNELS_INCLUDES = -Ikernels -Ikernels/include -Idaemon $(call package_cppflags,json-c)
-GPU_INCLUDES = -Ikernels $(CUDA_CPPFLAGS)
+GPU_INCLUDES = -Ikernels -isystem kernels/probe/compat $(CUDA_CPPFLAGS)
 
 RUNTIME_SOURCES := kernels/harness/cuda_runtime.c
 CUPTI_SOURCES := $(wildcard kernels/probe/cupti*.c)
@@ -10,14 +10,14 @@ HARNESS_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard kernels/harness/*.
 SUITE_FILES := $(wildcard kernels/suite/*/*)
 
 $(call objects,$(HARNESS_SOURCES)): INCLUDES = $(KERNELS_INCLUDES)
-$(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC
+$(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC -fno-semantic-interposition
 $(call objects,$(RUNTIME_SOURCES) $(CUPTI_SOURCES)): INCLUDES = $(GPU_INCLUDES) -fPIC
 
 PROBE_LIBS := -L$(BUILD) -lwarptrend-probe $(RUNPATH)'$$ORIGIN'
 
 $(BUILD)/libwarptrend-probe.so: $(call objects,$(PROBE_SOURCES))
 	@echo "LINK $@"
-	@$(LINK) -shared -Wl,-soname,$(@F) $^ -o $@
+	@$(LINK) -shared -Wl,-soname,$(@F),-Bsymbolic,-z,nodelete $^ -o $@
 
 $(BUILD)/libwarptrend-cupti.so: $(call objects,$(CUPTI_SOURCES)) $(BUILD)/libwarptrend-probe.so
 	@echo "LINK $@"

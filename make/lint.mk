@@ -18,7 +18,7 @@ PRETTIER_FILES = $(filter %.js %.css %.html,$(LINT_FILES))
 SHELL_SCRIPTS = $(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' \
 	$(LINT_FILES) /dev/null)
 
-LINT_NEEDS_CUDA += %.cu $(RUNTIME_SOURCES) $(CUPTI_SOURCES) tests/fakecuda/% tests/gpu/%
+LINT_NEEDS_CUDA += %.cu $(RUNTIME_SOURCES) $(CUPTI_SOURCES) tests/fakecuda/% tests/gpu/% %/ranges.c
 ANALYSED_FILES = $(filter-out $(LINT_SKIP) $(if $(HAVE_CUDA),,$(LINT_NEEDS_CUDA)), \
 	$(filter %.c %.cc %.cpp %.cu,$(LINT_FILES)))
 

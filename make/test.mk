@@ -2,7 +2,7 @@
 
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
-UNIT_INCLUDES = $(DAEMON_INCLUDES) $(KERNELS_INCLUDES) $(CUDA_CPPFLAGS) \
+UNIT_INCLUDES = $(DAEMON_INCLUDES) $(KERNELS_INCLUDES) $(CUDA_CPPFLAGS) -isystem kernels/probe/compat \
 	$(if $(HAVE_CUDA),-DHAVE_CUDA)
 
 $(call objects,$(UNIT_SOURCES)): INCLUDES = $(UNIT_INCLUDES)

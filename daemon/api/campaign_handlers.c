@@ -1,12 +1,12 @@
 /* Routes for the optimization log. */
 #include "api/handlers.h"
 
+#include "store/campaigns.h"
+#include "store/checkpoints.h"
 #include "workflows/campaign.h"
 #include "workflows/campaign_events.h"
 #include "workflows/campaign_jobs.h"
 #include "workflows/campaign_report.h"
-#include "store/campaigns.h"
-#include "store/checkpoints.h"
 
 static Json *queue_step(Call *call, const JobKind *kind, GError **error)
 {
@@ -97,10 +97,13 @@ Json *get_report_markdown(Call *call, GError **error)
 Json *search_attempts(Call *call, GError **error)
 {
     Page page;
-    return call_page(call, &page, error) ? store_search_attempts(call->store, call_query(call, "q"), page, error) : NULL;
+    return call_page(call, &page, error)
+               ? store_search_attempts(call->store, call_query(call, "q"), page, error)
+               : NULL;
 }
 
 Json *list_checkpoints(Call *call, GError **error)
 {
-    return call_whole_list(store_list_checkpoints(call->store, 0, call_query(call, "project"), call_query(call, "benchmark"), error));
+    return call_whole_list(store_list_checkpoints(call->store, 0, call_query(call, "project"),
+                                                  call_query(call, "benchmark"), error));
 }

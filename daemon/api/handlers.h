@@ -7,8 +7,8 @@
 Handler get_health, get_metrics, get_openapi, get_overview, get_devices, post_doctor;
 
 /* result_handlers.c */
-Handler post_run, get_run, get_result, list_series, get_series, list_points, list_runs,
-    list_points_of_many, list_environment_changes, list_benchmarks, get_side_by_side;
+Handler post_run, get_run, get_result, get_timeline, list_series, get_series, list_points,
+    list_runs, list_points_of_many, list_environment_changes, list_benchmarks, get_side_by_side;
 
 /* transfer_handlers.c */
 Handler post_import, get_export, list_changes, get_events;

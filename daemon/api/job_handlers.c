@@ -42,9 +42,11 @@ Json *rerun_job(Call *call, GError **error)
     const Json *const sides[] = {request, json_get(request, "a"), json_get(request, "b")};
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
         if (json_get(sides[i], "source")) {
-            return fail_null(error, ERROR_CONFLICT, "its source was uploaded, and is not kept: send it again");
+            return fail_null(error, ERROR_CONFLICT,
+                             "its source was uploaded, and is not kept: send it again");
         }
     }
     call->response.status = MHD_HTTP_ACCEPTED;
-    return request ? queue_add(call->queue, call->store, request, PRIORITY_INTERACTIVE, error) : NULL;
+    return request ? queue_add(call->queue, call->store, request, PRIORITY_INTERACTIVE, error)
+                   : NULL;
 }

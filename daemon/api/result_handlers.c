@@ -2,8 +2,10 @@
 #include "api/handlers.h"
 
 #include "base/date_text.h"
+#include "base/files.h"
 #include "import/importer.h"
 #include "jobs/differences.h"
+#include "jobs/tracing.h"
 #include "store/catalog.h"
 #include "workflows/side_by_side.h"
 
@@ -196,4 +198,16 @@ Json *get_side_by_side(Call *call, GError **error)
                ? side_by_side(call->store, a, b, call_query(call, "project"),
                               call_query(call, "benchmark"), error)
                : fail_null(error, ERROR_INPUT, "a and b must each be a commit, or run:ID");
+}
+
+Json *get_timeline(Call *call, GError **error)
+{
+    g_autoptr(Json) result = store_get_result(call->store, call->id, error);
+    g_autofree char *path = tracing_timeline_path(call->queue->data_directory,
+                                                  json_text(json_get(result, "trace"), "timeline"));
+    call->response.bytes = path ? read_file(path, NULL) : NULL;
+    call->response.content_type = "application/gzip";
+    return result && !call->response.bytes
+               ? fail_null(error, ERROR_NOT_FOUND, "it has no timeline, or has one no longer")
+               : NULL;
 }

@@ -15,6 +15,7 @@ const Route routes[] = {
     {"POST", "/api/v1/runs", post_run, ROLE_RUN, OWN_STORE},
     {"GET", "/api/v1/runs/{id}", get_run, ROLE_NONE, SHARED_STORE},
     {"GET", "/api/v1/results/{id}", get_result, ROLE_NONE, SHARED_STORE},
+    {"GET", "/api/v1/results/{id}/timeline", get_timeline, ROLE_NONE, SHARED_STORE},
     {"GET", "/api/v1/series", list_series, ROLE_NONE, SHARED_STORE},
     {"GET", "/api/v1/series/{id}", get_series, ROLE_NONE, SHARED_STORE},
     {"GET", "/api/v1/series/{id}/points", list_points, ROLE_NONE, SHARED_STORE},

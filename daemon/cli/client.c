@@ -95,6 +95,13 @@ static GBytes *call_here(Client *client, const char *path, const HttpRequest *wh
     if (response.stream.state) {
         return drain(&response.stream, what->sink, error);
     }
+    if (response.bytes && what->sink) {
+        gsize size;
+        const void *data = g_bytes_get_data(response.bytes, &size);
+        return fwrite(data, 1, size, what->sink) == size
+                   ? g_bytes_new(NULL, 0)
+                   : fail_null(error, ERROR_FAILED, "cannot write: %s", g_strerror(errno));
+    }
     if (response.bytes) {
         return g_bytes_ref(response.bytes);
     }

@@ -1,8 +1,8 @@
+#include "workflows/demo.h"
 #include "base/files.h"
 #include "cli/command.h"
 #include "store/catalog.h"
 #include "store/dump.h"
-#include "workflows/demo.h"
 #include "workflows/sender.h"
 
 static const Option demo_options[] = {
@@ -17,11 +17,13 @@ static bool make_room(const char *directory, GError **error)
     g_autoptr(Store) store = store_open(directory, error);
     bool is_empty;
     bool is_synthetic;
-    if (!store || !store_is_empty(store, &is_empty, error) || !store_get_flag(store, "synthetic", &is_synthetic, error)) {
+    if (!store || !store_is_empty(store, &is_empty, error) ||
+        !store_get_flag(store, "synthetic", &is_synthetic, error)) {
         return false;
     }
     if ((!is_empty && !is_synthetic) || sender_is_running(&(Queue){.data_directory = directory})) {
-        return fail(error, ERROR_INPUT, "%s is in use; the demo needs a directory of its own", directory);
+        return fail(error, ERROR_INPUT, "%s is in use; the demo needs a directory of its own",
+                    directory);
     }
     g_clear_pointer(&store, store_close);
     g_autofree char *database = g_build_filename(directory, "warptrend.db", NULL);
@@ -34,7 +36,8 @@ static bool run(Invocation *invocation, GError **error)
     if (client_is_remote(invocation->client)) {
         return fail(error, ERROR_INPUT, "the demo is a server of its own, and takes no --server");
     }
-    g_autofree char *directory = g_strconcat(invocation->data_directory, json_get(invocation->options, "data") ? "" : "-demo", NULL);
+    g_autofree char *directory = g_strconcat(
+        invocation->data_directory, json_get(invocation->options, "data") ? "" : "-demo", NULL);
     g_autoptr(Store) store = make_room(directory, error) ? store_open(directory, error) : NULL;
     if (!store || !demo_fill(store, error)) {
         return false;

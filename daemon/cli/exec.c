@@ -7,6 +7,7 @@ static const Option exec_options[] = {
     {"warmup", 0, OPTION_NUMBER, "job.warmup", "N", "Runs to discard first (default: 0)"},
     {"timeout", 0, OPTION_NUMBER, "job.timeout", "S", "Seconds after which it counts as hung"},
     {"wait", 0, OPTION_NUMBER, "job.wait", "S", "Seconds to wait for a busy GPU (default: 600)"},
+    {"timeline", 0, OPTION_TEXT, "timeline", "FILE.json.gz", "Save the trace for Perfetto"},
     {"project", 0, OPTION_TEXT, "job.project", "NAME", "The project (default: default)"},
     {0},
 };
@@ -30,14 +31,19 @@ static bool exec(Invocation *invocation, GError **error)
     JSON_EACH (result, json_get(invocation->output, "results")) {
         invocation_raise(invocation, exit_code_for_status(json_text(result, "status")));
     }
-    return invocation->output != NULL;
+    const char *timeline = json_text(invocation->options, "timeline");
+    const Json *first = json_at(json_get(invocation->output, "results"), 0);
+    g_autofree char *path = g_strdup_printf("results/%" PRId64 "/timeline", json_int(first, "id"));
+    return invocation->output &&
+           (!timeline || client_save(invocation->client, path, timeline, error));
 }
 
 const Command exec_command = {
     .name = "exec",
     .arguments = "NAME -- COMMAND...",
     .summary = "Time any program, or collect the results that it prints, and store them",
-    .examples = "  warptrend exec etl --repeat 5 -- ./etl --rows 1000000\n"
+    .examples = "  warptrend exec train --trace --range step --skip 5 -- python train.py\n"
+                "  warptrend exec etl --repeat 5 -- ./etl --rows 1000000\n"
                 "  warptrend exec gemm --device 0 --pattern 'median (?<value>\\S+) (?<unit>ms)' "
                 "-- python gemm.py",
     .min_arguments = 1,

@@ -153,17 +153,17 @@ static void print_import(Json *output)
 
 static bool export(Invocation *invocation, GError **error)
 {
-    const char *path = invocation_argument(invocation, 0);
-    if (!path && invocation->wants_json) {
+    const char *file = invocation_argument(invocation, 0);
+    if (!file && invocation->wants_json) {
         return fail(error, ERROR_INPUT, "with --json, the export needs a file to go to");
     }
     g_autoptr(Json) query = json_object_new_object();
-    json_set_text(query, "format", path && g_str_has_suffix(path, ".csv") ? "csv" : NULL);
+    json_set_text(query, "format", file && g_str_has_suffix(file, ".csv") ? "csv" : NULL);
     json_merge(query, json_get(invocation->options, "query"));
     g_autofree char *route = client_path("export", query);
     invocation->output = json_object_new_object();
-    json_set_text(invocation->output, "file", path);
-    return client_save(invocation->client, route, path, error);
+    json_set_text(invocation->output, "file", file);
+    return client_save(invocation->client, route, file, error);
 }
 
 const Command import_command = {

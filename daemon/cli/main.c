@@ -11,7 +11,7 @@ static const Command *const commands[] = {
     &watch_remove_command, &watch_command,      &regressions_command, &triage_command,
     &mute_command,         &exclude_command,    &annotate_command,    &rename_command,
     &detect_command,       &import_command,     &export_command,      &notify_test_command,
-    &notify_list_command,  &serve_command,      &demo_command, &doctor_command,
+    &notify_list_command,  &serve_command,      &demo_command,        &doctor_command,
 };
 
 static const Option common_options[] = {

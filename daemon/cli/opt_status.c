@@ -1,5 +1,6 @@
 #include "base/wording.h"
 #include "cli/campaign.h"
+#include "cli/profile_table.h"
 #include "cli/table.h"
 
 #include <stdio.h>
@@ -56,6 +57,7 @@ static void print_status(Json *campaign)
     print_attempts(campaign);
     print_hot_spots(json_get(json_get(campaign, "best"), "kernels"), "kernels");
     print_hot_spots(json_get(json_get(campaign, "best"), "ranges"), "ranges");
+    print_findings(json_get(json_get(campaign, "best"), "findings"));
     if (json_length(json_get(campaign, "dead_ends")) > 0) {
         puts("\nDead ends:");
     }

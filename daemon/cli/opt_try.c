@@ -15,6 +15,8 @@ static const Option try_options[] = {
     {"keep-mixed", 0, OPTION_FLAG, "job.keep_mixed", NULL, "Keep a win overall that loses a case"},
     {"trade-off", 0, OPTION_TEXT, "job.trade_off", "EVIDENCE",
      "Propose it although its output differs"},
+    {"counters", 0, OPTION_FLAG, "job.counters", NULL, "Also read the GPU's hardware counters"},
+    {"sanitize", 0, OPTION_FLAG, "job.sanitize", NULL, "Also run memcheck and racecheck"},
     {"max-time", 0, OPTION_NUMBER, "job.max_time", "S", "Seconds after which to stop comparing"},
     {0},
 };

@@ -1,6 +1,8 @@
 #include "cli/result_table.h"
 
+#include "cli/profile_table.h"
 #include "cli/table.h"
+#include "trace/results.h"
 
 #include <stdio.h>
 
@@ -117,6 +119,9 @@ static void print_benchmark(const GPtrArray *group)
             print_once(printed, result, "note", json_object_get_string(note));
         }
     }
+    for (guint i = 0; i < group->len; i++) {
+        print_profile(group->pdata[i]);
+    }
 }
 
 void print_results(Json *output)
@@ -125,6 +130,9 @@ void print_results(Json *output)
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_EACH (result, json_get(output, "results")) {
         const char *name = json_text(result, "benchmark");
+        if (json_text_is(result, "method", PART_METHOD)) {
+            continue;
+        }
         GPtrArray *group = g_hash_table_lookup(by_name, name);
         if (!group) {
             group = g_ptr_array_new();

@@ -7,6 +7,8 @@ static const Option run_options[] = {
     {"device", 0, OPTION_LIST, "devices", "D",
      "cpu, an index, a UUID or all (default: cpu and GPU 0)"},
     {"check-only", 0, OPTION_FLAG, "job.check_only", NULL, "Check, and neither time nor store"},
+    {"counters", 0, OPTION_FLAG, "job.counters", NULL, "Also read the GPU's hardware counters"},
+    {"sanitize", 0, OPTION_FLAG, "job.sanitize", NULL, "Also run memcheck and racecheck"},
     {"max-time", 0, OPTION_NUMBER, "job.max_time", "S",
      "Seconds of sampling a case (default: 0.25)"},
     {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Run a directory's command this often"},

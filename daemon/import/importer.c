@@ -1,11 +1,11 @@
 #include "import/importer.h"
 
 #include "base/date_text.h"
+#include "base/demangle.h"
 #include "base/fields.h"
 #include "base/files.h"
 #include "base/times.h"
 #include "import/run_document.h"
-#include "base/demangle.h"
 
 typedef struct {
     Json *result;
@@ -53,8 +53,10 @@ GInputStream *importer_open(const Importer *importer, GError **error)
     g_autoptr(GInputStream) raw = file ? G_INPUT_STREAM(g_file_read(file, NULL, &failure))
                                        : g_memory_input_stream_new_from_bytes(source->bytes);
     unsigned char magic[2] = {0};
-    if (!raw || !g_input_stream_read_all(raw, magic, sizeof magic, NULL, NULL, &failure) ||
-        !g_seekable_seek(G_SEEKABLE(raw), 0, G_SEEK_SET, NULL, &failure)) {
+    if (raw && g_input_stream_read_all(raw, magic, sizeof magic, NULL, NULL, &failure)) {
+        g_seekable_seek(G_SEEKABLE(raw), 0, G_SEEK_SET, NULL, &failure);
+    }
+    if (failure) {
         return fail_null(error, ERROR_INPUT, "%s", failure->message);
     }
     if (magic[0] != 0x1f || magic[1] != 0x8b) {

@@ -1,9 +1,9 @@
 #include "import/run_document.h"
 
+#include "base/demangle.h"
 #include "base/fields.h"
 #include "base/files.h"
 #include "base/times.h"
-#include "base/demangle.h"
 
 #include <float.h>
 
@@ -27,6 +27,9 @@ static const Field detail_fields[] = {
     {.name = "kernels", .type = FIELD_LIST},
     {.name = "ranges", .type = FIELD_LIST},
     {.name = "notes", .type = FIELD_NAMES},
+    {.name = "trace", .type = FIELD_OBJECT},
+    {.name = "counters", .type = FIELD_OBJECT},
+    {.name = "findings", .type = FIELD_LIST},
     {.name = "clocks", .type = FIELD_OBJECT},
     {.name = "difference", .type = FIELD_OBJECT},
     {.name = "batch", .type = FIELD_INTEGER, .min = 1, .max = G_MAXINT},

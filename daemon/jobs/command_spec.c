@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/yaml.h"
+#include "jobs/tracing.h"
 
 const Field command_fields[] = {
     {.name = "name", .type = FIELD_NAME},
@@ -15,6 +16,12 @@ const Field command_fields[] = {
     {.name = "pattern", .type = FIELD_NAME},
     {.name = "unit", .type = FIELD_NAME},
     {.name = "higher_is_better", .type = FIELD_FLAG},
+    {.name = "trace", .type = FIELD_FLAG},
+    {.name = "range", .type = FIELD_NAME},
+    {.name = "kernel", .type = FIELD_NAME},
+    {.name = "profiler", .type = FIELD_FLAG},
+    {.name = "skip", .type = FIELD_INTEGER, .max = G_MAXINT},
+    {.name = "domain", .type = FIELD_NAME},
     {.name = "environment", .type = FIELD_NAMES},
     {.name = "artifacts", .type = FIELD_NAMES},
     {.name = "shared", .type = FIELD_NAMES},
@@ -32,6 +39,12 @@ typedef struct {
     char *pattern;
     char *unit;
     bool higher_is_better;
+    bool trace;
+    bool profiler;
+    char *range;
+    char *kernel;
+    char *domain;
+    unsigned skip;
     char **environment;
     unsigned environment_count;
     char **artifacts;
@@ -52,6 +65,12 @@ static const cyaml_schema_field_t manifest_fields[] = {
     YAML_TEXT(YAML_OPTIONAL, Manifest, pattern),
     YAML_TEXT(YAML_OPTIONAL, Manifest, unit),
     CYAML_FIELD_BOOL("higher_is_better", CYAML_FLAG_OPTIONAL, Manifest, higher_is_better),
+    CYAML_FIELD_BOOL("trace", CYAML_FLAG_OPTIONAL, Manifest, trace),
+    CYAML_FIELD_BOOL("profiler", CYAML_FLAG_OPTIONAL, Manifest, profiler),
+    CYAML_FIELD_UINT("skip", CYAML_FLAG_OPTIONAL, Manifest, skip),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, range),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, kernel),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, domain),
     YAML_TEXTS(YAML_OPTIONAL, Manifest, environment),
     YAML_TEXTS(YAML_OPTIONAL, Manifest, artifacts),
     YAML_TEXTS(YAML_OPTIONAL, Manifest, shared),
@@ -80,6 +99,12 @@ static bool read_manifest(const char *path, Json *command, GError **error)
         json_set_text(command, "pattern", manifest->pattern);
         json_set_text(command, "unit", manifest->unit);
         json_set_flag(command, "higher_is_better", manifest->higher_is_better);
+        json_set_flag(command, "trace", manifest->trace);
+        json_set_flag(command, "profiler", manifest->profiler);
+        json_set_int(command, "skip", manifest->skip);
+        json_set_text(command, "range", manifest->range);
+        json_set_text(command, "kernel", manifest->kernel);
+        json_set_text(command, "domain", manifest->domain);
         json_set(command, "environment",
                  yaml_texts_to_json(manifest->environment, manifest->environment_count));
         json_set(command, "artifacts",
@@ -133,6 +158,17 @@ static bool check(Json *command, GError **error)
     if (!*json_text_or(command, "run", "") && json_length(json_get(command, "argv")) == 0) {
         return fail(error, ERROR_INPUT,
                     "there is no command to run: give one, or put `run:` in " MANIFEST_NAME);
+    }
+    const int samplings = (json_text(command, "range") != NULL) +
+                          (json_text(command, "kernel") != NULL) + json_flag(command, "profiler");
+    if (samplings > 1 || (samplings == 0 && json_int(command, "skip") > 0)) {
+        return fail(error, ERROR_INPUT,
+                    "samples are of one of range, kernel and profiler, and skip needs one");
+    }
+    if (tracing_is_wanted(command) &&
+        (json_text(command, "pattern") || json_text(command, "result_file"))) {
+        return fail(error, ERROR_INPUT,
+                    "a traced command's results are its trace, not what it prints or writes");
     }
     const bool has_pattern = json_text(command, "pattern") != NULL;
     const char *results = json_text_or(command, "results", "auto");

@@ -143,6 +143,11 @@ static Json *report_side(const ComparisonCase *c, int side)
     json_copy(report, entry, "kernels");
     json_copy(report, entry, "ranges");
     json_copy(report, entry, "notes");
+    json_copy(report, entry, "counters");
+    json_copy(report, entry, "findings");
+    if (json_get(entry, "trace")) {
+        json_copy(json_add_object(report, "trace"), json_get(entry, "trace"), "duration");
+    }
     return report;
 }
 
@@ -171,5 +176,10 @@ Json *comparison_case_report(const ComparisonCase *c)
              failure ? json_object_new_array()
                      : differences_in_launches(json_get(c->entries[SIDE_A], "kernels"),
                                                json_get(c->entries[SIDE_B], "kernels")));
+    if (!failure) {
+        const bool has_moved = c->verdict == VERDICT_SLOWER || c->verdict == VERDICT_FASTER;
+        differences_in_profiles(json_get(report, "differences"), c->entries[SIDE_A],
+                                c->entries[SIDE_B], has_moved ? ratio.median : 1);
+    }
     return report;
 }

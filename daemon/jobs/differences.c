@@ -1,6 +1,7 @@
 #include "jobs/differences.h"
 
 #include "base/demangle.h"
+#include "trace/findings.h"
 
 /* Without its return type and its arguments. */
 static char *readable(const char *symbol)
@@ -126,4 +127,55 @@ Json *differences_in_machines(const Json *a_environment, const Json *b_environme
         }
     }
     return sentences;
+}
+
+/* By name, for one sample. A range's own time, so that its parents are not named with it. */
+static Json *sum_times(const Json *entry, const char *key, double *all)
+{
+    Json *sums = json_object_new_object();
+    *all = 0;
+    JSON_EACH (item, json_get(entry, key)) {
+        const char *name = json_text_or(item, "name", "");
+        const double time = json_number_or(item, "self_time", json_number(item, "total")) /
+                            json_number_or(json_get(entry, "trace"), "samples", 1);
+        json_set_number(sums, name, json_number_or(sums, name, 0) + time);
+        *all += time;
+    }
+    return sums;
+}
+
+static void add_movers(Json *sentences, const Json *a, const Json *b, const char *key, double ratio)
+{
+    double before_all;
+    double after_all;
+    g_autoptr(Json) before = sum_times(a, key, &before_all);
+    g_autoptr(Json) after = sum_times(b, key, &after_all);
+    json_object_object_foreach (before, symbol, time) {
+        const double old = json_object_get_double(time);
+        const double new = json_number(after, symbol);
+        if (json_object_object_length(before) > 1 &&
+            (new - old) / (before_all * (ratio - 1)) > 0.3) {
+            g_autofree char *name = readable(symbol);
+            g_autofree char *from = duration_text(old);
+            g_autofree char *to = duration_text(new);
+            json_append_format(sentences, "the %.*s %s went from %s to %s", (int)strlen(key) - 1,
+                               key, name, from, to);
+        }
+    }
+}
+
+void differences_in_profiles(Json *sentences, const Json *a, const Json *b, double ratio)
+{
+    if (ratio != 1) {
+        add_movers(sentences, a, b, "ranges", ratio);
+        add_movers(sentences, a, b, "kernels", ratio);
+    }
+    JSON_EACH (finding, json_get(b, "findings")) {
+        if (!findings_include(json_get(a, "findings"), finding)) {
+            g_autofree char *issue = g_strdup(json_text_or(finding, "issue", "."));
+            issue[strlen(issue) - g_str_has_suffix(issue, ".")] = '\0';
+            json_append_format(sentences, "new finding (%s): %s",
+                               json_text_or(finding, "severity", ""), issue);
+        }
+    }
 }

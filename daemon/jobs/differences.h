@@ -15,4 +15,8 @@ Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json
 Json *differences_in_machines(const Json *a_environment, const Json *b_environment,
                               const Json *a_clocks, const Json *b_clocks);
 
+/* Adds the findings that are new in `b`, and the ranges and kernels that moved about as much as
+ * `ratio` says the whole did. */
+void differences_in_profiles(Json *sentences, const Json *a, const Json *b, double ratio);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "jobs/locks.h"
 #include "jobs/side_spec.h"
+#include "jobs/tracing.h"
 
 static const Field exec_fields[] = {
     {.name = "repeat", .type = FIELD_INTEGER, .min = 1, .max = 100000},
@@ -20,7 +21,7 @@ static Json *failure_entries(const Side *side)
     Json *entry = json_append_object(entries);
     json_merge(entry, side->failure);
     json_set_text(entry, "benchmark", json_text(side->command, "name"));
-    json_set_text(entry, "method", "wall");
+    json_set_text(entry, "method", tracing_is_wanted(side->command) ? "traced/wall" : "wall");
     json_set_text(entry, "unit", "ns");
     json_set_text(entry, "check", reply_is(side->failure, "wrong") ? "failed" : "unchecked");
     return entries;
@@ -34,8 +35,11 @@ static Json *measure(Side *side, GError **error)
     const int64_t repeat = (int64_t)json_number_or(request, "repeat", 1);
     g_autoptr(Json) discarded = json_object_new_array();
     g_autoptr(Json) entries = warmup ? json_object_new_array() : json_clone(side->units);
-    return side_has_units(side, error) && side_add_rounds(side, warmup - 1, 0, discarded, error) &&
-                   side_add_rounds(side, repeat - (warmup == 0), 0, entries, error)
+    if (!side_has_units(side, error) || !side_add_rounds(side, warmup - 1, 0, discarded, error)) {
+        return NULL;
+    }
+    side->program.keeps_timeline = warmup > 0;
+    return side_add_rounds(side, repeat - (warmup == 0), 0, entries, error)
                ? g_steal_pointer(&entries)
                : NULL;
 }
@@ -45,7 +49,11 @@ static bool run(Job *job, GError **error)
     g_autoptr(Json) spec = side_spec_from(job->request);
     g_autoptr(Side) side = side_open(job, spec, NULL, error);
     g_autoptr(Lock) lock = side ? lock_device(job, error) : NULL;
-    if (!lock || !side_units(side, error)) {
+    if (!lock) {
+        return false;
+    }
+    side->program.keeps_timeline = json_int(job->request, "warmup") == 0;
+    if (!side_units(side, error)) {
         return false;
     }
     g_autoptr(Json) entries = side->failure ? failure_entries(side) : measure(side, error);

@@ -112,11 +112,17 @@ static Json *measure_unit(Side *side, Tester *tester, const Json *unit, GError *
     if (json_get(side->checked, variant_key)) {
         return tester_entry(side->job, &trial, json_get(side->checked, variant_key));
     }
-    /* Later rounds rely on the check of a timed sample. */
+    /* Later rounds rely on the check of a timed sample, and on what the first one examined. */
     g_autofree char *unit_key = g_strconcat(variant_key, "\n", json_print(trial.c), NULL);
     tester->skips_first_checks = json_object_object_get_ex(side->checked, unit_key, NULL);
-    json_set(side->checked, unit_key, NULL);
     Json *entry = tester_try(tester, &trial, error);
+    Json *examined = tester->skips_first_checks ? json_get(side->checked, unit_key)
+                                                : json_add_object(side->checked, unit_key);
+    for (const char *const *key = (const char *const[]){"counters", "findings", NULL};
+         entry && *key; key++) {
+        json_copy(examined, entry, *key);
+        json_copy(entry, examined, *key);
+    }
     tester->skips_first_checks = false;
     return entry;
 }

@@ -61,7 +61,7 @@ void judge_free(Judge *judge)
     g_free(judge);
 }
 
-Worker *judge_start_worker(Judge *judge, GError **error)
+Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error)
 {
     const Job *job = judge->job;
     const WorkerSpec spec = {
@@ -69,6 +69,7 @@ Worker *judge_start_worker(Judge *judge, GError **error)
         .inputs_fd = judge->read_only_inputs,
         .outputs_fd = judge->outputs,
         .cancellable = job->cancellable,
+        .wrapper = wrapper,
     };
     return worker_start(&spec, error);
 }
@@ -98,7 +99,7 @@ static Json *call_worker(Judge *judge, const char *action, Json *request)
 static Json *call(Judge *judge, const char *action, Json *request)
 {
     if (!judge->worker) {
-        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->job->cancellable};
+        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->job->cancellable, NULL};
         g_autoptr(GError) error = NULL;
         if (ftruncate(judge->inputs, 0) != 0) {
             return reply_new("crashed", "cannot reuse shared memory: %s", g_strerror(errno));

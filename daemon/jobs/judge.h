@@ -24,7 +24,7 @@ Json *judge_prepare(Judge *judge, Json *c, int64_t seed, const Json *keep);
 Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_timed);
 
 /* Starts a worker that shares the exchange, and can only read its inputs. */
-Worker *judge_start_worker(Judge *judge, GError **error);
+Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error);
 
 /* The request's "timeout": seconds after which a call counts as hung. */
 double call_timeout(const Job *job);

@@ -4,6 +4,7 @@
 #include "jobs/child.h"
 #include "jobs/command_results.h"
 #include "jobs/locks.h"
+#include "jobs/tracing.h"
 #include "jobs/worker.h"
 
 #include <errno.h>
@@ -51,6 +52,9 @@ static char **program_environment(const Program *program)
             g_free(*entry);
             *entry = g_strconcat(parts[0], "=", value, NULL);
         }
+    }
+    if (program->trace_directory) {
+        environment = tracing_environment(environment, program->trace_directory);
     }
     const Job *job = program->job;
     return job_is_on_gpu(job) ? g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES",
@@ -213,8 +217,34 @@ static Json *collect(Program *program, Child *child, const char *result_path, GE
                 : NULL;
 }
 
+static Json *run_traced(Program *program, GError **error)
+{
+    g_autofree char *directory = make_unique_directory(program->job->work_directory, error);
+    g_auto(GStrv) argv = run_words(program);
+    g_autoptr(Child) child = NULL;
+    program->trace_directory = directory;
+    g_autoptr(Json) outcome =
+        directory ? execute(program, (const char *const *)argv, 0, "crashed", &child, error) : NULL;
+    program->trace_directory = NULL;
+    if (child && !program->has_run) {
+        g_autofree char *log = child_take_log(child);
+        job_log_output(program->job, log);
+        program->has_run = true;
+    }
+    const bool is_read =
+        outcome &&
+        tracing_collect(program, directory, child ? child_wall_time(child) : NAN, outcome, error);
+    if (directory) {
+        remove_tree(directory);
+    }
+    return is_read ? g_steal_pointer(&outcome) : NULL;
+}
+
 Json *program_run(Program *program, GError **error)
 {
+    if (tracing_is_wanted(program->command)) {
+        return run_traced(program, error);
+    }
     const char *result_file = json_text(program->command, "result_file");
     g_autofree char *result_path =
         result_file ? g_canonicalize_filename(result_file, program->directory) : NULL;

@@ -11,6 +11,8 @@ typedef struct {
     const char *origin; /* the directory of which this is a copy, or NULL */
     char *selected;     /* the shell command that runs only some cases, or NULL */
     bool has_run;
+    bool keeps_timeline;         /* of its next traced run */
+    const char *trace_directory; /* during one */
 } Program;
 
 /*

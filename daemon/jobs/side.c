@@ -12,6 +12,7 @@
 #include "jobs/source.h"
 #include "jobs/tree.h"
 #include "store/checkpoints.h"
+#include "trace/results.h"
 
 static char *kept_path(const Job *job, const char *name)
 {
@@ -248,6 +249,8 @@ Json *side_store(Side *side, Json *entries, bool is_trial, GError **error)
     json_set(document, "results", json_object_get(entries));
     if (is_trial) {
         json_set_text(document, "purpose", "trial");
+    } else {
+        trace_add_parts(entries);
     }
     return run_document_store(side->job, document, error);
 }

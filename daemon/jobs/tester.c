@@ -1,5 +1,7 @@
 #include "jobs/tester.h"
 
+#include "jobs/examine.h"
+
 enum { CHECKED_SETS = 2, MAX_TRIES = 3 };
 
 const Field measuring_fields[] = {
@@ -12,6 +14,8 @@ const Field measuring_fields[] = {
     {.name = "max_time", .type = FIELD_NUMBER, .min = 0.001, .max = 86400},
     {.name = "timeout", .type = FIELD_NUMBER, .min = 0.1, .max = 86400},
     {.name = "wait", .type = FIELD_NUMBER, .max = 86400},
+    {.name = "counters", .type = FIELD_FLAG},
+    {.name = "sanitize", .type = FIELD_FLAG},
     {.name = "allow_busy", .type = FIELD_FLAG},
     {.also = job_fields},
 };
@@ -48,7 +52,9 @@ static char *last_words(const char *log)
 
 static Json *call(Tester *tester, const char *action, Json *request, double seconds)
 {
-    Json *reply = worker_call(tester->worker, action, request, seconds);
+    const double sanitizer_slowdown = 20;
+    Json *reply = worker_call(tester->worker, action, request,
+                              tester->wrapper ? sanitizer_slowdown * seconds : seconds);
     g_autofree char *log = worker_take_log(tester->worker);
     job_log_output(tester->job, log);
     if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
@@ -71,7 +77,8 @@ static Json *attach_gpu(Tester *tester)
     Job *job = tester->job;
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "uuid", json_text(job->device, "id"));
-    json_copy(request, job->request, "timer");
+    json_set_text(request, "timer",
+                  tester->is_examining ? "events" : json_text(job->request, "timer"));
     json_copy(request, job->request, "cache");
     json_copy(request, job->request, "allow_busy");
     const double max_wait = json_number_or(job->request, "wait", 600);
@@ -110,7 +117,7 @@ static Json *ensure_worker(Tester *tester)
         return NULL;
     }
     g_autoptr(GError) error = NULL;
-    tester->worker = judge_start_worker(tester->judge, &error);
+    tester->worker = judge_start_worker(tester->judge, tester->wrapper, &error);
     if (!tester->worker) {
         return reply_new("no-device", "%s", error->message);
     }
@@ -246,7 +253,7 @@ static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
     return g_steal_pointer(&timed);
 }
 
-static Json *try_once(Tester *tester, const Trial *trial, const Json *prepared)
+Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared)
 {
     g_autoptr(Json) outcome = ensure_worker(tester);
     if (outcome) {
@@ -254,6 +261,9 @@ static Json *try_once(Tester *tester, const Trial *trial, const Json *prepared)
     }
     outcome = open_case(tester, trial, prepared);
     outcome = outcome || tester->skips_first_checks ? outcome : check(tester, prepared);
+    if (!outcome && tester->is_examining && !tester->wrapper) {
+        outcome = call(tester, "count", NULL, patient_timeout(tester));
+    }
     if (!outcome) {
         const bool is_timed = tester->max_time > 0 && !json_text(trial->c, "label");
         outcome = is_timed ? time_case(tester, trial, prepared) : json_object_new_object();
@@ -316,7 +326,7 @@ Json *tester_try(Tester *tester, const Trial *trial, GError **error)
     g_autoptr(Json) outcome = reply_is(prepared, "ok") ? NULL : json_object_get(prepared);
     const int max_tries = json_flag(job->request, "allow_busy") ? 1 : MAX_TRIES;
     for (int tries = 1; !outcome; tries++) {
-        outcome = try_once(tester, trial, prepared);
+        outcome = tester_try_once(tester, trial, prepared);
         if (reply_is(outcome, "disturbed") && tries < max_tries) {
             job_say(job, "measuring %s again: %s", trial->variant, json_text(outcome, "reason"));
             g_clear_pointer(&outcome, json_object_put);
@@ -337,6 +347,12 @@ Json *tester_try(Tester *tester, const Trial *trial, GError **error)
     }
     Json *entry = tester_entry(job, trial, outcome);
     add_measurements(tester, entry, outcome, prepared);
+    if (job_is_on_gpu(job) && reply_is(entry, "ok") && !tester->skips_first_checks) {
+        if (json_flag(job->request, "counters") || json_flag(job->request, "sanitize")) {
+            tester_restart(tester); /* or the next process would find the GPU busy */
+        }
+        examine_entry(tester, trial, prepared, entry);
+    }
     return entry;
 }
 

@@ -23,6 +23,8 @@ typedef struct {
      * such difference is left. */
     double allowance;
     Json **difference;
+    bool is_examining; /* with counters, or under the `wrapper`, and not timing */
+    const char *const *wrapper;
 } Tester;
 
 /* A variant with the values of its own axes, on a case of the judge's catalog. */
@@ -37,6 +39,9 @@ typedef struct {
  * the job: it was cancelled, the device is unusable, or the benchmark's definition is at fault.
  */
 Json *tester_try(Tester *tester, const Trial *trial, GError **error);
+
+/* One attempt at a prepared case. Answers the worker's outcome. */
+Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared);
 
 /* Tries the trial's variant on the benchmark's check-only cases. `failure` gets the entry of the
  * first that fails. */

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "jobs/child.h"
+#include "probe/spool.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -45,7 +46,7 @@ void reply_prefix(Json *reply, const char *format, ...)
 static char **worker_environment(const char *visible_gpus)
 {
     g_autofree char *probe = installed_path("libwarptrend-probe.so");
-    char **environment = child_environment();
+    char **environment = g_environ_unsetenv(child_environment(), SPOOL_VARIABLE);
     environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", probe, true);
     /* Lazy loading would put a module's upload inside the first launch of each kernel. */
     environment = g_environ_setenv(environment, "CUDA_MODULE_LOADING", "EAGER", false);
@@ -66,9 +67,15 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
     }
     g_autofree char *program = installed_path("warptrend-worker");
     g_auto(GStrv) environment = worker_environment(spec->visible_gpus);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (const char *const *word = spec->wrapper; word && *word; word++) {
+        g_strv_builder_add(words, *word);
+    }
+    g_strv_builder_add(words, program);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     const int fds[] = {sockets[1], spec->inputs_fd, spec->outputs_fd};
     const ChildSpec child_spec = {
-        .argv = (const char *const[]){program, NULL},
+        .argv = (const char *const *)argv,
         .environment = environment,
         .fds = fds,
         .fd_count = spec->inputs_fd >= 0 ? G_N_ELEMENTS(fds) : 1,

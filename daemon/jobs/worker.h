@@ -11,6 +11,7 @@ typedef struct {
     int inputs_fd;            /* the exchange; both -1 for a worker that loads no benchmark */
     int outputs_fd;
     GCancellable *cancellable;
+    const char *const *wrapper; /* a tool to run it under, or NULL */
 } WorkerSpec;
 
 Worker *worker_start(const WorkerSpec *spec, GError **error);

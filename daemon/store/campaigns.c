@@ -161,12 +161,15 @@ Json *store_list_events(Store *store, int64_t campaign, GError **error)
 
 Json *store_search_attempts(Store *store, const char *text, Page page, GError **error)
 {
-    return sql_page(store, "id", page,
-                    "SELECT a.id, c.name AS campaign, number, time AS \"time:time\", message, outcome,"
-                    " coalesce(tags, '[]') AS \"tags:json\", summary ->> 'speedup' AS speedup"
-                    " FROM attempts a JOIN campaigns c ON c.id = a.campaign"
-                    " WHERE number > 0 AND outcome NOT NULL AND NOT is_superseded AND a.id < ?2"
-                    " AND instr(lower(message || coalesce(tags, '')), lower(coalesce(?1, '')))"
-                    " ORDER BY a.id DESC LIMIT ?3",
-                    VALUES(sql_text(text), sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)), error);
+    return sql_page(
+        store, "id", page,
+        "SELECT a.id, c.name AS campaign, number, time AS \"time:time\", message, outcome,"
+        " coalesce(tags, '[]') AS \"tags:json\", summary ->> 'speedup' AS speedup"
+        " FROM attempts a JOIN campaigns c ON c.id = a.campaign"
+        " WHERE number > 0 AND outcome NOT NULL AND NOT is_superseded AND a.id < ?2"
+        " AND instr(lower(message || coalesce(tags, '')), lower(coalesce(?1, '')))"
+        " ORDER BY a.id DESC LIMIT ?3",
+        VALUES(sql_text(text), sql_int(page.cursor ? page.cursor : INT64_MAX),
+               sql_int(page.limit + 1)),
+        error);
 }

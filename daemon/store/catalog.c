@@ -6,17 +6,20 @@
 enum { SPARKLINE_POINTS = 30 };
 
 #define IS_ITS_SERIES "s.benchmark = b.benchmark AND s.project = b.project"
-#define SLOWER_SERIES "(SELECT s.id FROM series s CROSS JOIN regression_cases c ON c.series = s.id" \
- " CROSS JOIN regressions g ON g.id = c.regression WHERE " IS_ITS_SERIES " AND g.kind = 'slower'" \
- " AND g.state IN ('suspected', 'confirmed', 'acknowledged') AND NOT c.is_fixed LIMIT 1)"
+#define SLOWER_SERIES                                                                              \
+    "(SELECT s.id FROM series s CROSS JOIN regression_cases c ON c.series = s.id"                  \
+    " CROSS JOIN regressions g ON g.id = c.regression WHERE " IS_ITS_SERIES                        \
+    " AND g.kind = 'slower'"                                                                       \
+    " AND g.state IN ('suspected', 'confirmed', 'acknowledged') AND NOT c.is_fixed LIMIT 1)"
 
 Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page page, GError **error)
 {
 #define LIST_BENCHMARKS(narrowed)                                                                  \
     "SELECT id, project, benchmark, series, wrong + crashed AS failing, wrong, crashed, missing,"  \
     " devices AS \"devices:json\", last_time AS \"last_time:time\","                               \
-    " coalesce(" SLOWER_SERIES ", (SELECT id FROM series s WHERE " IS_ITS_SERIES " AND s.status = 'ok' LIMIT 1)) AS shown," \
-    " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b WHERE " narrowed \
+    " coalesce(" SLOWER_SERIES ", (SELECT id FROM series s WHERE " IS_ITS_SERIES                   \
+    " AND s.status = 'ok' LIMIT 1)) AS shown,"                                                     \
+    " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b WHERE " narrowed             \
     " AND project = coalesce(?1, project) AND (?2 IS NULL OR instr(devices, json_quote(?2)))"      \
     " AND (?3 IS NULL OR instr(lower(benchmark), lower(?3))) AND (project, benchmark) >"           \
     " (coalesce((SELECT project FROM benchmarks WHERE id = ?4), ''),"                              \

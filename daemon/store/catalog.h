@@ -12,7 +12,8 @@ typedef struct {
     bool only_failing;
 } BenchmarkFilter;
 
-/* By project and name, each with the "recent" values of one that is "slower", or else of its first series. */
+/* By project and name, each with the "recent" values of one that is "slower", or else of its first
+ * series. */
 Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page page, GError **error);
 
 /* {"benchmarks", "series", "failing", "projects", "last_time", "change": the feed's last id} */

@@ -4,7 +4,8 @@
 
 #define IS_WATCHED                                                                                 \
     "EXISTS (SELECT 1 FROM watch_references w WHERE w.series = r.series"                           \
-    " AND w.branch = runs.branch) AS \"watched:flag\""
+    " AND w.branch = runs.branch) OR EXISTS"                                                       \
+    " (SELECT 1 FROM jobs WHERE id = runs.job AND kind = 'watch') AS \"watched:flag\""
 
 typedef struct {
     GArray *points;

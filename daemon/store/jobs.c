@@ -6,8 +6,9 @@ enum { MAX_INTERRUPTIONS = 3 };
 
 #define JOB_COLUMNS                                                                                \
     "id, kind, title, state, device, created AS \"created:time\", started AS \"started:time\","    \
-    " finished AS \"finished:time\", error, error_status," \
- " iif(state = 'running', (SELECT text FROM job_log WHERE job = jobs.id ORDER BY id DESC LIMIT 1), NULL) AS progress"
+    " finished AS \"finished:time\", error, error_status,"                                         \
+    " iif(state = 'running', (SELECT text FROM job_log WHERE job = jobs.id ORDER BY id DESC "      \
+    "LIMIT 1), NULL) AS progress"
 
 static Value now(void)
 {
@@ -46,10 +47,13 @@ Json *store_list_jobs(Store *store, const char *state, Page page, GError **error
 
 Json *store_count_jobs(Store *store, GError **error)
 {
-    return sql_row(store, "table",
-                   "SELECT (SELECT count(*) FROM jobs WHERE state = 'queued') AS queued,"
-                   " (SELECT count(*) FROM jobs WHERE state = 'running') AS running," " (SELECT json_group_object(device, count) FROM (SELECT device, count(*) AS count" "  FROM jobs WHERE state = 'queued' GROUP BY device)) AS \"waiting:json\"",
-                   NULL, error);
+    return sql_row(
+        store, "table",
+        "SELECT (SELECT count(*) FROM jobs WHERE state = 'queued') AS queued,"
+        " (SELECT count(*) FROM jobs WHERE state = 'running') AS running,"
+        " (SELECT json_group_object(device, count) FROM (SELECT device, count(*) AS count"
+        "  FROM jobs WHERE state = 'queued' GROUP BY device)) AS \"waiting:json\"",
+        NULL, error);
 }
 
 Json *store_claim_job(Store *store, int64_t runner, GError **error)
@@ -182,5 +186,7 @@ bool store_count_scheduled(Store *store, const char *device, int64_t *count, GEr
 
 Json *store_get_job_request(Store *store, int64_t id, GError **error)
 {
-    return sql_row(store, "job", "SELECT request AS \":merge\", kind, device FROM jobs WHERE id = ?", VALUES(sql_int(id)), error);
+    return sql_row(store, "job",
+                   "SELECT request AS \":merge\", kind, device FROM jobs WHERE id = ?",
+                   VALUES(sql_int(id)), error);
 }

@@ -1,6 +1,7 @@
 #include "workflows/attempt_outcome.h"
 
 #include "base/wording.h"
+#include "trace/findings.h"
 
 enum { HOT_SPOTS = 5 };
 
@@ -125,7 +126,10 @@ static Json *hot_spots(const Json *results, const char *key)
             /* A range around a launch ends long before the work that it started. */
             const double launched = json_number_or(item, "gpu_time", 0);
             const double time = launched > 0 ? launched : json_number(item, "total");
-            const double share = time / json_number(result, "value") / (double)json_length(results);
+            const double share = time /
+                                 json_number_or(json_get(result, "trace"), "duration",
+                                                json_number(result, "value")) /
+                                 (double)json_length(results);
             json_set_number(spot, "share", json_number_or(spot, "share", 0) + share);
         }
     }
@@ -147,4 +151,12 @@ void attempt_add_profile(Json *summary, const Json *results)
     json_set_text(summary, "unit", unit);
     json_set(summary, "kernels", hot_spots(results, "kernels"));
     json_set(summary, "ranges", hot_spots(results, "ranges"));
+    Json *findings = json_add_array(summary, "findings");
+    JSON_EACH (result, results) {
+        JSON_EACH (finding, json_get(result, "findings")) {
+            if (!findings_include(findings, finding)) {
+                json_append(findings, json_clone(finding));
+            }
+        }
+    }
 }

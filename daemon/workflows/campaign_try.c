@@ -6,6 +6,7 @@
 #include "jobs/tree_diff.h"
 #include "store/campaigns.h"
 #include "store/checkpoints.h"
+#include "trace/findings.h"
 #include "workflows/attempt_outcome.h"
 #include "workflows/campaign.h"
 #include "workflows/campaign_jobs.h"
@@ -21,6 +22,8 @@ static const Field try_fields[] = {
     {.name = "tags", .type = FIELD_NAMES},
     {.name = "retry", .type = FIELD_FLAG},
     {.name = "again", .type = FIELD_FLAG},
+    {.name = "counters", .type = FIELD_FLAG},
+    {.name = "sanitize", .type = FIELD_FLAG},
     {.name = "keep_mixed", .type = FIELD_FLAG},
     {.name = "trade_off", .type = FIELD_TEXT},
     {.name = "max_time", .type = FIELD_NUMBER, .min = 0.001, .max = 86400},
@@ -186,6 +189,10 @@ static bool conclude(const Attempt *attempt, const Side *best, const Side *candi
         json_append(results, json_object_get(json_get(item, "b")));
     }
     attempt_add_profile(summary, results);
+    JSON_EACH (finding, json_get(summary, "findings")) {
+        json_set_flag(finding, "new",
+                      !findings_include(json_get(attempt->best, "findings"), finding));
+    }
     json_set_number(summary, "relative",
                     json_number(attempt->best, "relative") / json_number(summary, "speedup"));
     json_copy(attempt->record, summary, "outcome");
@@ -282,9 +289,10 @@ static bool try_locked(Job *job, GError **error)
     if (!campaign || !may_try(campaign, job->request, error)) {
         return false;
     }
-    const bool measures_again = json_flag(job->request, "again") ||
-                                json_flag(job->request, "keep_mixed") ||
-                                json_text(job->request, "trade_off");
+    const bool measures_again =
+        json_flag(job->request, "again") || json_flag(job->request, "counters") ||
+        json_flag(job->request, "sanitize") || json_flag(job->request, "keep_mixed") ||
+        json_text(job->request, "trade_off");
     campaign_apply_settings(job, campaign);
     g_autoptr(Json) record = json_object_new_object();
     Attempt attempt = {job,    campaign, campaign_attempt(campaign, 0), json_get(campaign, "best"),

@@ -35,8 +35,10 @@ static void set_commit(Json *object, const char *key, int64_t night)
 
 static bool concerns(const Json *event, const Json *result, const char *device)
 {
-    return (!json_get(event, "benchmark") || json_text_is(event, "benchmark", json_text(result, "benchmark"))) &&
-           (!json_get(event, "variant") || json_text_is(event, "variant", json_text(result, "variant"))) &&
+    return (!json_get(event, "benchmark") ||
+            json_text_is(event, "benchmark", json_text(result, "benchmark"))) &&
+           (!json_get(event, "variant") ||
+            json_text_is(event, "variant", json_text(result, "variant"))) &&
            (!json_get(event, "device") || json_text_is(event, "device", device));
 }
 
@@ -45,7 +47,8 @@ static double wobble(const Demo *demo, double spread)
     return 1 + spread * (g_rand_double(demo->random) + g_rand_double(demo->random) - 1);
 }
 
-static void add_readings(const Demo *demo, Json *result, const Json *device, int64_t night, double time)
+static void add_readings(const Demo *demo, Json *result, const Json *device, int64_t night,
+                         double time)
 {
     JSON_EACH (event, json_get(demo->script, "events")) {
         const int64_t age = night - json_int(event, "night");
@@ -71,14 +74,16 @@ static void add_readings(const Demo *demo, Json *result, const Json *device, int
         json_set_number(phases, "readback", 8000);
         Json *kernel = json_append_object(json_add_array(result, "kernels"));
         json_merge(kernel, json_get(demo->script, "kernel"));
-        json_set_format(kernel, "name", "void kernels::%s_%s<float, 256>(float const*, float*, long)",
+        json_set_format(kernel, "name",
+                        "void kernels::%s_%s<float, 256>(float const*, float*, long)",
                         json_text(result, "benchmark"), json_text(result, "variant"));
         json_set_number(kernel, "total", rint(time));
         json_set_number(kernel, "median", rint(time));
     }
 }
 
-static void add_results(const Demo *demo, Json *results, const Json *benchmark, const Json *device, int64_t night)
+static void add_results(const Demo *demo, Json *results, const Json *benchmark, const Json *device,
+                        int64_t night)
 {
     const bool is_cpu = json_flag(device, "is_cpu");
     json_object_object_foreach (json_get(benchmark, is_cpu ? "cpu" : "gpu"), variant, share) {
@@ -92,9 +97,12 @@ static void add_results(const Demo *demo, Json *results, const Json *benchmark, 
             json_set_text(result, "unit", "ns");
             json_set_text(result, "check", "passed");
             json_set_number(result, "bytes", bytes);
-            json_set_number(result, "flops", json_number(benchmark, "flops") * json_object_get_double(size));
-            add_readings(demo, result, device, night,
-                         json_number(device, "latency") + bytes / (json_number(device, "bandwidth") * json_object_get_double(share)));
+            json_set_number(result, "flops",
+                            json_number(benchmark, "flops") * json_object_get_double(size));
+            add_readings(
+                demo, result, device, night,
+                json_number(device, "latency") +
+                    bytes / (json_number(device, "bandwidth") * json_object_get_double(share)));
         }
     }
 }
@@ -126,8 +134,9 @@ static bool add_case(const Demo *demo, const Json *event, const Json *result, GE
     g_autoptr(Json) evidence = json_clone(json_get(event, "evidence"));
     if (json_get(evidence, "subject")) {
         json_set(evidence, "comparison", invent_comparison(result, before, ratio));
-        json_set_format(evidence, "command", "warptrend compare %s@%.7s %s@%.7s", json_text(result, "benchmark"),
-                        json_text(commits, "good"), json_text(result, "benchmark"), json_text(commits, "bad"));
+        json_set_format(evidence, "command", "warptrend compare %s@%.7s %s@%.7s",
+                        json_text(result, "benchmark"), json_text(commits, "good"),
+                        json_text(result, "benchmark"), json_text(commits, "bad"));
     }
     JSON_EACH (step, json_get(evidence, "bisection")) {
         set_commit(step, "commit", json_int(step, "night"));
@@ -143,15 +152,23 @@ static bool add_case(const Demo *demo, const Json *event, const Json *result, GE
     json_set_flag(detail, "drift", is_drift);
     const bool blames = !is_drift && !json_text_is(event, "kind", "machine");
     const Movement movement = {
-        .kind = json_text(event, "kind"), .branch = "main", .place = json_text(commits, "bad"),
-        .commit = blames ? json_text(commits, "bad") : NULL, .last_good = json_text(commits, "good"),
-        .first_bad = json_text(commits, "bad"), .is_confirmed = !is_drift, .evidence = evidence,
-        .result = json_int(result, "id"), .ratio = ratio, .detail = detail,
+        .kind = json_text(event, "kind"),
+        .branch = "main",
+        .place = json_text(commits, "bad"),
+        .commit = blames ? json_text(commits, "bad") : NULL,
+        .last_good = json_text(commits, "good"),
+        .first_bad = json_text(commits, "bad"),
+        .is_confirmed = !is_drift,
+        .evidence = evidence,
+        .result = json_int(result, "id"),
+        .ratio = ratio,
+        .detail = detail,
     };
     return store_add_movement(demo->store, &movement, error);
 }
 
-static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t job, GError **error)
+static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t job,
+                    GError **error)
 {
     g_autoptr(Json) run = json_object_new_object();
     json_set_text(run, "project", PROJECT);
@@ -159,16 +176,22 @@ static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t
     json_set_text(run, "device", json_text(device, "name"));
     json_set(run, "time", time_to_json(time_of(demo, night)));
     set_commit(run, "commit", night);
-    json_set(run, "environment", json_object_get(json_get(device, (double)night >= json_number(device, "upgraded") ? "new" : "old")));
+    json_set(run, "environment",
+             json_object_get(json_get(
+                 device, (double)night >= json_number(device, "upgraded") ? "new" : "old")));
     Json *results = json_add_array(run, "results");
     JSON_EACH (benchmark, json_get(demo->script, "benchmarks")) {
         add_results(demo, results, benchmark, device, night);
     }
     g_autoptr(Json) receipt = store_add_run(demo->store, run, job, error);
     JSON_EACH (event, receipt ? json_get(demo->script, "events") : NULL) {
-        g_autoptr(Json) stored = json_int(event, "night") == night ? store_list_results(demo->store, json_int(receipt, "id"), false, NULL) : NULL;
+        g_autoptr(Json) stored =
+            json_int(event, "night") == night
+                ? store_list_results(demo->store, json_int(receipt, "id"), false, NULL)
+                : NULL;
         JSON_EACH (result, stored) {
-            if (concerns(event, result, json_text(device, "name")) && !add_case(demo, event, result, error)) {
+            if (concerns(event, result, json_text(device, "name")) &&
+                !add_case(demo, event, result, error)) {
                 return false;
             }
         }
@@ -181,7 +204,8 @@ static bool add_watch(const Demo *demo, int64_t *job, GError **error)
     g_autoptr(Json) watch = watch_add(demo->store, json_get(demo->script, "watch"), error);
     g_autoptr(Json) request = json_object_new_object();
     set_commit(request, "commit", NIGHTS - 1);
-    const NewJob night = {"watch", PROJECT, "GPU-example", DAEMON_RUNNER, PRIORITY_SCHEDULED, request};
+    const NewJob night = {"watch", PROJECT, "GPU-example", DAEMON_RUNNER, PRIORITY_SCHEDULED,
+                          request};
     if (!watch || !store_add_job(demo->store, &night, job, error)) {
         return false;
     }
@@ -191,7 +215,8 @@ static bool add_watch(const Demo *demo, int64_t *job, GError **error)
         }
     }
     return store_finish_job(demo->store, *job, "done", NULL, NULL, error) &&
-           store_set_watch_state(demo->store, &(WatchKey){PROJECT, night.device, NULL}, *job, json_text(request, "commit"), true, error);
+           store_set_watch_state(demo->store, &(WatchKey){PROJECT, night.device, NULL}, *job,
+                                 json_text(request, "commit"), true, error);
 }
 
 static bool add_campaign(const Demo *demo, GError **error)
@@ -209,7 +234,8 @@ static bool add_campaign(const Demo *demo, GError **error)
         json_set_int(attempt, "number", (int64_t)attempt_index);
         json_set(attempt, "parent", attempt_index ? json_object_new_int64(parent) : NULL);
         json_add_object(attempt, "tree");
-        json_set(attempt, "evidence", invent_comparison(json_get(script, "case"), best, 1 / speedup));
+        json_set(attempt, "evidence",
+                 invent_comparison(json_get(script, "case"), best, 1 / speedup));
         Json *summary = json_add_object(attempt, "summary");
         json_copy(summary, attempt, "speedup");
         json_copy(summary, attempt, "reason");
@@ -221,7 +247,8 @@ static bool add_campaign(const Demo *demo, GError **error)
             parent = (int64_t)attempt_index;
         }
         int64_t id;
-        if (!store_begin_attempt(demo->store, campaign, attempt, &id, error) || !store_finish_attempt(demo->store, id, attempt, error)) {
+        if (!store_begin_attempt(demo->store, campaign, attempt, &id, error) ||
+            !store_finish_attempt(demo->store, id, attempt, error)) {
             return false;
         }
     }
@@ -245,19 +272,27 @@ static bool play(const Demo *demo, GError **error)
     JSON_EACH (event, json_get(demo->script, "events")) {
         const int64_t id = (int64_t)event_index + 1;
         if (!store_mark_announced(demo->store, id, error) ||
-            (json_text(event, "state") && !store_set_regression_state(demo->store, id, json_text(event, "state"), NULL, json_text(event, "note"), error))) {
+            (json_text(event, "state") &&
+             !store_set_regression_state(demo->store, id, json_text(event, "state"), NULL,
+                                         json_text(event, "note"), error))) {
             return false;
         }
     }
     g_autoptr(Json) counts = store_count_rows(demo->store, error);
-    g_autoptr(Json) note = counts ? store_annotate(demo->store, PROJECT, NULL, time_of(demo, 20), "Moved to a cooler rack", error) : NULL;
-    return note && add_campaign(demo, error) && store_mark_seen(demo->store, json_int(counts, "results"), error);
+    g_autoptr(Json) note = counts ? store_annotate(demo->store, PROJECT, NULL, time_of(demo, 20),
+                                                   "Moved to a cooler rack", error)
+                                  : NULL;
+    return note && add_campaign(demo, error) &&
+           store_mark_seen(demo->store, json_int(counts, "results"), error);
 }
 
 bool demo_fill(Store *store, GError **error)
 {
-    g_autoptr(GBytes) text = g_resources_lookup_data("/warptrend/daemon/workflows/demo.json", 0, error);
-    g_autoptr(Json) script = text ? json_parse_object(g_bytes_get_data(text, NULL), g_bytes_get_size(text), error) : NULL;
+    g_autoptr(GBytes) text =
+        g_resources_lookup_data("/warptrend/daemon/workflows/demo.json", 0, error);
+    g_autoptr(Json) script =
+        text ? json_parse_object(g_bytes_get_data(text, NULL), g_bytes_get_size(text), error)
+             : NULL;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     const int64_t hour = g_get_real_time() / G_TIME_SPAN_HOUR * G_TIME_SPAN_HOUR;
     const Demo demo = {store, script, random, hour - 4 * G_TIME_SPAN_HOUR};

@@ -232,9 +232,12 @@ Json *night_measure(Night *night, Side *side, GError **error)
     const int64_t repeat = (int64_t)json_number_or(night->watch, "repeat", DEFAULT_REPEAT);
     g_autoptr(Lock) lock = lock_device(night->job, error);
     g_autoptr(Json) entries = json_object_new_array();
-    return lock && side_units(side, error) &&
-                   (json_length(side->units) == 0 ||
-                    side_add_rounds(side, repeat, seconds_per_case, entries, error))
+    if (!lock || !side_units(side, error)) {
+        return NULL;
+    }
+    side->program.keeps_timeline = !side->only;
+    return json_length(side->units) == 0 ||
+                   side_add_rounds(side, repeat, seconds_per_case, entries, error)
                ? g_steal_pointer(&entries)
                : NULL;
 }

@@ -3,11 +3,11 @@
 #include "base/times.h"
 #include "jobs/devices.h"
 #include "jobs/source.h"
+#include "store/catalog.h"
 #include "store/watches.h"
 #include "workflows/alerts.h"
 #include "workflows/tip_poller.h"
 #include "workflows/watch.h"
-#include "store/catalog.h"
 
 /* Bounds the harm of a jump in the clock, and of a machine that slept. */
 static const int64_t longest_sleep = G_TIME_SPAN_HOUR;
@@ -320,7 +320,8 @@ Scheduler *scheduler_start(const Queue *queue, GError **error)
 
 bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error)
 {
-    if (!store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error) || !watch_configure(scheduler->store, json_get(config, "watches"), error)) {
+    if (!store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error) ||
+        !watch_configure(scheduler->store, json_get(config, "watches"), error)) {
         return false;
     }
     json_object_put(scheduler->schedules);

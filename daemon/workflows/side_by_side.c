@@ -3,9 +3,9 @@
 #include "analysis/shift.h"
 #include "analysis/statistics.h"
 #include "jobs/command_results.h"
+#include "store/checkpoints.h"
 #include "store/runs.h"
 #include "store/series.h"
-#include "store/checkpoints.h"
 
 enum { HISTORY = 40, SHORTEST_HISTORY = 6 };
 static const double z_99 = 2.576;
@@ -122,7 +122,8 @@ static Json *load_side(Store *store, const char *side, const char *project, cons
             return found ? fail_null(error, ERROR_NOT_FOUND, "there is no %s", side) : NULL;
         }
         g_autofree char *its_run = g_strdup_printf("run:%" PRId64, json_int(checkpoint, "run"));
-        return load_side(store, json_text_or(checkpoint, "commit", its_run), project, benchmark, error);
+        return load_side(store, json_text_or(checkpoint, "commit", its_run), project, benchmark,
+                         error);
     }
     gint64 run = 0;
     const bool is_run = g_str_has_prefix(side, "run:") &&

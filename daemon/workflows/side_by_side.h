@@ -5,7 +5,8 @@
 
 #include "store/store.h"
 
-/* Each side is a commit's prefix, "run:ID" or "checkpoint:ID". `project` and `benchmark` may be NULL. */
+/* Each side is a commit's prefix, "run:ID" or "checkpoint:ID". `project` and `benchmark` may be
+ * NULL. */
 Json *side_by_side(Store *store, const char *a, const char *b, const char *project,
                    const char *benchmark, GError **error);
 

@@ -8,6 +8,7 @@
 #include "jobs/locks.h"
 #include "jobs/run_job.h"
 #include "jobs/wake.h"
+#include "trace/results.h"
 #include "workflows/alerts.h"
 #include "workflows/confirm.h"
 #include "workflows/detection.h"
@@ -63,6 +64,9 @@ static Json *record(Night *night, Side *side, Json *entries, GError **error)
         const Examination what = {json_int(result, "series"), night->branch, INT64_MAX,
                                   night->key.watch};
         json_object_object_del(result, "samples");
+        if (json_text_is(result, "method", PART_METHOD)) {
+            continue;
+        }
         if ((reply_is(result, "ok") && !store_add_reference(store, &night->key, result,
                                                             night->branch, night->commit, error)) ||
             !detection_check_status(store, &what, error)) {

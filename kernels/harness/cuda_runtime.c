@@ -68,6 +68,9 @@ static const char *describe(int index, GpuInfo *info)
         .minor = properties.minor,
         .memory = properties.totalGlobalMem,
         .l2_size = (size_t)properties.l2CacheSize,
+        .multiprocessors = properties.multiProcessorCount,
+        .max_warps = properties.maxThreadsPerMultiProcessor / 32,
+        .max_blocks = properties.maxBlocksPerMultiProcessor,
         /* Two transfers a clock. */
         .peak_bandwidth = 2 * (memory_mhz / 1000) * (properties.memoryBusWidth / 8.0),
         .rated_sm_mhz = clock_mhz(cudaDevAttrClockRate, index),

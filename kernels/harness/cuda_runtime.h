@@ -17,6 +17,9 @@ typedef struct {
     size_t l2_size;
     double peak_bandwidth; /* bytes a nanosecond; 0 if unknown */
     double rated_sm_mhz;   /* the boost clock; 0 if unknown */
+    int multiprocessors;
+    int max_warps; /* of one of them */
+    int max_blocks;
 } GpuInfo;
 
 struct CUstream_st;

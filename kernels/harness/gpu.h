@@ -38,4 +38,6 @@ bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *
 bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome);
 bool gpu_keep_outputs(const Subject *subject, Outcome *outcome);
 
+bool gpu_count(Subject *subject, Json *reply, Outcome *outcome);
+
 #endif

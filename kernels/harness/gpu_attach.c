@@ -54,6 +54,10 @@ bool gpu_list(Json *request, Json *reply, Outcome *outcome)
         json_set_text(device, "name", info.name);
         json_set_text(device, "architecture", architecture);
         json_set_int(device, "memory", (int64_t)info.memory);
+        Json *limits = json_add_object(device, "limits");
+        json_set_int(limits, "multiprocessors", info.multiprocessors);
+        json_set_int(limits, "warps", info.max_warps);
+        json_set_int(limits, "blocks", info.max_blocks);
         json_set_number(device, "processes", nvml_read(info.uuid).processes);
     }
     return true;

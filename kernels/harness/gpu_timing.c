@@ -238,6 +238,47 @@ static bool gpu_sample(Subject *subject, Sampler *sampler, Profile *profile, int
     return leaves_l2_alone(outcome);
 }
 
+typedef struct {
+    Subject *subject;
+    Outcome *outcome;
+} Pass;
+
+static bool reset_pass(void *context)
+{
+    const Pass *pass = context;
+    return gpu_load(pass->subject, 0, false, pass->outcome) && gpu_finish(pass->outcome) &&
+           prepare_cache(pass->subject, 0, true, &(Iteration){0}, pass->outcome) &&
+           gpu_finish(pass->outcome);
+}
+
+static bool call_in_pass(void *context)
+{
+    const Pass *pass = context;
+    return call_variant(pass->subject, &(Iteration){0}, pass->outcome) && gpu_finish(pass->outcome);
+}
+
+bool gpu_count(Subject *subject, Json *reply, Outcome *outcome)
+{
+    const CuptiCollector *cupti = load_library("libwarptrend-cupti.so", "warptrend_cupti", outcome);
+    if (!cupti) {
+        return false;
+    }
+    ProbeCounters values;
+    const char *problem =
+        cupti->count(&(ProbeReplay){reset_pass, call_in_pass, &(Pass){subject, outcome}}, &values);
+    json_set_text(reply, "problem", problem);
+    if (!problem) {
+        Json *counters = json_add_object(reply, "counters");
+        json_set_number(counters, "l2_hit_rate", values.l2_hit_rate);
+        json_set_number(counters, "dram_throughput", values.dram_throughput);
+        json_set_number(counters, "achieved_occupancy", values.achieved_occupancy);
+        json_set_number(counters, "sectors_per_load", values.sectors_per_load);
+        json_set_number(counters, "active_threads", values.active_threads);
+        json_set_number(counters, "bank_conflicts", values.bank_conflicts);
+    }
+    return outcome->kind == OUTCOME_OK;
+}
+
 static double gpu_impossible_time(double bytes)
 {
     /* Up to an L2's worth may be read from it, or still sit in it unwritten. The margin is for

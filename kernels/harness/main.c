@@ -30,7 +30,7 @@ static const struct {
     {"attach", subject_attach_gpu}, {"open", subject_open},
     {"check", subject_check},       {"time", subject_time},
     {"surprise", subject_surprise}, {"linger", subject_linger},
-    {"close", subject_close},
+    {"close", subject_close},       {"count", subject_count},
 };
 
 static void handle(Json *request, Json *reply, Outcome *outcome)

@@ -202,3 +202,9 @@ bool subject_surprise(Json *request, Json *reply, Outcome *outcome)
     }
     return is_possible(outcome);
 }
+
+bool subject_count(Json *request, Json *reply, Outcome *outcome)
+{
+    (void)request;
+    return gpu_count(&subject, reply, outcome);
+}

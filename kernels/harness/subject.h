@@ -59,4 +59,7 @@ bool subject_linger(Json *request, Json *reply, Outcome *outcome);
 
 bool subject_close(Json *request, Json *reply, Outcome *outcome);
 
+/* On a GPU whose timer is events -> {"counters"}, or the "problem". */
+bool subject_count(Json *request, Json *reply, Outcome *outcome);
+
 #endif

@@ -1,10 +1,12 @@
 /* Subscribes to CUPTI's activity records and feeds them to the probe. */
+#include "probe/cupti_counters.h"
 #include "probe/cupti_records.h"
-#include "probe/probe.h"
+#include "probe/spool.h"
 
 #include <cupti.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BUFFER_SIZE = 4 << 20, BUFFER_ALIGNMENT = 8 };
 
@@ -63,6 +65,59 @@ static const char *check_version(void)
     return error;
 }
 
+/* No activity record has the size of a call that failed. */
+#define SIZED_CALL(domain, name, member)                                                           \
+    {                                                                                              \
+        CUPTI_CB_DOMAIN_##domain##_API, CUPTI_##domain##_TRACE_CBID_##name,                        \
+            offsetof(name##_params, member)                                                        \
+    }
+static const struct {
+    CUpti_CallbackDomain domain;
+    CUpti_CallbackId id;
+    size_t size_offset;
+} sized_calls[] = {
+    SIZED_CALL(RUNTIME, cudaMalloc_v3020, size),  SIZED_CALL(RUNTIME, cudaMallocAsync_v11020, size),
+    SIZED_CALL(RUNTIME, cudaMemcpy_v3020, count), SIZED_CALL(RUNTIME, cudaMemcpyAsync_v3020, count),
+    SIZED_CALL(RUNTIME, cudaMemset_v3020, count), SIZED_CALL(RUNTIME, cudaMemsetAsync_v3020, count),
+    SIZED_CALL(DRIVER, cuMemAlloc_v2, bytesize),
+};
+
+static void CUPTIAPI check_size(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const void *data)
+{
+    (void)unused;
+    const CUpti_CallbackData *call = data;
+    for (size_t i = 0; i < sizeof sized_calls / sizeof *sized_calls; i++) {
+        if (sized_calls[i].domain == domain && sized_calls[i].id == id &&
+            call->callbackSite == CUPTI_API_ENTER) {
+            size_t size;
+            memcpy(&size, (const char *)call->functionParams + sized_calls[i].size_offset,
+                   sizeof size);
+            /* A small negative number, in 64 or in 32 bits. */
+            if (size >> 56 || (size <= UINT32_MAX && size > UINT32_MAX - 4095)) {
+                probe_add_note(&(ProbeNote){.kind = NOTE_LARGE_SIZE, .value = size});
+            }
+        }
+    }
+}
+
+/* What only the findings about a whole program need. */
+static const char *enable_notes(CUpti_SubscriberHandle subscriber)
+{
+    static const CUpti_ActivityKind kinds[] = {
+        CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT};
+    const char *error = NULL;
+    for (size_t i = 0; !error && i < sizeof kinds / sizeof *kinds; i++) {
+        error = describe("cuptiActivityEnable", cuptiActivityEnable(kinds[i]));
+    }
+    for (size_t i = 0; !error && i < sizeof sized_calls / sizeof *sized_calls; i++) {
+        error =
+            describe("cuptiEnableCallback",
+                     cuptiEnableCallback(1, subscriber, sized_calls[i].domain, sized_calls[i].id));
+    }
+    return error;
+}
+
 static const char *start(void)
 {
     /* Libraries launch through the driver, and plain KERNEL would serialize the GPU. */
@@ -76,7 +131,7 @@ static const char *start(void)
     CUpti_SubscriberHandle subscriber;
     const char *error = check_version();
     if (!error) {
-        error = describe("cuptiSubscribe", cuptiSubscribe(&subscriber, NULL, NULL));
+        error = describe("cuptiSubscribe", cuptiSubscribe(&subscriber, check_size, NULL));
     }
     if (!error) {
         error = describe("cuptiSetThreadIdType",
@@ -88,6 +143,9 @@ static const char *start(void)
     }
     for (size_t i = 0; !error && i < sizeof kinds / sizeof *kinds; i++) {
         error = describe("cuptiActivityEnable", cuptiActivityEnable(kinds[i]));
+    }
+    if (!error && spool_is_wanted()) {
+        error = enable_notes(subscriber);
     }
     if (!error) {
         /* Optional: without it, only work that the driver launches by itself goes unmatched. */
@@ -112,4 +170,4 @@ static const char *flush(void)
     return error;
 }
 
-const CuptiCollector warptrend_cupti = {.start = start, .flush = flush};
+const CuptiCollector warptrend_cupti = {.start = start, .flush = flush, .count = cupti_count};

@@ -1,8 +1,9 @@
 #include "probe/cupti_records.h"
 
-#include "probe/probe.h"
+#include "probe/spool.h"
 
 #include <cupti.h>
+#include <stdlib.h>
 
 /* Later record versions only append fields, so the oldest supported ones read them all. */
 typedef CUpti_ActivityKernel9 KernelRecord;
@@ -22,6 +23,7 @@ static void add_kernel(const KernelRecord *record)
         .grid = {record->gridX, record->gridY, record->gridZ},
         .block = {record->blockX, record->blockY, record->blockZ},
         .registers = record->registersPerThread,
+        .local_memory = record->localMemoryPerThread,
         .shared_memory =
             (uint32_t)record->staticSharedMemory + (uint32_t)record->dynamicSharedMemory,
     });
@@ -45,6 +47,8 @@ static void add_copy(const CopyRecord *record)
 {
     probe_add_work(&(ProbeWork){
         .kind = copy_kind(record),
+        .is_pageable = record->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+                       record->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
         .correlation = record->correlationId,
         .stream = record->streamId,
         .in_graph = record->graphNodeId != 0,
@@ -67,9 +71,44 @@ static void add_memset(const MemsetRecord *record)
     });
 }
 
+static const char *call_name(const CUpti_ActivityAPI *record)
+{
+    const CUpti_CallbackDomain domain = record->kind == CUPTI_ACTIVITY_KIND_RUNTIME
+                                            ? CUPTI_CB_DOMAIN_RUNTIME_API
+                                            : CUPTI_CB_DOMAIN_DRIVER_API;
+    const char *name = NULL;
+    return probe_intern(cuptiGetCallbackName(domain, record->cbid, &name) == CUPTI_SUCCESS ? name
+                                                                                           : NULL);
+}
+
+static void add_memory(const CUpti_ActivityMemory3 *record)
+{
+    const bool is_release =
+        record->memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+    if (record->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ||
+        record->memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED) {
+        probe_add_note(&(ProbeNote){.kind = is_release ? NOTE_RELEASE : NOTE_ALLOCATION,
+                                    .time = record->timestamp,
+                                    .value = record->bytes});
+    }
+}
+
+static void add_device(const CUpti_ActivityDevice5 *record)
+{
+    if (record->isCudaVisible) {
+        probe_add_note(&(ProbeNote){NOTE_DEVICE, 0, record->numMultiprocessors,
+                                    record->maxWarpsPerMultiprocessor,
+                                    record->maxBlocksPerMultiprocessor});
+    }
+    free((void *)record->name); /* CUPTI leaves that to its client */
+}
+
 static void add_call(const CUpti_ActivityAPI *record)
 {
     probe_add_call(&(ProbeCall){
+        .name = spool_is_wanted() ? call_name(record) : NULL,
+        .result = record->returnValue,
+        .end = record->end,
         .correlation = record->correlationId,
         .thread = record->threadId,
         .start = record->start,
@@ -93,6 +132,17 @@ static void add_record(const CUpti_Activity *record)
     case CUPTI_ACTIVITY_KIND_DRIVER:
     case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
         add_call((const CUpti_ActivityAPI *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+        add_memory((const CUpti_ActivityMemory3 *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+        add_device((const CUpti_ActivityDevice5 *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
+        probe_add_note(
+            &(ProbeNote){.kind = NOTE_DEFAULT_STREAM,
+                         .value = ((const CUpti_ActivityContext *)record)->nullStreamId});
         break;
     default:
         break;

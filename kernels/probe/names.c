@@ -1,15 +1,16 @@
 /* Copies of names, because NVTX and CUPTI lend theirs only for the length of a call. */
-#include "probe/probe.h"
+#include "probe/spool.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SLOTS = 1 << 14, MAX_NAMES = SLOTS / 2, MAX_NAME_LENGTH = 4096 };
+enum { SLOTS = 1 << 17, MAX_NAMES = SLOTS / 2, MAX_NAME_LENGTH = 4096, MAX_BYTES = 16 << 20 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static char *slots[SLOTS];
-static size_t name_count;
+/* A slot is filled once and for ever, so the table needs no lock. */
+static char *_Atomic slots[SLOTS];
+static atomic_size_t name_count;
+static atomic_size_t byte_count;
 
 static size_t first_slot(const char *name)
 {
@@ -22,19 +23,36 @@ static size_t first_slot(const char *name)
 
 const char *probe_intern(const char *name)
 {
-    if (!name) {
-        name = "(unnamed)";
+    name = name ? name : "(unnamed)";
+    for (size_t slot = first_slot(name);; slot = (slot + 1) % SLOTS) {
+        char *known = slots[slot];
+        if (!known) {
+            const bool has_room = name_count < MAX_NAMES && byte_count < MAX_BYTES;
+            char *copy = has_room ? strndup(name, MAX_NAME_LENGTH) : NULL;
+            if (!copy) {
+                return PROBE_TOO_MANY_NAMES;
+            }
+            if (atomic_compare_exchange_strong(&slots[slot], &known, copy)) {
+                name_count++;
+                byte_count += strlen(copy);
+                if (spool_is_wanted()) {
+                    spool_add_name(copy);
+                }
+                return copy;
+            }
+            free(copy);
+        }
+        if (strncmp(known, name, MAX_NAME_LENGTH) == 0) {
+            return known;
+        }
     }
-    size_t slot = first_slot(name);
-    pthread_mutex_lock(&lock);
-    while (slots[slot] && strncmp(slots[slot], name, MAX_NAME_LENGTH) != 0) {
-        slot = (slot + 1) % SLOTS;
+}
+
+void probe_each_name(void (*visit)(const char *name))
+{
+    for (size_t slot = 0; slot < SLOTS; slot++) {
+        if (slots[slot]) {
+            visit(slots[slot]);
+        }
     }
-    if (!slots[slot] && name_count < MAX_NAMES) {
-        slots[slot] = strndup(name, MAX_NAME_LENGTH);
-        name_count++;
-    }
-    const char *copy = slots[slot] ? slots[slot] : "(too many names)";
-    pthread_mutex_unlock(&lock);
-    return copy;
 }

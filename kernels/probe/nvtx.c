@@ -7,7 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-enum { MAX_DEPTH = 128, MAX_STARTED = 4096 };
+enum { MAX_DEPTH = 128, MAX_STARTED = 1 << 14 };
 
 /* Each domain has its own stack of pushed ranges; one array holds a thread's, interleaved. */
 static _Thread_local ProbeRange pushed[MAX_DEPTH];
@@ -92,12 +92,17 @@ static int domain_pop(const char *domain)
 static uint64_t start(const char *domain, const char *name)
 {
     pthread_mutex_lock(&started_lock);
-    const uint64_t id = ++last_id;
+    /* A range that lasts the whole program keeps its slot, however many come and go. */
+    uint64_t id = ++last_id;
+    for (int tries = 0; tries < 64 && started[id % MAX_STARTED].id != 0; tries++) {
+        id = ++last_id;
+    }
     if (started[id % MAX_STARTED].id != 0) {
         probe_lose_range();
     }
     started[id % MAX_STARTED].id = id;
     started[id % MAX_STARTED].range = open_range(domain, name);
+    started[id % MAX_STARTED].range.is_started = true;
     pthread_mutex_unlock(&started_lock);
     return id;
 }
@@ -199,6 +204,17 @@ static const struct {
     {INJECTION_MODULE_DOMAINS, DOMAIN_CREATE_A, (InjectedFunction)probe_intern},
     {INJECTION_MODULE_DOMAINS, DOMAIN_CREATE_W, (InjectedFunction)intern_wide},
 };
+
+/* Another thread may have held it at the fork. */
+static void renew_lock(void)
+{
+    pthread_mutex_init(&started_lock, NULL);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, renew_lock);
+}
 
 int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id))
 {

@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     const char *domain; /* NULL for the default one */
     uint32_t thread;
+    bool is_started; /* and not pushed */
     uint64_t start;
     uint64_t end;
 } ProbeRange;
@@ -25,6 +26,9 @@ typedef struct {
     uint32_t thread;
     uint64_t start;
     bool is_internal; /* a launch by the driver, outside any public function */
+    uint32_t result;
+    uint64_t end;
+    const char *name; /* only in a traced program */
 } ProbeCall;
 
 typedef enum { WORK_KERNEL, WORK_UPLOAD, WORK_READBACK, WORK_COPY, WORK_MEMSET } WorkKind;
@@ -35,6 +39,7 @@ typedef struct {
     uint32_t correlation;
     uint32_t stream;
     bool in_graph;
+    bool is_pageable;
     uint64_t start;
     uint64_t end;
     uint64_t bytes;   /* of a copy or memset */
@@ -43,7 +48,25 @@ typedef struct {
     int32_t block[3];
     uint32_t registers;
     uint32_t shared_memory;
+    uint32_t local_memory;
 } ProbeWork;
+
+typedef enum {
+    NOTE_ALLOCATION,
+    NOTE_RELEASE,
+    NOTE_LARGE_SIZE,
+    NOTE_DEFAULT_STREAM,
+    NOTE_DEVICE
+} NoteKind;
+
+/* Something else about a traced program. `value` is bytes, a stream's id, or multiprocessors. */
+typedef struct {
+    NoteKind kind;
+    uint64_t time;
+    uint64_t value;
+    uint32_t max_warps; /* of a multiprocessor */
+    uint32_t max_blocks;
+} ProbeNote;
 
 /* Records in no particular order. */
 typedef struct {
@@ -57,16 +80,19 @@ typedef struct {
     uint64_t lost_gpu_records;
 } ProbeTrace;
 
-/* CLOCK_MONOTONIC, until CUPTI supplies its own clock. */
+/* CLOCK_MONOTONIC, or in a traced program CLOCK_REALTIME, until CUPTI supplies its own clock. */
 uint64_t probe_now(void);
 void probe_set_clock(uint64_t (*clock)(void));
 
 uint32_t probe_thread(void);
+#define PROBE_TOO_MANY_NAMES "(too many names)"
 const char *probe_intern(const char *name);
+void probe_each_name(void (*visit)(const char *name));
 
 void probe_add_range(const ProbeRange *range);
 void probe_add_call(const ProbeCall *call);
 void probe_add_work(const ProbeWork *work);
+void probe_add_note(const ProbeNote *note);
 void probe_lose_range(void);
 void probe_lose_gpu_records(uint64_t count);
 
@@ -74,12 +100,31 @@ void probe_lose_gpu_records(uint64_t count);
 ProbeTrace probe_take(void);
 void probe_trace_free(ProbeTrace *trace);
 
+/* NaN is what could not be told. */
+typedef struct {
+    double l2_hit_rate;
+    double dram_throughput;
+    double achieved_occupancy;
+    double sectors_per_load;
+    double active_threads;
+    double bank_conflicts;
+} ProbeCounters;
+
+/* Counters take several passes, each of which starts from the same state. */
+typedef struct {
+    bool (*reset)(void *context);
+    bool (*call)(void *context);
+    void *context;
+} ProbeReplay;
+
 /* What libwarptrend-cupti.so exports as `warptrend_cupti`. Each answers NULL or an error. */
 typedef struct {
     /* Call before CUDA has a context. */
     const char *(*start)(void);
     /* Delivers the records of finished work to the probe; synchronize the device first. */
     const char *(*flush)(void);
+    /* In a process in which `start` was not called. */
+    const char *(*count)(const ProbeReplay *replay, ProbeCounters *counters);
 } CuptiCollector;
 
 #endif

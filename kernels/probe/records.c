@@ -1,5 +1,5 @@
 /* The probe's clock and its store of records, written from any thread. */
-#include "probe/probe.h"
+#include "probe/spool.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,14 +23,16 @@ static Records gpu_work;
 static atomic_uint_fast64_t lost_ranges;
 static atomic_uint_fast64_t lost_gpu_records;
 
-static uint64_t monotonic_now(void)
+static uint64_t host_now(void)
 {
+    /* The processes of a trace that use CUDA and those that do not must agree, and this is CUPTI's.
+     */
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(spool_is_wanted() ? CLOCK_REALTIME : CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t (*_Atomic current_clock)(void) = monotonic_now;
+static uint64_t (*_Atomic current_clock)(void) = host_now;
 
 uint64_t probe_now(void)
 {
@@ -66,8 +68,13 @@ static bool make_room(Records *records, size_t item_size)
     return true;
 }
 
-static void append(Records *records, const void *item, size_t item_size, atomic_uint_fast64_t *lost)
+static void append(SpoolType type, Records *records, const void *item, size_t item_size,
+                   atomic_uint_fast64_t *lost)
 {
+    if (spool_is_wanted()) {
+        spool_add(type, item, item_size);
+        return;
+    }
     pthread_mutex_lock(&lock);
     if (make_room(records, item_size)) {
         memcpy((char *)records->items + records->count * item_size, item, item_size);
@@ -80,27 +87,34 @@ static void append(Records *records, const void *item, size_t item_size, atomic_
 
 void probe_add_range(const ProbeRange *range)
 {
-    append(&ranges, range, sizeof *range, &lost_ranges);
+    append(SPOOL_RANGE, &ranges, range, sizeof *range, &lost_ranges);
 }
 
 void probe_add_call(const ProbeCall *call)
 {
-    append(&calls, call, sizeof *call, &lost_gpu_records);
+    append(SPOOL_CALL, &calls, call, sizeof *call, &lost_gpu_records);
 }
 
 void probe_add_work(const ProbeWork *work)
 {
-    append(&gpu_work, work, sizeof *work, &lost_gpu_records);
+    append(SPOOL_WORK, &gpu_work, work, sizeof *work, &lost_gpu_records);
+}
+
+void probe_add_note(const ProbeNote *note)
+{
+    if (spool_is_wanted()) {
+        spool_add(SPOOL_NOTE, note, sizeof *note);
+    }
 }
 
 void probe_lose_range(void)
 {
-    atomic_fetch_add(&lost_ranges, 1);
+    atomic_fetch_add(spool_header() ? &spool_header()->lost : &lost_ranges, 1);
 }
 
 void probe_lose_gpu_records(uint64_t count)
 {
-    atomic_fetch_add(&lost_gpu_records, count);
+    atomic_fetch_add(spool_header() ? &spool_header()->lost : &lost_gpu_records, count);
 }
 
 ProbeTrace probe_take(void)

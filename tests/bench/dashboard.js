@@ -29,10 +29,16 @@ export async function* measureDashboard(sandbox) {
     await other.run(['demo', '--no-serve', '--data', other.data]);
     const [large, demo] = [await sandbox.serve(), await other.serve()];
     const { items } = await large.get('series?benchmark=b7');
-    const hide = items.slice(1).map(({ id }) => id).join('.');
+    const hide = items
+      .slice(1)
+      .map(({ id }) => id)
+      .join('.');
     const pages = {
       'the overview': ['', ''],
-      'a trend of one line of 1,000 points': [`benchmarks/default/b7?hide=${hide}`, 'benchmarks/kernels/sum'],
+      'a trend of one line of 1,000 points': [
+        `benchmarks/default/b7?hide=${hide}`,
+        'benchmarks/kernels/sum',
+      ],
       'a trend of ten such lines': ['benchmarks/default/b7', 'benchmarks/kernels/sum'],
     };
     let bytes = 0;
@@ -45,9 +51,19 @@ export async function* measureDashboard(sandbox) {
       }
       const [slow, quick] = times.map((values) => quantile(values, 0.5));
       const measured = `${(slow / quick).toFixed(2)} (${slow.toFixed(0)} ms, ${quick.toFixed(0)} ms)`;
-      yield { what: `${what}, over the demo's`, target: 'at most 1.5', measured, met: slow <= 1.5 * quick };
+      yield {
+        what: `${what}, over the demo's`,
+        target: 'at most 1.5',
+        measured,
+        met: slow <= 1.5 * quick,
+      };
     }
-    yield { what: 'first load', target: 'under 250 KB', measured: `${Math.round(bytes / 1000)} KB`, met: bytes < 250_000 };
+    yield {
+      what: 'first load',
+      target: 'under 250 KB',
+      measured: `${Math.round(bytes / 1000)} KB`,
+      met: bytes < 250_000,
+    };
   } finally {
     await browser.close();
     await other.close();

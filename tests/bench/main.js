@@ -8,6 +8,7 @@ import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureStore, measureTraceImport } from './store.js';
+import { measureTracing } from './tracing.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
 const TOPICS = {
@@ -17,6 +18,7 @@ const TOPICS = {
   store: { title: 'Ten million points', measure: measureStore },
   import: { title: 'Importing a trace', measure: measureTraceImport },
   dashboard: { title: 'The dashboard', measure: measureDashboard },
+  tracing: { title: 'Tracing', measure: measureTracing },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 

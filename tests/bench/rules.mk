@@ -14,7 +14,7 @@ $(BENCH_DIR)/google-benchmark: tests/bench/cpu/google.cpp $(BENCH_DIR)/libtimed.
 		$(shell pkg-config --cflags --libs benchmark) -o $@
 
 $(call objects,tests/bench/detector.c): INCLUDES = $(DAEMON_INCLUDES)
-$(BENCH_DIR)/detector: $(call objects,tests/bench/detector.c $(wildcard daemon/analysis/*.c))
+$(BENCH_DIR)/detector: $(call objects,tests/bench/detector.c) $(BUILD)/unit/daemon.a
 	@mkdir -p $(@D)
 	@echo "LINK $@"
 	@$(LINK) $^ $(DAEMON_LIBS) -o $@

@@ -31,7 +31,7 @@ dashboardTest(
     assert.deepEqual(
       rows.map((row) => [row.Benchmark, row.Status, row.Series]),
       [
-        ['sum', '1 failing', '7'],
+        ['sum', '1 wrong', '7'],
         ['add', 'OK', '1'],
       ],
     );

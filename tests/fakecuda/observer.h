@@ -9,6 +9,7 @@
 struct api_call {
     bool is_driver;
     uint32_t callback_id;
+    const char *name;
     uint32_t correlation;
     uint32_t result;
     uint64_t start;
@@ -46,6 +47,8 @@ struct observer {
     void (*called)(const struct api_call *call);
     void (*submitted)(const struct work_facts *work);
     void (*finished)(const struct work_facts *work);
+    void (*allocating)(size_t bytes); /* as cudaMalloc is entered */
+    void (*memory_changed)(size_t bytes, bool is_release);
 };
 
 void simulated_observe(const struct observer *observer);

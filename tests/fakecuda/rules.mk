@@ -2,7 +2,8 @@
 
 ifneq ($(CUPTI_LIB),)
 FAKECUDA := $(BUILD)/fakecuda
-FAKECUDA_INCLUDES = -Itests/fakecuda -Itests/fakecuda/compiler/include $(CUDA_CPPFLAGS) -fPIC
+FAKECUDA_INCLUDES = -Itests/fakecuda -Itests/fakecuda/compiler/include $(CUDA_CPPFLAGS) -fPIC \
+	-isystem kernels/probe/compat
 FAKECUDA_SOURCES := $(wildcard tests/fakecuda/*.c tests/fakecuda/*/*.c)
 
 $(call objects,$(FAKECUDA_SOURCES)): INCLUDES = $(FAKECUDA_INCLUDES)

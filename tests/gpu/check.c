@@ -1,6 +1,7 @@
 /* `make gpu-check`: what only a GPU can confirm. A new check is a row of the table at the end. */
 #include <string.h>
 
+#include "frameworks.h"
 #include "gallery.h"
 #include "night.h"
 #include "report.h"
@@ -229,6 +230,9 @@ static const struct check CHECKS[] = {
     {"The events timer reads a known duration", events_read_right, "plain"},
     {"Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
     {"A watch names the slower commit, and what changed", night_names_the_commit, ""},
+    {"Counters are read", counters_are_read, "spin.cu"},
+    {"A PyTorch script's trace agrees with torch.profiler", trace_agrees_with_torch, "torch"},
+    {"A Triton script's trace agrees with torch.profiler", trace_agrees_with_torch, "triton"},
     {"An illegal access is survived", survives_illegal_access, "access_*"},
     {"A kernel that outlasts its deadline is survived", survives_missed_deadline, "deadline_*"},
 };

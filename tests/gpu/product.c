@@ -27,8 +27,11 @@ outcome *product_command(const struct product *product, const char *const *wrapp
     g_autoptr(GPtrArray) command = g_ptr_array_new();
     add_words(command, wrapper);
     add_words(command, WORDS(product->program));
-    add_words(command, arguments);
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        g_ptr_array_add(command, (char *)*arguments);
+    }
     add_words(command, WORDS("--json", "--data", product->data));
+    add_words(command, arguments);
     g_ptr_array_add(command, NULL);
 
     outcome *ended = g_new0(outcome, 1);

@@ -108,22 +108,25 @@ export class Dashboard {
 
   /** What Chart.js has drawn; `pixels` are relative to the canvas. */
   chart() {
-    return this.page.locator('canvas').first().evaluate((canvas) => {
-      const chart = globalThis.Chart.getChart(canvas);
-      return {
-        scale: chart.scales.y.type,
-        ticks: chart.scales.y.ticks.map(({ label }) => label),
-        area: chart.chartArea,
-        lines: chart.data.datasets.map(({ label, data }, index) => ({
-          label,
-          positions: data.map(({ x }) => x),
-          values: data.map(({ y }) => y),
-          pixels: chart.getDatasetMeta(index).data.map(({ x, y, skip, options }) => {
-            return { x, y, skip, radius: options.radius };
-          }),
-        })),
-      };
-    });
+    return this.page
+      .locator('canvas')
+      .first()
+      .evaluate((canvas) => {
+        const chart = globalThis.Chart.getChart(canvas);
+        return {
+          scale: chart.scales.y.type,
+          ticks: chart.scales.y.ticks.map(({ label }) => label),
+          area: chart.chartArea,
+          lines: chart.data.datasets.map(({ label, data }, index) => ({
+            label,
+            positions: data.map(({ x }) => x),
+            values: data.map(({ y }) => y),
+            pixels: chart.getDatasetMeta(index).data.map(({ x, y, skip, options }) => {
+              return { x, y, skip, radius: options.radius };
+            }),
+          })),
+        };
+      });
   }
 
   /** No serious finding of axe-core, and nothing that sticks out of the window. */

@@ -59,7 +59,10 @@ async function exerciseCampaigns(daemon, call) {
   const sides = { a: { source: source(2), command }, b: { source: source(1), command } };
   const compared = await queue('POST /api/v1/jobs', { kind: 'compare', ...sides });
   assertMatches(['components', 'schemas', 'Comparison'], compared);
-  await queue('POST /api/v1/jobs', { kind: 'exec', ...sides.a });
+  const traced = { kind: 'exec', ...sides.a, command: { ...command, trace: true } };
+  const { results } = await queue('POST /api/v1/jobs', traced);
+  await call('GET /api/v1/results/{id}', { id: results[0].id });
+  await call('GET /api/v1/results/{id}/timeline', { id: results[0].id });
 
   await queue('POST /api/v1/campaigns', { name: 'c', ...sides.a, editable: ['*.sh'] });
   const proposal = { source: source(1, 1), message: 'inexact', trade_off: 'near enough' };

@@ -121,7 +121,14 @@ test('the overview counts a series as failing by its latest point', async (t) =>
 
   const [{ last_time, ...counts }] = (await daemon.get('overview')).benchmarks;
   const expected = { project: 'default', benchmark: 'sum', series: 4, failing: 2 };
-  assert.deepEqual(counts, { ...counts, ...expected, wrong: 1, crashed: 1, missing: 1, devices: ['H100'] });
+  assert.deepEqual(counts, {
+    ...counts,
+    ...expected,
+    wrong: 1,
+    crashed: 1,
+    missing: 1,
+    devices: ['H100'],
+  });
   assert.equal(Date.parse(last_time), 200_000);
 });
 

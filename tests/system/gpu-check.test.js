@@ -18,6 +18,8 @@ shift 2
 const SANITIZER = `${TOOL}ASAN_OPTIONS="$ASAN_OPTIONS:log_path=$log" exec "$@"\n`;
 const NCU = `${TOOL}echo '"0","stream_scale","gpu__time_duration.sum","ns","'"$NCU_SAYS"'"' > "$log"\n`;
 
+const expected = (title, verdict) => (title.includes('torch.profiler') ? 'unavailable' : verdict);
+
 function sandboxWithTools(t, tools) {
   const box = new GpuSandbox(t, WITHOUT_OUTER_MAKE);
   for (const [name, script] of Object.entries(tools)) {
@@ -62,7 +64,9 @@ test('a moved bundle passes, and says it was simulated', { skip: needsToolkit },
   assert.match(text, /The device was simulated/);
   assert.match(text, /GPU 0: Simulated GPU, sm_90/);
   assert.ok(rows.length >= 16);
-  for (const [title, verdict, detail] of rows) assert.equal(verdict, 'pass', `${title}: ${detail}`);
+  for (const [title, verdict, detail] of rows) {
+    assert.equal(verdict, expected(title, 'pass'), `${title}: ${detail}`);
+  }
 });
 
 test('without a GPU the check fails and says why', { skip: needsToolkit }, async (t) => {
@@ -82,7 +86,7 @@ test('when nothing builds, no measurement passes', { skip: needsToolkit }, async
   const { code, text, rows } = await runProgram(box, 'gpu-check', { NVCC: '/bin/false' });
   assert.equal(code, 1, text);
   assert.ok(rows.length >= 16);
-  for (const [title, verdict] of rows.slice(2)) assert.equal(verdict, 'fail', title);
+  for (const [title, verdict] of rows.slice(2)) assert.equal(verdict, expected(title, 'fail'), title);
 });
 
 test('the targets are measured and judged', { skip: needsToolkit }, async (t) => {

@@ -110,7 +110,11 @@ test('a variant that hangs is killed with its children, however much it prints',
 
 test('a queued job and a running one can be cancelled, and store nothing', async (t) => {
   const { sandbox, daemon, running, queued, pids } = await busyDaemon(t);
-  assert.deepEqual((await daemon.get('overview')).jobs, { queued: 1, running: 1 });
+  assert.deepEqual((await daemon.get('overview')).jobs, {
+    queued: 1,
+    running: 1,
+    waiting: { cpu: 1 },
+  });
   const never = await daemon.post(`jobs/${queued.id}/cancel`);
   assert.deepEqual([never.state, never.started], ['cancelled', null]);
 

@@ -22,8 +22,10 @@ export function noiseBands(bands) {
       for (const { colour, points } of bands) {
         ctx.fillStyle = colour;
         ctx.beginPath();
-        for (const point of points) ctx.lineTo(x.getPixelForValue(point.x), y.getPixelForValue(point.high));
-        for (const point of [...points].reverse()) ctx.lineTo(x.getPixelForValue(point.x), y.getPixelForValue(point.low));
+        for (const point of points)
+          ctx.lineTo(x.getPixelForValue(point.x), y.getPixelForValue(point.high));
+        for (const point of [...points].reverse())
+          ctx.lineTo(x.getPixelForValue(point.x), y.getPixelForValue(point.low));
         ctx.fill();
       }
       ctx.restore();
@@ -90,7 +92,9 @@ export function dragToZoom(onZoom) {
       });
       canvas.addEventListener('pointerup', () => {
         if (!drag || !isLong()) return;
-        const ends = [drag.from, drag.to].map((pixel) => Number(chart.scales.x.getValueForPixel(pixel)));
+        const ends = [drag.from, drag.to].map((pixel) =>
+          Number(chart.scales.x.getValueForPixel(pixel)),
+        );
         onZoom(Math.min(...ends), Math.max(...ends));
       });
     },

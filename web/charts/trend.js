@@ -46,7 +46,12 @@ export function trendChart(view, { description, lines, unit, log, byDate, events
     const position = slot < 0 ? slots.length - 1 : slot;
     return { x: byDate ? times[position] : position, number: i + 1, tone };
   });
-  const top = flags.length > 0 ? CROSS_STRIP_HEIGHT + FLAG_STRIP_HEIGHT : failures.length > 0 ? CROSS_STRIP_HEIGHT : 4;
+  const top =
+    flags.length > 0
+      ? CROSS_STRIP_HEIGHT + FLAG_STRIP_HEIGHT
+      : failures.length > 0
+        ? CROSS_STRIP_HEIGHT
+        : 4;
 
   return chartElement(view, description, {
     type: 'line',
@@ -78,7 +83,9 @@ export function trendChart(view, { description, lines, unit, log, byDate, events
 function zoom(chosen) {
   const times = chosen.map(({ point }) => Date.parse(point.time)).sort((a, b) => a - b);
   if (times.length === 0) return;
-  const [from, to] = [times[0], times[times.length - 1] + 1].map((time) => new Date(time).toISOString());
+  const [from, to] = [times[0], times[times.length - 1] + 1].map((time) =>
+    new Date(time).toISOString(),
+  );
   changeQuery({ from, to });
 }
 
@@ -88,7 +95,10 @@ function zoom(chosen) {
  */
 function band({ mark }, data) {
   const drawn = data.filter(({ y }) => y !== null && y > 0);
-  const points = noiseBand(drawn.map(({ y }) => Number(y))).map((ends, i) => ({ ...ends, x: drawn[i].x }));
+  const points = noiseBand(drawn.map(({ y }) => Number(y))).map((ends, i) => ({
+    ...ends,
+    x: drawn[i].x,
+  }));
   return { colour: token(colourOf(mark)), points };
 }
 

@@ -55,6 +55,8 @@ export function comparisonTable({ comparisons, differences }, [before, after], w
         ],
         cases,
       ),
-    ...(withRemarks ? [...remarks] : []).map((remark) => h('p', { class: 'card-footer' }, userText(remark, 300))),
+    ...(withRemarks ? [...remarks] : []).map((remark) =>
+      h('p', { class: 'card-footer' }, userText(remark, 300)),
+    ),
   ];
 }

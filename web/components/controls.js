@@ -59,7 +59,12 @@ export function toggle(key, pressed, changes, ...content) {
  * @param {() => unknown} act
  */
 export function actionButton(label, act, isPrimary = false) {
-  const attributes = { class: isPrimary ? 'button primary' : 'button', type: 'button', 'data-key': label, onclick: () => act() };
+  const attributes = {
+    class: isPrimary ? 'button primary' : 'button',
+    type: 'button',
+    'data-key': label,
+    onclick: () => act(),
+  };
   return h('button', attributes, label);
 }
 
@@ -118,7 +123,14 @@ export function searchBox(label, query) {
  */
 export function form(fields, action, submit) {
   const inputs = fields.map(({ name, hint, value, isOptional }) =>
-    h('input', { id: `enter-${name}`, name, value, placeholder: hint, required: !isOptional, 'data-key': name }),
+    h('input', {
+      id: `enter-${name}`,
+      name,
+      value,
+      placeholder: hint,
+      required: !isOptional,
+      'data-key': name,
+    }),
   );
   /** @param {Event} event */
   const onsubmit = (event) => {
@@ -128,7 +140,9 @@ export function form(fields, action, submit) {
   return h(
     'form',
     { class: 'controls', onsubmit },
-    inputs.map((input, i) => h('div', { class: 'field' }, h('label', { for: input.id }, fields[i].label), input)),
+    inputs.map((input, i) =>
+      h('div', { class: 'field' }, h('label', { for: input.id }, fields[i].label), input),
+    ),
     h('button', { class: 'button primary', 'data-key': action }, action),
   );
 }

@@ -42,15 +42,28 @@ export function devicesCard({ devices, gpu_problem, jobs }, running) {
         'div',
         {},
         userText(device.name),
-        h('div', { class: 'detail' }, traits.filter(Boolean).join(' · '), job && [' · ', jobLink(job)]),
+        h(
+          'div',
+          { class: 'detail' },
+          traits.filter(Boolean).join(' · '),
+          job && [' · ', jobLink(job)],
+        ),
       ),
-      device.set_aside ? badge('bad', 'warning', 'Set aside') : job ? badge('active', 'play', 'Busy') : badge('plain', 'check', 'Idle'),
+      device.set_aside
+        ? badge('bad', 'warning', 'Set aside')
+        : job
+          ? badge('active', 'play', 'Busy')
+          : badge('plain', 'check', 'Idle'),
     );
   };
   return card(
     { title: 'Devices' },
     h('ul', { class: 'rows' }, devices.map(row)),
     devices.every(({ kind }) => kind === 'cpu') &&
-      notice('plain', 'No GPU, so only CPU variants run', gpu_problem && userText(gpu_problem, 400)),
+      notice(
+        'plain',
+        'No GPU, so only CPU variants run',
+        gpu_problem && userText(gpu_problem, 400),
+      ),
   );
 }

@@ -31,11 +31,15 @@ export function phasesCard(phases, unit) {
 }
 
 /** @param {Result['kernels']} kernels */
-export function kernelsCard(kernels) {
+export function kernelsCard(kernels, isTraced = false) {
   if (!kernels?.length) return null;
   /** @type {Column<Kernel>[]} */
   const columns = [
-    { title: 'Kernel', cell: ({ name, demangled = name }) => h('code', { title: demangled }, userText(shortKernelName(demangled), 120)) },
+    {
+      title: 'Kernel',
+      cell: ({ name, demangled = name }) =>
+        h('code', { title: demangled }, userText(shortKernelName(demangled), 120)),
+    },
     { title: 'Launches', kind: 'number', cell: ({ count }) => formatNumber(count) },
     { title: 'Median', kind: 'number', cell: ({ median }) => formatValue(median, 'ns') },
     { title: 'Total', kind: 'number', cell: ({ total }) => formatValue(total, 'ns') },
@@ -44,21 +48,35 @@ export function kernelsCard(kernels) {
     { title: 'Registers', kind: 'number', cell: ({ registers }) => formatNumber(registers) },
     { title: 'Shared', kind: 'number', cell: (kernel) => formatValue(kernel.shared_memory, 'B') },
   ];
-  return card({ title: 'Kernels', note: 'For each call of the variant.' }, table(columns, kernels));
+  return card(
+    { title: 'Kernels', note: !isTraced && 'For each call of the variant.' },
+    table(columns, kernels),
+  );
 }
 
 /** @param {Result['ranges']} ranges */
-export function rangesCard(ranges) {
+export function rangesCard(ranges, isTraced = false) {
   if (!ranges?.length) return null;
   /** @type {Column<Range>[]} */
   const columns = [
-    { title: 'Range', cell: ({ name }) => userText(name, 120) },
+    {
+      title: 'Range',
+      cell: ({ name, domain }) => userText(domain ? `${domain}:${name}` : name, 120),
+    },
     { title: 'Count', kind: 'number', cell: ({ count }) => formatNumber(count) },
     { title: 'Host median', kind: 'number', cell: ({ median }) => formatValue(median, 'ns') },
     { title: 'Host total', kind: 'number', cell: ({ total }) => formatValue(total, 'ns') },
     { title: 'GPU time', kind: 'number', cell: ({ gpu_time }) => formatValue(gpu_time, 'ns') },
   ];
-  const note = 'NVTX ranges, for each call of the variant.';
+  const statistics = { Mean: 'mean', Min: 'min', Max: 'max', StdDev: 'stddev', Self: 'self_time' };
+  for (const [title, key] of isTraced ? Object.entries(statistics) : []) {
+    columns.splice(-1, 0, {
+      title,
+      kind: 'number',
+      cell: (range) => formatValue(Reflect.get(range, key), 'ns'),
+    });
+  }
+  const note = isTraced ? 'NVTX ranges.' : 'NVTX ranges, for each call of the variant.';
   return card({ title: 'Ranges', note }, table(columns, ranges));
 }
 

@@ -13,11 +13,14 @@ const SPARKLINE_DAYS = 30;
 
 /** @param {Pick<Regression, 'kind' | 'ratio' | 'worst'>} regression */
 export function changeBadge({ kind, ratio, worst }) {
-  if (kind === 'failure') return stateBadge(worst.status === 'skipped' ? 'missing' : `${worst.status}`);
+  if (kind === 'failure')
+    return stateBadge(worst.status === 'skipped' ? 'missing' : `${worst.status}`);
   if (kind === 'machine') return badge('warn', 'cpu', `Machine ${formatChange(ratio)}`);
   const [worse, better] = worst.unit === 'ns' ? ['slower', 'faster'] : ['worse', 'better'];
   const size = formatChange(ratio).slice(1);
-  return kind === 'slower' ? badge('bad', 'up', `${size} ${worse}`) : badge('good', 'down', `${size} ${better}`);
+  return kind === 'slower'
+    ? badge('bad', 'up', `${size} ${worse}`)
+    : badge('good', 'down', `${size} ${better}`);
 }
 
 /** @param {Regression} regression */
@@ -46,9 +49,20 @@ export function regressionRow(regression, values) {
       {},
       h('a', link, userText(caseName(worst))),
       h('span', { class: 'detail' }, more),
-      h('div', { class: 'detail' }, userText(worst.device, 40), ` · since ${formatDay(time)}`, why && ' · ', why),
+      h(
+        'div',
+        { class: 'detail' },
+        userText(worst.device, 40),
+        ` · since ${formatDay(time)}`,
+        why && ' · ',
+        why,
+      ),
     ),
-    values && sparkline(values, { slower: 'bad', machine: 'warn', failure: 'plain', improvement: 'good' }[kind]),
+    values &&
+      sparkline(
+        values,
+        { slower: 'bad', machine: 'warn', failure: 'plain', improvement: 'good' }[kind],
+      ),
     values && h('span', { class: 'standing' }, stateBadge(state)),
   );
 }
@@ -61,6 +75,11 @@ export async function regressionList(regressions) {
   /** @type {{items: {points: import('../lib/types.js').Point[]}[]}} */
   const { items } = await get('points', { series, since, max_points: 60 });
   /** @param {number} i */
-  const values = (i) => items[i].points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
-  return h('ul', { class: 'rows' }, regressions.map((one, i) => regressionRow(one, values(i))));
+  const values = (i) =>
+    items[i].points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
+  return h(
+    'ul',
+    { class: 'rows' },
+    regressions.map((one, i) => regressionRow(one, values(i))),
+  );
 }

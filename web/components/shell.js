@@ -21,7 +21,14 @@ export function showNavigation(routes, currentPath) {
   const links = routes
     .filter(({ menu }) => menu)
     .map(({ path, menu }) =>
-      h('a', { href: `#${path}`, 'aria-current': (path === currentPath || currentPath.startsWith(`${path}/`)) && 'page' }, menu),
+      h(
+        'a',
+        {
+          href: `#${path}`,
+          'aria-current': (path === currentPath || currentPath.startsWith(`${path}/`)) && 'page',
+        },
+        menu,
+      ),
     );
   fill(part('navigation'), links);
 }

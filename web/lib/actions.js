@@ -20,7 +20,7 @@ export async function askForToken(problem) {
  * @param {object} [body]
  */
 export async function post(path, body = {}) {
-  for (let token = localStorage.getItem(TOKEN_KEY) ?? (await askForToken()); token; ) {
+  for (let token = localStorage.getItem(TOKEN_KEY) ?? (await askForToken()); token;) {
     try {
       const reply = await request(apiUrl(path), { method: 'POST', body: JSON.stringify(body) });
       dispatchEvent(new Event('datachange'));

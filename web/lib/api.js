@@ -40,10 +40,17 @@ export function apiUrl(path, query = {}) {
  */
 export async function request(url, options = {}) {
   const token = localStorage.getItem(TOKEN_KEY);
-  const headers = new Headers(token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {});
+  const headers = new Headers(
+    token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {},
+  );
   let response;
   try {
-    response = await fetch(url, { ...options, headers, cache: 'no-cache', signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(url, {
+      ...options,
+      headers,
+      cache: 'no-cache',
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
   } catch {
     throw new ApiError(null, 'The daemon does not answer.');
   }

@@ -53,6 +53,7 @@ export function trendAddress({ project, benchmark, series, metric, unit }) {
 export function commitAddress({ watches }, project, commit) {
   const watch = watches.find((one) => one.project === project);
   const forge = watch?.repository.match(/^(?:https:\/\/|git@)([\w.-]+)[/:](.+?)(?:\.git)?\/?$/);
-  const template = watch?.commit_url ?? (forge && `https://${forge[1]}/${forge[2]}/commit/{commit}`);
+  const template =
+    watch?.commit_url ?? (forge && `https://${forge[1]}/${forge[2]}/commit/{commit}`);
   return template?.replace('{commit}', encodeURIComponent(commit));
 }

@@ -119,6 +119,7 @@
 
 /**
  * @typedef {object} Range
+ * @property {string | null} [domain]
  * @property {string} name
  * @property {number} [count]
  * @property {number} [total]
@@ -128,6 +129,9 @@
 
 /**
  * @typedef {object} Measurement
+ * @property {import('../components/trace.js').Trace} [trace]
+ * @property {import('../components/trace.js').Finding[]} [findings]
+ * @property {Record<string, number | null>} [counters]
  * @property {string | null} excluded
  * @property {number} id
  * @property {number} run

@@ -38,7 +38,11 @@ export async function benchmarkPage(view) {
   const entries = await loadEntries(shown, chosen.params, view.query);
 
   const heading = pageHeading(
-    { title: shortKernelName(benchmark), trail: [['Overview', '#/']], summary: summary(series, cases) },
+    {
+      title: shortKernelName(benchmark),
+      trail: [['Overview', '#/']],
+      summary: summary(series, cases),
+    },
     (cases.length > 1 || chosen.key !== '') && caseChooser(cases, chosen),
     measures.length > 1 &&
       dropdown({

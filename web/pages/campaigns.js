@@ -32,8 +32,19 @@ const ATTEMPT_COLUMNS = [
   {
     title: 'Attempt',
     cell: ({ campaign, number, message, tags }) => [
-      h('a', { href: href(['campaigns', campaign], { attempt: number }), 'data-key': `${campaign}:${number}` }, userText(message, 120)),
-      h('div', { class: 'detail' }, userText([`${campaign}:${number}`, ...(tags ?? [])].join(' · '), 120)),
+      h(
+        'a',
+        {
+          href: href(['campaigns', campaign], { attempt: number }),
+          'data-key': `${campaign}:${number}`,
+        },
+        userText(message, 120),
+      ),
+      h(
+        'div',
+        { class: 'detail' },
+        userText([`${campaign}:${number}`, ...(tags ?? [])].join(' · '), 120),
+      ),
     ],
   },
   { title: 'Speed-up', kind: 'number', cell: ({ speedup }) => formatRatio(speedup ?? null) },
@@ -43,7 +54,10 @@ const ATTEMPT_COLUMNS = [
 
 /** @param {import('../routes.js').View} view */
 export async function campaignsPage({ query }) {
-  const [campaigns, attempts] = await Promise.all([getAll('campaigns'), get('attempts', { q: query.get('q') ?? '', limit: 500 })]);
+  const [campaigns, attempts] = await Promise.all([
+    getAll('campaigns'),
+    get('attempts', { q: query.get('q') ?? '', limit: 500 }),
+  ]);
   const example = h('div', { class: 'commands' }, h('pre', {}, 'warptrend opt start ./kernel.cu'));
   return {
     title: 'Optimization log',
@@ -57,8 +71,14 @@ export async function campaignsPage({ query }) {
       ),
       campaigns.length > 0 &&
         card(
-          { title: 'Attempts', note: 'Did anyone try this already?', controls: searchBox('Search messages and tags', query) },
-          attempts.items.length > 0 ? longTable(ATTEMPT_COLUMNS, attempts.items, query, 'attempts') : emptyState('h3', 'Nobody has', 'No attempt has this in its message or tags.'),
+          {
+            title: 'Attempts',
+            note: 'Did anyone try this already?',
+            controls: searchBox('Search messages and tags', query),
+          },
+          attempts.items.length > 0
+            ? longTable(ATTEMPT_COLUMNS, attempts.items, query, 'attempts')
+            : emptyState('h3', 'Nobody has', 'No attempt has this in its message or tags.'),
         ),
     ],
   };

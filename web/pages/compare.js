@@ -7,7 +7,14 @@ import { badge, stateBadge, userText } from '../components/values.js';
 import { ApiError, get } from '../lib/api.js';
 import { distinct } from '../lib/collections.js';
 import { h, svg } from '../lib/dom.js';
-import { formatChange, formatNumber, formatValue, isNumber, MISSING, shortCommit } from '../lib/format.js';
+import {
+  formatChange,
+  formatNumber,
+  formatValue,
+  isNumber,
+  MISSING,
+  shortCommit,
+} from '../lib/format.js';
 import { changeQuery, href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { trendAddress } from '../lib/regression.js';
@@ -34,16 +41,30 @@ export async function comparePage({ query }) {
     return { title: 'Compare', content: [heading, ...reportCards(report, [a, b], query)] };
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 404].includes(Number(error.status))) throw error;
-    return { title: 'Compare', content: [heading, notice('warn', 'Nothing to compare', error.message)] };
+    return {
+      title: 'Compare',
+      content: [heading, notice('warn', 'Nothing to compare', error.message)],
+    };
   }
 }
 
 async function suggestion() {
   /** @type {{items: (import('../lib/types.js').Run & {project: string})[]}} */
   const { items } = await get('runs', { purpose: 'track', limit: 200 });
-  const [b, a] = distinct(items.flatMap(({ commit, project }) => (project === items[0].project && commit) || []));
-  const link = a && h('a', { href: href(['compare'], { a, b }), 'data-key': 'latest' }, 'Compare the last two commits');
-  return card({ title: 'Results' }, emptyState('h3', 'Choose two sides', 'Each is a commit, a run or a checkpoint.', link));
+  const [b, a] = distinct(
+    items.flatMap(({ commit, project }) => (project === items[0].project && commit) || []),
+  );
+  const link =
+    a &&
+    h(
+      'a',
+      { href: href(['compare'], { a, b }), 'data-key': 'latest' },
+      'Compare the last two commits',
+    );
+  return card(
+    { title: 'Results' },
+    emptyState('h3', 'Choose two sides', 'Each is a commit, a run or a checkpoint.', link),
+  );
 }
 
 /** @param {Row} row */
@@ -121,12 +142,29 @@ function reportCards(report, sides, query) {
     { title: 'Case', cell: ({ b }) => name(b) },
     { title: 'Before', kind: 'number', cell: ({ a }) => formatValue(a.value, a.unit) },
     { title: 'After', kind: 'number', cell: ({ b }) => formatValue(b.value, b.unit) },
-    { title: 'Cost', kind: 'number', cell: (row) => h('span', { class: 'trending' }, intervalPicture(row, reach), h('strong', {}, formatChange(row.ratio))) },
+    {
+      title: 'Cost',
+      kind: 'number',
+      cell: (row) =>
+        h(
+          'span',
+          { class: 'trending' },
+          intervalPicture(row, reach),
+          h('strong', {}, formatChange(row.ratio)),
+        ),
+    },
     { title: '99% interval', kind: 'number', cell: intervalText },
-    { title: 'Over noise', kind: 'number', cell: ({ excess }) => (isNumber(excess) ? `${excess.toFixed(1)}×` : MISSING) },
+    {
+      title: 'Over noise',
+      kind: 'number',
+      cell: ({ excess }) => (isNumber(excess) ? `${excess.toFixed(1)}×` : MISSING),
+    },
     { title: 'Reading', kind: 'wide', cell: reading },
   ];
-  const unpaired = [...only_a.map((one) => ({ one, side: 'Before' })), ...only_b.map((one) => ({ one, side: 'After' }))];
+  const unpaired = [
+    ...only_a.map((one) => ({ one, side: 'Before' })),
+    ...only_b.map((one) => ({ one, side: 'After' })),
+  ];
   return [
     warning && notice('warn', 'Take care', warning),
     figures([
@@ -137,13 +175,27 @@ function reportCards(report, sides, query) {
       { label: 'Geometric mean', value: formatChange(mean) },
     ]),
     card(
-      { title: 'Results', note: 'The change that is furthest beyond its noise comes first.', controls: copyButton('Copy as Markdown', () => toMarkdown(report, sides)) },
-      rows.length > 0 ? longTable(columns, rows, query, 'rows') : emptyState('h3', 'No case in common', 'The two sides measured different things.'),
+      {
+        title: 'Results',
+        note: 'The change that is furthest beyond its noise comes first.',
+        controls: copyButton('Copy as Markdown', () => toMarkdown(report, sides)),
+      },
+      rows.length > 0
+        ? longTable(columns, rows, query, 'rows')
+        : emptyState('h3', 'No case in common', 'The two sides measured different things.'),
     ),
     unpaired.length > 0 &&
       card(
         { title: 'On one side only' },
-        longTable([{ title: 'Case', cell: ({ one }) => name(one) }, { title: 'Side', cell: ({ side }) => side }], unpaired, query, 'unpaired'),
+        longTable(
+          [
+            { title: 'Case', cell: ({ one }) => name(one) },
+            { title: 'Side', cell: ({ side }) => side },
+          ],
+          unpaired,
+          query,
+          'unpaired',
+        ),
       ),
   ];
 }

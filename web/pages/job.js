@@ -18,7 +18,17 @@ const LAST_LINES = 500;
 
 /** @type {import('../components/table.js').Column<Result>[]} */
 const COLUMNS = [
-  { title: 'Case', cell: (result) => (result.id ? h('a', { href: href(['results', result.id]), 'data-key': `result-${result.id}` }, userText(caseName(result))) : userText(caseName(result))) },
+  {
+    title: 'Case',
+    cell: (result) =>
+      result.id
+        ? h(
+            'a',
+            { href: href(['results', result.id]), 'data-key': `result-${result.id}` },
+            userText(caseName(result)),
+          )
+        : userText(caseName(result)),
+  },
   { title: 'Median', kind: 'number', cell: ({ value, unit }) => formatValue(value, unit) },
   { title: 'Status', kind: 'wide', cell: ({ status }) => stateBadge(status) },
 ];
@@ -28,7 +38,10 @@ export async function logCard(id) {
   /** @type {{text: string, progress: boolean}[]} */
   const lines = await getAll(`jobs/${id}/log`);
   const lasting = lines.filter(({ progress }, i) => !progress || i === lines.length - 1);
-  const text = lasting.slice(-LAST_LINES).map((line) => line.text).join('\n');
+  const text = lasting
+    .slice(-LAST_LINES)
+    .map((line) => line.text)
+    .join('\n');
   return card(
     { title: 'Log', note: lasting.length > LAST_LINES && `The last ${LAST_LINES} entries.` },
     h('pre', { class: 'log' }, text || 'Nothing has been logged.'),
@@ -41,13 +54,21 @@ export async function jobPage({ params, overview, query }) {
   const job = await get(`jobs/${encodeURIComponent(params.id)}`);
   const isOver = job.state !== 'queued' && job.state !== 'running';
   const results = job.result?.results ?? [];
-  const summary = [stateBadge(job.state), ` ${job.kind} on `, deviceLabel(overview.devices, job.device), ' · ', age(job.finished ?? job.started ?? job.created)];
+  const summary = [
+    stateBadge(job.state),
+    ` ${job.kind} on `,
+    deviceLabel(overview.devices, job.device),
+    ' · ',
+    age(job.finished ?? job.started ?? job.created),
+  ];
   return {
     title: job.title,
     content: [
       pageHeading(
         { title: job.title, summary, trail: [['Jobs', '#/jobs']] },
-        isOver ? actionButton('Run again', () => startJob(`jobs/${job.id}/rerun`)) : actionButton('Cancel', () => post(`jobs/${job.id}/cancel`)),
+        isOver
+          ? actionButton('Run again', () => startJob(`jobs/${job.id}/rerun`))
+          : actionButton('Cancel', () => post(`jobs/${job.id}/cancel`)),
       ),
       job.error && notice('bad', 'It failed', h('pre', {}, job.error)),
       await logCard(job.id),

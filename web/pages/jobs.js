@@ -20,24 +20,45 @@ export async function jobsPage({ overview, query }) {
     get('jobs', { limit: 30, cursor: query.get('cursor') ?? '' }),
   ]);
   // A long queue pushes the running jobs out of the newest few.
-  const jobs = [...running.items, ...recent.items.filter(({ id }) => !running.items.some((one) => one.id === id))];
+  const jobs = [
+    ...running.items,
+    ...recent.items.filter(({ id }) => !running.items.some((one) => one.id === id)),
+  ];
   /** @type {import('../components/table.js').Column<Job>[]} */
   const columns = [
-    { title: 'Job', cell: (job) => [jobLink(job), h('div', { class: 'detail' }, userText(job.error ?? job.progress ?? job.kind, 120))] },
+    {
+      title: 'Job',
+      cell: (job) => [
+        jobLink(job),
+        h('div', { class: 'detail' }, userText(job.error ?? job.progress ?? job.kind, 120)),
+      ],
+    },
     { title: 'Device', cell: ({ device }) => deviceLabel(overview.devices, device) },
     { title: 'When', cell: (job) => age(job.finished ?? job.started ?? job.created) },
     { title: 'State', kind: 'wide', cell: ({ state }) => stateBadge(state) },
   ];
   const queue = card(
     { title: 'Queue', note: `${overview.jobs.running} running, ${overview.jobs.queued} waiting` },
-    jobs.length > 0 ? table(columns, jobs) : emptyState('h3', 'No jobs yet', 'Start one here, or with warptrend run.'),
-    recent.next && h('p', { class: 'card-footer' }, h('a', { href: hrefWith({ cursor: recent.next }), 'data-key': 'next' }, 'Older')),
+    jobs.length > 0
+      ? table(columns, jobs)
+      : emptyState('h3', 'No jobs yet', 'Start one here, or with warptrend run.'),
+    recent.next &&
+      h(
+        'p',
+        { class: 'card-footer' },
+        h('a', { href: hrefWith({ cursor: recent.next }), 'data-key': 'next' }, 'Older'),
+      ),
   );
   return {
     title: 'Jobs and devices',
     content: [
       pageHeading({ title: 'Jobs and devices' }),
-      h('div', { class: 'columns' }, queue, h('div', { class: 'stack' }, devicesCard(overview, running.items), startCard(overview))),
+      h(
+        'div',
+        { class: 'columns' },
+        queue,
+        h('div', { class: 'stack' }, devicesCard(overview, running.items), startCard(overview)),
+      ),
     ],
   };
 }
@@ -56,15 +77,28 @@ export async function startJob(path, request) {
 function startCard({ watches }) {
   const fields = [
     { name: 'benchmark', label: 'Benchmark', hint: 'sum, or a path on the server' },
-    { name: 'device', label: 'Device', hint: 'cpu or 0; by default the first GPU', isOptional: true },
+    {
+      name: 'device',
+      label: 'Device',
+      hint: 'cpu or 0; by default the first GPU',
+      isOptional: true,
+    },
   ];
   return card(
     { title: 'Start a job' },
     h(
       'div',
       { class: 'prose' },
-      form(fields, 'Run', ({ benchmark, device }) => startJob('jobs', { benchmark, device: device || null })),
-      h('div', { class: 'controls' }, watches.map(({ name }) => actionButton(`Run ${name} now`, () => startJob('jobs', { kind: 'watch', watch: name })))),
+      form(fields, 'Run', ({ benchmark, device }) =>
+        startJob('jobs', { benchmark, device: device || null }),
+      ),
+      h(
+        'div',
+        { class: 'controls' },
+        watches.map(({ name }) =>
+          actionButton(`Run ${name} now`, () => startJob('jobs', { kind: 'watch', watch: name })),
+        ),
+      ),
     ),
   );
 }

@@ -31,10 +31,19 @@ export async function overviewPage({ overview, query }) {
   return {
     title: 'Overview',
     content: [
-      pageHeading({ title: verdict(overview), summary }, linkButton(hrefWith({ wall: 1 }), 'Wall mode')),
+      pageHeading(
+        { title: verdict(overview), summary },
+        linkButton(hrefWith({ wall: 1 }), 'Wall mode'),
+      ),
       open && card({ title: 'Open regressions', controls: linkButton('#/regressions', all) }, open),
       totals.series === 0 && benchmarks,
-      h('div', { class: 'columns three' }, nightCard(overview), fasterCard(overview), devicesCard(overview, running.items)),
+      h(
+        'div',
+        { class: 'columns three' },
+        nightCard(overview),
+        fasterCard(overview),
+        devicesCard(overview, running.items),
+      ),
       totals.series > 0 && benchmarks,
     ],
   };
@@ -46,7 +55,9 @@ export async function overviewPage({ overview, query }) {
  * @param {WatchState | undefined} state
  */
 function runStanding({ every, each_commit }, state) {
-  const interval = every ? parseFloat(every) * SECONDS[every.trim().slice(-1).toLowerCase()] : SECONDS.d;
+  const interval = every
+    ? parseFloat(every) * SECONDS[every.trim().slice(-1).toLowerCase()]
+    : SECONDS.d;
   if (!state) return 'waiting';
   if (state.state !== 'done') return state.state;
   const seconds = (Date.now() - Date.parse(state.time)) / 1000;
@@ -60,7 +71,9 @@ function verdict({ alerts, totals, watches }) {
   );
   const problems = [
     alerts.open > 0 && plural(alerts.open, 'open regression'),
-    alerts.open === 0 && totals.failing > 0 && plural(totals.failing, 'failing series', 'failing series'),
+    alerts.open === 0 &&
+      totals.failing > 0 &&
+      plural(totals.failing, 'failing series', 'failing series'),
     missed.length > 0 && plural(missed.length, 'missed run'),
   ].filter(Boolean);
   if (problems.length > 0) return problems.join(', ');
@@ -90,16 +103,32 @@ function nightCard({ watches }) {
       h(
         'div',
         {},
-        state ? h('a', { href: href(['jobs', state.job]), 'data-key': `night-${state.job}` }, name) : name,
-        state && h('div', { class: 'detail' }, age(state.time), ' · ', commitText(state.commit), ' · ', userText(state.device, 16)),
+        state
+          ? h('a', { href: href(['jobs', state.job]), 'data-key': `night-${state.job}` }, name)
+          : name,
+        state &&
+          h(
+            'div',
+            { class: 'detail' },
+            age(state.time),
+            ' · ',
+            commitText(state.commit),
+            ' · ',
+            userText(state.device, 16),
+          ),
         state?.error && h('div', { class: 'detail' }, userText(state.error, 160)),
       ),
       badges[runStanding(watch, state)],
     );
   };
-  const rows = watches.flatMap((watch) => (watch.states.length > 0 ? watch.states : [undefined]).map((state) => row(watch, state)));
+  const rows = watches.flatMap((watch) =>
+    (watch.states.length > 0 ? watch.states : [undefined]).map((state) => row(watch, state)),
+  );
   const none = ['No repository is watched. ', h('code', {}, 'warptrend watch add'), ' starts one.'];
-  return card({ title: 'Last night' }, rows.length > 0 ? h('ul', { class: 'rows' }, rows) : h('p', { class: 'card-footer' }, none));
+  return card(
+    { title: 'Last night' },
+    rows.length > 0 ? h('ul', { class: 'rows' }, rows) : h('p', { class: 'card-footer' }, none),
+  );
 }
 
 /** @param {Overview} overview */
@@ -107,7 +136,11 @@ function fasterCard({ improvements }) {
   return card(
     { title: 'Got faster' },
     improvements.length > 0
-      ? h('ul', { class: 'rows compact' }, improvements.slice(0, 3).map((one) => regressionRow(one)))
+      ? h(
+          'ul',
+          { class: 'rows compact' },
+          improvements.slice(0, 3).map((one) => regressionRow(one)),
+        )
       : h('p', { class: 'card-footer' }, 'No improvement has been found yet.'),
   );
 }

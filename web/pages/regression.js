@@ -35,29 +35,66 @@ export async function regressionPage(view) {
   const { id, worst, evidence, lines, command, history } = regression;
   const series = await get(`series/${worst.series}`);
   /** @param {number} days */
-  const dayAt = (days) => new Date(Math.max(Date.parse(regression.time) + days * 864e5, 0)).toISOString();
-  const query = new URLSearchParams({ from: dayAt(-DAYS_AROUND), to: dayAt(DAYS_AROUND), branch: regression.branch ?? '', ...Object.fromEntries(view.query) });
+  const dayAt = (days) =>
+    new Date(Math.max(Date.parse(regression.time) + days * 864e5, 0)).toISOString();
+  const query = new URLSearchParams({
+    from: dayAt(-DAYS_AROUND),
+    to: dayAt(DAYS_AROUND),
+    branch: regression.branch ?? '',
+    ...Object.fromEntries(view.query),
+  });
   const entries = await loadEntries([series], series.params, query);
   const title = caseName(worst);
-  const summary = [changeBadge(regression), ' ', stateBadge(regression.state), ' on ', userText(worst.device), ' · began ', age(regression.time)];
+  const summary = [
+    changeBadge(regression),
+    ' ',
+    stateBadge(regression.state),
+    ' on ',
+    userText(worst.device),
+    ' · began ',
+    age(regression.time),
+  ];
   const changes = [...(evidence?.differences ?? []), ...(evidence?.environment ?? [])];
   return {
     title: regression.title,
     content: [
-      pageHeading({ title, summary, trail: [['Regressions', '#/regressions']] }, ...triageButtons(regression, view.query), muteButton(series)),
+      pageHeading(
+        { title, summary, trail: [['Regressions', '#/regressions']] },
+        ...triageButtons(regression, view.query),
+        muteButton(series),
+      ),
       card(
         { title: 'Verdict', controls: verdictLinks(regression, view) },
-        h('div', { class: 'prose' }, lines.filter((line) => !changes.includes(line.slice(0, -1))).map((line) => h('p', {}, userText(line, 600)))),
-        command && h('div', { class: 'command' }, h('pre', {}, command), copyButton('Copy', () => command)),
+        h(
+          'div',
+          { class: 'prose' },
+          lines
+            .filter((line) => !changes.includes(line.slice(0, -1)))
+            .map((line) => h('p', {}, userText(line, 600))),
+        ),
+        command &&
+          h(
+            'div',
+            { class: 'command' },
+            h('pre', {}, command),
+            copyButton('Copy', () => command),
+          ),
       ),
       await trendCard({ ...view, query }, entries),
       evidence?.comparison &&
         card(
-          { title: 'Paired evidence', note: 'Both builds, run in turn in fresh processes on the same night.' },
+          {
+            title: 'Paired evidence',
+            note: 'Both builds, run in turn in fresh processes on the same night.',
+          },
           ...comparisonTable(evidence.comparison, ['Old build', 'New build'], false),
         ),
-      evidence && h('div', { class: 'columns even' }, bisectionCard(regression), changesCard(changes)),
-      card({ title: 'Cases that moved' }, longTable(caseColumns(regression), regression.cases, view.query, 'cases')),
+      evidence &&
+        h('div', { class: 'columns even' }, bisectionCard(regression), changesCard(changes)),
+      card(
+        { title: 'Cases that moved' },
+        longTable(caseColumns(regression), regression.cases, view.query, 'cases'),
+      ),
       card({ title: 'History', note: `Regression ${id}` }, table(HISTORY_COLUMNS, history)),
     ],
   };
@@ -69,13 +106,16 @@ export async function regressionPage(view) {
  */
 function triageButtons({ id, state }, query) {
   const isOpen = ['suspected', 'confirmed', 'acknowledged'].includes(state);
-  const actions = isOpen ? ACTIONS.filter(([next]) => next !== state) : [['confirmed', 'Reopen', 'It is open again.']];
+  const actions = isOpen
+    ? ACTIONS.filter(([next]) => next !== state)
+    : [['confirmed', 'Reopen', 'It is open again.']];
   return actions.map(([next, label, text]) =>
     actionButton(
       label,
       async () => {
         const note = await ask({ title: label, text, field: { label: 'Note' }, confirm: label });
-        if (note !== null) await post(`regressions/${id}/state`, { state: next, note: note || null });
+        if (note !== null)
+          await post(`regressions/${id}/state`, { state: next, note: note || null });
       },
       next === (query.get('do') ?? 'acknowledged'),
     ),
@@ -86,7 +126,9 @@ function triageButtons({ id, state }, query) {
 function muteButton({ id, muted_until }) {
   const isMuted = muted_until !== null && Date.parse(muted_until) > Date.now();
   const until = () => (isMuted ? null : new Date(Date.now() + MUTED_DAYS * 864e5).toISOString());
-  return actionButton(isMuted ? 'Unmute' : 'Mute for a week', () => post(`series/${id}/mute`, { until: until() }));
+  return actionButton(isMuted ? 'Unmute' : 'Mute for a week', () =>
+    post(`series/${id}/mute`, { until: until() }),
+  );
 }
 
 /**
@@ -97,7 +139,9 @@ function verdictLinks({ project, commit, last_good, first_bad, worst }, { overvi
   const address = commit && commitAddress(overview, project, commit);
   return [
     address && linkButton(address, 'Open the commit'),
-    last_good && first_bad && linkButton(href(['compare'], { a: last_good, b: first_bad, project }), 'Compare all cases'),
+    last_good &&
+      first_bad &&
+      linkButton(href(['compare'], { a: last_good, b: first_bad, project }), 'Compare all cases'),
     linkButton(trendAddress(worst), 'Whole benchmark'),
   ];
 }
@@ -111,11 +155,20 @@ function bisectionCard({ evidence, commit }) {
     return badge('bad', 'up', probe.commit === commit ? 'First bad' : 'Bad');
   };
   const steps = (evidence?.bisection ?? []).map((probe) =>
-    h('li', {}, commitText(probe.commit), h('div', {}, userText(probe.subject, 60)), h('span', { class: 'detail' }, formatChange(probe.ratio)), verdict(probe)),
+    h(
+      'li',
+      {},
+      commitText(probe.commit),
+      h('div', {}, userText(probe.subject, 60)),
+      h('span', { class: 'detail' }, formatChange(probe.ratio)),
+      verdict(probe),
+    ),
   );
   return card(
     { title: 'Bisection', note: 'In the order tried, each against the reference.' },
-    steps.length > 0 ? h('ol', { class: 'rows' }, steps) : h('p', { class: 'card-footer' }, 'There were no commits between to try.'),
+    steps.length > 0
+      ? h('ol', { class: 'rows' }, steps)
+      : h('p', { class: 'card-footer' }, 'There were no commits between to try.'),
   );
 }
 
@@ -124,7 +177,11 @@ function changesCard(changes) {
   return card(
     { title: 'What changed', note: 'In the kernels, the build and the machine.' },
     changes.length > 0
-      ? h('ul', { class: 'rows' }, changes.map((text) => h('li', {}, h('div', {}, userText(text, 300)))))
+      ? h(
+          'ul',
+          { class: 'rows' },
+          changes.map((text) => h('li', {}, h('div', {}, userText(text, 300)))),
+        )
       : h('p', { class: 'card-footer' }, 'Nothing that is recorded.'),
   );
 }
@@ -135,11 +192,24 @@ function changesCard(changes) {
  */
 function caseColumns({ kind }) {
   return [
-    { title: 'Case', cell: (moved) => h('a', { href: trendAddress(moved), 'data-key': `case-${moved.series}` }, userText(caseName(moved))) },
+    {
+      title: 'Case',
+      cell: (moved) =>
+        h(
+          'a',
+          { href: trendAddress(moved), 'data-key': `case-${moved.series}` },
+          userText(caseName(moved)),
+        ),
+    },
     { title: 'Device', cell: ({ device }) => userText(device, 40) },
     { title: 'Before', kind: 'number', cell: ({ before, unit }) => formatValue(before, unit) },
     { title: 'After', kind: 'number', cell: ({ after, unit }) => formatValue(after, unit) },
-    { title: 'Change', kind: 'wide', cell: (worst) => (worst.fixed ? stateBadge('fixed') : changeBadge({ kind, ratio: worst.ratio, worst })) },
+    {
+      title: 'Change',
+      kind: 'wide',
+      cell: (worst) =>
+        worst.fixed ? stateBadge('fixed') : changeBadge({ kind, ratio: worst.ratio, worst }),
+    },
   ];
 }
 

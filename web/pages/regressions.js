@@ -24,7 +24,12 @@ const KINDS = [
 /** @param {import('../routes.js').View} view */
 export async function regressionsPage({ query, overview: { alerts } }) {
   const [state, kind] = [query.get('state') ?? '', query.get('kind') ?? 'all'];
-  const { items, next } = await get('regressions', { state, kind, limit: 50, cursor: query.get('cursor') ?? '' });
+  const { items, next } = await get('regressions', {
+    state,
+    kind,
+    limit: 50,
+    cursor: query.get('cursor') ?? '',
+  });
   const summary = `People dismissed ${formatNumber(alerts.dismissed)} of ${plural(alerts.alerts, 'alert')}.`;
   const controls = [
     dropdown({ label: 'Kind', parameter: 'kind', options: KINDS, selected: kind }),
@@ -36,8 +41,15 @@ export async function regressionsPage({ query, overview: { alerts } }) {
       pageHeading({ title: 'Regressions', summary }),
       card(
         { title: 'Newest first', controls },
-        items.length > 0 ? await regressionList(items) : emptyState('h3', 'None', 'Nothing of this kind has been found.'),
-        next && h('p', { class: 'card-footer' }, h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Older')),
+        items.length > 0
+          ? await regressionList(items)
+          : emptyState('h3', 'None', 'Nothing of this kind has been found.'),
+        next &&
+          h(
+            'p',
+            { class: 'card-footer' },
+            h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Older'),
+          ),
       ),
     ],
   };

@@ -4,6 +4,7 @@ import { actionButton, linkButton } from '../components/controls.js';
 import { ask } from '../components/dialog.js';
 import { card, facts, figures, notice, pageHeading } from '../components/layout.js';
 import { kernelsCard, phasesCard, rangesCard } from '../components/profile.js';
+import { callsCard, counterFigures, findingsCard, traceCard } from '../components/trace.js';
 import { commitText, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
 import { apiUrl, get } from '../lib/api.js';
@@ -39,7 +40,11 @@ export async function resultPage(view) {
 
   const { project, benchmark, variant, series } = result;
   /** @type {{items: import('../lib/types.js').Point[]}} */
-  const earlier = await get(`series/${series}/points`, { until: run.time, max_points: 5, ...(run.branch && { branch: run.branch }) });
+  const earlier = await get(`series/${series}/points`, {
+    until: run.time,
+    max_points: 5,
+    ...(run.branch && { branch: run.branch }),
+  });
   const previous = earlier.items.at(-1);
   const title = caseName({ benchmark, variant });
   const back = href(['benchmarks', project, benchmark], { series, measure: measureOf(result) });
@@ -51,22 +56,35 @@ export async function resultPage(view) {
   return {
     title,
     content: [
-      pageHeading({
-        title,
-        summary,
-        trail: [
-          ['Overview', '#/'],
-          [benchmark, back],
-        ],
-      }, previous && linkButton(href(['compare'], { a: `run:${previous.run}`, b: `run:${run.id}` }), 'Compare with previous'), excludeButton(result)),
-      result.excluded && notice('warn', 'Excluded from the trend and the detector', userText(result.excluded, 400)),
+      pageHeading(
+        {
+          title,
+          summary,
+          trail: [
+            ['Overview', '#/'],
+            [benchmark, back],
+          ],
+        },
+        previous &&
+          linkButton(
+            href(['compare'], { a: `run:${previous.run}`, b: `run:${run.id}` }),
+            'Compare with previous',
+          ),
+        excludeButton(result),
+      ),
+      result.excluded &&
+        notice('warn', 'Excluded from the trend and the detector', userText(result.excluded, 400)),
       reasonNotice(result),
       ...(result.notes ?? []).map((note) => notice('plain', 'Note', userText(note, 400))),
       headline(result),
+      findingsCard(result.findings),
+      counterFigures(result.counters),
+      traceCard(result.id, result.trace),
       samplesCard(view, result),
       phasesCard(result.phases, result.unit),
-      kernelsCard(result.kernels),
-      rangesCard(result.ranges),
+      kernelsCard(result.kernels, Boolean(result.trace)),
+      rangesCard(result.ranges, Boolean(result.trace)),
+      callsCard(result.trace),
       h('div', { class: 'columns even' }, runCard(result, run, view), environmentCard(run)),
       run.job !== null && (await logCard(run.job)),
     ],
@@ -78,7 +96,12 @@ function excludeButton({ id, excluded }) {
   if (excluded) return actionButton('Include', () => post(`results/${id}/exclude`));
   return actionButton('Exclude', async () => {
     const text = 'It stays stored, but leaves the trend line and the detector.';
-    const reason = await ask({ title: 'Exclude this point', text, field: { label: 'Reason' }, confirm: 'Exclude' });
+    const reason = await ask({
+      title: 'Exclude this point',
+      text,
+      field: { label: 'Reason' },
+      confirm: 'Exclude',
+    });
     if (reason) await post(`results/${id}/exclude`, { reason });
   });
 }
@@ -143,7 +166,12 @@ function runCard(result, run, { overview }) {
     { title: 'Run' },
     facts([
       ['Measured', formatTime(run.time)],
-      ['Commit', address ? h('a', { href: address, rel: 'noreferrer' }, commitText(run.commit)) : commitText(run.commit)],
+      [
+        'Commit',
+        address
+          ? h('a', { href: address, rel: 'noreferrer' }, commitText(run.commit))
+          : commitText(run.commit),
+      ],
       ['Branch', userText(run.branch)],
       ['Purpose', run.purpose === 'trial' ? 'Trial, off the trend line' : 'Tracked'],
       ['Project', userText(result.project)],

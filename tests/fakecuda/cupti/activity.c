@@ -10,8 +10,10 @@
 
 #include "machine.h"
 #include "records.h"
+#include "runtime/devices.h"
 
 #define MAX_PENDING 4096
+#define MAX_CALL_ID 2048
 #define RECORDS_PER_BUFFER 37
 
 struct pending {
@@ -30,6 +32,9 @@ static struct batch pending;
 static atomic_size_t dropped_records;
 static atomic_bool enabled[CUPTI_ACTIVITY_KIND_COUNT];
 static atomic_bool is_subscribed;
+static CUpti_CallbackFunc subscriber_callback;
+static atomic_bool watches_allocations;
+static const char *_Atomic call_names[2][MAX_CALL_ID];
 static bool uses_system_thread_ids;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
@@ -134,6 +139,7 @@ static void on_call(const struct api_call *call)
 {
     const uint32_t thread = uses_system_thread_ids ? (uint32_t)gettid() : (uint32_t)pthread_self();
     union record record = call_record(call, thread);
+    call_names[call->is_driver][call->callback_id % MAX_CALL_ID] = call->name;
     if (call->is_driver && setting("internal-launches")) {
         record.kind = CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API;
     }
@@ -165,6 +171,45 @@ static void on_finished(const struct work_facts *work)
         }
     }
     unlock();
+}
+
+static void on_allocating(size_t bytes)
+{
+    const cudaMalloc_v3020_params params = {.size = bytes};
+    const CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER, .functionParams = &params};
+    if (watches_allocations) {
+        subscriber_callback(NULL, CUPTI_CB_DOMAIN_RUNTIME_API,
+                            CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, &data);
+    }
+}
+
+static void on_memory_changed(size_t bytes, bool is_release)
+{
+    const CUpti_ActivityMemory3 record = {
+        .kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+        .memoryOperationType = is_release ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+                                          : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = bytes,
+        .timestamp = realtime_ns(),
+    };
+    add((struct pending){.record.memory = record, .is_finished = true});
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId cbid)
+{
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
+        cbid == CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020) {
+        watches_allocations = enable;
+    }
+    return subscriber && subscriber_callback ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name)
+{
+    *name = call_names[domain == CUPTI_CB_DOMAIN_DRIVER_API][cbid % MAX_CALL_ID];
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
@@ -207,7 +252,8 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
                                            CUpti_BuffersCallbackCompleteFunc funcBufferCompleted)
 {
-    static const struct observer observer = {on_call, on_submitted, on_finished};
+    static const struct observer observer = {on_call, on_submitted, on_finished, on_allocating,
+                                             on_memory_changed};
     if (!funcBufferRequested || !funcBufferCompleted) {
         return CUPTI_ERROR_INVALID_PARAMETER;
     }
@@ -225,6 +271,9 @@ static CUptiResult set_enabled(CUpti_ActivityKind kind, bool value)
     case CUPTI_ACTIVITY_KIND_MEMSET:
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+    case CUPTI_ACTIVITY_KIND_CONTEXT:
     case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
         enabled[kind] = value;
         return CUPTI_SUCCESS;
@@ -235,7 +284,21 @@ static CUptiResult set_enabled(CUpti_ActivityKind kind, bool value)
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
-    return set_enabled(kind, true);
+    const CUptiResult result = set_enabled(kind, true);
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE) {
+        const CUpti_ActivityDevice5 device = {
+            .kind = kind,
+            .name = strdup(GPU_NAME),
+            .isCudaVisible = 1,
+            .numMultiprocessors = MULTIPROCESSORS,
+            .maxWarpsPerMultiprocessor = MAX_MULTIPROCESSOR_THREADS / 32,
+            .maxBlocksPerMultiprocessor = MAX_MULTIPROCESSOR_BLOCKS};
+        add((struct pending){.record.device = device, .is_finished = true});
+    } else if (kind == CUPTI_ACTIVITY_KIND_CONTEXT) {
+        add((struct pending){.record.context = {.kind = kind, .nullStreamId = 7},
+                             .is_finished = true});
+    }
+    return result; /* NOLINT(clang-analyzer-unix.Malloc): a device's name is its reader's to free */
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
@@ -246,11 +309,11 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata)
 {
-    (void)callback;
     (void)userdata;
     if (setting("other-profiler") || atomic_exchange(&is_subscribed, true)) {
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     }
+    subscriber_callback = callback;
     *subscriber = (CUpti_SubscriberHandle)&pending;
     return CUPTI_SUCCESS;
 }

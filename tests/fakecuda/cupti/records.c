@@ -14,6 +14,10 @@ size_t record_size(CUpti_ActivityKind kind)
         return sizeof(copy_record) + RECORD_PADDING;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4) + RECORD_PADDING;
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+        return sizeof(CUpti_ActivityMemory3) + RECORD_PADDING;
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+        return sizeof(CUpti_ActivityDevice5) + RECORD_PADDING;
     default:
         return sizeof(CUpti_ActivityAPI) + RECORD_PADDING;
     }

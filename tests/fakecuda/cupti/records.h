@@ -11,6 +11,9 @@ union record {
     kernel_record kernel;
     copy_record copy;
     CUpti_ActivityMemset4 fill;
+    CUpti_ActivityMemory3 memory;
+    CUpti_ActivityDevice5 device;
+    CUpti_ActivityContext context;
 };
 
 union record call_record(const struct api_call *call, uint32_t thread);

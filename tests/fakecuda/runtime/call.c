@@ -1,5 +1,6 @@
 #include "call.h"
 
+#include <cuda_profiler_api.h>
 #include <cupti_driver_cbid.h>
 #include <pthread.h>
 
@@ -37,7 +38,7 @@ uint32_t call_correlation(void)
     return call.correlation;
 }
 
-bool call_begin(bool is_driver, uint32_t callback_id)
+bool call_begin(bool is_driver, uint32_t callback_id, const char *name)
 {
     /* Outside the lock, because an injected library starts here. */
     const bool has_device = devices_error() == cudaSuccess;
@@ -46,6 +47,7 @@ bool call_begin(bool is_driver, uint32_t callback_id)
     call = (struct api_call){
         .is_driver = is_driver,
         .callback_id = callback_id,
+        .name = name,
         .correlation = call.correlation + 1,
         .start = realtime_ns(),
     };
@@ -63,6 +65,7 @@ static void report_call(const struct observer *observer)
     if (is_launch && call.correlation % 3 == 0) {
         struct api_call nested = call;
         nested.is_driver = true;
+        nested.name = "cuLaunchKernel";
         nested.callback_id = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel;
         observer->called(&nested);
     }
@@ -81,6 +84,16 @@ cudaError_t call_end(cudaError_t result)
     }
     require(pthread_mutex_unlock(&runtime_lock) == 0, "unlock the runtime");
     return result;
+}
+
+cudaError_t cudaProfilerStart(void)
+{
+    return RUNTIME_CALL(cudaProfilerStart_v4000, cudaSuccess);
+}
+
+cudaError_t cudaProfilerStop(void)
+{
+    return RUNTIME_CALL(cudaProfilerStop_v4000, cudaSuccess);
 }
 
 cudaError_t cudaPeekAtLastError(void)

@@ -7,10 +7,11 @@
 #include "observer.h"
 
 /* Evaluates `work`, a cudaError_t, unless there is no device or a sticky error has killed it. */
-#define RUNTIME_CALL(id, work) API_CALL(false, CUPTI_RUNTIME_TRACE_CBID_##id, work)
-#define API_CALL(is_driver, id, work) call_end(call_begin(is_driver, id) ? (work) : context_error())
+#define RUNTIME_CALL(id, work) API_CALL(false, CUPTI_RUNTIME_TRACE_CBID_##id, #id, work)
+#define API_CALL(is_driver, id, name, work)                                                        \
+    call_end(call_begin(is_driver, id, name) ? (work) : context_error())
 
-bool call_begin(bool is_driver, uint32_t callback_id);
+bool call_begin(bool is_driver, uint32_t callback_id, const char *name);
 cudaError_t call_end(cudaError_t result);
 uint32_t call_correlation(void);
 

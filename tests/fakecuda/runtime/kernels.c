@@ -160,7 +160,7 @@ static CUresult driver_launch(CUfunction function, unsigned grid_x, unsigned gri
     const dim3 grid = {grid_x, grid_y, grid_z};
     const dim3 block = {block_x, block_y, block_z};
     const cudaError_t error =
-        API_CALL(true, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+        API_CALL(true, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel",
                  extra ? cudaErrorNotSupported
                        : launch(find_kernel(function), grid, block, arguments, shared, stream));
 

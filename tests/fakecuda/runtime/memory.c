@@ -49,6 +49,10 @@ static enum space space_of(const void *pointer, size_t size)
 
 static cudaError_t allocate(void **pointer, size_t size, enum space space)
 {
+    const struct observer *observer = space == DEVICE ? current_observer() : NULL;
+    if (observer) {
+        observer->allocating(size);
+    }
     *pointer = NULL;
     if (size == 0) {
         return cudaSuccess;
@@ -62,6 +66,9 @@ static cudaError_t allocate(void **pointer, size_t size, enum space space)
     *block = (struct allocation){allocations, *pointer, size, space};
     allocations = block;
     used_bytes += size;
+    if (observer) {
+        observer->memory_changed(size, false);
+    }
     memory_set_accessible(false);
     return cudaSuccess;
 }
@@ -78,6 +85,9 @@ static cudaError_t release(void *pointer, enum space space)
         if (block->start == pointer && block->space == space) {
             *link = block->next;
             used_bytes -= block->size;
+            if (space == DEVICE && current_observer()) {
+                current_observer()->memory_changed(block->size, true);
+            }
             free(block->start);
             free(block);
             return cudaSuccess;

@@ -42,7 +42,10 @@ export async function loadEntries(series, caseParams, query) {
   const hidden = hiddenSeries(query);
   const ids = ordered.map(({ id }) => id);
   const [tracked, trials] = await Promise.all([
-    loadPoints(ids.filter((id) => !hidden.includes(id)), { max_points: MOST_POINTS, ...(since && { since }), ...(until && { until }) }),
+    loadPoints(
+      ids.filter((id) => !hidden.includes(id)),
+      { max_points: MOST_POINTS, ...(since && { since }), ...(until && { until }) },
+    ),
     loadPoints(ids, { max_points: MOST_TRIALS, purpose: 'trial' }),
   ]);
   return ordered.map((one, index) => ({
@@ -68,7 +71,9 @@ async function loadPoints(ids, filter) {
   /** @type {Promise<{items: {series: number, points: Point[]}[]}>[]} */
   const requests = [];
   for (let first = 0; first < ids.length; first += SERIES_AT_ONCE) {
-    requests.push(get('points', { ...filter, series: ids.slice(first, first + SERIES_AT_ONCE).join(',') }));
+    requests.push(
+      get('points', { ...filter, series: ids.slice(first, first + SERIES_AT_ONCE).join(',') }),
+    );
   }
   const items = (await Promise.all(requests)).flatMap((reply) => reply.items);
   return new Map(items.map(({ series, points }) => [series, points]));

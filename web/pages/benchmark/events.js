@@ -26,7 +26,9 @@ const KINDS = {
  */
 export async function loadEvents(entries, query) {
   const { project, benchmark } = entries[0].series;
-  const oneOfEachDevice = [...new Map(entries.map(({ series }) => [series.device, series.id])).values()];
+  const oneOfEachDevice = [
+    ...new Map(entries.map(({ series }) => [series.device, series.id])).values(),
+  ];
   const [regressions, annotations, checkpoints, ...environments] = await Promise.all([
     get('regressions', { project, benchmark, kind: 'all', limit: 200 }),
     get('annotations', { project, benchmark }),
@@ -47,14 +49,34 @@ export async function loadEvents(entries, query) {
         time,
         kind: KINDS[kind][0],
         tone: KINDS[kind][1],
-        text: [kind !== 'machine' && worst.variant, ratio ? formatChange(ratio) : worst.status, subject && `“${subject}”`, `(${state})`].filter(Boolean).join(' '),
+        text: [
+          kind !== 'machine' && worst.variant,
+          ratio ? formatChange(ratio) : worst.status,
+          subject && `“${subject}”`,
+          `(${state})`,
+        ]
+          .filter(Boolean)
+          .join(' '),
         address: href(['regressions', id]),
       })),
     ...notes.map(({ time, text }) => ({ time, text, kind: 'Note', tone: 'muted' })),
-    ...kept.map(({ time, text, commit }) => ({ time, text, commit, kind: 'Checkpoint', tone: 'accent' })),
-    ...changes.map(({ time, differences }) => ({ time, text: differences.join('; '), kind: 'Environment', tone: 'warn' })),
+    ...kept.map(({ time, text, commit }) => ({
+      time,
+      text,
+      commit,
+      kind: 'Checkpoint',
+      tone: 'accent',
+    })),
+    ...changes.map(({ time, differences }) => ({
+      time,
+      text: differences.join('; '),
+      kind: 'Environment',
+      tone: 'warn',
+    })),
   ];
-  const first = entries.flatMap(({ tracked }) => tracked).reduce((least, { time }) => Math.min(least, Date.parse(time)), Infinity);
+  const first = entries
+    .flatMap(({ tracked }) => tracked)
+    .reduce((least, { time }) => Math.min(least, Date.parse(time)), Infinity);
   const last = Date.parse(query.get('to') ?? '') || Infinity;
   return [...new Map(events.map((event) => [formatDay(event.time) + event.text, event])).values()]
     .filter(({ time }) => Date.parse(time) >= first && Date.parse(time) < last)
@@ -73,7 +95,9 @@ export function eventList(events) {
         'span',
         {},
         h('span', { class: 'detail' }, `${formatDay(time)} · ${kind} `),
-        address ? h('a', { href: address, 'data-key': `event-${i}` }, userText(text, 120)) : userText(text, 120),
+        address
+          ? h('a', { href: address, 'data-key': `event-${i}` }, userText(text, 120))
+          : userText(text, 120),
       ),
     ),
   );

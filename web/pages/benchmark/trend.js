@@ -37,7 +37,10 @@ export async function trendCard(view, entries) {
   const hidden = hiddenSeries(query);
   const lines = tracked
     .filter(({ series }) => !hidden.includes(series.id))
-    .map((entry) => ({ ...entry, points: entry.tracked.filter((point) => !branch || point.branch === branch) }));
+    .map((entry) => ({
+      ...entry,
+      points: entry.tracked.filter((point) => !branch || point.branch === branch),
+    }));
   const points = lines.flatMap((line) => line.points);
   const values = points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
   const canLog = values.every((value) => value > 0);
@@ -51,7 +54,9 @@ export async function trendCard(view, entries) {
     isZoomed && linkButton(hrefWith({ from: null, to: null }), 'Reset zoom'),
     branches.length > 1 && branchChooser(branches, branch),
     !asTable && choice('Along', 'x', ['Commit', 'Date'], byDate ? 'date' : 'commit'),
-    !asTable && unit === 'ns' && choice('Show', 'y', ['Time', 'Throughput'], asRate ? 'throughput' : 'time'),
+    !asTable &&
+      unit === 'ns' &&
+      choice('Show', 'y', ['Time', 'Throughput'], asRate ? 'throughput' : 'time'),
     !asTable && canLog && choice('Scale', 'scale', ['Linear', 'Log'], log ? 'log' : 'linear'),
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
@@ -60,7 +65,13 @@ export async function trendCard(view, entries) {
   const description = `Trend of ${metric} by variant. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
-      ? trendChart(view, { description, log, byDate, events, ...(asRate ? asThroughput(lines) : { lines, unit }) })
+      ? trendChart(view, {
+          description,
+          log,
+          byDate,
+          events,
+          ...(asRate ? asThroughput(lines) : { lines, unit }),
+        })
       : emptyState('h3', 'Nothing to draw', 'None of the chosen series has a result that is OK.');
   return card(
     { title: 'Trend', note: note(entries[0], asTable ? [] : points, asRate), controls },
@@ -79,7 +90,12 @@ function asThroughput(lines) {
   const converted = lines.map((line) => {
     /** @param {number | null} time */
     const rate = (time) => time && (hasBytes ? Number(line.series.latest.bytes) : 1e9) / time;
-    const points = line.points.map((point) => ({ ...point, value: rate(point.value), low: rate(point.high), high: rate(point.low) }));
+    const points = line.points.map((point) => ({
+      ...point,
+      value: rate(point.value),
+      low: rate(point.high),
+      high: rate(point.low),
+    }));
     return { ...line, points };
   });
   return { lines: converted, unit: hasBytes ? 'GB/s' : 'calls/s' };
@@ -98,7 +114,11 @@ function defaultScale(values) {
  */
 function note({ series }, drawn, asRate) {
   const direction = series.higher_is_better || asRate ? 'higher' : 'lower';
-  const metric = asRate ? 'Throughput' : series.metric === 'time' ? 'Time' : shorten(series.metric, 40);
+  const metric = asRate
+    ? 'Throughput'
+    : series.metric === 'time'
+      ? 'Time'
+      : shorten(series.metric, 40);
   const crosses = drawn.some(({ status }) => isFailing(status)) ? ' ✕ marks a failure.' : '';
   return `${metric}; ${direction} is better.${crosses}${drawn.length > 1 ? ' Drag to zoom.' : ''}`;
 }

@@ -37,11 +37,21 @@ const COLUMNS = [
   {
     title: 'Recent change',
     kind: 'number',
-    cell: ({ recent }) => h('span', { class: 'trending' }, sparkline(recent), h('span', {}, formatChange(recentChange(recent)))),
+    cell: ({ recent }) =>
+      h(
+        'span',
+        { class: 'trending' },
+        sparkline(recent),
+        h('span', {}, formatChange(recentChange(recent))),
+      ),
   },
   { title: 'Series', kind: 'number', cell: ({ series }) => formatNumber(series) },
   { title: 'Last result', kind: 'number', cell: ({ last_time }) => age(last_time) },
-  { title: 'Devices', kind: 'wide', cell: ({ devices }) => h('span', { class: 'detail' }, userText(devices.join(', '), 70)) },
+  {
+    title: 'Devices',
+    kind: 'wide',
+    cell: ({ devices }) => h('span', { class: 'detail' }, userText(devices.join(', '), 70)),
+  },
 ];
 
 /** @param {Benchmark} benchmark */
@@ -62,10 +72,13 @@ function status({ wrong, crashed, missing, slower }) {
  * @returns {Promise<{items: Benchmark[], next: string | null}>}
  */
 async function load({ benchmarks, more_benchmarks, totals }, query) {
-  const filter = Object.fromEntries([...query].filter(([name, value]) => FILTERS.includes(name) && value));
+  const filter = Object.fromEntries(
+    [...query].filter(([name, value]) => FILTERS.includes(name) && value),
+  );
   if (Object.keys(filter).length > 0) return get('benchmarks', { ...filter, limit: PAGE });
   /** @type {Benchmark[]} */
-  const failing = totals.failing > 0 ? (await get('benchmarks', { status: 'failing', limit: PAGE })).items : [];
+  const failing =
+    totals.failing > 0 ? (await get('benchmarks', { status: 'failing', limit: PAGE })).items : [];
   const others = benchmarks.filter(({ id }) => !failing.some((one) => one.id === id));
   return { items: [...failing, ...others], next: more_benchmarks };
 }
@@ -82,17 +95,45 @@ export async function benchmarksCard(overview, query) {
     heading: totals.projects.length > 1 && userText(project),
     rows: members,
   }));
-  const projects = [{ value: '', label: 'All' }, ...totals.projects.map((value) => ({ value, label: value }))];
-  const statuses = [{ value: '', label: 'All' }, { value: 'failing', label: 'Failing' }];
+  const projects = [
+    { value: '', label: 'All' },
+    ...totals.projects.map((value) => ({ value, label: value })),
+  ];
+  const statuses = [
+    { value: '', label: 'All' },
+    { value: 'failing', label: 'Failing' },
+  ];
   const controls = [
     searchBox('Search benchmarks', query),
-    totals.projects.length > 1 && dropdown({ label: 'Project', parameter: 'project', options: projects, selected: query.get('project') ?? '' }),
-    segmented({ label: 'Status', parameter: 'status', options: statuses, selected: query.get('status') ?? '' }),
+    totals.projects.length > 1 &&
+      dropdown({
+        label: 'Project',
+        parameter: 'project',
+        options: projects,
+        selected: query.get('project') ?? '',
+      }),
+    segmented({
+      label: 'Status',
+      parameter: 'status',
+      options: statuses,
+      selected: query.get('status') ?? '',
+    }),
   ];
   return card(
-    { title: 'Benchmarks', note: 'The line is of a series that has slowed down, or else of the first.', controls },
-    rows.length > 0 ? groupedTable(COLUMNS, groups) : emptyState('h3', 'Nothing matches', 'No benchmark passes these filters.'),
-    next && h('p', { class: 'card-footer' }, h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Next page')),
+    {
+      title: 'Benchmarks',
+      note: 'The line is of a series that has slowed down, or else of the first.',
+      controls,
+    },
+    rows.length > 0
+      ? groupedTable(COLUMNS, groups)
+      : emptyState('h3', 'Nothing matches', 'No benchmark passes these filters.'),
+    next &&
+      h(
+        'p',
+        { class: 'card-footer' },
+        h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Next page'),
+      ),
   );
 }
 

@@ -1,0 +1,228 @@
+#include "trace/trace.h"
+
+Trace *trace_new(void)
+{
+    Trace *trace = g_new(Trace, 1);
+    *trace = (Trace){
+        .ranges = g_array_new(false, false, sizeof(TraceRange)),
+        .calls = g_array_new(false, false, sizeof(TraceCall)),
+        .work = g_array_new(false, false, sizeof(TraceWork)),
+        .notes = g_array_new(false, false, sizeof(TraceNote)),
+        .names = g_string_chunk_new(4096),
+        .problems = json_object_new_array(),
+    };
+    return trace;
+}
+
+void trace_free(Trace *trace)
+{
+    g_array_unref(trace->ranges);
+    g_array_unref(trace->calls);
+    g_array_unref(trace->work);
+    g_array_unref(trace->notes);
+    g_string_chunk_free(trace->names);
+    json_object_put(trace->problems);
+    g_free(trace);
+}
+
+void trace_add_problem(Trace *trace, const char *format, ...)
+{
+    enum { MAX_PROBLEMS = 10 };
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *problem = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (json_length(trace->problems) < MAX_PROBLEMS) {
+        json_append_format(trace->problems, "%s", problem);
+    }
+}
+
+static int order(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_intervals(const void *left, const void *right)
+{
+    return order(((const Interval *)left)->start, ((const Interval *)right)->start);
+}
+
+uint64_t intervals_merge(GArray *intervals)
+{
+    g_array_sort(intervals, compare_intervals);
+    Interval *kept = (void *)intervals->data;
+    guint count = 0;
+    uint64_t covered = 0;
+    TRACE_EACH(const Interval, next, intervals)
+    {
+        if (count == 0 || next->start > kept[count - 1].end) {
+            covered += next->end - next->start;
+            kept[count++] = *next;
+        } else if (next->end > kept[count - 1].end) {
+            covered += next->end - kept[count - 1].end;
+            kept[count - 1].end = next->end;
+        }
+    }
+    g_array_set_size(intervals, count);
+    return covered;
+}
+
+static uint64_t correlation_key(uint64_t thread, uint32_t correlation)
+{
+    return TRACE_THREAD(TRACE_PROCESS(thread), correlation);
+}
+
+static int compare_correlations(const void *left, const void *right)
+{
+    const TraceCall *a = left;
+    const TraceCall *b = right;
+    return order(correlation_key(a->thread, a->correlation),
+                 correlation_key(b->thread, b->correlation));
+}
+
+static int compare_call_starts(const void *left, const void *right)
+{
+    return order(((const TraceCall *)left)->start, ((const TraceCall *)right)->start);
+}
+
+static int compare_launches(const void *left, const void *right)
+{
+    const TraceWork *a = left;
+    const TraceWork *b = right;
+    return a->launched != b->launched ? order(a->launched, b->launched)
+                                      : order(a->is.start, b->is.start);
+}
+
+/* A runtime call and the driver call beneath it share an id. The program made the first. */
+static void drop_nested_calls(GArray *calls)
+{
+    TraceCall *kept = (void *)calls->data;
+    guint count = 0;
+    TRACE_EACH(const TraceCall, call, calls)
+    {
+        if (count == 0 || compare_correlations(&kept[count - 1], call) != 0) {
+            kept[count++] = *call;
+        } else if (g_str_has_prefix(call->name, "cuda")) {
+            kept[count - 1] = *call;
+        }
+    }
+    g_array_set_size(calls, count);
+}
+
+static void find_launches(Trace *trace)
+{
+    g_array_sort(trace->calls, compare_correlations);
+    drop_nested_calls(trace->calls);
+    TRACE_EACH(TraceWork, work, trace->work)
+    {
+        const TraceCall wanted = {.thread = work->thread, .correlation = work->is.correlation};
+        guint index;
+        const TraceCall *call =
+            g_array_binary_search(trace->calls, &wanted, compare_correlations, &index)
+                ? &g_array_index(trace->calls, TraceCall, index)
+                : NULL;
+        work->thread = call ? call->thread : work->thread;
+        work->launched = call ? call->start : work->is.start;
+    }
+    g_array_sort(trace->calls, compare_call_starts);
+    g_array_sort(trace->work, compare_launches);
+}
+
+/* A thread's launches, with the GPU time up to each; and its pushed ranges that have no parent yet.
+ */
+typedef struct {
+    uint64_t id;
+    GArray *launches; /* Interval: the time, and the sum */
+    GPtrArray *orphans;
+} Lane;
+
+static void lane_free(void *data)
+{
+    Lane *lane = data;
+    g_array_unref(lane->launches);
+    g_ptr_array_unref(lane->orphans);
+    g_free(lane);
+}
+
+static Lane *find_lane(GHashTable *lanes, uint64_t id)
+{
+    Lane *lane = g_hash_table_lookup(lanes, &id);
+    if (!lane) {
+        lane = g_new(Lane, 1);
+        *lane = (Lane){id, g_array_new(false, false, sizeof(Interval)), g_ptr_array_new()};
+        g_hash_table_insert(lanes, &lane->id, lane);
+    }
+    return lane;
+}
+
+static uint64_t launched_before(const Lane *lane, uint64_t time)
+{
+    guint low = 0;
+    for (guint high = lane->launches->len; low < high;) {
+        const guint middle = low + (high - low) / 2;
+        if (g_array_index(lane->launches, Interval, middle).start < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low ? g_array_index(lane->launches, Interval, low - 1).end : 0;
+}
+
+static void add_launch(Lane *lane, const TraceWork *work)
+{
+    const GArray *launches = lane->launches;
+    const uint64_t before =
+        launches->len ? g_array_index(launches, Interval, launches->len - 1).end : 0;
+    const Interval launch = {work->launched, before + work_duration(work)};
+    g_array_append_val(lane->launches, launch);
+}
+
+/* Children end first, so they are the orphans that began after it. Domains nest apart, as in nsys.
+ */
+static void adopt_children(Lane *lane, TraceRange *range)
+{
+    enum { MAX_PASSED = 256 };
+    GPtrArray *orphans = lane->orphans;
+    for (guint i = orphans->len, passed = 0; i-- > 0 && passed < MAX_PASSED;) {
+        TraceRange *child = orphans->pdata[i];
+        if (child->end <= range->start && child->start < range->start) {
+            break;
+        }
+        if (child->domain == range->domain && child->start >= range->start) {
+            child->parent = range->name;
+            range->self_time -= MIN(child->end - child->start, range->self_time);
+            g_ptr_array_remove_index(orphans, i);
+        } else {
+            passed++;
+        }
+    }
+    g_ptr_array_add(orphans, range);
+}
+
+void trace_link(Trace *trace)
+{
+    find_launches(trace);
+    g_autoptr(GHashTable) lanes =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, lane_free);
+    /* A started range belongs to no thread, and gets what its whole process launched. */
+    TRACE_EACH(const TraceWork, work, trace->work)
+    {
+        const uint64_t process = TRACE_THREAD(TRACE_PROCESS(work->thread), 0);
+        add_launch(find_lane(lanes, process), work);
+        if (work->thread != process) {
+            add_launch(find_lane(lanes, work->thread), work);
+        }
+    }
+    TRACE_EACH(TraceRange, range, trace->ranges)
+    {
+        Lane *lane =
+            find_lane(lanes, range->is_started ? TRACE_THREAD(TRACE_PROCESS(range->thread), 0)
+                                               : range->thread);
+        range->gpu_time = launched_before(lane, range->end) - launched_before(lane, range->start);
+        range->self_time = range->end - range->start;
+        if (!range->is_started) {
+            adopt_children(lane, range);
+        }
+    }
+}

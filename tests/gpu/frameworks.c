@@ -1,0 +1,56 @@
+#include "frameworks.h"
+
+#include <math.h>
+#include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+
+enum verdict trace_agrees_with_torch(const struct product *product, const char *framework,
+                                     GString *detail)
+{
+    g_autofree char *script = g_build_filename(product->benchmarks, "frameworks.py", NULL);
+    g_autofree char *file = g_build_filename(product->data, "framework.json", NULL);
+    int status = -1;
+    if (product->is_simulated ||
+        !g_spawn_sync(NULL, (char **)WORDS("python3", script, framework, "profile", file), NULL,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                      &status, NULL) ||
+        status != 0) {
+        g_string_append_printf(detail, "It needs a real GPU, and a python3 that can run %s.",
+                               framework);
+        return UNAVAILABLE;
+    }
+    g_autoptr(json_object) theirs = json_object_from_file(file);
+    g_autoptr(outcome) ended =
+        product_command(product, NULL,
+                        WORDS("exec", framework, "--device", "0", "--range", "loop", "--",
+                              "python3", script, framework, "plain", file));
+    g_autoptr(json_object) ours = json_object_from_file(file);
+    json_object *result = expect_result(ended, "", "ok", detail);
+    json_object *kernel = item_of(result, "kernels", 0);
+    const double totals = number_of(kernel, "total") / number_of(theirs, "total");
+    const double times = number_of(ours, "seconds") / number_of(theirs, "seconds");
+    g_string_append_printf(
+        detail,
+        "%.0f launches against %.0f; kernel total %.3f, and loop time %.3f, of torch.profiler's.",
+        number_of(kernel, "count"), number_of(theirs, "count"), totals, times);
+    return number_of(kernel, "count") == number_of(theirs, "count") && fabs(totals - 1) <= 0.02 &&
+                   times <= 1.02
+               ? PASS
+               : FAIL;
+}
+
+enum verdict counters_are_read(const struct product *product, const char *benchmark,
+                               GString *detail)
+{
+    g_autoptr(outcome) ended = product_run(
+        product, NULL, benchmark, WORDS("--counters", "--variant", "plain", "--max-time", "0.02"));
+    json_object *result = expect_result(ended, "plain", "ok", detail);
+    json_object *counters = NULL;
+    if (json_object_object_get_ex(result, "counters", &counters) && counters) {
+        g_string_append(detail, json_object_to_json_string(counters));
+        return number_of(counters, "active_threads") > 0 ? PASS : FAIL;
+    }
+    g_string_append(detail, text_of(result, "notes"));
+    return strstr(text_of(result, "notes"), "not permitted") ? UNAVAILABLE : FAIL;
+}
