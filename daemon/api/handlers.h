@@ -31,4 +31,7 @@ Handler list_regressions, get_regression, post_regression_state, post_mute, post
 /* watch_handlers.c */
 Handler list_watches, get_watch, post_watch, remove_watch;
 
+/* study_handlers.c */
+Handler get_study, post_prediction;
+
 #endif

@@ -73,5 +73,7 @@ const Route routes[] = {
     {"POST", "/api/v1/annotations/{id}/remove", remove_annotation, ROLE_RUN, SHARED_STORE},
     {"POST", "/api/v1/benchmarks/rename", post_rename, ROLE_RUN, SHARED_STORE},
     {"POST", "/api/v1/detect", post_detect, ROLE_RUN, SHARED_STORE},
+    {"GET", "/api/v1/study", get_study, ROLE_NONE, SHARED_STORE},
+    {"POST", "/api/v1/predictions", post_prediction, ROLE_RUN, SHARED_STORE},
     {0},
 };

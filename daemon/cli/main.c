@@ -4,14 +4,15 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-    &run_command,          &exec_command,       &compare_command,     &noise_command,
-    &opt_start_command,    &opt_try_command,    &opt_status_command,  &opt_restore_command,
-    &opt_approve_command,  &opt_review_command, &opt_note_command,    &opt_extend_command,
-    &opt_report_command,   &gate_command,       &watch_add_command,   &watch_run_command,
-    &watch_remove_command, &watch_command,      &regressions_command, &triage_command,
-    &mute_command,         &exclude_command,    &annotate_command,    &rename_command,
-    &detect_command,       &import_command,     &export_command,      &notify_test_command,
-    &notify_list_command,  &serve_command,      &demo_command,        &doctor_command,
+    &run_command,         &exec_command,         &compare_command,    &noise_command,
+    &study_command,       &opt_start_command,    &opt_try_command,    &opt_status_command,
+    &opt_restore_command, &opt_approve_command,  &opt_review_command, &opt_note_command,
+    &opt_extend_command,  &opt_report_command,   &gate_command,       &watch_add_command,
+    &watch_run_command,   &watch_remove_command, &watch_command,      &regressions_command,
+    &triage_command,      &mute_command,         &exclude_command,    &annotate_command,
+    &rename_command,      &detect_command,       &import_command,     &export_command,
+    &notify_test_command, &notify_list_command,  &serve_command,      &demo_command,
+    &doctor_command,
 };
 
 static const Option common_options[] = {

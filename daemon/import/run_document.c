@@ -22,6 +22,7 @@ static const Field run_fields[] = {
 /* Kept as they are, beside the columns. */
 static const Field detail_fields[] = {
     {.name = "statistic", .type = FIELD_NAME},
+    {.name = "twin", .type = FIELD_NAME},
     {.name = "selector", .type = FIELD_NAME},
     {.name = "check", .type = FIELD_CHOICE, .choices = "passed failed unchecked"},
     {.name = "kernels", .type = FIELD_LIST},

@@ -208,6 +208,9 @@ static void add_link_flags(const Builder *builder, GPtrArray *command)
         }
     }
     add_each(command, "-l", json_get(builder->recipe, "libraries"));
+    if (builder->commands[LANGUAGE_CUDA]) {
+        add_each(command, "-l", json_get(builder->recipe, "gpulibraries"));
+    }
     g_autofree char *toolkit = toolkit_library_directory("libcudart.so");
     if (toolkit) {
         add_library_directory(command, toolkit);

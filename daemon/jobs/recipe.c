@@ -3,13 +3,10 @@
 #include "base/files.h"
 
 const Field recipe_fields[] = {
-    {.name = "sources", .type = FIELD_NAMES},
-    {.name = "includes", .type = FIELD_NAMES},
-    {.name = "libraries", .type = FIELD_NAMES},
-    {.name = "cflags", .type = FIELD_NAMES},
-    {.name = "nvccflags", .type = FIELD_NAMES},
-    {.name = "ldflags", .type = FIELD_NAMES},
-    {0},
+    {.name = "sources", .type = FIELD_NAMES},   {.name = "includes", .type = FIELD_NAMES},
+    {.name = "libraries", .type = FIELD_NAMES}, {.name = "gpulibraries", .type = FIELD_NAMES},
+    {.name = "cflags", .type = FIELD_NAMES},    {.name = "nvccflags", .type = FIELD_NAMES},
+    {.name = "ldflags", .type = FIELD_NAMES},   {0},
 };
 
 static bool read_directive(Json *recipe, const char *directive, GError **error)
@@ -20,7 +17,7 @@ static bool read_directive(Json *recipe, const char *directive, GError **error)
     if (!list || !g_utf8_validate(directive, -1, NULL)) {
         return fail(error, ERROR_INPUT,
                     "expected `// warptrend: NAME = WORDS`, where NAME is sources, includes, "
-                    "libraries, cflags, nvccflags or ldflags");
+                    "libraries, gpulibraries, cflags, nvccflags or ldflags");
     }
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) split_error = NULL;

@@ -231,6 +231,17 @@ static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared)
     return unless_ok(call(tester, "surprise", unseen, call_timeout(tester->job)));
 }
 
+/* Or an attempt could win by moving its work there. */
+static void add_conversion_to_samples(Json *timed)
+{
+    const double conversion = json_number_or(json_get(timed, "phases"), "conversion", 0);
+    g_autoptr(Json) samples = json_object_get(json_get(timed, "samples"));
+    Json *sums = json_add_array(timed, "samples");
+    JSON_EACH (sample, samples) {
+        json_append(sums, json_new_number(json_object_get_double(sample) + conversion));
+    }
+}
+
 static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
 {
     g_autoptr(Json) request = json_object_new_object();
@@ -245,6 +256,9 @@ static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
     }
     if (failure) {
         return failure;
+    }
+    if (g_str_has_prefix(json_text_or(tester->job->request, "kind", ""), "opt-")) {
+        add_conversion_to_samples(timed);
     }
     if (json_text(timed, "disturbance")) {
         json_set_text(timed, "status", "disturbed");
@@ -307,7 +321,7 @@ static void add_measurements(const Tester *tester, Json *entry, const Json *outc
                              const Json *prepared)
 {
     static const char *const keys[] = {"samples", "phases", "kernels", "ranges",
-                                       "notes",   "clocks", "batch"};
+                                       "notes",   "clocks", "batch",   "twin"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         json_copy(entry, outcome, keys[i]);
     }

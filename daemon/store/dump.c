@@ -19,6 +19,7 @@ const char *const dumped_tables[] = {
     "annotations",
     "exclusions",
     "settings",
+    "predictions",
     NULL,
 };
 

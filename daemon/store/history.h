@@ -8,6 +8,7 @@ typedef struct {
     int64_t result;
     int64_t run;
     int64_t time;
+    int64_t position;
     double value; /* NaN unless it is ok */
     bool has_failed;
     const char *commit; /* may be NULL */

@@ -255,6 +255,37 @@ static bool add_campaign(const Demo *demo, GError **error)
     return true;
 }
 
+static bool add_ceilings(const Demo *demo, const Json *device, GError **error)
+{
+    const double work = 1e9;
+    g_autoptr(Json) run = json_object_new_object();
+    json_set_text(run, "project", PROJECT);
+    json_set_text(run, "device", json_text(device, "name"));
+    json_set(run, "time", time_to_json(demo->last_night));
+    Json *results = json_add_array(run, "results");
+    const struct {
+        const char *limit;
+        const char *work;
+        double time;
+    } limits[] = {
+        {"read", "bytes", work / json_number(device, "bandwidth")},
+        {"fma", "flops", work / json_number(device, "flops")},
+        {"launch", NULL, json_number(device, "latency")},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        Json *result = json_append_object(results);
+        json_set_text(result, "benchmark", "ceilings");
+        json_set_text(json_add_object(result, "params"), "limit", limits[i].limit);
+        json_set_text(result, "unit", "ns");
+        json_set_number(result, "value", limits[i].time);
+        if (limits[i].work) {
+            json_set_number(result, limits[i].work, work);
+        }
+    }
+    g_autoptr(Json) receipt = store_add_run(demo->store, run, 0, error);
+    return receipt != NULL;
+}
+
 static bool play(const Demo *demo, GError **error)
 {
     int64_t job;
@@ -266,6 +297,11 @@ static bool play(const Demo *demo, GError **error)
             if (!add_run(demo, device, night, night == NIGHTS - 1 ? job : 0, error)) {
                 return false;
             }
+        }
+    }
+    JSON_EACH (device, json_get(demo->script, "devices")) {
+        if (!add_ceilings(demo, device, error)) {
+            return false;
         }
     }
     /* The script's events are in the order of their nights, and so of their regressions' ids. */

@@ -39,6 +39,7 @@ typedef struct {
     size_t outputs_size;
     double bytes;
     double flops;
+    const char *twin;
     uint64_t random;
     bool is_declaring;
     OutcomeKind failure_kind; /* what wt_fail means in the function that is running */

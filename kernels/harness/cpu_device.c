@@ -78,10 +78,14 @@ static void reset(const Subject *subject, wt_role role, int set)
     }
 }
 
-static void load(const Subject *subject, int set)
+static bool load(Subject *subject, int set, Outcome *outcome)
 {
     reset(subject, WT_ROLE_SCRATCH, set);
     reset(subject, WT_ROLE_INPUT, set);
+    if (subject->converter) {
+        reset(subject, WT_ROLE_INOUT, set);
+    }
+    return subject_convert(subject, outcome);
 }
 
 static void reset_outputs(const Subject *subject, int set)
@@ -207,7 +211,9 @@ static bool keep_outputs(const Subject *subject, Outcome *outcome)
 static bool cpu_call_once(Subject *subject, int set, bool keep, double *nanoseconds,
                           Outcome *outcome)
 {
-    load(subject, set);
+    if (!load(subject, set, outcome)) {
+        return false;
+    }
     *nanoseconds = time_batch(subject, set, 1);
     return case_succeeded(&subject->c, outcome) && (!keep || keep_outputs(subject, outcome));
 }
@@ -259,7 +265,9 @@ static bool cpu_sample(Subject *subject, Sampler *sampler, Profile *profile, int
     json_set_int(reply, "batch", (int64_t)calls);
     for (int set = 0; !sampler_is_done(sampler); set = (set + 1) % INPUT_SETS) {
         const uint64_t start = monotonic_ns();
-        load(subject, set);
+        if (!load(subject, set, outcome)) {
+            return false;
+        }
         *last_set = set;
         const uint64_t load_time = monotonic_ns() - start;
         if (call_ns < self_warming_ns) {

@@ -285,3 +285,14 @@ void wt_check_case(wt_run *run, const char *label, const char *params)
     }
     json_set_text(case_of(run)->check_cases, label, params);
 }
+
+void wt_twin(wt_run *run, const char *variant)
+{
+    if (!may_declare(run, "WT_TWIN")) {
+        return;
+    }
+    if (!module_find_variant(case_of(run)->benchmark->benchmark, variant)) {
+        wt_fail(run, "the twin %s is not a variant", variant);
+    }
+    case_of(run)->twin = variant;
+}

@@ -14,6 +14,7 @@ typedef struct {
     size_t flush_size;
     size_t persisting_l2_size; /* before any variant ran */
     void *sets[INPUT_SETS];    /* copies of the exchange's */
+    double allocation_time;
     double upload_time;
     double readback_time;
 } Gpu;

@@ -32,11 +32,17 @@ bool gpu_allocate(Subject *subject, Outcome *outcome)
     Case *c = &subject->c;
     c->run.stream = gpu.stream;
     gpu.readback_time = INFINITY;
+    const uint64_t start = monotonic_ns();
     /* One allocation each, so that compute-sanitizer sees an overrun. */
     for (size_t i = 0; i < c->buffer_count; i++) {
         Buffer *buffer = &c->buffers[i];
-        if (!allocate_on_device(&buffer->memory, buffer->size, outcome) ||
-            !poison(buffer, 0, outcome)) {
+        if (!allocate_on_device(&buffer->memory, buffer->size, outcome)) {
+            return false;
+        }
+    }
+    gpu.allocation_time = (double)(monotonic_ns() - start);
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        if (!poison(&c->buffers[i], 0, outcome)) {
             return false;
         }
     }

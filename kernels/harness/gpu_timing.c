@@ -18,6 +18,7 @@ static const double warm_up_share_of_time = 0.1;
 typedef struct {
     Iteration iterations[MAX_BATCH];
     double times[MAX_BATCH];
+    double round_trips[MAX_BATCH];
     size_t count;
 } Batch;
 
@@ -48,23 +49,32 @@ static bool prepare_cache(Subject *subject, int set, bool may_call, Iteration *i
     return !may_call || warm_cache(subject, set, iteration, outcome);
 }
 
+/* The outputs are loaded again after a conversion, so that it cannot give the answer. */
+static bool load(Subject *subject, int set, Outcome *outcome)
+{
+    return gpu_load(subject, set, false, outcome) &&
+           (!subject->converter ||
+            (subject_convert(subject, outcome) && gpu_load(subject, set, true, outcome))) &&
+           gpu_finish(outcome);
+}
+
 static bool iterate(Subject *subject, int set, bool is_sample, Batch *batch, Outcome *outcome)
 {
     Iteration *iteration = &batch->iterations[batch->count];
     double *time = &batch->times[batch->count++];
     *iteration = (Iteration){0};
     /* The whole device is idle first, so that no stream of the variant can race the loading. */
-    if (!gpu_load(subject, set, false, outcome) || !gpu_finish(outcome) ||
+    if (!load(subject, set, outcome) ||
         !prepare_cache(subject, set, is_sample, iteration, outcome) || !gpu_finish(outcome)) {
         return false;
     }
-    if (gpu.cupti) {
-        return call_variant(subject, iteration, outcome) && gpu_finish(outcome);
+    if ((!gpu.cupti && !gpu_succeeded(gpu.cuda->record_start(), outcome)) ||
+        !call_variant(subject, iteration, outcome) ||
+        (!gpu.cupti && !gpu_succeeded(gpu.cuda->record_stop(), outcome)) || !gpu_finish(outcome)) {
+        return false;
     }
-    return gpu_succeeded(gpu.cuda->record_start(), outcome) &&
-           call_variant(subject, iteration, outcome) &&
-           gpu_succeeded(gpu.cuda->record_stop(), outcome) && gpu_finish(outcome) &&
-           gpu_succeeded(gpu.cuda->recorded_time(time), outcome);
+    batch->round_trips[batch->count - 1] = (double)(probe_now() - iteration->called);
+    return gpu.cupti || gpu_succeeded(gpu.cuda->recorded_time(time), outcome);
 }
 
 static bool ran_on_gpu(const Case *c, const Iteration *iteration, Outcome *outcome)
@@ -155,6 +165,7 @@ static bool run_batch(Subject *subject, Batch *batch, Sampler *sampler, Profile 
 typedef struct {
     double submit[MAX_SAMPLES];
     double kernel[MAX_SAMPLES];
+    double round_trip[MAX_SAMPLES];
     double min_sm_mhz;
     double max_sm_mhz;
     double memory_mhz;
@@ -183,11 +194,13 @@ static void watch(Conditions *conditions)
 static void report(Conditions *conditions, size_t count, Json *reply)
 {
     Json *phases = json_add_object(reply, "phases");
+    json_set_number(phases, "allocation", gpu.allocation_time);
     json_set_number(phases, "upload", gpu.upload_time);
     json_set_number(phases, "submit", statistics_median(conditions->submit, count));
     json_set_number(phases, "kernel",
                     gpu.cupti ? statistics_median(conditions->kernel, count) : NAN);
     json_set_number(phases, "readback", gpu.readback_time);
+    json_set_number(phases, "round_trip", statistics_median(conditions->round_trip, count));
     Json *clocks = json_add_object(reply, "clocks");
     json_set_number(clocks, "min_sm_mhz", conditions->min_sm_mhz);
     json_set_number(clocks, "max_sm_mhz", conditions->max_sm_mhz);
@@ -229,6 +242,7 @@ static bool gpu_sample(Subject *subject, Sampler *sampler, Profile *profile, int
             const Iteration *iteration = &batch.iterations[i];
             conditions.submit[sampler->count] = (double)(iteration->returned - iteration->called);
             conditions.kernel[sampler->count] = (double)iteration->kernel_time;
+            conditions.round_trip[sampler->count] = batch.round_trips[i];
             conditions.used_side_stream |= iteration->used_side_stream;
             sampler_add(sampler, batch.times[i]);
         }
@@ -246,7 +260,7 @@ typedef struct {
 static bool reset_pass(void *context)
 {
     const Pass *pass = context;
-    return gpu_load(pass->subject, 0, false, pass->outcome) && gpu_finish(pass->outcome) &&
+    return load(pass->subject, 0, pass->outcome) &&
            prepare_cache(pass->subject, 0, true, &(Iteration){0}, pass->outcome) &&
            gpu_finish(pass->outcome);
 }

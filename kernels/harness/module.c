@@ -42,7 +42,7 @@ bool hook_is_variant(const wt_hook *hook)
 static bool hook_needs_variant(const wt_hook *hook)
 {
     return hook->kind == WT_HOOK_CONFIGURE || hook->kind == WT_HOOK_SETUP ||
-           hook->kind == WT_HOOK_TEARDOWN;
+           hook->kind == WT_HOOK_TEARDOWN || hook->kind == WT_HOOK_CONVERT;
 }
 
 static bool check_hook(const wt_hook *hook, Outcome *outcome)
@@ -63,7 +63,8 @@ static bool check_hook(const wt_hook *hook, Outcome *outcome)
     }
     if (hook_needs_variant(hook) && !variant) {
         return fail(outcome, OUTCOME_INVALID,
-                    "%s configures, sets up or tears down %s, which is not one of its variants",
+                    "%s configures, sets up, converts for or tears down %s, which is not one of "
+                    "its variants",
                     name, hook->name);
     }
     return true;

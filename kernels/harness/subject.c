@@ -1,5 +1,6 @@
 #include "harness/subject.h"
 
+#include "analysis/statistics.h"
 #include "harness/gpu.h"
 
 #include <unistd.h>
@@ -13,6 +14,31 @@ static double last_median;
 static const wt_hook *variant_hook(wt_hook_kind kind)
 {
     return module_find(kind, subject.variant->benchmark, subject.variant->name);
+}
+
+bool subject_convert(Subject *own, Outcome *outcome)
+{
+    if (!own->converter) {
+        return true;
+    }
+    if (!device->finish(outcome)) {
+        return false;
+    }
+    const uint64_t start = monotonic_ns();
+    if (!case_call(&own->c, own->converter, OUTCOME_CRASHED, outcome) || !device->finish(outcome)) {
+        return false;
+    }
+    own->conversions[own->conversion_count++ % RECENT_CONVERSIONS] =
+        (double)(monotonic_ns() - start);
+    return true;
+}
+
+static void report_conversion(Json *reply)
+{
+    const size_t count = (size_t)wt_min((int64_t)subject.conversion_count, RECENT_CONVERSIONS);
+    Json *phases = json_get(reply, "phases");
+    json_set_number(phases ? phases : json_add_object(reply, "phases"), "conversion",
+                    statistics_median(subject.conversions, count));
 }
 
 bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome)
@@ -36,6 +62,8 @@ bool subject_open(Json *request, Json *reply, Outcome *outcome)
     if (!exchange_join(&subject.exchange, c, json_get(request, "layout"), outcome)) {
         return false;
     }
+    subject.converter = variant_hook(WT_HOOK_CONVERT);
+    subject.conversion_count = 0;
     is_allocated = true;
     if (!device->allocate(&subject, outcome)) {
         return false;
@@ -159,6 +187,10 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
         last_median = sampler_median(&sampler);
         sampler_report(&sampler, reply);
         profile_report(profile, reply);
+        if (subject.converter) {
+            report_conversion(reply);
+        }
+        json_set_text(reply, "twin", subject.c.twin);
         json_set_flag(reply, "looks_cached", looks_cached(first_sight));
         if (!looks_cached(first_sight)) {
             is_possible(outcome);

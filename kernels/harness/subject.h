@@ -6,11 +6,19 @@
 #include "harness/profile.h"
 #include "harness/sampler.h"
 
+enum { RECENT_CONVERSIONS = 32 };
+
 typedef struct {
     Case c;
     Exchange exchange;
     const wt_hook *variant;
+    const wt_hook *converter;               /* may be NULL */
+    double conversions[RECENT_CONVERSIONS]; /* their times */
+    size_t conversion_count;
 } Subject;
+
+/* Runs the converter, if there is one, on the inputs that were just loaded. */
+bool subject_convert(Subject *subject, Outcome *outcome);
 
 typedef struct {
     /* Sets each buffer's memory, poisoned. */

@@ -65,7 +65,8 @@ extern "C" {
 #define WT_OUTPUT(field, count) WT_BUFFER(field, WT_ROLE_OUTPUT, WT_TYPE_OF_(p->field), count)
 #define WT_INOUT(field, count) WT_BUFFER(field, WT_ROLE_INOUT, WT_TYPE_OF_(p->field), count)
 
-/* Working memory of any element type. Its contents are garbage when a call starts. */
+/* Working memory of any element type. When a call starts it is garbage, or what WT_CONVERT wrote.
+ */
 #define WT_SCRATCH(field, count) wt_scratch(run, #field, &p->field, sizeof *p->field, count)
 
 /* The general form, for a field that points to structs or vectors: `count` scalars of `type`. */
@@ -119,6 +120,14 @@ extern "C" {
 #define WT_TEARDOWN(name, variant)                                                                 \
     WT_HOOK_(WT_HOOK_TEARDOWN, name, #variant, wt_##name##_teardown_##variant)
 
+/* Optional. Puts the inputs into this variant's own layout, in its scratch. It runs whenever the
+ * inputs are new, and is timed apart. */
+#define WT_CONVERT(name, variant)                                                                  \
+    WT_HOOK_(WT_HOOK_CONVERT, name, #variant, wt_##name##_convert_##variant)
+
+/* In WT_CONFIGURE of a generic variant: names its hand-written twin, for the study. */
+#define WT_TWIN(variant) wt_twin(run, #variant)
+
 /* ---- The harness, as seen from those functions --------------------------------------------- */
 
 /* Allocated by the harness; later versions add fields at the end. */
@@ -150,6 +159,33 @@ WT_INLINE unsigned wt_blocks(int64_t items, int64_t per_block)
     }
     const int64_t blocks = items < 1 ? 1 : (items - 1) / per_block + 1;
     return blocks > INT32_MAX ? 0 : (unsigned)blocks;
+}
+
+#ifdef __CUDACC__
+/* This thread's index in a one-dimensional grid, and the number of threads in it. */
+static inline __device__ int64_t wt_thread()
+{
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+static inline __device__ int64_t wt_threads()
+{
+    return (int64_t)gridDim.x * blockDim.x;
+}
+
+/* Whether a CUDA call succeeded. If not, the variant fails with CUDA's words. */
+static inline bool wt_cuda_ok(wt_run *run, cudaError_t status)
+{
+    if (status != cudaSuccess) {
+        wt_fail(run, "%s", cudaGetErrorString(status));
+    }
+    return status == cudaSuccess;
+}
+#endif
+
+WT_INLINE int64_t wt_min(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
 }
 
 /* ---- 16-bit floats for C. CUDA code may use __half and __nv_bfloat16 instead. -------------- */
@@ -244,7 +280,8 @@ typedef enum wt_hook_kind {
     WT_HOOK_GPU_VARIANT,
     WT_HOOK_CONFIGURE,
     WT_HOOK_SETUP,
-    WT_HOOK_TEARDOWN
+    WT_HOOK_TEARDOWN,
+    WT_HOOK_CONVERT
 } wt_hook_kind;
 
 typedef struct wt_hook {
@@ -269,6 +306,7 @@ void wt_tolerance(wt_run *run, const char *name, double relative, double absolut
 void wt_length(wt_run *run, const char *name, const char *length_name);
 void wt_unordered(wt_run *run, const char *name);
 void wt_check_case(wt_run *run, const char *label, const char *params);
+void wt_twin(wt_run *run, const char *variant);
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,7 @@ import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureStore, measureTraceImport } from './store.js';
+import { measureSuite } from './suite.js';
 import { measureTracing } from './tracing.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
@@ -19,6 +20,7 @@ const TOPICS = {
   import: { title: 'Importing a trace', measure: measureTraceImport },
   dashboard: { title: 'The dashboard', measure: measureDashboard },
   tracing: { title: 'Tracing', measure: measureTracing },
+  suite: { title: 'The suite on the CPU', measure: measureSuite },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 

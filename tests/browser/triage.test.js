@@ -24,6 +24,7 @@ for (const [name, screen] of Object.entries({
         '#/regressions/5',
         '#/compare?a=run:326&b=run:329',
         '#/jobs',
+        '#/benchmarks/kernels/stencil?view=studies',
         '#/campaigns?q=tiling',
       ]) {
         await dashboard.open(hash);

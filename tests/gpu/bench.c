@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report.h"
+#include "suite.h"
 
 #define NCU_RELATIVE_LIMIT 0.01
 #define NCU_ABSOLUTE_LIMIT_NS 500
@@ -151,6 +152,12 @@ static const struct check TARGETS[] = {
     {"Within 1% or 0.5 µs of ncu", agrees_with_ncu, "scale"},
     {"Medians of ten fresh processes within 0.5%", repeats_across_processes, "scale"},
     {"At most 0.5 s a case after start-up", cases_are_quick, "plain"},
+    {"sum within 3% of CUB", keeps_up_with_library, "sum cub 1.03 n=67108864"},
+    {"filter within 3% of CUB", keeps_up_with_library, "filter cub 1.03 n=16777216"},
+    {"spmv within 10% of cuSPARSE", keeps_up_with_library,
+     "spmv cusparse 1.1 n=1048576 per_row=32 skew=none"},
+    {"l2_batch at 85% of the ceiling", nears_the_ceiling, "l2_batch"},
+    {"stencil at 85% of the ceiling", nears_the_ceiling, "stencil"},
 };
 
 int main(int argc, char **argv)

@@ -16,6 +16,16 @@
 
 #define SANITIZER_EXIT_CODE 99
 #define SMALL_SIZE "n=1000"
+#define REST_OF_SUITE                                                                              \
+    "filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles text_udf "    \
+    "ceilings"
+
+/* On the stand-ins, whose kernels another test checks, the first will do. */
+static char **split_names(const struct product *product, const char *names)
+{
+    g_autofree char *first = g_strndup(names, strcspn(names, " "));
+    return g_strsplit(product->is_simulated ? first : names, " ", -1);
+}
 
 static enum verdict verdict_of(bool passed)
 {
@@ -73,6 +83,18 @@ static enum verdict variants_are_correct(const struct product *product, const ch
     return verdict_of(all_correct(ended, detail));
 }
 
+static enum verdict rest_is_correct(const struct product *product, const char *benchmarks,
+                                    GString *detail)
+{
+    g_auto(GStrv) names = split_names(product, benchmarks);
+    bool are_correct = true;
+    for (char **name = names; *name; name++) {
+        g_string_append_printf(detail, "%s: ", *name);
+        are_correct &= variants_are_correct(product, *name, detail) == PASS;
+    }
+    return verdict_of(are_correct);
+}
+
 /* Only a timed variant meets the defences against false wins, and the watch for disturbances. */
 static enum verdict variants_are_timed(const struct product *product, const char *benchmark,
                                        GString *detail)
@@ -114,7 +136,7 @@ static enum verdict sanitizer_is_clean(const struct product *product, const char
     }
     g_string_append(detail, "It found a planted overrun. ");
 
-    g_auto(GStrv) names = g_strsplit(benchmarks, " ", -1);
+    g_auto(GStrv) names = split_names(product, benchmarks);
     for (char **name = names; *name; name++) {
         g_autoptr(outcome) ended = run_sanitized(product, sanitizer, *name, "--param", SMALL_SIZE);
         g_string_append_printf(detail, "%s: ", *name);
@@ -218,10 +240,9 @@ static const struct check CHECKS[] = {
     {"CUPTI starts", doctor_is_content, "cupti"},
     {"NVML answers", doctor_is_content, "nvml"},
     {"Every variant of sum is correct", variants_are_correct, "sum"},
-    {"Every variant of filter is correct", variants_are_correct, "filter"},
-    {"Every variant of l2_batch is correct", variants_are_correct, "l2_batch"},
+    {"Every variant of the rest of the suite is correct", rest_is_correct, REST_OF_SUITE},
     {"Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
-    {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum filter l2_batch"},
+    {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum " REST_OF_SUITE},
     {"A known duration is read correctly", cupti_reads_right, "plain"},
     {"Work on a side stream is counted", cupti_reads_right, "side_stream"},
     {"A graph is counted", cupti_reads_right, "graph"},

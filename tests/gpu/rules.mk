@@ -12,6 +12,7 @@ $(BUILD)/gpu-check $(BUILD)/gpu-bench: $(BUILD)/gpu-%: $(BUILD)/obj/tests/gpu/%.
 	@$(LINK) $^ $(shell pkg-config --libs $(GPU_CHECK_PACKAGES)) -lm -o $@
 
 $(BUILD)/gpu-check: $(call objects,tests/gpu/gallery.c tests/gpu/night.c tests/gpu/frameworks.c)
+$(BUILD)/gpu-bench: $(call objects,tests/gpu/suite.c)
 
 .PHONY: gpu-programs gpu-bundle pack-gpu-bundle
 gpu-programs: all $(BUILD)/gpu-check $(BUILD)/gpu-bench
@@ -35,6 +36,5 @@ pack-gpu-bundle:
 # The tests that link the toolkit's own libcupti.
 ifneq ($(CUPTI_LIB),)
 $(BUILD)/unit/cupti_records_test: $(call objects,kernels/probe/cupti_records.c) $(CUPTI_LIB)/libcupti.so
-$(BUILD)/unit/counters_test: $(call objects,kernels/probe/cupti_counters.c) $(CUPTI_LIB)/libcupti.so
-$(BUILD)/unit/cupti_records_test $(BUILD)/unit/counters_test: private LDFLAGS += $(RUNPATH)$(CUPTI_LIB)
+$(BUILD)/unit/cupti_records_test: private LDFLAGS += $(RUNPATH)$(CUPTI_LIB)
 endif

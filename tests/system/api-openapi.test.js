@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { result } from '../support/api.js';
-import { root } from '../support/harness.js';
+import { root, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 import { httpReceiver } from '../support/receivers.js';
 import { Watched } from '../support/watched.js';
@@ -123,6 +123,19 @@ test('every write is described as needing the token', () => {
   }
 });
 
+test('a full study is as described', async (t) => {
+  const box = new Sandbox(t);
+  await box.run(['demo', '--no-serve', '--data', box.data]);
+  const { crossover, roofline, ...rest } = await box.json([
+    'study',
+    'stencil',
+    '--project',
+    'kernels',
+  ]);
+  assert.ok(crossover.length > 0 && roofline[0].variants.length > 0);
+  assertMatches(['components', 'schemas', 'Study'], { crossover, roofline, ...rest });
+});
+
 test('every operation answers as described', async (t) => {
   const repo = new Watched(t);
   const { channel } = await httpReceiver(t);
@@ -172,6 +185,8 @@ test('every operation answers as described', async (t) => {
   await exerciseCampaigns(daemon, call);
   await exerciseAlerts(daemon, repo, call);
   await call('POST /api/v1/import', { body: 'name,value,unit\na,1,s\n', status: 201 });
+  await call('POST /api/v1/predictions', { body: { benchmark: 'sum', size: 9 }, status: 201 });
+  await call('GET /api/v1/study', { query: '?benchmark=sum' });
   await call('GET /api/v1/points', { query: '?series=1,2' });
   await call('GET /api/v1/compare', { query: '?a=9f3c&b=run:1' });
   await call('GET /api/v1/regressions');

@@ -86,7 +86,8 @@ test('when nothing builds, no measurement passes', { skip: needsToolkit }, async
   const { code, text, rows } = await runProgram(box, 'gpu-check', { NVCC: '/bin/false' });
   assert.equal(code, 1, text);
   assert.ok(rows.length >= 16);
-  for (const [title, verdict] of rows.slice(2)) assert.equal(verdict, expected(title, 'fail'), title);
+  for (const [title, verdict] of rows.slice(2))
+    assert.equal(verdict, expected(title, 'fail'), title);
 });
 
 test('the targets are measured and judged', { skip: needsToolkit }, async (t) => {

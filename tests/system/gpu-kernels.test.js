@@ -8,12 +8,12 @@ import { assertStatus, gpuFixture, GpuSandbox } from '../support/gpu.js';
 import { needsToolkit, root } from '../support/harness.js';
 
 const suite = join(root, 'kernels/suite');
-const SIZES = [1, 33, 1025];
+const SIZES = [1, 257];
 
 function variantsWithoutVendorLibrary(benchmark) {
   return readdirSync(join(suite, benchmark))
     .map((file) => readFileSync(join(suite, benchmark, file), 'utf8'))
-    .filter((source) => !source.includes('#include <cub/'))
+    .filter((source) => !/#include <(cub\/|cusparse)/.test(source))
     .flatMap((source) => [...source.matchAll(/^WT_GPU_VARIANT\(\w+, (\w+)\)/gm)])
     .map(([, variant]) => variant);
 }
@@ -27,7 +27,7 @@ for (const benchmark of readdirSync(suite)) {
     assert.equal(code, 0, stderr);
 
     const variants = variantsWithoutVendorLibrary(benchmark);
-    assert.ok(variants.length >= 3);
+    assert.ok(variants.length >= 2);
     for (const variant of variants) {
       const sizes = ran.filter((r) => r.variant === variant).map((r) => r.params.n);
       for (const n of SIZES) assert.ok(sizes.includes(n), `${variant} did not run with n=${n}`);

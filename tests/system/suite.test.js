@@ -1,21 +1,17 @@
-// The bundled benchmarks: their CPU variants for real, and their kernels through the real nvcc.
+// The bundled benchmarks' CPU variants, for real. `make lint` puts their kernels through nvcc.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 
-import { build, needsToolkit, root, Sandbox } from '../support/harness.js';
+import { root, Sandbox } from '../support/harness.js';
 
 const suite = join(root, 'kernels/suite');
 const N = 1031;
+const OPENMP = '// warptrend: cflags = -fopenmp\n// warptrend: ldflags = -fopenmp\n';
 
-const BENCHMARKS = {
-  filter: { variants: ['branch', 'branchless', 'simd'], bytes: 4 * N * 1.25 },
-  l2_batch: { variants: ['row_loop', 'row_simd', 'column_simd'], bytes: 4 * (128 + 128 * N + N) },
-  sum: { variants: ['loop', 'simd'], bytes: 4 * N },
-};
+const BENCHMARKS = readdirSync(suite);
+const BYTES = { filter: 4 * N * 1.25, l2_batch: 4 * (128 + 128 * N + N), sum: 4 * N };
 
 // Each is a slip that a tolerance could hide, or that only a check-only case reaches.
 const SLIPS = [
@@ -44,30 +40,35 @@ const SLIPS = [
 ];
 
 function runOnCpu(box, benchmark, ...options) {
-  const quickly = ['--param', `n=${N}`, '--max-time', '0.01'];
+  const quickly = ['--param', `n=${N}`, '--max-time', '0.002'];
   return box.json(['run', benchmark, '--device', 'cpu', ...quickly, ...options]);
 }
 
-test('every bundled benchmark is listed here', () => {
-  assert.deepEqual(readdirSync(suite).sort(), Object.keys(BENCHMARKS));
+test('the GPU check has every bundled benchmark', () => {
+  const check = readFileSync(join(root, 'tests/gpu/check.c'), 'utf8');
+  for (const name of BENCHMARKS) assert.match(check, new RegExp(`[" ]${name}[" ]`));
 });
 
-for (const [name, { variants, bytes }] of Object.entries(BENCHMARKS)) {
+for (const name of BENCHMARKS) {
+  const read = (file) => readFileSync(join(suite, name, file), 'utf8');
+  const matches = (text, pattern) => new Set([...text.matchAll(pattern)].map(([, word]) => word));
+
   test(`${name}: the CPU variants are right, under the sanitizers`, async (t) => {
     const sanitize = ['--cflag=-fsanitize=address,undefined', '--cflag=-O1'];
     const link = '--ldflag=-fsanitize=address,undefined';
     const { code, stderr, results } = await runOnCpu(new Sandbox(t), name, ...sanitize, link);
     assert.equal(code, 0, stderr);
     assert.deepEqual(
-      results.map((result) => [result.variant, result.status, result.check, result.bytes]),
-      variants.map((variant) => [variant, 'ok', 'passed', bytes]),
+      new Set(results.map(({ variant }) => variant)),
+      matches(read(`${name}.c`), /^WT_CPU_VARIANT\(\w+, (\w+)\)/gm),
     );
+    for (const { status, check, bytes } of results) {
+      assert.deepEqual([status, check, bytes], ['ok', 'passed', BYTES[name] ?? bytes]);
+    }
   });
 
   test(`${name}: its opening comment lists exactly its variants`, () => {
-    const read = (file) => readFileSync(join(suite, name, file), 'utf8');
     const sources = readdirSync(join(suite, name)).map(read).join('');
-    const matches = (text, pattern) => new Set([...text.matchAll(pattern)].map(([, word]) => word));
     assert.deepEqual(
       matches(read(`${name}.c`), /^ \* {3}(?:CPU|GPU| {3}) {2}(\w+)/gm),
       matches(sources, /^WT_[CG]PU_VARIANT\(\w+, (\w+)\)/gm),
@@ -79,21 +80,8 @@ for (const { what, name, code } of SLIPS) {
   test(`${what} is wrong`, async (t) => {
     const box = new Sandbox(t);
     const original = JSON.stringify(join(suite, name, `${name}.c`));
-    const source = `#include ${original}\nWT_CPU_VARIANT(${name}, slip) { ${code} }\n`;
+    const source = `${OPENMP}#include ${original}\nWT_CPU_VARIANT(${name}, slip) { ${code} }\n`;
     const outcome = await runOnCpu(box, box.write('slip.c', source), '--variant', 'slip');
     assert.equal(outcome.code, 3, outcome.stderr);
   });
 }
-
-// Through lint's rule, so that `make test` and `make lint` share one compilation of each file.
-test('nvcc compiles every kernel without a warning', { skip: needsToolkit }, async () => {
-  const lintBuild = relative(root, dirname(build));
-  const objects = Object.keys(BENCHMARKS).flatMap((name) =>
-    readdirSync(join(suite, name))
-      .filter((file) => file.endsWith('.cu'))
-      .map((file) => join(lintBuild, 'lint/kernels/suite', name, `${file}.ok`)),
-  );
-  const env = { ...process.env, MAKEFLAGS: '' };
-  await promisify(execFile)('make', [`BUILD=${lintBuild}`, ...objects], { cwd: root, env });
-  assert.equal(objects.filter((object) => existsSync(join(root, object))).length, 5);
-});

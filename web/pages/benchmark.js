@@ -1,5 +1,5 @@
 // One benchmark, a case at a time: its trend, its variants and its trials.
-import { dropdown } from '../components/controls.js';
+import { dropdown, segmented } from '../components/controls.js';
 import { notice, pageHeading } from '../components/layout.js';
 import { userText } from '../components/values.js';
 import { ApiError, getAll } from '../lib/api.js';
@@ -11,6 +11,7 @@ import { shortKernelName } from '../lib/names.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
 import { trialsCard } from './benchmark/points.js';
+import { studyCards } from './benchmark/studies.js';
 import { trendCard } from './benchmark/trend.js';
 import { variantsCard } from './benchmark/variants.js';
 
@@ -35,7 +36,8 @@ export async function benchmarkPage(view) {
     measures.find((one) => one === view.query.get('measure')) ??
     measureOf(chosen.series.find(({ metric }) => metric === 'time') ?? chosen.series[0]);
   const shown = chosen.series.filter((one) => measureOf(one) === measure);
-  const entries = await loadEntries(shown, chosen.params, view.query);
+  const canStudy = shown[0].unit === 'ns' && !shown[0].higher_is_better;
+  const isStudy = canStudy && view.query.get('view') === 'studies';
 
   const heading = pageHeading(
     {
@@ -43,6 +45,16 @@ export async function benchmarkPage(view) {
       trail: [['Overview', '#/']],
       summary: summary(series, cases),
     },
+    canStudy &&
+      segmented({
+        label: 'View',
+        parameter: 'view',
+        options: [
+          { value: 'history', label: 'History' },
+          { value: 'studies', label: 'Studies' },
+        ],
+        selected: isStudy ? 'studies' : 'history',
+      }),
     (cases.length > 1 || chosen.key !== '') && caseChooser(cases, chosen),
     measures.length > 1 &&
       dropdown({
@@ -60,11 +72,19 @@ export async function benchmarkPage(view) {
         view.query.get('case') !== chosen.key &&
         notice('warn', 'The case in this address has no results', 'Another is shown instead.'),
       failuresElsewhere(cases, shown),
-      await trendCard(view, entries),
-      variantsCard(entries),
-      trialsCard(view, entries),
+      isStudy
+        ? await studyCards(view, chosen.params, shown[0].metric)
+        : await historyCards(view, await loadEntries(shown, chosen.params, view.query)),
     ],
   };
+}
+
+/**
+ * @param {import('../routes.js').View} view
+ * @param {import('./benchmark/entries.js').Entry[]} entries
+ */
+async function historyCards(view, entries) {
+  return [await trendCard(view, entries), variantsCard(entries), trialsCard(view, entries)];
 }
 
 /**

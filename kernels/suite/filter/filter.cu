@@ -8,7 +8,7 @@ constexpr unsigned ALL_LANES = 0xffffffffU;
 // Outputs arrive poisoned, and clearing the count is part of what the atomic variants cost.
 static bool clear_count(const filter &p, wt_run *run)
 {
-    return succeeded(run, cudaMemsetAsync(p.count, 0, sizeof *p.count, run->stream));
+    return wt_cuda_ok(run, cudaMemsetAsync(p.count, 0, sizeof *p.count, run->stream));
 }
 
 // Past the end stands a value that no limit lets pass, so that whole warps stay together.

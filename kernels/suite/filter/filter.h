@@ -13,14 +13,4 @@ struct filter {
     int64_t *tile_offsets;     /* scratch, for the scan */
 };
 
-#ifdef __CUDACC__
-static inline bool succeeded(wt_run *run, cudaError_t status)
-{
-    if (status != cudaSuccess) {
-        wt_fail(run, "%s", cudaGetErrorString(status));
-    }
-    return status == cudaSuccess;
-}
-#endif
-
 #endif

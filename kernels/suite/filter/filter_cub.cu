@@ -41,19 +41,19 @@ WT_SETUP(filter, cub)
 {
     auto *space = new workspace{};
     run->state = space;
-    if (succeeded(run, select_passing(*p, *space, run->stream))) {
-        succeeded(run, cudaMalloc(&space->memory, space->bytes));
+    if (wt_cuda_ok(run, select_passing(*p, *space, run->stream))) {
+        wt_cuda_ok(run, cudaMalloc(&space->memory, space->bytes));
     }
 }
 
 WT_GPU_VARIANT(filter, cub)
 {
-    succeeded(run, select_passing(*p, *static_cast<workspace *>(run->state), run->stream));
+    wt_cuda_ok(run, select_passing(*p, *static_cast<workspace *>(run->state), run->stream));
 }
 
 WT_TEARDOWN(filter, cub)
 {
     auto *space = static_cast<workspace *>(run->state);
-    succeeded(run, cudaFree(space->memory));
+    wt_cuda_ok(run, cudaFree(space->memory));
     delete space;
 }

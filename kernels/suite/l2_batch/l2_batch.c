@@ -1,9 +1,10 @@
 /*
  * l2_batch: the squared Euclidean distance from one query to each of n vectors, the inner loop of
- * a nearest-neighbour search. The batch is given in two layouts, and each variant reads one.
+ * a nearest-neighbour search. The batch comes as rows, and the column variants convert it.
  *
  *   CPU  row_loop       a vector at a time, with one accumulator
  *        row_simd       many accumulators along the row, folded at its end
+ *        row_threads    every core takes rows
  *        column_simd    an accumulator for each vector, so nothing needs folding
  *   GPU  row_thread     a thread for each row; a warp's loads land in 32 different places
  *        row_warp       a warp for each row, so loads coalesce; shuffles fold the result
@@ -12,27 +13,23 @@
  *        column_vector  16-byte loads, and the coordinates split among a block's warps
  */
 // warptrend: sources = l2_batch.cu
+// warptrend: cflags = -fopenmp
+// warptrend: ldflags = -fopenmp
 #include "l2_batch.h"
 
 #include <float.h>
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 WT_BENCHMARK(l2_batch)
 {
-    WT_AXIS(n, 500, 10000, 200000);
+    WT_AXIS(n, 500, 10000, 400000);
     WT_AXIS(dim, 128);
     p->pitch = (p->n + COLUMN_ALIGNMENT - 1) / COLUMN_ALIGNMENT * COLUMN_ALIGNMENT;
 
     WT_INPUT(query, p->dim);
     WT_INPUT(rows, p->n * p->dim);
-    WT_INPUT(columns, p->dim * p->pitch);
     WT_OUTPUT(distances, p->n);
 
-    /* The query, one of the two layouts and the distances. */
+    /* The query, the batch and the distances. */
     WT_WORK(sizeof(float) * (p->dim + p->n * p->dim + p->n), 3 * p->n * p->dim);
 
     /* No term is negative, so in any order each rounding adds at most FLT_EPSILON / 2 to the
@@ -56,19 +53,6 @@ static void scale_and_shift(float *values, int64_t count, float scale, float shi
     }
 }
 
-/* A band of rows at a time, which stays in the cache while its columns are written. */
-static void transpose(const struct l2_batch *p, float *columns)
-{
-    for (int64_t first = 0; first < p->n; first += COLUMN_ALIGNMENT) {
-        const int64_t end = smaller(first + COLUMN_ALIGNMENT, p->n);
-        for (int64_t d = 0; d < p->dim; d++) {
-            for (int64_t i = first; i < end; i++) {
-                columns[d * p->pitch + i] = p->rows[i * p->dim + d];
-            }
-        }
-    }
-}
-
 WT_GENERATOR(l2_batch)
 {
     float *query = (float *)p->query;
@@ -81,7 +65,6 @@ WT_GENERATOR(l2_batch)
     } else if (wt_is_case(run, "huge")) {
         scale_and_shift(rows, p->n * p->dim, 1e16F, 0);
     }
-    transpose(p, (float *)p->columns);
 }
 
 WT_REFERENCE(l2_batch)
@@ -140,13 +123,39 @@ WT_CPU_VARIANT(l2_batch, row_simd)
     }
 }
 
+WT_CPU_VARIANT(l2_batch, row_threads)
+{
+#pragma omp parallel for
+    for (int64_t i = 0; i < p->n; i++) {
+        p->distances[i] = distance_in_lanes(p->rows + i * p->dim, p->query, p->dim);
+    }
+}
+
+WT_CONFIGURE(l2_batch, column_simd)
+{
+    WT_SCRATCH(columns, p->dim * p->pitch);
+}
+
+/* A band of rows at a time, which stays in the cache while its columns are written. */
+WT_CONVERT(l2_batch, column_simd)
+{
+    for (int64_t first = 0; first < p->n; first += COLUMN_ALIGNMENT) {
+        const int64_t end = wt_min(first + COLUMN_ALIGNMENT, p->n);
+        for (int64_t d = 0; d < p->dim; d++) {
+            for (int64_t i = first; i < end; i++) {
+                p->columns[d * p->pitch + i] = p->rows[i * p->dim + d];
+            }
+        }
+    }
+}
+
 /* A band of distances stays in the L1 cache while every column is added to it. */
 enum { BAND = 4096 };
 
 WT_CPU_VARIANT(l2_batch, column_simd)
 {
     for (int64_t first = 0; first < p->n; first += BAND) {
-        const int64_t count = smaller(BAND, p->n - first);
+        const int64_t count = wt_min(BAND, p->n - first);
         float *restrict totals = p->distances + first;
         memset(totals, 0, count * sizeof *totals);
         for (int64_t d = 0; d < p->dim; d++) {

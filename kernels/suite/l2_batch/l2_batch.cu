@@ -6,16 +6,11 @@ constexpr int WARP = 32;
 constexpr int BLOCK = 256;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
-static __device__ int64_t grid_thread()
-{
-    return int64_t{blockIdx.x} * BLOCK + threadIdx.x;
-}
-
 // ---- row_thread --------------------------------------------------------------------------------
 
 static __global__ void l2_row_thread(l2_batch p)
 {
-    const int64_t i = grid_thread();
+    const int64_t i = wt_thread();
     if (i >= p.n) {
         return;
     }
@@ -48,7 +43,7 @@ template <int lanes> static __device__ void store_group_sum(const l2_batch &p, i
 
 static __global__ void l2_row_warp(l2_batch p)
 {
-    const int64_t i = grid_thread() / WARP;
+    const int64_t i = wt_thread() / WARP;
     float total = 0;
     if (i < p.n) {
         for (int64_t d = threadIdx.x % WARP; d < p.dim; d += WARP) {
@@ -67,7 +62,7 @@ WT_GPU_VARIANT(l2_batch, row_warp)
 
 template <int lanes> static __global__ void l2_row_vector(l2_batch p)
 {
-    const int64_t i = grid_thread() / lanes;
+    const int64_t i = wt_thread() / lanes;
     float total = 0;
     if (i < p.n) {
         const float4 *row = reinterpret_cast<const float4 *>(p.rows + i * p.dim);
@@ -114,9 +109,28 @@ WT_GPU_VARIANT(l2_batch, row_vector)
 
 // ---- column_thread -----------------------------------------------------------------------------
 
+// Through shared memory, so that both the loads and the stores coalesce.
+static __global__ void l2_transpose(l2_batch p)
+{
+    __shared__ float tile[WARP][WARP + 1];
+    const unsigned lane = threadIdx.x % WARP;
+    const int64_t first = int64_t{blockIdx.x} * WARP;
+    for (int64_t d = 0; d < p.dim && first < p.pitch; d += WARP) {
+        for (unsigned k = threadIdx.x / WARP; k < WARP; k += BLOCK / WARP) {
+            const bool is_inside = first + k < p.n && d + lane < p.dim;
+            tile[k][lane] = is_inside ? p.rows[(first + k) * p.dim + d + lane] : 0;
+        }
+        __syncthreads();
+        for (unsigned k = threadIdx.x / WARP; k < WARP && d + k < p.dim; k += BLOCK / WARP) {
+            p.columns[(d + k) * p.pitch + first + lane] = tile[lane][k];
+        }
+        __syncthreads();
+    }
+}
+
 static __global__ void l2_column_thread(l2_batch p)
 {
-    const int64_t i = grid_thread();
+    const int64_t i = wt_thread();
     if (i >= p.n) {
         return;
     }
@@ -125,6 +139,16 @@ static __global__ void l2_column_thread(l2_batch p)
         total += square(p.columns[d * p.pitch + i] - p.query[d]);
     }
     p.distances[i] = total;
+}
+
+WT_CONFIGURE(l2_batch, column_thread)
+{
+    WT_SCRATCH(columns, p->dim * p->pitch);
+}
+
+WT_CONVERT(l2_batch, column_thread)
+{
+    l2_transpose<<<wt_blocks(p->pitch, WARP), BLOCK, 0, run->stream>>>(*p);
 }
 
 WT_GPU_VARIANT(l2_batch, column_thread)
@@ -172,6 +196,16 @@ static __global__ void l2_column_vector(l2_batch p)
         }
         p.distances[i] = total;
     }
+}
+
+WT_CONFIGURE(l2_batch, column_vector)
+{
+    WT_SCRATCH(columns, p->dim * p->pitch);
+}
+
+WT_CONVERT(l2_batch, column_vector)
+{
+    l2_transpose<<<wt_blocks(p->pitch, WARP), BLOCK, 0, run->stream>>>(*p);
 }
 
 WT_GPU_VARIANT(l2_batch, column_vector)

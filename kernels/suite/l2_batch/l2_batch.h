@@ -12,8 +12,8 @@ struct l2_batch {
     int64_t pitch; /* floats from one column to the next */
     int lanes;     /* an axis of row_vector alone: the threads that share a row */
     const float *query;
-    const float *rows;    /* coordinate d of vector i is rows[i * dim + d] */
-    const float *columns; /* and also columns[d * pitch + i] */
+    const float *rows; /* coordinate d of vector i is rows[i * dim + d] */
+    float *columns;    /* and, once converted, columns[d * pitch + i] */
     float *distances;
 };
 

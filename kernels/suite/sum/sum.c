@@ -3,6 +3,7 @@
  *
  *   CPU  loop         one accumulator; each addition waits for the last
  *        simd         many accumulators, which the compiler keeps in vector registers
+ *        threads      every core takes chunks: one alone cannot keep memory busy
  *   GPU  tree         an element for each thread, and a tree in shared memory
  *        shuffle      the tree runs in registers, with one barrier in place of nine
  *        grid_stride  many elements for each thread, so the tree is paid for rarely
@@ -10,6 +11,8 @@
  *        cub          the library's answer
  */
 // warptrend: sources = sum.cu sum_cub.cu
+// warptrend: cflags = -fopenmp
+// warptrend: ldflags = -fopenmp
 #include "sum.h"
 
 #include <float.h>
@@ -94,8 +97,17 @@ WT_CPU_VARIANT(sum, simd)
 {
     double total = 0;
     for (int64_t first = 0; first < p->n; first += CHUNK) {
-        const int64_t left = p->n - first;
-        total += sum_in_lanes(p->x + first, left < CHUNK ? left : CHUNK);
+        total += sum_in_lanes(p->x + first, wt_min(p->n - first, CHUNK));
+    }
+    *p->total = (float)total;
+}
+
+WT_CPU_VARIANT(sum, threads)
+{
+    double total = 0;
+#pragma omp parallel for reduction(+ : total) if (p->n > CHUNK)
+    for (int64_t first = 0; first < p->n; first += CHUNK) {
+        total += sum_in_lanes(p->x + first, wt_min(p->n - first, CHUNK));
     }
     *p->total = (float)total;
 }

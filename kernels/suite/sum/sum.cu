@@ -6,17 +6,12 @@ constexpr int WARP = 32;
 constexpr int BLOCK = 256;
 constexpr unsigned ALL_LANES = 0xffffffffU;
 
-static __device__ int64_t grid_thread()
-{
-    return int64_t{blockIdx.x} * BLOCK + threadIdx.x;
-}
-
 // ---- tree --------------------------------------------------------------------------------------
 
 static __global__ void sum_tree(const float *__restrict__ x, int64_t n, float *__restrict__ sums)
 {
     __shared__ float tree[BLOCK];
-    const int64_t i = grid_thread();
+    const int64_t i = wt_thread();
     tree[threadIdx.x] = i < n ? x[i] : 0;
     __syncthreads();
 
@@ -103,7 +98,7 @@ static __device__ void store_block_sum(float value, float *sums)
 
 static __global__ void sum_shuffle(const float *__restrict__ x, int64_t n, float *__restrict__ sums)
 {
-    const int64_t i = grid_thread();
+    const int64_t i = wt_thread();
     store_block_sum(i < n ? x[i] : 0, sums);
 }
 
@@ -129,7 +124,7 @@ static __global__ void sum_grid_stride(const float *__restrict__ x, int64_t n,
 {
     const int64_t stride = int64_t{gridDim.x} * BLOCK;
     float total = 0;
-    for (int64_t i = grid_thread(); i < n; i += stride) {
+    for (int64_t i = wt_thread(); i < n; i += stride) {
         total += x[i];
     }
     store_block_sum(total, sums);
@@ -171,7 +166,7 @@ static __global__ void sum_vector(const float *__restrict__ x, int64_t n, float 
 
     // Bandwidth is bytes in flight over latency, so load four before using any.
     float total = 0;
-    int64_t i = grid_thread();
+    int64_t i = wt_thread();
     for (; i + 3 * stride < count; i += 4 * stride) {
         const float4 a = vectors[i];
         const float4 b = vectors[i + stride];
@@ -183,7 +178,7 @@ static __global__ void sum_vector(const float *__restrict__ x, int64_t n, float 
         total += sum_of(vectors[i]);
     }
 
-    const int64_t leftover = 4 * count + grid_thread();
+    const int64_t leftover = 4 * count + wt_thread();
     if (leftover < n) {
         total += x[leftover];
     }

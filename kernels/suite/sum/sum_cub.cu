@@ -11,14 +11,6 @@ struct workspace {
     size_t bytes;
 };
 
-bool succeeded(wt_run *run, cudaError_t status)
-{
-    if (status != cudaSuccess) {
-        wt_fail(run, "%s", cudaGetErrorString(status));
-    }
-    return status == cudaSuccess;
-}
-
 // Given no memory, CUB only says how much it needs.
 cudaError_t reduce(const sum &p, workspace &space, cudaStream_t stream)
 {
@@ -32,19 +24,19 @@ WT_SETUP(sum, cub)
 {
     auto *space = new workspace{};
     run->state = space;
-    if (succeeded(run, reduce(*p, *space, run->stream))) {
-        succeeded(run, cudaMalloc(&space->memory, space->bytes));
+    if (wt_cuda_ok(run, reduce(*p, *space, run->stream))) {
+        wt_cuda_ok(run, cudaMalloc(&space->memory, space->bytes));
     }
 }
 
 WT_GPU_VARIANT(sum, cub)
 {
-    succeeded(run, reduce(*p, *static_cast<workspace *>(run->state), run->stream));
+    wt_cuda_ok(run, reduce(*p, *static_cast<workspace *>(run->state), run->stream));
 }
 
 WT_TEARDOWN(sum, cub)
 {
     auto *space = static_cast<workspace *>(run->state);
-    succeeded(run, cudaFree(space->memory));
+    wt_cuda_ok(run, cudaFree(space->memory));
     delete space;
 }

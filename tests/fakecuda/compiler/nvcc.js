@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { rewrite } from './rewrite.js';
 
 const INCLUDE = fileURLToPath(new URL('include', import.meta.url));
-const VENDOR_LIBRARY = /^\s*#\s*include\s*[<"](cub\/|thrust\/|cublas|cudnn|cooperative_groups)/m;
+const VENDOR_LIBRARY =
+  /^\s*#\s*include\s*[<"](cub\/|thrust\/|cublas|cusparse|cudnn|cooperative_groups)/m;
 const SANITIZERS = ['-fsanitize=address,alignment', '-fno-sanitize-recover=all'];
 const IGNORED_WITH_VALUE = ['-Xcompiler', '-Xptxas', '--keep-dir', '-cudart'];
 

@@ -29,10 +29,11 @@ export async function loadEvents(entries, query) {
   const oneOfEachDevice = [
     ...new Map(entries.map(({ series }) => [series.device, series.id])).values(),
   ];
-  const [regressions, annotations, checkpoints, ...environments] = await Promise.all([
+  const [regressions, annotations, checkpoints, winners, ...environments] = await Promise.all([
     get('regressions', { project, benchmark, kind: 'all', limit: 200 }),
     get('annotations', { project, benchmark }),
     get('checkpoints', { project, benchmark }),
+    changesOfWinner(entries),
     ...oneOfEachDevice.slice(0, MOST_DEVICES).map((id) => get(`series/${id}/environments`)),
   ]);
   /** @type {import('../../lib/regression.js').Regression[]} */
@@ -59,6 +60,7 @@ export async function loadEvents(entries, query) {
           .join(' '),
         address: href(['regressions', id]),
       })),
+    ...winners,
     ...notes.map(({ time, text }) => ({ time, text, kind: 'Note', tone: 'muted' })),
     ...kept.map(({ time, text, commit }) => ({
       time,
@@ -82,6 +84,27 @@ export async function loadEvents(entries, query) {
     .filter(({ time }) => Date.parse(time) >= first && Date.parse(time) < last)
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
     .slice(-MOST_EVENTS);
+}
+
+/**
+ * @param {Entry[]} entries
+ * @returns {Promise<TrendEvent[]>}
+ */
+async function changesOfWinner(entries) {
+  const { project, benchmark, metric, unit, higher_is_better } = entries[0].series;
+  if (entries.length < 2 || unit !== 'ns' || higher_is_better) return [];
+  const ids = entries.map(({ series }) => series.id);
+  /** @type {import('../../lib/study.js').Study | null} */
+  const study = await get('study', { project, benchmark, metric }).catch(() => null);
+  return (study?.portability.winner_changes ?? [])
+    .filter(({ series }) => ids.includes(series))
+    .map(({ date, commit, variant, from, device }) => ({
+      time: date,
+      commit,
+      text: `${variant} overtook ${from} on ${device}`,
+      kind: 'Winner',
+      tone: 'accent',
+    }));
 }
 
 /** @param {TrendEvent[]} events */

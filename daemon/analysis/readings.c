@@ -1,0 +1,173 @@
+#include "analysis/readings.h"
+
+#include "analysis/statistics.h"
+
+/* One process's samples share its luck, so their interval alone promises too much. */
+static const double uncertainty_without_history = 0.02;
+static const double least_uncertainty = 0.007;
+enum { FEWEST_FOR_NOISE = 5 };
+
+static void reading_free(void *data)
+{
+    Reading *reading = data;
+    g_free(reading->variant);
+    g_free(reading->platform);
+    g_free(reading->case_text);
+    json_object_put(reading->params);
+    json_object_put(reading->tuning);
+    g_free(reading);
+}
+
+double reading_phase(const Reading *reading, const char *name)
+{
+    return json_number(json_get(reading->result, "phases"), name);
+}
+
+static bool is_on_gpu(const Reading *reading)
+{
+    const char *method = json_text(reading->result, "method");
+    const char *device = json_text(reading->result, "device");
+    if (g_str_has_prefix(method, "monotonic") || g_ascii_strcasecmp(device, "cpu") == 0) {
+        return false;
+    }
+    return g_str_has_prefix(method, "cupti") || g_str_has_prefix(method, "events") ||
+           reading_phase(reading, "upload") > 0 || reading_phase(reading, "submit") > 0 ||
+           g_regex_match_simple("nvidia|geforce|tesla|quadro|radeon|instinct|gpu", device,
+                                G_REGEX_CASELESS, 0);
+}
+
+static double half_interval(const Reading *reading)
+{
+    return (json_number(reading->result, "high") - json_number(reading->result, "low")) / 2 /
+           reading->time;
+}
+
+static Reading *reading_new(const Json *result, const Json *shared_params, const Json *methods)
+{
+    Reading *reading = g_new(Reading, 1);
+    *reading = (Reading){
+        .result = result,
+        .params = json_object_new_object(),
+        .tuning = json_object_new_object(),
+        .time = json_text_is(result, "status", "ok") ? json_number(result, "value") : NAN,
+    };
+    json_object_object_foreach (json_get(result, "params"), name, value) {
+        json_set(json_flag(shared_params, name) ? reading->params : reading->tuning, name,
+                 json_object_get(value));
+    }
+    g_autofree char *tuning = params_text(reading->tuning);
+    const char *variant = json_text(result, "variant");
+    const char *device = json_text(result, "device");
+    reading->variant = g_strchomp(g_strdup_printf("%s %s", *variant ? variant : "default", tuning));
+    reading->platform = json_object_object_length(json_get(methods, device)) > 1
+                            ? g_strdup_printf("%s (%s)", device, json_text(result, "method"))
+                            : g_strdup(device);
+    reading->case_text = params_text(reading->params);
+    reading->is_gpu = is_on_gpu(reading);
+    reading->uncertainty = fmax(half_interval(reading), uncertainty_without_history);
+    return reading;
+}
+
+GPtrArray *readings_new(const Json *results)
+{
+    g_autoptr(Json) shared_params = json_object_new_object();
+    g_autoptr(Json) methods = json_object_new_object();
+    const Json *first = json_get(json_at(results, 0), "params");
+    JSON_EACH (result, results) {
+        json_object_object_foreach (first, name, value) {
+            (void)value;
+            json_set_flag(shared_params, name,
+                          (result_index == 0 || json_flag(shared_params, name)) &&
+                              json_get(json_get(result, "params"), name));
+        }
+        const char *device = json_text(result, "device");
+        Json *known = json_get(methods, device);
+        json_set_flag(known ? known : json_add_object(methods, device), json_text(result, "method"),
+                      true);
+    }
+    GPtrArray *readings = g_ptr_array_new_with_free_func(reading_free);
+    JSON_EACH (result, results) {
+        g_ptr_array_add(readings, reading_new(result, shared_params, methods));
+    }
+    return readings;
+}
+
+void reading_learn_noise(Reading *reading, const double *times, size_t count)
+{
+    g_autofree double *steps = g_new(double, count);
+    size_t step_count = 0;
+    for (size_t i = 1; i < count; i++) {
+        const double step = fabs(log(times[i] / times[i - 1]));
+        if (isfinite(step)) {
+            steps[step_count++] = step;
+        }
+    }
+    if (step_count >= FEWEST_FOR_NOISE) {
+        /* Of normal noise, the median step between neighbours is about one standard deviation. */
+        reading->uncertainty =
+            fmax(fmax(2 * statistics_median(steps, step_count), least_uncertainty),
+                 half_interval(reading));
+    }
+}
+
+bool reading_beats(const Reading *a, const Reading *b)
+{
+    return log(b->time / a->time) > hypot(a->uncertainty, b->uncertainty);
+}
+
+void reading_describe(const Reading *reading, Json *object)
+{
+    json_set_text(object, "device", reading->platform);
+    json_set(object, "params", json_object_get(reading->params));
+    json_set_text(object, "variant", reading->variant);
+    json_copy(object, reading->result, "result");
+    json_set_number(object, "time", reading->time);
+}
+
+GPtrArray *readings_group(const GPtrArray *readings, char *(*key_of)(const Reading *))
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    PTR_EACH (Reading, reading, readings) {
+        g_autofree char *key = key_of(reading);
+        GPtrArray *group = g_hash_table_lookup(by_key, key);
+        if (!group) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_key, g_steal_pointer(&key), group);
+        }
+        g_ptr_array_add(group, reading);
+    }
+    return groups;
+}
+
+char *key_of_cell(const Reading *reading)
+{
+    return g_strconcat(reading->platform, "\n", reading->case_text, NULL);
+}
+
+char *key_of_case(const Reading *reading)
+{
+    return g_strdup(reading->case_text);
+}
+
+char *key_of_platform(const Reading *reading)
+{
+    return g_strdup(reading->platform);
+}
+
+char *key_of_variant(const Reading *reading)
+{
+    return g_strdup(reading->variant);
+}
+
+const Reading *readings_fastest(const GPtrArray *readings, const Reading *other_than)
+{
+    const Reading *fastest = NULL;
+    PTR_EACH (const Reading, reading, readings) {
+        if (reading != other_than && reading->time < (fastest ? fastest->time : INFINITY)) {
+            fastest = reading;
+        }
+    }
+    return fastest;
+}

@@ -1,0 +1,69 @@
+#include "store/studies.h"
+
+#include "store/sql.h"
+
+Json *store_list_latest_times(Store *store, const SeriesFilter *filter, int64_t limit,
+                              GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT s.id AS series, " SERIES_NAMES
+        ", r.id AS result, r.time AS \"time:time\", r.status,"
+        " r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
+        " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
+        " FROM series s CROSS JOIN results r ON r.id ="
+        "  (SELECT x.id FROM results x CROSS JOIN runs ON runs.id = x.run WHERE x.series = s.id"
+        "   AND " RUN_MATCHES " AND x.status != 'disturbed'"
+        "   AND x.id NOT IN (SELECT result FROM exclusions)"
+        "   ORDER BY x.is_tracked DESC, x.position DESC, x.time DESC, x.id DESC LIMIT 1)"
+        " JOIN runs ON runs.id = r.run WHERE s.benchmark = ?5"
+        " AND s.project = coalesce(?6, s.project) AND s.unit = 'ns' AND NOT s.higher_is_better"
+        " AND s.metric = coalesce(?7, (SELECT metric FROM series WHERE benchmark = ?5 AND"
+        "  project = s.project AND unit = 'ns' ORDER BY metric != 'time', id LIMIT 1))"
+        " ORDER BY s.id LIMIT ?8",
+        VALUES(RUN_VALUES(&filter->runs), sql_text(filter->benchmark), sql_text(filter->project),
+               sql_text(filter->metric), sql_int(limit)),
+        error);
+}
+
+Json *store_list_opposite_changes(Store *store, const char *project, const char *benchmark,
+                                  GError **error)
+{
+    return sql_rows(
+        store,
+        "WITH moved AS MATERIALIZED (SELECT g.commit_id, g.time, s.variant, s.params, s.metric,"
+        "  s.device, c.ratio FROM series s JOIN regression_cases c ON c.series = s.id"
+        "  JOIN regressions g ON g.id = c.regression WHERE s.project = ? AND s.benchmark = ?"
+        "  AND g.state != 'dismissed' AND g.kind IN ('slower', 'improvement'))"
+        " SELECT commit_id AS \"commit\", variant, params AS \"params:json\","
+        "  a.device AS helps, a.ratio AS helped_ratio, b.device AS hurts, b.ratio AS hurt_ratio"
+        " FROM moved a JOIN moved b USING (commit_id, variant, params, metric)"
+        " WHERE a.ratio < 1 AND b.ratio > 1 AND a.device != b.device ORDER BY a.time DESC LIMIT "
+        "100",
+        VALUES(sql_text(project), sql_text(benchmark)), error);
+}
+
+#define PREDICTION_COLUMNS "id, time AS \"time:time\", regime, size, note"
+
+Json *store_add_prediction(Store *store, const char *project, const char *benchmark,
+                           const char *regime, double size, const char *note, GError **error)
+{
+    return sql_row(store, "prediction",
+                   "INSERT INTO predictions (project, benchmark, time, regime, size, note)"
+                   " VALUES (?, ?, ?, ?, ?, ?) RETURNING " PREDICTION_COLUMNS,
+                   VALUES(sql_text(project), sql_text(benchmark), sql_int(g_get_real_time()),
+                          sql_text(regime), sql_real(size), sql_text(note)),
+                   error);
+}
+
+Json *store_list_predictions(Store *store, const char *project, const char *benchmark,
+                             GError **error)
+{
+    return sql_rows(store,
+                    "SELECT " PREDICTION_COLUMNS ", NOT EXISTS (SELECT 1 FROM series s"
+                    "  JOIN results r ON r.series = s.id WHERE s.project = ?1 AND s.benchmark = ?2"
+                    "  AND r.time < p.time AND r.detail -> '$.phases.submit' IS NOT NULL)"
+                    "  AS \"beforehand:flag\""
+                    " FROM predictions p WHERE project = ?1 AND benchmark = ?2 ORDER BY id",
+                    VALUES(sql_text(project), sql_text(benchmark)), error);
+}

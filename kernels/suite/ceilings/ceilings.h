@@ -1,0 +1,22 @@
+#ifndef CEILINGS_H
+#define CEILINGS_H
+
+#include "warptrend.h"
+
+enum { FMA_ROUNDS = 1024 };
+
+struct ceilings {
+    const char *limit;
+    int64_t n;
+    int64_t count; /* of x */
+    const uint32_t *x;
+    uint32_t *y;
+    uint32_t one; /* which the compiler cannot know, so that it keeps each multiplication */
+};
+
+static inline bool limit_is(const struct ceilings *p, const char *limit)
+{
+    return strcmp(p->limit, limit) == 0;
+}
+
+#endif

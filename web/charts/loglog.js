@@ -1,0 +1,53 @@
+// Lines and points on two logarithmic axes, with a legend.
+import { userText } from '../components/values.js';
+import { h } from '../lib/dom.js';
+import { formatValue } from '../lib/format.js';
+import { chartElement, token, valueAxis } from './chart.js';
+import { colourOf, DASH, shapeOf, swatch } from './marks.js';
+
+/** @typedef {{label: string, points: {x: number, y: number}[], kind?: 'limit' | 'points' | 'dashed'}} Curve */
+
+/**
+ * @param {import('../routes.js').View} view
+ * @param {{description: string, curves: Curve[], xTitle: string, unit: string}} chart
+ */
+export function logLogChart(view, { description, curves, xTitle, unit }) {
+  const marks = curves.map(({ kind }, index) => ({ index, dashed: kind === 'dashed' }));
+  const datasets = curves.map(({ label, points, kind }, i) => {
+    const colour = token(kind === 'limit' ? 'muted' : colourOf(marks[i]));
+    return {
+      label,
+      data: points,
+      showLine: kind !== 'points',
+      borderColor: colour,
+      backgroundColor: shapeOf(marks[i]).filled ? colour : token('surface'),
+      borderWidth: 2,
+      borderDash: kind === 'dashed' ? DASH : [],
+      pointStyle: shapeOf(marks[i]).style,
+      pointRotation: shapeOf(marks[i]).rotation,
+      pointRadius: kind === 'limit' ? 0 : 5,
+    };
+  });
+  const chart = chartElement(view, description, {
+    type: 'line',
+    data: { datasets },
+    options: {
+      interaction: { mode: 'nearest', intersect: false },
+      scales: {
+        x: { ...valueAxis('', { log: true }), title: { display: true, text: xTitle } },
+        y: valueAxis(unit, { log: true }),
+      },
+      plugins: {
+        tooltip: {
+          callbacks: {
+            label: (item) => `${item.dataset.label}: ${formatValue(item.parsed.y, unit)}`,
+          },
+        },
+      },
+    },
+  });
+  const keys = curves.map(
+    ({ label, kind }, i) => kind !== 'limit' && h('li', {}, swatch(marks[i]), userText(label, 40)),
+  );
+  return [chart, h('ul', { class: 'keys' }, keys)];
+}

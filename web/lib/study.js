@@ -1,0 +1,48 @@
+// The shape of /api/v1/study.
+
+/** @import { Params } from './types.js' */
+/** @typedef {{device: string, params: Params, variant: string, result: number, time: number}} Reading */
+/** @typedef {Reading & {phases: Record<string, number | null> | null}} Entrant */
+/** @typedef {{fixed: number | null, per_item: number | null, per_byte: number | null}} Fit */
+
+/**
+ * @typedef {object} Crossover
+ * @property {string} device
+ * @property {Params} params
+ * @property {'sent' | 'resident'} regime
+ * @property {string} sentence
+ * @property {number | null} smallest_batch
+ * @property {Fit} cpu_fit
+ * @property {Fit} gpu_fit
+ * @property {{size: number, cpu: Entrant, gpu: Entrant}[]} sizes
+ */
+
+/**
+ * @typedef {object} Roofline
+ * @property {string} device
+ * @property {string | null} missing
+ * @property {{bandwidth: number, flops: number, transfer: number | null, launch: number | null}} ceilings
+ * @property {(Reading & {intensity: number, bandwidth: number, flops: number, share: number, bound: string, sentence: string})[]} variants
+ */
+
+/**
+ * @typedef {object} Portability
+ * @property {(Reading & {decided: boolean, runner_up: string | null, lead: number | null})[]} cells
+ * @property {{variant: string, efficiency: Record<string, number | null>, harmonic_mean: number | null}[]} variants
+ * @property {{params: Params, commit?: string, from?: string, variant: string, helps: string, hurts: string, helped_ratio: number, hurt_ratio: number}[]} trade_offs
+ * @property {(Reading & {series: number, from: string, date: string, commit: string | null})[]} winner_changes
+ * @property {object[]} dispatch
+ */
+
+/**
+ * @typedef {object} Study
+ * @property {string | null} axis
+ * @property {Crossover[]} crossover
+ * @property {{time: string, regime: string, size: number | null, note: string | null, beforehand: boolean}[]} predictions
+ * @property {Roofline[]} roofline
+ * @property {Portability} portability
+ * @property {(Reading & {conversion: number, against: string, uses: number | null})[]} conversions
+ * @property {(Reading & {twin: string, ratio: number, decided: boolean})[]} twins
+ */
+
+export {};

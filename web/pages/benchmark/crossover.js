@@ -1,0 +1,117 @@
+// From what size each GPU wins.
+import { logLogChart } from '../../charts/loglog.js';
+import { card, facts } from '../../components/layout.js';
+import { emptyState } from '../../components/states.js';
+import { groupedTable } from '../../components/table.js';
+import { userText } from '../../components/values.js';
+import { groupBy } from '../../lib/collections.js';
+import { formatDay, formatNumber, formatParams, formatValue, MISSING } from '../../lib/format.js';
+
+/** @import { Crossover, Fit, Study } from '../../lib/study.js' */
+
+const REGIMES = { sent: 'Data sent on each call', resident: 'Data resident' };
+const PHASES = ['Allocation', 'Upload', 'Conversion', 'Submit', 'Kernel', 'Readback'];
+
+/**
+ * @param {import('../../routes.js').View} view
+ * @param {Study} study
+ * @param {import('../../lib/types.js').Params} chosen the case, whose other params pick the sweep
+ */
+export function crossoverCards(view, study, chosen) {
+  const items = study.crossover.filter(({ params }) =>
+    Object.entries(params).every(([name, value]) => chosen[name] === value),
+  );
+  if (items.length === 0) {
+    const text = 'It needs times from a CPU and a GPU at the same sizes.';
+    return [card({ title: 'Crossover' }, emptyState('h3', 'No crossover', text))];
+  }
+  return [...groupBy(items, ({ device }) => device)].map(([device, regimes]) =>
+    card(
+      { title: `Crossover on ${device}`, note: userText(formatParams(regimes[0].params)) },
+      facts(regimes.map((item) => [REGIMES[item.regime], conclusion(item, study)])),
+      logLogChart(view, {
+        description: 'Time by size on the CPU and on the GPU. The table below has the same points.',
+        curves: curvesOf(regimes),
+        xTitle: study.axis ?? '',
+        unit: 'ns',
+      }),
+      phaseTable(regimes, study.axis ?? ''),
+    ),
+  );
+}
+
+/** @param {Fit} fit */
+function fitText({ fixed, per_byte, per_item }) {
+  const slope =
+    per_byte === null
+      ? `${formatValue(per_item, 'ns')} an item`
+      : `${formatNumber(per_byte)} ns a byte`;
+  return `${formatValue(fixed, 'ns')} + ${slope}`;
+}
+
+/**
+ * @param {Crossover} item
+ * @param {Study} study
+ */
+function conclusion({ sentence, regime, cpu_fit, gpu_fit, smallest_batch }, { predictions }) {
+  const predicted = predictions
+    .filter((prediction) => prediction.regime === regime)
+    .map(({ time, size, note, beforehand }) => {
+      const when = `${formatDay(time)}${beforehand ? '' : ', after a measurement'}`;
+      return `Predicted (${when}): ${size === null ? 'never' : `from ${formatNumber(size)}`}. ${note ?? ''}`;
+    });
+  const sentences = [
+    sentence,
+    gpu_fit.fixed !== null && `GPU: ${fitText(gpu_fit)}. CPU: ${fitText(cpu_fit)}.`,
+    smallest_batch && `By these fits, a batch of ${formatNumber(smallest_batch)} repays a launch.`,
+    ...predicted,
+  ];
+  return userText(sentences.filter(Boolean).join(' '), 1000);
+}
+
+/**
+ * @param {Crossover[]} regimes
+ * @returns {import('../../charts/loglog.js').Curve[]}
+ */
+function curvesOf(regimes) {
+  /** @param {Crossover} item @param {'cpu' | 'gpu'} side */
+  const points = ({ sizes }, side) => sizes.map((row) => ({ x: row.size, y: row[side].time }));
+  return [
+    {
+      label: 'Best on the CPU',
+      points: points(regimes[regimes.length - 1], 'cpu'),
+      kind: 'dashed',
+    },
+    ...regimes.map((item) => ({ label: `GPU, data ${item.regime}`, points: points(item, 'gpu') })),
+  ];
+}
+
+/**
+ * @param {Crossover[]} regimes
+ * @param {string} axis
+ */
+function phaseTable(regimes, axis) {
+  /** @typedef {Crossover['sizes'][0] & {regime: string}} Row */
+  /** @type {import('../../components/table.js').Column<Row>[]} */
+  const phases = PHASES.map((title) => ({
+    title,
+    kind: 'number',
+    cell: ({ gpu, regime }) =>
+      regime === 'sent' || title === 'Submit' || title === 'Kernel'
+        ? formatValue(gpu.phases?.[title.toLowerCase()], 'ns')
+        : MISSING,
+  }));
+  return groupedTable(
+    [
+      { title: axis, cell: ({ size }) => formatNumber(size) },
+      { title: 'CPU', kind: 'number', cell: ({ cpu }) => formatValue(cpu.time, 'ns') },
+      { title: 'GPU', kind: 'number', cell: ({ gpu }) => formatValue(gpu.time, 'ns') },
+      { title: 'Its variant', cell: ({ gpu }) => userText(gpu.variant, 30) },
+      ...phases,
+    ],
+    regimes.map(({ regime, sizes }) => ({
+      heading: REGIMES[regime],
+      rows: sizes.map((row) => ({ ...row, regime })),
+    })),
+  );
+}

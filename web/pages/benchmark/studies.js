@@ -1,0 +1,161 @@
+// A benchmark's studies.
+import { copyButton } from '../../components/controls.js';
+import { card } from '../../components/layout.js';
+import { longTable } from '../../components/table.js';
+import { commitText, userText } from '../../components/values.js';
+import { get } from '../../lib/api.js';
+import { distinct, groupBy } from '../../lib/collections.js';
+import { h } from '../../lib/dom.js';
+import {
+  formatChange,
+  formatDay,
+  formatNumber,
+  formatParams,
+  formatRatio,
+  formatValue,
+  MISSING,
+  shorten,
+} from '../../lib/format.js';
+import { crossoverCards } from './crossover.js';
+import { rooflineCard } from './roofline.js';
+
+/** @import { Portability, Reading, Study } from '../../lib/study.js' */
+
+/** @type {import('../../components/table.js').Column<Reading>[]} */
+const NAMES = [
+  { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
+  { title: 'Case', cell: ({ params }) => userText(formatParams(params)) },
+  { title: 'Device', cell: ({ device }) => userText(device, 40) },
+];
+
+/**
+ * @param {import('../../routes.js').View} view
+ * @param {import('../../lib/types.js').Params} params of the chosen case
+ * @param {string} metric
+ */
+export async function studyCards(view, params, metric) {
+  const { project, benchmark } = view.params;
+  /** @type {Study} */
+  const study = await get('study', { project, benchmark, metric });
+  const { portability } = study;
+
+  /**
+   * @template Row
+   * @param {string} title
+   * @param {Row[]} rows
+   * @param {import('../../components/table.js').Column<Row>[]} columns
+   */
+  const list = (title, rows, columns) =>
+    rows.length > 0 &&
+    card({ title }, longTable(columns, rows, view.query, title.toLowerCase().split(' ').join('-')));
+
+  return [
+    ...crossoverCards(view, study, params),
+    ...study.roofline.map((roofline) => rooflineCard(view, roofline, formatParams(params))),
+    winnersCard(portability, view.query),
+    list('Efficiency against the best', portability.variants, [
+      { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
+      ...devicesOf(portability).map((device) => ({
+        title: shorten(device, 40),
+        kind: /** @type {const} */ ('number'),
+        cell: (/** @type {Portability['variants'][0]} */ { efficiency }) =>
+          percent(efficiency[device]),
+      })),
+      { title: 'Harmonic mean', kind: 'number', cell: (row) => percent(row.harmonic_mean) },
+    ]),
+    list('Changes that help and hurt', portability.trade_offs, [
+      {
+        title: 'Change',
+        cell: ({ commit, from, variant }) =>
+          commit
+            ? [userText(variant, 40), ' at ', commitText(commit)]
+            : userText(`${from} → ${variant}`),
+      },
+      { title: 'Case', cell: (row) => userText(formatParams(row.params)) },
+      {
+        title: 'Helps',
+        cell: (row) => userText(`${formatChange(row.helped_ratio)} on ${row.helps}`),
+      },
+      {
+        title: 'Hurts',
+        cell: (row) => userText(`${formatChange(row.hurt_ratio)} on ${row.hurts}`),
+      },
+    ]),
+    list('Changes of winner', portability.winner_changes, [
+      ...NAMES,
+      { title: 'Took over from', cell: ({ from }) => userText(from, 40) },
+      { title: 'When', cell: ({ date, commit }) => [formatDay(date), ' ', commitText(commit)] },
+    ]),
+    list('Conversions', study.conversions, [
+      ...NAMES,
+      { title: 'Conversion', kind: 'number', cell: (row) => formatValue(row.conversion, 'ns') },
+      { title: 'Against', cell: ({ against }) => userText(against, 40) },
+      {
+        title: 'Uses to repay',
+        kind: 'number',
+        cell: ({ uses }) => (uses ? formatNumber(uses) : 'never'),
+      },
+    ]),
+    list('Generic against hand-written', study.twins, [
+      ...NAMES,
+      { title: 'Twin', cell: ({ twin }) => userText(twin, 40) },
+      {
+        title: 'Overhead',
+        kind: 'number',
+        cell: ({ ratio, decided }) =>
+          `${formatChange(ratio)}${decided ? '' : ', within the noise'}`,
+      },
+    ]),
+  ];
+}
+
+/** @param {number | null | undefined} share */
+function percent(share) {
+  return typeof share === 'number' ? `${Math.round(100 * share)}%` : MISSING;
+}
+
+/** @param {Portability} portability */
+function devicesOf({ cells }) {
+  return distinct(cells.map(({ device }) => device));
+}
+
+/** @param {Portability['cells'][0] | undefined} cell */
+function winner(cell) {
+  if (!cell) return MISSING;
+  const name = userText(cell.variant, 30);
+  const lead = cell.decided ? `${formatRatio(cell.lead)} over` : 'level with';
+  return [
+    cell.decided ? h('strong', {}, name) : name,
+    cell.runner_up && h('div', { class: 'detail' }, userText(`${lead} ${cell.runner_up}`, 50)),
+  ];
+}
+
+/**
+ * @param {Portability} portability
+ * @param {URLSearchParams} query
+ */
+function winnersCard(portability, query) {
+  const rows = [...groupBy(portability.cells, ({ params }) => formatParams(params))];
+  return card(
+    {
+      title: 'Winners',
+      note: 'In bold where the lead exceeds the noise.',
+      controls: copyButton('Copy dispatch table', () =>
+        JSON.stringify(portability.dispatch, null, 2),
+      ),
+    },
+    longTable(
+      [
+        { title: 'Case', cell: ([label]) => userText(label || 'No parameters') },
+        ...devicesOf(portability).map((device) => ({
+          title: shorten(device, 40),
+          cell: (/** @type {(typeof rows)[0]} */ [, cells]) =>
+            winner(cells.find((cell) => cell.device === device)),
+        })),
+      ],
+      rows,
+      query,
+      'winners',
+    ),
+  );
+}
