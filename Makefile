@@ -1,6 +1,7 @@
 # make        builds build/warptrend and what it needs beside it
 # make run    sets the machine up, starts the daemon and measures the bundled benchmarks
 # make test   sets the machine up and runs every test that needs no GPU
+# make install PREFIX=..., make deb: see docs/installing.md
 # make lint, make format, make bench, make gpu-check, make gpu-bundle: see docs/development.md
 
 VERSION := 0.1.0
@@ -15,6 +16,7 @@ include make/toolchain.mk
 include make/kernels.mk
 include make/web.mk
 include make/daemon.mk
+include make/install.mk
 include make/test.mk
 include make/lint.mk
 include $(wildcard tests/*/rules.mk)

@@ -2,7 +2,7 @@
 import { emptyState, errorState, loadingState } from './components/states.js';
 import { showConnected, showLost, showNavigation, showTheme } from './components/shell.js';
 import { refreshTimes } from './components/values.js';
-import { ApiError, apiUrl, forgetReplies, request } from './lib/api.js';
+import { ApiError, apiUrl, downloadWithToken, forgetReplies, request } from './lib/api.js';
 import { fill, h } from './lib/dom.js';
 import { changeQuery, currentLocation, matchPath } from './lib/location.js';
 import { watchOverview } from './lib/poll.js';
@@ -131,6 +131,7 @@ function followDaemon(next) {
   stale = false;
 }
 
+addEventListener('click', downloadWithToken);
 addEventListener('hashchange', followAddress);
 addEventListener('datachange', () => request(apiUrl('overview')).then(followDaemon, showLost));
 addEventListener('keydown', ({ key }) => {

@@ -55,7 +55,13 @@ bool api_is_stopping(Api *api)
 Store *api_borrow_store(Api *api, bool only_reads, GError **error)
 {
     void *store = g_async_queue_pop(api->stores[only_reads]);
-    return store == &unopened ? store_open(api->queue->data_directory, error) : store;
+    if (store != &unopened) {
+        return store;
+    }
+    g_autoptr(Store) opened = store_open(api->queue->data_directory, error);
+    return opened && (!only_reads || store_prepare_for_queries(opened, error))
+               ? g_steal_pointer(&opened)
+               : NULL;
 }
 
 void api_return_store(Api *api, bool only_reads, Store *store)
@@ -129,14 +135,13 @@ static bool read_body(Call *call, GError **error)
 
 static void call_route(Api *api, const Route *route, Call *call, GError **error)
 {
-    if (route->role > ROLE_NONE && call->request->role == ROLE_NONE) {
-        fail(error, ERROR_UNAUTHORIZED,
-             "this needs the header `Authorization: Bearer TOKEN`, with the token in admin.token "
-             "in the daemon's data directory");
-        return;
-    }
-    if (route->role > call->request->role) {
-        fail(error, ERROR_FORBIDDEN, "this needs the token in admin.token");
+    const bool only_reads = strcmp(route->method, "GET") == 0;
+    const bool is_open = only_reads && route->role == ROLE_READ && call->request->reads_are_public;
+    if (!is_open && route->role > call->request->role) {
+        fail(error, call->request->role == ROLE_NONE ? ERROR_UNAUTHORIZED : ERROR_FORBIDDEN,
+             "this needs the header `Authorization: Bearer TOKEN` with the role %s, which "
+             "admin.token in the daemon's data directory has",
+             role_names[route->role]);
         return;
     }
     if (!api_takes_upload(route->path) && !read_body(call, error)) {
@@ -145,7 +150,6 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
     if (call->name && !g_ascii_string_to_signed(call->name, 10, 1, G_MAXINT64, &call->id, NULL)) {
         call->id = 0;
     }
-    const bool only_reads = strcmp(route->method, "GET") == 0;
     if (route->needs_no_store) {
         call->response.json = route->handle(call, error);
         return;

@@ -14,6 +14,7 @@ typedef struct {
     GBytes *body;      /* may be NULL */
     Role role;
     const char *upload; /* in place of a body, the path of a file that holds it */
+    bool reads_are_public;
 } ApiRequest;
 
 /* An answer that is made as it is sent. `next` appends a piece, or at the end nothing, and may

@@ -34,4 +34,7 @@ Handler list_watches, get_watch, post_watch, remove_watch;
 /* study_handlers.c */
 Handler get_study, post_prediction;
 
+/* admin_handlers.c */
+Handler list_tokens, post_token, revoke_token, post_backup;
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "import/importer.h"
 #include "jobs/differences.h"
+#include "jobs/job_user.h"
 #include "jobs/tracing.h"
 #include "store/catalog.h"
 #include "workflows/side_by_side.h"
@@ -203,9 +204,14 @@ Json *get_side_by_side(Call *call, GError **error)
 Json *get_timeline(Call *call, GError **error)
 {
     g_autoptr(Json) result = store_get_result(call->store, call->id, error);
-    g_autofree char *path = tracing_timeline_path(call->queue->data_directory,
-                                                  json_text(json_get(result, "trace"), "timeline"));
-    call->response.bytes = path ? read_file(path, NULL) : NULL;
+    const char *name = json_text(json_get(result, "trace"), "timeline");
+    g_autofree char *by_command = tracing_timeline_path(call->queue->data_directory, name);
+    g_autofree char *by_daemon = tracing_timeline_path(queue_files(call->queue), name);
+    call->response.bytes = by_command ? read_file(by_command, NULL) : NULL;
+    if (by_daemon && !call->response.bytes) {
+        g_auto(JobUserScope) scope = job_user_enter();
+        call->response.bytes = read_file(by_daemon, NULL);
+    }
     call->response.content_type = "application/gzip";
     return result && !call->response.bytes
                ? fail_null(error, ERROR_NOT_FOUND, "it has no timeline, or has one no longer")

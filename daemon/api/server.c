@@ -1,5 +1,7 @@
 #include "api/server.h"
 
+#include "api/crowd.h"
+#include "api/origins.h"
 #include "api/reply.h"
 
 #include <errno.h>
@@ -8,7 +10,9 @@
 #include <netdb.h>
 #include <unistd.h>
 
-enum { MAX_CONNECTIONS = 512, IDLE_SECONDS = 30, DEFAULT_PORT = 8470, STACK_SIZE = 1 << 20 };
+/* The spare ones are for newcomers, while those that were dropped for them close. */
+enum { MAX_CONNECTIONS = 512, SPARE_CONNECTIONS = 256 };
+enum { IDLE_SECONDS = 30, DEFAULT_PORT = 8470, STACK_SIZE = 1 << 20 };
 
 /* How much of a refused body is read before the connection is dropped. */
 static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
@@ -17,6 +21,11 @@ struct Server {
     Api *api;
     const Tokens *tokens;
     const char *data_directory;
+    bool reads_are_public;
+    Json *names;
+    char *certificate;
+    char *key;
+    Crowd *crowd;
     char *url;
     struct MHD_Daemon *daemon;
 };
@@ -62,12 +71,22 @@ static FILE *open_spool(const Server *server)
     return fd >= 0 && unlink(path) == 0 ? fdopen(fd, "w") : NULL;
 }
 
+static Role find_role(const Server *server, const char *header)
+{
+    Role role = header ? tokens_role(server->tokens, header) : ROLE_NONE;
+    if (header && role == ROLE_NONE) {
+        Store *store = api_borrow_store(server->api, true, NULL);
+        role = store ? token_role_in_store(store, header) : ROLE_NONE;
+        api_return_store(server->api, true, store);
+    }
+    return role;
+}
+
 static enum MHD_Result begin(const Server *server, struct MHD_Connection *connection,
                              const char *path, void **state)
 {
-    const Role role =
-        tokens_role(server->tokens, request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
-    const bool is_file = role > ROLE_NONE && api_takes_upload(path);
+    const Role role = find_role(server, request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
+    const bool is_file = role >= ROLE_SUBMIT && api_takes_upload(path);
     const size_t limit = is_file ? MAX_UPLOAD_SIZE : MAX_DOCUMENT_SIZE;
     const char *length = request_header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     /* An early answer closes the connection, and a client that is still sending then loses it. */
@@ -106,6 +125,18 @@ static enum MHD_Result receive(Upload *upload, const char *data, size_t *size)
 static enum MHD_Result answer(const Server *server, struct MHD_Connection *connection,
                               const char *method, const char *path, const Upload *upload)
 {
+    const char *host = request_header(connection, MHD_HTTP_HEADER_HOST);
+    if (upload->role == ROLE_NONE && !origins_allow_host(server->names, host)) {
+        return refuse(
+            connection, ERROR_FORBIDDEN,
+            "this daemon does not go by that name: add it to `hosts` in its configuration");
+    }
+    if (strcmp(method, "GET") != 0 &&
+        !origins_allow_write(server->names, host, request_header(connection, "Origin"))) {
+        return refuse(
+            connection, ERROR_FORBIDDEN,
+            "another site's page may not write; if it is this dashboard, set `public_url`");
+    }
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GBytes) body = g_bytes_new_static(upload->body->data, upload->body->len);
     g_autofree char *file =
@@ -115,7 +146,8 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
     if (last_event) {
         g_hash_table_replace(query, "cursor", (void *)last_event);
     }
-    const ApiRequest request = {method, path, query, body, upload->role, file};
+    const ApiRequest request = {
+        method, path, query, body, upload->role, file, server->reads_are_public};
     g_auto(ApiResponse) response = api_handle(server->api, &request);
     if (response.status == ERROR_FAILED) {
         g_autofree char *shown = g_strescape(path, NULL);
@@ -135,6 +167,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return begin(server, connection, path, state);
     }
     if (*size > 0) {
+        if (upload->role > ROLE_NONE) {
+            crowd_touch(server->crowd, connection, false);
+        }
         return receive(upload, data, size);
     }
     if (upload->size > upload->limit) {
@@ -148,7 +183,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U) != MHD_YES) {
         return MHD_NO;
     }
+    crowd_touch(server->crowd, connection, true);
     const enum MHD_Result result = answer(server, connection, method, path, upload);
+    crowd_touch(server->crowd, connection, false);
     return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                      (unsigned)IDLE_SECONDS) == MHD_YES
                ? result
@@ -184,7 +221,7 @@ static int listen_on(const struct addrinfo *address)
     return fd;
 }
 
-static char *url_of(int fd, const char *host)
+static char *url_of(int fd, const char *scheme, const char *host)
 {
     struct sockaddr_storage address;
     socklen_t length = sizeof address;
@@ -193,7 +230,7 @@ static char *url_of(int fd, const char *host)
         getnameinfo((struct sockaddr *)&address, length, NULL, 0, port, sizeof port,
                     NI_NUMERICSERV);
     }
-    return g_strdup_printf(strchr(host, ':') ? "http://[%s]:%s/" : "http://%s:%s/", host, port);
+    return g_strdup_printf(strchr(host, ':') ? "%s://[%s]:%s/" : "%s://%s:%s/", scheme, host, port);
 }
 
 static int open_socket(Server *server, const char *address, GError **error)
@@ -219,37 +256,74 @@ static int open_socket(Server *server, const char *address, GError **error)
         fail(error, ERROR_FAILED, "cannot listen on %s: %s; --listen takes another address",
              address, g_strerror(errno));
     } else {
-        server->url = url_of(fd, host);
+        server->url = url_of(fd, server->key ? "https" : "http", host);
+        json_append_text(server->names, host);
     }
     freeaddrinfo(found);
     return fd;
 }
 
-Server *server_start(Api *api, const char *address, const Tokens *tokens,
-                     const char *data_directory, GError **error)
+static Json *list_names(const Json *config)
 {
+    Json *names = json_object_new_array();
+    json_append_text(names, "localhost");
+    json_append_text(names, g_get_host_name());
+    g_autofree char *public_name = NULL;
+    if (g_uri_split_network(json_text_or(config, "public_url", ""), G_URI_FLAGS_NONE, NULL,
+                            &public_name, NULL, NULL)) {
+        json_append_text(names, public_name);
+    }
+    JSON_EACH (name, json_get(json_get(config, "site"), "hosts")) {
+        json_append(names, json_object_get(name));
+    }
+    return names;
+}
+
+Server *server_start(Api *api, const ServerSettings *settings, GError **error)
+{
+    const Json *site = json_get(settings->config, "site");
+    const Json *tls = json_get(site, "tls");
     g_autoptr(Server) server = g_new(Server, 1);
-    *server = (Server){.api = api, .tokens = tokens, .data_directory = data_directory};
-    const int fd = open_socket(server, address, error);
+    *server = (Server){
+        .api = api,
+        .tokens = settings->tokens,
+        .data_directory = settings->data_directory,
+        .reads_are_public = !json_text_is(site, "reads", "private"),
+        .names = list_names(settings->config),
+        .crowd = crowd_new(MAX_CONNECTIONS),
+    };
+    if (tls &&
+        (!g_file_get_contents(json_text(tls, "certificate"), &server->certificate, NULL, error) ||
+         !g_file_get_contents(json_text(tls, "key"), &server->key, NULL, error))) {
+        return NULL;
+    }
+    const int fd = open_socket(server, settings->address, error);
     if (fd < 0) {
         return NULL;
     }
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_SIZE, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + SPARE_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)crowd_notify, server->crowd},
+        {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, server->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
     /* A thread for each connection, so that no request waits behind a slow one. They share two
      * arenas. */
     mallopt(M_ARENA_MAX, 2);
-    server->daemon = MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    mallopt(M_MXFAST, 0); /* merging the fast bins after each document costs more than they save */
+    server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+                                          MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
+                                      0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                                      MHD_OPTION_END);
     if (!server->daemon) {
-        return fail_null(error, ERROR_FAILED, "cannot start the HTTP server");
+        return fail_null(error, ERROR_FAILED, "cannot start the HTTP server%s",
+                         tls ? ": are tls.certificate and tls.key a pair, in PEM?" : "");
     }
     return g_steal_pointer(&server);
 }
@@ -258,6 +332,10 @@ void server_stop(Server *server)
 {
     api_stop(server->api);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
+    crowd_free(server->crowd);
+    json_object_put(server->names);
+    g_free(server->certificate);
+    g_free(server->key);
     g_free(server->url);
     g_free(server);
 }

@@ -6,9 +6,14 @@
 
 typedef struct Server Server;
 
-/* `address` is HOST:PORT; port 0 takes a free one. */
-Server *server_start(Api *api, const char *address, const Tokens *tokens,
-                     const char *data_directory, GError **error);
+typedef struct {
+    const char *address; /* HOST:PORT; port 0 takes a free one */
+    const Tokens *tokens;
+    const char *data_directory;
+    const Json *config;
+} ServerSettings;
+
+Server *server_start(Api *api, const ServerSettings *settings, GError **error);
 void server_stop(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
 

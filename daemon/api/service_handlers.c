@@ -7,6 +7,7 @@
 #include "store/history.h"
 #include "store/regressions.h"
 #include "store/series.h"
+#include "store/site.h"
 #include "store/watches.h"
 #include "workflows/alerts.h"
 #include "workflows/doctor.h"
@@ -105,10 +106,27 @@ static Json *list_open(Store *store, const char *kinds, int64_t limit, GError **
     return json_object_get(json_get(list, "items"));
 }
 
+Json *get_devices(Call *call, GError **error)
+{
+    g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
+    Json *devices = unwell ? devices_list() : NULL;
+    JSON_EACH (device, json_get(devices, "items")) {
+        JSON_EACH (entry, unwell) {
+            if (json_text_is(entry, "device", json_text(device, "id"))) {
+                json_set_flag(device, "set_aside", true);
+            }
+        }
+    }
+    return devices;
+}
+
 Json *get_overview(Call *call, GError **error)
 {
     Store *store = call->store;
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = get_devices(call, error);
+    if (!devices) {
+        return NULL;
+    }
     g_autoptr(Json) overview = json_object_new_object();
     g_autoptr(Json) benchmarks = store_list_benchmarks(store, &(BenchmarkFilter){0},
                                                        (Page){.limit = OVERVIEW_BENCHMARKS}, error);
@@ -134,13 +152,6 @@ Json *get_overview(Call *call, GError **error)
     json_set(overview, "benchmarks", json_object_get(json_get(benchmarks, "items")));
     json_set(overview, "more_benchmarks", json_object_get(json_get(benchmarks, "next")));
     return g_steal_pointer(&overview);
-}
-
-Json *get_devices(Call *call, GError **error)
-{
-    (void)call;
-    (void)error;
-    return devices_list();
 }
 
 Json *post_doctor(Call *call, GError **error)

@@ -1,5 +1,7 @@
 #include "api/token.h"
 
+#include "store/site.h"
+
 #include <errno.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -28,14 +30,28 @@ char *token_read(const char *data_directory, Role role, GError **error)
     return g_steal_pointer(&token);
 }
 
+const char *const role_names[ROLES] = {"none", "read", "submit", "run", "admin"};
+
+char *token_new(GError **error)
+{
+    guchar secret[32];
+    return getrandom(secret, sizeof secret, 0) == sizeof secret
+               ? g_compute_checksum_for_data(G_CHECKSUM_SHA256, secret, sizeof secret)
+               : fail_null(error, ERROR_FAILED, "cannot make a token: %s", g_strerror(errno));
+}
+
+char *token_hash(const char *token)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
+}
+
 /* Linked into place, so that of two processes that start at once both end up with the first's. */
 static bool write_new_token(const char *path, GError **error)
 {
-    guchar secret[32];
-    if (getrandom(secret, sizeof secret, 0) != sizeof secret) {
-        return fail(error, ERROR_FAILED, "cannot make a token: %s", g_strerror(errno));
+    g_autofree char *token = token_new(error);
+    if (!token) {
+        return false;
     }
-    g_autofree char *token = g_compute_checksum_for_data(G_CHECKSUM_SHA256, secret, sizeof secret);
     g_autofree char *line = g_strconcat(token, "\n", NULL);
     g_autofree char *draft = g_strdup_printf("%s.%d", path, getpid());
     const GFileSetContentsFlags flags =
@@ -60,7 +76,7 @@ Tokens *tokens_load(const char *data_directory, GError **error)
         if (!token) {
             return NULL;
         }
-        tokens->hashes[role] = g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
+        tokens->hashes[role] = token_hash(token);
     }
     return g_steal_pointer(&tokens);
 }
@@ -73,16 +89,30 @@ void tokens_free(Tokens *tokens)
     g_free(tokens);
 }
 
-Role tokens_role(const Tokens *tokens, const char *header)
+static char *hash_of_offer(const char *header)
 {
     static const char scheme[] = "Bearer ";
-    if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0) {
-        return ROLE_NONE;
-    }
-    g_autofree char *offered = g_strstrip(g_strdup(header + strlen(scheme)));
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offered, -1);
+    const bool is_bearer = header && g_ascii_strncasecmp(header, scheme, strlen(scheme)) == 0;
+    g_autofree char *offered = g_strstrip(g_strdup(is_bearer ? header + strlen(scheme) : ""));
+    return token_hash(offered);
+}
+
+Role tokens_role(const Tokens *tokens, const char *header)
+{
+    g_autofree char *hash = hash_of_offer(header);
     Role role = ROLE_ADMIN;
-    while (role > ROLE_NONE && strcmp(hash, tokens->hashes[role]) != 0) {
+    while (role > ROLE_NONE && g_strcmp0(hash, tokens->hashes[role]) != 0) {
+        role--;
+    }
+    return role;
+}
+
+Role token_role_in_store(Store *store, const char *header)
+{
+    g_autofree char *hash = hash_of_offer(header);
+    g_autoptr(Json) found = store_list_tokens(store, hash, NULL);
+    Role role = ROLE_ADMIN;
+    while (role > ROLE_NONE && !json_text_is(json_at(found, 0), "role", role_names[role])) {
         role--;
     }
     return role;

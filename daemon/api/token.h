@@ -1,13 +1,18 @@
-/* The tokens that writes need: admin.token and run.token in the data directory. */
+/* Tokens and their roles. admin.token and run.token are files; named ones are in the store. */
 #ifndef WARPTREND_API_TOKEN_H
 #define WARPTREND_API_TOKEN_H
 
-#include "base/base.h"
+#include "store/store.h"
 
 /* Each may do what those before it may. */
-typedef enum { ROLE_NONE, ROLE_RUN, ROLE_ADMIN, ROLES } Role;
+typedef enum { ROLE_NONE, ROLE_READ, ROLE_SUBMIT, ROLE_RUN, ROLE_ADMIN, ROLES } Role;
+
+extern const char *const role_names[ROLES];
 
 typedef struct Tokens Tokens;
+
+char *token_new(GError **error);
+char *token_hash(const char *token);
 
 char *token_read(const char *data_directory, Role role, GError **error);
 
@@ -18,5 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tokens, tokens_free)
 
 /* `header` is an Authorization header's value, or NULL. */
 Role tokens_role(const Tokens *tokens, const char *header);
+Role token_role_in_store(Store *store, const char *header);
 
 #endif

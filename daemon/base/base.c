@@ -47,12 +47,24 @@ ErrorCode error_code(const GError *error)
     return error && error->domain == error_domain() ? (ErrorCode)error->code : ERROR_FAILED;
 }
 
+static bool keeps_to_one_line;
+
+void say_single_lines(void)
+{
+    keeps_to_one_line = true;
+}
+
 void say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    for (char *c = line; keeps_to_one_line && *c; c++) {
+        if (g_ascii_iscntrl(*c)) {
+            *c = ' ';
+        }
+    }
     fprintf(stderr, "%s\n", line);
 }
 

@@ -38,6 +38,9 @@ ErrorCode error_code(const GError *error);
 /* One line on stderr. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* From now on, line breaks and other control characters in it are spaces. */
+void say_single_lines(void);
+
 enum { MAX_DOCUMENT_SIZE = 32 << 20, MAX_DOCUMENT_DEPTH = 32 };
 
 /* Reads one JSON object, and says where it is malformed. */

@@ -99,8 +99,15 @@ bool fields_check(const Json *object, const Field *fields, GError **error)
     if (!json_object_is_type(object, json_type_object)) {
         return fail(error, ERROR_INPUT, "expected a JSON object");
     }
+    /* Most fields are absent, and their first letter usually tells so without a lookup. */
+    bool has_initial[UCHAR_MAX + 1] = {false};
+    json_object_object_foreach (object, name, member) {
+        (void)member;
+        has_initial[(unsigned char)*name] = true;
+    }
     for (const Field *field = named(fields); field; field = named(field + 1)) {
-        Json *value = json_get(object, field->name);
+        Json *value =
+            has_initial[(unsigned char)*field->name] ? json_get(object, field->name) : NULL;
         if (!value && field->is_required) {
             return fail(error, ERROR_INPUT, "%s is missing", field->name);
         }

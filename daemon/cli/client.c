@@ -14,6 +14,7 @@
 struct Client {
     char *server;
     char *token;
+    Role least_role; /* without a server */
     Queue queue;
     Api *api;
     Runner *runner; /* started by the first write, which may be a job */
@@ -25,7 +26,9 @@ Client *client_new(const char *data_directory, const char *server, GError **erro
     const char *token = g_getenv("WARPTREND_TOKEN");
     if (!server) {
         client->token = g_strconcat("Bearer ", token, NULL);
-        client->queue = (Queue){data_directory, job_kinds, runner_new_id()};
+        client->queue = (Queue){
+            .data_directory = data_directory, .kinds = job_kinds, .runner = runner_new_id()};
+        client->least_role = ROLE_RUN;
         client->api = api_new(&client->queue);
         return g_steal_pointer(&client);
     }
@@ -50,6 +53,11 @@ void client_free(Client *client)
 bool client_is_remote(const Client *client)
 {
     return client->server != NULL;
+}
+
+void client_act_as_admin(Client *client)
+{
+    client->least_role = ROLE_ADMIN;
 }
 
 char *client_escape(const char *text)
@@ -87,9 +95,10 @@ static GBytes *call_here(Client *client, const char *path, const HttpRequest *wh
         return NULL;
     }
     /* Whoever can write the database may run jobs, but acts as its admin only on purpose. */
-    const Role role = tokens ? MAX(tokens_role(tokens, client->token), ROLE_RUN) : ROLE_RUN;
+    const Role role =
+        tokens ? MAX(tokens_role(tokens, client->token), client->least_role) : client->least_role;
     const ApiRequest request = {
-        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload};
+        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload, true};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
     if (response.stream.state) {
@@ -135,10 +144,8 @@ static GBytes *call(Client *client, const char *path, HttpRequest what, GError *
         return fail_null(error, ERROR_FAILED, "%s answered with HTTP status %u", url, status);
     }
     if (status == ERROR_UNAUTHORIZED || status == ERROR_FORBIDDEN) {
-        return fail_null(error, (ErrorCode)status,
-                         "this needs a token: set WARPTREND_TOKEN to what is in %s in the server's "
-                         "data directory",
-                         status == ERROR_FORBIDDEN ? "admin.token" : "run.token or admin.token");
+        return fail_null(error, (ErrorCode)status, "%s; set WARPTREND_TOKEN to the token",
+                         json_text(problem, "detail"));
     }
     return fail_null(error, (ErrorCode)status, "%s", json_text(problem, "detail"));
 }

@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
 bool client_is_remote(const Client *client);
 
+/* Without a server, whoever can write the database may. With one, the token decides. */
+void client_act_as_admin(Client *client);
+
 /* Paths are under /api/v1/, with what users typed escaped by client_escape. A problem document
  * becomes an error. */
 Json *client_get(Client *client, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -43,6 +43,8 @@ extern const Command compare_command, noise_command, import_command, export_comm
 extern const Command watch_command, watch_add_command, watch_run_command, watch_remove_command;
 extern const Command regressions_command, triage_command, mute_command, exclude_command,
     annotate_command, rename_command, gate_command;
+extern const Command token_command, token_add_command, token_revoke_command, backup_command,
+    restore_command, push_command, allocation_command;
 extern const Command study_command, notify_test_command, notify_list_command;
 extern const Command opt_start_command, opt_try_command, opt_status_command, opt_restore_command,
     opt_approve_command, opt_review_command, opt_note_command, opt_extend_command,

@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "jobs/health.h"
+#include "workflows/outbox.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -12,7 +14,8 @@ static const Command *const commands[] = {
     &triage_command,      &mute_command,         &exclude_command,    &annotate_command,
     &rename_command,      &detect_command,       &import_command,     &export_command,
     &notify_test_command, &notify_list_command,  &serve_command,      &demo_command,
-    &doctor_command,
+    &doctor_command,      &push_command,         &token_add_command,  &token_revoke_command,
+    &token_command,       &backup_command,       &restore_command,    &allocation_command,
 };
 
 static const Option common_options[] = {
@@ -128,6 +131,7 @@ int main(int argc, char **argv)
     (void)argc;
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGCHLD, SIG_DFL); /* if it is ignored, children's statuses are lost */
+    health_set_announcer(outbox_add);
     const Command *command = find_command(&argv);
     if (!command) {
         return (int)answer_without_command(argv);

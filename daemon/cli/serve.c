@@ -1,10 +1,13 @@
 #include "api/server.h"
 #include "api/token.h"
 #include "cli/command.h"
+#include "cli/systemd.h"
 #include "jobs/devices.h"
+#include "jobs/job_user.h"
 #include "jobs/runner.h"
 #include "workflows/config.h"
 #include "workflows/detector.h"
+#include "workflows/housekeeper.h"
 #include "workflows/kinds.h"
 #include "workflows/scheduler.h"
 #include "workflows/sender.h"
@@ -24,6 +27,7 @@ static const Option serve_options[] = {
 typedef struct {
     const Invocation *invocation;
     const char *address;
+    Json *site;
     Sender *sender;
     Scheduler *scheduler;
 } Daemon;
@@ -93,6 +97,9 @@ static void reload(const Daemon *daemon)
     if (strcmp(listen_address(daemon->invocation, config), daemon->address) != 0) {
         say("Still listening on %s: a new address needs a restart.", daemon->address);
     }
+    if (!json_object_equal(json_get(config, "site"), daemon->site)) {
+        say("Changes to access, the executor, files and retention need a restart.");
+    }
     say("Reloaded %s.", path);
 }
 
@@ -104,8 +111,21 @@ static gboolean on_hangup(void *daemon)
 
 static bool serve(const Invocation *invocation, Json *config, GError **error)
 {
-    const Queue queue = {invocation->data_directory, job_kinds, DAEMON_RUNNER};
-    Daemon daemon = {.invocation = invocation, .address = listen_address(invocation, config)};
+    Json *site = json_get(config, "site");
+    const Queue queue = {invocation->data_directory, job_kinds, DAEMON_RUNNER,
+                         json_text(site, "files"), json_get(site, "slurm")};
+    Daemon daemon = {
+        .invocation = invocation, .address = listen_address(invocation, config), .site = site};
+    say_single_lines();
+    systemd_start();
+    if (queue.slurm) {
+        devices_set_place(json_text(queue.slurm, "gres") ? DEVICES_ON_CLUSTER
+                                                         : DEVICES_ON_CPU_CLUSTER);
+    }
+    if (json_text(site, "run_as") && !job_user_set(json_text(site, "run_as"), queue.files_directory,
+                                                   queue.data_directory, error)) {
+        return false;
+    }
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_signal_add(SIGINT, on_signal, loop);
     g_unix_signal_add(SIGTERM, on_signal, loop);
@@ -121,16 +141,20 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
         return false;
     }
     g_autoptr(Detector) detector = detector_start(&queue, error);
-    g_autoptr(Tokens) tokens = detector ? tokens_load(queue.data_directory, error) : NULL;
+    g_autoptr(Housekeeper) housekeeper =
+        detector ? housekeeper_start(&queue, json_get(site, "retention"), error) : NULL;
+    g_autoptr(Tokens) tokens = housekeeper ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    g_autoptr(Server) server =
-        tokens ? server_start(api, daemon.address, tokens, queue.data_directory, error) : NULL;
+    const ServerSettings settings = {daemon.address, tokens, queue.data_directory, config};
+    g_autoptr(Server) server = tokens ? server_start(api, &settings, error) : NULL;
     if (!server ||
         (json_flag(invocation->options, "measure") && !scheduler_measure_suite(scheduler, error))) {
         return false;
     }
     announce(invocation, server);
+    systemd_notify("READY=1");
     g_main_loop_run(loop);
+    systemd_notify("STOPPING=1");
     say("Stopping.");
     return true;
 }

@@ -160,7 +160,7 @@ void importer_add(Importer *importer, const Names *names, double value)
 
 static void complete(Importer *importer, const Entry *entry, GChecksum *checksum)
 {
-    const double *samples = &g_array_index(entry->samples, double, 0);
+    const double *samples = (const void *)entry->samples->data;
     const guint count = entry->samples->len;
     checksum_add(checksum, json_print(entry->result));
     if (count == 0) {

@@ -221,8 +221,23 @@ static bool check_profile(const Json *detail, const char *key, GError **error)
     return true;
 }
 
+static bool has_detail(const Json *entry)
+{
+    json_object_object_foreach (entry, name, value) {
+        for (const Field *field = detail_fields; value && field->name; field++) {
+            if (*name == *field->name && strcmp(name, field->name) == 0) {
+                return true;
+            }
+        }
+    }
+    return json_get(entry, "phases") != NULL;
+}
+
 static bool read_detail(Result *result, const Json *entry, double scale, GError **error)
 {
+    if (!has_detail(entry)) {
+        return true;
+    }
     g_autoptr(Json) detail = json_object_new_object();
     for (const Field *field = detail_fields; field->name; field++) {
         if (json_get(entry, field->name)) {

@@ -1,6 +1,7 @@
 #include "jobs/child.h"
 
 #include "base/secrets.h"
+#include "jobs/job_user.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ struct Child {
     int exit_event;
     int lifeline[2]; /* a pipe that only this process can write, and so closes when it dies */
     GMutex lock;     /* keeps the pid from being reused while it is signalled */
+    bool keeps_user;
     bool has_exited;
     int wait_status;
     struct timespec *started; /* written by the child, just before exec */
@@ -33,14 +35,29 @@ struct Child {
     bool log_was_cut;
 };
 
+static _Thread_local unsigned kills;
+
+unsigned child_count_kills(void)
+{
+    return kills;
+}
+
 char **child_environment(void)
 {
-    return environment_without_secrets();
+    return job_user_environment(environment_without_secrets());
+}
+
+/* Orders this thread's use of the child after the other's. */
+static void synchronize(Child *child)
+{
+    g_mutex_lock(&child->lock);
+    g_mutex_unlock(&child->lock);
 }
 
 static void child_clear(void *memory)
 {
     Child *child = memory;
+    synchronize(child);
     const int fds[] = {child->exit_event, child->pipes[STDOUT], child->pipes[STDERR],
                        child->lifeline[0], child->lifeline[1]};
     for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
@@ -82,6 +99,9 @@ static void enter_child(void *data)
 {
     const Child *child = data;
     setpgid(0, 0);
+    if (!child->keeps_user && !job_user_become()) {
+        _exit(EXIT_FAILURE);
+    }
     hold_lifeline(child->lifeline[0]);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != child->parent) {
@@ -102,8 +122,8 @@ static void *await_exit(void *data)
     kill(-child->pid, SIGKILL); /* whatever it left behind */
     waitpid(child->pid, &child->wait_status, 0);
     child->has_exited = true;
-    g_mutex_unlock(&child->lock);
     eventfd_write(child->exit_event, 1);
+    g_mutex_unlock(&child->lock);
     g_atomic_rc_box_release_full(child, child_clear);
     return NULL;
 }
@@ -115,6 +135,7 @@ Child *child_start(const ChildSpec *spec, GError **error)
     Child *child = g_atomic_rc_box_new(Child);
     *child = (Child){
         .parent = getpid(),
+        .keeps_user = spec->keeps_user,
         .exit_event = eventfd(0, EFD_CLOEXEC),
         .started = mmap(NULL, sizeof(struct timespec), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0),
@@ -208,12 +229,14 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
     if (cancel_fd >= 0) {
         g_cancellable_release_fd(cancellable);
     }
+    synchronize(child);
     return event;
 }
 
 void child_kill(Child *child)
 {
     g_mutex_lock(&child->lock);
+    kills += !child->has_exited || WIFSIGNALED(child->wait_status);
     if (!child->has_exited) {
         kill(-child->pid, SIGKILL);
         kill(child->pid, SIGKILL); /* in case it has left its group */

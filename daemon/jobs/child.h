@@ -13,6 +13,7 @@ typedef struct {
     const int *fds;        /* become its descriptors 3, 4, ... */
     size_t fd_count;
     size_t max_stdout; /* bytes of stdout to keep apart; with 0 it joins stderr in the log */
+    bool keeps_user;   /* even if jobs have one of their own */
 } ChildSpec;
 
 typedef enum { CHILD_EXITED, CHILD_READABLE, CHILD_TIMED_OUT, CHILD_CANCELLED } ChildEvent;
@@ -28,6 +29,10 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
 
 /* Kills its whole group, and waits until it has gone. */
 void child_kill(Child *child);
+
+/* How many children of this thread had to be killed, or died of a signal. */
+unsigned child_count_kills(void);
+
 void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)
 

@@ -58,8 +58,8 @@ static bool wait_for_gpu(Job *job, GError **error)
         g_autoptr(Json) probed = devices_probe_gpus();
         bool is_busy = false;
         JSON_EACH (gpu, json_get(probed, "devices")) {
-            is_busy |= json_text_is(gpu, "id", json_text(job->device, "id")) &&
-                       json_int(gpu, "processes") > 0;
+            is_busy |=
+                json_text_is(gpu, "id", device_uuid(job->device)) && json_int(gpu, "processes") > 0;
         }
         if (!is_busy) {
             break;

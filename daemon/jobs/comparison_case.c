@@ -40,8 +40,8 @@ static void decide(ComparisonCase *c, size_t cases, double threshold)
     const int under = is_reversed ? SIDE_B : SIDE_A;
     const int over = is_reversed ? SIDE_A : SIDE_B;
     const Pairs pairs = {
-        .a = &g_array_index(c->readings[under], double, 0),
-        .b = &g_array_index(c->readings[over], double, 0),
+        .a = (void *)c->readings[under]->data,
+        .b = (void *)c->readings[over]->data,
         .count = c->readings[under]->len,
         .a_step = c->steps[under],
         .b_step = c->steps[over],

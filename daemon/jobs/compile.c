@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <utime.h>
 
 enum { MAX_COMPILE_SECONDS = 3600, MAX_COMPILER_STDOUT = 16 << 20 };
 
@@ -43,7 +44,7 @@ char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
 
 char *cache_adopt(Job *job, const char *file, const char *kind, const char *name, GError **error)
 {
-    g_autofree char *directory = g_build_filename(job->data_directory, "cache", kind, NULL);
+    g_autofree char *directory = g_build_filename(job->files_directory, "cache", kind, NULL);
     g_autofree char *path = g_build_filename(directory, name, NULL);
     if (!make_directory(directory, error)) {
         return NULL;
@@ -154,7 +155,7 @@ Json *compile(Job *job, const Compilation *compilation, GError **error)
     if (!key) {
         return NULL;
     }
-    g_autofree char *stem = g_build_filename(job->data_directory, "cache", "objects", key, NULL);
+    g_autofree char *stem = g_build_filename(job->files_directory, "cache", "objects", key, NULL);
     g_autofree char *cached_object = g_strconcat(stem, ".o", NULL);
     g_autofree char *info_path = g_strconcat(stem, ".json", NULL);
     g_autoptr(Json) info =
@@ -175,6 +176,9 @@ Json *compile(Job *job, const Compilation *compilation, GError **error)
             return NULL;
         }
     }
+    /* Retention goes by these times. */
+    (void)utime(cached_object, NULL);
+    (void)utime(info_path, NULL);
     json_set_text(info, "object", cached_object);
     return g_steal_pointer(&info);
 }

@@ -7,6 +7,19 @@
 
 static GMutex lock;
 static Json *remembered;
+static DevicePlace place;
+
+#define CLUSTER_GPU "GPU-slurm"
+
+void devices_set_place(DevicePlace new_place)
+{
+    place = new_place;
+}
+
+const char *device_uuid(const Json *device)
+{
+    return json_text_or(device, "uuid", json_text(device, "id"));
+}
 
 static char *cpu_info(const char *key)
 {
@@ -69,9 +82,32 @@ Json *devices_probe_gpus(void)
                   : reply_new("crashed", "%s", error->message);
 }
 
+static Json *describe_cluster(void)
+{
+    Json *probed = json_object_new_object();
+    if (place == DEVICES_ON_CPU_CLUSTER) {
+        json_set_text(probed, "reason", "the configuration has no slurm.gres");
+        return probed;
+    }
+    Json *gpu = json_append_object(json_add_array(probed, "devices"));
+    json_set_text(gpu, "id", CLUSTER_GPU);
+    json_set_text(gpu, "kind", "gpu");
+    json_set_int(gpu, "index", 0);
+    json_set_text(gpu, "name", "A GPU from Slurm");
+    json_set(gpu, "architecture", NULL);
+    json_set(gpu, "memory", NULL);
+    return probed;
+}
+
 static Json *list_afresh(void)
 {
-    g_autoptr(Json) probed = devices_probe_gpus();
+    const bool is_here = place == DEVICES_HERE || place == DEVICES_IN_ALLOCATION;
+    g_autoptr(Json) probed = is_here ? devices_probe_gpus() : describe_cluster();
+    Json *first = json_at(json_get(probed, "devices"), 0);
+    if (first && place == DEVICES_IN_ALLOCATION) {
+        json_set_text(first, "uuid", json_text(first, "id"));
+        json_set_text(first, "id", CLUSTER_GPU);
+    }
     Json *list = json_object_new_object();
     Json *items = json_add_array(list, "items");
     json_append(items, describe_cpu());
@@ -150,7 +186,7 @@ Json *devices_environment(const Json *device)
     json_set_text(environment, "cpu", model);
     json_set_int(environment, "cores", g_get_num_processors());
     if (json_text_is(device, "kind", "gpu")) {
-        json_set_text(environment, "gpu_uuid", json_text(device, "id"));
+        json_set_text(environment, "gpu_uuid", device_uuid(device));
     }
     return environment;
 }

@@ -23,4 +23,17 @@ Json *devices_environment(const Json *device);
  */
 bool devices_check_wanted(const char *name, GError **error);
 
+typedef enum {
+    DEVICES_HERE,
+    DEVICES_ON_CLUSTER, /* the CPU, and one GPU that stands for any that Slurm gives */
+    DEVICES_ON_CPU_CLUSTER,
+    DEVICES_IN_ALLOCATION, /* the first GPU goes by that one's id */
+} DevicePlace;
+
+/* Before the first of the others. */
+void devices_set_place(DevicePlace place);
+
+/* What CUDA calls it, or "cpu". */
+const char *device_uuid(const Json *device);
+
 #endif

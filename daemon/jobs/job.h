@@ -7,8 +7,8 @@
 
 typedef struct {
     int64_t id;
-    const char *data_directory;
-    char *work_directory; /* empty at the start, and removed at the end */
+    const char *files_directory; /* for its builds, checkpoints and timelines */
+    char *work_directory;        /* empty at the start, and removed at the end */
     Store *store;
     GCancellable *cancellable;
     Json *request;

@@ -1,5 +1,7 @@
 #include "jobs/judge.h"
 
+#include "jobs/devices.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -65,7 +67,7 @@ Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **er
 {
     const Job *job = judge->job;
     const WorkerSpec spec = {
-        .visible_gpus = job_is_on_gpu(job) ? json_text(job->device, "id") : "",
+        .visible_gpus = job_is_on_gpu(job) ? device_uuid(job->device) : "",
         .inputs_fd = judge->read_only_inputs,
         .outputs_fd = judge->outputs,
         .cancellable = job->cancellable,

@@ -1,6 +1,7 @@
 #include "jobs/locks.h"
 
 #include "base/files.h"
+#include "jobs/devices.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,7 +81,7 @@ static Lock *take(Job *job, const char *device, int mode, GError **error)
 
 Lock *lock_device(Job *job, GError **error)
 {
-    return take(job, json_text(job->device, "id"), LOCK_EX, error);
+    return take(job, device_uuid(job->device), LOCK_EX, error);
 }
 
 Lock *lock_for_building(Job *job, GError **error)
@@ -90,7 +91,7 @@ Lock *lock_for_building(Job *job, GError **error)
 
 Lock *lock_in_data(Job *job, const char *name, const char *waiting_for, GError **error)
 {
-    g_autofree char *directory = g_build_filename(job->data_directory, "locks", NULL);
+    g_autofree char *directory = g_build_filename(job->files_directory, "locks", NULL);
     g_autoptr(Lock) lock =
         make_directory(directory, error) ? open_lock_in(directory, name, "lock", error) : NULL;
     return lock && acquire(job, lock, LOCK_EX, &waiting_for, error) ? g_steal_pointer(&lock) : NULL;

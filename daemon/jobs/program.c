@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "jobs/child.h"
 #include "jobs/command_results.h"
+#include "jobs/devices.h"
 #include "jobs/locks.h"
 #include "jobs/tracing.h"
 #include "jobs/worker.h"
@@ -24,7 +25,7 @@ static char *redirect_paths(const Program *program, const char *value)
     g_auto(GStrv) paths = g_strsplit(value, ":", -1);
     for (char **path = paths; *path; path++) {
         if (path_is_under(*path, program->origin) &&
-            !path_is_under(*path, program->job->data_directory)) {
+            !path_is_under(*path, program->job->files_directory)) {
             g_autofree char *in_copy =
                 g_strconcat(program->directory, *path + strlen(program->origin), NULL);
             if (g_file_test(in_copy, G_FILE_TEST_EXISTS)) {
@@ -58,7 +59,7 @@ static char **program_environment(const Program *program)
     }
     const Job *job = program->job;
     return job_is_on_gpu(job) ? g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES",
-                                                 json_text(job->device, "id"), true)
+                                                 device_uuid(job->device), true)
                               : environment;
 }
 

@@ -1,6 +1,7 @@
 #include "jobs/queue.h"
 
 #include "jobs/devices.h"
+#include "jobs/job_user.h"
 
 const JobKind *queue_find_kind(const Queue *queue, const char *name)
 {
@@ -10,6 +11,16 @@ const JobKind *queue_find_kind(const Queue *queue, const char *name)
         }
     }
     return NULL;
+}
+
+const char *queue_files(const Queue *queue)
+{
+    return queue->files_directory ? queue->files_directory : queue->data_directory;
+}
+
+char *queue_work_directory(const Queue *queue, int64_t job)
+{
+    return g_strdup_printf("%s/work/%" PRId64, queue_files(queue), job);
 }
 
 void queue_wake(const Queue *queue)
@@ -26,14 +37,21 @@ static Json *find_device(const Json *request, GError **error)
     return devices_find(json_object_get_string(name), error);
 }
 
+/* It may read the files that the request names. */
+static char *accept_request(const JobKind *kind, Store *store, Json *request, GError **error)
+{
+    g_auto(JobUserScope) scope = job_user_enter();
+    return fields_check_all(request, kind->fields, error) ? kind->accept(store, request, error)
+                                                          : NULL;
+}
+
 Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priority, GError **error)
 {
     const JobKind *kind = queue_find_kind(queue, json_text_or(request, "kind", "run"));
     if (!kind) {
         return fail_null(error, ERROR_INPUT, "there is no such kind of job");
     }
-    g_autofree char *title =
-        fields_check_all(request, kind->fields, error) ? kind->accept(store, request, error) : NULL;
+    g_autofree char *title = accept_request(kind, store, request, error);
     g_autoptr(Json) device = title ? find_device(request, error) : NULL;
     if (!device) {
         return NULL;

@@ -11,7 +11,13 @@ typedef struct {
     const char *data_directory;
     const JobKind *const *kinds; /* up to NULL */
     int64_t runner;              /* who is to run the jobs that it adds */
+    const char *files_directory; /* NULL for the data directory */
+    const Json *slurm;           /* its settings, or NULL to run jobs here */
 } Queue;
+
+/* Where its jobs keep their files. */
+const char *queue_files(const Queue *queue);
+char *queue_work_directory(const Queue *queue, int64_t job);
 
 /* NULL if there is none of that name. */
 const JobKind *queue_find_kind(const Queue *queue, const char *name);

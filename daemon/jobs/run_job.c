@@ -10,7 +10,6 @@
 #include "jobs/snapshot.h"
 #include "jobs/source.h"
 #include "jobs/tester.h"
-#include "jobs/wake.h"
 #include "store/runs.h"
 #include "store/series.h"
 
@@ -49,7 +48,6 @@ Json *run_document_store(Job *job, Json *document, GError **error)
     g_autoptr(Json) stored = store_add_run(job->store, document, job->id, error);
     g_autoptr(Json) results =
         stored ? store_list_results(job->store, json_int(stored, "id"), true, error) : NULL;
-    wake_send(job->data_directory, WAKE_RESULTS);
     return results ? new_result(json_get(stored, "id"), results) : NULL;
 }
 

@@ -1,7 +1,9 @@
 #include "jobs/runner.h"
 
 #include "base/files.h"
-#include "jobs/devices.h"
+#include "jobs/child.h"
+#include "jobs/executor.h"
+#include "jobs/health.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +12,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { RETRY_SECONDS = 5 };
+enum { RETRY_SECONDS = 5, SLURM_JOBS = 4 };
 
 struct Runner {
     const Queue *queue;
@@ -42,21 +44,26 @@ static bool is_daemon(const Runner *runner)
     return runner->queue->runner == DAEMON_RUNNER;
 }
 
-static char *work_directory(const Runner *runner, int64_t job)
-{
-    return g_strdup_printf("%s/work/%" PRId64, runner->queue->data_directory, job);
-}
-
-static bool run_job(Task *task, GError **error)
+static bool run_here(Task *task, GError **error)
 {
     Job *job = &task->job;
-    const JobKind *kind = queue_find_kind(task->runner->queue, json_text(task->claimed, "kind"));
-    if (!kind) {
-        return fail(error, ERROR_FAILED, "this version has no such kind of job");
+    const char *device = json_text(task->claimed, "device");
+    const bool is_gpu = strcmp(device, "cpu") != 0;
+    if (is_gpu && !health_review(job->store, device, error)) {
+        return false;
     }
-    remove_tree(job->work_directory);
-    job->device = devices_find(json_text(task->claimed, "device"), error);
-    return job->device && make_directory(job->work_directory, error) && kind->run(job, error);
+    const bool has_run = execute_here(task->runner->queue, task->claimed, job, error);
+    if (is_gpu && child_count_kills() > 0 && !g_atomic_int_get(&task->runner->is_stopping)) {
+        health_probe(job->store, device, NULL);
+    }
+    return has_run;
+}
+
+/* By the daemon's stop, so that the next daemon takes it up. */
+static bool is_interrupted(Task *task, const GError *failure)
+{
+    return g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CANCELLED) && is_daemon(task->runner) &&
+           g_atomic_int_get(&task->runner->is_stopping);
 }
 
 static bool record_end(Task *task, Store *store, const GError *failure, GError **error)
@@ -66,7 +73,7 @@ static bool record_end(Task *task, Store *store, const GError *failure, GError *
         return store_finish_job(store, job->id, failure ? "failed" : "done", failure, job->result,
                                 error);
     }
-    return is_daemon(task->runner) && g_atomic_int_get(&task->runner->is_stopping)
+    return is_interrupted(task, failure)
                ? store_requeue_job(store, job->id, error)
                : store_finish_job(store, job->id, "cancelled", NULL, NULL, error);
 }
@@ -76,8 +83,13 @@ static void *run_task(void *data)
     Task *task = data;
     Job *job = &task->job;
     g_autoptr(GError) failure = NULL;
-    run_job(task, &failure);
-    remove_tree(job->work_directory);
+    const Queue *queue = task->runner->queue;
+    if (queue->slurm) {
+        execute_on_slurm(queue, task->claimed, job, &failure);
+    } else {
+        run_here(task, &failure);
+    }
+    wake_send(queue->data_directory, WAKE_RESULTS);
     if (is_daemon(task->runner)) {
         say("job %" PRId64 " (%s on %s): %s", job->id, json_text(task->claimed, "title"),
             json_text(task->claimed, "device"), failure ? failure->message : "done");
@@ -86,6 +98,9 @@ static void *run_task(void *data)
     for (;;) {
         g_autoptr(GError) error = NULL;
         if (record_end(task, job->store, failure, &error)) {
+            if (queue->slurm && !is_interrupted(task, failure)) {
+                slurm_forget(queue, job->store, job->id);
+            }
             break;
         }
         say("job %" PRId64 " cannot record its end: %s", job->id, error->message);
@@ -105,7 +120,6 @@ static void task_free(void *data)
     g_thread_join(task->thread);
     store_close(task->job.store);
     g_object_unref(task->job.cancellable);
-    g_free(task->job.work_directory);
     json_object_put(task->job.device);
     json_object_put(task->job.result);
     json_object_put(task->claimed);
@@ -116,8 +130,10 @@ static void task_free(void *data)
 static bool start_jobs(Runner *runner, GError **error)
 {
     const Queue *queue = runner->queue;
+    const int64_t width =
+        queue->slurm ? (int64_t)json_number_or(queue->slurm, "max_jobs", SLURM_JOBS) : 1;
     for (;;) {
-        g_autoptr(Json) claimed = store_claim_job(runner->store, queue->runner, error);
+        g_autoptr(Json) claimed = store_claim_job(runner->store, queue->runner, width, error);
         if (json_length(claimed) == 0) {
             return claimed != NULL;
         }
@@ -132,8 +148,7 @@ static bool start_jobs(Runner *runner, GError **error)
         task->claimed = json_clone(json_at(claimed, 0));
         task->job = (Job){
             .id = id,
-            .data_directory = queue->data_directory,
-            .work_directory = work_directory(runner, id),
+            .files_directory = queue_files(queue),
             .store = store,
             .cancellable = g_cancellable_new(),
             .request = json_get(task->claimed, "request"),
@@ -168,7 +183,8 @@ static bool review_jobs(Runner *runner, GError **error)
             }
         }
         if (has_died(runner, json_int(job, "runner"))) {
-            g_autofree char *directory = work_directory(runner, id);
+            g_autofree char *directory =
+                queue_work_directory(&(Queue){.data_directory = runner->queue->data_directory}, id);
             g_autoptr(GError) failure = NULL;
             remove_tree(directory);
             fail(&failure, ERROR_FAILED, "the command that was to run this job has gone");

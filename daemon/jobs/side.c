@@ -14,9 +14,11 @@
 #include "store/checkpoints.h"
 #include "trace/results.h"
 
+#include <utime.h>
+
 static char *kept_path(const Job *job, const char *name)
 {
-    return g_build_filename(job->data_directory, "checkpoints", name, NULL);
+    return g_build_filename(job->files_directory, "checkpoints", name, NULL);
 }
 
 char *side_make_kept_directory(const Job *job, GError **error)
@@ -93,6 +95,7 @@ static bool open_checkpoint(Side *side, GError **error)
     const char *kept = json_text(checkpoint, "directory");
     g_autofree char *directory = kept_path(job, kept);
     if (kept && !json_flag(asked, "rebuild") && g_file_test(directory, G_FILE_TEST_IS_DIR)) {
+        (void)utime(directory, NULL); /* for retention */
         if (!json_text(tree, "main")) {
             const Json *build = json_get(checkpoint, "build");
             side->known_check = g_intern_string(json_text(build, "check"));

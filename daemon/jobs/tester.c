@@ -1,5 +1,6 @@
 #include "jobs/tester.h"
 
+#include "jobs/devices.h"
 #include "jobs/examine.h"
 
 enum { CHECKED_SETS = 2, MAX_TRIES = 3 };
@@ -76,7 +77,7 @@ static Json *attach_gpu(Tester *tester)
 {
     Job *job = tester->job;
     g_autoptr(Json) request = json_object_new_object();
-    json_set_text(request, "uuid", json_text(job->device, "id"));
+    json_set_text(request, "uuid", device_uuid(job->device));
     json_set_text(request, "timer",
                   tester->is_examining ? "events" : json_text(job->request, "timer"));
     json_copy(request, job->request, "cache");

@@ -29,7 +29,7 @@ char *tracing_timeline_path(const char *data_directory, const char *name)
 static char *keep_timeline(const Job *job, const Trace *trace, GError **error)
 {
     g_autofree char *name = g_uuid_string_random();
-    g_autofree char *path = tracing_timeline_path(job->data_directory, name);
+    g_autofree char *path = tracing_timeline_path(job->files_directory, name);
     g_autofree char *directory = g_path_get_dirname(path);
     return make_directory(directory, error) && trace_write_timeline(trace, path, error)
                ? g_steal_pointer(&name)

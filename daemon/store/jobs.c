@@ -1,5 +1,6 @@
 #include "store/jobs.h"
 
+#include "store/relay_client.h"
 #include "store/sql.h"
 
 enum { MAX_INTERRUPTIONS = 3 };
@@ -56,18 +57,19 @@ Json *store_count_jobs(Store *store, GError **error)
         NULL, error);
 }
 
-Json *store_claim_job(Store *store, int64_t runner, GError **error)
+Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **error)
 {
     /* A night is long, and holds its device only while it measures, so others may slip in. */
-    return sql_rows(store,
-                    "UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
-                    " SELECT id FROM jobs next WHERE state = 'queued' AND runner = ?1"
-                    " AND device NOT IN"
-                    "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1"
-                    "  AND (kind != 'watch' OR next.priority = 0))"
-                    " ORDER BY priority DESC, id LIMIT 1)"
-                    " RETURNING id, kind, title, device, request AS \"request:json\"",
-                    VALUES(sql_int(runner), now()), error);
+    return sql_rows(
+        store,
+        "UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
+        " SELECT id FROM jobs next WHERE state = 'queued' AND runner = ?1"
+        " AND device NOT IN"
+        "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1"
+        "  AND (kind != 'watch' OR next.priority = 0) GROUP BY device HAVING count(*) >= ?3)"
+        " ORDER BY priority DESC, id LIMIT 1)"
+        " RETURNING id, kind, title, device, request AS \"request:json\"",
+        VALUES(sql_int(runner), now(), sql_int(width)), error);
 }
 
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
@@ -104,10 +106,11 @@ bool store_cancel_job(Store *store, int64_t id, GError **error)
 
 Json *store_list_unfinished_jobs(Store *store, GError **error)
 {
-    return sql_rows(store,
-                    "SELECT id, runner, cancel_requested AS \"cancel_requested:flag\" FROM jobs"
-                    " WHERE state IN ('queued', 'running')",
-                    NULL, error);
+    return sql_rows(
+        store,
+        "SELECT id, runner, created, cancel_requested AS \"cancel_requested:flag\" FROM jobs"
+        " WHERE state IN ('queued', 'running')",
+        NULL, error);
 }
 
 bool store_recover_jobs(Store *store, GError **error)
@@ -132,6 +135,9 @@ bool store_recover_jobs(Store *store, GError **error)
 
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)
 {
+    if (store->relay) {
+        return relay_log(store, is_progress, text, error);
+    }
     /* A line of the log is not worth a wait for the disk in the middle of a measurement. */
     const bool relaxes = store->depth == 0;
     if (relaxes && !sql_script(store, "PRAGMA synchronous = NORMAL", error)) {

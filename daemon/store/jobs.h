@@ -27,9 +27,10 @@ Json *store_get_job_request(Store *store, int64_t id, GError **error);
 /* {"queued", "running", "waiting": the queued ones by device} */
 Json *store_count_jobs(Store *store, GError **error);
 
-/* Starts the runner's most urgent job whose device it is not using. Answers a list of none or one:
+/* Starts the runner's most urgent job whose device has fewer than `width` of its jobs. Answers a
+ * list of none or one:
  * {"id", "kind", "title", "device", "request"}. */
-Json *store_claim_job(Store *store, int64_t runner, GError **error);
+Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **error);
 
 /* `failure` and `result` may be NULL. */
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
@@ -39,7 +40,7 @@ bool store_requeue_job(Store *store, int64_t id, GError **error);
 /* A queued job is cancelled at once, and a running one when its runner notices. */
 bool store_cancel_job(Store *store, int64_t id, GError **error);
 
-/* [{"id", "runner", "cancel_requested"}] of the jobs that are queued or running. */
+/* [{"id", "runner", "created", "cancel_requested"}] of the jobs that are queued or running. */
 Json *store_list_unfinished_jobs(Store *store, GError **error);
 
 /* Queues again what a dead daemon was running, unless it has died under that job too often. */

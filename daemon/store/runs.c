@@ -1,5 +1,6 @@
 #include "store/runs.h"
 
+#include "store/relay_client.h"
 #include "store/sql.h"
 
 typedef struct {
@@ -43,11 +44,58 @@ static bool find_series(Store *store, const Run *run, const Result *result, Foun
                     values, read_found, found, error);
 }
 
+/* Most results are ok and belong to a series that was, which this finds without a query. */
+static bool recall_series(Store *store, const Run *run, const Result *result, Found *found,
+                          GError **error)
+{
+    enum { MAX_REMEMBERED = 20000, MAX_KEY = 256 };
+    char key[MAX_KEY];
+    const char *const names[] = {result->benchmark, run->project,   result->variant, result->params,
+                                 result->device,    result->metric, result->method,  result->unit};
+    char *end = store->sound_series ? key : NULL;
+    for (size_t i = 0; end && i < G_N_ELEMENTS(names); i++) {
+        end = memccpy(end, names[i], '\0', (size_t)(key + MAX_KEY - end));
+        if (end) {
+            end[-1] = i + 1 < G_N_ELEMENTS(names) ? '\xff' : '\0'; /* no byte of UTF-8 */
+        }
+    }
+    const bool is_plain = strcmp(result->status, "ok") == 0 && !result->higher_is_better;
+    const void *id = end && is_plain ? g_hash_table_lookup(store->sound_series, key) : NULL;
+    if (id) {
+        *found = (Found){.id = (int64_t)GPOINTER_TO_SIZE(id), .has_same_status = true};
+        return true;
+    }
+    if (!find_series(store, run, result, found, error)) {
+        return false;
+    }
+    if (end && !is_plain) {
+        g_hash_table_remove(store->sound_series, key);
+    } else if (end && found->has_same_status &&
+               g_hash_table_size(store->sound_series) < MAX_REMEMBERED) {
+        g_hash_table_insert(store->sound_series, g_strdup(key), GSIZE_TO_POINTER(found->id));
+    }
+    return true;
+}
+
+/* Another connection may have renamed a series, or changed its status. */
+static bool forget_if_stale(Store *store, GError **error)
+{
+    const int64_t known = store->data_version;
+    if (store->sound_series &&
+        !sql_integer(store, "PRAGMA data_version", NULL, &store->data_version, error)) {
+        return false;
+    }
+    if (store->data_version != known) {
+        g_hash_table_remove_all(store->sound_series);
+    }
+    return true;
+}
+
 static bool insert_result(Store *store, const Run *run, int64_t run_id, const Result *result,
                           GError **error)
 {
     Found series;
-    return find_series(store, run, result, &series, error) &&
+    return recall_series(store, run, result, &series, error) &&
            sql_run(store,
                    "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
                    " low, high, bytes, flops, reason, samples, detail)"
@@ -67,7 +115,8 @@ static bool insert_result(Store *store, const Run *run, int64_t run_id, const Re
 
 static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, GError **error)
 {
-    if (!sql_integer(store,
+    if (!forget_if_stale(store, error) ||
+        !sql_integer(store,
                      "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
                      " position, is_tracked, device, job, environment)"
                      " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?) RETURNING id",
@@ -118,6 +167,9 @@ Json *receipt_to_json(const Receipt *receipt)
 
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 {
+    if (store->relay) {
+        return relay_add_run(store, document, error);
+    }
     g_autoptr(Run) run = run_from_document(document, error);
     Receipt receipt;
     return run && store_begin(store, error) &&
@@ -128,6 +180,7 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 
 bool store_prepare_for_ingest(Store *store, GError **error)
 {
+    store->sound_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return sql_script(store, INGEST_PRAGMAS, error);
 }
 

@@ -1,6 +1,7 @@
 #include "store/sql.h"
 
 #include "base/times.h"
+#include "store/relay_client.h"
 
 #include <errno.h>
 
@@ -68,6 +69,12 @@ static int bind_value(sqlite3_stmt *statement, int index, const Value *value)
 
 bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
               GError **error)
+{
+    return (store->relay ? relay_each : sql_each_here)(store, sql, values, read, context, error);
+}
+
+bool sql_each_here(Store *store, const char *sql, const Value *values, RowReader read,
+                   void *context, GError **error)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
     if (!statement) {
@@ -221,6 +228,9 @@ Json *sql_page(Store *store, const char *key, Page page, const char *sql, const 
 
 bool sql_script(Store *store, const char *script, GError **error)
 {
+    if (store->relay) {
+        return relay_script(store, script, error);
+    }
     return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
            database_failed(store, error);
 }

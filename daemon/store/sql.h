@@ -14,7 +14,10 @@
 struct Store {
     sqlite3 *db;
     GHashTable *statements;
-    int depth; /* of transactions */
+    struct RelayClient *relay; /* if the database is another process's */
+    GHashTable *sound_series;  /* of the ingesting connection: ids by names, of those that are ok */
+    int64_t data_version;      /* for which they hold */
+    int depth;                 /* of transactions */
 };
 
 typedef struct {
@@ -87,5 +90,10 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 #define RUN_VALUES(filter)                                                                         \
     sql_text((filter)->branch), sql_text((filter)->commit), sql_int((filter)->since),              \
         sql_id((filter)->until)
+
+/* A bare connection, and statements on it even if the store is relayed. */
+Store *store_connect(const char *path, GError **error);
+bool sql_each_here(Store *store, const char *sql, const Value *values, RowReader read,
+                   void *context, GError **error);
 
 #endif

@@ -3,11 +3,20 @@
 
 #include "base/times.h"
 
+enum { MAX_COLUMNS = 16 };
+
+typedef struct {
+    char text[32]; /* ,"name": */
+    int length;
+    bool is_time;
+} Label;
+
 typedef struct {
     GString *text;
     int64_t rows;
     int64_t limit;
     int64_t last;
+    Label labels[MAX_COLUMNS];
 } Printer;
 
 static void print_text(GString *text, const char *value)
@@ -56,13 +65,22 @@ static void print_row(sqlite3_stmt *row, void *context)
         return;
     }
     printer->last = sqlite3_column_int64(row, 0);
-    g_string_append(text, printer->rows > 1 ? ",{" : "{");
+    if (printer->rows > 1) {
+        g_string_append_c(text, ',');
+    }
     for (int column = 0, count = sqlite3_column_count(row); column < count; column++) {
-        const char *name = sqlite3_column_name(row, column);
-        const char *conversion = strchrnul(name, ':');
-        g_string_append(text, column ? ",\"" : "\"");
-        g_string_append(g_string_append_len(text, name, conversion - name), "\":");
-        print_column(text, row, column, *conversion);
+        g_assert(column < MAX_COLUMNS);
+        Label *label = &printer->labels[column];
+        if (printer->rows == 1) {
+            const char *name = sqlite3_column_name(row, column);
+            const int length = (int)strcspn(name, ":");
+            label->length = g_snprintf(label->text, sizeof label->text,
+                                       "%c\"%.*s\":", column ? ',' : '{', length, name);
+            label->is_time = name[length];
+            g_assert(label->length < (int)sizeof label->text);
+        }
+        print_column(g_string_append_len(text, label->text, label->length), row, column,
+                     label->is_time);
     }
     g_string_append_c(text, '}');
 }

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "store/relay_client.h"
 #include "store/sql.h"
 
 #define SCHEMA_RESOURCES "/warptrend/schema/"
@@ -19,8 +20,11 @@ bool store_end(Store *store, bool succeeded, GError **error)
     if (succeeded && sql_run(store, is_outermost ? "COMMIT" : "RELEASE inner", NULL, error)) {
         return true;
     }
+    if (store->sound_series) {
+        g_hash_table_remove_all(store->sound_series);
+    }
     /* After some errors, a full disk for one, SQLite has rolled back already. */
-    if (!sqlite3_get_autocommit(store->db)) {
+    if (store->relay ? relay_has_transaction(store) : !sqlite3_get_autocommit(store->db)) {
         g_autoptr(GError) rollback_error = NULL;
         if (!sql_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner",
                         &rollback_error)) {
@@ -66,6 +70,11 @@ static bool apply_migrations(Store *store, const GPtrArray *migrations, GError *
     if (!read_version(store, migrations->len, &version, error)) {
         return false;
     }
+    g_autofree char *backup =
+        g_strdup_printf("%s.version-%" PRId64, sqlite3_db_filename(store->db, "main"), version);
+    if (version > 0 && version < migrations->len && !store_copy(store, backup, error)) {
+        return false;
+    }
     for (guint i = (guint)version; i < migrations->len; i++) {
         g_autoptr(GBytes) script = g_resources_lookup_data(migrations->pdata[i], 0, error);
         if (!script || !sql_script(store, g_bytes_get_data(script, NULL), error)) {
@@ -108,12 +117,8 @@ static void finalize(void *statement)
     (void)sqlite3_finalize(statement);
 }
 
-Store *store_open(const char *data_directory, GError **error)
+Store *store_connect(const char *path, GError **error)
 {
-    if (!make_directory(data_directory, error)) {
-        return NULL;
-    }
-    g_autofree char *path = g_build_filename(data_directory, "warptrend.db", NULL);
     g_autoptr(Store) store = g_new0(Store, 1);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
@@ -121,6 +126,17 @@ Store *store_open(const char *data_directory, GError **error)
         sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK) {
         return fail_null(error, ERROR_FAILED, "cannot open %s: %s", path,
                          sqlite3_errmsg(store->db));
+    }
+    return g_steal_pointer(&store);
+}
+
+Store *store_open(const char *data_directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(data_directory, "warptrend.db", NULL);
+    g_autoptr(Store) store =
+        make_directory(data_directory, error) ? store_connect(path, error) : NULL;
+    if (!store) {
+        return NULL;
     }
     if (!sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", error) ||
         !migrate(store, error)) {
@@ -132,11 +148,18 @@ Store *store_open(const char *data_directory, GError **error)
 
 void store_close(Store *store)
 {
+    g_clear_pointer(&store->relay, relay_client_free);
+    g_clear_pointer(&store->sound_series, g_hash_table_unref);
     g_hash_table_unref(store->statements);
     if (sqlite3_close(store->db) != SQLITE_OK) {
         say("cannot close the database: %s", sqlite3_errmsg(store->db));
     }
     g_free(store);
+}
+
+bool store_prepare_for_queries(Store *store, GError **error)
+{
+    return sql_script(store, QUERY_PRAGMAS, error);
 }
 
 int64_t store_count_writes(Store *store)

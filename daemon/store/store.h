@@ -17,6 +17,15 @@ bool store_begin(Store *store, GError **error);
 /* Commits if `succeeded`, and otherwise rolls back. Returns whether it committed. */
 bool store_end(Store *store, bool succeeded, GError **error);
 
+/* A cache that holds the inner pages of a large store. The limit is for all connections together.
+ */
+#define QUERY_PRAGMAS "PRAGMA cache_size = -16000; PRAGMA soft_heap_limit = 28000000"
+bool store_prepare_for_queries(Store *store, GError **error);
+
+/* What has been committed, as a file of its own. */
+bool store_copy(Store *store, const char *path, GError **error);
+bool store_check_integrity(Store *store, GError **error);
+
 /* A count that grows with each row that this connection changes. */
 int64_t store_count_writes(Store *store);
 

@@ -19,7 +19,7 @@ Json *store_list_latest_times(Store *store, const SeriesFilter *filter, int64_t 
         " JOIN runs ON runs.id = r.run WHERE s.benchmark = ?5"
         " AND s.project = coalesce(?6, s.project) AND s.unit = 'ns' AND NOT s.higher_is_better"
         " AND s.metric = coalesce(?7, (SELECT metric FROM series WHERE benchmark = ?5 AND"
-        "  project = s.project AND unit = 'ns' ORDER BY metric != 'time', id LIMIT 1))"
+        "  project = coalesce(?6, project) AND unit = 'ns' ORDER BY metric != 'time', id LIMIT 1))"
         " ORDER BY s.id LIMIT ?8",
         VALUES(RUN_VALUES(&filter->runs), sql_text(filter->benchmark), sql_text(filter->project),
                sql_text(filter->metric), sql_int(limit)),

@@ -165,7 +165,7 @@ static void sample_launches(const Trace *trace, const Json *command, Json *entri
         }
         g_array_append_vals(windows, &(Interval){work->launched, work->launched},
                             windows->len == 0);
-        Interval *window = &g_array_index(windows, Interval, 0);
+        Interval *window = (void *)windows->data;
         window->end = MAX(window->end, is->end);
     }
 }

@@ -4,6 +4,7 @@
 #include "jobs/selection.h"
 #include "notify/transfer.h"
 #include "workflows/config_section.h"
+#include "workflows/config_site.h"
 
 static const ConfigSection *const sections[] = {&schedules_section, &watches_section,
                                                 &channels_section};
@@ -20,6 +21,7 @@ typedef struct {
 } SectionList;
 
 typedef struct {
+    SiteSettings site; /* first, as the offsets of its fields assume */
     SectionList lists[G_N_ELEMENTS(sections)];
     char *listen;
     char *public_url;
@@ -112,10 +114,11 @@ static bool read_settings(const ConfigFile *file, const char *path, Json *config
     if (file->digest && !time_of_day_parse(file->digest, &digest, error)) {
         return yaml_blame(path, "digest", error);
     }
+    json_set(config, "site", config_read_site(&file->site, path, error));
     json_set_text(config, "listen", file->listen);
     json_set_text(config, "public_url", file->public_url);
     json_set(config, "digest", file->digest ? json_object_new_int(digest) : NULL);
-    return true;
+    return json_get(config, "site") != NULL;
 }
 
 static Json *convert(const ConfigFile *file, const char *path, GError **error)
@@ -130,7 +133,10 @@ static Json *convert(const ConfigFile *file, const char *path, GError **error)
 
 Json *config_load(const char *path, GError **error)
 {
-    cyaml_schema_field_t fields[G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections) + 1] = {0};
+    cyaml_schema_field_t
+        fields[G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections) + SITE_FIELDS + 1] = {0};
+    memcpy(fields + G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections), site_fields,
+           sizeof site_fields);
     memcpy(fields, setting_fields, sizeof setting_fields);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         fields[G_N_ELEMENTS(setting_fields) + i] = section_field(i);

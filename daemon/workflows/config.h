@@ -9,6 +9,7 @@
  *   "listen", "public_url", "digest" in minutes since midnight: each null unless it is given;
  *   "schedules": [{"name", "every" in seconds, "devices", "benchmarks", "request": what their jobs
  *   share}];
+ *   "site": see config_site.h;
  *   "watches": their definitions;
  *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.
  * An error names the line.

@@ -5,7 +5,7 @@
 /* Each pass covers all that came meanwhile, so resting under a flood costs only a little delay. */
 static const double rest_per_work = 4;
 static const int64_t shortest_rest = 100 * G_TIME_SPAN_MILLISECOND;
-static const int64_t longest_rest = 30 * G_TIME_SPAN_SECOND;
+static const int64_t longest_rest = 20 * G_TIME_SPAN_SECOND;
 
 struct Detector {
     const Queue *queue;

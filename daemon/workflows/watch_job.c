@@ -174,7 +174,7 @@ static bool run(Job *job, GError **error)
         .job = job,
         .watch = lock ? store_get_watch(job->store, name, error) : NULL,
         .key = {name, device, NULL},
-        .directory = g_build_filename(job->data_directory, "watches", name, device, NULL),
+        .directory = g_build_filename(job->files_directory, "watches", name, device, NULL),
     };
     if (!night.watch) {
         return false;

@@ -26,6 +26,9 @@ bool gpu_list(Json *request, Json *reply, Outcome *outcome);
 
 bool gpu_attach(const Json *request, Json *reply, Outcome *outcome);
 
+/* Attaches, and has the GPU fill some memory. */
+bool gpu_probe(Json *request, Json *reply, Outcome *outcome);
+
 /* Turns an error from the runtime into a crash of the variant. */
 bool gpu_succeeded(const char *error, Outcome *outcome);
 

@@ -98,3 +98,10 @@ bool gpu_attach(const Json *request, Json *reply, Outcome *outcome)
     return json_text_is(request, "cache", "warm") ||
            is_usable(gpu.cuda->allocate(&gpu.flush_memory, gpu.flush_size), outcome);
 }
+
+bool gpu_probe(Json *request, Json *reply, Outcome *outcome)
+{
+    return gpu_attach(request, reply, outcome) &&
+           is_usable(gpu.cuda->fill(gpu.flush_memory, 0, gpu.flush_size), outcome) &&
+           is_usable(gpu.cuda->synchronize(), outcome);
+}

@@ -31,6 +31,7 @@ static const struct {
     {"check", subject_check},       {"time", subject_time},
     {"surprise", subject_surprise}, {"linger", subject_linger},
     {"close", subject_close},       {"count", subject_count},
+    {"probe", gpu_probe},
 };
 
 static void handle(Json *request, Json *reply, Outcome *outcome)

@@ -7,6 +7,9 @@ import { measureCpuTiming } from './cpu.js';
 import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
+import { measureKills } from './kills.js';
+import { measureLimits } from './limits.js';
+import { measureRaces, measureSoak } from './soak.js';
 import { measureStore, measureTraceImport } from './store.js';
 import { measureSuite } from './suite.js';
 import { measureTracing } from './tracing.js';
@@ -24,7 +27,15 @@ const TOPICS = {
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
 };
 
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TOPICS);
+const PERFORMANCE = Object.keys(TOPICS);
+Object.assign(TOPICS, {
+  kills: { title: 'Killing the daemon', measure: measureKills },
+  soak: { title: 'A long load', measure: measureSoak },
+  races: { title: 'ThreadSanitizer', measure: measureRaces },
+  limits: { title: 'Large input', measure: measureLimits },
+});
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : PERFORMANCE;
 if (!chosen.every((name) => Object.hasOwn(TOPICS, name))) {
   console.error(`the topics are: ${Object.keys(TOPICS).join(', ')}`);
   process.exit(2);

@@ -34,3 +34,21 @@ bench:
 	@$(SUBMAKE) bench-programs
 	@WARPTREND_BUILD=$(abspath $(BUILD)) node tests/bench/main.js $(TOPICS); status=$$?; \
 		$(if $(TOPICS),,$(SUBMAKE) bench-gpu &&) exit $$status
+
+# `make proof` runs the checks of docs/reliability.md, or some TOPICS of them.
+PROOFS = $(or $(TOPICS),kills soak races limits)
+WRAPPED = $(shell awk -F', ' '/^WRAP/ { print $$2 }' tests/bench/threads.c)
+
+ifdef WRAPS_LOCKS
+$(call objects,tests/bench/threads.c): INCLUDES = $(DAEMON_INCLUDES)
+$(BUILD)/warptrend: $(call objects,tests/bench/threads.c)
+$(BUILD)/warptrend: private LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%)
+endif
+
+.PHONY: proof
+proof:
+	@deploy/install-deps test
+	@$(SUBMAKE) all
+	@$(if $(filter races,$(PROOFS)),$(SUBMAKE) BUILD=$(BUILD)/threads CUDA_HOME= WRAPS_LOCKS=1 \
+		CFLAGS='-O1 -g -fsanitize=thread' all)
+	@WARPTREND_BUILD=$(abspath $(BUILD)) node tests/bench/main.js $(PROOFS)

@@ -189,8 +189,9 @@ int main(int argc, char **argv)
     sqlite3 *db = NULL;
     g_assert_true(sqlite3_open(path, &db) == SQLITE_OK &&
                   sqlite3_busy_timeout(db, 30000) == SQLITE_OK);
-    g_assert_true(!ingests || sqlite3_exec(db, "PRAGMA synchronous = FULL; " INGEST_PRAGMAS, NULL,
-                                           NULL, NULL) == SQLITE_OK);
+    g_assert_true(
+        sqlite3_exec(db, ingests ? "PRAGMA synchronous = FULL; " INGEST_PRAGMAS : QUERY_PRAGMAS,
+                     NULL, NULL, NULL) == SQLITE_OK);
     printf("%f\n", ingests ? ingest(db, series) : query_points(db, series));
     return 0;
 }

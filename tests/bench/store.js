@@ -43,10 +43,14 @@ async function ingest(daemon, bodies, clients) {
   };
   await Promise.all(times(clients, client));
   const end = performance.now();
-  await eventually(async () => {
-    await sleep(100);
-    return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
-  }, 'the detector');
+  await eventually(
+    async () => {
+      await sleep(100);
+      return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
+    },
+    'the detector',
+    900,
+  );
   return { rate: (1000 * sent) / (end - start), lag: (performance.now() - end) / 1000 };
 }
 

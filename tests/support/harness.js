@@ -32,6 +32,7 @@ export class Sandbox {
   constructor(t, env = {}) {
     this.dir = mkdtempSync(join(tmpdir(), 'warptrend-test-'));
     this.data = join(this.dir, 'data');
+    this.program = program;
     this.children = new Set();
     this.env = {
       ...process.env,
@@ -61,7 +62,7 @@ export class Sandbox {
 
   /** Starts warptrend. The child has `output` so far, and `finished` for what `run` returns. */
   start(args, { env = {}, cwd = this.dir } = {}) {
-    const child = spawn(program, args, { cwd, env: { ...this.env, ...env } });
+    const child = spawn(this.program, args, { cwd, env: { ...this.env, ...env } });
     child.output = { stdout: '', stderr: '' };
     for (const stream of ['stdout', 'stderr']) {
       child[stream].setEncoding('utf8').on('data', (text) => (child.output[stream] += text));
@@ -90,10 +91,14 @@ export class Sandbox {
   /** Starts a daemon on a free loopback port. */
   async serve(args = [], options = {}) {
     const listen = args.includes('--listen') ? [] : ['--listen', '127.0.0.1:0'];
-    const child = this.start(['serve', ...listen, ...args], options);
+    return this.attach(this.start(['serve', ...listen, ...args], options));
+  }
+
+  /** Waits for a daemon that was started. */
+  async attach(child) {
     const [url] = await eventually(() => {
       if (!this.children.has(child)) throw new Error(`serve ended:\n${child.output.stderr}`);
-      return child.output.stderr.match(/http:\/\/127\.0\.0\.1:\d+(?=\/)/);
+      return child.output.stderr.match(/https?:\/\/127\.0\.0\.1:\d+(?=\/)/);
     }, 'the daemon');
     return new Daemon(child, url, readFileSync(join(this.data, 'admin.token'), 'utf8').trim());
   }

@@ -118,7 +118,11 @@ test('the description has the routes of the route table, and no others', () => {
 test('every write is described as needing the token', () => {
   for (const [path, methods] of Object.entries(description.paths)) {
     for (const [method, { security }] of Object.entries(methods)) {
-      assert.deepEqual(security, method === 'get' ? undefined : [{ token: [] }], path);
+      assert.deepEqual(
+        security,
+        method === 'get' && !path.endsWith('tokens') ? undefined : [{ token: [] }],
+        path,
+      );
     }
   }
 });
@@ -151,6 +155,10 @@ test('every operation answers as described', async (t) => {
   await call('GET /api/v1/runs/{id}', { id: 1, status: 404 });
 
   await call('POST /api/v1/doctor');
+  await call('POST /api/v1/tokens', { body: { name: 'ci', role: 'submit' }, status: 201 });
+  await call('GET /api/v1/tokens');
+  await call('POST /api/v1/tokens/{id}/revoke', { id: 'ci' });
+  await call('POST /api/v1/backup', { body: { file: join(repo.sandbox.dir, 'backup.tar') } });
 
   const document = {
     id: 'once',

@@ -200,3 +200,19 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
     assertFields(await second.post('runs', document), { id, created: false });
   });
 }
+
+test('results find their series after it has failed, or was renamed', async (t) => {
+  const daemon = await serve(t);
+  const send = (fields) => daemon.post('runs', { results: [result(fields)] });
+  const failing = async () => (await daemon.get('overview')).totals.failing;
+  for (const fields of [{}, {}, { status: 'wrong' }]) await send(fields);
+  assert.equal(await failing(), 1);
+  for (const fields of [{}, {}]) await send(fields);
+  assert.equal(await failing(), 0);
+  await daemon.post('benchmarks/rename', { from: 'sum', to: 'total' });
+  await send({});
+  assert.deepEqual(
+    (await daemon.get('series')).items.map(({ benchmark }) => benchmark),
+    ['total', 'sum'],
+  );
+});

@@ -39,15 +39,11 @@ export function apiUrl(path, query = {}) {
  * @returns {Promise<any>}
  */
 export async function request(url, options = {}) {
-  const token = localStorage.getItem(TOKEN_KEY);
-  const headers = new Headers(
-    token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {},
-  );
   let response;
   try {
     response = await fetch(url, {
       ...options,
-      headers,
+      headers: credentials(),
       cache: 'no-cache',
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
@@ -88,4 +84,24 @@ export async function getAll(path, query = {}) {
 
 export function forgetReplies() {
   replies.clear();
+}
+
+function credentials() {
+  const token = localStorage.getItem(TOKEN_KEY);
+  return new Headers(token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {});
+}
+
+/**
+ * A link sends no token, so where there is one, a download is fetched with it.
+ * @param {MouseEvent} click
+ */
+export async function downloadWithToken(click) {
+  const link = click.target instanceof Element && click.target.closest('a[download]');
+  if (!(link instanceof HTMLAnchorElement) || !link.href.startsWith('http')) return;
+  if (!localStorage.getItem(TOKEN_KEY)) return;
+  click.preventDefault();
+  const response = await fetch(link.href, { headers: credentials() });
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement('a'), { href, download: link.download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), PATIENCE_MS);
 }

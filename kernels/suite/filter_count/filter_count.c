@@ -15,7 +15,7 @@ WT_BENCHMARK(filter_count)
 {
     WT_AXIS(n, 1 << 14, 1 << 20, 1 << 26);
     WT_INPUT(x, p->n);
-    WT_RANGE(x, -VALUE_RANGE / 8, VALUE_RANGE);
+    WT_RANGE(x, -VALUE_RANGE / 8.0, VALUE_RANGE);
     WT_OUTPUT(count, 1);
     WT_WORK(sizeof *p->x * p->n, 0);
 

@@ -98,6 +98,9 @@ cudaError_t cudaSetDevice(int device)
     if (error == cudaSuccess && has_context && device != selected) {
         error = cudaErrorNotSupported;
     }
+    if (error == cudaSuccess && setting("fallen-off")) {
+        error = cudaErrorUnknown;
+    }
     if (error == cudaSuccess) {
         selected = device;
     }
