@@ -10,7 +10,8 @@ HARNESS_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard kernels/harness/*.
 SUITE_FILES := $(wildcard kernels/suite/*/*)
 
 $(call objects,$(HARNESS_SOURCES)): INCLUDES = $(KERNELS_INCLUDES)
-$(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC -fno-semantic-interposition
+$(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC -fno-semantic-interposition -fno-plt \
+	$(if $(SANITIZE),,-flto -ffat-lto-objects)
 $(call objects,$(RUNTIME_SOURCES) $(CUPTI_SOURCES)): INCLUDES = $(GPU_INCLUDES) -fPIC
 
 PROBE_LIBS := -L$(BUILD) -lwarptrend-probe $(RUNPATH)'$$ORIGIN'

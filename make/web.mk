@@ -11,9 +11,10 @@ $(NODE_MODULES): package.json package-lock.json
 	@npm ci --include=dev --ignore-scripts --loglevel=error
 	@touch $@
 
-$(WEB_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
+# Comments, with the types in them, are a quarter of a first visit's download.
+$(WEB_SOURCES:%=$(BUILD)/%): $(BUILD)/%: % make/web.mk
 	@mkdir -p $(@D)
-	@cp $< $@
+	@sed -E '$(if $(filter %.js,$<),s@^ *(//.*|/\*\*( [^*]*\*/)?|\*( .*|/)?)$$@@; s@^ +@@)' $< > $@
 
 # The source map is not served, so the reference to it goes too.
 $(BUILD)/web/vendor/chart.js: $(NODE_MODULES)

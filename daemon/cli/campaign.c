@@ -51,7 +51,8 @@ static char *nearest_name(Client *client, const char *path, GError **error)
         return g_strdup(names->str);
     }
     if (campaigns && names->len) {
-        fail(error, ERROR_INPUT, "choose a campaign with --campaign: %s", names->str);
+        fail(error, ERROR_INPUT, "choose a campaign with --campaign, or work in its directory: %s",
+             names->str);
     } else if (campaigns) {
         fail(error, ERROR_NOT_FOUND, "there is no campaign yet: `warptrend opt start` begins one");
     }

@@ -83,6 +83,11 @@ static void print_crossover(const Json *item, const Json *study)
     }
 }
 
+static char *rate_text(const Json *ceilings, const char *key, const char *unit)
+{
+    return value_text(rint(10 * json_number(ceilings, key)) / 10, unit);
+}
+
 static void print_roofline(const Json *item)
 {
     const Json *ceilings = json_get(item, "ceilings");
@@ -91,9 +96,9 @@ static void print_roofline(const Json *item)
         puts(json_text(item, "missing"));
         return;
     }
-    g_autofree char *memory = value_text(json_number(ceilings, "bandwidth"), "GB/s");
-    g_autofree char *compute = value_text(json_number(ceilings, "flops"), "GFLOP/s");
-    g_autofree char *transfer = value_text(json_number(ceilings, "transfer"), "GB/s");
+    g_autofree char *memory = rate_text(ceilings, "bandwidth", "GB/s");
+    g_autofree char *compute = rate_text(ceilings, "flops", "GFLOP/s");
+    g_autofree char *transfer = rate_text(ceilings, "transfer", "GB/s");
     g_autofree char *launch = duration_text(json_number(ceilings, "launch"));
     printf("Memory %s, FMA %s, transfer %s, launch %s\n", memory, compute, transfer, launch);
     Table *table = table_new("params|variant|>FLOP/B|>GB/s|>share|bound|worth tuning?");

@@ -21,9 +21,8 @@ static size_t first_slot(const char *name)
     return hash % SLOTS;
 }
 
-const char *probe_intern(const char *name)
+static const char *find_or_add(const char *name)
 {
-    name = name ? name : "(unnamed)";
     for (size_t slot = first_slot(name);; slot = (slot + 1) % SLOTS) {
         char *known = slots[slot];
         if (!known) {
@@ -46,6 +45,21 @@ const char *probe_intern(const char *name)
             return known;
         }
     }
+}
+
+/* Most names are literals, so the address is a good guess, which spares hashing the text. */
+const char *probe_intern(const char *name)
+{
+    enum { GUESSES = 1021 };
+    static const char *_Atomic guesses[GUESSES];
+    name = name ? name : "(unnamed)";
+    const char *_Atomic *guess = &guesses[(uint32_t)(uintptr_t)name % GUESSES];
+    const char *known = atomic_load_explicit(guess, memory_order_acquire);
+    if (!known || strcmp(known, name) != 0) {
+        known = find_or_add(name);
+        atomic_store_explicit(guess, known, memory_order_release);
+    }
+    return known;
 }
 
 void probe_each_name(void (*visit)(const char *name))

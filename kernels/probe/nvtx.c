@@ -10,9 +10,23 @@
 enum { MAX_DEPTH = 128, MAX_STARTED = 1 << 14 };
 
 /* Each domain has its own stack of pushed ranges; one array holds a thread's, interleaved. */
-static _Thread_local ProbeRange pushed[MAX_DEPTH];
-static _Thread_local size_t pushed_count;
-static _Thread_local size_t pushed_too_deep;
+typedef struct {
+    size_t count;
+    size_t too_deep;
+    uint32_t thread;
+    ProbeRange ranges[MAX_DEPTH];
+} Stack;
+
+static _Thread_local Stack pushed;
+
+/* In a library that is loaded late, each use of a thread's variable is a call. This makes it one.
+ */
+static Stack *own_stack(void)
+{
+    Stack *stack = &pushed;
+    __asm__("" : "+r"(stack));
+    return stack;
+}
 
 /* Started ranges may end on any thread. An id picks a slot, and a later id may evict it. */
 static pthread_mutex_t started_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -45,45 +59,52 @@ static const char *name_of(const EventAttributes *attributes)
     }
 }
 
-static ProbeRange open_range(const char *domain, const char *name)
+static void open_range(ProbeRange *range, const char *domain, const char *name, uint32_t thread)
 {
-    const uint32_t thread = probe_thread();
-    return (ProbeRange){.name = name, .domain = domain, .thread = thread, .start = probe_now()};
+    range->name = name;
+    range->domain = domain;
+    range->thread = thread;
+    range->start = probe_now();
 }
 
-static int depth_in(const char *domain)
+static int depth_in(const Stack *stack, const char *domain)
 {
     int depth = 0;
-    for (size_t i = 0; i < pushed_count; i++) {
-        depth += pushed[i].domain == domain;
+    for (size_t i = 0; i < stack->count; i++) {
+        depth += stack->ranges[i].domain == domain;
     }
     return depth;
 }
 
 static int push(const char *domain, const char *name)
 {
-    const int depth = depth_in(domain);
-    if (pushed_count == MAX_DEPTH) {
+    Stack *stack = own_stack();
+    const int depth = depth_in(stack, domain);
+    if (stack->count == MAX_DEPTH) {
         probe_lose_range();
-        return depth + (int)pushed_too_deep++;
+        return depth + (int)stack->too_deep++;
     }
-    pushed[pushed_count++] = open_range(domain, name);
+    stack->thread = stack->thread ? stack->thread : probe_thread();
+    open_range(&stack->ranges[stack->count++], domain, name, stack->thread);
     return depth;
 }
 
 static int domain_pop(const char *domain)
 {
     const uint64_t now = probe_now();
-    if (pushed_too_deep > 0) {
-        return depth_in(domain) + (int)--pushed_too_deep;
+    Stack *stack = own_stack();
+    if (stack->too_deep > 0) {
+        return depth_in(stack, domain) + (int)--stack->too_deep;
     }
-    for (size_t i = pushed_count; i-- > 0;) {
-        if (pushed[i].domain == domain) {
-            pushed[i].end = now;
-            probe_add_range(&pushed[i]);
-            pushed_count--;
-            memmove(&pushed[i], &pushed[i + 1], (pushed_count - i) * sizeof *pushed);
-            return depth_in(domain);
+    for (size_t i = stack->count; i-- > 0;) {
+        ProbeRange *range = &stack->ranges[i];
+        if (range->domain == domain) {
+            range->end = now;
+            probe_add_range(range);
+            if (i < --stack->count) {
+                memmove(range, range + 1, (stack->count - i) * sizeof *range);
+            }
+            return depth_in(stack, domain);
         }
     }
     return -1;
@@ -101,7 +122,7 @@ static uint64_t start(const char *domain, const char *name)
         probe_lose_range();
     }
     started[id % MAX_STARTED].id = id;
-    started[id % MAX_STARTED].range = open_range(domain, name);
+    open_range(&started[id % MAX_STARTED].range, domain, name, probe_thread());
     started[id % MAX_STARTED].range.is_started = true;
     pthread_mutex_unlock(&started_lock);
     return id;

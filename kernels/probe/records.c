@@ -87,7 +87,11 @@ static void append(SpoolType type, Records *records, const void *item, size_t it
 
 void probe_add_range(const ProbeRange *range)
 {
-    append(SPOOL_RANGE, &ranges, range, sizeof *range, &lost_ranges);
+    if (spool_is_wanted()) {
+        spool_add_range(range);
+    } else {
+        append(SPOOL_RANGE, &ranges, range, sizeof *range, &lost_ranges);
+    }
 }
 
 void probe_add_call(const ProbeCall *call)

@@ -98,16 +98,19 @@ static bool next_chunk(size_t needed)
         file->lost++;
         return false;
     }
+    (void)madvise(start, size, MADV_POPULATE_WRITE); /* cheaper than a fault for each page */
     chunk = (Chunk){start, size, 0};
     pthread_setspecific(thread_end, start);
     return true;
 }
 
-static void add(SpoolType type, const void *payload, size_t size, const char *text,
-                size_t text_size)
+__attribute__((always_inline)) static inline void
+add(SpoolType type, const void *payload, size_t size, const char *text, size_t text_size)
 {
     const size_t needed = sizeof(SpoolTag) + (size + text_size + 7) / 8 * 8;
-    if (needed > chunk.size - chunk.used) {
+    Chunk *own = &chunk;
+    __asm__("" : "+r"(own)); /* or each use would be a call to find this thread's */
+    if (needed > own->size - own->used) {
         const int program_errno = errno;
         const bool has_room = next_chunk(needed);
         errno = program_errno;
@@ -115,7 +118,7 @@ static void add(SpoolType type, const void *payload, size_t size, const char *te
             return;
         }
     }
-    SpoolTag *tag = (SpoolTag *)(void *)(chunk.start + chunk.used);
+    SpoolTag *tag = (SpoolTag *)(void *)(own->start + own->used);
     memcpy(tag + 1, payload, size);
     if (text) {
         memcpy((char *)(tag + 1) + size, text, text_size);
@@ -123,12 +126,17 @@ static void add(SpoolType type, const void *payload, size_t size, const char *te
     tag->size = (uint32_t)(needed - sizeof *tag);
     /* Last, so that a record cut short by a kill does not exist. */
     atomic_store_explicit(&tag->type, type, memory_order_release);
-    chunk.used += needed;
+    own->used += needed;
 }
 
 void spool_add(SpoolType type, const void *payload, size_t size)
 {
     add(type, payload, size, NULL, 0);
+}
+
+void spool_add_range(const ProbeRange *range)
+{
+    add(SPOOL_RANGE, range, sizeof *range, NULL, 0);
 }
 
 void spool_add_name(const char *name)

@@ -45,6 +45,7 @@ typedef struct {
 
 bool spool_is_wanted(void);
 void spool_add(SpoolType type, const void *payload, size_t size);
+void spool_add_range(const ProbeRange *range); /* the same, inlined for the commonest */
 void spool_add_name(const char *name);
 
 /* NULL if there is no file. */

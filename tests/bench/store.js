@@ -34,8 +34,16 @@ function makeBodies(series) {
   });
 }
 
+function examined(daemon) {
+  const isDone = async () => {
+    await sleep(100);
+    return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
+  };
+  return eventually(isDone, 'the detector', 900);
+}
+
 /** Runs a second, and the seconds after the last until the detector had seen them all. */
-async function ingest(daemon, bodies, clients) {
+async function ingest(daemon, bodies, clients, afterwards = () => {}) {
   const start = performance.now();
   let sent = 0;
   const client = async () => {
@@ -43,14 +51,8 @@ async function ingest(daemon, bodies, clients) {
   };
   await Promise.all(times(clients, client));
   const end = performance.now();
-  await eventually(
-    async () => {
-      await sleep(100);
-      return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
-    },
-    'the detector',
-    900,
-  );
+  afterwards();
+  await examined(daemon);
   return { rate: (1000 * sent) / (end - start), lag: (performance.now() - end) / 1000 };
 }
 
@@ -103,8 +105,7 @@ async function* measureIngest({ sandbox, daemon, series }) {
     while (!isOver) await ask(daemon, path(asked++, series)).catch(() => errors++);
   };
   const readers = times(64, reader);
-  await ingest(daemon, bodies, 4);
-  isOver = true;
+  await ingest(daemon, bodies, 4, () => (isOver = true));
   await Promise.all(readers);
   const what = `errors of 64 readers during ingest, ${series} series`;
   yield { what, target: 'none', measured: `${errors} in ${asked}`, met: errors === 0 };
@@ -123,6 +124,7 @@ export async function* measureStore() {
     for (const store of stores) {
       await fill(store.sandbox, store.series);
       store.daemon = await store.sandbox.serve();
+      await examined(store.daemon);
       const [, points] = (await store.daemon.get('/metrics')).match(/^warptrend_results (\d+)/m);
       const size = Math.round(statSync(join(store.sandbox.data, 'warptrend.db')).size / points);
       const what = `bytes a point, ${store.series} series`;

@@ -39,10 +39,16 @@ WT_REFERENCE(filter_count)
 
 enum { CHUNK = 1 << 14 };
 
+/* Reading four places at once keeps more loads in flight than reading one. */
 static uint32_t count_chunk(const int32_t *x, int64_t n)
 {
+    const int64_t quarter = n / 4;
     uint32_t count = 0;
-    for (int64_t i = 0; i < n; i++) {
+    for (int64_t i = 0; i < quarter; i++) {
+        count += (x[i] < LIMIT) + (x[quarter + i] < LIMIT) + (x[2 * quarter + i] < LIMIT) +
+                 (x[3 * quarter + i] < LIMIT);
+    }
+    for (int64_t i = 4 * quarter; i < n; i++) {
         count += x[i] < LIMIT;
     }
     return count;

@@ -4,7 +4,7 @@
  *
  *   CPU  row_loop       a vector at a time, with one accumulator
  *        row_simd       many accumulators along the row, folded at its end
- *        row_threads    every core takes rows
+ *        row_threads    every core takes rows, and prefetches
  *        column_simd    an accumulator for each vector, so nothing needs folding
  *   GPU  row_thread     a thread for each row; a warp's loads land in 32 different places
  *        row_warp       a warp for each row, so loads coalesce; shuffles fold the result
@@ -123,11 +123,18 @@ WT_CPU_VARIANT(l2_batch, row_simd)
     }
 }
 
+/* Folding a row stalls the loads of the next, so those of a later one are asked for early. */
 WT_CPU_VARIANT(l2_batch, row_threads)
 {
+    enum { ROWS_AHEAD = 8, LINE = 64 / sizeof(float), TO_L2 = 2 };
+    const struct l2_batch a = *p;
 #pragma omp parallel for
-    for (int64_t i = 0; i < p->n; i++) {
-        p->distances[i] = distance_in_lanes(p->rows + i * p->dim, p->query, p->dim);
+    for (int64_t i = 0; i < a.n; i++) {
+        const float *later = a.rows + wt_min(i + ROWS_AHEAD, a.n - 1) * a.dim;
+        for (int64_t d = 0; d < a.dim; d += LINE) {
+            __builtin_prefetch(later + d, 0, TO_L2);
+        }
+        a.distances[i] = distance_in_lanes(a.rows + i * a.dim, a.query, a.dim);
     }
 }
 

@@ -79,14 +79,22 @@ WT_CPU_VARIANT(sum, loop)
 /* 64 lanes are 8 AVX or 16 NEON registers: enough additions in flight to hide their latency. */
 enum { LANES = 64, CHUNK = LANES * 256 };
 
+/* The processor prefetches within each page that is being read, so reading several at once keeps
+ * more loads in flight. */
+enum { STREAMS = 4, LANES_OF_STREAM = LANES / STREAMS };
+
 /* The compiler may not reorder additions, but it may do independent ones at once. */
 static float sum_in_lanes(const float *x, int64_t n)
 {
     float lanes[LANES] = {0};
     const int64_t whole = n - n % LANES;
-    for (int64_t i = 0; i < whole; i += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            lanes[lane] += x[i + lane];
+    const int64_t length = whole / STREAMS;
+    for (int64_t i = 0; i < length; i += LANES_OF_STREAM) {
+        for (int stream = 0; stream < STREAMS; stream++) {
+#pragma omp simd
+            for (int lane = 0; lane < LANES_OF_STREAM; lane++) {
+                lanes[stream * LANES_OF_STREAM + lane] += x[stream * length + i + lane];
+            }
         }
     }
     return sum_in_order(lanes, LANES) + sum_in_order(x + whole, n - whole);
