@@ -58,10 +58,14 @@ async function ingest(daemon, bodies, clients, afterwards = () => {}) {
 
 async function* measureQueries(stores) {
   for (const [what, path] of Object.entries(QUERIES)) {
-    const spent = stores.map(() => []);
-    for (let i = 0; i < 600; i++) {
-      const { daemon, series } = stores[i % 2];
-      spent[i % 2].push(await ask(daemon, path(Math.floor(i / 2), series)));
+    // The first pass only fills the system's file cache, which the bare query also finds full.
+    let spent;
+    for (let pass = 0; pass < 2; pass++) {
+      spent = stores.map(() => []);
+      for (let i = 0; i < 600; i++) {
+        const { daemon, series } = stores[i % 2];
+        spent[i % 2].push(await ask(daemon, path(Math.floor(i / 2), series)));
+      }
     }
     const [small, large] = spent.map(median);
     const measured = `${(large / small).toFixed(2)} (${large.toFixed(1)} ms, ${small.toFixed(1)} ms)`;

@@ -15,11 +15,13 @@ before(async () => {
 after(() => browser?.close());
 
 /** A test with a daemon of its own that holds `runs`; `body` gets a Dashboard, the daemon and more. */
-export function dashboardTest(name, { runs = [], demo = false, ...options }, body) {
+export function dashboardTest(name, { runs = [], demo = false, config, ...options }, body) {
   test(name, { skip: needsBrowser }, async (t) => {
     const sandbox = new Sandbox(t);
     if (demo) await sandbox.run(['demo', '--no-serve', '--data', sandbox.data]);
-    const daemon = await sandbox.serve();
+    const daemon = await sandbox.serve(
+      config ? ['--config', sandbox.write('site.yaml', config)] : [],
+    );
     for (const run of runs) await daemon.post('runs', run);
     await Dashboard.visit(browser, daemon.url, options, (dashboard) =>
       body(dashboard, { daemon, sandbox, browser, t }),

@@ -1,5 +1,6 @@
 // The pages about regressions, comparisons, jobs and attempts, on the demo's data.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { PHONE } from '../support/browser.js';
 import { dashboardTest } from './fixtures.js';
 
@@ -161,5 +162,18 @@ dashboardTest(
       (await daemon.get('jobs')).items.map(({ title }) => title),
       ['sum', 'sum'],
     );
+  },
+);
+
+dashboardTest(
+  'private results ask for a token, which a download then carries',
+  { ...demo, config: 'reads: private', tolerate: /401/ },
+  async (dashboard, { daemon }) => {
+    const { page } = dashboard;
+    await page.goto(`${daemon.url}/#/results/1`);
+    await answer(page, 'Token', daemon.token);
+    const download = page.waitForEvent('download');
+    await page.getByRole('link', { name: 'Download JSON' }).click();
+    assert.equal(JSON.parse(readFileSync(await (await download).path())).id, 1);
   },
 );

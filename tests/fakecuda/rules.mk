@@ -30,7 +30,7 @@ $(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML): tests/fakecuda/exports.map
 $(FAKECUDA)/nvcc: tests/fakecuda/rules.mk
 	@mkdir -p $(@D)
 	@printf '#!/bin/sh\nexec node %s "$$@" %s\n' '$(abspath tests/fakecuda/compiler/nvcc.js)' \
-		'$(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
+		'--cache $(abspath $(@D))/objects $(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
 	@chmod +x $@
 
 .PHONY: fakecuda

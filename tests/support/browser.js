@@ -46,7 +46,13 @@ export class Dashboard {
       }
     });
     page.on('request', (request) => {
-      if (!request.url().startsWith(`${url}/`)) problems.push(`request to ${request.url()}`);
+      if (
+        !request
+          .url()
+          .replace(/^blob:/, '')
+          .startsWith(`${url}/`)
+      )
+        problems.push(`request to ${request.url()}`);
     });
 
     try {

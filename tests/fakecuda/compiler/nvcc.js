@@ -1,6 +1,7 @@
 // Stands in for nvcc: compiles an unmodified .cu file for the CPU, with the host's C++ compiler.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 import { rewrite } from './rewrite.js';
@@ -18,6 +19,7 @@ function parse(words) {
     if (word === '--version') options.wantsVersion = true;
     else if (word === '-M') options.wantsDependencies = true;
     else if (word === '--sanitize') options.generation.push(...SANITIZERS);
+    else if (word === '--cache') options.cache = words.shift();
     else if (word === '-o') options.output = words.shift();
     else if (['-MT', '-isystem', '-I', '-D'].includes(word)) {
       options.preprocessing.push(word, words.shift());
@@ -59,7 +61,16 @@ function main(options) {
     return;
   }
   const compile = ['-x', 'c++-cpp-output', '-c', '-', '-o', options.output];
-  compiler([...options.generation, ...compile], rewrite(preprocess('-E')));
+  const code = rewrite(preprocess('-E'));
+
+  // Many tests build the same files, each with an empty data directory.
+  const key = createHash('sha256').update(`${options.generation}${code}`).digest('hex');
+  const cached = `${options.cache}/${key}.o`;
+  if (existsSync(cached)) return copyFileSync(cached, options.output);
+  compiler([...options.generation, ...compile], code);
+  mkdirSync(options.cache, { recursive: true });
+  copyFileSync(options.output, `${cached}.${process.pid}`);
+  renameSync(`${cached}.${process.pid}`, cached);
 }
 
 main(parse(process.argv.slice(2)));
