@@ -105,6 +105,32 @@ static enum verdict variants_are_timed(const struct product *product, const char
     return verdict_of(all_correct(ended, detail));
 }
 
+/* `variants` is like "sum/vector spmv/csr_lanes". */
+static enum verdict have_no_finding(const struct product *product, const char *variants,
+                                    GString *detail)
+{
+    g_auto(GStrv) names = split_names(product, variants);
+    for (char **name = names; *name; name++) {
+        g_auto(GStrv) parts = g_strsplit(*name, "/", 2);
+        g_autoptr(outcome) ended =
+            product_run(product, NULL, parts[0],
+                        WORDS("--variant", parts[1], "--max-time", "0.02",
+                              product->is_simulated ? "--param" : NULL, SMALL_SIZE));
+        if (!expect_result(ended, parts[1], "ok", detail)) {
+            return FAIL;
+        }
+        for (size_t i = 0; i < length_of(ended->document, "results"); i++) {
+            json_object *finding = item_of(item_of(ended->document, "results", i), "findings", 0);
+            if (finding) {
+                g_string_append_printf(detail, "%s: %s", *name, text_of(finding, "rule"));
+                return FAIL;
+            }
+        }
+    }
+    g_string_append_printf(detail, "%u have none", g_strv_length(names));
+    return PASS;
+}
+
 /* CUPTI and compute-sanitizer exclude each other, hence the other timer. */
 static outcome *run_sanitized(const struct product *product, const char *sanitizer,
                               const char *benchmark, const char *option, const char *value)
@@ -242,6 +268,9 @@ static const struct check CHECKS[] = {
     {"Every variant of sum is correct", variants_are_correct, "sum"},
     {"Every variant of the rest of the suite is correct", rest_is_correct, REST_OF_SUITE},
     {"Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
+    {"The tuned variants get no finding", have_no_finding,
+     "sum/vector filter/ballot l2_batch/row_vector stencil/register_tile spmv/csr_lanes "
+     "particles/arrays triangular/folded text_udf/lanes"},
     {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum " REST_OF_SUITE},
     {"A known duration is read correctly", cupti_reads_right, "plain"},
     {"Work on a side stream is counted", cupti_reads_right, "side_stream"},

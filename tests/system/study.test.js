@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { assertProblem, result } from '../support/api.js';
-import { Sandbox } from '../support/harness.js';
+import { GpuSandbox } from '../support/gpu.js';
+import { needsToolkit, Sandbox } from '../support/harness.js';
 
 const SIZES = [1e2, 1e3, 1e4, 1e5, 1e6];
 
@@ -186,3 +187,45 @@ test('a conversion is timed apart, but an attempt cannot hide its work there', a
   assert.deepEqual([status, phases.conversion > 3e6, value < 3e6], ['ok', true, true]);
   assert.equal((await box.run(['opt', 'try', '-m', 'hide it'])).code, 1);
 });
+
+test(
+  'results from a GPU have every phase that a study needs',
+  { skip: needsToolkit },
+  async (t) => {
+    const box = new GpuSandbox(t);
+    const options = [
+      '--variant',
+      'arrays',
+      '--variant',
+      'soa',
+      '--param',
+      'n=64,512',
+      '--max-time',
+      '0.01',
+    ];
+    const { results } = await box.json(['run', 'particles', ...options]);
+    const { phases, kernels } = results.find(({ variant }) => variant === 'arrays');
+    const measured = Object.keys(phases).filter((name) => phases[name] > 0);
+    assert.deepEqual(measured.sort(), [
+      'allocation',
+      'conversion',
+      'kernel',
+      'readback',
+      'round_trip',
+      'submit',
+      'upload',
+    ]);
+    assert.deepEqual(
+      kernels.map(({ name }) => name.includes('particles_arrays')),
+      [true],
+    );
+    const { crossover } = await box.json(['study', 'particles']);
+    assert.deepEqual(
+      crossover.map(({ regime, sizes }) => [regime, sizes.length]),
+      [
+        ['sent', 2],
+        ['resident', 2],
+      ],
+    );
+  },
+);
