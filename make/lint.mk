@@ -13,14 +13,14 @@ CLANG_TIDY ?= clang-tidy-14
 LINT_DIR := $(BUILD)/lint
 LINT_ROOTS := $(wildcard .ci daemon deploy examples kernels tests web *.js)
 LINT_FILES = $(sort $(shell find $(or $(ONLY),$(LINT_ROOTS)) -type f))
-FORMATTED_FILES = $(filter %.c %.h %.cc %.cpp %.hpp %.cu %.cuh,$(LINT_FILES))
+FORMATTED_FILES = $(filter %.c %.h %.cpp %.hpp %.cu %.cuh,$(LINT_FILES))
 PRETTIER_FILES = $(filter %.js %.css %.html,$(LINT_FILES))
 SHELL_SCRIPTS = $(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' \
 	$(LINT_FILES) /dev/null)
 
 LINT_NEEDS_CUDA += %.cu $(RUNTIME_SOURCES) $(CUPTI_SOURCES) tests/fakecuda/% tests/gpu/% %/ranges.c
 ANALYSED_FILES = $(filter-out $(LINT_SKIP) $(if $(HAVE_CUDA),,$(LINT_NEEDS_CUDA)), \
-	$(filter %.c %.cc %.cpp %.cu,$(LINT_FILES)))
+	$(filter %.c %.cpp %.cu,$(LINT_FILES)))
 
 lint_stamps = $(patsubst %,$(LINT_DIR)/%.ok,$(1))
 
@@ -58,23 +58,24 @@ $(LINT_DIR)/%.shellchecked: %
 define tidy
 	@mkdir -p $(@D)
 	@echo "TIDY $<"
-	@$(CC) $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	@$(CLANG_TIDY) --quiet $< -- $(1) $(LINT_FLAGS) $(UNIT_INCLUDES) -fno-caret-diagnostics \
+	@$(CC) $(1) $(LINT_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	@$(CLANG_TIDY) --quiet $< -- $(1) $(LINT_FLAGS) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=8000
 	@touch $@
 endef
 
-$(LINT_DIR)/%.c.ok: %.c .clang-tidy
-	$(call tidy,$(LANGUAGE))
+# The makefiles hold the flags, so a change to one checks everything again.
+LINT_SETTINGS := .clang-tidy Makefile $(wildcard make/*.mk)
 
-$(LINT_DIR)/%.cc.ok: %.cc .clang-tidy
-	$(call tidy,-std=c++17)
+$(LINT_DIR)/%.c.ok: %.c $(LINT_SETTINGS)
+	$(call tidy,$(LANGUAGE) $(UNIT_INCLUDES))
 
-$(LINT_DIR)/%.cpp.ok: %.cpp .clang-tidy
+# Not with C's include paths: the probe's hold an empty <string>.
+$(LINT_DIR)/%.cpp.ok: %.cpp $(LINT_SETTINGS)
 	$(call tidy,-std=c++17)
 
 # clang 14 cannot parse CUDA 13's headers, so nvcc judges these, for the oldest supported GPU.
-$(LINT_DIR)/%.cu.ok: %.cu
+$(LINT_DIR)/%.cu.ok: %.cu $(LINT_SETTINGS)
 	@mkdir -p $(@D)
 	@echo "NVCC $<"
 	@$(CUDA_HOME)/bin/nvcc -std=c++17 -arch=sm_75 -Werror all-warnings \
