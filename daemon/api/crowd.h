@@ -11,8 +11,8 @@ typedef struct Crowd Crowd;
 Crowd *crowd_new(unsigned room);
 void crowd_free(Crowd *crowd);
 
-/* For MHD_OPTION_NOTIFY_CONNECTION. */
-void crowd_notify(void *crowd, struct MHD_Connection *connection, void **state,
+/* For MHD_OPTION_NOTIFY_CONNECTION, with the crowd as its context. */
+void crowd_notify(void *context, struct MHD_Connection *connection, void **state,
                   enum MHD_ConnectionNotificationCode code);
 
 /* Sends it to the back of the line. While we are working for it, it is not dropped at all. */
