@@ -79,6 +79,12 @@ static bool is_one_of(const Allocation *allocation, const char *const *states)
     return allocation->state && g_strv_contains(states, allocation->state);
 }
 
+/* Slurm forgets a job some minutes after its end. */
+static const char *last_state(const Allocation *allocation)
+{
+    return allocation->state && *allocation->state ? allocation->state : "lost";
+}
+
 #define STATES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define NOT_ITS_FAULT "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", ""
 
@@ -150,8 +156,7 @@ static void refresh(Allocation *allocation)
     }
 }
 
-/* Until the job has said its last word, or its allocation has ended and all that it said is served.
- */
+/* Until the job's last word, or until its allocation has ended and all it said is served. */
 static bool follow(Allocation *allocation, Relay *relay, GError **error)
 {
     double pause = shortest_pause;
@@ -198,7 +203,7 @@ static bool explain_end(const Allocation *allocation, GError **error)
     return is_one_of(allocation, STATES("TIMEOUT", "DEADLINE"))
                ? fail(error, ERROR_FAILED, "it reached Slurm's time limit; slurm.time sets it")
                : fail(error, ERROR_FAILED, "its allocation ended as %s; the log has its output",
-                      *allocation->state ? allocation->state : "lost");
+                      last_state(allocation));
 }
 
 bool execute_on_slurm(const Queue *queue, Json *claimed, Job *job, GError **error)
@@ -226,8 +231,7 @@ bool execute_on_slurm(const Queue *queue, Json *claimed, Job *job, GError **erro
         if (try >= MAX_TRIES || !is_one_of(&allocation, STATES(NOT_ITS_FAULT))) {
             return explain_end(&allocation, error);
         }
-        job_say(job, "its allocation ended as %s; starting again",
-                *allocation.state ? allocation.state : "lost");
+        job_say(job, "its allocation ended as %s; starting again", last_state(&allocation));
         if (!write_file(&allocation, "abandoned", "", error)) {
             return false;
         }

@@ -43,7 +43,7 @@ static void fuzz_run(GBytes *input)
 static void fuzz_trace(GBytes *input)
 {
     const size_t size = g_bytes_get_size(input);
-    g_autofree SpoolHeader *file = g_malloc0(SPOOL_PAGE + size);
+    SpoolHeader *file = g_malloc0(SPOOL_PAGE + size);
     file->magic = SPOOL_MAGIC;
     if (size > 0) {
         memcpy((char *)file + SPOOL_PAGE, g_bytes_get_data(input, NULL), size);
@@ -57,6 +57,7 @@ static void fuzz_trace(GBytes *input)
     json_set_text(command, "kernel", size % 4 == 2 ? "step" : NULL);
     json_set_flag(command, "profiler", size % 4 == 3);
     g_autoptr(Json) entries = trace_results(trace, command, 1e6, NULL);
+    g_free(file);
 }
 
 static Api *open_demo(void)
