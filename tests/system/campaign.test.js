@@ -158,7 +158,7 @@ test('with several campaigns in reach, it asks which', async (t) => {
   project.sandbox.write('other/src/a.sh', 'true');
   const outside = (...args) => project.sandbox.json(['opt', ...args]);
   await outside('start', 'other', '--edit', 'src', '--run', 'sh src/a.sh');
-  assert.match((await outside('status')).error, /--campaign: (other, work|work, other)/);
+  assert.match((await outside('status')).error, /--campaign.*: (other, work|work, other)$/);
   assert.equal((await outside('status', '-c', 'other')).name, 'other');
   assert.equal((await project.opt('status')).name, 'work');
 });
