@@ -37,18 +37,24 @@ WT_REFERENCE(filter_count)
     }
 }
 
-enum { CHUNK = 1 << 14 };
+enum { CHUNK = 1 << 12 };
 
-/* Reading four places at once keeps more loads in flight than reading one. */
-static uint32_t count_chunk(const int32_t *x, int64_t n)
+/* Reading the array's four quarters at once keeps more loads in flight than reading one place. */
+static uint32_t count_chunk(const int32_t *x, int64_t quarter, int64_t first)
 {
-    const int64_t quarter = n / 4;
+    const int64_t end = wt_min(first + CHUNK, quarter);
     uint32_t count = 0;
-    for (int64_t i = 0; i < quarter; i++) {
+    for (int64_t i = first; i < end; i++) {
         count += (x[i] < LIMIT) + (x[quarter + i] < LIMIT) + (x[2 * quarter + i] < LIMIT) +
                  (x[3 * quarter + i] < LIMIT);
     }
-    for (int64_t i = 4 * quarter; i < n; i++) {
+    return count;
+}
+
+static uint32_t count_rest(const int32_t *x, int64_t n)
+{
+    uint32_t count = 0;
+    for (int64_t i = n - n % 4; i < n; i++) {
         count += x[i] < LIMIT;
     }
     return count;
@@ -56,18 +62,20 @@ static uint32_t count_chunk(const int32_t *x, int64_t n)
 
 WT_CPU_VARIANT(filter_count, simd)
 {
-    *p->count = 0;
-    for (int64_t first = 0; first < p->n; first += CHUNK) {
-        *p->count += count_chunk(p->x + first, wt_min(p->n - first, CHUNK));
+    const int64_t quarter = p->n / 4;
+    *p->count = count_rest(p->x, p->n);
+    for (int64_t first = 0; first < quarter; first += CHUNK) {
+        *p->count += count_chunk(p->x, quarter, first);
     }
 }
 
 WT_CPU_VARIANT(filter_count, threads)
 {
-    unsigned long long count = 0;
-#pragma omp parallel for reduction(+ : count) if (p->n > CHUNK)
-    for (int64_t first = 0; first < p->n; first += CHUNK) {
-        count += count_chunk(p->x + first, wt_min(p->n - first, CHUNK));
+    const int64_t quarter = p->n / 4;
+    unsigned long long count = count_rest(p->x, p->n);
+#pragma omp parallel for reduction(+ : count) if (quarter > CHUNK)
+    for (int64_t first = 0; first < quarter; first += CHUNK) {
+        count += count_chunk(p->x, quarter, first);
     }
     *p->count = count;
 }

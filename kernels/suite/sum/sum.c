@@ -77,45 +77,45 @@ WT_CPU_VARIANT(sum, loop)
 }
 
 /* 64 lanes are 8 AVX or 16 NEON registers: enough additions in flight to hide their latency. */
-enum { LANES = 64, CHUNK = LANES * 256 };
+enum { LANES = 64 };
 
-/* The processor prefetches within each page that is being read, so reading several at once keeps
- * more loads in flight. */
-enum { STREAMS = 4, LANES_OF_STREAM = LANES / STREAMS };
+/* The processor prefetches along each stream of addresses, so reading the array's four quarters at
+ * once keeps more loads in flight. Chunks keep each lane's chain of additions short. */
+enum { STREAMS = 4, LANES_OF_STREAM = LANES / STREAMS, CHUNK = LANES_OF_STREAM * 256 };
 
 /* The compiler may not reorder additions, but it may do independent ones at once. */
-static float sum_in_lanes(const float *x, int64_t n)
+static float sum_chunk(const float *x, int64_t quarter, int64_t first)
 {
     float lanes[LANES] = {0};
-    const int64_t whole = n - n % LANES;
-    const int64_t length = whole / STREAMS;
-    for (int64_t i = 0; i < length; i += LANES_OF_STREAM) {
+    const int64_t end = wt_min(first + CHUNK, quarter);
+    for (int64_t i = first; i < end; i += LANES_OF_STREAM) {
         for (int stream = 0; stream < STREAMS; stream++) {
 #pragma omp simd
             for (int lane = 0; lane < LANES_OF_STREAM; lane++) {
-                lanes[stream * LANES_OF_STREAM + lane] += x[stream * length + i + lane];
+                lanes[stream * LANES_OF_STREAM + lane] += x[stream * quarter + i + lane];
             }
         }
     }
-    return sum_in_order(lanes, LANES) + sum_in_order(x + whole, n - whole);
+    return sum_in_order(lanes, LANES);
 }
 
-/* Chunks keep each lane's chain of additions short. */
 WT_CPU_VARIANT(sum, simd)
 {
-    double total = 0;
-    for (int64_t first = 0; first < p->n; first += CHUNK) {
-        total += sum_in_lanes(p->x + first, wt_min(p->n - first, CHUNK));
+    const int64_t quarter = p->n / LANES * LANES_OF_STREAM;
+    double total = sum_in_order(p->x + STREAMS * quarter, p->n % LANES);
+    for (int64_t first = 0; first < quarter; first += CHUNK) {
+        total += sum_chunk(p->x, quarter, first);
     }
     *p->total = (float)total;
 }
 
 WT_CPU_VARIANT(sum, threads)
 {
-    double total = 0;
-#pragma omp parallel for reduction(+ : total) if (p->n > CHUNK)
-    for (int64_t first = 0; first < p->n; first += CHUNK) {
-        total += sum_in_lanes(p->x + first, wt_min(p->n - first, CHUNK));
+    const int64_t quarter = p->n / LANES * LANES_OF_STREAM;
+    double total = sum_in_order(p->x + STREAMS * quarter, p->n % LANES);
+#pragma omp parallel for reduction(+ : total) if (quarter > CHUNK)
+    for (int64_t first = 0; first < quarter; first += CHUNK) {
+        total += sum_chunk(p->x, quarter, first);
     }
     *p->total = (float)total;
 }
