@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <stdio.h>
+
 enum { MAX_OPTIONS = 64 };
 
 typedef struct {
@@ -90,6 +92,12 @@ static char **split_words(char **argv, Json *command, GError **error)
     return g_strv_builder_end(words);
 }
 
+/* GLib would recode its help for the C locale, with a ? for each character outside ASCII. */
+static void print_unchanged(const char *text)
+{
+    printf("%s", text);
+}
+
 Json *options_parse(char **argv, const char *usage, const char *description,
                     const Option *const *tables, GError **error)
 {
@@ -108,6 +116,7 @@ Json *options_parse(char **argv, const char *usage, const char *description,
     g_auto(GStrv) words = split_words(argv, json_add_array(options, "command"), error);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_set_prgname(usage);
+    g_set_print_handler(print_unchanged);
     g_option_context_set_summary(context, description);
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) misuse = NULL;

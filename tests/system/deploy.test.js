@@ -130,11 +130,9 @@ test('every command has examples, and is in the man page', async (t) => {
   ];
   assert.ok(names.length > 30);
   for (const [, name] of names) {
-    assert.match(
-      (await box.run([...name.split(' '), '--help'])).stdout,
-      /\n {2}.*warptrend [a-z]/,
-      name,
-    );
+    const { stdout } = await box.run([...name.split(' '), '--help']);
+    assert.match(stdout, /\n {2}.*warptrend [a-z]/, name);
+    assert.doesNotMatch(stdout, /OPTION\?/, name);
     assert.match(deployed('warptrend.1'), new RegExp(`^\\.BR? .*\\b${name.split(' ')[0]}\\b`, 'm'));
   }
 });
