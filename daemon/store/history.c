@@ -69,26 +69,46 @@ void history_clear(History *history)
     g_clear_pointer(&history->commits, g_string_chunk_free);
 }
 
-Json *store_list_unseen(Store *store, int64_t limit, GError **error)
+static void read_new_points(sqlite3_stmt *row, void *context)
+{
+    Unseen *unseen = context;
+    const char *branch = (const char *)sqlite3_column_text(row, 1);
+    const NewPoints points = {
+        .series = sqlite3_column_int64(row, 0),
+        .branch = branch ? g_string_chunk_insert_const(unseen->branches, branch) : NULL,
+        .from = sqlite3_column_int64(row, 2),
+    };
+    const bool is_watched = sqlite3_column_int(row, 3);
+    if (!is_watched) {
+        g_array_append_val(unseen->series, points);
+    }
+}
+
+bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error)
 {
     g_autoptr(Json) batch = sql_row(
         store, "detector",
         "SELECT result AS seen, min(result + ?, (SELECT coalesce(max(id), 0) FROM results)) AS last"
         " FROM detector",
         VALUES(sql_int(limit)), error);
-    Json *items =
-        batch ? sql_rows(store,
-                         "SELECT r.series, runs.branch, min(r.position) AS \"from\", " IS_WATCHED
-                         " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
-                         " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
-                         VALUES(sql_int(json_int(batch, "seen")), sql_int(json_int(batch, "last"))),
-                         error)
-              : NULL;
-    if (!items) {
-        return NULL;
-    }
-    json_set(batch, "items", items);
-    return g_steal_pointer(&batch);
+    *unseen = (Unseen){
+        .seen = json_int(batch, "seen"),
+        .last = json_int(batch, "last"),
+        .series = g_array_new(false, false, sizeof(NewPoints)),
+        .branches = g_string_chunk_new(256),
+    };
+    return batch && sql_each(store,
+                             "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
+                             " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
+                             " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
+                             VALUES(sql_int(unseen->seen), sql_int(unseen->last)), read_new_points,
+                             unseen, error);
+}
+
+void unseen_clear(Unseen *unseen)
+{
+    g_clear_pointer(&unseen->series, g_array_unref);
+    g_clear_pointer(&unseen->branches, g_string_chunk_free);
 }
 
 bool store_mark_seen(Store *store, int64_t result, GError **error)

@@ -28,17 +28,31 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
                         int64_t lead, History *history, GError **error);
 
-/*
- * The series with tracked results that the detector has not seen, among the next `limit` results:
- * {"last": the last of those results, "items": [{"series", "branch", "from", "watched"}]}.
- */
-Json *store_list_unseen(Store *store, int64_t limit, GError **error);
+/* A series on a branch, whose points from the position `from` on are new. */
+typedef struct {
+    int64_t series;
+    const char *branch; /* may be NULL */
+    int64_t from;
+} NewPoints;
+
+typedef struct {
+    int64_t seen;   /* the last result before these */
+    int64_t last;   /* and the last of them */
+    GArray *series; /* of NewPoints */
+    GStringChunk *branches;
+} Unseen;
+
+void unseen_clear(Unseen *unseen);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unseen, unseen_clear)
+
+/* The tracked series that no watch has, among the next `limit` results new to the detector. */
+bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error);
 bool store_mark_seen(Store *store, int64_t result, GError **error);
 
 /* How many results have come since. */
 bool store_count_unseen(Store *store, int64_t *count, GError **error);
 
-/* One such item, for a result whose standing has changed. */
+/* {"series", "branch", "from", "watched"}, for a result whose standing has changed. */
 Json *store_locate_result(Store *store, int64_t result, GError **error);
 
 #endif

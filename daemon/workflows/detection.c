@@ -280,21 +280,31 @@ bool detection_examine_item(Store *store, const Json *item, GError **error)
     return json_flag(item, "watched") || detection_examine(store, &what, error);
 }
 
-bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
+static bool examine_batch(Store *store, int64_t *count, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(Json) unseen = store_list_unseen(store, BATCH, error);
-    JSON_EACH (item, json_get(unseen, "items")) {
+    g_auto(Unseen) unseen = {0};
+    if (!store_read_unseen(store, BATCH, &unseen, error)) {
+        return false;
+    }
+    for (guint i = 0; i < unseen.series->len; i++) {
+        const NewPoints *points = &g_array_index(unseen.series, NewPoints, i);
+        const Examination what = {points->series, points->branch, .from = points->from};
         if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
-            !detection_examine_item(store, item, error)) {
+            !detection_examine(store, &what, error)) {
             return false;
         }
     }
-    const int64_t last = json_int(unseen, "last");
-    const int64_t count = last - json_int(unseen, "seen");
-    if (!unseen || (count > 0 && !store_mark_seen(store, last, error))) {
-        return false;
-    }
+    *count = unseen.last - unseen.seen;
+    return *count <= 0 || store_mark_seen(store, unseen.last, error);
+}
+
+bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
+{
     /* What is known only halfway through a long import is not worth a message. */
-    return count == BATCH ? detection_catch_up(store, cancellable, error)
-                          : alerts_announce(store, NULL, error);
+    for (int64_t count = BATCH; count == BATCH;) {
+        if (!examine_batch(store, &count, cancellable, error)) {
+            return false;
+        }
+    }
+    return alerts_announce(store, NULL, error);
 }

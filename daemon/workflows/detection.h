@@ -18,7 +18,7 @@ bool detection_check_status(Store *store, const Examination *what, GError **erro
 /* That, and the changes of level that nobody can run again. */
 bool detection_examine(Store *store, const Examination *what, GError **error);
 
-/* An item of store_list_unseen. What is watched is left to its watch. */
+/* The answer of store_locate_result. What is watched is left to its watch. */
 bool detection_examine_item(Store *store, const Json *item, GError **error);
 
 /* Examines what has come since the last time, and announces what is due. */
