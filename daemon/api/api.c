@@ -84,6 +84,15 @@ void api_response_clear(ApiResponse *response)
     }
 }
 
+void api_response_print(ApiResponse *response)
+{
+    if (!response->bytes && !response->stream.state) {
+        const char *text = json_print(response->json);
+        response->bytes = g_bytes_new(text, strlen(text));
+        g_clear_pointer(&response->json, json_object_put);
+    }
+}
+
 ApiResponse api_problem(ErrorCode status, const char *detail)
 {
     g_autofree char *valid = g_utf8_make_valid(detail, -1);
@@ -156,6 +165,10 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
     }
     call->store = api_borrow_store(api, only_reads, error);
     call->response.json = call->store ? route->handle(call, error) : NULL;
+    /* Objects take many times the room of their text, so only a store's borrower holds them. */
+    if (call->request->wants_text) {
+        api_response_print(&call->response);
+    }
     api_return_store(api, only_reads, call->store);
 }
 

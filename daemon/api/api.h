@@ -15,6 +15,7 @@ typedef struct {
     Role role;
     const char *upload; /* in place of a body, the path of a file that holds it */
     bool reads_are_public;
+    bool wants_text; /* the answer's JSON may come as `bytes` */
 } ApiRequest;
 
 /* An answer that is made as it is sent. `next` appends a piece, or at the end nothing, and may
@@ -41,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 /* From any thread. A failure is a problem document. */
 ApiResponse api_handle(Api *api, const ApiRequest *request);
 ApiResponse api_problem(ErrorCode status, const char *detail);
+
+/* Turns `json` into `bytes`. */
+void api_response_print(ApiResponse *response);
 void api_response_clear(ApiResponse *response);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ApiResponse, api_response_clear)
 

@@ -2,6 +2,9 @@
 
 enum { SMALLEST_COMPRESSED = 1024, STREAM_BLOCK = 64 << 10 };
 
+/* Past this size, gzip's usual level would keep a client waiting longer than it saves. */
+enum { LARGEST_WELL_COMPRESSED = 256 << 10 };
+
 const char *request_header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
@@ -81,8 +84,26 @@ static struct MHD_Response *start_flow(ApiResponse *response)
     return reply;
 }
 
-static GBytes *compress(GBytes *content, int level)
+static void release(void *bytes)
 {
+    g_bytes_unref(bytes);
+}
+
+static struct MHD_Response *share(GBytes *bytes)
+{
+    gsize size;
+    const void *data = g_bytes_get_data(bytes, &size);
+    struct MHD_Response *reply =
+        MHD_create_response_from_buffer_with_free_callback_cls(size, (void *)data, release, bytes);
+    if (reply) {
+        g_bytes_ref(bytes);
+    }
+    return reply;
+}
+
+static GBytes *compress(GBytes *content)
+{
+    const int level = g_bytes_get_size(content) <= LARGEST_WELL_COMPRESSED ? 6 : 1;
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, level);
     g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
     g_autoptr(GOutputStream) output = g_converter_output_stream_new(memory, G_CONVERTER(gzip));
@@ -108,9 +129,8 @@ enum MHD_Result reply_send(struct MHD_Connection *connection, const char *method
     if (response->stream.state) {
         return queue(connection, path, response, start_flow(response), NULL, false);
     }
-    const char *text = response->bytes ? NULL : json_print(response->json);
-    g_autoptr(GBytes) content =
-        text ? g_bytes_new_static(text, strlen(text)) : g_bytes_ref(response->bytes);
+    api_response_print(response);
+    GBytes *content = response->bytes;
     g_autofree char *hash = response->status == MHD_HTTP_OK && strcmp(method, "POST") != 0
                                 ? g_compute_checksum_for_bytes(G_CHECKSUM_MD5, content)
                                 : NULL;
@@ -123,10 +143,6 @@ enum MHD_Result reply_send(struct MHD_Connection *connection, const char *method
     const bool is_worth_it = response->status != MHD_HTTP_NOT_MODIFIED &&
                              g_bytes_get_size(content) >= SMALLEST_COMPRESSED &&
                              accepts_gzip(connection);
-    g_autoptr(GBytes) packed = is_worth_it ? compress(content, text ? 1 : 6) : NULL;
-    gsize size;
-    const void *data = g_bytes_get_data(packed ? packed : content, &size);
-    return queue(connection, path, response,
-                 MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_MUST_COPY), tag,
-                 packed != NULL);
+    g_autoptr(GBytes) packed = is_worth_it ? compress(content) : NULL;
+    return queue(connection, path, response, share(packed ? packed : content), tag, packed != NULL);
 }

@@ -6,8 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <netdb.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* The spare ones are for newcomers, while those that were dropped for them close. */
@@ -146,8 +146,14 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
     if (last_event) {
         g_hash_table_replace(query, "cursor", (void *)last_event);
     }
-    const ApiRequest request = {
-        method, path, query, body, upload->role, file, server->reads_are_public};
+    const ApiRequest request = {method,
+                                path,
+                                query,
+                                body,
+                                upload->role,
+                                file,
+                                server->reads_are_public,
+                                .wants_text = true};
     g_auto(ApiResponse) response = api_handle(server->api, &request);
     if (response.status == ERROR_FAILED) {
         g_autofree char *shown = g_strescape(path, NULL);
@@ -313,10 +319,7 @@ Server *server_start(Api *api, const ServerSettings *settings, GError **error)
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
         {MHD_OPTION_END, 0, NULL},
     };
-    /* A thread for each connection, so that no request waits behind a slow one. They share two
-     * arenas. */
-    mallopt(M_ARENA_MAX, 2);
-    mallopt(M_MXFAST, 0); /* merging the fast bins after each document costs more than they save */
+    /* A thread for each connection, so that no request waits behind a slow one. */
     server->daemon = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
                                           MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
                                       0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,

@@ -98,7 +98,8 @@ static GBytes *call_here(Client *client, const char *path, const HttpRequest *wh
     const Role role =
         tokens ? MAX(tokens_role(tokens, client->token), client->least_role) : client->least_role;
     const ApiRequest request = {
-        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload, true};
+        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload,
+        .reads_are_public = true};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
     if (response.stream.state) {

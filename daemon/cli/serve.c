@@ -13,6 +13,7 @@
 #include "workflows/sender.h"
 
 #include <glib-unix.h>
+#include <malloc.h>
 #include <stdio.h>
 
 static const Option serve_options[] = {
@@ -109,6 +110,13 @@ static gboolean on_hangup(void *daemon)
     return G_SOURCE_CONTINUE;
 }
 
+/* Each arena keeps its own peak, and a thread that starts before the limit is set adds one. */
+static void tune_allocator(void)
+{
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MXFAST, 0); /* merging the fast bins after each document costs more than they save */
+}
+
 static bool serve(const Invocation *invocation, Json *config, GError **error)
 {
     Json *site = json_get(config, "site");
@@ -116,6 +124,7 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
                          json_text(site, "files"), json_get(site, "slurm")};
     Daemon daemon = {
         .invocation = invocation, .address = listen_address(invocation, config), .site = site};
+    tune_allocator();
     say_single_lines();
     systemd_start();
     if (queue.slurm) {
