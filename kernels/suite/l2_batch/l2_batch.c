@@ -4,7 +4,8 @@
  *
  *   CPU  row_loop       a vector at a time, with one accumulator
  *        row_simd       many accumulators along the row, folded at its end
- *        row_threads    every core takes rows, and prefetches
+ *        row_threads    every core takes rows
+ *        row_prefetch   and asks for later rows early, which helps some processors and hurts others
  *        column_simd    an accumulator for each vector, so nothing needs folding
  *   GPU  row_thread     a thread for each row; a warp's loads land in 32 different places
  *        row_warp       a warp for each row, so loads coalesce; shuffles fold the result
@@ -123,8 +124,17 @@ WT_CPU_VARIANT(l2_batch, row_simd)
     }
 }
 
-/* Folding a row stalls the loads of the next, so those of a later one are asked for early. */
 WT_CPU_VARIANT(l2_batch, row_threads)
+{
+    const struct l2_batch a = *p;
+#pragma omp parallel for
+    for (int64_t i = 0; i < a.n; i++) {
+        a.distances[i] = distance_in_lanes(a.rows + i * a.dim, a.query, a.dim);
+    }
+}
+
+/* Folding a row stalls the loads of the next, so those of a later one are asked for early. */
+WT_CPU_VARIANT(l2_batch, row_prefetch)
 {
     enum { ROWS_AHEAD = 8, LINE = 64 / sizeof(float), TO_L2 = 2 };
     const struct l2_batch a = *p;
