@@ -6,6 +6,7 @@
  *        row_simd       many accumulators along the row, folded at its end
  *        row_threads    every core takes rows
  *        row_prefetch   and asks for later rows early, which helps some processors and hurts others
+ *        row_streams    or reads a row from each quarter of the batch at once
  *        column_simd    an accumulator for each vector, so nothing needs folding
  *   GPU  row_thread     a thread for each row; a warp's loads land in 32 different places
  *        row_warp       a warp for each row, so loads coalesce; shuffles fold the result
@@ -100,6 +101,12 @@ WT_CPU_VARIANT(l2_batch, row_loop)
 enum { WIDTH = 8, ACCUMULATORS = 4, STEP = WIDTH * ACCUMULATORS };
 typedef float floats __attribute__((vector_size(WIDTH * sizeof(float)), aligned(sizeof(float))));
 
+static float fold(const floats *lanes)
+{
+    const floats t = *lanes;
+    return ((t[0] + t[4]) + (t[1] + t[5])) + ((t[2] + t[6]) + (t[3] + t[7]));
+}
+
 static float distance_in_lanes(const float *row, const float *query, int64_t dim)
 {
     floats totals[ACCUMULATORS] = {{0}};
@@ -112,9 +119,8 @@ static float distance_in_lanes(const float *row, const float *query, int64_t dim
             totals[k] += difference * difference;
         }
     }
-    const floats t = (totals[0] + totals[1]) + (totals[2] + totals[3]);
-    const float folded = ((t[0] + t[4]) + (t[1] + t[5])) + ((t[2] + t[6]) + (t[3] + t[7]));
-    return folded + distance_in_order(row + whole, query + whole, dim - whole);
+    const floats total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
+    return fold(&total) + distance_in_order(row + whole, query + whole, dim - whole);
 }
 
 WT_CPU_VARIANT(l2_batch, row_simd)
@@ -144,6 +150,42 @@ WT_CPU_VARIANT(l2_batch, row_prefetch)
         for (int64_t d = 0; d < a.dim; d += LINE) {
             __builtin_prefetch(later + d, 0, TO_L2);
         }
+        a.distances[i] = distance_in_lanes(a.rows + i * a.dim, a.query, a.dim);
+    }
+}
+
+enum { STREAMS = 4 };
+
+/* The processor prefetches along each stream, and the rows share each load of the query. */
+static void measure_row_of_each_quarter(const struct l2_batch *a, int64_t quarter, int64_t first)
+{
+    floats totals[STREAMS] = {{0}};
+    const int64_t whole = a->dim - a->dim % WIDTH;
+    for (int64_t d = 0; d < whole; d += WIDTH) {
+        const floats query_part = *(const floats *)(a->query + d);
+        for (int stream = 0; stream < STREAMS; stream++) {
+            const float *row = a->rows + (stream * quarter + first) * a->dim;
+            const floats difference = *(const floats *)(row + d) - query_part;
+            totals[stream] += difference * difference;
+        }
+    }
+    for (int stream = 0; stream < STREAMS; stream++) {
+        const int64_t i = stream * quarter + first;
+        const float *rest = a->rows + i * a->dim + whole;
+        a->distances[i] =
+            fold(&totals[stream]) + distance_in_order(rest, a->query + whole, a->dim - whole);
+    }
+}
+
+WT_CPU_VARIANT(l2_batch, row_streams)
+{
+    const struct l2_batch a = *p;
+    const int64_t quarter = a.n / STREAMS;
+#pragma omp parallel for
+    for (int64_t first = 0; first < quarter; first++) {
+        measure_row_of_each_quarter(&a, quarter, first);
+    }
+    for (int64_t i = STREAMS * quarter; i < a.n; i++) {
         a.distances[i] = distance_in_lanes(a.rows + i * a.dim, a.query, a.dim);
     }
 }
