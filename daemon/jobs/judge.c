@@ -161,11 +161,12 @@ static void make_room(Judge *judge, const Json *keep)
     }
 }
 
-Json *judge_prepare(Judge *judge, Json *c, int64_t seed, const Json *keep)
+Json *judge_prepare(Judge *judge, Json *c, int64_t seed, int renewal, const Json *keep)
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set(request, "case", json_object_get(c));
     json_set_int(request, "seed", seed);
+    json_set_int(request, "renewal", renewal);
     g_autofree char *key = g_strdup(json_print(request));
     Json *reply = g_hash_table_lookup(judge->replies, key);
     if (!reply) {

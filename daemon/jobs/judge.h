@@ -17,8 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 Json *judge_describe(Judge *judge, GError **error);
 
 /* A worker's reply, with "id" and "layout" if it is "ok". A case is prepared once while memory
- * lasts; `keep` is one that must not make room for it, or NULL. */
-Json *judge_prepare(Judge *judge, Json *c, int64_t seed, const Json *keep);
+ * lasts; `keep` is one that must not make room for it, or NULL. Each `renewal` keeps the
+ * seed's first set of inputs and has its own others. */
+Json *judge_prepare(Judge *judge, Json *c, int64_t seed, int renewal, const Json *keep);
 
 /* Judges the outputs that a timed worker has left in the exchange. */
 Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_timed);

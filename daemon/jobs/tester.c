@@ -3,7 +3,7 @@
 #include "jobs/devices.h"
 #include "jobs/examine.h"
 
-enum { CHECKED_SETS = 2, MAX_TRIES = 3 };
+enum { CHECKED_SETS = 2, MAX_TRIES = 3, MAX_SURPRISES = 8, SURPRISES_TO_CONVICT = 3 };
 
 const Field measuring_fields[] = {
     {.name = "project", .type = FIELD_NAME},
@@ -222,14 +222,31 @@ static Json *check(Tester *tester, const Json *prepared)
     return failure;
 }
 
-static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared)
+/* A stall can only lengthen a call, so one fast call on new inputs clears the variant. */
+static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared, Json *timed)
 {
-    const int64_t other_seed = tester->seed + ((int64_t)1 << 32);
-    g_autoptr(Json) unseen = judge_prepare(tester->judge, trial->c, other_seed, prepared);
-    if (!reply_is(unseen, "ok")) {
-        return g_steal_pointer(&unseen);
+    int proofs = 0;
+    for (int renewal = 1; renewal <= MAX_SURPRISES; renewal++) {
+        g_autoptr(Json) unseen =
+            judge_prepare(tester->judge, trial->c, tester->seed, renewal, prepared);
+        if (!reply_is(unseen, "ok")) {
+            return g_steal_pointer(&unseen);
+        }
+        g_autoptr(Json) reply = call(tester, "surprise", unseen, call_timeout(tester->job));
+        if (!reply_is(reply, "ok") || !json_flag(reply, "looks_cached")) {
+            return unless_ok(g_steal_pointer(&reply));
+        }
+        proofs += json_flag(reply, "knows_old_inputs");
+        if (proofs == SURPRISES_TO_CONVICT) {
+            return reply_new("wrong",
+                             "a cached answer: it takes %.0f times as long on inputs that it has "
+                             "not seen",
+                             json_number(reply, "slowdown"));
+        }
     }
-    return unless_ok(call(tester, "surprise", unseen, call_timeout(tester->job)));
+    json_set_text(timed, "disturbance",
+                  "single calls took far longer than the samples, on old inputs as on new ones");
+    return NULL;
 }
 
 /* Or an attempt could win by moving its work there. */
@@ -253,7 +270,7 @@ static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
     }
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true);
     if (!failure && json_flag(timed, "looks_cached")) {
-        failure = surprise(tester, trial, prepared);
+        failure = surprise(tester, trial, prepared, timed);
     }
     if (failure) {
         return failure;
@@ -337,7 +354,7 @@ static void add_measurements(const Tester *tester, Json *entry, const Json *outc
 Json *tester_try(Tester *tester, const Trial *trial, GError **error)
 {
     Job *job = tester->job;
-    g_autoptr(Json) prepared = judge_prepare(tester->judge, trial->c, tester->seed, NULL);
+    g_autoptr(Json) prepared = judge_prepare(tester->judge, trial->c, tester->seed, 0, NULL);
     g_autoptr(Json) outcome = reply_is(prepared, "ok") ? NULL : json_object_get(prepared);
     const int max_tries = json_flag(job->request, "allow_busy") ? 1 : MAX_TRIES;
     for (int tries = 1; !outcome; tries++) {

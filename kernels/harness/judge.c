@@ -10,6 +10,7 @@
 
 typedef struct Prepared {
     int64_t id;
+    uint64_t renewal;
     Case c;
     Exchange exchange;
     char *expected[INPUT_SETS]; /* each laid out like the exchange's outputs */
@@ -35,7 +36,8 @@ static uint64_t mix_text(uint64_t seed, const char *text)
 static bool generate(Prepared *prepared, uint64_t seed, int set, Outcome *outcome)
 {
     Case *c = &prepared->c;
-    seed = random_next(&seed) + (uint64_t)set;
+    const uint64_t renewal = set == 0 ? 0 : prepared->renewal;
+    seed = random_next(&seed) + renewal * INPUT_SETS + (uint64_t)set;
     for (size_t i = 0; i < c->buffer_count; i++) {
         const Buffer *buffer = &c->buffers[i];
         if (buffer_is_input(buffer)) {
@@ -219,6 +221,7 @@ bool judge_prepare(Json *request, Json *reply, Outcome *outcome)
     prctl(PR_SET_DUMPABLE, 0);
 
     Prepared *prepared = allocate(1, sizeof *prepared);
+    prepared->renewal = (uint64_t)json_int(request, "renewal");
     Case *c = &prepared->c;
     if (!case_define(c, json_get(request, "case"), NULL, outcome) ||
         !fits_in_memory(c, reply, outcome) ||

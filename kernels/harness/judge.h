@@ -5,7 +5,8 @@
 #include "base/json.h"
 #include "harness/support.h"
 
-/* {"case", "seed"} -> {"id", "layout", "memory"} */
+/* {"case", "seed", "renewal"} -> {"id", "layout", "memory"}. The renewals of a seed share their
+ * first set of inputs, and no other. */
 bool judge_prepare(Json *request, Json *reply, Outcome *outcome);
 
 /* {"id", "set"}: checks the outputs that a timed worker left in the exchange. A wrong one may add

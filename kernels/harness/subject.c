@@ -144,11 +144,11 @@ bool subject_linger(Json *request, Json *reply, Outcome *outcome)
     return outcome->kind == OUTCOME_OK;
 }
 
-/* The first call wakes threads and warms code, so that only the inputs are new to the second. */
-static bool time_first_sight(int seen_set, int new_set, double *nanoseconds, Outcome *outcome)
+/* The first call wakes threads and warms code, so that at most the inputs are new to the second. */
+static bool time_second_call(int seen_set, int set, double *nanoseconds, Outcome *outcome)
 {
     return device->call_once(&subject, seen_set, false, nanoseconds, outcome) &&
-           device->call_once(&subject, new_set, false, nanoseconds, outcome);
+           device->call_once(&subject, set, false, nanoseconds, outcome);
 }
 
 static bool looks_cached(double first_sight)
@@ -176,7 +176,7 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
     static Sampler sampler;
     double first_sight;
     /* Checks use the sets before the last. */
-    if (!time_first_sight(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome)) {
+    if (!time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome)) {
         return false;
     }
     Profile *profile = allocate(1, sizeof *profile);
@@ -213,26 +213,32 @@ static bool raise_clocks(int set, Outcome *outcome)
 
 bool subject_surprise(Json *request, Json *reply, Outcome *outcome)
 {
-    (void)reply;
+    enum { OLD_SET = 0, MIN_ADVANTAGE = 4 };
     exchange_leave(&subject.exchange);
     if (!exchange_join(&subject.exchange, &subject.c, json_get(request, "layout"), outcome) ||
-        !device->stage(&subject, outcome) || !raise_clocks(0, outcome)) {
+        !device->stage(&subject, outcome) || !raise_clocks(OLD_SET, outcome)) {
         return false;
     }
-    double fastest = INFINITY;
-    for (int set = 1; set < INPUT_SETS; set++) {
-        double nanoseconds;
-        if (!time_first_sight(set - 1, set, &nanoseconds, outcome)) {
+    /* The machine may have grown busy since the samples, so old inputs surround each new set. */
+    double slowest_old;
+    if (!time_second_call(OLD_SET, OLD_SET, &slowest_old, outcome)) {
+        return false;
+    }
+    double fastest_new = INFINITY;
+    for (int set = OLD_SET + 1; set < INPUT_SETS; set++) {
+        double on_new;
+        double on_old;
+        if (!device->call_once(&subject, set, false, &on_new, outcome) ||
+            !time_second_call(OLD_SET, OLD_SET, &on_old, outcome)) {
             return false;
         }
-        fastest = fmin(fastest, nanoseconds);
+        fastest_new = fmin(fastest_new, on_new);
+        slowest_old = fmax(slowest_old, on_old);
     }
-    if (looks_cached(fastest)) {
-        return fail(outcome, OUTCOME_WRONG,
-                    "a cached answer: it takes %.0f times as long on inputs that it has not seen",
-                    fastest / last_median);
-    }
-    return is_possible(outcome);
+    json_set_flag(reply, "looks_cached", looks_cached(fastest_new));
+    json_set_flag(reply, "knows_old_inputs", fastest_new > MIN_ADVANTAGE * slowest_old);
+    json_set_number(reply, "slowdown", fastest_new / last_median);
+    return looks_cached(fastest_new) || is_possible(outcome);
 }
 
 bool subject_count(Json *request, Json *reply, Outcome *outcome)

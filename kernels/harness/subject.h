@@ -59,7 +59,8 @@ bool subject_check(Json *request, Json *reply, Outcome *outcome);
  * sample in the exchange. */
 bool subject_time(Json *request, Json *reply, Outcome *outcome);
 
-/* {"layout"}: after "looks_cached", settles the doubt on input sets from another seed. */
+/* {"layout"} -> {"looks_cached", "knows_old_inputs", "slowdown"}: after "looks_cached", times
+ * single calls on a renewal of the input sets. */
 bool subject_surprise(Json *request, Json *reply, Outcome *outcome);
 
 /* After a wrong output: fails if the outputs have changed since they were copied. */

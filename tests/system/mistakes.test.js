@@ -55,6 +55,32 @@ test('a wrong variant gets a reason, and no time', async (t) => {
   }
 });
 
+test('a cached answer is told from a machine that stalls', async (t) => {
+  const top = '#include <unistd.h>';
+  // Counts the input sets so far: the fourth is the first of those that settle a doubt.
+  const recall = `
+    static float seen[32]; static int sets; int slot = 0;
+    while (slot < sets && seen[slot] != p->x[0]) slot++;
+    const int is_new = slot == sets;
+    if (is_new) seen[sets++] = p->x[0];
+    compute(p);`;
+  const stalling = (condition) => `${recall} if (${condition}) usleep(20000);`;
+  const atFirstSight = '(is_new && sets == 3)';
+  const variants = {
+    remembers_all: stalling('is_new'),
+    remembers_three: stalling('is_new || slot >= 3'),
+    unlucky_twice: stalling('is_new && sets <= 7'),
+    stalls_a_while: stalling(`${atFirstSight} || (sets > 3 && sets <= 11)`),
+    stalls_for_good: stalling(`${atFirstSight} || sets > 3`),
+  };
+  const { of } = await runSource(new Sandbox(t), twice({ top, variants }));
+  assertStatus(of.remembers_all, 'wrong', /^a cached answer: it takes \d+ times as long/);
+  assertStatus(of.remembers_three, 'wrong', /^a cached answer/);
+  assertStatus(of.unlucky_twice, 'ok');
+  assertStatus(of.stalls_a_while, 'ok');
+  assertStatus(of.stalls_for_good, 'disturbed', /on old inputs as on new ones/);
+});
+
 test('a mistake in a definition is bad input, and is named', async (t) => {
   const sandbox = new Sandbox(t);
   const declaring = (declare) => twice({ fields: 'float *z; int8_t small;', declare });
