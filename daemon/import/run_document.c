@@ -32,6 +32,8 @@ static const Field detail_fields[] = {
     {.name = "counters", .type = FIELD_OBJECT},
     {.name = "findings", .type = FIELD_LIST},
     {.name = "clocks", .type = FIELD_OBJECT},
+    {.name = "gated", .type = FIELD_FLAG},
+    {.name = "sanitizer", .type = FIELD_CHOICE, .choices = "passed failed unavailable"},
     {.name = "difference", .type = FIELD_OBJECT},
     {.name = "batch", .type = FIELD_INTEGER, .min = 1, .max = G_MAXINT},
     {0},

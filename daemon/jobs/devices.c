@@ -73,13 +73,33 @@ static Json *describe_cpu(void)
     return cpu;
 }
 
-Json *devices_probe_gpus(void)
+static Json *probe(const char *visible_gpus)
 {
     const double seconds = 60; /* a driver that is not kept loaded starts each card first */
     g_autoptr(GError) error = NULL;
-    g_autoptr(Worker) worker = worker_start(&(WorkerSpec){.inputs_fd = -1}, &error);
+    g_autoptr(Worker) worker =
+        worker_start(&(WorkerSpec){.visible_gpus = visible_gpus, .inputs_fd = -1}, &error);
     return worker ? worker_call(worker, "devices", NULL, seconds)
                   : reply_new("crashed", "%s", error->message);
+}
+
+Json *devices_probe_gpus(void)
+{
+    Json *probed = probe(NULL);
+    g_autoptr(Json) gpus = json_object_new_array();
+    JSON_EACH (uuid, json_get(probed, "apart")) {
+        g_autoptr(Json) alone = probe(json_object_get_string(uuid));
+        Json *gpu = json_at(json_get(alone, "devices"), 0);
+        if (gpu) {
+            json_set_int(gpu, "index", (int64_t)json_length(gpus));
+            json_append(gpus, json_object_get(gpu));
+        }
+    }
+    if (json_length(gpus) > 0) {
+        json_set(probed, "devices", json_object_get(gpus));
+        json_set(probed, "reason", NULL);
+    }
+    return probed;
 }
 
 static Json *describe_cluster(void)
@@ -112,7 +132,6 @@ static Json *list_afresh(void)
     Json *items = json_add_array(list, "items");
     json_append(items, describe_cpu());
     JSON_EACH (gpu, json_get(probed, "devices")) {
-        json_object_object_del(gpu, "processes");
         json_append(items, json_object_get(gpu));
     }
     json_set(list, "next", NULL);

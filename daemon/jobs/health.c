@@ -19,6 +19,8 @@ static Json *probe(const char *uuid, GError **error)
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "uuid", uuid);
     json_set_text(request, "timer", "events");
+    /* A kernel that has outlived its process is the very load that this is to find out about. */
+    json_set_flag(request, "follows_own_work", true);
     return worker ? worker_call(worker, "probe", request, probe_seconds) : NULL;
 }
 

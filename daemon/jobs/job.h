@@ -15,6 +15,7 @@ typedef struct {
     Json *device; /* as devices_find describes it */
     Json *result; /* for the job to set; kept even if it fails */
     size_t output_logged;
+    int64_t left_gpu; /* see gpu_wait_note_own_work */
 } Job;
 
 typedef struct {

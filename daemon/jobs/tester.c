@@ -2,6 +2,7 @@
 
 #include "jobs/devices.h"
 #include "jobs/examine.h"
+#include "jobs/gpu_wait.h"
 
 enum { CHECKED_SETS = 2, MAX_TRIES = 3, MAX_SURPRISES = 8, SURPRISES_TO_CONVICT = 3 };
 
@@ -32,6 +33,10 @@ char *tester_method(const Job *job)
 void tester_restart(Tester *tester)
 {
     g_clear_pointer(&tester->worker, worker_free);
+    if (tester->is_attached) {
+        gpu_wait_note_own_work(tester->job);
+    }
+    tester->is_attached = false;
 }
 
 void tester_clear(Tester *tester)
@@ -51,11 +56,9 @@ static char *last_words(const char *log)
     return g_utf8_substring(start, 0, MIN(length, MAX_CHARACTERS));
 }
 
-static Json *call(Tester *tester, const char *action, Json *request, double seconds)
+/* Logs what the worker printed, which also explains a reply that says that it has died. */
+static Json *take_output(Tester *tester, Json *reply)
 {
-    const double sanitizer_slowdown = 20;
-    Json *reply = worker_call(tester->worker, action, request,
-                              tester->wrapper ? sanitizer_slowdown * seconds : seconds);
     g_autofree char *log = worker_take_log(tester->worker);
     job_log_output(tester->job, log);
     if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
@@ -65,6 +68,14 @@ static Json *call(Tester *tester, const char *action, Json *request, double seco
         json_set_text(reply, "reason", reason);
     }
     return reply;
+}
+
+static Json *call(Tester *tester, const char *action, Json *request, double seconds)
+{
+    const double sanitizer_slowdown = 20;
+    return take_output(tester,
+                       worker_call(tester->worker, action, request,
+                                   tester->wrapper ? sanitizer_slowdown * seconds : seconds));
 }
 
 /* For what is not the variant's doing, which a short timeout for the variant must not cut off. */
@@ -77,35 +88,18 @@ static Json *attach_gpu(Tester *tester)
 {
     Job *job = tester->job;
     g_autoptr(Json) request = json_object_new_object();
-    json_set_text(request, "uuid", device_uuid(job->device));
     json_set_text(request, "timer",
                   tester->is_examining ? "events" : json_text(job->request, "timer"));
     json_copy(request, job->request, "cache");
-    json_copy(request, job->request, "allow_busy");
-    const double max_wait = json_number_or(job->request, "wait", 600);
-    double pause = 0.1;
-    double waited = 0;
-    for (;;) {
-        g_autoptr(Json) reply = call(tester, "attach", request, patient_timeout(tester));
-        if (!reply_is(reply, "busy")) {
-            json_merge(tester->environment, json_get(reply, "environment"));
-            return g_steal_pointer(&reply);
-        }
-        if (waited >= max_wait) {
-            tester->busy_reason = g_strdup_printf("the GPU stayed busy for %g s: %s", max_wait,
-                                                  json_text(reply, "reason"));
-            return reply_new("skipped", "%s", tester->busy_reason);
-        }
-        if (waited == 0) {
-            job_say(job, "waiting up to %g s for the GPU: %s", max_wait,
-                    json_text(reply, "reason"));
-        }
-        if (!job_sleep(job, MIN(pause, max_wait - waited), NULL)) {
-            return reply_new("cancelled", "cancelled");
-        }
-        waited += pause;
-        pause = MIN(2 * pause, 5);
+    Json *reply =
+        take_output(tester, gpu_wait(job, job->device, tester->worker, "attach", request, NULL));
+    json_merge(tester->environment, json_get(reply, "environment"));
+    tester->is_attached = reply_is(reply, "ok");
+    if (reply_is(reply, "busy")) {
+        tester->busy_reason = g_strdup(json_text(reply, "reason"));
+        json_set_text(reply, "status", "skipped");
     }
+    return reply;
 }
 
 /* NULL if there is a worker that is ready, and otherwise the reply that says why not. */
@@ -338,8 +332,8 @@ Json *tester_entry(const Job *job, const Trial *trial, const Json *outcome)
 static void add_measurements(const Tester *tester, Json *entry, const Json *outcome,
                              const Json *prepared)
 {
-    static const char *const keys[] = {"samples", "phases", "kernels", "ranges",
-                                       "notes",   "clocks", "batch",   "twin"};
+    static const char *const keys[] = {"samples", "phases", "kernels", "ranges", "notes",
+                                       "clocks",  "batch",  "twin",    "gated"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         json_copy(entry, outcome, keys[i]);
     }
@@ -381,7 +375,7 @@ Json *tester_try(Tester *tester, const Trial *trial, GError **error)
     add_measurements(tester, entry, outcome, prepared);
     if (job_is_on_gpu(job) && reply_is(entry, "ok") && !tester->skips_first_checks) {
         if (json_flag(job->request, "counters") || json_flag(job->request, "sanitize")) {
-            tester_restart(tester); /* or the next process would find the GPU busy */
+            tester_restart(tester); /* the next process needs the GPU to itself */
         }
         examine_entry(tester, trial, prepared, entry);
     }

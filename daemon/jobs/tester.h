@@ -15,6 +15,7 @@ typedef struct {
     double max_time;         /* seconds of sampling; with 0, cases are only checked */
     Json *environment;       /* gets the driver's versions */
     Worker *worker;          /* started when needed, and replaced after any failure */
+    bool is_attached;        /* the worker has a context on the GPU */
     char *busy_reason;       /* set once the wait for the GPU has run out */
     bool skips_first_checks; /* a timed sample is checked in any case */
     Json *skipped_checks;    /* if not NULL, gets the labels of the check cases that were skipped */

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "jobs/devices.h"
+#include "jobs/gpu_wait.h"
 #include "jobs/locks.h"
 #include "jobs/toolchain.h"
 #include "jobs/worker.h"
@@ -84,20 +85,21 @@ static void check_gpus(Json *checks, const Json *probed)
     }
     JSON_EACH (gpu, gpus) {
         const int64_t index = json_int(gpu, "index");
-        const double others = json_number(gpu, "processes");
+        g_autoptr(Json) survey = gpu_survey(json_text(gpu, "id"));
         add_check(checks, "gpu", "ok", NULL, "%" PRId64 ": %s, %s, %.0f GiB, %s", index,
                   json_text(gpu, "name"), json_text(gpu, "architecture"),
                   json_number(gpu, "memory") / 0x1p30, json_text(gpu, "id"));
-        if (isnan(others)) {
+        if (!json_text(probed, "driver")) {
             add_check(checks, "tenants", "unavailable", NULL,
                       "NVML does not say who else uses GPU %" PRId64, index);
-        } else if (others > 0) {
+        } else if (reply_is(survey, "ok")) {
+            add_check(checks, "tenants", "ok", NULL, "nobody else is working on GPU %" PRId64,
+                      index);
+        } else {
             add_check(
                 checks, "tenants", "unavailable",
                 "jobs wait for it; `nvidia-smi` lists who is there, and --device picks another",
-                "GPU %" PRId64 " is in use by %.0f other process(es)", index, others);
-        } else {
-            add_check(checks, "tenants", "ok", NULL, "nobody else uses GPU %" PRId64, index);
+                "GPU %" PRId64 " is in use: %s", index, json_text(survey, "reason"));
         }
     }
     if (json_text(probed, "driver")) {

@@ -70,8 +70,23 @@ static bool is_harness_stream(const Join *join, uint32_t stream)
     return false;
 }
 
+static void add_harness_work(Join *join, const ProbeCall *call, const ProbeWork *work,
+                             Iteration *iterations, size_t count)
+{
+    if (!is_harness_stream(join, work->stream) &&
+        join->harness_stream_count < MAX_HARNESS_STREAMS) {
+        join->harness_streams[join->harness_stream_count++] = work->stream;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t closed = iterations[i].gate_closed;
+        if (closed && closed <= call->start && call->start < iterations[i].called) {
+            iterations[i].gate_end = work->end;
+        }
+    }
+}
+
 static bool find_launches(Join *join, const ProbeTrace *trace, uint32_t harness_thread,
-                          const Iteration *iterations, size_t count, Outcome *outcome)
+                          Iteration *iterations, size_t count, Outcome *outcome)
 {
     for (size_t i = 0; i < trace->work_count; i++) {
         const ProbeWork *work = &trace->work[i];
@@ -97,9 +112,8 @@ static bool find_launches(Join *join, const ProbeTrace *trace, uint32_t harness_
         } else if (call->thread != harness_thread) {
             return fail(outcome, OUTCOME_WRONG,
                         "a background thread launched GPU work after the variant had returned");
-        } else if (!is_harness_stream(join, work->stream) &&
-                   join->harness_stream_count < MAX_HARNESS_STREAMS) {
-            join->harness_streams[join->harness_stream_count++] = work->stream;
+        } else {
+            add_harness_work(join, call, work, iterations, count);
         }
     }
     return true;

@@ -1,7 +1,9 @@
 #include "harness/cuda_runtime.h"
 
-#include <cuda_runtime_api.h>
-#include <stdbool.h>
+#include "harness/instruments.h"
+#include "probe/driver.h"
+
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +11,8 @@ static cudaStream_t variant_stream;
 static cudaEvent_t start_event;
 static cudaEvent_t stop_event;
 static bool has_persisting_l2;
+static int multiprocessors;
+static Mailbox *mailbox;
 
 static const char *describe_error(cudaError_t error)
 {
@@ -36,14 +40,17 @@ static const char *count_devices(int *count)
     return describe_error(cudaGetDeviceCount(count));
 }
 
-static void format_uuid(const struct cudaDeviceProp *properties, GpuInfo *info)
+/* The runtime gives a MIG instance its card's UUID. Only the driver gives the instance's own. */
+static const char *identify(int index, const struct cudaDeviceProp *properties, GpuInfo *info)
 {
-    char *end = stpcpy(info->uuid, strstr(properties->name, " MIG ") ? "MIG" : "GPU");
-    for (int i = 0; i < 16; i++) {
-        const bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        end += snprintf(end, sizeof "-00", "%s%02x", starts_group ? "-" : "",
-                        (unsigned char)properties->uuid.bytes[i]);
+    DriverUuid uuid;
+    if (!driver_uuid(index, &uuid)) {
+        return "the driver does not give the GPU's UUID";
     }
+    const bool is_instance = memcmp(uuid.bytes, properties->uuid.bytes, sizeof uuid.bytes) != 0 ||
+                             strstr(properties->name, " MIG ");
+    snprintf(info->uuid, sizeof info->uuid, "%s-%s", is_instance ? "MIG" : "GPU", uuid.text);
+    return NULL;
 }
 
 /* A device that will not tell a clock can still be timed. */
@@ -76,14 +83,19 @@ static const char *describe(int index, GpuInfo *info)
         .rated_sm_mhz = clock_mhz(cudaDevAttrClockRate, index),
     };
     snprintf(info->name, sizeof info->name, "%s", properties.name);
-    format_uuid(&properties, info);
     has_persisting_l2 = properties.persistingL2CacheMaxSize > 0;
-    return NULL;
+    multiprocessors = properties.multiProcessorCount;
+    return identify(index, &properties, info);
 }
 
-static const char *open_device(cudaStream_t *stream)
+static const char *open_device(cudaStream_t *stream, bool *is_taken)
 {
     cudaError_t error = cudaSetDevice(0);
+    *is_taken = error == cudaErrorDevicesUnavailable;
+    /* With unified addressing, a kernel reaches it by the same pointer. */
+    if (error == cudaSuccess) {
+        error = cudaHostAlloc((void **)&mailbox, sizeof *mailbox, cudaHostAllocMapped);
+    }
     /* A blocking stream, so that events on it also span work on the default stream. */
     if (error == cudaSuccess) {
         error = cudaStreamCreate(&variant_stream);
@@ -135,6 +147,40 @@ static const char *synchronize(void)
     const cudaError_t launch_error = cudaGetLastError();
     const cudaError_t error = cudaDeviceSynchronize();
     return describe_error(launch_error != cudaSuccess ? launch_error : error);
+}
+
+static const char *sweep(void *zeros, size_t size)
+{
+    return describe_error(instrument_sweep(zeros, size, multiprocessors, variant_stream));
+}
+
+/* On the default stream, for which the variant's stream and every other blocking one wait. */
+static const char *close_gate(uint64_t patience_ns)
+{
+    mailbox->gate_is_open = false;
+    mailbox->gate_gave_up = false;
+    return describe_error(instrument_gate(mailbox, patience_ns, cudaStreamLegacy));
+}
+
+static void open_gate(void)
+{
+    atomic_thread_fence(memory_order_seq_cst); /* the launches reach the device first */
+    mailbox->gate_is_open = true;
+}
+
+static bool gate_gave_up(void)
+{
+    return mailbox->gate_gave_up;
+}
+
+static const char *foreign_share(uint64_t duration_ns, double *share)
+{
+    const char *error = describe_error(instrument_sentry(mailbox, duration_ns, variant_stream));
+    if (!error) {
+        error = synchronize();
+    }
+    *share = error ? 0 : (double)mailbox->absent_ns / (double)mailbox->watched_ns;
+    return error;
 }
 
 static const char *persisting_l2_size(size_t *size)
@@ -195,6 +241,11 @@ const CudaRuntime warptrend_cuda = {
     .release = release,
     .copy = copy,
     .fill = fill,
+    .sweep = sweep,
+    .close_gate = close_gate,
+    .open_gate = open_gate,
+    .gate_gave_up = gate_gave_up,
+    .foreign_share = foreign_share,
     .synchronize = synchronize,
     .persisting_l2_size = persisting_l2_size,
     .reset_persisting_l2 = reset_persisting_l2,

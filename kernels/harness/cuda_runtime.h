@@ -5,6 +5,7 @@
 #ifndef WARPTREND_HARNESS_CUDA_RUNTIME_H
 #define WARPTREND_HARNESS_CUDA_RUNTIME_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,14 +32,23 @@ typedef struct {
     const char *(*versions)(int *driver, int *runtime);
     const char *(*count_devices)(int *count);
     const char *(*describe)(int index, GpuInfo *info);
-    /* Makes a context on the first visible device, and the stream that variants are given. */
-    const char *(*open)(struct CUstream_st **stream);
+    /* Makes a context on the first visible device, and the stream that variants are given.
+     * `is_taken` is set if that fails because another process has the device to itself. */
+    const char *(*open)(struct CUstream_st **stream, bool *is_taken);
     const char *(*allocate)(void **memory, size_t size);
     const char *(*release)(void *memory);
     /* On the default stream, with which that stream synchronizes. */
     const char *(*copy)(void *to, const void *from, size_t size, CopyDirection direction);
     /* On that stream. */
     const char *(*fill)(void *memory, uint8_t byte, size_t size);
+    /* Reads a buffer of zeros, on that stream. */
+    const char *(*sweep)(void *zeros, size_t size);
+    /* Holds every blocking stream until open_gate, or until its patience has run out. */
+    const char *(*close_gate)(uint64_t patience_ns);
+    void (*open_gate)(void);
+    bool (*gate_gave_up)(void);
+    /* Occupies the GPU for a while, and tells what share of that time other contexts got. */
+    const char *(*foreign_share)(uint64_t duration_ns, double *share);
     /* Waits for the whole device, and reports any error since the last call. */
     const char *(*synchronize)(void);
     const char *(*persisting_l2_size)(size_t *size);

@@ -10,8 +10,8 @@ typedef struct {
     const CuptiCollector *cupti; /* NULL when the timer is CUDA events */
     GpuInfo info;
     struct CUstream_st *stream;
-    void *flush_memory; /* NULL when the cache is to stay warm */
-    size_t flush_size;
+    void *flush_memory;
+    size_t flush_size;         /* 0 when the cache is to stay warm */
     size_t persisting_l2_size; /* before any variant ran */
     void *sets[INPUT_SETS];    /* copies of the exchange's */
     double allocation_time;
@@ -21,15 +21,20 @@ typedef struct {
 
 extern Gpu gpu;
 
-/* -> {"devices", "driver", "cuda_driver", "cuda_runtime"}. Makes no context. */
+/* -> {"devices", "driver", "cuda_driver", "cuda_runtime"}, and under MIG the UUIDs to list "apart",
+ * each in a process that sees only it. */
 bool gpu_list(Json *request, Json *reply, Outcome *outcome);
 
-bool gpu_attach(const Json *request, Json *reply, Outcome *outcome);
+/* Sets gpu.cuda, and the versions of the driver and the runtime. */
+bool gpu_load_runtime(Json *versions, Outcome *outcome);
 
-/* Attaches, and has the GPU fill some memory. */
+bool gpu_attach(Json *request, Json *reply, Outcome *outcome);
+
+/* Attaches, and has the GPU read some memory. */
 bool gpu_probe(Json *request, Json *reply, Outcome *outcome);
 
-/* Turns an error from the runtime into a crash of the variant. */
+/* Each turns an error from the runtime into an outcome: no device, or a crash of the variant. */
+bool gpu_is_usable(const char *error, Outcome *outcome);
 bool gpu_succeeded(const char *error, Outcome *outcome);
 
 bool gpu_allocate(Subject *subject, Outcome *outcome);

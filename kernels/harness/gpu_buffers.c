@@ -2,6 +2,7 @@
 #include "analysis/statistics.h"
 #include "harness/elements.h"
 #include "harness/gpu.h"
+#include "harness/stream_gate.h"
 
 #include <stdlib.h>
 
@@ -32,6 +33,7 @@ bool gpu_allocate(Subject *subject, Outcome *outcome)
     Case *c = &subject->c;
     c->run.stream = gpu.stream;
     gpu.readback_time = INFINITY;
+    stream_gate_reset();
     const uint64_t start = monotonic_ns();
     /* One allocation each, so that compute-sanitizer sees an overrun. */
     for (size_t i = 0; i < c->buffer_count; i++) {

@@ -5,6 +5,7 @@
  */
 #include "harness/catalog.h"
 #include "harness/channel.h"
+#include "harness/conditions.h"
 #include "harness/gpu.h"
 #include "harness/judge.h"
 
@@ -31,7 +32,8 @@ static const struct {
     {"check", subject_check},       {"time", subject_time},
     {"surprise", subject_surprise}, {"linger", subject_linger},
     {"close", subject_close},       {"count", subject_count},
-    {"probe", gpu_probe},
+    {"probe", gpu_probe},           {"survey", conditions_survey},
+    {"look", conditions_look},
 };
 
 static void handle(Json *request, Json *reply, Outcome *outcome)

@@ -113,11 +113,17 @@ void profile_report(Profile *profile, Json *reply)
     }
 }
 
-void profile_free(Profile *profile)
+void profile_clear(Profile *profile)
 {
     for (size_t i = 0; i < MAX_PROFILE_ENTRIES; i++) {
         free(profile->kernels.entries[i].durations);
         free(profile->ranges.entries[i].durations);
     }
+    memset(profile, 0, sizeof *profile);
+}
+
+void profile_free(Profile *profile)
+{
+    profile_clear(profile);
     free(profile);
 }

@@ -36,6 +36,7 @@ void profile_add_range(Profile *profile, const ProbeRange *range, double gpu_tim
 
 /* Adds "kernels" and "ranges", with counts and totals for one call, or a note on why not. */
 void profile_report(Profile *profile, Json *reply);
+void profile_clear(Profile *profile);
 void profile_free(Profile *profile);
 
 /* Adds to the reply's "notes": what a reader of the result should know. */

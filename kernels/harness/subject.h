@@ -45,7 +45,7 @@ typedef struct {
 extern const Device cpu_device;
 extern const Device gpu_device;
 
-/* {"uuid", "timer", "cache", "allow_busy"} -> {"environment"}. Without it, the device is the CPU.
+/* {"timer", "cache"} and a survey's request -> {"environment"}. Without it, the device is the CPU.
  */
 bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome);
 

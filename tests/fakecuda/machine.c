@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,8 +39,25 @@ const char *gpu_uuid(int gpu)
     static const char *const uuids[GPU_COUNT] = {
         "GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae00",
         "GPU-b0b1b2b3-b4b5-b6b7-b8b9-babbbcbdbe01",
+        "MIG-c0c1c2c3-c4c5-c6c7-c8c9-cacbcccdce02",
+        "MIG-d0d1d2d3-d4d5-d6d7-d8d9-dadbdcddde03",
     };
     return uuids[gpu];
+}
+
+int gpu_card(int gpu)
+{
+    return gpu < CARD_COUNT ? gpu : SPLIT_CARD;
+}
+
+bool gpu_exists(int gpu)
+{
+    return gpu < CARD_COUNT || setting("mig");
+}
+
+long foreign_load(void)
+{
+    return setting("tenant-load") + setting("desktop") + setting("unreported-load");
 }
 
 static int open_state(const char *name, int flags)
@@ -113,6 +131,26 @@ void join_tenants(int gpu)
     snprintf(name, sizeof name, "context.%d.%d", gpu, getpid());
     const int file = open_state(name, O_WRONLY | O_CREAT);
     require(file >= 0 && flock(file, LOCK_EX) == 0, "hold a context");
+
+    snprintf(name, sizeof name, "joined.%d", gpu);
+    const int mark = open_state(name, O_WRONLY | O_CREAT);
+    require(mark >= 0 && futimens(mark, NULL) == 0, "note the time of a context");
+    close(mark);
+}
+
+bool was_joined_within(int gpu, long milliseconds)
+{
+    char name[64];
+    snprintf(name, sizeof name, "joined.%d", gpu);
+    const int mark = open_state(name, O_RDONLY);
+    if (mark < 0) {
+        return false;
+    }
+    struct stat status;
+    require(fstat(mark, &status) == 0, "read the time of a context");
+    close(mark);
+    const long joined = status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
+    return milliseconds > 0 && (long)(realtime_ns() / 1000000) - joined < milliseconds;
 }
 
 static bool is_locked(const char *name)

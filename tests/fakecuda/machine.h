@@ -6,12 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GPU_COUNT 2
+/* With the setting "mig" the second card is split, and its instances are the GPUs 2 and 3. */
+#define CARD_COUNT 2
+#define SPLIT_CARD 1
+#define GPU_COUNT 4
 #define GPU_NAME "Simulated GPU"
 #define GPU_CLOCK_MHZ 1000
 #define GPU_MEMORY_MHZ 2000
 
 const char *gpu_uuid(int gpu);
+int gpu_card(int gpu);
+bool gpu_exists(int gpu);
 
 /* The number in the file $FAKECUDA_DIR/NAME, else in the variable FAKECUDA_NAME, else 0. */
 long setting(const char *name);
@@ -27,6 +32,12 @@ void join_tenants(int gpu);
 
 /* Stores up to `capacity` process ids, and returns how many it stored. */
 size_t list_tenants(int gpu, unsigned *pids, size_t capacity);
+
+/* Whether a process has made a context on the GPU within so many milliseconds. */
+bool was_joined_within(int gpu, long milliseconds);
+
+/* Percent of the GPU's time that the simulated strangers take by time slices. */
+long foreign_load(void);
 
 uint64_t realtime_ns(void);
 

@@ -1,4 +1,4 @@
-# Stand-ins for the CUDA runtime, CUPTI, NVML and nvcc. docs/gpu.md describes them.
+# Stand-ins for the CUDA runtime and driver, CUPTI, NVML and nvcc. docs/gpu.md describes them.
 
 ifneq ($(CUPTI_LIB),)
 FAKECUDA := $(BUILD)/fakecuda
@@ -14,12 +14,16 @@ fakecuda_objects = $(call objects,tests/fakecuda/machine.c $(wildcard tests/fake
 FAKE_CUDART := $(FAKECUDA)/$(call soname,$(CUDA_LIB)/libcudart.so)
 FAKE_CUPTI := $(FAKECUDA)/$(call soname,$(CUPTI_LIB)/libcupti.so)
 FAKE_NVML := $(FAKECUDA)/libnvidia-ml.so.1
+FAKE_DRIVER := $(FAKECUDA)/libcuda.so.1
+FAKE_LIBRARIES := $(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML) $(FAKE_DRIVER)
+FAKE_INSTRUMENTS := $(FAKECUDA)/libwarptrend-instruments.so
 
 $(FAKE_CUDART): $(call fakecuda_objects,runtime/*.c)
 $(FAKE_CUPTI): $(call fakecuda_objects,cupti/*.c) $(FAKE_CUDART)
-$(FAKE_NVML): $(call fakecuda_objects,nvml.c)
+$(FAKE_NVML): $(call fakecuda_objects,nvml/*.c)
+$(FAKE_DRIVER): $(call objects,tests/fakecuda/driver.c) $(FAKE_CUDART)
 
-$(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML): tests/fakecuda/exports.map
+$(FAKE_LIBRARIES): tests/fakecuda/exports.map
 	@echo "LINK $@"
 	@mkdir -p $(@D)
 	@sed 's/@SONAME@/$(filter libcu%,$(@F))/' tests/fakecuda/exports.map > $@.map
@@ -33,7 +37,14 @@ $(FAKECUDA)/nvcc: tests/fakecuda/rules.mk
 		'--cache $(abspath $(@D))/objects $(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
 	@chmod +x $@
 
+# The harness's own kernels, from the product's source, as the stand-ins can run them.
+$(FAKE_INSTRUMENTS): $(INSTRUMENTS_SOURCE) $(INSTRUMENTS_SOURCE:.cu=.h) $(FAKECUDA)/nvcc \
+		$(FAKE_CUDART) $(wildcard tests/fakecuda/compiler/*.js tests/fakecuda/compiler/include/*)
+	@echo "LINK $@"
+	@$(FAKECUDA)/nvcc -c $< -o $@.o
+	@$(LINK) -shared -Wl,-soname,$(@F) $@.o $(FAKE_CUDART) -lstdc++ -o $@
+
 .PHONY: fakecuda
-fakecuda: $(FAKE_CUDART) $(FAKE_CUPTI) $(FAKE_NVML) $(FAKECUDA)/nvcc
+fakecuda: $(FAKE_LIBRARIES) $(FAKE_INSTRUMENTS) $(FAKECUDA)/nvcc
 test-programs: fakecuda
 endif

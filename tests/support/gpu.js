@@ -2,16 +2,28 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { test } from 'node:test';
 
-import { build, root, Sandbox } from './harness.js';
+import { build, needsToolkit, root, Sandbox } from './harness.js';
 
 export const standIns = join(build, 'fakecuda');
 export const toolkit = process.env.CUDA_HOME || '/usr/local/cuda';
 export const GPU_UUIDS = [
   'GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae00',
   'GPU-b0b1b2b3-b4b5-b6b7-b8b9-babbbcbdbe01',
+];
+export const MIG_UUIDS = [
+  'MIG-c0c1c2c3-c4c5-c6c7-c8c9-cacbcccdce02',
+  'MIG-d0d1d2d3-d4d5-d6d7-d8d9-dadbdcddde03',
 ];
 
 /** One of the benchmarks that `make gpu-check` also runs. */
@@ -67,6 +79,19 @@ export class GpuSandbox extends Sandbox {
     return { ...outcome, result };
   }
 
+  /** Builds a CUDA program for the simulated GPUs, and answers its path. */
+  async buildProgram(source, name) {
+    const compiled = await this.command(this.env.NVCC, ['-c', source, '-o', `${name}.o`]);
+    assert.equal(compiled.code, 0, compiled.output);
+    const libraries = readdirSync(standIns)
+      .filter((file) => /^libcu(dart|pti).*\d$/.test(file))
+      .map((file) => join(standIns, file));
+    const flags = ['-fsanitize=address,undefined', '-o', name];
+    const linked = await this.command('c++', [...flags, `${name}.o`, ...libraries]);
+    assert.equal(linked.code, 0, linked.output);
+    return join(this.dir, name);
+  }
+
   /** Runs any other program in this sandbox: `{code, output}`, with both streams in `output`. */
   async command(program, args, { env = {}, cwd = this.dir } = {}) {
     const child = spawn(program, args, { cwd, env: { ...this.env, ...env } });
@@ -83,4 +108,36 @@ export class GpuSandbox extends Sandbox {
 export function assertStatus(result, status) {
   const name = `${result.variant} ${JSON.stringify(result.params)}`;
   assert.equal(result.status, status, `${name} is ${result.status}: ${result.reason}`);
+}
+
+/** For a fault's setting. */
+export const ALWAYS = -1;
+
+/** Options that briefly measure the plainest variant of spin.cu. */
+export const PLAIN = ['--variant', 'plain', '--max-time', '0.02'];
+
+/** Runs `body` with a way to make subtests that share builds, each on a machine with `settings`. */
+export function scenarios(title, body) {
+  test(title, { skip: needsToolkit }, async (t) => {
+    const box = new GpuSandbox(t);
+    await body(box, (name, settings, check) =>
+      t.test(name, () => {
+        box.resetMachine();
+        for (const [setting, value] of Object.entries(settings)) box.set(setting, value);
+        return check();
+      }),
+    );
+  });
+}
+
+export function assertVoid(result, status, reason) {
+  assertStatus(result, status);
+  assert.match(result.reason, reason);
+  assert.equal(result.value, null);
+}
+
+export function assertMeasured({ code, stderr, result }) {
+  assertStatus(result('plain'), 'ok');
+  assert.equal(result('plain').value, spinNanoseconds(100));
+  assert.equal(code, 0, stderr);
 }

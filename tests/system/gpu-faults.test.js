@@ -1,45 +1,19 @@
 // A GPU that misbehaves gives no number, or a marked one, and costs no other variant its own.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 
 import {
+  ALWAYS,
+  assertMeasured,
   assertStatus,
+  assertVoid,
   gpuBenchmark,
   gpuFixture,
-  GpuSandbox,
+  PLAIN,
+  scenarios,
   spinNanoseconds,
 } from '../support/gpu.js';
-import { eventually, needsToolkit } from '../support/harness.js';
 
-const ALWAYS = -1;
 const spin = gpuBenchmark('spin.cu');
-const PLAIN = ['--variant', 'plain', '--max-time', '0.02'];
-
-/** Runs `body` with a way to make subtests that share builds, each on a machine with `settings`. */
-function scenarios(title, body) {
-  test(title, { skip: needsToolkit }, async (t) => {
-    const box = new GpuSandbox(t);
-    await body(box, (name, settings, check) =>
-      t.test(name, () => {
-        box.resetMachine();
-        for (const [setting, value] of Object.entries(settings)) box.set(setting, value);
-        return check();
-      }),
-    );
-  });
-}
-
-function assertVoid(result, status, reason) {
-  assertStatus(result, status);
-  assert.match(result.reason, reason);
-  assert.equal(result.value, null);
-}
-
-function assertMeasured({ code, stderr, result }) {
-  assertStatus(result('plain'), 'ok');
-  assert.equal(result('plain').value, spinNanoseconds(100));
-  assert.equal(code, 0, stderr);
-}
 
 scenarios('doubtful records', async (box, scenario) => {
   await scenario('dropped records void the result', { 'drop-records': ALWAYS }, async () => {
@@ -86,76 +60,6 @@ scenarios('an honest variant is measured', async (box, scenario) => {
     const { result } = await box.measure(spin, ['--variant', 'driver', '--max-time', '0.02']);
     assertStatus(result('driver'), 'ok');
     assert.equal(result('driver').value, spinNanoseconds(100));
-  });
-});
-
-scenarios('a shared or throttled GPU', async (box, scenario) => {
-  await scenario('a busy GPU is waited for, without a context on it', { tenants: 1 }, async () => {
-    const child = box.start(['run', spin, '--device', '0', '--json', ...PLAIN]);
-    await eventually(() => /wait/i.test(child.output.stderr), 'the message about waiting');
-    assert.deepEqual(box.events('context'), []);
-
-    box.set('tenants', 0);
-    const { code, stdout, stderr } = await child.finished;
-    assert.equal(code, 0, stderr);
-    assert.equal(JSON.parse(stdout).results[0].value, spinNanoseconds(100));
-  });
-
-  await scenario('one that stays busy is skipped', { tenants: 2 }, async () => {
-    const { result } = await box.measure(spin, [...PLAIN, '--wait', '0']);
-    assertVoid(result('plain'), 'skipped', /2 other processes/);
-    assert.deepEqual(box.events('context'), []);
-  });
-
-  await scenario('measuring on it anyway marks the result', { tenants: 1 }, async () => {
-    const { result } = await box.measure(spin, [...PLAIN, '--allow-busy']);
-    assertStatus(result('plain'), 'disturbed');
-  });
-
-  for (const [fault, reason] of [
-    ['visitor', /another process/],
-    ['throttle', /throttled by heat/],
-  ]) {
-    await scenario(`a passing ${fault} is retried`, { [fault]: 1 }, async () => {
-      assertMeasured(await box.measure(spin, PLAIN));
-      assert.equal(box.events('struck').length, 1);
-    });
-
-    await scenario(`a lasting ${fault} marks the result`, { [fault]: ALWAYS }, async () => {
-      const { code, result } = await box.measure(spin, PLAIN);
-      assertStatus(result('plain'), 'disturbed');
-      assert.match(result('plain').reason, reason);
-      assert.equal(result('plain').value, spinNanoseconds(100));
-      assert.equal(code, 4);
-    });
-  }
-
-  await scenario('a power cap disturbs only far below the peak', { 'power-cap': 950 }, async () => {
-    assertMeasured(await box.measure(spin, PLAIN));
-
-    box.set('power-cap', 500);
-    assert.match((await box.measure(spin, PLAIN)).result('plain').reason, /power cap/);
-  });
-
-  // NVML gives the first while a clock changes, and the second costs nothing at the rated clock.
-  const SLOWDOWN = 0x8;
-  const WARM = 0x20;
-  const HARMLESS = { 'clock-reasons': SLOWDOWN | WARM };
-  await scenario('other reasons disturb only when the clock is down', HARMLESS, async () => {
-    assertMeasured(await box.measure(spin, PLAIN));
-
-    box.set('power-cap', 950);
-    assert.match((await box.measure(spin, PLAIN)).result('plain').reason, /heat/);
-
-    box.set('clock-reasons', SLOWDOWN);
-    box.set('power-cap', 500);
-    assert.match((await box.measure(spin, PLAIN)).result('plain').reason, /hardware slowdown/);
-  });
-
-  await scenario('without NVML the result says what went unseen', { 'no-nvml': 1 }, async () => {
-    const outcome = await box.measure(spin, PLAIN);
-    assertMeasured(outcome);
-    assert.match(outcome.stdout, /another tenant would go unseen/);
   });
 });
 

@@ -1,22 +1,13 @@
 // The other GPU tests prove little unless the stand-ins are as awkward as the real libraries.
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { GPU_UUIDS, gpuFixture, GpuSandbox, standIns } from '../support/gpu.js';
+import { GPU_UUIDS, gpuFixture, GpuSandbox } from '../support/gpu.js';
 import { needsToolkit } from '../support/harness.js';
 
 async function buildProgram(box) {
-  const compiled = await box.command(box.env.NVCC, ['-c', gpuFixture('awkward.cu'), '-o', 'a.o']);
-  assert.equal(compiled.code, 0, compiled.output);
-
-  const libraries = readdirSync(standIns)
-    .filter((name) => /^libcu.*\d$/.test(name))
-    .map((name) => join(standIns, name));
-  const linked = await box.command('c++', ['-fsanitize=address,undefined', 'a.o', ...libraries]);
-  assert.equal(linked.code, 0, linked.output);
-
+  await box.buildProgram(gpuFixture('awkward.cu'), 'a.out');
   return async (env) => {
     const { code, output } = await box.command('./a.out', [], { env });
     assert.equal(code, 0, output);

@@ -89,6 +89,52 @@ test('work of a known duration', { skip: needsToolkit }, async (t) => {
   });
 });
 
+test('the flush leaves no dirty lines for the kernel', { skip: needsToolkit }, async (t) => {
+  const box = new GpuSandbox(t);
+  box.set('write-back', 1);
+  const measure = async (...options) =>
+    (await box.measure(saxpy, ['--param', 'n=1000', ...QUICKLY, ...options])).result('naive');
+  const clean = 2000 + 1024 / 64;
+  assert.equal((await measure()).value, clean);
+  assert.ok((await measure('--cache', 'warm')).value > clean, 'without it there are some');
+  assert.equal((await measure('--cache', 'warm')).notes, undefined);
+});
+
+test('the stream gate', { skip: needsToolkit }, async (t) => {
+  const box = new GpuSandbox(t);
+  box.set('eager', 1);
+  const gaps = gpuBenchmark('gaps.cu');
+  const { code, stderr, result } = await box.measure(gaps, QUICKLY);
+  assert.equal(code, 0, stderr);
+  const hostSleep = 2e6;
+
+  await t.test("keeps the host's delays out of a sample", () => {
+    for (const variant of ['sleeps', 'on_default_stream']) {
+      const { value, gated, notes, phases } = result(variant);
+      assert.deepEqual([value, gated, notes], [2 * spinNanoseconds(50), true, undefined]);
+      assert.ok(phases.submit > hostSleep && phases.round_trip > hostSleep);
+    }
+  });
+
+  await t.test('also under the events timer', async () => {
+    const events = await box.measure(gaps, ['--variant=sleeps', '--timer=events', ...QUICKLY]);
+    assert.equal(Math.round(events.result('sleeps').value), 2 * spinNanoseconds(50));
+  });
+
+  for (const [variant, why] of [
+    ['synchronizes', /not gated: it waits for the GPU/],
+    ['on_unheld_stream', /not gated: it starts work on a non-blocking stream/],
+  ]) {
+    await t.test(`gives way to a variant that it cannot hold: ${variant}`, () => {
+      const { gated, notes, samples, kernels } = result(variant);
+      assert.equal(gated, false);
+      assert.match(notes.join(), why);
+      assert.ok(samples.every((sample) => sample > hostSleep));
+      assert.equal(kernels[0].count, 2);
+    });
+  }
+});
+
 test('a kernel is kept with its shape and resources', { skip: needsToolkit }, async (t) => {
   const options = ['--variant', 'tree', '--variant', 'butterfly', ...QUICKLY];
   const { result } = await new GpuSandbox(t).measure(gpuFixture('language.cu'), options);

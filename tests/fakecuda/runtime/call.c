@@ -127,6 +127,8 @@ static const struct error_text *error_text(cudaError_t error)
         ERROR_TEXT(cudaErrorMemoryAllocation, "out of memory"),
         ERROR_TEXT(cudaErrorInvalidConfiguration, "invalid configuration argument"),
         ERROR_TEXT(cudaErrorInvalidDeviceFunction, "invalid device function"),
+        ERROR_TEXT(cudaErrorDevicesUnavailable,
+                   "CUDA-capable device(s) is/are busy or unavailable"),
         ERROR_TEXT(cudaErrorNoDevice, "no CUDA-capable device is detected"),
         ERROR_TEXT(cudaErrorInvalidDevice, "invalid device ordinal"),
         ERROR_TEXT(cudaErrorInvalidResourceHandle, "invalid resource handle"),

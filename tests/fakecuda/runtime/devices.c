@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +12,8 @@
 
 static int visible[GPU_COUNT];
 static int visible_count;
-static int selected;
-static bool has_context;
+static atomic_int selected;
+static atomic_bool has_context;
 static size_t persisting_l2_limit;
 
 static const char *visible_list(void)
@@ -24,9 +26,10 @@ static const char *visible_list(void)
 static int gpu_named(const char *entry, size_t length)
 {
     for (int gpu = 0; gpu < GPU_COUNT; gpu++) {
-        const bool is_index = length == 1 && entry[0] == '0' + gpu;
-        if (is_index || (length > strlen("GPU-") && strncmp(entry, gpu_uuid(gpu), length) == 0)) {
-            return gpu;
+        const bool is_index = length == 1 && gpu < CARD_COUNT && entry[0] == '0' + gpu;
+        const bool is_uuid = length > strlen("GPU-") && strncmp(entry, gpu_uuid(gpu), length) == 0;
+        if (gpu_exists(gpu) && (is_index || is_uuid)) {
+            return gpu == SPLIT_CARD && setting("mig") ? CARD_COUNT : gpu;
         }
     }
     return -1;
@@ -42,7 +45,8 @@ static void load_injection(void)
     }
 }
 
-/* As in the real driver, the list ends at its first bad entry. */
+/* As in the real driver, the list ends at its first bad entry, and a MIG instance hides the rest.
+ */
 static void start_driver(void)
 {
     const char *entry = visible_list();
@@ -52,9 +56,15 @@ static void start_driver(void)
         if (gpu < 0) {
             break;
         }
+        if (gpu >= CARD_COUNT) {
+            visible[0] = gpu;
+            visible_count = 1;
+            break;
+        }
         visible[visible_count++] = gpu;
         entry += length + (entry[length] == ',');
     }
+    require(dlopen("libcuda.so.1", RTLD_NOW) != NULL, "load the driver");
     load_injection();
 }
 
@@ -92,8 +102,16 @@ int context_device(void)
     return selected;
 }
 
+bool simulated_has_context(int device)
+{
+    return has_context && device == selected;
+}
+
 cudaError_t cudaSetDevice(int device)
 {
+    if (setting("exclusive") && setting("tenants")) {
+        return cudaErrorDevicesUnavailable;
+    }
     cudaError_t error = check_ordinal(device);
     if (error == cudaSuccess && has_context && device != selected) {
         error = cudaErrorNotSupported;
@@ -147,6 +165,11 @@ static cudaUUID_t binary_uuid(int gpu)
     return uuid;
 }
 
+cudaUUID_t simulated_device_uuid(int device)
+{
+    return binary_uuid(visible[device]);
+}
+
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
     if (check_ordinal(device) != cudaSuccess) {
@@ -154,7 +177,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     }
     *prop = (struct cudaDeviceProp){
         .name = GPU_NAME,
-        .uuid = binary_uuid(visible[device]),
+        .uuid = binary_uuid(gpu_card(visible[device])),
         .major = 9,
         .totalGlobalMem = MEMORY_BYTES,
         .memoryBusWidth = 4096,
@@ -169,6 +192,10 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
         .sharedMemPerBlock = 48 << 10,
         .sharedMemPerBlockOptin = MAX_SHARED_BYTES,
     };
+    if (visible[device] >= CARD_COUNT) {
+        snprintf(prop->name, sizeof prop->name, GPU_NAME " MIG %s",
+                 visible[device] == CARD_COUNT ? "1g.10gb" : "3g.40gb");
+    }
     return cudaSuccess;
 }
 

@@ -3,6 +3,7 @@
 #define FAKECUDA_DEVICES_H
 
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
 
 /* Small, so that a CPU gets through the work that programs scale by them. */
 #define MULTIPROCESSORS 4
@@ -19,5 +20,9 @@ cudaError_t devices_error(void);
 
 void context_open(void);
 int context_device(void);
+
+/* For the stand-in driver. Unlike the runtime's UUID, this one tells MIG instances apart. */
+cudaUUID_t simulated_device_uuid(int device);
+bool simulated_has_context(int device);
 
 #endif

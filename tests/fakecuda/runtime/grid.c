@@ -12,6 +12,8 @@
 
 #define WARP SIMULATED_WARP_SIZE
 #define TIMER_READ_NS 250
+/* Contexts take turns, ours first. Only a kernel that reads the timer notices. */
+#define ROUND_NS 4000000
 #define MAX_SHARED_VARIABLES 64
 
 enum state { READY, AT_BARRIER, AT_EXCHANGE, EXITED };
@@ -36,6 +38,7 @@ static struct running_grid {
     void **arguments;
     const struct work_facts *launch;
     unsigned block_threads;
+    uint64_t foreign_slice_ns;
     void *dynamic_shared;
     const volatile void *declared[MAX_SHARED_VARIABLES];
     size_t declared_count;
@@ -103,7 +106,11 @@ int simulated_declare_shared(const volatile void *variable, size_t size)
 uint64_t simulated_timer(void)
 {
     const uint64_t now = grid.launch->start + self->clock_ns;
+    const uint64_t turn_ns = ROUND_NS - grid.foreign_slice_ns;
     self->clock_ns += TIMER_READ_NS;
+    if (self->clock_ns % ROUND_NS >= turn_ns) {
+        self->clock_ns += grid.foreign_slice_ns;
+    }
     return now;
 }
 
@@ -247,6 +254,7 @@ struct grid_outcome grid_run(const struct simulated_kernel *kernel, void **argum
         .arguments = arguments,
         .launch = launch,
         .block_threads = block.x * block.y * block.z,
+        .foreign_slice_ns = (uint64_t)foreign_load() * ROUND_NS / 100,
     };
     simulated_position.block_size = (uint3){block.x, block.y, block.z};
     simulated_position.grid_size = (uint3){blocks.x, blocks.y, blocks.z};

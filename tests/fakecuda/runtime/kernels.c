@@ -75,6 +75,7 @@ static cudaError_t launch(const struct simulated_kernel *kernel, dim3 grid, dim3
     }
 
     char packed[ARGUMENT_BYTES];
+    memset(packed, 0, size);
     for (size_t i = 0; i < kernel->argument_count; i++) {
         memcpy(packed + argument_offset(kernel, i), arguments[i], kernel->argument_sizes[i]);
     }

@@ -47,6 +47,22 @@ static enum space space_of(const void *pointer, size_t size)
     return PAGEABLE;
 }
 
+struct reach memory_reach(const void *arguments, size_t size)
+{
+    struct reach reach = {0};
+    for (size_t offset = 0; offset + sizeof(void *) <= size; offset += sizeof(void *)) {
+        const void *word;
+        memcpy(&word, (const char *)arguments + offset, sizeof word);
+        for (const struct allocation *block = allocations; block; block = block->next) {
+            if (word == block->start) {
+                reach.device_bytes += block->space == DEVICE ? block->size : 0;
+                reach.has_host_memory |= block->space == PINNED;
+            }
+        }
+    }
+    return reach;
+}
+
 static cudaError_t allocate(void **pointer, size_t size, enum space space)
 {
     const struct observer *observer = space == DEVICE ? current_observer() : NULL;

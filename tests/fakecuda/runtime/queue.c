@@ -18,12 +18,14 @@
 #define TRANSFER_LATENCY_NS 1000
 #define DEVICE_BYTES_PER_NS 1000
 #define BUS_BYTES_PER_NS 25
+#define WRITE_BACK_BYTES_PER_NS 100
 #define IDLE_SLOWDOWN 16
 
 static struct work *first;
 static struct work *last;
 static size_t queued;
 static uint64_t clocks_are_up_from;
+static size_t dirty_bytes; /* in L2 */
 
 struct work *work_copy(const struct work *work)
 {
@@ -75,6 +77,7 @@ cudaError_t queue_submit(cudaStream_t handle, const struct work *work)
 
     struct work *copy = work_copy(work);
     copy->stream = stream;
+    copy->submitted = realtime_ns();
     copy->facts.serial = ++serial;
     copy->facts.correlation = call_correlation();
     copy->facts.device = (uint32_t)context_device();
@@ -128,13 +131,31 @@ static uint64_t later(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A kernel evicts as much as it can reach, and waits for the dirty lines among that. */
+static uint64_t write_back(const struct work *kernel)
+{
+    const size_t reach = memory_reach(kernel->payload, kernel->payload_size).device_bytes;
+    const size_t evicted = smaller(dirty_bytes, reach);
+    dirty_bytes -= evicted;
+    return evicted > 0 && setting("write-back") ? evicted / WRITE_BACK_BYTES_PER_NS : 0;
+}
+
 /* Returns how long the work took on the device. */
 static uint64_t perform(struct work *work)
 {
     const struct work_facts *facts = &work->facts;
+    if (facts->direction != cudaMemcpyDeviceToHost) {
+        dirty_bytes = smaller(dirty_bytes + facts->bytes, L2_BYTES);
+    }
     switch (facts->kind) {
     case WORK_KERNEL:
-        return kernel_run(work) * (facts->start < clocks_are_up_from ? IDLE_SLOWDOWN : 1);
+        return kernel_run(work) * (facts->start < clocks_are_up_from ? IDLE_SLOWDOWN : 1) +
+               write_back(work);
     case WORK_COPY:
         /* New inputs follow the long pause in which the host made them. */
         if (facts->direction == cudaMemcpyHostToDevice) {
@@ -157,10 +178,10 @@ static uint64_t perform(struct work *work)
     give_up("perform unknown work");
 }
 
-static void run(struct work *work, uint64_t earliest)
+static void run(struct work *work, uint64_t now, bool is_eager)
 {
     struct work_facts *facts = &work->facts;
-    facts->start = earliest;
+    facts->start = is_eager ? work->submitted : now;
     for (cudaStream_t other = stream_default(); other; other = other->next) {
         if (waits_for(work->stream, other)) {
             facts->start = later(facts->start, other->idle_from);
@@ -168,6 +189,10 @@ static void run(struct work *work, uint64_t earliest)
     }
 
     facts->end = facts->start + perform(work);
+    /* It has seen the host's memory as it is now, so it cannot have ended earlier. */
+    if (work->kernel && memory_reach(work->payload, work->payload_size).has_host_memory) {
+        facts->end = later(facts->end, now);
+    }
     work->stream->idle_from = facts->end;
     if (current_observer()) {
         current_observer()->finished(facts);
@@ -190,11 +215,12 @@ static cudaError_t finish_awaited(void)
 
     const uint64_t now = realtime_ns();
     if (first) {
+        const bool is_eager = setting("eager");
         memory_set_accessible(true);
         for (struct work *work = first, *next; work; work = next) {
             next = work->next;
             if (work->is_due && context_error() == cudaSuccess) {
-                run(work, now);
+                run(work, now, is_eager);
                 take_out(work);
                 work_free(work);
             }

@@ -1,7 +1,8 @@
 /*
  * Work on its way through the device. Nothing runs until the host waits for it, and then only what
  * that wait covers. So work always ends after its launch has returned, and its times follow from
- * the work alone, not from how fast the host submitted it.
+ * the work alone, not from how fast the host submitted it. With the setting "eager" they are as if
+ * each piece had started when it was submitted.
  */
 #ifndef FAKECUDA_QUEUE_H
 #define FAKECUDA_QUEUE_H
@@ -35,6 +36,7 @@ struct work {
     struct work *next;
     struct work_facts facts;
     cudaStream_t stream;
+    uint64_t submitted;
     bool is_due;
 
     const struct simulated_kernel *kernel;

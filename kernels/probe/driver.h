@@ -1,0 +1,24 @@
+/* A few questions to the CUDA driver, which is in the process already and no library of ours. */
+#ifndef WARPTREND_PROBE_DRIVER_H
+#define WARPTREND_PROBE_DRIVER_H
+
+#include <stdbool.h>
+
+/* NULL if the driver is not loaded, or lacks it. */
+void *driver_function(const char *name);
+
+typedef struct {
+    unsigned char bytes[16];
+    char text[37]; /* without "GPU-" or "MIG-" */
+} DriverUuid;
+
+/* Of a visible device. A MIG instance has its own. */
+bool driver_uuid(int index, DriverUuid *uuid);
+
+/* Whether this process has the primary context of a visible device, as the runtime makes it. */
+bool driver_has_context(int index);
+
+/* 0 until the driver has started. */
+int driver_device_count(void);
+
+#endif
