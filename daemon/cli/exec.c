@@ -2,11 +2,12 @@
 #include "cli/result_table.h"
 
 static const Option exec_options[] = {
-    {"device", 0, OPTION_TEXT, "job.device", "D", "The GPU that it uses (default: cpu)"},
+    {"device", 0, OPTION_TEXT, "job.device", "D", "cpu or a GPU (default: GPU 0 if it uses one)"},
     {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Run it this often (default: 1)"},
     {"warmup", 0, OPTION_NUMBER, "job.warmup", "N", "Runs to discard first (default: 0)"},
     {"timeout", 0, OPTION_NUMBER, "job.timeout", "S", "Seconds after which it counts as hung"},
     {"wait", 0, OPTION_NUMBER, "job.wait", "S", "Seconds to wait for a busy GPU (default: 600)"},
+    {"allow-busy", 0, OPTION_FLAG, "job.allow_busy", NULL, "Measure on a busy GPU, as disturbed"},
     {"timeline", 0, OPTION_TEXT, "timeline", "FILE.json.gz", "Save the trace for Perfetto"},
     {"project", 0, OPTION_TEXT, "job.project", "NAME", "The project (default: default)"},
     {0},
@@ -44,7 +45,7 @@ const Command exec_command = {
     .summary = "Time any program, or collect the results that it prints, and store them",
     .examples = "  warptrend exec train --trace --range step --skip 5 -- python train.py\n"
                 "  warptrend exec etl --repeat 5 -- ./etl --rows 1000000\n"
-                "  warptrend exec gemm --device 0 --pattern 'median (?<value>\\S+) (?<unit>ms)' "
+                "  warptrend exec gemm --pattern 'median (?<value>\\S+) (?<unit>ms)' "
                 "-- python gemm.py",
     .min_arguments = 1,
     .max_arguments = 1,

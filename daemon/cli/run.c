@@ -38,7 +38,7 @@ static Json *choose_devices(const Invocation *invocation, const Json *requests, 
         has_file |= json_text_is(request, "kind", "run");
     }
     if (!asked && !has_file) {
-        json_append_text(chosen, "cpu");
+        json_append(chosen, NULL);
     } else if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
         return NULL;
     }
@@ -87,8 +87,11 @@ static Json *submit(const Invocation *invocation, const Json *requests, const Js
             if (json_text_is(request, "kind", "run")) {
                 json_set_flag(request, "allow_empty",
                               json_length(requests) * json_length(devices) > 1);
-            } else if (device_index > 0 && !json_get(invocation->options, "devices")) {
-                break; /* only its user knows whether a command needs a GPU */
+            } else if (!json_get(invocation->options, "devices")) {
+                if (device_index > 0) {
+                    break;
+                }
+                json_object_object_del(request, "device"); /* it runs once, on what it uses */
             }
             Json *job = client_post(client, request, error, "jobs");
             if (!job) {

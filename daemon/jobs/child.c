@@ -233,6 +233,11 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
     return event;
 }
 
+bool child_has_process(const Child *child, pid_t process)
+{
+    return process > 0 && getpgid(process) == child->pid;
+}
+
 void child_kill(Child *child)
 {
     g_mutex_lock(&child->lock);
@@ -290,20 +295,33 @@ const GString *child_stdout(const Child *child)
     return child->output->len <= child->max_stdout ? child->output : NULL;
 }
 
+bool child_finish(Child *child, const ChildSpec *spec, ChildEvent event, double seconds,
+                  GCancellable *cancellable, GError **error)
+{
+    const double warning_seconds = 0.5;
+    if (event == CHILD_EXITED) {
+        return true;
+    }
+    if (g_cancellable_set_error_if_cancelled(cancellable, error)) {
+        return false;
+    }
+    if (spec->warning_path && g_file_set_contents(spec->warning_path, "", 0, NULL)) {
+        child_wait(child, -1, warning_seconds, cancellable);
+    }
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "%s did not finish within %g s",
+                spec->argv[0], seconds);
+    return false;
+}
+
 Child *child_run(const ChildSpec *spec, double seconds, GCancellable *cancellable, GError **error)
 {
     g_autoptr(Child) child = child_start(spec, error);
     if (!child) {
         return NULL;
     }
-    if (child_wait(child, -1, seconds, cancellable) == CHILD_EXITED) {
-        return g_steal_pointer(&child);
-    }
-    if (!g_cancellable_set_error_if_cancelled(cancellable, error)) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, "%s did not finish within %g s",
-                    spec->argv[0], seconds);
-    }
-    return NULL;
+    const ChildEvent event = child_wait(child, -1, seconds, cancellable);
+    return child_finish(child, spec, event, seconds, cancellable, error) ? g_steal_pointer(&child)
+                                                                         : NULL;
 }
 
 GString *child_output(const char *const *argv, const char *directory, GCancellable *cancellable,

@@ -14,6 +14,8 @@ typedef struct {
     size_t fd_count;
     size_t max_stdout; /* bytes of stdout to keep apart; with 0 it joins stderr in the log */
     bool keeps_user;   /* even if jobs have one of their own */
+    /* If it runs out of time, this file is made a moment before the kill. May be NULL. */
+    const char *warning_path;
 } ChildSpec;
 
 typedef enum { CHILD_EXITED, CHILD_READABLE, CHILD_TIMED_OUT, CHILD_CANCELLED } ChildEvent;
@@ -26,6 +28,9 @@ Child *child_start(const ChildSpec *spec, GError **error);
 
 /* Gathers its output until something happens. `fd` may be -1, and `cancellable` NULL. */
 ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancellable);
+
+/* Whether a process is in its group. */
+bool child_has_process(const Child *child, pid_t process);
 
 /* Kills its whole group, and waits until it has gone. */
 void child_kill(Child *child);
@@ -49,6 +54,10 @@ const GString *child_stdout(const Child *child);
 
 /* Runs a child to its end. A timeout and a cancellation are errors; its exit code is not. */
 Child *child_run(const ChildSpec *spec, double seconds, GCancellable *cancellable, GError **error);
+
+/* The end of child_run, for a caller that has done the waiting and last saw `event`. */
+bool child_finish(Child *child, const ChildSpec *spec, ChildEvent event, double seconds,
+                  GCancellable *cancellable, GError **error);
 
 /* The stdout of a program that must succeed. */
 GString *child_output(const char *const *argv, const char *directory, GCancellable *cancellable,

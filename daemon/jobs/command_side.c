@@ -2,7 +2,6 @@
 #include "base/files.h"
 #include "jobs/command_results.h"
 #include "jobs/command_spec.h"
-#include "jobs/devices.h"
 #include "jobs/selection.h"
 #include "jobs/side_kinds.h"
 
@@ -34,7 +33,10 @@ bool command_side_open(Side *side, const char *directory, bool is_built, GError 
         .directory = side->directory,
         .origin = json_text(side->spec, "origin"),
     };
-    g_autofree char *shared = side->command && program_link_shared(&side->program, error)
+    if (side->command) {
+        side->program.gpu = command_gpu_new(side->job, side->command, error);
+    }
+    g_autofree char *shared = side->program.gpu && program_link_shared(&side->program, error)
                                   ? program_fingerprint_shared(&side->program, error)
                                   : NULL;
     if (!shared) {
@@ -47,34 +49,6 @@ bool command_side_open(Side *side, const char *directory, bool is_built, GError 
         json_set_text(side->environment, "shared_data", shared);
     }
     return is_built || note_failure(side, program_build(&side->program, error));
-}
-
-/* Only before the first run: our own last process would look like a tenant afterwards. */
-static bool wait_for_gpu(Job *job, GError **error)
-{
-    const double pause = 2;
-    const double max_wait = json_number_or(job->request, "wait", 600);
-    for (int waits = 0; job_is_on_gpu(job) && !json_flag(job->request, "allow_busy"); waits++) {
-        g_autoptr(Json) probed = devices_probe_gpus();
-        bool is_busy = false;
-        JSON_EACH (gpu, json_get(probed, "devices")) {
-            is_busy |=
-                json_text_is(gpu, "id", device_uuid(job->device)) && json_int(gpu, "processes") > 0;
-        }
-        if (!is_busy) {
-            break;
-        }
-        if (waits * pause >= max_wait) {
-            return fail(error, ERROR_UNAVAILABLE, "the GPU stayed busy for %g s", max_wait);
-        }
-        if (waits == 0) {
-            job_say(job, "waiting up to %g s for the GPU: another process is using it", max_wait);
-        }
-        if (!job_sleep(job, pause, error)) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool run_test(Side *side, GError **error)
@@ -130,7 +104,7 @@ const char *command_side_check(const Side *side)
 
 Json *command_side_units(Side *side, GError **error)
 {
-    if (!wait_for_gpu(side->job, error) || (!side->known_check && !run_test(side, error))) {
+    if (!side->known_check && !run_test(side, error)) {
         return NULL;
     }
     /* Before any run, so that artifacts that do not suffice are found out at once. */

@@ -21,8 +21,8 @@ static char *accept_noise(Store *store, Json *request, GError **error)
     Json *a = json_get(request, "a");
     char *label =
         selection_accept_params(request, error) ? side_spec_accept(store, a, error) : NULL;
-    if (label && !json_get(request, "device") && side_spec_runs_command(store, a)) {
-        json_set_text(request, "device", "cpu");
+    if (label && side_spec_runs_command(store, a)) {
+        job_leave_device_open(request);
     }
     return label;
 }

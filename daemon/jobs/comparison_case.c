@@ -145,6 +145,8 @@ static Json *report_side(const ComparisonCase *c, int side)
     json_copy(report, entry, "notes");
     json_copy(report, entry, "counters");
     json_copy(report, entry, "findings");
+    json_copy(report, entry, "gated");
+    json_copy(report, entry, "sanitizer");
     if (json_get(entry, "trace")) {
         json_copy(json_add_object(report, "trace"), json_get(entry, "trace"), "duration");
     }

@@ -170,6 +170,12 @@ static Json *find_gpu(const Json *list, const char *name)
     return NULL;
 }
 
+Json *devices_first_local_gpu(void)
+{
+    g_autoptr(Json) list = place == DEVICES_HERE ? devices_list() : NULL;
+    return find_gpu(list, NULL);
+}
+
 Json *devices_find(const char *name, GError **error)
 {
     if (name && g_ascii_strcasecmp(name, "cpu") == 0) {

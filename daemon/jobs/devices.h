@@ -13,6 +13,9 @@ Json *devices_list(void);
 /* By "cpu", an index or a UUID. NULL means the first GPU, or else the CPU. */
 Json *devices_find(const char *name, GError **error);
 
+/* NULL if there is none, or if it is a cluster's to hand out. */
+Json *devices_first_local_gpu(void);
+
 /* The CPU's model and features: what -march=native depends on. */
 const char *devices_cpu_identity(void);
 

@@ -55,32 +55,60 @@ static char *find_line(const char *log, const char *pattern)
     return g_regex_match(regex, log, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
+static void set_unsanitized(Json *entry, const char *why)
+{
+    json_set_text(entry, "sanitizer", "unavailable");
+    add_note(entry, "not sanitized", why);
+}
+
+static void read_sanitizer_log(const char *tool, const char *log, const Json *outcome, Json *entry)
+{
+    g_autofree char *errors =
+        find_line(log, "(?:ERROR SUMMARY: |RACECHECK SUMMARY: .*\\()(\\d+) error");
+    g_autofree char *first = find_line(log, "^=+ +(?!COMPUTE-SANITIZER)(\\S.*)$");
+    /* The summary counts the tool's own failures as errors too. */
+    g_autofree char *own_failure =
+        find_line(log, "^=+ +(.*(?:not supported|Internal Sanitizer|[Ff]ailed to initialize|"
+                       "unable to initialize).*)$");
+    g_autofree char *finding = find_line(log, "^=+ +((?:Invalid __|Error: Race reported).*)$");
+    const bool has_errors = errors && strcmp(errors, "0") != 0;
+    if (own_failure && !finding) {
+        set_unsanitized(entry, own_failure);
+    } else if (has_errors && !reply_is(outcome, "no-device")) {
+        json_set_text(entry, "sanitizer", "failed");
+        json_set_text(entry, "status", "wrong");
+        json_set_text(entry, "check", "failed");
+        const char *quoted = finding ? finding : first;
+        json_set_format(entry, "reason", "%s found %s errors: %.300s", tool, errors,
+                        quoted ? quoted : "");
+    } else if (errors && reply_is(outcome, "ok")) {
+        json_set_text(entry, "sanitizer", "passed");
+    } else {
+        set_unsanitized(entry,
+                        json_text_or(outcome, "reason", "compute-sanitizer gave no summary"));
+    }
+}
+
 static void sanitize(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry)
 {
     g_autofree char *program = find_sanitizer();
     if (!program) {
-        add_note(entry, "not sanitized", "compute-sanitizer is not installed");
+        set_unsanitized(entry, "compute-sanitizer is not installed");
+        return;
     }
-    for (const char *const *tool = (const char *const[]){"memcheck", "racecheck", NULL};
-         program && *tool && reply_is(entry, "ok"); tool++) {
+    for (const char *const *tool = (const char *const[]){"memcheck", "racecheck", NULL}; *tool;
+         tool++) {
         g_autofree char *name = g_uuid_string_random();
         g_autofree char *path = g_build_filename(tester->job->work_directory, name, NULL);
-        g_autoptr(Json) outcome =
-            run_pass(tester, trial, prepared,
-                     (const char *const[]){program, "--tool", *tool, "--log-file", path, NULL});
+        /* The harness reports a variant's failed calls, and itself asks for what MIG refuses. */
+        const char *const wrapper[] = {program, "--tool",     *tool, "--report-api-errors",
+                                       "no",    "--log-file", path,  NULL};
+        g_autoptr(Json) outcome = run_pass(tester, trial, prepared, wrapper);
         g_autofree char *log = NULL;
         g_file_get_contents(path, &log, NULL, NULL);
-        g_autofree char *errors =
-            find_line(log ? log : "", "(?:ERROR SUMMARY: |RACECHECK SUMMARY: .*\\()(\\d+) error");
-        g_autofree char *first = find_line(log ? log : "", "^=+ +(?!COMPUTE-SANITIZER)(\\S.*)$");
-        if (!errors) {
-            add_note(entry, "not sanitized",
-                     json_text_or(outcome, "reason", "compute-sanitizer gave no summary"));
-        } else if (strcmp(errors, "0") != 0) {
-            json_set_text(entry, "status", "wrong");
-            json_set_text(entry, "check", "failed");
-            json_set_format(entry, "reason", "%s found %s errors: %.300s", *tool, errors,
-                            first ? first : "");
+        read_sanitizer_log(*tool, log ? log : "", outcome, entry);
+        if (!json_text_is(entry, "sanitizer", "passed")) {
+            return;
         }
     }
 }

@@ -4,8 +4,8 @@
 
 #include "jobs/tester.h"
 
-/* Adds "findings" and, as the request asks, "counters". A variant that the sanitizer faults is
- * wrong. */
+/* Adds "findings" and, as the request asks, "counters" and "sanitizer". A variant that the
+ * sanitizer faults is wrong. */
 void examine_entry(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry);
 
 #endif

@@ -12,6 +12,8 @@ static const Field exec_fields[] = {
     {.name = "wait", .type = FIELD_NUMBER, .max = 86400},
     {.name = "kind", .type = FIELD_NAME},
     {.name = "device", .type = FIELD_ANY},
+    {.name = "may_take_gpu", .type = FIELD_FLAG},
+    {.name = "allow_busy", .type = FIELD_FLAG},
     {.also = side_fields},
 };
 
@@ -68,9 +70,7 @@ static char *accept_request(Store *store, Json *request, GError **error)
     if (label && !side_spec_runs_command(store, request)) {
         return fail_null(error, ERROR_INPUT, "exec takes a command's directory, not a file");
     }
-    if (!json_get(request, "device")) {
-        json_set_text(request, "device", "cpu");
-    }
+    job_leave_device_open(request);
     return g_steal_pointer(&label);
 }
 

@@ -118,7 +118,7 @@ static Json *measure_unit(Side *side, Tester *tester, const Json *unit, GError *
     Json *entry = tester_try(tester, &trial, error);
     Json *examined = tester->skips_first_checks ? json_get(side->checked, unit_key)
                                                 : json_add_object(side->checked, unit_key);
-    for (const char *const *key = (const char *const[]){"counters", "findings", NULL};
+    for (const char *const *key = (const char *const[]){"counters", "findings", "sanitizer", NULL};
          entry && *key; key++) {
         json_copy(examined, entry, *key);
         json_copy(entry, examined, *key);

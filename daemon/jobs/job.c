@@ -7,8 +7,33 @@ enum { MAX_OUTPUT_LOGGED = 1 << 20 };
 const Field job_fields[] = {
     {.name = "kind", .type = FIELD_NAME},
     {.name = "device", .type = FIELD_ANY},
+    {.name = "may_take_gpu", .type = FIELD_FLAG},
     {0},
 };
+
+void job_leave_device_open(Json *request)
+{
+    if (!json_get(request, "device")) {
+        json_set_text(request, "device", "cpu");
+        json_set_flag(request, "may_take_gpu", true);
+    }
+}
+
+SubJob job_branch(const Job *job, Json *device)
+{
+    SubJob branch = *job;
+    branch.request = json_object_new_object();
+    json_merge(branch.request, job->request);
+    branch.device = json_object_get(device);
+    branch.commands_on_cpu = 0;
+    return branch;
+}
+
+void sub_job_clear(SubJob *job)
+{
+    json_object_put(job->request);
+    json_object_put(job->device);
+}
 
 G_GNUC_PRINTF(3, 0)
 static void log_line(Job *job, bool is_progress, const char *format, va_list arguments)

@@ -15,7 +15,10 @@ typedef struct {
     Json *device; /* as devices_find describes it */
     Json *result; /* for the job to set; kept even if it fails */
     size_t output_logged;
-    int64_t left_gpu; /* see gpu_wait_note_own_work */
+    struct Lock *device_lock; /* while it holds its device */
+    Json *spare_gpu;          /* borrowed: where a command may move it, if not to the first GPU */
+    int commands_on_cpu;      /* its open commands that have not been seen to use a GPU */
+    int64_t left_gpu;         /* see gpu_wait_note_own_work */
 } Job;
 
 typedef struct {
@@ -29,6 +32,15 @@ typedef struct {
 
 /* The fields that every kind has. */
 extern const Field job_fields[];
+
+/* For the request of a command. If it names no device, the command's own behaviour will. */
+void job_leave_device_open(Json *request);
+
+/* The same job on a device, for a part of its work. A command may move it too. */
+typedef Job SubJob;
+SubJob job_branch(const Job *job, Json *device);
+void sub_job_clear(SubJob *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SubJob, sub_job_clear)
 
 /* A line for the job's log. A line of progress is outdated by the next one. */
 void job_say(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

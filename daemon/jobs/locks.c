@@ -11,10 +11,16 @@
 
 struct Lock {
     int fd;
+    Job *holder; /* if it is that job's device_lock */
+    Lock *added_gpu;
 };
 
 void lock_release(Lock *lock)
 {
+    if (lock->holder) {
+        lock->holder->device_lock = NULL;
+    }
+    g_clear_pointer(&lock->added_gpu, lock_release);
     /* Explicit, because a child between fork and exec shares the descriptor. */
     flock(lock->fd, LOCK_UN);
     close(lock->fd);
@@ -39,7 +45,7 @@ static Lock *open_lock_in(const char *directory, const char *name, const char *s
                          "user of this host can write",
                          path, g_strerror(errno));
     }
-    return g_memdup2(&(Lock){fd}, sizeof(Lock));
+    return g_memdup2(&(Lock){.fd = fd}, sizeof(Lock));
 }
 
 static Lock *open_lock(const char *device, const char *suffix, GError **error)
@@ -68,25 +74,58 @@ static bool acquire(Job *job, const Lock *lock, int mode, const char **waiting_f
 }
 
 /* Whoever waits holds the turnstile, so neither a long queue nor a run of builds can starve it. */
-static Lock *take(Job *job, const char *device, int mode, GError **error)
+static Lock *take(Job *job, const char *device, int mode, bool *had_to_wait, GError **error)
 {
     const char *waiting_for = device;
     g_autoptr(Lock) turnstile = open_lock(device, "next", error);
     g_autoptr(Lock) lock = turnstile ? open_lock(device, "lock", error) : NULL;
-    return lock && acquire(job, turnstile, LOCK_EX, &waiting_for, error) &&
-                   acquire(job, lock, mode, &waiting_for, error)
-               ? g_steal_pointer(&lock)
-               : NULL;
+    if (!lock || !acquire(job, turnstile, LOCK_EX, &waiting_for, error) ||
+        !acquire(job, lock, mode, &waiting_for, error)) {
+        return NULL;
+    }
+    if (had_to_wait && !waiting_for) {
+        *had_to_wait = true;
+    }
+    return g_steal_pointer(&lock);
 }
 
 Lock *lock_device(Job *job, GError **error)
 {
-    return take(job, device_uuid(job->device), LOCK_EX, error);
+    job->device_lock = take(job, device_uuid(job->device), LOCK_EX, NULL, error);
+    if (job->device_lock) {
+        job->device_lock->holder = job;
+    }
+    return job->device_lock;
+}
+
+/* Always in this order: no job waits for the CPU while it holds a GPU. */
+bool lock_add_gpu(Job *job, const char *uuid, bool *had_to_wait, GError **error)
+{
+    job->device_lock->added_gpu = take(job, uuid, LOCK_EX, had_to_wait, error);
+    return job->device_lock->added_gpu != NULL;
+}
+
+void lock_drop_gpu(Job *job)
+{
+    if (job->device_lock) {
+        g_clear_pointer(&job->device_lock->added_gpu, lock_release);
+    }
+}
+
+void lock_keep_only_gpu(Job *job)
+{
+    Lock *lock = job->device_lock;
+    if (lock->added_gpu) {
+        const int cpu = lock->fd;
+        lock->fd = lock->added_gpu->fd;
+        lock->added_gpu->fd = cpu;
+        g_clear_pointer(&lock->added_gpu, lock_release);
+    }
 }
 
 Lock *lock_for_building(Job *job, GError **error)
 {
-    return take(job, "cpu", LOCK_SH, error);
+    return take(job, "cpu", LOCK_SH, NULL, error);
 }
 
 Lock *lock_in_data(Job *job, const char *name, const char *waiting_for, GError **error)

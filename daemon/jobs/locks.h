@@ -9,6 +9,14 @@ typedef struct Lock Lock;
 /* The job's device, for it alone. */
 Lock *lock_device(Job *job, GError **error);
 
+/* For a job that holds the CPU by lock_device: a GPU too, until that lock is released. Sets
+ * `had_to_wait` if it was not free. */
+bool lock_add_gpu(Job *job, const char *uuid, bool *had_to_wait, GError **error);
+
+/* Each gives up one of those two, and does nothing unless both are held. */
+void lock_drop_gpu(Job *job);
+void lock_keep_only_gpu(Job *job);
+
 /* The CPU, shared with other builds but not with a measurement on it. */
 Lock *lock_for_building(Job *job, GError **error);
 

@@ -1,17 +1,17 @@
 #include "jobs/program.h"
 
 #include "base/files.h"
-#include "jobs/child.h"
 #include "jobs/command_results.h"
-#include "jobs/devices.h"
 #include "jobs/locks.h"
 #include "jobs/tracing.h"
 #include "jobs/worker.h"
+#include "probe/spool.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MAX_TRIES = 3 };
 enum { MAX_OUTPUT = 64 << 20, MAX_HASHED_FILE = 64 << 20, QUOTED_CHARACTERS = 2000 };
 
 static bool is_copy(const Program *program)
@@ -54,13 +54,8 @@ static char **program_environment(const Program *program)
             *entry = g_strconcat(parts[0], "=", value, NULL);
         }
     }
-    if (program->trace_directory) {
-        environment = tracing_environment(environment, program->trace_directory);
-    }
-    const Job *job = program->job;
-    return job_is_on_gpu(job) ? g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES",
-                                                 device_uuid(job->device), true)
-                              : environment;
+    return program->trace_directory ? tracing_environment(environment, program->trace_directory)
+                                    : environment;
 }
 
 static char *last_words(const char *log)
@@ -70,26 +65,31 @@ static char *last_words(const char *log)
 }
 
 /* On success the child is handed over, with its output still in it. */
-static Json *execute(const Program *program, const char *const *argv, size_t max_stdout,
-                     const char *failure_status, Child **finished, GError **error)
+static Json *execute(const Program *program, CommandStep step, const char *const *argv,
+                     size_t max_stdout, Child **finished, GError **error)
 {
     Job *job = program->job;
     g_auto(GStrv) environment = program_environment(program);
+    g_autofree char *warning = g_strconcat(program->trace_directory, SPOOL_ENDING_SUFFIX, NULL);
     const ChildSpec spec = {
         .argv = argv,
         .directory = program->directory,
         .environment = environment,
         .max_stdout = max_stdout,
+        .warning_path = warning,
     };
     const double seconds = json_number_or(job->request, "timeout", 3600);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Child) child = child_run(&spec, seconds, job->cancellable, &failure);
+    g_autoptr(Child) child = command_gpu_run(program->gpu, step, &spec, seconds, &failure);
     if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
         return reply_new("timeout", "it did not finish within %g s, and was killed", seconds);
     }
+    if (!child && failure->domain == G_SPAWN_ERROR) {
+        return fail_null(error, ERROR_INPUT, "%s", failure->message);
+    }
     if (!child) {
-        return job_may_continue(job, error) ? fail_null(error, ERROR_INPUT, "%s", failure->message)
-                                            : NULL;
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
     }
     if (child_exit_code(child) == 0) {
         *finished = g_steal_pointer(&child);
@@ -99,23 +99,23 @@ static Json *execute(const Program *program, const char *const *argv, size_t max
     g_autofree char *end = child_describe_exit(child);
     g_autofree char *words = last_words(log);
     job_log_output(job, log);
-    return reply_new(failure_status, "%s%s%s", end, *words ? ":\n" : "", words);
+    return reply_new("crashed", "%s%s%s", end, *words ? ":\n" : "", words);
 }
 
-static Json *run_step(const Program *program, const char *step, const char *failure_status,
-                      GError **error)
+static Json *run_step(const Program *program, CommandStep step, GError **error)
 {
-    const char *script = json_text(program->command, step);
+    const char *name = step == STEP_BUILD ? "build" : "test";
+    const char *script = json_text(program->command, name);
     if (!script) {
         return reply_new("ok", "%s", "");
     }
-    job_progress(program->job, "%s: %s", step, script);
+    job_progress(program->job, "%s: %s", name, script);
     g_autoptr(Child) child = NULL;
     const char *const argv[] = {"/bin/sh", "-c", script, NULL};
-    Json *outcome = execute(program, argv, 0, failure_status, &child, error);
+    Json *outcome = execute(program, step, argv, 0, &child, error);
     if (outcome && !child) {
-        json_set_text(outcome, "status", failure_status);
-        reply_prefix(outcome, "the %s command: ", step);
+        json_set_text(outcome, "status", step == STEP_BUILD ? "build-failed" : "wrong");
+        reply_prefix(outcome, "the %s command: ", name);
     }
     return outcome;
 }
@@ -124,12 +124,12 @@ Json *program_build(Program *program, GError **error)
 {
     const bool has_build = json_text(program->command, "build") != NULL;
     g_autoptr(Lock) lock = has_build ? lock_for_building(program->job, error) : NULL;
-    return lock || !has_build ? run_step(program, "build", "build-failed", error) : NULL;
+    return lock || !has_build ? run_step(program, STEP_BUILD, error) : NULL;
 }
 
 Json *program_test(Program *program, GError **error)
 {
-    return run_step(program, "test", "wrong", error);
+    return run_step(program, STEP_TEST, error);
 }
 
 static gboolean fill_placeholder(const GMatchInfo *match, GString *result, void *values)
@@ -213,8 +213,8 @@ static Json *collect(Program *program, Child *child, const char *result_path, GE
     g_autofree char *text = read_results(result_path, out, log, error);
     g_autoptr(GBytes) printed = g_bytes_new_static(out, strlen(out));
     const ImportSource source = {result_path, printed};
-    return text ? command_results_parse(program->command, text, &source, child_wall_time(child),
-                                        error)
+    return text ? command_results_parse(program->command, text, &source,
+                                        command_gpu_wall_time(program->gpu, child), error)
                 : NULL;
 }
 
@@ -225,7 +225,7 @@ static Json *run_traced(Program *program, GError **error)
     g_autoptr(Child) child = NULL;
     program->trace_directory = directory;
     g_autoptr(Json) outcome =
-        directory ? execute(program, (const char *const *)argv, 0, "crashed", &child, error) : NULL;
+        directory ? execute(program, STEP_RUN, (const char *const *)argv, 0, &child, error) : NULL;
     program->trace_directory = NULL;
     if (child && !program->has_run) {
         g_autofree char *log = child_take_log(child);
@@ -234,18 +234,16 @@ static Json *run_traced(Program *program, GError **error)
     }
     const bool is_read =
         outcome &&
-        tracing_collect(program, directory, child ? child_wall_time(child) : NAN, outcome, error);
+        tracing_collect(program, directory,
+                        child ? command_gpu_wall_time(program->gpu, child) : NAN, outcome, error);
     if (directory) {
         remove_tree(directory);
     }
     return is_read ? g_steal_pointer(&outcome) : NULL;
 }
 
-Json *program_run(Program *program, GError **error)
+static Json *run_untraced(Program *program, GError **error)
 {
-    if (tracing_is_wanted(program->command)) {
-        return run_traced(program, error);
-    }
     const char *result_file = json_text(program->command, "result_file");
     g_autofree char *result_path =
         result_file ? g_canonicalize_filename(result_file, program->directory) : NULL;
@@ -256,7 +254,7 @@ Json *program_run(Program *program, GError **error)
     g_auto(GStrv) argv = run_words(program);
     g_autoptr(Child) child = NULL;
     g_autoptr(Json) outcome =
-        execute(program, (const char *const *)argv, MAX_OUTPUT, "crashed", &child, error);
+        execute(program, STEP_RUN, (const char *const *)argv, MAX_OUTPUT, &child, error);
     if (!child) {
         return g_steal_pointer(&outcome);
     }
@@ -267,6 +265,26 @@ Json *program_run(Program *program, GError **error)
     Json *entries = collect(program, child, result_path, error);
     json_set(outcome, "entries", entries);
     return entries ? g_steal_pointer(&outcome) : NULL;
+}
+
+Json *program_run(Program *program, GError **error)
+{
+    const int max_tries = json_flag(program->job->request, "allow_busy") ? 1 : MAX_TRIES;
+    const bool keeps_timeline = program->keeps_timeline;
+    for (int tries = 1;; tries++) {
+        program->keeps_timeline = keeps_timeline;
+        g_autoptr(Json) outcome = tracing_is_wanted(program->command)
+                                      ? run_traced(program, error)
+                                      : run_untraced(program, error);
+        const char *disturbance = command_gpu_disturbance(program->gpu);
+        if (!reply_is(outcome, "ok") || !disturbance || tries == max_tries) {
+            JSON_EACH (entry, json_get(outcome, "entries")) {
+                command_gpu_describe(program->gpu, entry);
+            }
+            return g_steal_pointer(&outcome);
+        }
+        job_say(program->job, "running the command again: %s", disturbance);
+    }
 }
 
 bool program_link_shared(const Program *program, GError **error)

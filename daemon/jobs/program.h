@@ -2,11 +2,12 @@
 #ifndef WARPTREND_JOBS_PROGRAM_H
 #define WARPTREND_JOBS_PROGRAM_H
 
-#include "jobs/job.h"
+#include "jobs/command_gpu.h"
 
 typedef struct {
     Job *job;
     const Json *command;
+    CommandGpu *gpu;
     const char *directory;
     const char *origin; /* the directory of which this is a copy, or NULL */
     char *selected;     /* the shell command that runs only some cases, or NULL */
@@ -22,7 +23,8 @@ typedef struct {
 Json *program_build(Program *program, GError **error);
 Json *program_test(Program *program, GError **error);
 
-/* One execution; if it is "ok", the outcome has the "entries" of command_results_parse. */
+/* One execution, or more if the GPU disturbs it. If it is "ok", the outcome has the "entries" of
+ * command_results_parse. */
 Json *program_run(Program *program, GError **error);
 
 /* Has later runs use the command's "select" template, if it has one, for these results. */

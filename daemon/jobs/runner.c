@@ -48,13 +48,13 @@ static bool run_here(Task *task, GError **error)
 {
     Job *job = &task->job;
     const char *device = json_text(task->claimed, "device");
-    const bool is_gpu = strcmp(device, "cpu") != 0;
-    if (is_gpu && !health_review(job->store, device, error)) {
+    if (strcmp(device, "cpu") != 0 && !health_review(job->store, device, error)) {
         return false;
     }
     const bool has_run = execute_here(task->runner->queue, task->claimed, job, error);
-    if (is_gpu && child_count_kills() > 0 && !g_atomic_int_get(&task->runner->is_stopping)) {
-        health_probe(job->store, device, NULL);
+    if (job_is_on_gpu(job) && child_count_kills() > 0 &&
+        !g_atomic_int_get(&task->runner->is_stopping)) {
+        health_probe(job->store, json_text(job->device, "id"), NULL);
     }
     return has_run;
 }

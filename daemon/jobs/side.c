@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "jobs/command_results.h"
 #include "jobs/comparison_case.h"
+#include "jobs/devices.h"
 #include "jobs/git.h"
 #include "jobs/run_job.h"
 #include "jobs/selection.h"
@@ -167,6 +168,7 @@ void side_free(Side *side)
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++) {
         json_object_put(owned[i]);
     }
+    g_clear_pointer(&side->program.gpu, command_gpu_free);
     g_free(side->program.selected);
     g_free(side->directory);
     g_free(side);
@@ -247,7 +249,11 @@ Json *side_round(Side *side, const Json *units, double max_time, GError **error)
 
 Json *side_store(Side *side, Json *entries, bool is_trial, GError **error)
 {
-    g_autoptr(Json) document = run_document_new(side->job, side->revision);
+    const bool stayed_on_cpu = side->program.gpu && command_gpu_is_unused(side->program.gpu);
+    g_autoptr(Json) device =
+        stayed_on_cpu ? devices_find("cpu", NULL) : json_object_get(side->job->device);
+    g_auto(SubJob) on_device = job_branch(side->job, device);
+    g_autoptr(Json) document = run_document_new(&on_device, side->revision);
     json_merge(json_get(document, "environment"), side->environment);
     json_set(document, "results", json_object_get(entries));
     if (is_trial) {

@@ -94,6 +94,12 @@ bool store_requeue_job(Store *store, int64_t id, GError **error)
                    VALUES(sql_int(id), now()), error);
 }
 
+bool store_move_job(Store *store, int64_t id, const char *device, GError **error)
+{
+    return sql_run(store, "UPDATE jobs SET device = ? WHERE id = ?",
+                   VALUES(sql_text(device), sql_int(id)), error);
+}
+
 bool store_cancel_job(Store *store, int64_t id, GError **error)
 {
     return sql_run(store,

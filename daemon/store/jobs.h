@@ -37,6 +37,9 @@ bool store_finish_job(Store *store, int64_t id, const char *state, const GError 
                       Json *result, GError **error);
 bool store_requeue_job(Store *store, int64_t id, GError **error);
 
+/* A running job gives up its place on one device for a place on another. */
+bool store_move_job(Store *store, int64_t id, const char *device, GError **error);
+
 /* A queued job is cancelled at once, and a running one when its runner notices. */
 bool store_cancel_job(Store *store, int64_t id, GError **error);
 

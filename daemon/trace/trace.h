@@ -66,6 +66,9 @@ void trace_add_problem(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* Joins work to its launch and its ranges. Leaves calls by start, and work by launch. */
 void trace_link(Trace *trace);
 
+/* Its second half, once the work is in the order of its launches. */
+void trace_link_ranges(Trace *trace);
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
 #define TRACE_EACH(type, item, array)                                                              \
     for (type *item = (void *)(array)->data, *item##_end = item ? item + (array)->len : NULL;      \

@@ -179,6 +179,17 @@ Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *at
     return details ? tree_load(store, json_get(details, "tree"), editable, error) : NULL;
 }
 
+void campaign_set_device(Json *request, const Json *campaign)
+{
+    const Json *settings = json_get(campaign, "settings");
+    if (json_get(settings, "command") && json_text_is(campaign, "device", "cpu") &&
+        !json_flag(settings, "device_is_named")) {
+        job_leave_device_open(request);
+    } else {
+        json_copy(request, campaign, "device");
+    }
+}
+
 void campaign_apply_settings(Job *job, const Json *campaign)
 {
     json_object_object_foreach (json_get(campaign, "settings"), key, value) {

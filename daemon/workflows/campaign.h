@@ -24,6 +24,9 @@ Json *campaign_attempt_details(Store *store, const Json *attempt, GError **error
 Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *attempt,
                               GError **error);
 
+/* Before one of its jobs is queued. An attempt may take a command from the CPU to a GPU. */
+void campaign_set_device(Json *request, const Json *campaign);
+
 /* For a campaign's jobs: gives the request the campaign's settings, where it has none of its own.
  */
 void campaign_apply_settings(Job *job, const Json *campaign);

@@ -167,7 +167,7 @@ static bool run(Job *job, GError **error)
 static char *accept_request(Store *store, Json *request, GError **error)
 {
     g_autoptr(Json) campaign = store_find_campaign(store, json_text(request, "campaign"), error);
-    json_copy(request, campaign, "device");
+    campaign_set_device(request, campaign);
     return campaign ? g_strconcat("report on ", json_text(campaign, "name"), NULL) : NULL;
 }
 

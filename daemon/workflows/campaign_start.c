@@ -82,8 +82,8 @@ static char *accept_request(Store *store, Json *request, GError **error)
         (name && !check_name(store, name, error))) {
         return NULL;
     }
-    if (!json_get(request, "device") && side_spec_is_command(request)) {
-        json_set_text(request, "device", "cpu");
+    if (side_spec_is_command(request)) {
+        job_leave_device_open(request);
     }
     return g_strconcat("baseline of ", name ? name : label, NULL);
 }
@@ -153,8 +153,12 @@ static bool measure_reference(const Side *baseline, int64_t checkpoint, Json *ca
         json_set_text(json_add_object(spec, "command"), "run", own_run);
     }
     g_autoptr(Json) cpu = devices_find("cpu", NULL);
-    Job on_cpu = *baseline->job;
-    on_cpu.device = cpu;
+    g_auto(SubJob) on_cpu = job_branch(baseline->job, cpu);
+    /* A command may print its CPU's result beside those that need the GPU. */
+    if (job_is_on_gpu(baseline->job)) {
+        json_set_flag(on_cpu.request, "may_take_gpu", true);
+        on_cpu.spare_gpu = baseline->job->device;
+    }
     g_autoptr(Side) side = side_open(&on_cpu, spec, NULL, error);
     if (!side || (!is_named && !side_has_variant_for(side, false))) {
         return side != NULL;
@@ -176,10 +180,10 @@ static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, 
         }
     }
     job_progress(job, "checking that a copy runs its own code");
-    Job quiet = *job;
+    g_auto(SubJob) quiet = job_branch(job, job->device);
     quiet.output_logged = SIZE_MAX;
     g_autoptr(Side) side = side_open(&quiet, spec, NULL, NULL);
-    g_autoptr(Lock) lock = side ? lock_device(job, NULL) : NULL;
+    g_autoptr(Lock) lock = side ? lock_device(&quiet, NULL) : NULL;
     if (lock && side_units(side, NULL) && !side->failure) {
         const char *warning =
             "the command still works with every editable file spoilt, so attempts may have no "
@@ -216,6 +220,7 @@ static Json *new_campaign(const Side *baseline, const char *benchmark)
         json_copy(command, baseline->command, "artifacts");
         json_copy(command, baseline->command, "shared");
         json_copy(command, baseline->command, "result_file");
+        json_set_flag(settings, "device_is_named", !json_flag(job->request, "may_take_gpu"));
     }
     return campaign;
 }

@@ -61,7 +61,7 @@ static char *accept_request(Store *store, Json *request, GError **error)
     if (!editable_paths(campaign) && !json_text(source, "main")) {
         return fail_null(error, ERROR_INPUT, "the source must name its main file");
     }
-    json_copy(request, campaign, "device");
+    campaign_set_device(request, campaign);
     return g_strconcat("attempt at ", json_text(campaign, "name"), NULL);
 }
 

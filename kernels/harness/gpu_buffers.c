@@ -80,7 +80,7 @@ void gpu_release(Subject *subject)
 /* Set-up may use any thread or stream, and loading modules launches work too. */
 static bool forget_records(Outcome *outcome)
 {
-    const char *error = gpu.cupti ? gpu.cupti->flush() : NULL;
+    const char *error = gpu.cupti ? gpu.cupti->flush(FLUSH_ALL) : NULL;
     ProbeTrace trace = probe_take();
     probe_trace_free(&trace);
     return !error || fail(outcome, OUTCOME_DISTURBED, "%s", error);

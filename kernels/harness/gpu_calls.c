@@ -97,7 +97,7 @@ static bool ran_on_gpu(const Case *c, const Iteration *iteration, Outcome *outco
 
 bool gpu_collect(const Case *c, Batch *batch, Profile *profile, Outcome *outcome)
 {
-    const char *error = gpu.cupti ? gpu.cupti->flush() : NULL;
+    const char *error = gpu.cupti ? gpu.cupti->flush(FLUSH_ALL) : NULL;
     ProbeTrace trace = probe_take();
     if (error) {
         fail(outcome, OUTCOME_DISTURBED, "%s", error);

@@ -6,9 +6,10 @@
 
 #define CAPTURE_VARIABLE "WARPTREND_CAPTURE_DIR"
 
-bool capture_is_wanted(void);
+/* Whether that directory is named, and this process's file PID.KIND in it is below its limit. */
+bool capture_has_room(const char *kind);
 
-/* Appends a line to PID.KIND in that directory, if one is named, up to a limit for each file. */
+/* Appends a line to that file, if it has room. */
 void capture_line(const char *kind, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -1,14 +1,11 @@
 /* Subscribes to CUPTI's activity records and feeds them to the probe. */
+#include "probe/cupti_buffers.h"
 #include "probe/cupti_counters.h"
-#include "probe/cupti_records.h"
 #include "probe/spool.h"
 
 #include <cupti.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { BUFFER_SIZE = 4 << 20, BUFFER_ALIGNMENT = 8 };
 
 static const char *describe(const char *call, CUptiResult result)
 {
@@ -25,24 +22,6 @@ static const char *describe(const char *call, CUptiResult result)
     }
     snprintf(message, sizeof message, "%s failed: %s (%d)", call, name, (int)result);
     return message;
-}
-
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
-{
-    /* Without a buffer CUPTI drops records, and counts them. */
-    *buffer = aligned_alloc(BUFFER_ALIGNMENT, BUFFER_SIZE);
-    *size = *buffer ? BUFFER_SIZE : 0;
-    *max_records = 0;
-}
-
-static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
-                                 size_t valid_size)
-{
-    (void)context;
-    (void)stream;
-    (void)size;
-    cupti_records_decode(buffer, valid_size);
-    free(buffer);
 }
 
 static uint64_t cupti_now(void)
@@ -138,8 +117,7 @@ static const char *start(void)
                          cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
     }
     if (!error) {
-        error = describe("cuptiActivityRegisterCallbacks",
-                         cuptiActivityRegisterCallbacks(lend_buffer, take_buffer));
+        error = describe("registering CUPTI's buffers", cupti_buffers_register());
     }
     for (size_t i = 0; !error && i < sizeof kinds / sizeof *kinds; i++) {
         error = describe("cuptiActivityEnable", cuptiActivityEnable(kinds[i]));
@@ -155,12 +133,10 @@ static const char *start(void)
     return error;
 }
 
-static const char *flush(void)
+static const char *flush(FlushKind kind)
 {
-    /* Forced, so that one unfinished record cannot withhold a whole buffer unnoticed: it arrives
-     * with zero timestamps, which voids the sample that it belongs to. */
-    const char *error =
-        describe("cuptiActivityFlushAll", cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+    const uint32_t flag = kind == FLUSH_ALL ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0;
+    const char *error = describe("cuptiActivityFlushAll", cuptiActivityFlushAll(flag));
     size_t dropped = 0;
     if (!error) {
         error = describe("cuptiActivityGetNumDroppedRecords",

@@ -1,25 +1,47 @@
 #include "probe/cupti_counters.h"
 
+#include "probe/driver.h"
+
 #if __has_include(<cupti_range_profiler.h>)
 
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
-#include <dlfcn.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_PASSES = 64 };
-enum { L2_HITS, DRAM, OCCUPANCY, SECTORS, THREADS, CONFLICTS, WAVEFRONTS, METRICS };
+enum { MAX_PASSES = 64, MAX_KERNELS = 512 };
+
+typedef enum {
+    L2_HIT_RATE,
+    L2_SECTORS,
+    DRAM_THROUGHPUT,
+    DURATION,
+    OCCUPANCY,
+    ACTIVE_CYCLES,
+    SECTORS_PER_LOAD,
+    LOADS,
+    ACTIVE_THREADS,
+    INSTRUCTIONS,
+    CONFLICTS,
+    WAVEFRONTS,
+    METRICS
+} Metric;
 
 /* All are the hardware's own. Those that need the code patched would change what they measure. */
 static const char *metrics[METRICS] = {
-    [L2_HITS] = "lts__t_sector_hit_rate.pct",
-    [DRAM] = "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+    [L2_HIT_RATE] = "lts__t_sector_hit_rate.pct",
+    [L2_SECTORS] = "lts__t_sectors.sum",
+    [DRAM_THROUGHPUT] = "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+    [DURATION] = "gpu__time_duration.sum",
     [OCCUPANCY] = "sm__warps_active.avg.pct_of_peak_sustained_active",
-    [SECTORS] = "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio",
-    [THREADS] = "smsp__thread_inst_executed_per_inst_executed.ratio",
+    [ACTIVE_CYCLES] = "sm__cycles_active.sum",
+    [SECTORS_PER_LOAD] = "l1tex__average_t_sectors_per_request_pipe_lsu_mem_global_op_ld.ratio",
+    [LOADS] = "l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum",
+    [ACTIVE_THREADS] = "smsp__thread_inst_executed_per_inst_executed.ratio",
+    [INSTRUCTIONS] = "smsp__inst_executed.sum",
     [CONFLICTS] = "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum",
     [WAVEFRONTS] = "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum",
 };
@@ -85,12 +107,10 @@ static bool configure(Session *session, const char *chip)
     return CALL(cuptiProfilerHostGetConfigImage, image);
 }
 
-/* The driver is in the process already, and is no library of ours to link. */
 static CUcontext current_context(void)
 {
     CUcontext context = NULL;
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    CUresult (*get)(CUcontext *) = driver ? dlsym(driver, "cuCtxGetCurrent") : NULL;
+    CUresult (*get)(CUcontext *) = driver_function("cuCtxGetCurrent");
     return get && get(&context) == CUDA_SUCCESS ? context : NULL;
 }
 
@@ -113,19 +133,21 @@ static bool prepare(Session *session)
     }
     session->profiler = enable.pRangeProfilerObject;
     PARAMS(RangeProfiler_GetCounterDataSize, size, .pRangeProfilerObject = session->profiler,
-           .pMetricNames = metrics, .numMetrics = METRICS, .maxNumOfRanges = 1,
-           .maxNumRangeTreeNodes = 1);
+           .pMetricNames = metrics, .numMetrics = METRICS, .maxNumOfRanges = MAX_KERNELS,
+           .maxNumRangeTreeNodes = MAX_KERNELS);
     session->data_size =
         CALL(cuptiRangeProfilerGetCounterDataSize, size) ? size.counterDataSize : 0;
     session->data = allocate_image(session, session->data_size);
     PARAMS(RangeProfiler_CounterDataImage_Initialize, image,
            .pRangeProfilerObject = session->profiler, .counterDataSize = session->data_size,
            .pCounterData = session->data);
+    /* A range for each kernel, as in ncu. One around the call would hold the idle time too. */
     PARAMS(RangeProfiler_SetConfig, config, .pRangeProfilerObject = session->profiler,
            .configSize = session->config_size, .pConfig = session->config,
            .counterDataImageSize = session->data_size, .pCounterDataImage = session->data,
-           .range = CUPTI_UserRange, .replayMode = CUPTI_UserReplay, .maxRangesPerPass = 1,
-           .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
+           .range = CUPTI_AutoRange, .replayMode = CUPTI_UserReplay,
+           .maxRangesPerPass = MAX_KERNELS, .numNestingLevels = 1, .minNestingLevel = 1,
+           .targetNestingLevel = 1);
     return CALL(cuptiRangeProfilerCounterDataImageInitialize, image) &&
            CALL(cuptiRangeProfilerSetConfig, config);
 }
@@ -134,13 +156,9 @@ static bool run_passes(Session *session, const ProbeReplay *replay)
 {
     for (int pass = 0; pass < MAX_PASSES; pass++) {
         PARAMS(RangeProfiler_Start, start, .pRangeProfilerObject = session->profiler);
-        PARAMS(RangeProfiler_PushRange, push, .pRangeProfilerObject = session->profiler,
-               .pRangeName = "call");
-        PARAMS(RangeProfiler_PopRange, pop, .pRangeProfilerObject = session->profiler);
         PARAMS(RangeProfiler_Stop, stop, .pRangeProfilerObject = session->profiler);
         if (!replay->reset(replay->context) || !CALL(cuptiRangeProfilerStart, start) ||
-            !CALL(cuptiRangeProfilerPushRange, push) || !replay->call(replay->context) ||
-            !CALL(cuptiRangeProfilerPopRange, pop) || !CALL(cuptiRangeProfilerStop, stop)) {
+            !replay->call(replay->context) || !CALL(cuptiRangeProfilerStop, stop)) {
             break;
         }
         if (stop.isAllPassSubmitted) {
@@ -151,21 +169,69 @@ static bool run_passes(Session *session, const ProbeReplay *replay)
     return false;
 }
 
+typedef double KernelValues[METRICS];
+
+/* Each kernel's ratio counts by its own denominator, which gives the ratio of the whole call. */
+static double weigh(KernelValues *kernels, size_t count, Metric ratio, Metric denominator)
+{
+    double weighted = 0;
+    double weights = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kernels[i][denominator] != 0) {
+            weighted += kernels[i][ratio] * kernels[i][denominator];
+            weights += kernels[i][denominator];
+        }
+    }
+    return weights > 0 ? weighted / weights : NAN;
+}
+
+static double sum(KernelValues *kernels, size_t count, Metric metric)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += kernels[i][metric];
+    }
+    return total;
+}
+
+static size_t count_kernels(Session *session)
+{
+    PARAMS(RangeProfiler_DecodeData, decode, .pRangeProfilerObject = session->profiler);
+    PARAMS(RangeProfiler_GetCounterDataInfo, info, .pCounterDataImage = session->data,
+           .counterDataImageSize = session->data_size);
+    if (!CALL(cuptiRangeProfilerDecodeData, decode) ||
+        !CALL(cuptiRangeProfilerGetCounterDataInfo, info)) {
+        return 0;
+    }
+    if (decode.numOfRangeDropped > 0 || info.numTotalRanges > MAX_KERNELS) {
+        session->error = "one call launches more kernels than can be counted";
+    } else if (info.numTotalRanges == 0) {
+        session->error = "CUPTI counted no kernel in the call";
+    }
+    return session->error ? 0 : info.numTotalRanges;
+}
+
 static void evaluate(Session *session, ProbeCounters *counters)
 {
-    double values[METRICS];
-    PARAMS(RangeProfiler_DecodeData, decode, .pRangeProfilerObject = session->profiler);
-    PARAMS(Profiler_Host_EvaluateToGpuValues, read, .pHostObject = session->host,
-           .pCounterDataImage = session->data, .counterDataImageSize = session->data_size,
-           .ppMetricNames = metrics, .numMetrics = METRICS, .pMetricValues = values);
-    if (CALL(cuptiRangeProfilerDecodeData, decode) && decode.numOfRangeDropped > 0) {
-        session->error = "CUPTI dropped the range";
+    static KernelValues kernels[MAX_KERNELS];
+    const size_t count = count_kernels(session);
+    for (size_t i = 0; i < count; i++) {
+        PARAMS(Profiler_Host_EvaluateToGpuValues, read, .pHostObject = session->host,
+               .pCounterDataImage = session->data, .counterDataImageSize = session->data_size,
+               .rangeIndex = i, .ppMetricNames = metrics, .numMetrics = METRICS,
+               .pMetricValues = kernels[i]);
+        if (!CALL(cuptiProfilerHostEvaluateToGpuValues, read)) {
+            return;
+        }
     }
-    if (CALL(cuptiProfilerHostEvaluateToGpuValues, read)) {
-        *counters = (ProbeCounters){
-            values[L2_HITS] / 100, values[DRAM] / 100, values[OCCUPANCY] / 100,
-            values[SECTORS],       values[THREADS],    values[CONFLICTS] / values[WAVEFRONTS]};
-    }
+    *counters = (ProbeCounters){
+        .l2_hit_rate = weigh(kernels, count, L2_HIT_RATE, L2_SECTORS) / 100,
+        .dram_throughput = weigh(kernels, count, DRAM_THROUGHPUT, DURATION) / 100,
+        .achieved_occupancy = weigh(kernels, count, OCCUPANCY, ACTIVE_CYCLES) / 100,
+        .sectors_per_load = weigh(kernels, count, SECTORS_PER_LOAD, LOADS),
+        .active_threads = weigh(kernels, count, ACTIVE_THREADS, INSTRUCTIONS),
+        .bank_conflicts = sum(kernels, count, CONFLICTS) / sum(kernels, count, WAVEFRONTS),
+    };
 }
 
 static const char *finish(Session *session)

@@ -1,8 +1,10 @@
 #include "probe/cupti_records.h"
 
+#include "probe/capture.h"
 #include "probe/spool.h"
 
 #include <cupti.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Later record versions only append fields, so the oldest supported ones read them all. */
@@ -149,10 +151,43 @@ static void add_record(const CUpti_Activity *record)
     }
 }
 
+/* The bytes as CUPTI laid them out. A kernel's name is only a pointer there, so it follows them. */
+static void capture_record(const CUpti_Activity *record, const uint8_t *end)
+{
+    enum { MAX_BYTES = 512 };
+    const uint8_t *bytes = (const uint8_t *)record;
+    char hex[2 * MAX_BYTES + 1] = "";
+    for (size_t i = 0; i < MAX_BYTES && bytes + i < end; i++) {
+        snprintf(hex + 2 * i, sizeof "00", "%02x", bytes[i]);
+    }
+    const bool is_kernel = record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    capture_line("cupti", "record kind=%d bytes=%s name=%s", (int)record->kind, hex,
+                 is_kernel ? probe_intern(((const KernelRecord *)record)->name) : "");
+}
+
+static void capture_buffer(uint8_t *buffer, size_t valid_size)
+{
+    capture_line("cupti", "buffer size=%zu", valid_size);
+    CUpti_Activity *record = NULL;
+    const CUpti_Activity *previous = NULL;
+    while (cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS) {
+        if (previous) {
+            capture_record(previous, (const uint8_t *)record);
+        }
+        previous = record;
+    }
+    if (previous) {
+        capture_record(previous, buffer + valid_size);
+    }
+}
+
 void cupti_records_decode(uint8_t *buffer, size_t valid_size)
 {
     if (valid_size == 0) {
         return;
+    }
+    if (capture_has_room("cupti")) {
+        capture_buffer(buffer, valid_size);
     }
     CUpti_Activity *record = NULL;
     CUptiResult result;

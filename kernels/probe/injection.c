@@ -1,8 +1,15 @@
-/* What the CUDA driver calls in a traced program, through CUDA_INJECTION64_PATH. */
+/*
+ * What the CUDA driver calls in a command's process, through CUDA_INJECTION64_PATH. It tells the
+ * daemon of the GPUs that the process uses and, in a traced program, collects CUPTI's records.
+ */
+#include "probe/doorbell.h"
+#include "probe/driver.h"
 #include "probe/spool.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,22 +17,22 @@
 
 int InitializeInjection(void);
 
-static const CuptiCollector *collector;
+/* Making a context takes far longer than this. */
+enum { LOOK_MILLISECONDS = 10, MAX_DEVICES = 64 };
+
 static pid_t owner;
+
+/* The companion thread's work and the exit handler's exclude each other. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const CuptiCollector *collector; /* NULL unless records are being collected */
+static bool looks_for_contexts;
+static bool is_reported[MAX_DEVICES];
 
 static void note_problem(const char *problem)
 {
     SpoolHeader *header = spool_header();
     if (problem && header) {
         snprintf(header->problem, sizeof header->problem, "%s", problem);
-    }
-}
-
-/* A forked child that flushed would hang. */
-static void flush(void)
-{
-    if (getpid() == owner) {
-        note_problem(collector->flush());
     }
 }
 
@@ -44,18 +51,101 @@ static const char *load_collector(void)
     return collector ? NULL : dlerror();
 }
 
-int InitializeInjection(void)
+static void start_collecting(SpoolHeader *header)
 {
-    SpoolHeader *header = spool_header();
-    if (!header || collector) {
-        return 1;
-    }
     header->uses_cuda = true;
-    owner = getpid();
     const char *problem = load_collector();
-    if (collector && !(problem = collector->start()) && atexit(flush) != 0) {
-        problem = "the probe cannot run at the program's exit";
+    if (collector) {
+        problem = collector->start();
+    }
+    if (problem) {
+        collector = NULL;
     }
     note_problem(problem);
+}
+
+/* Starting CUDA is no use of a GPU: PyTorch does so just to count the devices. */
+static void report_contexts(void)
+{
+    const int count = looks_for_contexts ? driver_device_count() : 0;
+    bool are_all_reported = count > 0;
+    for (int index = 0; index < count && index < MAX_DEVICES; index++) {
+        DriverUuid uuid;
+        if (!is_reported[index] && driver_has_context(index) && driver_uuid(index, &uuid)) {
+            char message[DOORBELL_MESSAGE_SIZE];
+            snprintf(message, sizeof message, DOORBELL_CONTEXT "%s", uuid.text);
+            doorbell_ring(message);
+            is_reported[index] = true;
+        }
+        are_all_reported &= is_reported[index];
+    }
+    looks_for_contexts &= !are_all_reported;
+}
+
+/* CUPTI itself hands over only full buffers, and a process that is killed would lose the rest. */
+static void *accompany(void *unused)
+{
+    probe_ignore_calls_of_this_thread();
+    for (unsigned elapsed = 0, pause = LOOK_MILLISECONDS; pause > 0;) {
+        usleep(pause * 1000);
+        elapsed += pause;
+        pthread_mutex_lock(&lock);
+        report_contexts();
+        if (collector && elapsed >= SPOOL_FLUSH_MILLISECONDS) {
+            note_problem(collector->flush(spool_is_ending() ? FLUSH_ALL : FLUSH_FINISHED));
+            elapsed = 0;
+        }
+        if (!looks_for_contexts) {
+            pause = collector ? SPOOL_FLUSH_MILLISECONDS : 0;
+        }
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+/* The program's signals are not for this thread to take. */
+static bool start_companion(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    const bool has_started =
+        pthread_create(&thread, NULL, accompany, NULL) == 0 && pthread_detach(thread) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
+
+static void finish(void)
+{
+    /* A forked child that flushed would hang. */
+    if (getpid() != owner) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    if (collector) {
+        note_problem(collector->flush(FLUSH_ALL));
+    }
+    report_contexts();
+    collector = NULL;
+    looks_for_contexts = false;
+    pthread_mutex_unlock(&lock);
+}
+
+int InitializeInjection(void)
+{
+    if (owner) {
+        return 1;
+    }
+    owner = getpid();
+    looks_for_contexts = doorbell_ring(DOORBELL_START);
+    SpoolHeader *header = spool_header();
+    if (header) {
+        start_collecting(header);
+    }
+    if ((collector || looks_for_contexts) && (atexit(finish) != 0 || !start_companion())) {
+        note_problem("the probe cannot run beside the program, or at its exit");
+    }
     return 1;
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <wchar.h>
 
 enum { MAX_DEPTH = 128, MAX_STARTED = 1 << 14 };
@@ -76,6 +77,16 @@ static int depth_in(const Stack *stack, const char *domain)
     return depth;
 }
 
+/* PyTorch's backward pass runs on threads of this name, for whichever thread asked for it. */
+static uint32_t meet_thread(void)
+{
+    char name[16] = "";
+    if (prctl(PR_GET_NAME, name) == 0 && strncmp(name, "pt_autograd", strlen("pt_autograd")) == 0) {
+        probe_add_note(&(ProbeNote){.kind = NOTE_AUTOGRAD_THREAD, .value = probe_thread()});
+    }
+    return probe_thread();
+}
+
 static int push(const char *domain, const char *name)
 {
     Stack *stack = own_stack();
@@ -84,7 +95,9 @@ static int push(const char *domain, const char *name)
         probe_lose_range();
         return depth + (int)stack->too_deep++;
     }
-    stack->thread = stack->thread ? stack->thread : probe_thread();
+    if (!stack->thread) {
+        stack->thread = meet_thread();
+    }
     open_range(&stack->ranges[stack->count++], domain, name, stack->thread);
     return depth;
 }

@@ -56,10 +56,12 @@ typedef enum {
     NOTE_RELEASE,
     NOTE_LARGE_SIZE,
     NOTE_DEFAULT_STREAM,
-    NOTE_DEVICE
+    NOTE_DEVICE,
+    NOTE_AUTOGRAD_THREAD,
 } NoteKind;
 
-/* Something else about a traced program. `value` is bytes, a stream's id, or multiprocessors. */
+/* Something else about a traced program. `value` is bytes, multiprocessors, or the id of a stream
+ * or a thread. */
 typedef struct {
     NoteKind kind;
     uint64_t time;
@@ -91,6 +93,7 @@ void probe_each_name(void (*visit)(const char *name));
 
 void probe_add_range(const ProbeRange *range);
 void probe_add_call(const ProbeCall *call);
+void probe_ignore_calls_of_this_thread(void);
 void probe_add_work(const ProbeWork *work);
 void probe_add_note(const ProbeNote *note);
 void probe_lose_range(void);
@@ -117,12 +120,17 @@ typedef struct {
     void *context;
 } ProbeReplay;
 
+typedef enum {
+    FLUSH_FINISHED, /* the buffers in which every record is complete */
+    FLUSH_ALL,      /* unfinished work too, with zero timestamps, so that it cannot go unnoticed */
+} FlushKind;
+
 /* What libwarptrend-cupti.so exports as `warptrend_cupti`. Each answers NULL or an error. */
 typedef struct {
     /* Call before CUDA has a context. */
     const char *(*start)(void);
-    /* Delivers the records of finished work to the probe; synchronize the device first. */
-    const char *(*flush)(void);
+    /* Delivers records to the probe. It does not wait for the device. */
+    const char *(*flush)(FlushKind kind);
     /* In a process in which `start` was not called. */
     const char *(*count)(const ProbeReplay *replay, ProbeCounters *counters);
 } CuptiCollector;

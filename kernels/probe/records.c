@@ -22,6 +22,7 @@ static Records calls;
 static Records gpu_work;
 static atomic_uint_fast64_t lost_ranges;
 static atomic_uint_fast64_t lost_gpu_records;
+static _Atomic uint32_t ignored_thread;
 
 static uint64_t host_now(void)
 {
@@ -94,9 +95,16 @@ void probe_add_range(const ProbeRange *range)
     }
 }
 
+void probe_ignore_calls_of_this_thread(void)
+{
+    ignored_thread = probe_thread();
+}
+
 void probe_add_call(const ProbeCall *call)
 {
-    append(SPOOL_CALL, &calls, call, sizeof *call, &lost_gpu_records);
+    if (!ignored_thread || call->thread != ignored_thread) {
+        append(SPOOL_CALL, &calls, call, sizeof *call, &lost_gpu_records);
+    }
 }
 
 void probe_add_work(const ProbeWork *work)

@@ -149,6 +149,13 @@ bool spool_is_wanted(void)
     return *directory;
 }
 
+bool spool_is_ending(void)
+{
+    char mark[PATH_MAX + sizeof SPOOL_ENDING_SUFFIX];
+    snprintf(mark, sizeof mark, "%s" SPOOL_ENDING_SUFFIX, directory);
+    return access(mark, F_OK) == 0;
+}
+
 /* The child must not write over its parent's records. */
 static void after_fork(void)
 {

@@ -9,8 +9,11 @@
 #include "probe/probe.h"
 
 #define SPOOL_VARIABLE "WARPTREND_TRACE_DIR"
+/* A file beside that directory, with this added to its name, says that a kill is coming. */
+#define SPOOL_ENDING_SUFFIX ".ending"
 #define SPOOL_MAGIC 0x3130435254545257 /* "WRTTRC01" */
 
+enum { SPOOL_FLUSH_MILLISECONDS = 100 };
 enum { SPOOL_PAGE = 1 << 16, SPOOL_PROBLEM_SIZE = 256 };
 #define SPOOL_MAX_SIZE ((uint64_t)1 << 30)
 
@@ -44,6 +47,7 @@ typedef struct {
 } SpoolTag;
 
 bool spool_is_wanted(void);
+bool spool_is_ending(void);
 void spool_add(SpoolType type, const void *payload, size_t size);
 void spool_add_range(const ProbeRange *range); /* the same, inlined for the commonest */
 void spool_add_name(const char *name);

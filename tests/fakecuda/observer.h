@@ -43,6 +43,7 @@ struct work_facts {
 
 #define KERNEL_REGISTERS 32
 
+/* Only `finished` is required. */
 struct observer {
     void (*called)(const struct api_call *call);
     void (*submitted)(const struct work_facts *work);

@@ -103,6 +103,7 @@ test('the flush leaves no dirty lines for the kernel', { skip: needsToolkit }, a
 test('the stream gate', { skip: needsToolkit }, async (t) => {
   const box = new GpuSandbox(t);
   box.set('eager', 1);
+  box.set('lazy-loading', 1);
   const gaps = gpuBenchmark('gaps.cu');
   const { code, stderr, result } = await box.measure(gaps, QUICKLY);
   assert.equal(code, 0, stderr);

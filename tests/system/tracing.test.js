@@ -1,19 +1,12 @@
 // Unmodified programs under `exec --trace`.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 
-import {
-  gpuBenchmark,
-  gpuFixture,
-  GpuSandbox,
-  spinNanoseconds,
-  standIns,
-  toolkit,
-} from '../support/gpu.js';
+import { gpuBenchmark, gpuFixture, GpuSandbox, spinNanoseconds, toolkit } from '../support/gpu.js';
 import { needsToolkit, root, Sandbox } from '../support/harness.js';
 
 const SANITIZED = '-fsanitize=address,undefined';
@@ -126,10 +119,7 @@ fn main() { for _ in 0..7 { unsafe { nvtxRangePushA(b"r\\0".as_ptr()); nvtxRange
 
 test('a CUDA program', { skip: needsToolkit }, async (t) => {
   const box = new GpuSandbox(t);
-  await box.command(box.env.NVCC, ['-c', gpuFixture('training.cu'), '-o', 'a.o']);
-  const runtime = readdirSync(standIns).find((name) => /^libcudart.*\d$/.test(name));
-  const linked = await box.command('c++', [SANITIZED, 'a.o', join(standIns, runtime)]);
-  assert.equal(linked.code, 0, linked.output);
+  await box.buildProgram(gpuFixture('training.cu'), 'a.out');
   const critical = ({ findings }) =>
     findings.filter(({ severity }) => severity === 'critical').map(({ rule }) => rule);
 
@@ -162,6 +152,28 @@ test('a CUDA program', { skip: needsToolkit }, async (t) => {
     );
     assert.equal(value, spinNanoseconds(10));
     assert.deepEqual((await trace(box, ['--profiler'], './a.out')).trace.transfers, []);
+  });
+
+  await t.test("gives a step the backward pass, and no other thread's work", async () => {
+    const program = await box.buildProgram(gpuFixture('backward.cu'), 'backward');
+    for (const mode of ['plain', 'annotated']) {
+      const { ranges } = await trace(box, [], program, mode);
+      const each = (name) => named(ranges, name).gpu_time / 3;
+      assert.deepEqual(
+        ['step', 'backward', 'evaluation'].map(each),
+        [spinNanoseconds(100) + spinNanoseconds(200), spinNanoseconds(200), spinNanoseconds(800)],
+        mode,
+      );
+    }
+    assert.deepEqual(box.events('zeroed'), [], 'CUPTI is given buffers that it need not zero');
+  });
+
+  await t.test('keeps its kernels when it is killed, or hangs until its timeout', async () => {
+    const program = await box.buildProgram(gpuFixture('command.cu'), 'command');
+    const killed = await trace(box, [], program, 'die');
+    assert.deepEqual([killed.status, killed.kernels[0].count], ['crashed', 1]);
+    const hung = await trace(box, ['--timeout', '3'], program, 'hang');
+    assert.deepEqual([hung.status, hung.kernels[0].count], ['timeout', 1]);
   });
 
   await t.test('has its faults found', async () => {
@@ -202,22 +214,57 @@ test('counters and the sanitizer are passes of their own', { skip: needsToolkit 
   assert.deepEqual([counters.l2_hit_rate, counters.bank_conflicts], [0.5, null]);
   assert.ok(findings.some(({ rule }) => rule === 'uncoalesced'));
 
+  // Its two kernels keep DRAM 80% and 40% busy; the time around them counts for nothing.
+  const [short, long] = [spinNanoseconds(25), spinNanoseconds(75)];
+  const { result } = await box.measure(gpuBenchmark('spin.cu'), ['--variant=ranges', '--counters']);
+  const expected = (0.8 * short + 0.4 * long) / (short + long);
+  assert.ok(Math.abs(result('ranges').counters.dram_throughput - expected) < 1e-9);
+
   box.set('counters-denied', 1);
   const denied = await measure('--counters');
   assert.deepEqual([denied.status, denied.counters], ['ok', undefined]);
   assert.match(denied.notes.join(), /not measured.*NVreg_RestrictProfilingToAdminUsers/);
 
-  const script = `#!/bin/sh
-[ "$2" = memcheck ] && echo '========= ERROR SUMMARY: 0 errors' > "$4"
-[ "$2" = racecheck ] && printf '========= Error: Race reported\\n========= RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)' > "$4"
-shift 4; exec "$@"`;
-  box.write('tools/compute-sanitizer', script, { mode: 0o755 });
   box.env.PATH = `${box.dir}/tools:${box.env.PATH}`;
-  const raced = await measure('--sanitize');
-  assert.deepEqual(
-    [raced.status, raced.reason],
-    ['wrong', 'racecheck found 1 errors: Error: Race reported'],
-  );
+  const sanitize = async (logs) => {
+    for (const [tool, lines] of Object.entries(logs)) {
+      box.write(`${tool}.log`, lines.map((line) => `========= ${line}\n`).join(''));
+    }
+    const script = `#!/bin/sh
+tool=$2
+while [ "$1" != --log-file ]; do shift; done
+cp ${box.dir}/$tool.log "$2"
+shift 2; exec "$@"`;
+    box.write('tools/compute-sanitizer', script, { mode: 0o755 });
+    const { status, sanitizer, reason, notes } = await measure('--sanitize');
+    return [status, sanitizer, reason ?? notes?.join()];
+  };
+  const memcheck = ['COMPUTE-SANITIZER', 'ERROR SUMMARY: 0 errors'];
+  const races = (count) => `RACECHECK SUMMARY: 1 hazard displayed (${count} error, 0 warnings)`;
+  const refusal = 'Error: Device not supported. Please refer to the "Supported Devices" section';
+  const overrun = 'Invalid __global__ write of size 4 bytes';
+
+  assert.deepEqual(await sanitize({ memcheck, racecheck: [races(0)] }), [
+    'ok',
+    'passed',
+    undefined,
+  ]);
+  assert.deepEqual(await sanitize({ racecheck: ['Error: Race reported', races(1)] }), [
+    'wrong',
+    'failed',
+    'racecheck found 1 errors: Error: Race reported',
+  ]);
+  assert.deepEqual(await sanitize({ memcheck: [refusal, 'ERROR SUMMARY: 2 errors'] }), [
+    'ok',
+    'unavailable',
+    `not sanitized: ${refusal}`,
+  ]);
+  const warning = 'Warning: a feature is not supported on this device';
+  assert.deepEqual(await sanitize({ memcheck: [warning, overrun, 'ERROR SUMMARY: 1 error'] }), [
+    'wrong',
+    'failed',
+    `memcheck found 1 errors: ${overrun}`,
+  ]);
 });
 
 // Built without sanitizers, which refuse the way in which CUPTI loads its host library.
@@ -226,7 +273,11 @@ test("NVIDIA's host library knows every metric", { skip: needsToolkit }, (t) => 
     return t.skip('needs CUDA 12.6');
   }
   const program = join(new Sandbox(t).dir, 'metrics');
-  const sources = ['tests/system/fixtures/metrics.c', 'kernels/probe/cupti_counters.c'];
+  const sources = [
+    'tests/system/fixtures/metrics.c',
+    'kernels/probe/cupti_counters.c',
+    'kernels/probe/driver.c',
+  ];
   const linking = [`-L${toolkit}/lib64`, `-Wl,-rpath,${toolkit}/lib64`, '-lcupti'];
   execFileSync(
     'cc',

@@ -15,6 +15,7 @@
 #define MAX_PENDING 4096
 #define MAX_CALL_ID 2048
 #define RECORDS_PER_BUFFER 37
+#define CHECKED_BYTES (RECORDS_PER_BUFFER * sizeof(union record))
 
 struct pending {
     union record record;
@@ -36,6 +37,7 @@ static CUpti_CallbackFunc subscriber_callback;
 static atomic_bool watches_allocations;
 static const char *_Atomic call_names[2][MAX_CALL_ID];
 static bool uses_system_thread_ids;
+static bool gets_zeroed_buffers;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc complete_buffer;
 
@@ -57,6 +59,12 @@ static void deliver_buffer(const struct pending *entries, size_t count)
     size_t max_records = 0;
     request_buffer(&buffer, &size, &max_records);
     require((uintptr_t)buffer % ACTIVITY_RECORD_ALIGNMENT == 0, "use a misaligned buffer");
+    if (buffer && gets_zeroed_buffers) {
+        require(buffer[0] == 0 && memcmp(buffer, buffer + 1, CHECKED_BYTES) == 0,
+                "use a buffer that was promised to be zeroed");
+    } else if (buffer) {
+        log_event("zeroed bytes=%zu", size);
+    }
 
     char *names[RECORDS_PER_BUFFER] = {NULL};
     size_t used = 0;
@@ -260,6 +268,15 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     request_buffer = funcBufferRequested;
     complete_buffer = funcBufferCompleted;
     simulated_observe(&observer);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, size_t *valueSize, void *value)
+{
+    if (attr != CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER || *valueSize != sizeof(uint8_t)) {
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    }
+    gets_zeroed_buffers = *(const uint8_t *)value;
     return CUPTI_SUCCESS;
 }
 

@@ -10,7 +10,12 @@
 #include <string.h>
 
 #include "machine.h"
+#include "observer.h"
 
+#define MAX_KERNELS 64
+
+static double durations[MAX_KERNELS];
+static size_t kernel_count;
 static int passes;
 static int object;
 
@@ -22,16 +27,55 @@ static int object;
         return setting("counters-denied") ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;   \
     }
 
+static void on_finished(const struct work_facts *work)
+{
+    if (work->kind == WORK_KERNEL && kernel_count < MAX_KERNELS) {
+        durations[kernel_count++] = (double)(work->end - work->start);
+    }
+}
+
+/* Each pass must launch the same kernels, so the last one's are kept. */
+static int start_pass(void)
+{
+    static const struct observer observer = {.finished = on_finished};
+    kernel_count = 0;
+    simulated_observe(&observer);
+    return 0;
+}
+
+static int stop_pass(void)
+{
+    simulated_observe(NULL);
+    return ++passes == 2;
+}
+
+/* The first kernel of a call keeps DRAM 80% busy, and the others 40%. */
+static double value_of(const char *name, size_t kernel)
+{
+    const struct {
+        const char *part;
+        double value;
+    } values[] = {
+        {"dram__throughput", kernel == 0 ? 80 : 40},
+        {"gpu__time_duration", durations[kernel]},
+        {"sectors_per_request", 4 + (double)setting("extra-sectors")},
+        {"thread_inst", 32},
+        {"mem_shared", 0},
+    };
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        if (strstr(name, values[i].part)) {
+            return values[i].value;
+        }
+    }
+    return 50;
+}
+
 static int evaluate(const CUpti_Profiler_Host_EvaluateToGpuValues_Params *params)
 {
     require(passes == 2, "evaluate counters before their passes");
+    require(params->rangeIndex < kernel_count, "evaluate a kernel that did not run");
     for (size_t i = 0; i < params->numMetrics; i++) {
-        const char *name = params->ppMetricNames[i];
-        params->pMetricValues[i] = strstr(name, "sectors_per_request")
-                                       ? 4 + (double)setting("extra-sectors")
-                                   : strstr(name, "thread_inst") ? 32
-                                   : strstr(name, ".sum")        ? 0
-                                                                 : 50;
+        params->pMetricValues[i] = value_of(params->ppMetricNames[i], params->rangeIndex);
     }
     return 0;
 }
@@ -56,11 +100,12 @@ STAND_IN(cuptiRangeProfilerGetCounterDataSize, RangeProfiler_GetCounterDataSize,
          pParams->counterDataSize = 8)
 STAND_IN(cuptiRangeProfilerCounterDataImageInitialize, RangeProfiler_CounterDataImage_Initialize,
          memset(pParams->pCounterData, 1, 8))
-STAND_IN(cuptiRangeProfilerSetConfig, RangeProfiler_SetConfig, 0)
-STAND_IN(cuptiRangeProfilerStart, RangeProfiler_Start, 0)
-STAND_IN(cuptiRangeProfilerPushRange, RangeProfiler_PushRange, 0)
-STAND_IN(cuptiRangeProfilerPopRange, RangeProfiler_PopRange, 0)
-STAND_IN(cuptiRangeProfilerStop, RangeProfiler_Stop, pParams->isAllPassSubmitted = ++passes == 2)
+STAND_IN(cuptiRangeProfilerSetConfig, RangeProfiler_SetConfig,
+         require(pParams->range == CUPTI_AutoRange, "count anything but single kernels"))
+STAND_IN(cuptiRangeProfilerStart, RangeProfiler_Start, start_pass())
+STAND_IN(cuptiRangeProfilerGetCounterDataInfo, RangeProfiler_GetCounterDataInfo,
+         pParams->numTotalRanges = kernel_count)
+STAND_IN(cuptiRangeProfilerStop, RangeProfiler_Stop, pParams->isAllPassSubmitted = stop_pass())
 STAND_IN(cuptiRangeProfilerDecodeData, RangeProfiler_DecodeData, pParams->numOfRangeDropped = 0)
 
 #endif

@@ -76,7 +76,7 @@ cudaError_t call_end(cudaError_t result)
 {
     call.result = result;
     call.end = realtime_ns();
-    if (current_observer()) {
+    if (current_observer() && current_observer()->called) {
         report_call(current_observer());
     }
     if (result != cudaSuccess && result != cudaErrorNotReady && !call.is_driver) {

@@ -12,6 +12,7 @@
 
 #define KERNEL_LATENCY_NS 2000
 #define THREADS_PER_NS 64
+#define MAX_LAZY_KERNELS 64
 #define MAX_ARGUMENTS 64
 #define ARGUMENT_BYTES 4096
 #define ARGUMENT_ALIGNMENT 16
@@ -57,6 +58,21 @@ static size_t argument_offset(const struct simulated_kernel *kernel, size_t inde
     return offset;
 }
 
+/* Loading a kernel's module waits for the whole device. */
+static cudaError_t load_lazily(const struct simulated_kernel *kernel)
+{
+    static const struct simulated_kernel *loaded[MAX_LAZY_KERNELS];
+    size_t slot = 0;
+    while (slot < MAX_LAZY_KERNELS && loaded[slot] && loaded[slot] != kernel) {
+        slot++;
+    }
+    if (slot == MAX_LAZY_KERNELS || loaded[slot]) {
+        return cudaSuccess;
+    }
+    loaded[slot] = kernel;
+    return setting("lazy-loading") ? queue_finish_all() : cudaSuccess;
+}
+
 static cudaError_t launch(const struct simulated_kernel *kernel, dim3 grid, dim3 block,
                           void **arguments, size_t shared, cudaStream_t stream)
 {
@@ -90,7 +106,8 @@ static cudaError_t launch(const struct simulated_kernel *kernel, dim3 grid, dim3
         .payload = size ? packed : NULL,
         .payload_size = size,
     };
-    return queue_submit(stream, &work);
+    const cudaError_t error = load_lazily(kernel);
+    return error == cudaSuccess ? queue_submit(stream, &work) : error;
 }
 
 static void suffer_requested_faults(void)

@@ -63,9 +63,15 @@ struct reach memory_reach(const void *arguments, size_t size)
     return reach;
 }
 
+static const struct observer *memory_observer(enum space space)
+{
+    const struct observer *observer = current_observer();
+    return space == DEVICE && observer && observer->memory_changed ? observer : NULL;
+}
+
 static cudaError_t allocate(void **pointer, size_t size, enum space space)
 {
-    const struct observer *observer = space == DEVICE ? current_observer() : NULL;
+    const struct observer *observer = memory_observer(space);
     if (observer) {
         observer->allocating(size);
     }
@@ -101,7 +107,7 @@ static cudaError_t release(void *pointer, enum space space)
         if (block->start == pointer && block->space == space) {
             *link = block->next;
             used_bytes -= block->size;
-            if (space == DEVICE && current_observer()) {
+            if (memory_observer(space)) {
                 current_observer()->memory_changed(block->size, true);
             }
             free(block->start);

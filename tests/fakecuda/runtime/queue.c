@@ -83,7 +83,7 @@ cudaError_t queue_submit(cudaStream_t handle, const struct work *work)
     copy->facts.device = (uint32_t)context_device();
     copy->facts.stream = stream->id;
     append(copy);
-    if (current_observer()) {
+    if (current_observer() && current_observer()->submitted) {
         current_observer()->submitted(&copy->facts);
     }
     return queued < QUEUE_DEPTH ? cudaSuccess : queue_finish_all();
