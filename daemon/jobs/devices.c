@@ -11,6 +11,10 @@ static DevicePlace place;
 
 #define CLUSTER_GPU "GPU-slurm"
 
+/* Raise it with any change that moves the times read on a GPU. Times of different versions are
+ * never held against each other, and a run that names none has version 1. */
+enum { GPU_METHOD_VERSION = 2 };
+
 void devices_set_place(DevicePlace new_place)
 {
     place = new_place;
@@ -212,6 +216,7 @@ Json *devices_environment(const Json *device)
     json_set_int(environment, "cores", g_get_num_processors());
     if (json_text_is(device, "kind", "gpu")) {
         json_set_text(environment, "gpu_uuid", device_uuid(device));
+        json_set_int(environment, "method_version", GPU_METHOD_VERSION);
     }
     return environment;
 }

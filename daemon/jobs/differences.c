@@ -103,9 +103,15 @@ Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json
 Json *differences_in_machines(const Json *a_environment, const Json *b_environment,
                               const Json *a_clocks, const Json *b_clocks)
 {
-    const char *const not_the_machine[] = {"seed",     "command",   "cflags",
-                                           "cxxflags", "nvccflags", NULL};
+    const char *const not_the_machine[] = {"seed",      "command",        "cflags", "cxxflags",
+                                           "nvccflags", "method_version", NULL};
     Json *sentences = json_object_new_array();
+    const double a_method = json_number_or(a_environment, "method_version", 1);
+    const double b_method = json_number_or(b_environment, "method_version", 1);
+    if (a_method != b_method) {
+        json_append_format(sentences, "the method of timing went from version %g to %g", a_method,
+                           b_method);
+    }
     if (json_object_is_type(a_environment, json_type_object)) {
         json_object_object_foreach (a_environment, key, before) {
             Json *after = json_get(b_environment, key);

@@ -21,6 +21,7 @@ static void read_point(sqlite3_stmt *row, void *context)
         .run = sqlite3_column_int64(row, 1),
         .time = sqlite3_column_int64(row, 2),
         .position = sqlite3_column_int64(row, 6),
+        .method_version = sqlite3_column_int64(row, 7),
         .value = sqlite3_column_type(row, 3) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 3),
         .has_failed = sqlite3_column_int(row, 4),
         .commit = commit ? g_string_chunk_insert(reader->commits, commit) : NULL,
@@ -33,7 +34,8 @@ bool store_read_history(Store *store, int64_t series, const char *branch, int64_
 {
 #define READ_POINTS(rest)                                                                          \
     "SELECT r.id, r.run, r.time, iif(r.status = 'ok', r.value, NULL), r.status != 'ok',"           \
-    " runs.commit_id, r.position FROM results r CROSS JOIN runs ON runs.id = r.run"                \
+    " runs.commit_id, r.position, " METHOD_VERSION                                                 \
+    " FROM results r CROSS JOIN runs ON runs.id = r.run"                                           \
     " WHERE r.series = ?1 AND r.is_tracked = 1 AND runs.branch IS ?2 AND r.status != 'disturbed'"  \
     " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
     Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(8192)};

@@ -9,7 +9,8 @@ typedef struct {
     int64_t run;
     int64_t time;
     int64_t position;
-    double value; /* NaN unless it is ok */
+    int64_t method_version; /* values of different versions cannot be compared */
+    double value;           /* NaN unless it is ok */
     bool has_failed;
     const char *commit; /* may be NULL */
 } HistoryPoint;

@@ -108,11 +108,12 @@ Json *store_list_environments(Store *store, int64_t series, const char *branch, 
         store,
         "SELECT id AS result, time AS \"time:time\", before AS \"before:json\", after AS "
         "\"after:json\""
-        " FROM (SELECT *, lag(after) OVER (ORDER BY position, time, id) AS before FROM"
+        " FROM (SELECT *, lag(after) OVER (ORDER BY position, time, id) AS before,"
+        "  row_number() OVER (ORDER BY position, time, id) > 1 AS follows FROM"
         "  (SELECT r.id, r.position, r.time, runs.environment AS after FROM results r"
         "   CROSS JOIN runs ON runs.id = r.run WHERE r.series = ?1 AND r.is_tracked = 1"
         "   AND (?2 IS NULL OR runs.branch = ?2) ORDER BY r.position DESC, r.time DESC LIMIT 1000))"
-        " WHERE before != after",
+        " WHERE before IS NOT after AND follows",
         VALUES(sql_int(series), sql_text(branch)), error);
 }
 

@@ -79,6 +79,8 @@ Json *store_list_cases(Store *store, int64_t series, const char *branch, GError 
 {
     return sql_rows(store,
                     "SELECT c.regression, g.kind, g.state, g.is_announced AS \"announced:flag\","
+                    " (SELECT " METHOD_VERSION " FROM results r JOIN runs ON runs.id = r.run"
+                    "  WHERE r.id = c.result) AS method_version,"
                     " " CASE_COLUMNS " FROM regression_cases c"
                     " CROSS JOIN regressions g ON g.id = c.regression"
                     " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",

@@ -313,13 +313,15 @@ static bool investigate(Night *night, const char *commit, Json *suspects, GError
 }
 
 /* No old build can say whether a machine has recovered; its level does. */
-static bool close_machine_changes(Night *night, const Json *result, GError **error)
+static bool close_machine_changes(Night *night, const Json *result, int64_t method_version,
+                                  GError **error)
 {
     g_autoptr(Json) cases = list_cases(night, result, error);
     JSON_EACH (c, cases) {
         const double left =
             cost_ratio(result, json_number(result, "value"), json_number(c, "before"));
         if (json_text_is(c, "kind", "machine") && !json_flag(c, "fixed") &&
+            json_int(c, "method_version") == method_version &&
             left < cbrt(json_number(c, "ratio")) &&
             !(alerts_fix_case(night->job->store, json_int(c, "regression"),
                               json_int(result, "series"), NULL, error) &&
@@ -337,7 +339,7 @@ static bool add_if_suspect(Night *night, const Json *result, const Json *referen
     Suspicion suspicion;
     if (!suspicion_assess(night->job->store, result, night->branch, json_int(reference, "since"),
                           json_number_or(night->watch, "threshold", 0.01), &suspicion, error) ||
-        !close_machine_changes(night, result, error)) {
+        !close_machine_changes(night, result, suspicion.method_version, error)) {
         return false;
     }
     const bool is_due = g_get_real_time() - json_int(reference, "compared") >= week;

@@ -21,6 +21,8 @@ typedef struct {
     bool higher_is_better;
     size_t *firsts; /* of each value that the detector saw, in `history` */
     size_t count;
+    int64_t method_version; /* of all the points, once they have been parted by it */
+    size_t later_points;    /* of other versions, after them */
 } Subject;
 
 static void subject_clear(Subject *subject)
@@ -156,9 +158,14 @@ static bool close_undone(const Subject *subject, const Change *change, bool *und
 {
     const HistoryPoint *point = &subject->history.points[subject->firsts[change->index]];
     JSON_EACH (c, subject->cases) {
-        const double left = cost_ratio(subject, change->after, json_number(c, "before"));
+        /* Levels do not carry over from an older method, but ratios do. */
+        const int64_t method_version = json_int(c, "method_version");
+        const double left =
+            method_version == subject->method_version
+                ? cost_ratio(subject, change->after, json_number(c, "before"))
+                : json_number(c, "ratio") * cost_ratio(subject, change->after, change->before);
         if (!json_text_is(c, "kind", "slower") || json_int(c, "index") >= (int64_t)change->index ||
-            !(left < cbrt(json_number(c, "ratio")))) {
+            method_version > subject->method_version || !(left < cbrt(json_number(c, "ratio")))) {
             continue;
         }
         *undoes |= left > 1 / cbrt(json_number(c, "ratio"));
@@ -212,7 +219,8 @@ static bool record(Subject *subject, const Change *change, GHashTable *seen, GEr
     g_autoptr(Json) detail = describe(change);
     Movement movement = {
         .ratio = cost_ratio(subject, change->after, change->before),
-        .is_certain = change->is_certain && change->end + OLD_NEWS >= subject->count,
+        .is_certain =
+            change->is_certain && change->end + OLD_NEWS >= subject->count + subject->later_points,
         .detail = detail,
     };
     bool undoes = false;
@@ -254,6 +262,7 @@ static bool check_levels(Subject *subject, GError **error)
     JSON_EACH (c, series ? subject->cases : NULL) {
         const bool is_in_view = is_whole || json_int(c, "index") >= CHANGES_WINDOW / 2;
         if (is_in_view && is_tentative(c) &&
+            json_int(c, "method_version") == subject->method_version &&
             !g_hash_table_contains(seen, GSIZE_TO_POINTER(json_int(c, "result"))) &&
             !store_remove_case(subject->store, json_int(c, "regression"), subject->what->series,
                                error)) {
@@ -263,11 +272,50 @@ static bool check_levels(Subject *subject, GError **error)
     return series != NULL;
 }
 
+/* Examines the points that have the method version of the one at `first`, and none before it. */
+static bool check_version(const Subject *whole, size_t first, GError **error)
+{
+    const History *all = &whole->history;
+    g_auto(Subject) part = {
+        .store = whole->store,
+        .what = whole->what,
+        .history.points = g_new(HistoryPoint, all->count),
+        .history.is_whole = all->is_whole || first > 0,
+        .method_version = all->points[first].method_version,
+    };
+    for (size_t i = first; i < all->count; i++) {
+        if (all->points[i].method_version == part.method_version) {
+            part.history.points[part.history.count++] = all->points[i];
+            part.later_points = all->count - 1 - i;
+        }
+    }
+    /* An earlier version's turn may have changed them. */
+    part.cases = first == 0
+                     ? json_object_get(whole->cases)
+                     : store_list_cases(part.store, part.what->series, part.what->branch, error);
+    return part.cases && check_levels(&part, error);
+}
+
+/* A new way of timing moves every series, and that is no change in what was timed. */
+static bool check_each_version(const Subject *whole, GError **error)
+{
+    const HistoryPoint *points = whole->history.points;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < whole->history.count; i++) {
+        const bool continues = i > 0 && points[i].method_version == points[i - 1].method_version;
+        if (!continues && g_hash_table_add(seen, (void *)&points[i].method_version) &&
+            !check_version(whole, i, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool detection_examine(Store *store, const Examination *what, GError **error)
 {
     g_auto(Subject) subject = {.store = store, .what = what};
     return subject_load(&subject, CHANGES_WINDOW, error) && check_status(&subject, error) &&
-           (subject.history.count == 0 || check_levels(&subject, error));
+           check_each_version(&subject, error);
 }
 
 bool detection_examine_item(Store *store, const Json *item, GError **error)

@@ -55,18 +55,35 @@ bool suspicion_assess(Store *store, const Json *result, const char *branch, int6
                             &history, error)) {
         return false;
     }
-    size_t count = 0;
+    int64_t method_version = 1;
     for (size_t i = 0; i < history.count; i++) {
-        const HistoryPoint point = history.points[i];
-        if (point.value > 0 && point.result >= since && point.result <= json_int(result, "id")) {
-            history.points[count++] = point;
+        if (history.points[i].result == json_int(result, "id")) {
+            method_version = history.points[i].method_version;
         }
     }
-    *suspicion = (Suspicion){.level = NAN, .noise = NAN, .first = json_int(result, "id")};
+    size_t count = 0;
+    bool has_other_method = false;
+    for (size_t i = 0; i < history.count; i++) {
+        const HistoryPoint point = history.points[i];
+        if (!(point.value > 0) || point.result < since || point.result > json_int(result, "id")) {
+            continue;
+        }
+        if (point.method_version == method_version) {
+            history.points[count++] = point;
+        } else {
+            has_other_method = true;
+        }
+    }
+    /* The first reading by a new method says nothing of tonight's commits; a comparison does. */
+    *suspicion = (Suspicion){.is_suspect = has_other_method,
+                             .level = NAN,
+                             .noise = NAN,
+                             .first = json_int(result, "id")};
     if (count > 1) {
         /* By night: after a force-push, tonight's commit may be older than last night's. */
         qsort(history.points, count, sizeof *history.points, compare_results);
         *suspicion = assess(history.points, count, threshold);
     }
+    suspicion->method_version = method_version;
     return true;
 }

@@ -11,6 +11,7 @@ typedef struct {
     double noise;  /* NaN if the history is too short */
     int64_t first; /* the result at which it moved, or else tonight's */
     int64_t last_before;
+    int64_t method_version; /* the result's, and that of all the points it was held against */
 } Suspicion;
 
 /* `result` is tonight's, and only results from `since` on count. */

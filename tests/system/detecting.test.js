@@ -108,3 +108,37 @@ test('triage: mute, exclude, dismiss, annotate and rename', async (t) => {
   assert.equal((await daemon.get('series/1/points')).items.length, 47);
   assert.match((await daemon.get('annotations?benchmark=new')).items[0].time, /^2026-01-02/);
 });
+
+test('a new method version is marked, raises nothing, and hides no later change', async (t) => {
+  const { daemon, receiver, send } = await setUp(t);
+  const nights = async (from, to, version, level) => {
+    for (const i of range(from, to)) {
+      await daemon.post('runs', {
+        commit: `c${i}`,
+        branch: 'main',
+        time: 1.7e9 + i * 86400,
+        environment: version ? { method_version: version } : undefined,
+        results: [{ benchmark: 'b', unit: 'us', value: level * wobble(i) }],
+      });
+    }
+    return (await send([])).map(({ kind, commit, state }) => `${kind} ${commit} ${state}`);
+  };
+  await nights(0, 30, undefined, 100);
+  assert.deepEqual(await nights(30, 45, 2, 130), []);
+  assert.deepEqual(receiver.requests, []);
+
+  const [{ id }] = (await daemon.get('series')).items;
+  const { items } = await daemon.get(`series/${id}/environments`);
+  assert.deepEqual(
+    items.map(({ differences }) => differences),
+    [['the method of timing went from version 1 to 2']],
+  );
+
+  assert.deepEqual(await nights(45, 60, 2, 156), ['slower c45 suspected']);
+  assert.deepEqual(
+    await nights(60, 75, 3, 120),
+    ['slower c45 suspected'],
+    'a lower level is no fix',
+  );
+  assert.deepEqual(await nights(75, 90, 3, 100), ['slower c45 fixed']);
+});
