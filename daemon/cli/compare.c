@@ -84,7 +84,7 @@ const Command compare_command = {
     .name = "compare",
     .arguments = "A B",
     .summary = "Run two things in turn until it is clear which is faster",
-    .examples = "Each is a FILE, DIRECTORY or BENCHMARK, with [/VARIANT][@GITREF]; or "
+    .examples = "Each is a FILE, DIRECTORY or BENCHMARK, with [/BENCHMARK][/VARIANT][@GITREF]; or\n"
                 "CAMPAIGN:ATTEMPT.\n\n"
                 "  warptrend compare old.cu new.cu\n"
                 "  warptrend compare sum/tree sum/shuffle --param n=1048576\n"

@@ -32,7 +32,8 @@ static Json *take_snapshot(const Invocation *invocation, const Json *campaign, c
     }
     return editable ? snapshot_directory(path, json_get(settings, "command"), editable,
                                          invocation->data_directory, error)
-                    : snapshot_benchmark(path, json_get(settings, "build"), NULL, error);
+                    : snapshot_benchmark(path, json_get(settings, "build"),
+                                         invocation->data_directory, error);
 }
 
 static ExitCode exit_code_for_attempt(const Json *output)

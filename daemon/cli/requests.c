@@ -5,11 +5,13 @@
 #include "jobs/command_spec.h"
 #include "jobs/directory_snapshot.h"
 #include "jobs/git.h"
+#include "jobs/libraries.h"
 #include "jobs/selection.h"
 #include "jobs/snapshot.h"
 
 const Option measuring_options[] = {
-    {"variant", 0, OPTION_LIST, "job.variants", "V", "Only this variant; a name or glob pattern"},
+    {"variant", 0, OPTION_LIST, "job.variants", "V",
+     "Only this [BENCHMARK/]VARIANT; may be a glob"},
     {"param", 0, OPTION_LIST, "params", "n=1,2", "Replace an axis's values"},
     {"timer", 0, OPTION_TEXT, "job.timer", "cupti|events", "The GPU's timer (default: cupti)"},
     {"cache", 0, OPTION_TEXT, "job.cache", "cold|warm", "The GPU's L2 (default: cold)"},
@@ -58,7 +60,7 @@ const Option directory_options[] = {
 const Option build_options[] = {
     {"source", 0, OPTION_LIST, "build.sources", "FILE", "Compile this file too"},
     {"include", 'I', OPTION_LIST, "build.includes", "DIR", "Look for headers here too"},
-    {"library", 'l', OPTION_LIST, "build.libraries", "NAME", "Link this library"},
+    {"library", 'l', OPTION_LIST, "build.libraries", "NAME|FILE", "Link this library"},
     {"cflag", 0, OPTION_LIST, "build.cflags", "FLAG", "A flag for the C and C++ compilers"},
     {"nvccflag", 0, OPTION_LIST, "build.nvccflags", "FLAG", "A flag for nvcc"},
     {"ldflag", 0, OPTION_LIST, "build.ldflags", "FLAG", "A flag for the linker"},
@@ -95,7 +97,8 @@ static void rebase_paths(Json *build, const char *key, const char *prefix, const
         g_autofree char *absolute = g_canonicalize_filename(path, NULL);
         g_autofree char *relative = relative_path(directory, absolute);
         g_autofree char *joined = g_strconcat(prefix, relative, NULL);
-        json_append_text(rebased, g_path_is_absolute(path) || !*path ? word : joined);
+        const bool is_name = strcmp(key, "libraries") == 0 && !library_is_path(word);
+        json_append_text(rebased, is_name || g_path_is_absolute(path) || !*path ? word : joined);
     }
     json_set(build, key, rebased);
 }
@@ -107,6 +110,7 @@ Json *request_build_options(const Invocation *invocation, const char *path)
         g_autofree char *directory = g_path_get_dirname(path);
         rebase_paths(build, "sources", "", directory);
         rebase_paths(build, "includes", "", directory);
+        rebase_paths(build, "libraries", "", directory);
         rebase_paths(build, "ldflags", "-L", directory);
     }
     return build;
@@ -143,7 +147,8 @@ bool request_set_path(Json *spec, const Invocation *invocation, const char *path
         return true;
     }
     Json *snapshot = is_directory ? snapshot_command(invocation, path, spec, error)
-                                  : snapshot_benchmark(path, json_get(spec, "build"), NULL, error);
+                                  : snapshot_benchmark(path, json_get(spec, "build"),
+                                                       invocation->data_directory, error);
     json_set(spec, "source", snapshot);
     json_set(spec, "revision", git_describe(path));
     if (is_directory) {

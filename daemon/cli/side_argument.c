@@ -6,7 +6,8 @@
 #include "jobs/git.h"
 
 typedef struct {
-    char *subject; /* a path or a benchmark's name */
+    char *subject;   /* a path or a benchmark's name */
+    char *benchmark; /* if the subject was found by that name, among others that it may define */
     char *variant;
     char *ref;
     bool is_path;
@@ -15,6 +16,7 @@ typedef struct {
 static void parts_clear(Parts *parts)
 {
     g_free(parts->subject);
+    g_free(parts->benchmark);
     g_free(parts->variant);
     g_free(parts->ref);
 }
@@ -28,20 +30,32 @@ static bool is_runnable(const Invocation *invocation, const char *path)
             g_file_test(path, G_FILE_TEST_IS_DIR));
 }
 
+/* PATH, PATH/VARIANT or PATH/BENCHMARK/VARIANT. */
+static bool split_path(const Invocation *invocation, const char *text, Parts *parts)
+{
+    g_autofree char *path = g_strdup(text);
+    for (int names = 0; !is_runnable(invocation, path); names++) {
+        char *slash = strrchr(path, '/');
+        if (names == 2 || !slash || g_file_test(path, G_FILE_TEST_EXISTS)) {
+            return false;
+        }
+        *slash = '\0';
+    }
+    parts->variant = text[strlen(path)] ? g_strdup(text + strlen(path) + 1) : NULL;
+    parts->subject = g_steal_pointer(&path);
+    return true;
+}
+
 /* A path may hold an @, and a ref both @ and /, so what exists decides where they part. */
 static Parts split(const Invocation *invocation, const char *argument)
 {
     const char *at = strchrnul(argument, '@');
     for (const char *end = at;; end = strchrnul(end + 1, '@')) {
         g_autofree char *left = g_strndup(argument, (gsize)(end - argument));
-        g_autofree char *parent = g_path_get_dirname(left);
-        const char *ref = *end ? end + 1 : NULL;
-        if (is_runnable(invocation, left)) {
-            return (Parts){g_strdup(left), NULL, g_strdup(ref), true};
-        }
-        if (strchr(left, '/') && !g_file_test(left, G_FILE_TEST_EXISTS) &&
-            is_runnable(invocation, parent)) {
-            return (Parts){g_strdup(parent), g_path_get_basename(left), g_strdup(ref), true};
+        Parts parts = {.is_path = true};
+        if (split_path(invocation, left, &parts)) {
+            parts.ref = *end ? g_strdup(end + 1) : NULL;
+            return parts;
         }
         if (!*end) {
             break;
@@ -82,7 +96,7 @@ static bool find_in_repository(Parts *parts, GError **error)
         path = g_build_filename(top, name, NULL);
     }
     if (path) {
-        g_free(parts->subject);
+        parts->benchmark = parts->subject;
         parts->subject = g_steal_pointer(&path);
         parts->is_path = true;
     }
@@ -123,6 +137,23 @@ static bool set_path(Json *spec, const Invocation *invocation, const Parts *part
     return request_set_path(spec, invocation, path, uploads, error);
 }
 
+static void set_variants(Json *spec, const Invocation *invocation, const Parts *parts)
+{
+    g_autoptr(Json) own = json_object_new_array();
+    json_append_text(own, parts->variant ? parts->variant : "*");
+    const Json *shared = json_get(json_get(invocation->options, "job"), "variants");
+    if (parts->benchmark) {
+        Json *variants = json_add_array(spec, "variants");
+        JSON_EACH (item, shared && !parts->variant ? shared : own) {
+            const char *pattern = json_object_get_string(item);
+            const char *slash = strchr(pattern, '/');
+            json_append_format(variants, "%s/%s", parts->benchmark, slash ? slash + 1 : pattern);
+        }
+    } else if (parts->variant) {
+        json_set(spec, "variants", g_steal_pointer(&own));
+    }
+}
+
 static bool set_attempt(Json *spec, Client *client, const char *argument, GError **error)
 {
     g_auto(GStrv) names = g_strsplit(argument, ":", 2);
@@ -151,9 +182,7 @@ Json *side_from_argument(const Invocation *invocation, const char *argument, GEr
     if (!parts.is_path && !find_in_repository(&parts, error)) {
         return NULL;
     }
-    if (parts.variant) {
-        json_append_text(json_add_array(spec, "variants"), parts.variant);
-    }
+    set_variants(spec, invocation, &parts);
     const bool is_set = parts.is_path
                             ? set_path(spec, invocation, &parts, error)
                             : request_set_benchmark(spec, invocation, parts.subject, error);

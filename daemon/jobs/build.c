@@ -1,8 +1,11 @@
 #include "jobs/build.h"
 
 #include "base/files.h"
+#include "jobs/cmake.h"
 #include "jobs/compile.h"
 #include "jobs/devices.h"
+#include "jobs/libraries.h"
+#include "jobs/link.h"
 #include "jobs/locks.h"
 #include "jobs/recipe.h"
 
@@ -12,7 +15,7 @@ typedef struct {
     const Json *recipe;
     GPtrArray *commands[LANGUAGES]; /* made when a source needs them */
     char *identities[LANGUAGES];
-    GPtrArray *objects;
+    Link link;
     GString *code;
     Json *result;
 } Builder;
@@ -20,14 +23,6 @@ typedef struct {
 bool is_build_error(const GError *error)
 {
     return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
-}
-
-static void add_words(GPtrArray *command, const char *words)
-{
-    g_auto(GStrv) split = g_strsplit(words, " ", -1);
-    for (char **word = split; *word; word++) {
-        g_ptr_array_add(command, g_strdup(*word));
-    }
 }
 
 static void add_each(GPtrArray *command, const char *prefix, const Json *list)
@@ -48,29 +43,46 @@ static bool names_architecture(const Json *flags)
     return false;
 }
 
-/* For the CPU, the first GPU's, so that one build serves both. With no GPU, nvcc's default. */
-static void add_architecture(const Builder *builder, GPtrArray *command)
+/* For the CPU, the first GPU's, so that one build serves both. With no GPU, NULL: nvcc's default.
+ */
+static char *find_architecture(const Job *job)
 {
-    const Job *job = builder->job;
     g_autoptr(Json) device =
         job_is_on_gpu(job) ? json_object_get(job->device) : devices_find(NULL, NULL);
-    if (json_text_is(device, "kind", "gpu") &&
-        !names_architecture(json_get(builder->recipe, "nvccflags"))) {
-        g_ptr_array_add(command, g_strconcat("-arch=", json_text(device, "architecture"), NULL));
+    return json_text_is(device, "kind", "gpu") ? g_strdup(json_text(device, "architecture")) : NULL;
+}
+
+static void add_architecture(const Builder *builder, GPtrArray *command)
+{
+    g_autofree char *architecture = find_architecture(builder->job);
+    if (architecture && !names_architecture(json_get(builder->recipe, "nvccflags"))) {
+        g_ptr_array_add(command, g_strconcat("-arch=", architecture, NULL));
+    }
+}
+
+/* -dc is -rdc=true with -c, and so cannot go with the -M that lists the headers. */
+static void add_nvcc_flags(GPtrArray *command, const Json *flags)
+{
+    JSON_EACH (item, flags) {
+        const char *flag = json_object_get_string(item);
+        const bool is_dc = strcmp(flag, "-dc") == 0 || strcmp(flag, "--device-c") == 0;
+        const char *next = json_object_get_string(json_at(flags, item_index + 1));
+        const bool lacks_value = strcmp(flag, "-rdc") == 0 && (!next || *next == '-');
+        g_ptr_array_add(command, g_strdup(is_dc || lacks_value ? "-rdc=true" : flag));
     }
 }
 
 static void add_flags(const Builder *builder, Language language, GPtrArray *command)
 {
     if (language == LANGUAGE_CUDA) {
-        add_words(command, "-O3 -std=c++17 -lineinfo");
+        command_add_words(command, "-O3 -std=c++17 -lineinfo");
         add_architecture(builder, command);
-        add_words(command, "-Xcompiler -fPIC -Xptxas -v");
-        add_each(command, "", json_get(builder->recipe, "nvccflags"));
+        command_add_words(command, "-Xcompiler -fPIC -Xptxas -v");
+        add_nvcc_flags(command, json_get(builder->recipe, "nvccflags"));
     } else {
-        add_words(command, "-O3 -march=native -fPIC");
+        command_add_words(command, "-O3 -march=native -fPIC");
         if (language == LANGUAGE_CXX) {
-            add_words(command, "-std=c++17");
+            command_add_words(command, "-std=c++17");
         }
         add_each(command, "", json_get(builder->recipe, "cflags"));
     }
@@ -156,7 +168,7 @@ static bool add_source(Builder *builder, const char *file, Language language, GE
     if (!compiled) {
         return false;
     }
-    g_ptr_array_add(builder->objects, g_strdup(json_text(compiled, "object")));
+    g_ptr_array_add(builder->link.objects, g_strdup(json_text(compiled, "object")));
     json_merge(json_get(builder->result, "kernels"), json_get(compiled, "kernels"));
     g_string_append(builder->code, json_text_or(compiled, "code", ""));
     return true;
@@ -181,65 +193,72 @@ static bool add_sources(Builder *builder, const char *main_file, GError **error)
     return true;
 }
 
-static void add_library_directory(GPtrArray *command, const char *directory)
+static bool add_library(Builder *builder, const char *word, GError **error)
 {
-    g_ptr_array_add(command, g_strconcat("-L", directory, NULL));
-    add_words(command, "-Xlinker -rpath -Xlinker");
-    g_ptr_array_add(command, g_strdup(directory));
-}
-
-static void add_link_flags(const Builder *builder, GPtrArray *command)
-{
-    /* -Bsymbolic, or a function named like one of libc's, such as `step`, would become libc's. */
-    add_words(command, "-shared -Wl,--enable-new-dtags,-Bsymbolic");
-    g_ptr_array_extend(command, builder->objects, (GCopyFunc)(GCallback)g_strdup, NULL);
-    JSON_EACH (flag, json_get(builder->recipe, "ldflags")) {
-        const char *text = json_object_get_string(flag);
-        if (g_str_has_prefix(text, "-L") && text[2]) {
-            g_autofree char *directory = g_canonicalize_filename(text + 2, builder->directory);
-            add_library_directory(command, directory);
-        } else {
-            g_ptr_array_add(command, g_strdup(text));
-        }
+    g_autofree char *found = library_find(builder->directory, builder->recipe, word);
+    if (!found) {
+        g_ptr_array_add(builder->link.named_libraries, g_strdup(word));
+        return true;
     }
-    JSON_EACH (flag, json_get(builder->recipe, "cflags")) {
-        if (strcmp(json_object_get_string(flag), "-fopenmp") == 0) {
-            add_words(command, "-fopenmp");
-        }
-    }
-    add_each(command, "-l", json_get(builder->recipe, "libraries"));
-    if (builder->commands[LANGUAGE_CUDA]) {
-        add_each(command, "-l", json_get(builder->recipe, "gpulibraries"));
-    }
-    g_autofree char *toolkit = toolkit_library_directory("libcudart.so");
-    if (toolkit) {
-        add_library_directory(command, toolkit);
-    }
-    if (builder->commands[LANGUAGE_CUDA]) {
-        add_words(command, "-Wl,--no-as-needed -lcudart");
-    }
-    add_words(command, "-lm -pthread");
-}
-
-/* Linking is quick and always done, so that a changed static library cannot be missed. */
-static bool link_library(Builder *builder, GError **error)
-{
-    const bool is_plain_c = !builder->commands[LANGUAGE_CXX] && !builder->commands[LANGUAGE_CUDA];
-    g_autoptr(GPtrArray) command = toolchain_command(is_plain_c ? LANGUAGE_C : LANGUAGE_CXX, error);
-    if (!command) {
+    g_autofree char *path = g_canonicalize_filename(found, builder->directory);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                    "there is no library %s. One that git ignores is in no other revision: have it "
+                    "built there too, with `// warptrend: cmake = DIRECTORY TARGET`",
+                    found);
         return false;
     }
-    add_link_flags(builder, command);
-    g_autofree char *output = g_build_filename(builder->job->work_directory, "linked.so", NULL);
-    g_autofree char *log = run_compiler(builder->job, builder->directory, command,
-                                        (const char *const[]){"-o", output, NULL}, false, error);
-    g_autofree char *hash = log ? hash_file(output, error) : NULL;
-    if (!hash) {
+    /* The project's own will be built again, and a checkpoint must go on running this one. */
+    const bool is_copied = !g_path_is_absolute(found) && !g_str_has_suffix(path, ".a");
+    char *file = is_copied ? cache_copy_library(builder->job, path, error) : g_strdup(path);
+    if (file) {
+        g_ptr_array_add(builder->link.library_files, file);
+    }
+    return file != NULL;
+}
+
+static bool add_libraries(Builder *builder, const char *key, GError **error)
+{
+    JSON_EACH (word, json_get(builder->recipe, key)) {
+        if (!add_library(builder, json_object_get_string(word), error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_cmake_project(Builder *builder, GError **error)
+{
+    g_autofree char *architecture = find_architecture(builder->job);
+    const CmakeBuild project = {builder->directory, json_get(builder->recipe, "cmake"),
+                                architecture};
+    if (json_length(project.words) == 0) {
+        return true;
+    }
+    g_autoptr(Json) built = cmake_build(builder->job, &project, error);
+    JSON_EACH (library, json_get(built, "libraries")) {
+        g_ptr_array_add(builder->link.library_files, g_strdup(json_object_get_string(library)));
+    }
+    JSON_EACH (include, json_get(built, "includes")) {
+        json_append(json_get(builder->recipe, "includes"), json_object_get(include));
+    }
+    return built != NULL;
+}
+
+static bool link_all(Builder *builder, GError **error)
+{
+    Link *link = &builder->link;
+    link->has_cuda = builder->commands[LANGUAGE_CUDA] != NULL;
+    link->has_cxx = link->has_cuda || builder->commands[LANGUAGE_CXX];
+    if (!add_libraries(builder, "libraries", error) ||
+        (link->has_cuda && !add_libraries(builder, "gpulibraries", error))) {
         return false;
     }
-    job_log_output(builder->job, log);
-    g_autofree char *name = g_strconcat(hash, ".so", NULL);
-    g_autofree char *library = cache_adopt(builder->job, output, "libraries", name, error);
+    g_autoptr(GPtrArray) device_flags = g_ptr_array_new_with_free_func(g_free);
+    add_architecture(builder, device_flags);
+    add_each(device_flags, "", json_get(builder->recipe, "nvccflags"));
+    link->nvcc_flags = device_flags;
+    g_autofree char *library = link_benchmark(builder->job, link, error);
     json_set_text(builder->result, "library", library);
     return library != NULL;
 }
@@ -271,6 +290,8 @@ Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **er
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *main_file = g_path_get_basename(path);
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) library_files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) named_libraries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) code = g_string_new(NULL);
     g_autoptr(Json) result = json_object_new_object();
     json_add_object(result, "environment");
@@ -280,16 +301,18 @@ Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **er
         .job = job,
         .directory = directory,
         .recipe = recipe,
-        .objects = objects,
+        .link = {directory, recipe, objects, library_files, named_libraries, .nvcc_flags = NULL},
         .code = code,
         .result = result,
     };
-    const bool built = add_sources(&builder, main_file, error) && link_library(&builder, error);
+    const bool built = add_cmake_project(&builder, error) &&
+                       add_sources(&builder, main_file, error) && link_all(&builder, error);
     for (int language = 0; language < LANGUAGES; language++) {
         g_clear_pointer(&builder.commands[language], g_ptr_array_unref);
         g_free(builder.identities[language]);
     }
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, code->str, -1);
-    json_set_text(result, "code", code->len ? hash : NULL);
+    /* A library may hold kernels too, of which this knows nothing. */
+    json_set_text(result, "code", code->len && library_files->len == 0 ? hash : NULL);
     return built ? g_steal_pointer(&result) : NULL;
 }

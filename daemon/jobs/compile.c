@@ -55,6 +55,29 @@ char *cache_adopt(Job *job, const char *file, const char *kind, const char *name
     return g_steal_pointer(&path);
 }
 
+char *cache_copy_library(Job *job, const char *path, GError **error)
+{
+    g_autofree char *temporary = g_build_filename(job->work_directory, "library", NULL);
+    g_autoptr(GFile) from = g_file_new_for_path(path);
+    g_autoptr(GFile) to = g_file_new_for_path(temporary);
+    const GFileCopyFlags flags = G_FILE_COPY_OVERWRITE | G_FILE_COPY_TARGET_DEFAULT_PERMS;
+    if (!g_file_copy(from, to, flags, job->cancellable, NULL, NULL, error)) {
+        return NULL;
+    }
+    (void)utime(temporary, NULL); /* for retention */
+    g_autofree char *hash = hash_file(temporary, error);
+    g_autofree char *name = g_strconcat(hash, g_str_has_suffix(path, ".a") ? ".a" : ".so", NULL);
+    return hash ? cache_adopt(job, temporary, "libraries", name, error) : NULL;
+}
+
+void command_add_words(GPtrArray *command, const char *words)
+{
+    g_auto(GStrv) split = g_strsplit(words, " ", -1);
+    for (char **word = split; *word; word++) {
+        g_ptr_array_add(command, g_strdup(*word));
+    }
+}
+
 GPtrArray *parse_dependencies(const char *rule)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

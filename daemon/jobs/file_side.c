@@ -55,13 +55,8 @@ bool file_side_load(Side *side, const Json *build, const char *kept_in)
 
 bool side_has_variant_for(const Side *side, bool gpu)
 {
-    JSON_EACH (variant, json_get(side->catalog, "variants")) {
-        if (json_flag(variant, "gpu") == gpu &&
-            selection_matches(side->patterns, json_text(variant, "name"))) {
-            return true;
-        }
-    }
-    return false;
+    g_autoptr(Json) variants = selection_variants(side->catalog, gpu, side->patterns);
+    return json_length(variants) > 0;
 }
 
 static void add_units(Json *units, const Json *variant, const Json *cases)
@@ -86,7 +81,8 @@ static void add_units(Json *units, const Json *variant, const Json *cases)
 Json *file_side_units(Side *side, GError **error)
 {
     (void)error;
-    g_autoptr(Json) variants = selection_variants(side->job, side->catalog, side->patterns);
+    g_autoptr(Json) variants =
+        selection_variants(side->catalog, job_is_on_gpu(side->job), side->patterns);
     Json *units = json_object_new_array();
     JSON_EACH (variant, variants) {
         add_units(units, variant, json_get(side->defining->catalog, "cases"));

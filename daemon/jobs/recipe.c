@@ -3,10 +3,15 @@
 #include "base/files.h"
 
 const Field recipe_fields[] = {
-    {.name = "sources", .type = FIELD_NAMES},   {.name = "includes", .type = FIELD_NAMES},
-    {.name = "libraries", .type = FIELD_NAMES}, {.name = "gpulibraries", .type = FIELD_NAMES},
-    {.name = "cflags", .type = FIELD_NAMES},    {.name = "nvccflags", .type = FIELD_NAMES},
-    {.name = "ldflags", .type = FIELD_NAMES},   {0},
+    {.name = "sources", .type = FIELD_NAMES},
+    {.name = "includes", .type = FIELD_NAMES},
+    {.name = "libraries", .type = FIELD_NAMES},
+    {.name = "gpulibraries", .type = FIELD_NAMES},
+    {.name = "cflags", .type = FIELD_NAMES},
+    {.name = "nvccflags", .type = FIELD_NAMES},
+    {.name = "ldflags", .type = FIELD_NAMES},
+    {.name = "cmake", .type = FIELD_NAMES},
+    {0},
 };
 
 static bool read_directive(Json *recipe, const char *directive, GError **error)
@@ -17,7 +22,7 @@ static bool read_directive(Json *recipe, const char *directive, GError **error)
     if (!list || !g_utf8_validate(directive, -1, NULL)) {
         return fail(error, ERROR_INPUT,
                     "expected `// warptrend: NAME = WORDS`, where NAME is sources, includes, "
-                    "libraries, gpulibraries, cflags, nvccflags or ldflags");
+                    "libraries, gpulibraries, cmake, cflags, nvccflags or ldflags");
     }
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) split_error = NULL;

@@ -4,7 +4,8 @@
 
 #include "base/fields.h"
 
-/* "sources", "includes", "libraries", "cflags", "nvccflags" and "ldflags". */
+/* "sources", "includes", "libraries", "gpulibraries", "cmake", "cflags", "nvccflags" and "ldflags".
+ */
 extern const Field recipe_fields[];
 
 /* Each list, from the file's `// warptrend: NAME = WORDS` lines and then from `extra`. */

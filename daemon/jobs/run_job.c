@@ -82,7 +82,8 @@ static bool record_build_failure(Job *job, Json *document, const char *message, 
     JSON_EACH (series, json_get(known, "items")) {
         const Trial trial = {.c = series, .variant = json_text(series, "variant")};
         if (json_text_is(series, "method", method) &&
-            selection_matches(json_get(job->request, "variants"), trial.variant)) {
+            selection_matches_variant(json_get(job->request, "variants"), filter.benchmark,
+                                      trial.variant)) {
             json_append(results, tester_entry(job, &trial, outcome));
         }
     }
@@ -160,7 +161,7 @@ static size_t count_trials(const Json *variants, const Json *cases)
 
 static bool explain_nothing_to_run(Job *job, const Json *catalog, GError **error)
 {
-    g_autoptr(Json) usable = selection_variants(job, catalog, NULL);
+    g_autoptr(Json) usable = selection_variants(catalog, job_is_on_gpu(job), NULL);
     g_autofree char *name = source_accept(job->request, NULL);
     g_autofree char *names = selection_list_names(usable);
     const char *kind = job_is_on_gpu(job) ? "GPU" : "CPU";
@@ -191,7 +192,8 @@ static bool leaves_params_to_gpu(const Job *job)
 static bool measure(Job *job, Judge *judge, const Json *build, const Json *catalog, Json *document,
                     GError **error)
 {
-    g_autoptr(Json) variants = selection_variants(job, catalog, json_get(job->request, "variants"));
+    g_autoptr(Json) variants =
+        selection_variants(catalog, job_is_on_gpu(job), json_get(job->request, "variants"));
     if (json_length(variants) == 0) {
         return explain_nothing_to_run(job, catalog, error);
     }

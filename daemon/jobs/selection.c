@@ -87,12 +87,47 @@ bool selection_matches(const Json *patterns, const char *name)
     return json_length(patterns) == 0;
 }
 
-Json *selection_variants(const Job *job, const Json *catalog, const Json *patterns)
+static bool has_variant_named(const Json *variants, const char *name)
 {
+    JSON_EACH (variant, variants) {
+        if (json_text_is(variant, "name", name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool selection_matches_variant(const Json *patterns, const char *benchmark, const char *variant)
+{
+    g_autofree char *both = g_strjoin("/", benchmark, variant, NULL);
+    JSON_EACH (item, patterns) {
+        const char *pattern = json_object_get_string(item);
+        if (fnmatch(pattern, strchr(pattern, '/') ? both : variant, 0) == 0) {
+            return true;
+        }
+    }
+    return json_length(patterns) == 0;
+}
+
+static bool names_benchmark(const Json *patterns, const Json *variants, const char *benchmark)
+{
+    JSON_EACH (pattern, patterns) {
+        if (strcmp(json_object_get_string(pattern), benchmark) == 0) {
+            return !has_variant_named(variants, benchmark);
+        }
+    }
+    return false;
+}
+
+Json *selection_variants(const Json *catalog, bool on_gpu, const Json *patterns)
+{
+    const Json *variants = json_get(catalog, "variants");
     Json *chosen = json_object_new_array();
-    JSON_EACH (variant, json_get(catalog, "variants")) {
-        if (json_flag(variant, "gpu") == job_is_on_gpu(job) &&
-            selection_matches(patterns, json_text(variant, "name"))) {
+    JSON_EACH (variant, variants) {
+        const char *benchmark = json_text(variant, "benchmark");
+        if (json_flag(variant, "gpu") == on_gpu &&
+            (selection_matches_variant(patterns, benchmark, json_text(variant, "name")) ||
+             names_benchmark(patterns, variants, benchmark))) {
             json_append(chosen, json_object_get(variant));
         }
     }
@@ -101,9 +136,18 @@ Json *selection_variants(const Job *job, const Json *catalog, const Json *patter
 
 char *selection_list_names(const Json *variants)
 {
+    bool has_several_benchmarks = false;
+    JSON_EACH (variant, variants) {
+        has_several_benchmarks |=
+            !json_text_is(variant, "benchmark", json_text(json_at(variants, 0), "benchmark"));
+    }
     GString *names = g_string_new(NULL);
     JSON_EACH (variant, variants) {
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", json_text(variant, "name"));
+        g_string_append(names, names->len ? ", " : "");
+        if (has_several_benchmarks) {
+            g_string_append_printf(names, "%s/", json_text(variant, "benchmark"));
+        }
+        g_string_append(names, json_text(variant, "name"));
     }
     return g_string_free(names->len ? names : g_string_append(names, "none"), false);
 }

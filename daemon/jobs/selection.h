@@ -16,10 +16,14 @@ bool selection_check_params(const Json *request, const Json *axes, GError **erro
 /* Whether a name matches one of the glob patterns, or there are none. */
 bool selection_matches(const Json *patterns, const char *name);
 
-/* The catalog's variants for the job's kind of device that match the patterns. */
-Json *selection_variants(const Job *job, const Json *catalog, const Json *patterns);
+/* The same for a variant. A pattern with a slash is BENCHMARK/VARIANT. */
+bool selection_matches_variant(const Json *patterns, const char *benchmark, const char *variant);
 
-/* "a, b, c" */
+/* The catalog's variants for a kind of device that match the patterns. A benchmark's own name
+ * picks all of its variants, unless a variant has that name. */
+Json *selection_variants(const Json *catalog, bool on_gpu, const Json *patterns);
+
+/* "a, b, c", or "x/a, y/a" if they are of several benchmarks. */
 char *selection_list_names(const Json *variants);
 
 #endif

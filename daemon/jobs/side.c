@@ -231,7 +231,7 @@ bool side_has_units(const Side *side, GError **error)
         return fail(error, ERROR_INPUT, "no result of %s matches %s", label,
                     json_print(side->patterns));
     }
-    g_autoptr(Json) usable = selection_variants(side->job, side->catalog, NULL);
+    g_autoptr(Json) usable = selection_variants(side->catalog, job_is_on_gpu(side->job), NULL);
     g_autofree char *names = selection_list_names(usable);
     const char *kind = job_is_on_gpu(side->job) ? "GPU" : "CPU";
     return json_length(usable) == 0

@@ -1,6 +1,8 @@
 #include "jobs/snapshot.h"
 
 #include "base/files.h"
+#include "jobs/directory_snapshot.h"
+#include "jobs/libraries.h"
 #include "jobs/recipe.h"
 
 #include <errno.h>
@@ -111,7 +113,38 @@ static void add_flagged_directories(GPtrArray *directories, const char *director
     }
 }
 
-static GPtrArray *find_files(const char *path, const Json *recipe, GError **error)
+static void add_libraries(GPtrArray *paths, GHashTable *seen, const char *directory,
+                          const Json *recipe, const char *key)
+{
+    JSON_EACH (word, json_get(recipe, key)) {
+        g_autofree char *file = library_find(directory, recipe, json_object_get_string(word));
+        if (file) {
+            add_if_file(paths, seen, directory, file);
+        }
+    }
+}
+
+static bool add_cmake_project(GPtrArray *paths, GHashTable *seen, const char *directory,
+                              const Json *recipe, const char *data_directory, GError **error)
+{
+    const char *project = json_object_get_string(json_at(json_get(recipe, "cmake"), 0));
+    if (!project || g_path_is_absolute(project)) {
+        return true;
+    }
+    g_autofree char *root = g_canonicalize_filename(project, directory);
+    g_autoptr(Json) source = snapshot_directory(root, NULL, NULL, data_directory, error);
+    if (!source) {
+        return false;
+    }
+    json_object_object_foreach (json_get(source, "files"), name, file) {
+        (void)file;
+        add_if_file(paths, seen, root, name);
+    }
+    return true;
+}
+
+static GPtrArray *find_files(const char *path, const Json *recipe, const char *data_directory,
+                             GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
@@ -132,13 +165,18 @@ static GPtrArray *find_files(const char *path, const Json *recipe, GError **erro
             return NULL;
         }
     }
-    return g_steal_pointer(&paths);
+    add_libraries(paths, seen, directory, recipe, "libraries");
+    add_libraries(paths, seen, directory, recipe, "gpulibraries");
+    return add_cmake_project(paths, seen, directory, recipe, data_directory, error)
+               ? g_steal_pointer(&paths)
+               : NULL;
 }
 
-Json *snapshot_benchmark(const char *path, const Json *extra, char **root, GError **error)
+Json *snapshot_benchmark(const char *path, const Json *extra, const char *data_directory,
+                         GError **error)
 {
     g_autoptr(Json) recipe = recipe_read(path, extra, error);
-    g_autoptr(GPtrArray) paths = recipe ? find_files(path, recipe, error) : NULL;
+    g_autoptr(GPtrArray) paths = recipe ? find_files(path, recipe, data_directory, error) : NULL;
     if (!paths) {
         return NULL;
     }
@@ -160,9 +198,6 @@ Json *snapshot_benchmark(const char *path, const Json *extra, char **root, GErro
         if (!snapshot_add(files, name, paths->pdata[i], &size, error)) {
             return NULL;
         }
-    }
-    if (root) {
-        *root = g_steal_pointer(&top);
     }
     return g_steal_pointer(&snapshot);
 }

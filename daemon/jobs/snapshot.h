@@ -10,10 +10,11 @@
 enum { MAX_SNAPSHOT_FILES = 20000, MAX_SNAPSHOT_SIZE = 16 << 20 };
 
 /*
- * A benchmark file, its sources, and what they include by a relative path. `extra` adds to its
- * recipe. `root`, if not NULL, is set to the directory at which the paths start.
+ * A benchmark file, and the sources, headers, libraries and CMake project that it reaches by
+ * relative paths. `extra` adds to its recipe.
  */
-Json *snapshot_benchmark(const char *path, const Json *extra, char **root, GError **error);
+Json *snapshot_benchmark(const char *path, const Json *extra, const char *data_directory,
+                         GError **error);
 
 /* Adds the file at `path` under `name`, and counts it against the limits in `size`. */
 bool snapshot_add(Json *files, const char *name, const char *path, size_t *size, GError **error);

@@ -133,6 +133,20 @@ static Json *measure(Side *side, GError **error)
     return results;
 }
 
+/* As patterns. A file may have other benchmarks, which the campaign has left out. */
+static Json *every_variant_of(const Side *baseline)
+{
+    Json *patterns = json_object_new_array();
+    const char *last = "";
+    JSON_EACH (unit, baseline->command ? NULL : baseline->units) {
+        if (!json_text_is(unit, "benchmark", last)) {
+            last = json_text(unit, "benchmark");
+            json_append_format(patterns, "%s/*", last);
+        }
+    }
+    return patterns;
+}
+
 /* With none named, a GPU file's reference is the best of its CPU variants. */
 static bool measure_reference(const Side *baseline, int64_t checkpoint, Json *campaign,
                               GError **error)
@@ -148,7 +162,7 @@ static bool measure_reference(const Side *baseline, int64_t checkpoint, Json *ca
     json_set_text(spec, "label", "the CPU reference");
     json_set(spec, "variants",
              json_get(request, "reference") ? json_clone(json_get(request, "reference"))
-                                            : json_object_new_array());
+                                            : every_variant_of(baseline));
     if (own_run) {
         json_set_text(json_add_object(spec, "command"), "run", own_run);
     }

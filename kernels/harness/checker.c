@@ -87,6 +87,7 @@ static bool element_matches(const Output *output, size_t index, double got, doub
 typedef struct {
     Difference difference;
     size_t first_bad;
+    size_t unwritten_zeros; /* never written, where the reference has left its initial zero */
     /* About the values so small that the absolute tolerance would let a zero stand for them: */
     double rounding_noise; /* the largest error among those that are not zeroed */
     size_t zeroed;
@@ -101,6 +102,7 @@ static void survey_mismatch(const Output *output, Survey *survey, size_t index, 
         survey->first_bad = index;
     }
     difference->unwritten += is_poison(output, index);
+    survey->unwritten_zeros += want == 0 && is_poison(output, index);
     const double error = fabs(got - want);
     if (!isfinite(error)) {
         difference->max_error = difference->max_relative = NAN;
@@ -183,7 +185,15 @@ static void report(const Output *output, const Survey *survey, Outcome *outcome)
 
     /* Rounding to a type with 8 bits of precision stays within a few percent. */
     const bool has_lower_type = output->type == WT_F32 || output->type == WT_F64;
-    if (difference->unwritten == difference->differing) {
+    const bool is_partly_written =
+        difference->unwritten > 0 && difference->unwritten < output->count;
+    if (is_partly_written && survey->unwritten_zeros == difference->unwritten) {
+        explain(outcome,
+                ": the variant writes only part of %s, and the reference has zeros in the rest. "
+                "If that part is all that counts, as in a causal triangle, declare %s with "
+                "WT_INOUT, so that the rest keeps its values on both sides",
+                output->name, output->name);
+    } else if (difference->unwritten == difference->differing) {
         explain(outcome, ": never written, or read before being written");
     } else if (survey->zeroed == difference->differing &&
                value_at(output->type, output->got, index) == 0) {

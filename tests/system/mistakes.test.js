@@ -116,3 +116,21 @@ test('a reference that crashes is not blamed on the variant', async (t) => {
   assert.equal(code, 6);
   assertStatus(of.plain, 'crashed', /^the reference or generator failed: killed by signal/);
 });
+
+test('an output that is written only in part, on purpose, is told of WT_INOUT', async (t) => {
+  const sandbox = new Sandbox(t);
+  const triangle = (role) => `#include "warptrend.h"
+struct causal { const float *x; float *y; };
+WT_BENCHMARK(causal) { WT_INPUT(x, 16); ${role}(y, 16); }
+static void lower(struct causal *p) { for (int i = 0; i < 16; i++) if (i % 4 <= i / 4) p->y[i] = p->x[i]; }
+WT_REFERENCE(causal) { lower(p); }
+WT_CPU_VARIANT(causal, same) { lower(p); }
+`;
+  const { of } = await runSource(sandbox, triangle('WT_OUTPUT'));
+  assertStatus(
+    of.same,
+    'wrong',
+    /6 of 16 differ: .*writes only part of y.*declare y with WT_INOUT/,
+  );
+  assertStatus((await runSource(sandbox, triangle('WT_INOUT'))).of.same, 'ok');
+});

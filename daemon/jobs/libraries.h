@@ -1,0 +1,16 @@
+/* The library files that a benchmark's recipe names, as opposed to those that the linker finds. */
+#ifndef WARPTREND_JOBS_LIBRARIES_H
+#define WARPTREND_JOBS_LIBRARIES_H
+
+#include "base/base.h"
+
+/* Whether a word of "libraries" is the path of a file, and not a name for -l. */
+bool library_is_path(const char *word);
+
+/*
+ * The file that a word of "libraries" means: itself, or what one of the recipe's -L directories has
+ * under that name. A relative answer starts at `directory`. NULL leaves it to the linker.
+ */
+char *library_find(const char *directory, const Json *recipe, const char *word);
+
+#endif
