@@ -17,8 +17,7 @@
 
 int InitializeInjection(void);
 
-/* Making a context takes far longer than this. */
-enum { LOOK_MILLISECONDS = 10, MAX_DEVICES = 64 };
+enum { MAX_DEVICES = 64, MAX_LOOK_MILLISECONDS = 20 };
 
 static pid_t owner;
 
@@ -82,20 +81,31 @@ static void report_contexts(void)
     looks_for_contexts &= !are_all_reported;
 }
 
+/* A process may leave by _exit soon after making its context, so a young one is asked often. */
+static uint64_t milliseconds_until_look(uint64_t age)
+{
+    const uint64_t pause = 1 + age / 200;
+    return pause < MAX_LOOK_MILLISECONDS ? pause : MAX_LOOK_MILLISECONDS;
+}
+
 /* CUPTI itself hands over only full buffers, and a process that is killed would lose the rest. */
 static void *accompany(void *unused)
 {
     probe_ignore_calls_of_this_thread();
-    for (unsigned elapsed = 0, pause = LOOK_MILLISECONDS; pause > 0;) {
-        usleep(pause * 1000);
-        elapsed += pause;
+    uint64_t age = 0;
+    uint64_t last_flush = 0;
+    for (uint64_t pause = milliseconds_until_look(age); pause > 0;) {
+        usleep((useconds_t)pause * 1000);
+        age += pause;
         pthread_mutex_lock(&lock);
         report_contexts();
-        if (collector && elapsed >= SPOOL_FLUSH_MILLISECONDS) {
+        if (collector && age - last_flush >= SPOOL_FLUSH_MILLISECONDS) {
             note_problem(collector->flush(spool_is_ending() ? FLUSH_ALL : FLUSH_FINISHED));
-            elapsed = 0;
+            last_flush = age;
         }
-        if (!looks_for_contexts) {
+        if (looks_for_contexts) {
+            pause = milliseconds_until_look(age);
+        } else {
             pause = collector ? SPOOL_FLUSH_MILLISECONDS : 0;
         }
         pthread_mutex_unlock(&lock);

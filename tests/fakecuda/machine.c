@@ -138,6 +138,26 @@ void join_tenants(int gpu)
     close(mark);
 }
 
+static bool open_working_mark(unsigned pid, int flags)
+{
+    char name[64];
+    snprintf(name, sizeof name, "working.%u", pid);
+    const int file = open_state(name, flags);
+    return file >= 0 && close(file) == 0;
+}
+
+void mark_working(void)
+{
+    static bool is_marked;
+    require(is_marked || open_working_mark((unsigned)getpid(), O_WRONLY | O_CREAT), "note work");
+    is_marked = true;
+}
+
+bool is_working(unsigned pid)
+{
+    return open_working_mark(pid, O_RDONLY);
+}
+
 bool was_joined_within(int gpu, long milliseconds)
 {
     char name[64];

@@ -33,6 +33,10 @@ void join_tenants(int gpu);
 /* Stores up to `capacity` process ids, and returns how many it stored. */
 size_t list_tenants(int gpu, unsigned *pids, size_t capacity);
 
+/* A process shows load from its first kernel on. */
+void mark_working(void);
+bool is_working(unsigned pid);
+
 /* Whether a process has made a context on the GPU within so many milliseconds. */
 bool was_joined_within(int gpu, long milliseconds);
 

@@ -3,12 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report.h"
+#include "ncu.h"
 #include "suite.h"
 
 #define NCU_RELATIVE_LIMIT 0.01
 #define NCU_ABSOLUTE_LIMIT_NS 500
-#define NCU_METRIC "gpu__time_duration.sum"
 
 #define FRESH_PROCESSES 10
 #define SPREAD_LIMIT 0.005
@@ -30,68 +29,12 @@ static double stream_median(const struct product *product, const char *variant, 
     return number_of(expect_result(ended, variant, "ok", detail), "value");
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* Rows of ncu's CSV end in `"METRIC","UNIT","1,234"`. Returns NaN when there are none. */
-static double median_of_ncu_log(const char *log)
-{
-    g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(double));
-    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        const char *metric = strstr(*line, "\"" NCU_METRIC "\",");
-        g_auto(GStrv) cells = g_strsplit(metric ? metric : "", "\",\"", -1);
-        if (g_strv_length(cells) >= 3) {
-            g_autoptr(GString) digits = g_string_new(cells[2]);
-            g_string_replace(digits, ",", "", 0);
-            const double duration = g_ascii_strtod(digits->str, NULL);
-            g_array_append_val(durations, duration);
-        }
-    }
-
-    g_array_sort(durations, compare_doubles);
-    return durations->len ? g_array_index(durations, double, durations->len / 2) : NAN;
-}
-
 static enum verdict agrees_with_ncu(const struct product *product, const char *variant,
                                     GString *detail)
 {
-    g_autofree char *ncu = find_tool("ncu");
-    if (!ncu) {
-        g_string_append(detail, "not measured: ncu is not installed");
-        return UNAVAILABLE;
-    }
-    const double ours = stream_median(product, variant, detail);
-
-    /* ncu holds CUPTI, so the worker under it uses events, and its own result is ignored. */
-    g_autofree char *path = g_build_filename(product->data, "ncu.csv", NULL);
-    g_autoptr(outcome) ended =
-        product_run(product,
-                    WORDS(ncu, "--clock-control", "none", "--target-processes", "all",
-                          "--kernel-name", "stream_scale", "--launch-count", "15", "--metrics",
-                          NCU_METRIC, "--print-units", "base", "--csv", "--log-file", path),
-                    "stream.cu", WORDS("--param", stream_size(product), "--timer", "events"));
-
-    g_autofree char *log = NULL;
-    const bool has_log = g_file_get_contents(path, &log, NULL, NULL);
-    if (has_log && strstr(log, "ERR_NVGPUCTRPERM")) {
-        g_string_append(detail, "not measured: this user may not read the GPU's counters");
-        return UNAVAILABLE;
-    }
-    const double theirs = has_log ? median_of_ncu_log(log) : NAN;
-    if (isnan(theirs)) {
-        g_string_append_printf(detail, "no durations in %s; ", path);
-        describe_failure(ended, detail);
-        return FAIL;
-    }
-
-    g_string_append_printf(detail, "%.2f µs, and %.2f µs by ncu", ours / 1000, theirs / 1000);
-    const double limit = fmax(NCU_RELATIVE_LIMIT * theirs, NCU_ABSOLUTE_LIMIT_NS);
-    return fabs(ours - theirs) <= limit ? PASS : FAIL;
+    (void)variant;
+    return ncu_agrees(product, stream_size(product), NCU_RELATIVE_LIMIT, NCU_ABSOLUTE_LIMIT_NS,
+                      detail);
 }
 
 static enum verdict repeats_across_processes(const struct product *product, const char *variant,
@@ -149,20 +92,21 @@ static enum verdict cases_are_quick(const struct product *product, const char *v
 }
 
 static const struct check TARGETS[] = {
-    {"Within 1% or 0.5 µs of ncu", agrees_with_ncu, "scale"},
-    {"Medians of ten fresh processes within 0.5%", repeats_across_processes, "scale"},
-    {"At most 0.5 s a case after start-up", cases_are_quick, "plain"},
-    {"sum within 3% of CUB", keeps_up_with_library, "sum cub 1.03 n=67108864"},
-    {"filter within 3% of CUB", keeps_up_with_library, "filter cub 1.03 n=16777216"},
-    {"spmv within 10% of cuSPARSE", keeps_up_with_library,
+    {"ncu", "Within 1% or 0.5 µs of ncu", agrees_with_ncu, "scale"},
+    {"repeatability", "Medians of ten fresh processes within 0.5%", repeats_across_processes,
+     "scale"},
+    {"speed", "At most 0.5 s a case after start-up", cases_are_quick, "plain"},
+    {"sum", "sum within 3% of CUB", keeps_up_with_library, "sum cub 1.03 n=67108864"},
+    {"filter", "filter within 3% of CUB", keeps_up_with_library, "filter cub 1.03 n=16777216"},
+    {"spmv", "spmv within 10% of cuSPARSE", keeps_up_with_library,
      "spmv cusparse 1.1 n=1048576 per_row=32 skew=none"},
-    {"l2_batch at 85% of the ceiling", nears_the_ceiling, "l2_batch"},
-    {"stencil at 85% of the ceiling", nears_the_ceiling, "stencil"},
+    {"l2_batch", "l2_batch at 85% of the ceiling", nears_the_ceiling, "l2_batch"},
+    {"stencil", "stencil at 85% of the ceiling", nears_the_ceiling, "stencil"},
 };
 
 int main(int argc, char **argv)
 {
-    const int code =
-        report_main(argc, argv, "warptrend GPU targets", TARGETS, G_N_ELEMENTS(TARGETS));
+    const struct table table = {"warptrend GPU targets", TARGETS, G_N_ELEMENTS(TARGETS), false};
+    const int code = report_main(argc, argv, &table);
     return code == EXIT_NO_GPU ? EXIT_SUCCESS : code;
 }

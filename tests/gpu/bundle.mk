@@ -3,6 +3,7 @@
 # make gpu-check   writes build/gpu-check.md
 # make bench-gpu   writes build/gpu-bench.md
 #
+# ONLY='gate flush' keeps to the checks with those names.
 # Add CUDA_HOME=DIR unless the toolkit's nvcc is on the path or under /usr/local/cuda.
 
 BUILD := build

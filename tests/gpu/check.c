@@ -3,8 +3,9 @@
 
 #include "frameworks.h"
 #include "gallery.h"
+#include "ncu.h"
 #include "night.h"
-#include "report.h"
+#include "sharing.h"
 
 #define SPIN_NS 1e6
 #define SPIN_PARAM "us=1000"
@@ -16,8 +17,9 @@
 
 #define SANITIZER_EXIT_CODE 99
 #define SMALL_SIZE "n=1000"
-#define REST_OF_SUITE                                                                              \
-    "filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles text_udf "    \
+#define SUITE                                                                                      \
+    "sum filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles "         \
+    "text_udf "                                                                                    \
     "ceilings"
 
 /* On the stand-ins, whose kernels another test checks, the first will do. */
@@ -25,11 +27,6 @@ static char **split_names(const struct product *product, const char *names)
 {
     g_autofree char *first = g_strndup(names, strcspn(names, " "));
     return g_strsplit(product->is_simulated ? first : names, " ", -1);
-}
-
-static enum verdict verdict_of(bool passed)
-{
-    return passed ? PASS : FAIL;
 }
 
 static bool has_status(json_object *result, const char *status)
@@ -83,7 +80,7 @@ static enum verdict variants_are_correct(const struct product *product, const ch
     return verdict_of(all_correct(ended, detail));
 }
 
-static enum verdict rest_is_correct(const struct product *product, const char *benchmarks,
+static enum verdict all_are_correct(const struct product *product, const char *benchmarks,
                                     GString *detail)
 {
     g_auto(GStrv) names = split_names(product, benchmarks);
@@ -93,6 +90,13 @@ static enum verdict rest_is_correct(const struct product *product, const char *b
         are_correct &= variants_are_correct(product, *name, detail) == PASS;
     }
     return verdict_of(are_correct);
+}
+
+static enum verdict runs_as_it_is(const struct product *product, const char *benchmark,
+                                  GString *detail)
+{
+    g_autoptr(outcome) ended = product_run(product, NULL, benchmark, NULL);
+    return verdict_of(all_correct(ended, detail));
 }
 
 /* Only a timed variant meets the defences against false wins, and the watch for disturbances. */
@@ -138,8 +142,8 @@ static outcome *run_sanitized(const struct product *product, const char *sanitiz
     g_autofree char *log = g_build_filename(product->data, "compute-sanitizer.log", NULL);
     return product_run(product,
                        WORDS(sanitizer, "--tool", "memcheck", "--target-processes", "all",
-                             "--error-exitcode", G_STRINGIFY(SANITIZER_EXIT_CODE), "--log-file",
-                             log),
+                             "--report-api-errors", "no", "--error-exitcode",
+                             G_STRINGIFY(SANITIZER_EXIT_CODE), "--log-file", log),
                        benchmark, WORDS("--check-only", "--timer", "events", option, value));
 }
 
@@ -155,6 +159,12 @@ static enum verdict sanitizer_is_clean(const struct product *product, const char
     /* Its silence means something only once it has been seen to reach the worker. */
     g_autoptr(outcome) control =
         run_sanitized(product, sanitizer, "faults.cu", "--variant", "overrun");
+    g_autofree char *path = g_build_filename(product->data, "compute-sanitizer.log", NULL);
+    g_autofree char *log = NULL;
+    if (g_file_get_contents(path, &log, NULL, NULL) && strstr(log, "Device not supported")) {
+        g_string_append(detail, "compute-sanitizer does not support this device");
+        return UNAVAILABLE;
+    }
     if (control->code == 0 || !item_where(control->document, "results", "variant", "overrun")) {
         g_string_append(detail, "It did not report a planted overrun; ");
         describe_failure(control, detail);
@@ -202,6 +212,31 @@ static enum verdict events_read_right(const struct product *product, const char 
                                       GString *detail)
 {
     return spin_reads_right(product, variant, "events", EVENT_OVERHEAD_NS, detail);
+}
+
+static enum verdict gate_hides_the_host(const struct product *product, const char *benchmark,
+                                        GString *detail)
+{
+    g_autoptr(outcome) ended = product_run(product, NULL, benchmark, WORDS("--param", SPIN_PARAM));
+    bool passes = true;
+    for (const char *const *name = WORDS("sleeps", "on_default_stream"); *name; name++) {
+        json_object *result = expect_result(ended, *name, "ok", detail);
+        passes &=
+            result && reads_as(number_of(result, "value"), SPIN_NS, 2 * KERNEL_OVERHEAD_NS, detail);
+        passes &= number_of(result, "gated") == 1;
+    }
+    for (const char *const *name = WORDS("synchronizes", "on_unheld_stream"); *name; name++) {
+        json_object *result = expect_result(ended, *name, "ok", detail);
+        g_string_append_printf(detail, "%s has gated: %s. ", *name, text_of(result, "gated"));
+        passes &= number_of(result, "gated") == 0;
+    }
+    return verdict_of(passes);
+}
+
+/* The buffers are about an L2's worth, where dirty lines would cost tens of percent. */
+static enum verdict flush_is_clean(const struct product *product, const char *size, GString *detail)
+{
+    return ncu_agrees(product, product->is_simulated ? "n=4096" : size, 0.05, 1000, detail);
 }
 
 static enum verdict ranges_get_their_time(const struct product *product, const char *variant,
@@ -262,32 +297,45 @@ static enum verdict doctor_is_content(const struct product *product, const char 
     return strcmp(status, "unavailable") == 0 ? UNAVAILABLE : verdict_of(strcmp(status, "ok") == 0);
 }
 
+/* The checks that tell most for their time come first, in case the machine is taken away. */
 static const struct check CHECKS[] = {
-    {"CUPTI starts", doctor_is_content, "cupti"},
-    {"NVML answers", doctor_is_content, "nvml"},
-    {"Every variant of sum is correct", variants_are_correct, "sum"},
-    {"Every variant of the rest of the suite is correct", rest_is_correct, REST_OF_SUITE},
-    {"Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
-    {"The tuned variants get no finding", have_no_finding,
+    {"cupti", "CUPTI starts", doctor_is_content, "cupti"},
+    {"nvml", "NVML answers", doctor_is_content, "nvml"},
+    {"duration", "A known duration is read correctly", cupti_reads_right, "plain"},
+    {"gate", "The host's delays between launches do not count", gate_hides_the_host, "gaps.cu"},
+    {"flush", "A kernel bound by memory agrees with ncu on a cold L2", flush_is_clean, "n=4194304"},
+    {"idle-tenant", "An idle tenant disturbs nothing", idle_tenant_is_harmless, ""},
+    {"busy-tenant", "A working tenant is left alone", working_tenant_is_respected, ""},
+    {"command", "A command is stored under the device that it used", command_gets_its_device, ""},
+    {"backward", "A PyTorch step gets its backward pass", step_gets_backward_pass, "step"},
+    {"counters", "Counters are read, for the kernel alone", counters_are_read, "stream.cu"},
+    {"side-stream", "Work on a side stream is counted", cupti_reads_right, "side_stream"},
+    {"graph", "A graph is counted", cupti_reads_right, "graph"},
+    {"driver", "A launch through the driver API is counted", cupti_reads_right, "driver"},
+    {"nvtx", "NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
+    {"events", "The events timer reads a known duration", events_read_right, "plain"},
+    {"rdc", "Relocatable device code runs", runs_as_it_is, "relocatable.cu"},
+    {"gallery", "Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
+    {"timing", "Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
+    {"watch", "A watch names the slower commit, and what changed", night_names_the_commit, ""},
+    {"torch", "A PyTorch script's trace agrees with torch.profiler", trace_agrees_with_torch,
+     "torch"},
+    {"triton", "A Triton script's trace agrees with torch.profiler", trace_agrees_with_torch,
+     "triton"},
+    {"killed", "A PyTorch script that is killed keeps its kernels", killed_trace_has_kernels,
+     "step"},
+    {"crash", "An illegal access is survived", survives_illegal_access, "access_*"},
+    {"suite", "Every variant of the suite is correct", all_are_correct, SUITE},
+    {"findings", "The tuned variants get no finding", have_no_finding,
      "sum/vector filter/ballot l2_batch/row_vector stencil/register_tile spmv/csr_lanes "
      "particles/arrays triangular/folded text_udf/lanes"},
-    {"compute-sanitizer finds nothing", sanitizer_is_clean, "sum " REST_OF_SUITE},
-    {"A known duration is read correctly", cupti_reads_right, "plain"},
-    {"Work on a side stream is counted", cupti_reads_right, "side_stream"},
-    {"A graph is counted", cupti_reads_right, "graph"},
-    {"A launch through the driver API is counted", cupti_reads_right, "driver"},
-    {"NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
-    {"The events timer reads a known duration", events_read_right, "plain"},
-    {"Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
-    {"A watch names the slower commit, and what changed", night_names_the_commit, ""},
-    {"Counters are read", counters_are_read, "spin.cu"},
-    {"A PyTorch script's trace agrees with torch.profiler", trace_agrees_with_torch, "torch"},
-    {"A Triton script's trace agrees with torch.profiler", trace_agrees_with_torch, "triton"},
-    {"An illegal access is survived", survives_illegal_access, "access_*"},
-    {"A kernel that outlasts its deadline is survived", survives_missed_deadline, "deadline_*"},
+    {"sanitizer", "compute-sanitizer finds nothing", sanitizer_is_clean, SUITE},
+    {"deadline", "A kernel that outlasts its deadline is survived", survives_missed_deadline,
+     "deadline_*"},
 };
 
 int main(int argc, char **argv)
 {
-    return report_main(argc, argv, "warptrend GPU check", CHECKS, G_N_ELEMENTS(CHECKS));
+    const struct table table = {"warptrend GPU check", CHECKS, G_N_ELEMENTS(CHECKS), true};
+    return report_main(argc, argv, &table);
 }

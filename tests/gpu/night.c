@@ -34,14 +34,14 @@ static bool commit(const struct product *product, const char *directory, int num
 }
 
 /* Answers the first regression after the night. */
-static outcome *run_night(const struct product *product, GString *detail)
+static outcome *run_night(const struct product *product, const char *name, GString *detail)
 {
-    g_autoptr(outcome) night = product_command(product, NULL, WORDS("watch", "run", "nightly"));
+    g_autoptr(outcome) night = product_command(product, NULL, WORDS("watch", "run", name));
     if (night->code != 0) {
         describe_failure(night, detail);
     }
     g_autoptr(outcome) listed =
-        product_command(product, NULL, WORDS("regressions", "--all", "--project", "nightly"));
+        product_command(product, NULL, WORDS("regressions", "--all", "--project", name));
     const size_t count = length_of(listed->document, "items");
     const char *id = count == 1 ? text_of(item_of(listed->document, "items", 0), "id") : "0";
     return product_command(product, NULL, WORDS("regressions", id));
@@ -51,7 +51,9 @@ enum verdict night_names_the_commit(const struct product *product, const char *u
                                     GString *detail)
 {
     (void)unused;
-    g_autofree char *directory = g_build_filename(product->data, "nightly", NULL);
+    /* Its own, because the data directory holds the watches of earlier checks. */
+    g_autofree char *name = g_strdup_printf("nightly-%" G_GINT64_FORMAT, g_get_real_time());
+    g_autofree char *directory = g_build_filename(product->data, name, NULL);
     if (g_mkdir_with_parents(directory, 0700) != 0 || !git(directory, "init -q -b main") ||
         !commit(product, directory, 0)) {
         g_string_append(detail, "git is needed.");
@@ -61,14 +63,14 @@ enum verdict night_names_the_commit(const struct product *product, const char *u
         product_command(product, NULL,
                         WORDS("watch", "add", directory, "nightly.cu", "--device", "0", "--repeat",
                               "1", "--threshold", product->is_simulated ? "40%" : "1%")));
-    outcome_free(run_night(product, detail));
+    outcome_free(run_night(product, name, detail));
     bool is_committed = true;
     for (int number = 1; number < FIX; number++) {
         is_committed &= commit(product, directory, number);
     }
-    g_autoptr(outcome) found = run_night(product, detail);
+    g_autoptr(outcome) found = run_night(product, name, detail);
     is_committed &= commit(product, directory, FIX);
-    g_autoptr(outcome) closed = run_night(product, detail);
+    g_autoptr(outcome) closed = run_night(product, name, detail);
     const char *lines = text_of(found->document, "lines");
     g_string_append_printf(detail, "%s; blamed \"%s\"; then %s.", text_of(found->document, "title"),
                            text_of(found->document, "subject"), text_of(closed->document, "state"));

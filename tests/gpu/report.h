@@ -7,15 +7,28 @@
 enum verdict { PASS, FAIL, UNAVAILABLE };
 
 struct check {
+    const char *name; /* one word, by which ONLY= picks it */
     const char *title;
     /* Appends what it saw to `detail`. `subject` lets several rows share a function. */
     enum verdict (*run)(const struct product *product, const char *subject, GString *detail);
     const char *subject;
 };
 
-/* The whole of a program `NAME WARPTREND BENCHMARKS REPORT`. Returns its exit code: 0 when no check
- * failed, 1 when one did, 2 for bad usage, and EXIT_NO_GPU. */
-int report_main(int argc, char **argv, const char *title, const struct check *checks, size_t count);
+struct table {
+    const char *title;
+    const struct check *checks;
+    size_t count;
+    bool captures; /* keeps what CUPTI and NVML said, in gpu-capture beside the report */
+};
+
+/* The whole of a program `NAME WARPTREND BENCHMARKS REPORT [CHECK...]`. Returns its exit code: 0
+ * when no check failed, 1 when one did, 2 for bad usage, and EXIT_NO_GPU. */
+int report_main(int argc, char **argv, const struct table *table);
+
+static inline enum verdict verdict_of(bool passed)
+{
+    return passed ? PASS : FAIL;
+}
 
 #define EXIT_NO_GPU 3
 

@@ -7,12 +7,14 @@ BUNDLE ?= $(BUILD)/gpu-bundle
 $(call objects,$(GPU_CHECK_SOURCES)): INCLUDES = $(call package_cppflags,$(GPU_CHECK_PACKAGES))
 
 $(BUILD)/gpu-check $(BUILD)/gpu-bench: $(BUILD)/gpu-%: $(BUILD)/obj/tests/gpu/%.o \
-		$(call objects,tests/gpu/product.c tests/gpu/report.c)
+		$(call objects,$(addprefix tests/gpu/,product.c report.c captures.c ncu.c))
 	@echo "LINK $@"
 	@$(LINK) $^ $(shell pkg-config --libs $(GPU_CHECK_PACKAGES)) -lm -o $@
 
-$(BUILD)/gpu-check: $(call objects,tests/gpu/gallery.c tests/gpu/night.c tests/gpu/frameworks.c)
+$(BUILD)/gpu-check: $(call objects,$(addprefix tests/gpu/,gallery.c night.c frameworks.c sharing.c))
 $(BUILD)/gpu-bench: $(call objects,tests/gpu/suite.c)
+
+$(call lint_stamps,tests/gpu/benchmarks/relocatable.cu): LINT_FLAGS += -rdc=true
 
 .PHONY: gpu-programs gpu-bundle pack-gpu-bundle
 gpu-programs: all $(BUILD)/gpu-check $(BUILD)/gpu-bench

@@ -1,11 +1,11 @@
 // `make gpu-check` and its bundle, run against the stand-ins so that their logic is exercised.
 import assert from 'node:assert/strict';
-import { readFileSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { gpuBenchmark, GpuSandbox } from '../support/gpu.js';
-import { build, needsToolkit, program, root } from '../support/harness.js';
+import { build, eventually, needsToolkit, program, root } from '../support/harness.js';
 
 const WITHOUT_OUTER_MAKE = { MAKEFLAGS: undefined, MAKELEVEL: undefined };
 
@@ -18,7 +18,7 @@ shift 2
 const SANITIZER = `${TOOL}ASAN_OPTIONS="$ASAN_OPTIONS:log_path=$log" exec "$@"\n`;
 const NCU = `${TOOL}echo '"0","stream_scale","gpu__time_duration.sum","ns","'"$NCU_SAYS"'"' > "$log"\n`;
 
-const expected = (title, verdict) => (title.includes('torch.profiler') ? 'unavailable' : verdict);
+const expected = (title, verdict) => (/PyTorch|Triton/.test(title) ? 'unavailable' : verdict);
 
 function sandboxWithTools(t, tools) {
   const box = new GpuSandbox(t, WITHOUT_OUTER_MAKE);
@@ -29,23 +29,29 @@ function sandboxWithTools(t, tools) {
   return box;
 }
 
-/** The report's text, and its rows as `[title, verdict, detail]`. */
+/** The report's text, and its rows as `[title, verdict, detail]`, and their names. */
 function readReport(path) {
   const text = readFileSync(path, 'utf8');
   const rows = text.split('\n').filter((line) => line.startsWith('| '));
-  return { text, rows: rows.slice(1).map((row) => row.slice(2, -2).split(' | ')) };
+  const cells = rows.slice(1).map((row) => row.slice(2, -2).split(' | '));
+  return { text, rows: cells.map((row) => row.slice(1)), names: cells.map(([name]) => name) };
 }
 
-async function runProgram(box, name, env) {
+async function runProgram(box, name, env, checks = []) {
   const report = join(box.dir, 'report.md');
-  const outcome = await box.command(join(build, name), [program, gpuBenchmark(''), report], {
-    env,
-  });
+  const outcome = await box.command(
+    join(build, name),
+    [program, gpuBenchmark(''), report, ...checks],
+    {
+      env,
+    },
+  );
   return { ...outcome, ...readReport(report) };
 }
 
 test('a moved bundle passes, and says it was simulated', { skip: needsToolkit }, async (t) => {
-  const box = sandboxWithTools(t, { 'compute-sanitizer': SANITIZER });
+  const box = sandboxWithTools(t, { 'compute-sanitizer': SANITIZER, ncu: NCU });
+  box.env.NCU_SAYS = '2,100';
   const variables = [`BUILD=${build}`, `BUNDLE=${box.dir}/packed`, 'SANITIZE=1', 'CFLAGS=-O1'];
   const packed = await box.command('make', ['pack-gpu-bundle', ...variables], { cwd: root });
   assert.equal(packed.code, 0, packed.output);
@@ -67,6 +73,40 @@ test('a moved bundle passes, and says it was simulated', { skip: needsToolkit },
   for (const [title, verdict, detail] of rows) {
     assert.equal(verdict, expected(title, 'pass'), `${title}: ${detail}`);
   }
+
+  const captures = join(bundle, 'build/gpu-capture/duration');
+  const captured = readdirSync(captures).map((name) => readFileSync(join(captures, name), 'utf8'));
+  assert.match(captured.join(''), /^record kind=10 bytes=0a000000[0-9a-f]+ name=spin_then_copy$/m);
+  assert.match(captured.join(''), /^reading GPU-a0\S+ .* sm=1000 .*\ntenant pid=\d+ .* load=60$/m);
+
+  const some = await box.command('make', ['gpu-check', 'ONLY=gate nvml'], { cwd: bundle });
+  assert.equal(some.code, 0, some.output);
+  assert.deepEqual(readReport(join(bundle, 'build/gpu-check.md')).names, ['nvml', 'gate']);
+});
+
+test('the report is there after every check', { skip: needsToolkit }, async (t) => {
+  const box = new GpuSandbox(t);
+  const report = join(box.dir, 'report.md');
+  const check = (...names) =>
+    box.command(join(build, 'gpu-check'), [program, gpuBenchmark(''), report, ...names]);
+  box.set('hold', 1);
+  const running = check('nvml', 'duration', 'graph');
+  await eventually(() => box.events('held').length > 0, 'a kernel');
+  const verdicts = readReport(report).rows.map(([, verdict]) => verdict);
+  box.set('hold', 0);
+  assert.equal((await running).code, 0);
+  assert.deepEqual(verdicts, ['pass', 'unfinished', 'not run']);
+
+  const misspelt = await check('flsuh');
+  assert.equal(misspelt.code, 2);
+  assert.match(misspelt.output, /no check named flsuh; there are: .* flush /);
+});
+
+test('a sanitizer that refuses the device is unavailable', { skip: needsToolkit }, async (t) => {
+  const refusing = `${TOOL}echo '========= Error: Device not supported.' > "$log"; exit 99\n`;
+  const box = sandboxWithTools(t, { 'compute-sanitizer': refusing });
+  const { code, rows } = await runProgram(box, 'gpu-check', {}, ['sanitizer']);
+  assert.deepEqual([code, rows[0][1]], [0, 'unavailable']);
 });
 
 test('without a GPU the check fails and says why', { skip: needsToolkit }, async (t) => {
@@ -82,7 +122,7 @@ test('without a GPU the check fails and says why', { skip: needsToolkit }, async
 });
 
 test('when nothing builds, no measurement passes', { skip: needsToolkit }, async (t) => {
-  const box = sandboxWithTools(t, { 'compute-sanitizer': SANITIZER });
+  const box = sandboxWithTools(t, { 'compute-sanitizer': SANITIZER, ncu: NCU });
   const { code, text, rows } = await runProgram(box, 'gpu-check', { NVCC: '/bin/false' });
   assert.equal(code, 1, text);
   assert.ok(rows.length >= 16);

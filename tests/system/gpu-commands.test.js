@@ -1,6 +1,5 @@
 // A command gets the GPU that it uses, with no flag; one that uses none stays on the CPU.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 
 import {
@@ -13,6 +12,7 @@ import {
   scenarios,
 } from '../support/gpu.js';
 import { eventually } from '../support/harness.js';
+import { gitIn } from '../support/programs.js';
 
 const GPU = 'Simulated GPU';
 const TRAINING = { tenants: 1, 'tenant-load': 50 };
@@ -136,15 +136,9 @@ scenarios('the other ways to run a command', async (box, scenario) => {
   const project = join(box.dir, 'project');
   const write = (words) => box.write('project/bench.sh', `exec ${words}\n`);
   const onGpu = (microseconds) => write(`${program} quick ${microseconds}.000`);
-  const git = (...words) =>
-    execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.org', ...words], {
-      cwd: project,
-    });
   box.write('project/warptrend.yaml', 'run: sh bench.sh\n');
   onGpu(100);
-  git('init', '-q', '-b', 'main');
-  git('add', '.');
-  git('commit', '-qm', 'First');
+  gitIn(project).commit('First');
 
   await scenario('run, whose job moves to the GPU', {}, async () => {
     const daemon = await box.serve();

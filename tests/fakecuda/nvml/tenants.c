@@ -50,9 +50,10 @@ static size_t add_ours(int gpu, struct process *processes)
     const bool has_mps = setting("mps");
     size_t count = 0;
     for (; count < ours; count++) {
+        const long load = is_working(pids[count]) ? OWN_LOAD : 0;
         processes[count] = has_mps
                                ? (struct process){pids[count] + offset, COMPUTE | MPS_CLIENTS, 0}
-                               : (struct process){pids[count] + offset, COMPUTE, OWN_LOAD};
+                               : (struct process){pids[count] + offset, COMPUTE, load};
     }
     /* The server is there all the time, and its clients' work counts as its own. */
     if (has_mps) {

@@ -131,6 +131,7 @@ static void suffer_requested_faults(void)
 
 uint64_t kernel_run(struct work *work)
 {
+    mark_working();
     suffer_requested_faults();
 
     const struct simulated_kernel *kernel = work->kernel;
