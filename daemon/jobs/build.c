@@ -209,12 +209,11 @@ static bool add_library(Builder *builder, const char *word, GError **error)
         return false;
     }
     /* The project's own will be built again, and a checkpoint must go on running this one. */
-    const bool is_copied = !g_path_is_absolute(found) && !g_str_has_suffix(path, ".a");
-    char *file = is_copied ? cache_copy_library(builder->job, path, error) : g_strdup(path);
-    if (file) {
-        g_ptr_array_add(builder->link.library_files, file);
+    if (!g_path_is_absolute(found) && !g_str_has_suffix(path, ".a")) {
+        return cache_copy_library(builder->job, path, builder->link.library_files, error);
     }
-    return file != NULL;
+    g_ptr_array_add(builder->link.library_files, g_steal_pointer(&path));
+    return true;
 }
 
 static bool add_libraries(Builder *builder, const char *key, GError **error)
@@ -235,14 +234,8 @@ static bool add_cmake_project(Builder *builder, GError **error)
     if (json_length(project.words) == 0) {
         return true;
     }
-    g_autoptr(Json) built = cmake_build(builder->job, &project, error);
-    JSON_EACH (library, json_get(built, "libraries")) {
-        g_ptr_array_add(builder->link.library_files, g_strdup(json_object_get_string(library)));
-    }
-    JSON_EACH (include, json_get(built, "includes")) {
-        json_append(json_get(builder->recipe, "includes"), json_object_get(include));
-    }
-    return built != NULL;
+    return cmake_build(builder->job, &project, builder->link.library_files,
+                       json_get(builder->recipe, "includes"), error);
 }
 
 static bool link_all(Builder *builder, GError **error)

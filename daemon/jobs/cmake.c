@@ -81,49 +81,85 @@ static bool run_cmake(Job *job, const CmakeBuild *build, const GPtrArray *config
     return made != NULL;
 }
 
-static Json *find_target(const char *output, const char *name)
+/* What the file API says of each target, by its id. */
+static Json *read_targets(const char *output)
 {
+    Json *targets = json_object_new_object();
     g_autofree char *replies = g_build_filename(output, ".cmake/api/v1/reply", NULL);
     g_auto(GStrv) files = list_directory(replies, NULL);
     for (char **file = files; file && *file; file++) {
         g_autofree char *path = g_build_filename(replies, *file, NULL);
         g_autoptr(Json) target =
             g_str_has_prefix(*file, "target-") ? json_object_from_file(path) : NULL;
-        if (json_text_is(target, "name", name)) {
-            return g_steal_pointer(&target);
+        if (json_text(target, "id")) {
+            json_set(targets, json_text(target, "id"), json_object_get(target));
         }
     }
-    return NULL;
+    return targets;
 }
 
-static bool add_target(Job *job, const char *output, const char *name, Json *built, GError **error)
+static bool is_library(const Json *target)
 {
-    g_autoptr(Json) target = find_target(output, name);
-    const char *artifact = json_text(json_at(json_get(target, "artifacts"), 0), "path");
-    if (!artifact || (!json_text_is(target, "type", "STATIC_LIBRARY") &&
-                      !json_text_is(target, "type", "SHARED_LIBRARY"))) {
-        return fail(error, ERROR_INPUT, "the CMake target %s is not a static or shared library",
-                    name);
+    return json_text_is(target, "type", "STATIC_LIBRARY") ||
+           json_text_is(target, "type", "SHARED_LIBRARY");
+}
+
+static Json *find_library(const Json *targets, const char *name, GError **error)
+{
+    json_object_object_foreach (targets, id, target) {
+        (void)id;
+        if (json_text_is(target, "name", name) && is_library(target)) {
+            return target;
+        }
     }
+    return fail_null(error, ERROR_INPUT, "the CMake target %s is not a static or shared library",
+                     name);
+}
+
+/* The named libraries, and after them those that they depend on. Borrowed from `targets`. */
+static GPtrArray *choose_libraries(const Json *targets, const GPtrArray *names, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = 0; i < names->len; i++) {
+        Json *library = find_library(targets, names->pdata[i], error);
+        if (!library) {
+            return NULL;
+        }
+        g_ptr_array_add(chosen, library);
+    }
+    for (guint i = 0; i < chosen->len; i++) {
+        JSON_EACH (dependency, json_get(chosen->pdata[i], "dependencies")) {
+            Json *target = json_get(targets, json_text_or(dependency, "id", ""));
+            if (is_library(target) && !g_ptr_array_find(chosen, target, NULL)) {
+                g_ptr_array_add(chosen, target);
+            }
+        }
+    }
+    return g_steal_pointer(&chosen);
+}
+
+static bool add_library(Job *job, const char *output, const Json *target, GPtrArray *libraries,
+                        Json *includes, GError **error)
+{
     JSON_EACH (group, json_get(target, "compileGroups")) {
         JSON_EACH (include, json_get(group, "includes")) {
-            json_append_text(json_get(built, "includes"), json_text(include, "path"));
+            json_append_text(includes, json_text(include, "path"));
         }
     }
+    const char *artifact = json_text_or(json_at(json_get(target, "artifacts"), 0), "path", "");
     g_autofree char *path = g_canonicalize_filename(artifact, output);
-    g_autofree char *copy = cache_copy_library(job, path, error);
-    json_append_text(json_get(built, "libraries"), copy);
-    return copy != NULL;
+    return cache_copy_library(job, path, libraries, error);
 }
 
-Json *cmake_build(Job *job, const CmakeBuild *build, GError **error)
+bool cmake_build(Job *job, const CmakeBuild *build, GPtrArray *libraries, Json *includes,
+                 GError **error)
 {
     const char *project = json_object_get_string(json_at(build->words, 0));
-    g_autoptr(GPtrArray) targets = g_ptr_array_new_with_free_func(g_free);
-    add_own_words(targets, build, false);
-    if (targets->len == 0) {
-        return fail_null(error, ERROR_INPUT,
-                         "name the libraries to build: `// warptrend: cmake = %s TARGET`", project);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    add_own_words(names, build, false);
+    if (names->len == 0) {
+        return fail(error, ERROR_INPUT,
+                    "name the libraries to build: `// warptrend: cmake = %s TARGET`", project);
     }
     g_autofree char *source = g_canonicalize_filename(project, build->directory);
     g_autoptr(GPtrArray) configure = configure_command(build, source);
@@ -136,15 +172,14 @@ Json *cmake_build(Job *job, const CmakeBuild *build, GError **error)
     g_autoptr(Lock) lock = is_shared ? lock_in_data(job, name, "this CMake project", error) : NULL;
     job_progress(job, "building %s with CMake", project);
     if ((is_shared && !lock) || !run_cmake(job, build, configure, output, error)) {
-        return NULL;
+        return false;
     }
-    g_autoptr(Json) built = json_object_new_object();
-    json_add_array(built, "libraries");
-    json_add_array(built, "includes");
-    for (guint i = 0; i < targets->len; i++) {
-        if (!add_target(job, output, targets->pdata[i], built, error)) {
-            return NULL;
+    g_autoptr(Json) targets = read_targets(output);
+    g_autoptr(GPtrArray) chosen = choose_libraries(targets, names, error);
+    for (guint i = 0; chosen && i < chosen->len; i++) {
+        if (!add_library(job, output, chosen->pdata[i], libraries, includes, error)) {
+            return false;
         }
     }
-    return g_steal_pointer(&built);
+    return chosen != NULL;
 }

@@ -10,7 +10,9 @@ typedef struct {
     const char *architecture; /* "sm_90", or NULL */
 } CmakeBuild;
 
-/* Answers {"libraries": copies in the cache, "includes"}. Errors are those of compile.h. */
-Json *cmake_build(Job *job, const CmakeBuild *build, GError **error);
+/* Adds to `libraries` copies of the targets and of the libraries that they depend on, and to
+ * `includes` their include directories. Errors are those of compile.h. */
+bool cmake_build(Job *job, const CmakeBuild *build, GPtrArray *libraries, Json *includes,
+                 GError **error);
 
 #endif

@@ -20,6 +20,7 @@ static const double answer_seconds = 120;
 typedef struct {
     CommandStep step;
     bool has_lock;
+    bool was_listed;      /* NVML has shown a newcomer, so it does not hide processes here */
     bool was_held_up;     /* in the middle, or it began without the lock */
     GArray *processes;    /* pid_t: its own that have started CUDA */
     guint most_processes; /* of them at one time */
@@ -32,7 +33,8 @@ struct CommandGpu {
     Json *spare;     /* the GPU to which it may move a job that is on the CPU, or NULL */
     bool hides_gpus; /* from a job that is to stay on the CPU */
     bool was_used;
-    Worker *observer; /* reads NVML, which the daemon does not load */
+    bool only_starts_cuda; /* so far: it need not wait for a GPU that it will not use */
+    Worker *observer;      /* reads NVML, which the daemon does not load */
     Doorbell *doorbell;
     Execution last;
 };
@@ -150,6 +152,11 @@ static bool claim(CommandGpu *gpu, GError **error)
 static bool note_use(CommandGpu *gpu, GError **error)
 {
     Job *job = gpu->job;
+    gpu->only_starts_cuda = false;
+    gpu->last.was_held_up |= !gpu->last.has_lock;
+    if (!gpu->last.has_lock && !take_lock(gpu, error)) {
+        return false;
+    }
     if (gpu->last.step != STEP_RUN || gpu->was_used) {
         return true;
     }
@@ -184,9 +191,10 @@ static bool hear(CommandGpu *gpu, const Ring *ring, GError **error)
 {
     if (strcmp(ring->message, DOORBELL_START) == 0) {
         add_process(&gpu->last, ring->process);
-        return gpu->last.has_lock || claim(gpu, error);
+        const bool may_pass = gpu->only_starts_cuda && gpu->last.step == STEP_RUN;
+        return gpu->last.has_lock || may_pass || claim(gpu, error);
     }
-    if (!g_str_has_prefix(ring->message, DOORBELL_CONTEXT) || !gpu->last.has_lock) {
+    if (!g_str_has_prefix(ring->message, DOORBELL_CONTEXT)) {
         return true;
     }
     const char *used = ring->message + strlen(DOORBELL_CONTEXT);
@@ -215,21 +223,24 @@ static bool answer_doorbell(CommandGpu *gpu, Child *child, GError **error)
     return may_go_on;
 }
 
-/* A program under a profiler, or on Vulkan or OpenCL, never rings. NVML may still know its pid. */
-static bool find_silent_processes(CommandGpu *gpu, const Child *child, GError **error)
+/*
+ * A program under a profiler, or on Vulkan or OpenCL, never rings, but NVML may know its pid. One
+ * that has started CUDA and makes its context by the driver's API shows only as a newcomer.
+ */
+static bool find_silent_use(CommandGpu *gpu, const Child *child, GError **error)
 {
-    JSON_EACH (newcomer, json_get(gpu->last.report, "newcomers")) {
-        const pid_t process = json_object_get_int(newcomer);
-        if (!child_has_process(child, process)) {
-            continue;
-        }
-        add_process(&gpu->last, process);
-        gpu->last.was_held_up |= !gpu->last.has_lock;
-        if ((!gpu->last.has_lock && !take_lock(gpu, error)) || !note_use(gpu, error)) {
-            return false;
+    Execution *last = &gpu->last;
+    bool is_used = false;
+    JSON_EACH (newcomer, json_get(last->report, "newcomers")) {
+        const pid_t process = (pid_t)json_int(newcomer, "pid");
+        last->was_listed = true;
+        is_used |= last->has_lock && last->processes->len > 0 && !json_flag(newcomer, "draws");
+        if (child_has_process(child, process)) {
+            add_process(last, process);
+            is_used = true;
         }
     }
-    return true;
+    return !is_used || note_use(gpu, error);
 }
 
 static bool look(CommandGpu *gpu, const Child *child, GError **error)
@@ -241,7 +252,25 @@ static bool look(CommandGpu *gpu, const Child *child, GError **error)
     json_copy(request, json_get(device_of(gpu), "limits"), "rated_sm_mhz");
     json_object_put(gpu->last.report);
     gpu->last.report = worker_call(gpu->observer, "look", request, answer_seconds);
-    return check_reply(gpu, gpu->last.report, error) && find_silent_processes(gpu, child, error);
+    return check_reply(gpu, gpu->last.report, error) && find_silent_use(gpu, child, error);
+}
+
+/* Where NVML hides processes, only load that outlasts the command's shows that it had company. */
+static bool look_back(CommandGpu *gpu, const Child *child, GError **error)
+{
+    if (!look(gpu, child, error)) {
+        return false;
+    }
+    if (gpu->last.was_listed || gpu->last.step != STEP_RUN || command_gpu_is_unused(gpu)) {
+        return true;
+    }
+    g_autoptr(Json) reply = gpu_wait_out_echo(gpu->job, device_of(gpu), gpu->observer);
+    if (reply_is(reply, "busy")) {
+        json_set_text(gpu->last.report, "disturbance",
+                      "other work was on the GPU when the command ended");
+        return true;
+    }
+    return check_reply(gpu, reply, error);
 }
 
 static bool begin(CommandGpu *gpu, GError **error)
@@ -279,7 +308,7 @@ static bool escort(CommandGpu *gpu, Child *child, double seconds, ChildEvent *ev
         *event = child_wait(child, doorbell_fd(gpu->doorbell), pause, gpu->job->cancellable);
         const double now = monotonic_seconds();
         if (*event == CHILD_EXITED || *event == CHILD_CANCELLED || now >= deadline) {
-            return *event != CHILD_EXITED || look(gpu, child, error);
+            return *event != CHILD_EXITED || look_back(gpu, child, error);
         }
         if (*event == CHILD_READABLE) {
             if (!answer_doorbell(gpu, child, error)) {
@@ -298,10 +327,13 @@ static bool escort(CommandGpu *gpu, Child *child, double seconds, ChildEvent *ev
 
 static void end(CommandGpu *gpu)
 {
-    if (gpu->last.has_lock) {
+    if (json_text(gpu->last.report, "disturbance")) {
+        gpu_wait_suspect_others(gpu->job);
+    } else if (gpu->last.has_lock) {
         gpu_wait_note_own_work(gpu->job);
     }
     if (!job_is_on_gpu(gpu->job)) {
+        gpu->only_starts_cuda |= gpu->last.step == STEP_RUN && gpu->last.processes->len > 0;
         lock_drop_gpu(gpu->job);
     }
 }
@@ -311,8 +343,7 @@ static char **make_environment(const CommandGpu *gpu, bool is_escorted, char **o
     char **environment = g_strdupv(own);
     const bool is_build = gpu->last.step == STEP_BUILD;
     if (device_of(gpu)) {
-        environment =
-            g_environ_setenv(environment, VISIBLE_VARIABLE, device_uuid(device_of(gpu)), true);
+        environment = devices_show_only(device_of(gpu), environment);
     } else if (gpu->hides_gpus && !is_build) {
         environment = g_environ_setenv(environment, VISIBLE_VARIABLE, "", true);
     }
@@ -357,6 +388,11 @@ double command_gpu_wall_time(const CommandGpu *gpu, const Child *child)
     return gpu->last.was_held_up ? time : fmax(time - rint(gpu->last.pause * 1e9), 1);
 }
 
+bool command_gpu_hides_gpus(const CommandGpu *gpu)
+{
+    return gpu->hides_gpus;
+}
+
 bool command_gpu_is_unused(const CommandGpu *gpu)
 {
     return !job_is_on_gpu(gpu->job) ||
@@ -366,7 +402,7 @@ bool command_gpu_is_unused(const CommandGpu *gpu)
 const char *command_gpu_disturbance(const CommandGpu *gpu)
 {
     if (gpu->last.was_held_up) {
-        return "the command did not have the GPU from its start";
+        return "the command wanted the GPU before it was free";
     }
     return command_gpu_is_unused(gpu) ? NULL : json_text(gpu->last.report, "disturbance");
 }

@@ -33,6 +33,9 @@ const char *command_gpu_disturbance(const CommandGpu *gpu);
 /* Gives one of its results the clocks and notes, and the status if it was disturbed. */
 void command_gpu_describe(const CommandGpu *gpu, Json *entry);
 
+/* Whether the machine has GPUs, and the job's device keeps the command from them. */
+bool command_gpu_hides_gpus(const CommandGpu *gpu);
+
 /* Whether its results are the CPU's, even if another command has moved the job. */
 bool command_gpu_is_unused(const CommandGpu *gpu);
 

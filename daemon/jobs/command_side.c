@@ -45,6 +45,10 @@ bool command_side_open(Side *side, const char *directory, bool is_built, GError 
     Json *argv = json_get(side->command, "argv");
     json_set_text(side->environment, "command",
                   argv ? json_print(argv) : json_text(side->command, "run"));
+    /* Under method version 1 it could use a GPU, whatever its device. */
+    if (command_gpu_hides_gpus(side->program.gpu)) {
+        json_set_int(side->environment, "method_version", 2);
+    }
     if (*shared) {
         json_set_text(side->environment, "shared_data", shared);
     }

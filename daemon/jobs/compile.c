@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "jobs/child.h"
 #include "jobs/kernel_info.h"
+#include "jobs/libraries.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -55,19 +56,37 @@ char *cache_adopt(Job *job, const char *file, const char *kind, const char *name
     return g_steal_pointer(&path);
 }
 
-char *cache_copy_library(Job *job, const char *path, GError **error)
+static char *copy_into(Job *job, const char *path, const char *kind, GError **error)
 {
     g_autofree char *temporary = g_build_filename(job->work_directory, "library", NULL);
+    g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GFile) from = g_file_new_for_path(path);
     g_autoptr(GFile) to = g_file_new_for_path(temporary);
-    const GFileCopyFlags flags = G_FILE_COPY_OVERWRITE | G_FILE_COPY_TARGET_DEFAULT_PERMS;
-    if (!g_file_copy(from, to, flags, job->cancellable, NULL, NULL, error)) {
-        return NULL;
+    return g_file_copy(from, to, G_FILE_COPY_OVERWRITE, job->cancellable, NULL, NULL, error)
+               ? cache_adopt(job, temporary, kind, name, error)
+               : NULL;
+}
+
+bool cache_copy_library(Job *job, const char *path, GPtrArray *copies, GError **error)
+{
+    g_autoptr(GPtrArray) paths = library_gather(path);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *hash = hash_file(paths->pdata[i], error);
+        if (!hash) {
+            return false;
+        }
+        checksum_add(checksum, hash);
     }
-    (void)utime(temporary, NULL); /* for retention */
-    g_autofree char *hash = hash_file(temporary, error);
-    g_autofree char *name = g_strconcat(hash, g_str_has_suffix(path, ".a") ? ".a" : ".so", NULL);
-    return hash ? cache_adopt(job, temporary, "libraries", name, error) : NULL;
+    g_autofree char *kind = g_build_filename("libraries", g_checksum_get_string(checksum), NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        char *copy = copy_into(job, paths->pdata[i], kind, error);
+        if (!copy) {
+            return false;
+        }
+        g_ptr_array_add(copies, copy);
+    }
+    return true;
 }
 
 void command_add_words(GPtrArray *command, const char *words)

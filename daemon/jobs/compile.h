@@ -26,8 +26,9 @@ char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
 /* Moves a finished file into cache/KIND/, and answers its path there. */
 char *cache_adopt(Job *job, const char *file, const char *kind, const char *name, GError **error);
 
-/* Keeps a library as it is now, whatever later builds do to the original. Answers the copy. */
-char *cache_copy_library(Job *job, const char *path, GError **error);
+/* Keeps a library, and those beside it that it needs, as they are now, whatever later builds do to
+ * them. Adds their paths to `copies`. */
+bool cache_copy_library(Job *job, const char *path, GPtrArray *copies, GError **error);
 
 /* Adds words that are separated by single blanks. */
 void command_add_words(GPtrArray *command, const char *words);

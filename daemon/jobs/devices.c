@@ -174,6 +174,33 @@ static Json *find_gpu(const Json *list, const char *name)
     return NULL;
 }
 
+static bool has_mig_instance(void)
+{
+    g_autoptr(Json) list = devices_list();
+    JSON_EACH (device, json_get(list, "items")) {
+        if (g_str_has_prefix(device_uuid(device), "MIG-")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* By the number or name under which our worker found it: vLLM and others fail on a UUID. */
+char **devices_show_only(const Json *gpu, char **environment)
+{
+    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+    const char *order = g_getenv("CUDA_DEVICE_ORDER");
+    const int64_t index = json_int(gpu, "index");
+    g_auto(GStrv) entries = g_strsplit(visible ? visible : "", ",", -1);
+    g_autofree char *name = g_strdup_printf("%" PRId64, index);
+    const char *entry = index < g_strv_length(entries) ? entries[index] : name;
+    const char *default_order = visible ? "FASTEST_FIRST" : "PCI_BUS_ID";
+    environment =
+        g_environ_setenv(environment, "CUDA_DEVICE_ORDER", order ? order : default_order, true);
+    return g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES",
+                            has_mig_instance() ? device_uuid(gpu) : entry, true);
+}
+
 Json *devices_first_local_gpu(void)
 {
     g_autoptr(Json) list = place == DEVICES_HERE ? devices_list() : NULL;

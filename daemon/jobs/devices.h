@@ -16,6 +16,9 @@ Json *devices_find(const char *name, GError **error);
 /* NULL if there is none, or if it is a cluster's to hand out. */
 Json *devices_first_local_gpu(void);
 
+/* Takes over a command's environment, and has CUDA show it this GPU and no other. */
+char **devices_show_only(const Json *gpu, char **environment);
+
 /* The CPU's model and features: what -march=native depends on. */
 const char *devices_cpu_identity(void);
 

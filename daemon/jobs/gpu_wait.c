@@ -19,13 +19,15 @@ void gpu_wait_note_own_work(Job *job)
     job->left_gpu = g_get_monotonic_time();
 }
 
-Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Json *request,
-               bool *had_to_wait)
+void gpu_wait_suspect_others(Job *job)
 {
-    const double max_wait = json_number_or(job->request, "wait", 600);
+    job->left_gpu = 0;
+}
+
+static Json *repeat(Job *job, Worker *worker, const char *action, Json *request, double max_wait,
+                    bool *had_to_wait)
+{
     const int64_t start = g_get_monotonic_time();
-    json_set_text(request, "uuid", device_uuid(gpu));
-    json_copy(request, job->request, "allow_busy");
     bool has_said = false;
     for (;;) {
         const double waited = seconds_since(start);
@@ -52,6 +54,23 @@ Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Js
             return reply_new("cancelled", "cancelled");
         }
     }
+}
+
+Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Json *request,
+               bool *had_to_wait)
+{
+    json_set_text(request, "uuid", device_uuid(gpu));
+    json_copy(request, job->request, "allow_busy");
+    return repeat(job, worker, action, request, json_number_or(job->request, "wait", 600),
+                  had_to_wait);
+}
+
+Json *gpu_wait_out_echo(Job *job, const Json *gpu, Worker *worker)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_text(request, "uuid", device_uuid(gpu));
+    gpu_wait_suspect_others(job);
+    return repeat(job, worker, "survey", request, 0, NULL);
 }
 
 Json *gpu_survey(const char *uuid)

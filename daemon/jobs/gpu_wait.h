@@ -15,6 +15,13 @@ Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Js
 /* After a process of this job's has left the GPU, whose load NVML goes on reporting for a while. */
 void gpu_wait_note_own_work(Job *job);
 
+/* The same without any wait but that for such an echo: "busy" means that someone else is working.
+ */
+Json *gpu_wait_out_echo(Job *job, const Json *gpu, Worker *worker);
+
+/* After a disturbance: load that nothing explains is no longer taken to be this job's own. */
+void gpu_wait_suspect_others(Job *job);
+
 /* One "survey", by a worker of its own. */
 Json *gpu_survey(const char *uuid);
 

@@ -1,5 +1,7 @@
 #include "jobs/libraries.h"
 
+#include "base/files.h"
+
 bool library_is_path(const char *word)
 {
     return *word != ':' && g_regex_match_simple("/|\\.(a|so)(\\.[0-9]+)*$", word, 0, 0);
@@ -23,4 +25,37 @@ char *library_find(const char *directory, const Json *recipe, const char *word)
         }
     }
     return NULL;
+}
+
+bool library_mentions(const char *path, const char *name)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
+    return bytes && memmem(bytes, g_mapped_file_get_length(file), name, strlen(name) + 1);
+}
+
+bool library_is_new(GHashTable *seen, const char *path)
+{
+    char *hash = hash_file(path, NULL);
+    return hash && g_hash_table_add(seen, hash);
+}
+
+GPtrArray *library_gather(const char *path)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(paths, g_strdup(path));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *directory = g_path_get_dirname(path);
+    const bool is_shared = !g_str_has_suffix(path, ".a") && library_is_new(seen, path);
+    g_auto(GStrv) names = is_shared ? list_directory(directory, NULL) : NULL;
+    for (guint i = 0; names && i < paths->len; i++) {
+        for (char **name = names; *name; name++) {
+            g_autofree char *sibling = g_build_filename(directory, *name, NULL);
+            if (strstr(*name, ".so") && library_mentions(paths->pdata[i], *name) &&
+                library_is_new(seen, sibling)) {
+                g_ptr_array_add(paths, g_steal_pointer(&sibling));
+            }
+        }
+    }
+    return paths;
 }

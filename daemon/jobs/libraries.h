@@ -13,4 +13,13 @@ bool library_is_path(const char *word);
  */
 char *library_find(const char *directory, const Json *recipe, const char *word);
 
+/* Whether an object or library has a section, symbol or dependency of that name. */
+bool library_mentions(const char *path, const char *name);
+
+/* Notes its hash in `seen`. One library has several names, and two others may each bring a copy. */
+bool library_is_new(GHashTable *seen, const char *path);
+
+/* A library's absolute path, then those of the shared libraries beside it that it needs. */
+GPtrArray *library_gather(const char *path);
+
 #endif

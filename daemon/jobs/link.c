@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "jobs/compile.h"
+#include "jobs/libraries.h"
 
 static void add_all(GPtrArray *command, const GPtrArray *words)
 {
@@ -26,13 +27,10 @@ static bool run_linker(Job *job, const Link *link, const GPtrArray *command, con
     return false;
 }
 
-/* Whether one of these objects or archives has a section or symbol of that name. */
 static bool any_mentions(const GPtrArray *paths, const char *name)
 {
     for (guint i = 0; i < paths->len; i++) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new(paths->pdata[i], false, NULL);
-        const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
-        if (bytes && memmem(bytes, g_mapped_file_get_length(file), name, strlen(name))) {
+        if (library_mentions(paths->pdata[i], name)) {
             return true;
         }
     }
@@ -122,16 +120,19 @@ static bool add_inputs(Job *job, const Link *link, GPtrArray *command, GError **
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
     add_all(inputs, link->objects);
+    g_autoptr(GHashTable) hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < link->library_files->len; i++) {
         const char *path = link->library_files->pdata[i];
         if (g_str_has_suffix(path, ".a")) {
             g_ptr_array_add(inputs, g_strdup(path));
-        } else if (!add_shared_library(job, link, path, command, error)) {
+        } else if (library_is_new(hashes, path) &&
+                   !add_shared_library(job, link, path, command, error)) {
             return false;
         }
     }
     const bool is_relocatable = any_mentions(inputs, "__nv_relfatbin");
-    const bool needs_runtime = link->has_cuda || any_mentions(inputs, "__cudaRegister");
+    const bool needs_runtime =
+        link->has_cuda || is_relocatable || any_mentions(inputs, "__cudaRegisterFatBinary");
     char *device_code = is_relocatable ? link_device_code(job, link, inputs, error) : NULL;
     if (device_code) {
         g_ptr_array_add(inputs, device_code);

@@ -118,8 +118,14 @@ static void add_libraries(GPtrArray *paths, GHashTable *seen, const char *direct
 {
     JSON_EACH (word, json_get(recipe, key)) {
         g_autofree char *file = library_find(directory, recipe, json_object_get_string(word));
-        if (file) {
-            add_if_file(paths, seen, directory, file);
+        if (!file || g_path_is_absolute(file)) {
+            continue;
+        }
+        g_autofree char *path = g_canonicalize_filename(file, directory);
+        g_autoptr(GPtrArray) needed = library_gather(path);
+        for (guint i = 0; i < needed->len; i++) {
+            g_autofree char *name = relative_path(directory, needed->pdata[i]);
+            add_if_file(paths, seen, directory, name);
         }
     }
 }

@@ -299,6 +299,9 @@ Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared)
      */
     if (!reply_is(outcome, "ok") && !reply_is(outcome, "skipped")) {
         tester_restart(tester);
+        if (reply_is(outcome, "disturbed")) {
+            gpu_wait_suspect_others(tester->job);
+        }
         return g_steal_pointer(&outcome);
     }
     Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester->job)));

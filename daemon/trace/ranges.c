@@ -7,6 +7,7 @@ typedef struct Lane {
     uint64_t id;
     GArray *launches; /* Interval: the time, and the sum */
     GPtrArray *orphans;
+    GArray *in_ranges;   /* Interval: when it has a pushed range open */
     bool leads;          /* it pushes ranges, and is not autograd's */
     struct Lane *leader; /* whose ranges its launches also belong to */
 } Lane;
@@ -16,6 +17,7 @@ static void lane_free(void *data)
     Lane *lane = data;
     g_array_unref(lane->launches);
     g_ptr_array_unref(lane->orphans);
+    g_array_unref(lane->in_ranges);
     g_free(lane);
 }
 
@@ -26,7 +28,8 @@ static Lane *find_lane(GHashTable *lanes, uint64_t id)
         lane = g_new(Lane, 1);
         *lane = (Lane){.id = id,
                        .launches = g_array_new(false, false, sizeof(Interval)),
-                       .orphans = g_ptr_array_new()};
+                       .orphans = g_ptr_array_new(),
+                       .in_ranges = g_array_new(false, false, sizeof(Interval))};
         g_hash_table_insert(lanes, &lane->id, lane);
     }
     return lane;
@@ -98,7 +101,16 @@ static void find_leaders(const Trace *trace, GHashTable *lanes)
 {
     TRACE_EACH(const TraceRange, range, trace->ranges)
     {
-        find_lane(lanes, range->thread)->leads |= !range->is_started;
+        if (!range->is_started) {
+            Lane *lane = find_lane(lanes, range->thread);
+            lane->leads = true;
+            g_array_append_val(lane->in_ranges, ((Interval){range->start, range->end}));
+        }
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, lanes);
+    for (void *lane; g_hash_table_iter_next(&each, NULL, &lane);) {
+        intervals_merge(((Lane *)lane)->in_ranges);
     }
     TRACE_EACH(const TraceNote, note, trace->notes)
     {
@@ -127,9 +139,11 @@ static void add_launches(const Trace *trace, GHashTable *lanes)
         Lane *lane = find_lane(lanes, work->thread);
         Stream *stream = find_stream(streams, work);
         add_launch(lane, work);
+        const bool is_taken =
+            lane->leader && intervals_contain(lane->leader->in_ranges, work->launched);
         if (lane->leads) {
             stream->leader = lane;
-        } else if (stream->leader) {
+        } else if (stream->leader && !is_taken) {
             lane->leader = stream->leader;
         }
         if (lane->leader) {

@@ -27,20 +27,6 @@ static void add_sample(Json *entry, double time)
     }
 }
 
-static bool is_within(const GArray *windows, uint64_t time)
-{
-    guint low = 0;
-    for (guint high = windows->len; low < high;) {
-        const guint middle = low + (high - low) / 2;
-        if (g_array_index(windows, Interval, middle).end < time) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low < windows->len && g_array_index(windows, Interval, low).start <= time;
-}
-
 #define KEEP_IF(type, item, array, condition)                                                      \
     do {                                                                                           \
         guint kept = 0;                                                                            \
@@ -55,10 +41,11 @@ static bool is_within(const GArray *windows, uint64_t time)
 
 static void keep_within(Trace *trace, const GArray *windows)
 {
-    KEEP_IF(TraceRange, range, trace->ranges, is_within(windows, range->start));
-    KEEP_IF(TraceWork, work, trace->work, is_within(windows, work->launched));
+    KEEP_IF(TraceRange, range, trace->ranges, intervals_contain(windows, range->start));
+    KEEP_IF(TraceWork, work, trace->work, intervals_contain(windows, work->launched));
     /* A call that failed matters wherever it was. */
-    KEEP_IF(TraceCall, call, trace->calls, call->result != 0 || is_within(windows, call->start));
+    KEEP_IF(TraceCall, call, trace->calls,
+            call->result != 0 || intervals_contain(windows, call->start));
 }
 
 static bool is_named(const TraceRange *range, const char *wanted)

@@ -67,6 +67,20 @@ uint64_t intervals_merge(GArray *intervals)
     return covered;
 }
 
+bool intervals_contain(const GArray *merged, uint64_t time)
+{
+    guint low = 0;
+    for (guint high = merged->len; low < high;) {
+        const guint middle = low + (high - low) / 2;
+        if (g_array_index(merged, Interval, middle).end < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < merged->len && g_array_index(merged, Interval, low).start <= time;
+}
+
 static uint64_t correlation_key(uint64_t thread, uint32_t correlation)
 {
     return TRACE_THREAD(TRACE_PROCESS(thread), correlation);

@@ -87,5 +87,6 @@ typedef struct {
 
 /* Sorts them, and joins those that overlap. Answers the time that they cover. */
 uint64_t intervals_merge(GArray *intervals);
+bool intervals_contain(const GArray *merged, uint64_t time);
 
 #endif

@@ -22,7 +22,8 @@ typedef struct {
     size_t *firsts; /* of each value that the detector saw, in `history` */
     size_t count;
     int64_t method_version; /* of all the points, once they have been parted by it */
-    size_t later_points;    /* of other versions, after them */
+    double first_level;
+    size_t later_points; /* of other versions, after them */
 } Subject;
 
 static void subject_clear(Subject *subject)
@@ -153,19 +154,29 @@ static Json *find_case(const Subject *subject, const Change *change, double rati
     return NULL;
 }
 
+/* How much of a case's slowdown is left after a change; NaN if that cannot be told. */
+static double slowdown_left(const Subject *subject, const Json *c, const Change *change)
+{
+    const int64_t method_version = json_int(c, "method_version");
+    if (method_version == subject->method_version) {
+        return cost_ratio(subject, change->after, json_number(c, "before"));
+    }
+    /* Levels do not carry over from an older method. What stood then is in this one's first. */
+    const bool carries_over = method_version < subject->method_version && !json_flag(c, "fixed") &&
+                              subject->history.is_whole;
+    return carries_over
+               ? json_number(c, "ratio") * cost_ratio(subject, change->after, subject->first_level)
+               : NAN;
+}
+
 /* Closes the earlier slowdowns that this change undoes, and says whether there were any. */
 static bool close_undone(const Subject *subject, const Change *change, bool *undoes, GError **error)
 {
     const HistoryPoint *point = &subject->history.points[subject->firsts[change->index]];
     JSON_EACH (c, subject->cases) {
-        /* Levels do not carry over from an older method, but ratios do. */
-        const int64_t method_version = json_int(c, "method_version");
-        const double left =
-            method_version == subject->method_version
-                ? cost_ratio(subject, change->after, json_number(c, "before"))
-                : json_number(c, "ratio") * cost_ratio(subject, change->after, change->before);
+        const double left = slowdown_left(subject, c, change);
         if (!json_text_is(c, "kind", "slower") || json_int(c, "index") >= (int64_t)change->index ||
-            method_version > subject->method_version || !(left < cbrt(json_number(c, "ratio")))) {
+            !(left < cbrt(json_number(c, "ratio")))) {
             continue;
         }
         *undoes |= left > 1 / cbrt(json_number(c, "ratio"));
@@ -252,6 +263,7 @@ static bool check_levels(Subject *subject, GError **error)
     g_autoptr(Json) series = store_get_series(subject->store, subject->what->series, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     const bool is_whole = subject->history.is_whole;
+    subject->first_level = count > 0 ? changes[0].before : NAN;
     subject->higher_is_better = json_flag(series, "higher_is_better");
     locate_cases(subject);
     for (size_t i = 0; series && i < count; i++) {

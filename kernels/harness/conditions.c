@@ -27,6 +27,7 @@ static struct Seen {
     size_t clock_readings;
     double memory_mhz;
     bool was_power_capped;
+    unsigned long long last_reasons;
     const char *throttling;
     bool had_foreign_work;
     size_t opaque_tenants;
@@ -67,8 +68,9 @@ static void read_tenants(size_t own_processes)
 static void add_clocks(double rated_sm_mhz)
 {
     if (!seen.throttling) {
-        seen.throttling = gpu_reading_throttling(&latest, rated_sm_mhz);
+        seen.throttling = gpu_reading_throttling(&latest, seen.last_reasons, rated_sm_mhz);
     }
+    seen.last_reasons = latest.clock_reasons;
     seen.was_power_capped |= gpu_reading_is_power_capped(&latest, rated_sm_mhz);
     if (!isnan(latest.sm_mhz)) {
         seen.min_sm_mhz = fmin(seen.min_sm_mhz, latest.sm_mhz);
@@ -129,14 +131,16 @@ bool conditions_look(Json *request, Json *reply, Outcome *outcome)
     (void)outcome;
     read_tenants((size_t)json_int(request, "own_processes"));
     /* A command leaves the GPU idle for long stretches, whose clocks say nothing of its speed. */
-    if (latest.load != 0) {
+    if (latest.load != 0 && !(latest.clock_reasons & REASON_IDLE)) {
         add_clocks(json_number_or(request, "rated_sm_mhz", 0));
     }
     conditions_report(reply);
     Json *newcomers = json_add_array(reply, "newcomers");
     for (size_t i = 0; i < latest.tenant_count; i++) {
         if (!gpu_reading_lists(&before, latest.tenants[i].pid)) {
-            json_append(newcomers, json_object_new_int64(latest.tenants[i].pid));
+            Json *newcomer = json_append_object(newcomers);
+            json_set_int(newcomer, "pid", latest.tenants[i].pid);
+            json_set_flag(newcomer, "draws", latest.tenants[i].draws);
         }
     }
     return true;

@@ -44,6 +44,7 @@ static const char *count_devices(int *count)
 static const char *identify(int index, const struct cudaDeviceProp *properties, GpuInfo *info)
 {
     DriverUuid uuid;
+    driver_connect();
     if (!driver_uuid(index, &uuid)) {
         return "the driver does not give the GPU's UUID";
     }

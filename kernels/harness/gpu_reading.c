@@ -70,7 +70,8 @@ bool gpu_reading_shows_foreign_work(const GpuReading *before, const GpuReading *
                                     size_t own_processes)
 {
     const bool uses_mps = has_joined_mps(before, now);
-    size_t working_newcomers = 0;
+    size_t newcomers = 0;
+    bool may_be_working = false;
     for (size_t i = 0; i < now->tenant_count; i++) {
         const Tenant *tenant = &now->tenants[i];
         if (uses_mps && !tenant->is_mps_client && !tenant->draws) {
@@ -80,12 +81,12 @@ bool gpu_reading_shows_foreign_work(const GpuReading *before, const GpuReading *
             if (is_working(tenant)) {
                 return true;
             }
-        } else if (is_working(tenant) || (isnan(tenant->load) && !tenant->draws) ||
-                   tenant->is_mps_client) {
-            working_newcomers++;
+        } else if (!tenant->draws || is_working(tenant)) {
+            newcomers++;
+            may_be_working |= is_working(tenant) || isnan(tenant->load) || tenant->is_mps_client;
         }
     }
-    return working_newcomers > own_processes;
+    return newcomers > own_processes && may_be_working;
 }
 
 size_t gpu_reading_count_opaque(const GpuReading *before, const GpuReading *now)
@@ -105,21 +106,23 @@ static double peak_mhz(const GpuReading *reading, double rated_sm_mhz)
     return fmin(reading->max_sm_mhz, rated_sm_mhz > 0 ? rated_sm_mhz : NAN);
 }
 
-const char *gpu_reading_throttling(const GpuReading *reading, double rated_sm_mhz)
+const char *gpu_reading_throttling(const GpuReading *reading, unsigned long long earlier_reasons,
+                                   double rated_sm_mhz)
 {
     const double peak = peak_mhz(reading, rated_sm_mhz);
-    const bool is_at_peak = reading->sm_mhz >= peak;
     const unsigned long long reasons = reading->clock_reasons;
+    const bool is_held_down = !(reading->sm_mhz >= peak) && !(reasons & REASON_IDLE);
     if ((reasons & REASON_HARDWARE_THERMAL) ||
-        ((reasons & REASON_SOFTWARE_THERMAL) && !is_at_peak)) {
+        ((reasons & REASON_SOFTWARE_THERMAL) && is_held_down)) {
         return "heat";
     }
     if (reasons & REASON_POWER_BRAKE) {
         return "its power brake";
     }
-    /* A true slowdown halves the clock; NVML also reports one while the clock is changing. */
+    /* A true slowdown halves the clock, and lasts. NVML also reports one while a clock changes. */
     const bool is_far_below_peak = reading->sm_mhz < 0.75 * peak;
-    return (reasons & REASON_HARDWARE_SLOWDOWN) && is_far_below_peak ? "a hardware slowdown" : NULL;
+    const bool has_lasted = reasons & earlier_reasons & REASON_HARDWARE_SLOWDOWN;
+    return has_lasted && is_held_down && is_far_below_peak ? "a hardware slowdown" : NULL;
 }
 
 bool gpu_reading_is_power_capped(const GpuReading *reading, double rated_sm_mhz)

@@ -24,8 +24,10 @@ bool gpu_reading_shows_foreign_work(const GpuReading *before, const GpuReading *
 /* How many of the tenants in `before` could work now without that showing. */
 size_t gpu_reading_count_opaque(const GpuReading *before, const GpuReading *now);
 
-/* What holds the clocks down enough to spoil a measurement, or NULL. `rated_sm_mhz` may be 0. */
-const char *gpu_reading_throttling(const GpuReading *reading, double rated_sm_mhz);
+/* What holds the clocks down enough to spoil a measurement, or NULL. `earlier_reasons` are
+ * those of the reading before. `rated_sm_mhz` may be 0. */
+const char *gpu_reading_throttling(const GpuReading *reading, unsigned long long earlier_reasons,
+                                   double rated_sm_mhz);
 
 /* Whether the power cap holds the clock below the card's peak. That is its speed, and no fault. */
 bool gpu_reading_is_power_capped(const GpuReading *reading, double rated_sm_mhz);

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
-/* One may be the scheduler's doing. */
-enum { MAX_STALLS = 2 };
+/* A stall now and then is the scheduler's doing, and not the variant's. */
+enum { EXCUSED_STALLS = 1, CALLS_FOR_EACH_FURTHER_STALL = 10 };
 
 static const uint64_t base_patience_ns = 20000000;
 
@@ -20,7 +20,8 @@ static const useconds_t trial_hold_us = 1000;
 static struct State {
     bool was_called;
     uint64_t host_time; /* of the last call that was not held */
-    int stalls;
+    size_t held_calls;
+    size_t stalls;
     const char *refusal;
 } gate;
 
@@ -54,7 +55,11 @@ void stream_gate_review(const Iteration *iteration)
     gate.was_called = true;
     if (!iteration->gate_closed) {
         gate.host_time = iteration->returned - iteration->called;
-    } else if (gpu.cuda->gate_gave_up() && ++gate.stalls == MAX_STALLS) {
+        return;
+    }
+    gate.held_calls++;
+    gate.stalls += gpu.cuda->gate_gave_up();
+    if (gate.stalls > EXCUSED_STALLS + gate.held_calls / CALLS_FOR_EACH_FURTHER_STALL) {
         gate.refusal = "not gated: it waits for the GPU before it returns, as it does to "
                        "synchronize or to load a module, so the host's delays count in its time";
     }

@@ -7,23 +7,39 @@
 enum { DRIVER_SUCCESS = 0 };
 typedef int DriverDevice;
 
+static struct {
+    int (*count)(int *count);
+    int (*get)(DriverDevice *device, int index);
+    int (*uuid)(unsigned char *bytes, DriverDevice device);
+    int (*context_state)(DriverDevice device, unsigned *flags, int *is_active);
+} driver;
+
 void *driver_function(const char *name)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    return driver ? dlsym(driver, name) : NULL;
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    return library ? dlsym(library, name) : NULL;
+}
+
+void driver_connect(void)
+{
+    if (!driver.get) {
+        driver.count = driver_function("cuDeviceGetCount");
+        driver.get = driver_function("cuDeviceGet");
+        driver.uuid = driver_function("cuDeviceGetUuid_v2");
+        driver.context_state = driver_function("cuDevicePrimaryCtxGetState");
+    }
 }
 
 static bool find_device(int index, DriverDevice *device)
 {
-    int (*get)(DriverDevice *, int) = driver_function("cuDeviceGet");
-    return get && get(device, index) == DRIVER_SUCCESS;
+    return driver.get && driver.get(device, index) == DRIVER_SUCCESS;
 }
 
 bool driver_uuid(int index, DriverUuid *uuid)
 {
-    int (*get)(unsigned char *, DriverDevice) = driver_function("cuDeviceGetUuid_v2");
     DriverDevice device;
-    if (!get || !find_device(index, &device) || get(uuid->bytes, device) != DRIVER_SUCCESS) {
+    if (!driver.uuid || !find_device(index, &device) ||
+        driver.uuid(uuid->bytes, device) != DRIVER_SUCCESS) {
         return false;
     }
     char *end = uuid->text;
@@ -37,17 +53,15 @@ bool driver_uuid(int index, DriverUuid *uuid)
 
 bool driver_has_context(int index)
 {
-    int (*get)(DriverDevice, unsigned *, int *) = driver_function("cuDevicePrimaryCtxGetState");
     DriverDevice device;
     unsigned flags = 0;
     int is_active = 0;
-    return get && find_device(index, &device) &&
-           get(device, &flags, &is_active) == DRIVER_SUCCESS && is_active;
+    return driver.context_state && find_device(index, &device) &&
+           driver.context_state(device, &flags, &is_active) == DRIVER_SUCCESS && is_active;
 }
 
 int driver_device_count(void)
 {
-    int (*get)(int *) = driver_function("cuDeviceGetCount");
     int count = 0;
-    return get && get(&count) == DRIVER_SUCCESS ? count : 0;
+    return driver.count && driver.count(&count) == DRIVER_SUCCESS ? count : 0;
 }

@@ -7,6 +7,10 @@
 /* NULL if the driver is not loaded, or lacks it. */
 void *driver_function(const char *name);
 
+/* Before the functions below, which then never wait for the loader's lock: a program may exit from
+ * a library's constructor while it holds that. */
+void driver_connect(void);
+
 typedef struct {
     unsigned char bytes[16];
     char text[37]; /* without "GPU-" or "MIG-" */

@@ -149,6 +149,7 @@ int InitializeInjection(void)
         return 1;
     }
     owner = getpid();
+    driver_connect();
     looks_for_contexts = doorbell_ring(DOORBELL_START);
     SpoolHeader *header = spool_header();
     if (header) {

@@ -140,5 +140,11 @@ test('a new method version is marked, raises nothing, and hides no later change'
     ['slower c45 suspected'],
     'a lower level is no fix',
   );
-  assert.deepEqual(await nights(75, 90, 3, 100), ['slower c45 fixed']);
+  await nights(75, 90, 3, 144);
+  assert.deepEqual(
+    await nights(90, 105, 3, 120),
+    ['slower c75 fixed', 'slower c45 suspected'],
+    'nor is the revert of another slowdown',
+  );
+  assert.ok((await nights(105, 120, 3, 100)).includes('slower c45 fixed'));
 });

@@ -8,6 +8,7 @@ import {
   GPU_UUIDS,
   gpuBenchmark,
   gpuFixture,
+  MIG_UUIDS,
   PLAIN,
   scenarios,
 } from '../support/gpu.js';
@@ -28,12 +29,12 @@ scenarios('exec', async (box, scenario) => {
     const outcome = await box.json(['exec', 'c', ...options, '--', ...words]);
     return { ...outcome, result: outcome.results?.[0] };
   };
-  const contexts = () => box.events('context').map(({ visible }) => visible);
+  const contexts = () => box.events('context').map(({ gpu, visible }) => `${gpu} as ${visible}`);
 
   await scenario('is stored under the one GPU that it sees', { 'power-cap': 400 }, async () => {
     const { result } = await exec([], program, 'work');
     assertOn(result, true);
-    assert.deepEqual([result.params.devices, contexts()], [1, [GPU_UUIDS[0]]]);
+    assert.deepEqual([result.params.devices, contexts()], [1, ['0 as 0']]);
     assert.deepEqual([result.clocks.sm_mhz, result.clocks.power_capped], [400, true]);
   });
 
@@ -51,13 +52,31 @@ scenarios('exec', async (box, scenario) => {
     assertOn((await exec([], program, 'count')).result, false);
   });
 
+  await scenario('and then waits for the GPU only once', { hold: 1 }, async () => {
+    const holder = box.measure(gpuBenchmark('spin.cu'), PLAIN);
+    await eventually(() => box.events('held').length > 0, 'the first job');
+    const child = box.start(['exec', 'c', '--json', '--repeat', '3', '--', program, 'count']);
+    await eventually(() => /waiting for another/.test(child.output.stderr), 'the wait');
+    box.set('hold', 0);
+    await eventually(() => /running the command again/.test(child.output.stderr), 'its second run');
+    box.set('tenants', 1);
+    box.set('tenant-load', 50);
+    assertOn(JSON.parse((await child.finished).stdout).results[0], false);
+    await holder;
+  });
+
+  await scenario('gets a MIG instance by its UUID', { mig: 1 }, async () => {
+    assertStatus((await exec(['--device', '2'], program, 'quick')).result, 'ok');
+    assert.deepEqual(contexts(), [`3 as ${MIG_UUIDS[1]}`]);
+  });
+
   await scenario('sees no GPU with --device cpu', {}, async () => {
     assert.match((await exec(['--device', 'cpu'], program, 'work')).result.reason, /no GPU/);
   });
 
   await scenario('gets the GPU that its environment names', {}, async () => {
     assertOn((await exec(['--env', 'CUDA_VISIBLE_DEVICES=1'], program, 'quick')).result, true);
-    assert.deepEqual(contexts(), [GPU_UUIDS[1]]);
+    assert.deepEqual(contexts(), ['1 as 1']);
     assert.match((await exec(['--env', 'CUDA_VISIBLE_DEVICES=0,1'], 'true')).error, /several GPUs/);
   });
 
@@ -124,6 +143,18 @@ scenarios('exec', async (box, scenario) => {
     assert.equal(contexts().length, 2);
   });
 
+  const HIDDEN = { 'hidden-tenants': 1, tenants: 1, hold: 1 };
+  await scenario('notices a neighbour that NVML hides, and then keeps off', HIDDEN, async () => {
+    const running = exec(['--wait', '0'], program, 'quick');
+    await eventually(() => box.events('held').length > 0, "the command's kernel");
+    box.set('tenant-load', 50);
+    box.set('hold', 0);
+    const { error, stderr } = await running;
+    assert.match(stderr, /again: other work was on the GPU/);
+    assert.match(error, /stayed busy/);
+    assert.equal(contexts().length, 1);
+  });
+
   await scenario('is disturbed by lasting heat', { throttle: ALWAYS }, async () => {
     const { code, result } = await exec([], program, 'work');
     assert.deepEqual([code, result.status], [4, 'disturbed']);
@@ -164,7 +195,7 @@ scenarios('the other ways to run a command', async (box, scenario) => {
     onGpu(150);
     const { code, comparisons } = await box.json(['gate', '--base', 'main'], { cwd: project });
     assert.deepEqual([code, comparisons[0].verdict], [1, 'slower']);
-    assert.ok(box.events('context').every(({ visible }) => visible === GPU_UUIDS[0]));
+    assert.ok(box.events('context').every(({ visible }) => visible === '0'));
   });
 
   await scenario('opt, also when an attempt first turns to the GPU', {}, async () => {

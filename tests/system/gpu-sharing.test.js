@@ -117,6 +117,16 @@ scenarios('what happens during the samples', async (box, scenario) => {
     assert.match((await box.measure(spin, PLAIN)).result('plain').reason, /another process/);
   });
 
+  const HIDDEN = { 'hidden-tenants': 1, tenants: 1, hold: 1 };
+  await scenario('a neighbour that NVML hides is then waited for', HIDDEN, async () => {
+    const measuring = box.measure(spin, NOW);
+    await eventually(() => box.events('held').length > 0, 'the first kernel');
+    box.set('tenant-load', 50);
+    box.set('hold', 0);
+    assertVoid((await measuring).result('plain'), 'skipped', /other work is using/);
+    assert.equal(box.events('context').length, 1);
+  });
+
   await scenario('without NVML the result says what went unseen', { 'no-nvml': 1 }, async () => {
     const outcome = await box.measure(spin, PLAIN);
     assertMeasured(outcome);

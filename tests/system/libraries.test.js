@@ -11,23 +11,26 @@ import { gitIn } from '../support/programs.js';
 
 const REAL_NVCC = { env: { NVCC: undefined } };
 
-/** A repository whose library multiplies by what `setFactor` last said. Only 2 is right. */
+/** A repository whose library multiplies, through a second one, by what `setFactor` last said. Only 2 is right. */
 function makeProject(sandbox, kind, directives) {
   sandbox.write('repo/.gitignore', 'build\n');
   sandbox.write(
     'repo/lib/CMakeLists.txt',
     `cmake_minimum_required(VERSION 3.18)
 project(scale C)
+add_library(factors ${kind} factors.c)
 add_library(scale ${kind} scale.c)
+target_link_libraries(scale PRIVATE factors)
 target_include_directories(scale PUBLIC include)
 `,
   );
   sandbox.write('repo/lib/include/scale.h', 'float scale(float x);\n');
+  sandbox.write(
+    'repo/lib/scale.c',
+    'extern float factors[];\nfloat scale(float x) { return factors[x == x] * x; }\n',
+  );
   const setFactor = (factor) =>
-    sandbox.write(
-      'repo/lib/scale.c',
-      `float factors[] = {0, ${factor}};\nfloat scale(float x) { return factors[x == x] * x; }\n`,
-    );
+    sandbox.write('repo/lib/factors.c', `float factors[] = {0, ${factor}};\n`);
   setFactor(2);
   const file = sandbox.write(
     'repo/bench/twice.c',
@@ -80,7 +83,7 @@ test('a library that was built beforehand', async (t) => {
     const { results } = await run('-l', 'repo/build/libscale.a');
     assertStatus(results[0], 'build-failed', /CMAKE_POSITION_INDEPENDENT_CODE=ON/);
     cmake('-DCMAKE_C_FLAGS=', '-DCMAKE_POSITION_INDEPENDENT_CODE=ON');
-    assertAllOk(await run('-l', 'repo/build/libscale.a'));
+    assertAllOk(await run('-l', 'repo/build/libfactors.a', '-l', 'repo/build/libscale.a'));
   });
 
   await t.test('stays as it was in a checkpoint, whatever the library path holds', async () => {

@@ -161,7 +161,7 @@ test('a CUDA program', { skip: needsToolkit }, async (t) => {
       const each = (name) => named(ranges, name).gpu_time / 3;
       assert.deepEqual(
         ['step', 'backward', 'evaluation'].map(each),
-        [spinNanoseconds(100) + spinNanoseconds(200), spinNanoseconds(200), spinNanoseconds(800)],
+        [3 * spinNanoseconds(100), 2 * spinNanoseconds(100), spinNanoseconds(800)],
         mode,
       );
     }

@@ -70,7 +70,8 @@ static void our_own_work_is_never_foreign(void **state)
     } rows[] = {
         {{ours, {NOTEBOOK, .load = 0}}, 1, false},
         {{ours, {NOTEBOOK, .load = 8}}, 1, true},
-        {{ours, {VISITOR, .load = 0}}, 1, false},
+        {{{OURS, .load = 1}, {VISITOR, .load = 0}}, 1, false},
+        {{{OURS, .load = 1}, {VISITOR, .load = 95}}, 1, true},
         {{ours, {VISITOR, .load = 8}}, 1, true},
         {{ours, {VISITOR, .load = 8}}, 2, false},
         {{ours, {VISITOR, .draws = true, .load = 8}}, 1, false},
@@ -103,15 +104,20 @@ static void only_heat_and_the_hardware_throttle(void **state)
         {REASON_HARDWARE_THERMAL, 1000, "heat", false},
         {REASON_HARDWARE_SLOWDOWN, 950, "", false},
         {REASON_HARDWARE_SLOWDOWN, 500, "a hardware slowdown", false},
+        {REASON_IDLE | REASON_SOFTWARE_THERMAL | REASON_HARDWARE_SLOWDOWN, 210, "", false},
         {REASON_POWER_BRAKE, 1000, "its power brake", false},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const GpuReading reading = {
             .sm_mhz = rows[i].sm_mhz, .max_sm_mhz = 1400, .clock_reasons = rows[i].reasons};
-        const char *throttling = gpu_reading_throttling(&reading, rated);
+        const char *throttling = gpu_reading_throttling(&reading, rows[i].reasons, rated);
         assert_string_equal(throttling ? throttling : "", rows[i].throttling);
         assert_int_equal(gpu_reading_is_power_capped(&reading, rated), rows[i].is_power_capped);
     }
+    const GpuReading changing = {.sm_mhz = 500,
+                                 .max_sm_mhz = 1400,
+                                 .clock_reasons = REASON_POWER_CAP | REASON_HARDWARE_SLOWDOWN};
+    assert_null(gpu_reading_throttling(&changing, REASON_POWER_CAP, rated));
 }
 
 int main(void)

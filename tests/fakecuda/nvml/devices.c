@@ -6,7 +6,7 @@
 #define UNREACHABLE_MHZ 1400
 #define CLOCK_SM 1
 #define CLOCK_MEMORY 2
-#define REASON_IDLE 0x1ULL
+#define REASON_APPLICATION_CLOCKS 0x2ULL
 #define REASON_POWER_CAP 0x4ULL
 #define REASON_THERMAL 0x40ULL
 #define INSTANCE_SLOTS 7
@@ -133,7 +133,8 @@ enum result nvmlDeviceGetCurrentClocksEventReasons(const int *device, unsigned l
     if (*device >= CARD_COUNT) {
         return INVALID_ARGUMENT;
     }
-    *reasons = strikes_measurement(*device, "throttle") ? REASON_THERMAL : REASON_IDLE;
+    *reasons =
+        strikes_measurement(*device, "throttle") ? REASON_THERMAL : REASON_APPLICATION_CLOCKS;
     *reasons |= setting("power-cap") ? REASON_POWER_CAP : 0;
     *reasons |= (unsigned long long)setting("clock-reasons");
     return SUCCESS;
