@@ -132,6 +132,7 @@
  * @property {import('../components/trace.js').Trace} [trace]
  * @property {import('../components/trace.js').Finding[]} [findings]
  * @property {Record<string, number | null>} [counters]
+ * @property {{sm_mhz?: number | null, power_capped?: boolean}} [clocks]
  * @property {string | null} excluded
  * @property {number} id
  * @property {number} run

@@ -113,6 +113,13 @@ function reasonNotice({ status, reason }) {
 }
 
 /** @param {Result} result */
+function clockFigures({ clocks }) {
+  if (typeof clocks?.sm_mhz !== 'number') return [];
+  const detail = clocks.power_capped === true && 'Held by the power cap';
+  return [{ label: 'GPU clock', value: `${formatNumber(clocks.sm_mhz)} MHz`, detail }];
+}
+
+/** @param {Result} result */
 function headline(result) {
   const { unit, statistic } = result;
   const rates = [
@@ -128,6 +135,7 @@ function headline(result) {
     ...rates
       .filter(({ rate }) => rate !== null)
       .map(({ label, unit, rate }) => ({ label, value: `${formatNumber(rate)} ${unit}` })),
+    ...clockFigures(result),
     { label: 'Status', value: stateBadge(result.status), detail: CHECKS[result.check ?? ''] },
   ]);
 }
