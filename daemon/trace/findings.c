@@ -213,8 +213,9 @@ static bool few_blocks(const Json *facts, Json *finding)
 {
     const Json *kernel = NULL;
     g_autofree char *name = find_kernel(facts, has_few_blocks, &kernel, finding);
-    json_set_format(finding, "issue", "%s has %.0f blocks for %.0f multiprocessors.",
-                    name ? name : "", volume(json_get(kernel, "grid")),
+    double blocks = volume(json_get(kernel, "grid"));
+    json_set_format(finding, "issue", "%s has %.0f block%s for %.0f multiprocessors.",
+                    name ? name : "", blocks, blocks == 1 ? "" : "s",
                     json_number(json_get(facts, "limits"), "multiprocessors"));
     /* Narrow kernels on several streams can fill the device between them. */
     return name && !(in_loop(facts, "work_time") > 1.5 * in_loop(facts, "busy_time"));

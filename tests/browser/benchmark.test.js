@@ -194,6 +194,23 @@ dashboardTest('the table behind the chart has every point', history, async (dash
   assert.deepEqual([rows[0].Commit, rows[24].Commit], ['5555555', '1111111']);
 });
 
+dashboardTest(
+  "a result shows the GPU's clock, and whether the power cap held it",
+  {
+    runs: [
+      { results: [plain({ value: 7, clocks: { sm_mhz: 585, power_capped: true } })] },
+      { results: [plain({ value: 5, clocks: { sm_mhz: 900, power_capped: false } })] },
+    ],
+  },
+  async (dashboard) => {
+    const figures = dashboard.page.locator('.figures');
+    await dashboard.open('#/results/1');
+    assert.match(await figures.innerText(), /GPU clock\s+585 MHz\s+Held by the power cap/);
+    await dashboard.open('#/results/2');
+    assert.match(await figures.innerText(), /GPU clock\s+900 MHz\s+Status/);
+  },
+);
+
 dashboardTest('a point leads to its result, and back', history, async (dashboard) => {
   const { page } = dashboard;
   await dashboard.open(SUM);
