@@ -43,8 +43,7 @@ static bool names_architecture(const Json *flags)
     return false;
 }
 
-/* For the CPU, the first GPU's, so that one build serves both. With no GPU, NULL: nvcc's default.
- */
+/* For the CPU, the first GPU's, so that one build serves both. NULL if there is no GPU. */
 static char *find_architecture(const Job *job)
 {
     g_autoptr(Json) device =

@@ -2,8 +2,7 @@
 
 #include "jobs/devices.h"
 
-/* NVML averages over up to a second, and reports up to a second late. Load may be an echo so long.
- */
+/* Load may be an echo this long: NVML averages over up to 1 s, and reports up to 1 s late. */
 static const double echo_seconds = 2.5;
 
 /* A driver that is not kept loaded starts the card first. */

@@ -15,8 +15,7 @@ Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Js
 /* After a process of this job's has left the GPU, whose load NVML goes on reporting for a while. */
 void gpu_wait_note_own_work(Job *job);
 
-/* The same without any wait but that for such an echo: "busy" means that someone else is working.
- */
+/* A "survey" that waits only for such an echo to fade: "busy" means that someone else works. */
 Json *gpu_wait_out_echo(Job *job, const Json *gpu, Worker *worker);
 
 /* After a disturbance: load that nothing explains is no longer taken to be this job's own. */

@@ -4,8 +4,7 @@
 
 #include "base/fields.h"
 
-/* "sources", "includes", "libraries", "gpulibraries", "cmake", "cflags", "nvccflags" and "ldflags".
- */
+/* A list of words for each NAME that a directive may have. */
 extern const Field recipe_fields[];
 
 /* Each list, from the file's `// warptrend: NAME = WORDS` lines and then from `extra`. */

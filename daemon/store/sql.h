@@ -63,10 +63,10 @@ typedef void (*RowReader)(sqlite3_stmt *statement, void *context);
 bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
               GError **error);
 
-/* The columns that name the series `s`. */
 /* Of a row of `runs`. */
 #define METHOD_VERSION "coalesce(CAST(runs.environment ->> 'method_version' AS INTEGER), 1)"
 
+/* The columns that name the series `s`. */
 #define SERIES_NAMES                                                                               \
     "s.project, s.benchmark, s.variant, s.params AS \"params:json\", s.device, s.metric,"          \
     " s.method, s.unit, s.higher_is_better AS \"higher_is_better:flag\""

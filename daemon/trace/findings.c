@@ -213,7 +213,7 @@ static bool few_blocks(const Json *facts, Json *finding)
 {
     const Json *kernel = NULL;
     g_autofree char *name = find_kernel(facts, has_few_blocks, &kernel, finding);
-    double blocks = volume(json_get(kernel, "grid"));
+    const double blocks = volume(json_get(kernel, "grid"));
     json_set_format(finding, "issue", "%s has %.0f block%s for %.0f multiprocessors.",
                     name ? name : "", blocks, blocks == 1 ? "" : "s",
                     json_number(json_get(facts, "limits"), "multiprocessors"));

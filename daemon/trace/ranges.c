@@ -1,8 +1,7 @@
 /* Gives each range the GPU time that it launched, its own time, and its parent. */
 #include "trace/trace.h"
 
-/* A thread's launches, with the GPU time up to each; and its pushed ranges that have no parent yet.
- */
+/* A thread's launches, with the GPU time up to each, and its pushed ranges that lack a parent. */
 typedef struct Lane {
     uint64_t id;
     GArray *launches; /* Interval: the time, and the sum */
@@ -58,8 +57,7 @@ static void add_launch(Lane *lane, const TraceWork *work)
     g_array_append_val(lane->launches, launch);
 }
 
-/* Children end first, so they are the orphans that began after it. Domains nest apart, as in nsys.
- */
+/* Children end first, so they are the orphans that began after it. Each domain nests apart. */
 static void adopt_children(Lane *lane, TraceRange *range)
 {
     enum { MAX_PASSED = 256 };

@@ -45,8 +45,7 @@ typedef struct {
 extern const Device cpu_device;
 extern const Device gpu_device;
 
-/* {"timer", "cache"} and a survey's request -> {"environment"}. Without it, the device is the CPU.
- */
+/* {"timer", "cache"} and a survey's request -> {"environment"}. Until then, it is on the CPU. */
 bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome);
 
 /* {"case", "variant", "layout"} */

@@ -19,8 +19,7 @@ enum result {
     DRIVER_NOT_LOADED = 9,
 };
 
-/* Some faults strike only during a measurement, and spare a look at a GPU that we have not taken.
- */
+/* Some faults strike only during a measurement, and spare a look at an untaken GPU. */
 static inline bool strikes_measurement(int gpu, const char *fault)
 {
     unsigned pid;

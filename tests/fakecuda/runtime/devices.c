@@ -45,8 +45,7 @@ static void load_injection(void)
     }
 }
 
-/* As in the real driver, the list ends at its first bad entry, and a MIG instance hides the rest.
- */
+/* As in the driver, the list ends at its first bad entry, and a MIG instance hides the rest. */
 static void start_driver(void)
 {
     const char *entry = visible_list();
