@@ -5,7 +5,7 @@ DAEMON_INCLUDES = -Idaemon -Ikernels -DWARPTREND_VERSION='"$(VERSION)"' \
 	$(call package_cppflags,$(DAEMON_PACKAGES))
 DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lcsv -lstdc++ -lm
 
-DAEMON_SOURCES := $(wildcard daemon/*/*.c)
+DAEMON_SOURCES := $(wildcard daemon/*/*.c daemon/*/*/*.c)
 DAEMON_OBJECTS := $(call objects,$(DAEMON_SOURCES)) $(BUILD)/obj/resources.o
 RESOURCES := $(wildcard schema/* daemon/*/*.json) $(WEB_FILES)
 

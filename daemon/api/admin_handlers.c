@@ -2,8 +2,8 @@
 #include "api/handlers.h"
 
 #include "base/fields.h"
+#include "data/backup.h"
 #include "store/site.h"
-#include "workflows/backup.h"
 
 #include <microhttpd.h>
 

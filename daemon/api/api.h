@@ -3,7 +3,7 @@
 #define WARPTREND_API_API_H
 
 #include "api/token.h"
-#include "jobs/queue.h"
+#include "queue/queue.h"
 
 typedef struct Api Api;
 

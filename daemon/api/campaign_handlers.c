@@ -1,12 +1,12 @@
 /* Routes for the optimization log. */
 #include "api/handlers.h"
 
+#include "campaign/campaign.h"
+#include "campaign/campaign_events.h"
+#include "campaign/campaign_jobs.h"
+#include "campaign/campaign_report.h"
 #include "store/campaigns.h"
 #include "store/checkpoints.h"
-#include "workflows/campaign.h"
-#include "workflows/campaign_events.h"
-#include "workflows/campaign_jobs.h"
-#include "workflows/campaign_report.h"
 
 static Json *queue_step(Call *call, const JobKind *kind, GError **error)
 {

@@ -1,6 +1,6 @@
 #include "api/ingest.h"
 
-#include "jobs/wake.h"
+#include "queue/wake.h"
 
 struct Ingest {
     const char *data_directory;

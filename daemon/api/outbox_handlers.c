@@ -2,8 +2,8 @@
 #include "api/handlers.h"
 
 #include "base/fields.h"
+#include "outbox/outbox.h"
 #include "store/outbox.h"
-#include "workflows/outbox.h"
 
 #include <microhttpd.h>
 

@@ -2,13 +2,13 @@
 #include "api/handlers.h"
 
 #include "base/date_text.h"
-#include "import/history.h"
+#include "formats/history.h"
+#include "regressions/alerts.h"
+#include "regressions/detection.h"
 #include "store/regressions.h"
 #include "store/runs.h"
 #include "store/series.h"
 #include "store/triage.h"
-#include "workflows/alerts.h"
-#include "workflows/detection.h"
 
 #include <microhttpd.h>
 

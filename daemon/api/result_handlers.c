@@ -3,12 +3,12 @@
 
 #include "base/date_text.h"
 #include "base/files.h"
-#include "import/importer.h"
-#include "jobs/differences.h"
-#include "jobs/job_user.h"
-#include "jobs/tracing.h"
+#include "data/side_by_side.h"
+#include "formats/importer.h"
+#include "frontends/command/tracing.h"
+#include "host/job_user.h"
+#include "measure/differences.h"
 #include "store/catalog.h"
-#include "workflows/side_by_side.h"
 
 #include <microhttpd.h>
 

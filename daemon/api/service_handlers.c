@@ -2,16 +2,16 @@
 #include "api/handlers.h"
 
 #include "base/times.h"
-#include "jobs/devices.h"
+#include "host/devices.h"
+#include "regressions/alerts.h"
+#include "service/doctor.h"
 #include "store/catalog.h"
 #include "store/history.h"
 #include "store/regressions.h"
 #include "store/series.h"
 #include "store/site.h"
 #include "store/watches.h"
-#include "workflows/alerts.h"
-#include "workflows/doctor.h"
-#include "workflows/watch.h"
+#include "watch/watch.h"
 
 enum { OVERVIEW_BENCHMARKS = 30, OVERVIEW_REGRESSIONS = 10, OVERVIEW_IMPROVEMENTS = 5 };
 

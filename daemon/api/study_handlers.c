@@ -2,8 +2,8 @@
 #include "api/handlers.h"
 
 #include "base/fields.h"
+#include "data/study.h"
 #include "store/studies.h"
-#include "workflows/study.h"
 
 #include <microhttpd.h>
 

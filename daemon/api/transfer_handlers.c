@@ -3,10 +3,10 @@
 
 #include "base/date_text.h"
 #include "base/times.h"
-#include "jobs/wake.h"
+#include "data/exporting.h"
+#include "data/importing.h"
+#include "queue/wake.h"
 #include "store/catalog.h"
-#include "workflows/exporting.h"
-#include "workflows/importing.h"
 
 #include <malloc.h>
 #include <microhttpd.h>

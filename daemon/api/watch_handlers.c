@@ -2,7 +2,7 @@
 #include "api/handlers.h"
 
 #include "store/watches.h"
-#include "workflows/watch.h"
+#include "watch/watch.h"
 
 static Json *shown(Json *watch)
 {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "jobs/executor.h"
-#include "workflows/kinds.h"
+#include "executors/executor.h"
+#include "service/kinds.h"
 
 static bool run(Invocation *invocation, GError **error)
 {

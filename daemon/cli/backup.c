@@ -1,4 +1,4 @@
-#include "workflows/backup.h"
+#include "data/backup.h"
 #include "cli/command.h"
 
 static bool back_up(Invocation *invocation, GError **error)

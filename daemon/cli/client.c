@@ -3,10 +3,10 @@
 #include "api/api.h"
 #include "api/token.h"
 #include "cli/http.h"
-#include "jobs/runner.h"
-#include "workflows/detection.h"
-#include "workflows/kinds.h"
-#include "workflows/sender.h"
+#include "outbox/sender.h"
+#include "regressions/detection.h"
+#include "service/kinds.h"
+#include "service/runner.h"
 
 #include <errno.h>
 #include <unistd.h>

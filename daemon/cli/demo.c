@@ -1,9 +1,9 @@
-#include "workflows/demo.h"
+#include "data/demo.h"
 #include "base/files.h"
 #include "cli/command.h"
+#include "outbox/sender.h"
 #include "store/catalog.h"
 #include "store/dump.h"
-#include "workflows/sender.h"
 
 static const Option demo_options[] = {
     {"listen", 0, OPTION_TEXT, "listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:8471)"},

@@ -1,7 +1,7 @@
 #include "base/wording.h"
 #include "cli/command.h"
 #include "cli/table.h"
-#include "import/history.h"
+#include "formats/history.h"
 
 #include <stdio.h>
 

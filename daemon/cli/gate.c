@@ -4,8 +4,8 @@
 #include "cli/comparison_table.h"
 #include "cli/requests.h"
 #include "cli/side_argument.h"
-#include "jobs/command_spec.h"
-#include "jobs/git.h"
+#include "frontends/command/command_spec.h"
+#include "source/git.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "jobs/health.h"
-#include "workflows/outbox.h"
+#include "outbox/outbox.h"
+#include "queue/health.h"
 
 #include <signal.h>
 #include <stdio.h>

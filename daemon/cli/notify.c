@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "cli/table.h"
+#include "config/config.h"
 #include "notify/channel.h"
 #include "notify/message.h"
-#include "workflows/config.h"
-#include "workflows/outbox.h"
+#include "outbox/outbox.h"
 
 #include <stdio.h>
 

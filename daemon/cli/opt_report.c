@@ -1,6 +1,6 @@
+#include "campaign/campaign_report.h"
 #include "cli/campaign.h"
 #include "cli/requests.h"
-#include "workflows/campaign_report.h"
 
 #include <stdio.h>
 

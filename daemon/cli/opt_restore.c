@@ -1,8 +1,8 @@
 /* The one command that writes to the user's source. It saves whatever it replaces. */
 #include "base/files.h"
 #include "cli/campaign.h"
-#include "jobs/directory_snapshot.h"
-#include "jobs/snapshot.h"
+#include "source/directory_snapshot.h"
+#include "source/snapshot.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "cli/campaign.h"
 #include "cli/comparison_table.h"
 #include "cli/requests.h"
-#include "jobs/directory_snapshot.h"
-#include "jobs/snapshot.h"
+#include "source/directory_snapshot.h"
+#include "source/snapshot.h"
 
 #include <stdio.h>
 

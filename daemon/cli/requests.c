@@ -2,12 +2,12 @@
 
 #include "base/files.h"
 #include "cli/follow.h"
-#include "jobs/command_spec.h"
-#include "jobs/directory_snapshot.h"
-#include "jobs/git.h"
-#include "jobs/libraries.h"
-#include "jobs/selection.h"
-#include "jobs/snapshot.h"
+#include "frontends/command/command_spec.h"
+#include "frontends/selection.h"
+#include "source/directory_snapshot.h"
+#include "source/git.h"
+#include "source/libraries.h"
+#include "source/snapshot.h"
 
 const Option measuring_options[] = {
     {"variant", 0, OPTION_LIST, "job.variants", "V",

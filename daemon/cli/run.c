@@ -1,7 +1,7 @@
 #include "cli/follow.h"
 #include "cli/requests.h"
 #include "cli/result_table.h"
-#include "jobs/source.h"
+#include "source/source.h"
 
 static const Option run_options[] = {
     {"device", 0, OPTION_LIST, "devices", "D",

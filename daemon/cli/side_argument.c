@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "cli/requests.h"
-#include "jobs/command_spec.h"
-#include "jobs/git.h"
+#include "frontends/command/command_spec.h"
+#include "source/git.h"
 
 typedef struct {
     char *subject;   /* a path or a benchmark's name */

@@ -3,7 +3,7 @@
 #include "cli/requests.h"
 #include "cli/result_table.h"
 #include "cli/table.h"
-#include "jobs/git.h"
+#include "source/git.h"
 
 #include <stdio.h>
 

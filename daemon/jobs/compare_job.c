@@ -1,8 +1,8 @@
 #include "jobs/compare_job.h"
 
-#include "jobs/comparison.h"
-#include "jobs/selection.h"
-#include "jobs/side_spec.h"
+#include "frontends/selection.h"
+#include "measure/comparison.h"
+#include "measure/side_spec.h"
 
 static const double default_noise_seconds = 10;
 

@@ -1,7 +1,7 @@
 #ifndef WARPTREND_JOBS_COMPARE_JOB_H
 #define WARPTREND_JOBS_COMPARE_JOB_H
 
-#include "jobs/job.h"
+#include "queue/job.h"
 
 /* Compares the sides "a" and "b". */
 extern const JobKind compare_job_kind;

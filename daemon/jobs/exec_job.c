@@ -1,8 +1,8 @@
 #include "jobs/exec_job.h"
 
-#include "jobs/locks.h"
-#include "jobs/side_spec.h"
-#include "jobs/tracing.h"
+#include "frontends/command/tracing.h"
+#include "host/locks.h"
+#include "measure/side_spec.h"
 
 static const Field exec_fields[] = {
     {.name = "repeat", .type = FIELD_INTEGER, .min = 1, .max = 100000},

@@ -1,7 +1,7 @@
 #ifndef WARPTREND_JOBS_EXEC_JOB_H
 #define WARPTREND_JOBS_EXEC_JOB_H
 
-#include "jobs/side.h"
+#include "measure/side.h"
 
 /* Builds, tests and runs a command, and stores its results. */
 extern const JobKind exec_job_kind;

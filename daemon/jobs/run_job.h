@@ -2,7 +2,7 @@
 #ifndef WARPTREND_JOBS_RUN_JOB_H
 #define WARPTREND_JOBS_RUN_JOB_H
 
-#include "jobs/job.h"
+#include "queue/job.h"
 
 extern const JobKind run_job_kind;
 

@@ -1,6 +1,6 @@
 #include "store/dump.h"
 
-#include "import/run_document.h"
+#include "model/run_document.h"
 #include "store/runs.h"
 #include "store/sql.h"
 

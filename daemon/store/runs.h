@@ -2,7 +2,7 @@
 #ifndef WARPTREND_STORE_RUNS_H
 #define WARPTREND_STORE_RUNS_H
 
-#include "import/run_document.h"
+#include "model/run_document.h"
 #include "store/series.h"
 
 typedef struct {

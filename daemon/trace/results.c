@@ -1,7 +1,7 @@
 #include "trace/results.h"
 
 #include "base/demangle.h"
-#include "import/run_document.h"
+#include "model/run_document.h"
 
 enum { MAX_PARTS = 20, MAX_SHAPES = 50 };
 

@@ -2,12 +2,12 @@
 
 #include "api/call.h"
 #include "base/files.h"
-#include "import/history.h"
-#include "import/import.h"
-#include "import/run_document.h"
+#include "data/demo.h"
+#include "formats/history.h"
+#include "formats/import.h"
+#include "model/run_document.h"
 #include "probe/spool.h"
 #include "trace/results.h"
-#include "workflows/demo.h"
 
 static bool check_document(Json *document, void *context, GError **error)
 {

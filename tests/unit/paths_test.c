@@ -8,7 +8,7 @@
 #undef fail /* cmocka's; the product has a function of that name */
 
 #include "base/files.h"
-#include "jobs/compile.h"
+#include "frontends/file/compile.h"
 
 static void assert_dependencies(const char *rule, const char *expected)
 {

@@ -1,0 +1,40 @@
+/* A campaign as the API shows it: its log, and what follows from that. docs/optimizing.md has it.
+ */
+#ifndef WARPTREND_CAMPAIGN_CAMPAIGN_H
+#define WARPTREND_CAMPAIGN_CAMPAIGN_H
+
+#include "measure/side.h"
+
+/* By its name, or its id in decimal. */
+Json *campaign_load(Store *store, const char *name, GError **error);
+
+/* Newest first, without their attempts and events. */
+Json *campaign_list(Store *store, Page page, GError **error);
+
+/* The last try of the attempt with that number, borrowed; NULL if there is none. */
+Json *campaign_attempt(const Json *campaign, int64_t number);
+
+/* The same by "best", "baseline" or a number in decimal. */
+Json *campaign_find_attempt(const Json *campaign, const char *name, GError **error);
+
+/* An attempt with its "diff" and its "comparison". */
+Json *campaign_attempt_details(Store *store, const Json *attempt, GError **error);
+
+/* An attempt's editable files, as a snapshot. */
+Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *attempt,
+                              GError **error);
+
+/* Before one of its jobs is queued. An attempt may take a command from the CPU to a GPU. */
+void campaign_set_device(Json *request, const Json *campaign);
+
+/* For a campaign's jobs: gives the request the campaign's settings, where it has none of its own.
+ */
+void campaign_apply_settings(Job *job, const Json *campaign);
+
+/* A kept or approved attempt as a side, with the allowance that its approval gave it. */
+Side *campaign_open_checkpoint(Job *job, const Json *attempt, GError **error);
+
+/* Rebuilds that attempt's side if the newer one had another compiler, whose gain it would get. */
+bool campaign_match_compilers(Side **older, const Json *attempt, const Side *newer, GError **error);
+
+#endif

@@ -1,0 +1,19 @@
+/* The configuration file. docs/daemon.md and docs/channels.md define it. */
+#ifndef WARPTREND_CONFIG_CONFIG_H
+#define WARPTREND_CONFIG_CONFIG_H
+
+#include "base/base.h"
+
+/*
+ * Answers, with absolute paths:
+ *   "listen", "public_url", "digest" in minutes since midnight: each null unless it is given;
+ *   "schedules": [{"name", "every" in seconds, "devices", "benchmarks", "request": what their jobs
+ *   share}];
+ *   "site": see config_site.h;
+ *   "watches": their definitions;
+ *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.
+ * An error names the line.
+ */
+Json *config_load(const char *path, GError **error);
+
+#endif

@@ -1,0 +1,123 @@
+#include "data/importing.h"
+
+#include "base/times.h"
+#include "model/run_document.h"
+#include "store/dump.h"
+#include "store/history.h"
+#include "store/runs.h"
+
+enum { MAX_LISTED = 20000, EXPORT_VERSION = 1 };
+
+typedef struct {
+    Store *store;
+    const ImportRequest *request;
+    bool has_begun; /* not before the first run, so that reading a large file keeps no writer
+                       waiting */
+    bool is_export;
+    bool is_restoring;
+    int64_t runs;
+    int64_t repeated;
+    int64_t rows_left_out;
+    Json *results;
+} Session;
+
+static void list_results(const Session *session, const Run *run)
+{
+    for (size_t i = 0; i < run->result_count && json_length(session->results) < MAX_LISTED; i++) {
+        const Result *result = &run->results[i];
+        if (strcmp(result->status, "ok") != 0) {
+            continue;
+        }
+        Json *item = json_append_object(session->results);
+        json_set_text(item, "benchmark", result->benchmark);
+        json_set_text(item, "variant", result->variant);
+        json_set(item, "params", json_tokener_parse(result->params));
+        json_set_text(item, "device", result->device);
+        json_set_text(item, "metric", result->metric);
+        json_set_text(item, "method", result->method);
+        json_set_text(item, "status", result->status);
+        json_set_number(item, "value", result->estimate.median);
+        json_set_number(item, "low", result->estimate.low);
+        json_set_number(item, "high", result->estimate.high);
+        json_set_text(item, "unit", result->unit);
+        json_set_flag(item, "higher_is_better", json_object_get_boolean(result->higher_is_better));
+        json_set_text(item, "statistic", json_text_or(result->detail, "statistic", "median"));
+        json_copy(item, result->detail, "selector");
+        json_set_text(item, "commit", run->commit);
+        json_set(item, "time", time_to_json(run->time));
+        json_set_text(item, "purpose", run->is_tracked ? "track" : "trial");
+    }
+}
+
+static bool take_run(Session *session, Json *document, GError **error)
+{
+    g_autoptr(Run) run = run_from_document(document, error);
+    bool is_known = false;
+    if (!run || (session->is_export && !session->is_restoring && !run->key &&
+                 !store_has_run_like(session->store, document, &is_known, error))) {
+        return false;
+    }
+    const int64_t job = session->is_restoring ? json_int(document, "job") : 0;
+    Receipt receipt = {0};
+    if (!is_known && !store_insert_run(session->store, run, job, &receipt, error)) {
+        return false;
+    }
+    session->runs += receipt.is_new;
+    session->repeated += !receipt.is_new;
+    if (!session->is_export) {
+        list_results(session, run);
+    }
+    return true;
+}
+
+static bool take(Json *document, void *context, GError **error)
+{
+    Session *session = context;
+    Store *store = session->store;
+    if (!session->has_begun && !(session->has_begun = store_begin(store, error))) {
+        return false;
+    }
+    if (json_get(document, "warptrend_export")) {
+        session->is_export = true;
+        if (json_int(document, "warptrend_export") != EXPORT_VERSION) {
+            return fail(error, ERROR_INPUT, "this export is from a newer warptrend");
+        }
+        const bool is_read = store_is_empty(store, &session->is_restoring, error);
+        session->is_restoring &= session->request->may_restore && json_flag(document, "whole");
+        return is_read;
+    }
+    if (session->is_export && json_text(document, "table")) {
+        session->rows_left_out += !session->is_restoring;
+        return !session->is_restoring || store_restore_row(store, json_text(document, "table"),
+                                                           json_get(document, "row"), error);
+    }
+    if (session->is_export && json_get(document, "end")) {
+        return !session->is_restoring ||
+               store_mark_seen(store, json_int(document, "examined"), error);
+    }
+    return take_run(session, document, error);
+}
+
+Json *importing_run(Store *store, const ImportSource *source, const ImportRequest *request,
+                    GError **error)
+{
+    g_autoptr(Json) results = json_object_new_array();
+    Session session = {.store = store, .request = request, .results = results};
+    const ImportOptions options = {.given = request->given, .take = take, .context = &session};
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Json) summary = import_read(source, &options, &failure);
+    const bool is_good = summary && import_check_timings(summary, &failure);
+    if (session.has_begun) {
+        store_end(store, is_good && !request->is_dry_run, is_good ? &failure : NULL);
+    }
+    if (failure) {
+        const ErrorCode code = error_code(failure);
+        return fail_null(error, code == ERROR_NOT_FOUND ? ERROR_INPUT : code, "%s",
+                         failure->message);
+    }
+    json_set_int(summary, "runs", session.runs);
+    json_set_int(summary, "repeated", session.repeated);
+    json_set_int(summary, "rows_left_out", session.rows_left_out);
+    json_set(summary, "results", g_steal_pointer(&results));
+    return g_steal_pointer(&summary);
+}

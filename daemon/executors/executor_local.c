@@ -1,0 +1,53 @@
+#include "executors/executor.h"
+
+#include "base/files.h"
+#include "host/devices.h"
+#include "host/job_user.h"
+#include "store/relay.h"
+
+bool execute_here(const Queue *queue, const Json *claimed, Job *job, GError **error)
+{
+    g_auto(JobUserScope) scope = job_user_enter();
+    const JobKind *kind = queue_find_kind(queue, json_text(claimed, "kind"));
+    if (!kind) {
+        return fail(error, ERROR_FAILED, "this version has no such kind of job");
+    }
+    g_autofree char *directory = queue_work_directory(queue, job->id);
+    job->work_directory = directory;
+    remove_tree(directory);
+    job->device = devices_find(json_text(claimed, "device"), error);
+    const bool has_run = job->device && make_directory(directory, error) && kind->run(job, error);
+    remove_tree(directory);
+    job->work_directory = NULL;
+    return has_run;
+}
+
+bool execute_in_allocation(const char *directory, const JobKind *const *kinds, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, "job.json", NULL);
+    g_autoptr(Json) claimed = json_object_from_file(path);
+    if (!json_text_is(claimed, "version", WARPTREND_VERSION)) {
+        return fail(error, ERROR_INPUT, "%s is missing, or from another version of warptrend",
+                    path);
+    }
+    g_autoptr(Store) store = store_open_relayed(directory, error);
+    g_autoptr(GCancellable) cancellable = g_cancellable_new();
+    if (!store) {
+        return false;
+    }
+    const Queue queue = {.files_directory = json_text(claimed, "files"), .kinds = kinds};
+    Job job = {
+        .id = json_int(claimed, "id"),
+        .files_directory = queue.files_directory,
+        .store = store,
+        .cancellable = cancellable,
+        .request = json_get(claimed, "request"),
+    };
+    devices_set_place(DEVICES_IN_ALLOCATION);
+    job_say(&job, "running on %s", g_get_host_name());
+    g_autoptr(GError) failure = NULL;
+    execute_here(&queue, claimed, &job, &failure);
+    g_autoptr(Json) result = job.result;
+    json_object_put(job.device);
+    return relay_end(store, failure, result, error);
+}

@@ -1,0 +1,51 @@
+/* Reads tables of UTF-8 text as tools and spreadsheets save them, a row at a time: with commas,
+ * semicolons, tabs or bars, any line ends, a byte order mark, empty rows and text above the header.
+ * Every error names its line. */
+#ifndef WARPTREND_FORMATS_CSV_TABLE_H
+#define WARPTREND_FORMATS_CSV_TABLE_H
+
+#include "base/base.h"
+
+enum { CSV_MAX_ROW_SIZE = 4 << 20, CSV_MAX_COLUMNS = 1 << 16 };
+
+typedef struct CsvTable CsvTable;
+
+CsvTable *csv_table_new(GInputStream *input);
+void csv_table_free(CsvTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvTable, csv_table_free)
+
+/* Judges a candidate, through csv_table_column and csv_table_heading. */
+typedef bool (*CsvHeaderTest)(const CsvTable *table);
+
+/* Both return false at the end of the input, and set `error` only if something is wrong.
+ * The header is the next line that passes the test with one of the separators. */
+bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **error);
+bool csv_table_next_row(CsvTable *table, GError **error);
+
+/* For input with several tables: makes the current row the header, if it passes the test. */
+bool csv_table_adopt_header(CsvTable *table, CsvHeaderTest is_header);
+
+/* The first column with that heading in any case, else -1. "time|date" tries each in turn. */
+int csv_table_column(const CsvTable *table, const char *names);
+int csv_table_column_count(const CsvTable *table);
+const char *csv_table_heading(const CsvTable *table, int column);
+
+/* Of the current row, without the spaces around it. Empty for column -1 and past the row's end. */
+const char *csv_table_cell(const CsvTable *table, int column);
+int csv_table_cell_count(const CsvTable *table);
+
+/* Where the current row starts, from 1. */
+size_t csv_table_line(const CsvTable *table);
+
+/* Whether the input ends in the current row, short of both its last column and a line end. */
+bool csv_table_is_cut_off(const CsvTable *table);
+
+/* NaN for an empty cell, "n/a" and the like. Whether 1,234 is a fraction is settled by the other
+ * numbers in its column, then in the table, then by the separator; failing that, it is an error. */
+bool csv_table_number(const CsvTable *table, int column, double *value, GError **error);
+
+/* Sets `error` to "line 7: ...", and returns false. */
+bool csv_table_fail(const CsvTable *table, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,15 @@
+/* One series as a table with the columns value and, if it has them, time and commit. */
+#ifndef WARPTREND_FORMATS_HISTORY_H
+#define WARPTREND_FORMATS_HISTORY_H
+
+#include "base/base.h"
+
+enum { MAX_HISTORY_ROWS = 1000000 };
+
+/*
+ * Runs the detector on it, in the order of time, with the runs of a commit as one point. Answers
+ * {"points", "changes": [{"index" of the row, "commit", "time", "ratio", ...}]}.
+ */
+Json *history_find_changes(GInputStream *input, GError **error);
+
+#endif

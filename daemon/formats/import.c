@@ -1,0 +1,251 @@
+#include "formats/importer.h"
+
+#include "formats/json_stream.h"
+
+static const JsonFormat *const json_formats[] = {
+    &google_benchmark_format, &pytest_format,           &nvbench_json_format,
+    &hyperfine_format,        &benchmark_action_format, &bencher_format,
+};
+
+/* The plain one comes last. */
+static const CsvFormat *const csv_formats[] = {
+    &nsys_format, &ncu_format, &nvbench_csv_format, &rajaperf_format, &plain_csv_format,
+};
+
+static bool read_events(JsonStream *stream, Kineto *trace, GError **error)
+{
+    while (!json_stream_take(stream, ']')) {
+        g_autoptr(Json) event = NULL;
+        if (!json_stream_read(stream, &event, error) || !kineto_add_event(trace, event, error)) {
+            return false;
+        }
+        if (!json_stream_take(stream, ',') && json_stream_peek(stream) != ']') {
+            return json_stream_fail(stream, "a comma between events", error);
+        }
+    }
+    return true;
+}
+
+/* Gathers an object's members, except for a trace's events. */
+static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GError **error)
+{
+    if (json_stream_take(stream, '[')) {
+        json_set_flag(document, "traceEvents", json_stream_peek(stream) == '{');
+        return !json_flag(document, "traceEvents") || read_events(stream, trace, error);
+    }
+    if (!json_stream_take(stream, '{')) {
+        return json_stream_fail(stream, "an object", error);
+    }
+    while (!json_stream_take(stream, '}')) {
+        g_autoptr(Json) key = NULL;
+        Json *value = NULL;
+        if (json_stream_peek(stream) != '"') {
+            return json_stream_fail(stream, "a name in quotes", error);
+        }
+        if (!json_stream_read(stream, &key, error) ||
+            !(json_stream_take(stream, ':') || json_stream_fail(stream, "a colon", error))) {
+            return false;
+        }
+        const char *name = json_object_get_string(key);
+        const bool are_events = strcmp(name, "traceEvents") == 0 && json_stream_take(stream, '[');
+        json_set_flag(document, name, are_events);
+        if (are_events ? !read_events(stream, trace, error)
+                       : !json_stream_read(stream, &value, error)) {
+            return false;
+        }
+        if (!are_events) {
+            json_set(document, name, value);
+        }
+        if (!json_stream_take(stream, ',') && json_stream_peek(stream) != '}') {
+            return json_stream_fail(stream, "a comma", error);
+        }
+    }
+    return true;
+}
+
+static bool is_ours(const Json *document)
+{
+    return json_get(document, "warptrend_export") ||
+           json_text(json_at(json_get(document, "results"), 0), "benchmark");
+}
+
+static bool read_own_lines(Importer *importer, JsonStream *stream, Json *first, GError **error)
+{
+    const ImportOptions *options = importer->options;
+    const bool is_export = json_get(first, "warptrend_export") != NULL;
+    g_autoptr(Json) line = json_object_get(first);
+    for (;;) {
+        importer->timings += (int64_t)json_length(json_get(line, "results"));
+        if (!is_export) {
+            json_merge(line, options->given);
+        }
+        if (!is_export && !json_get(line, "id")) {
+            g_autofree char *hash =
+                g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_print(line), -1);
+            json_set_format(line, "id", "import:%.32s", hash);
+        }
+        if (!options->take(line, options->context, error)) {
+            g_prefix_error(error, "line %zu: ", json_stream_line(stream));
+            return false;
+        }
+        if (json_stream_peek(stream) == JSON_STREAM_END && (!is_export || json_get(line, "end"))) {
+            return json_stream_check(stream, error);
+        }
+        g_clear_pointer(&line, json_object_put);
+        if (json_stream_peek(stream) != '{') {
+            return json_stream_fail(stream, "an object", error);
+        }
+        if (!json_stream_read(stream, &line, error)) {
+            return false;
+        }
+    }
+}
+
+static const JsonFormat *find_json_format(const Json *document)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(json_formats); i++) {
+        if (json_formats[i]->recognises(document)) {
+            return json_formats[i];
+        }
+    }
+    return NULL;
+}
+
+/* Each of these sets `format` once it knows it, and fails without an error if it never does. */
+static bool read_json(Importer *importer, const char **format, GError **error)
+{
+    g_autoptr(GInputStream) input = importer_open(importer, error);
+    g_autoptr(JsonStream) stream = input ? json_stream_new(input) : NULL;
+    if (!stream || !json_stream_find_start(stream)) {
+        return false;
+    }
+    do {
+        g_autoptr(Json) document = json_object_new_object();
+        g_autoptr(Kineto) trace = kineto_new();
+        if (!read_members(stream, document, trace, error)) {
+            const bool is_started =
+                json_get(document, "benchmarks") || json_get(document, "traceEvents");
+            *format = is_started ? "JSON" : *format;
+            return false;
+        }
+        const JsonFormat *found = find_json_format(document);
+        if (is_ours(document)) {
+            *format = json_get(document, "warptrend_export") ? "warptrend export" : "run documents";
+            return read_own_lines(importer, stream, document, error);
+        }
+        if (json_flag(document, "traceEvents")) {
+            *format = "PyTorch profiler trace";
+            kineto_finish(trace, importer, document);
+        } else if (found) {
+            *format = found->name;
+            if (!found->read(importer, document, error)) {
+                return false;
+            }
+        }
+        /* A script may run several programs into one file. */
+    } while (json_stream_find_start(stream));
+    return json_stream_check(stream, error) && *format;
+}
+
+static const CsvFormat *find_csv_format(const CsvTable *table, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (csv_formats[i]->recognises(table)) {
+            return csv_formats[i];
+        }
+    }
+    return NULL;
+}
+
+static bool is_tool_header(const CsvTable *table)
+{
+    return find_csv_format(table, G_N_ELEMENTS(csv_formats) - 1) != NULL;
+}
+
+static bool read_csv(Importer *importer, CsvHeaderTest test, const char **format, GError **error)
+{
+    g_autoptr(GInputStream) input = importer_open(importer, error);
+    g_autoptr(CsvTable) table = input ? csv_table_new(input) : NULL;
+    if (!table || !csv_table_find_header(table, test, error)) {
+        return false;
+    }
+    const CsvFormat *found = find_csv_format(table, G_N_ELEMENTS(csv_formats));
+    *format = found->name;
+    return found->read(importer, table, error);
+}
+
+static bool starts_like_json(const Importer *importer)
+{
+    char start[64] = "";
+    g_autoptr(GInputStream) input = importer_open(importer, NULL);
+    return input && g_input_stream_read_all(input, start, sizeof start - 1, NULL, NULL, NULL) &&
+           g_regex_match_simple("^(\xef\xbb\xbf)?\\s*(\\{|\\[\\s*\\{|window\\.BENCHMARK)", start,
+                                G_REGEX_RAW, 0);
+}
+
+static bool read_any(Importer *importer, const char **format, GError **error)
+{
+    const bool is_json = starts_like_json(importer);
+    g_autoptr(GError) first_failure = NULL;
+    for (int attempt = 0; attempt < 3; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        bool is_read = false;
+        if (attempt == 2) {
+            is_read = !importer->options->skips_plain_csv &&
+                      read_csv(importer, plain_csv_format.recognises, format, &failure);
+        } else if (is_json == (attempt == 0)) {
+            is_read = read_json(importer, format, &failure);
+        } else {
+            is_read = read_csv(importer, is_tool_header, format, &failure);
+        }
+        if (*format && !is_read) {
+            const bool is_unreadable = failure->domain == G_IO_ERROR;
+            return fail(error, is_unreadable ? ERROR_INPUT : error_code(failure), "%s",
+                        failure->message);
+        }
+        if (is_read) {
+            return true;
+        }
+        first_failure = attempt == 0 ? g_steal_pointer(&failure) : first_failure;
+    }
+    return fail(error, ERROR_NOT_FOUND, "%s",
+                first_failure
+                    ? first_failure->message
+                    : "it is in none of the formats that warptrend reads; a plain CSV file "
+                      "needs the columns benchmark, value and unit");
+}
+
+Json *import_read(const ImportSource *source, const ImportOptions *options, GError **error)
+{
+    g_auto(Importer) importer;
+    importer_init(&importer, source, options);
+    const char *format = NULL;
+    if (!read_any(&importer, &format, error) || !importer_finish_run(&importer, error)) {
+        return NULL;
+    }
+    Json *summary = json_object_new_object();
+    json_set_text(summary, "format", format);
+    json_set_int(summary, "timings", importer.timings);
+    json_set(summary, "left_out", json_object_get(importer.left_out));
+    if (importer.timings == 0) {
+        json_set_text(summary, "hint", importer.hint);
+    }
+    return summary;
+}
+
+bool import_check_timings(const Json *summary, GError **error)
+{
+    if (json_int(summary, "timings") > 0 || json_text_is(summary, "format", "warptrend export")) {
+        return true;
+    }
+    g_autoptr(GString) causes = g_string_new(NULL);
+    json_object_object_foreach (json_get(summary, "left_out"), cause, count) {
+        if (json_object_get_int64(count) > 0) {
+            g_string_append_printf(causes, "%s%s %s", causes->len ? ", " : "of its rows, ",
+                                   json_print(count), cause);
+        }
+    }
+    return fail(error, ERROR_INPUT, "it is %s, but holds no timing: %s",
+                json_text(summary, "format"),
+                causes->len ? causes->str : json_text_or(summary, "hint", "it has no rows"));
+}

@@ -1,0 +1,33 @@
+/* Reads other tools' results as run documents. docs/importing.md describes each format. */
+#ifndef WARPTREND_FORMATS_IMPORT_H
+#define WARPTREND_FORMATS_IMPORT_H
+
+#include "base/base.h"
+
+/* A file that can be read more than once, or bytes. Either may be gzipped. */
+typedef struct {
+    const char *path;
+    GBytes *bytes;
+} ImportSource;
+
+typedef struct {
+    /* Members of a run document that replace the file's; "unit" and "benchmark" fill its gaps. */
+    const Json *given;
+    bool skips_plain_csv; /* which a program's output may resemble by chance */
+
+    /* Gets each run document in turn, with an "id" that is the same for the same content. The lines
+     * of an export come as they are. */
+    bool (*take)(Json *document, void *context, GError **error);
+    void *context;
+} ImportOptions;
+
+/*
+ * Answers {"format", "timings", "left_out": the counts of the rows that are "zero", "missing",
+ * "skipped" or "failed"}. A file of no known format is ERROR_NOT_FOUND.
+ */
+Json *import_read(const ImportSource *source, const ImportOptions *options, GError **error);
+
+/* Fails, saying why, if that summary has no timing. */
+bool import_check_timings(const Json *summary, GError **error);
+
+#endif

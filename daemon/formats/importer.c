@@ -1,0 +1,306 @@
+#include "formats/importer.h"
+
+#include "base/date_text.h"
+#include "base/demangle.h"
+#include "base/fields.h"
+#include "base/files.h"
+#include "base/times.h"
+#include "model/run_document.h"
+
+typedef struct {
+    Json *result;
+    GArray *samples;
+    int rank;
+} Entry;
+
+static void entry_free(void *data)
+{
+    Entry *entry = data;
+    json_object_put(entry->result);
+    g_array_unref(entry->samples);
+    g_free(entry);
+}
+
+void importer_init(Importer *importer, const ImportSource *source, const ImportOptions *options)
+{
+    *importer = (Importer){
+        .source = source,
+        .options = options,
+        .run = json_object_new_object(),
+        .left_out = json_object_new_object(),
+        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .entries = g_ptr_array_new_with_free_func(entry_free),
+    };
+    const char *const causes[] = {"zero", "missing", "skipped", "failed"};
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        json_set_int(importer->left_out, causes[i], 0);
+    }
+}
+
+void importer_clear(Importer *importer)
+{
+    json_object_put(importer->run);
+    json_object_put(importer->left_out);
+    g_hash_table_unref(importer->by_name);
+    g_ptr_array_unref(importer->entries);
+}
+
+GInputStream *importer_open(const Importer *importer, GError **error)
+{
+    const ImportSource *source = importer->source;
+    g_autoptr(GFile) file = source->path ? g_file_new_for_path(source->path) : NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GInputStream) raw = file ? G_INPUT_STREAM(g_file_read(file, NULL, &failure))
+                                       : g_memory_input_stream_new_from_bytes(source->bytes);
+    unsigned char magic[2] = {0};
+    if (raw && g_input_stream_read_all(raw, magic, sizeof magic, NULL, NULL, &failure)) {
+        g_seekable_seek(G_SEEKABLE(raw), 0, G_SEEK_SET, NULL, &failure);
+    }
+    if (failure) {
+        return fail_null(error, ERROR_INPUT, "%s", failure->message);
+    }
+    if (magic[0] != 0x1f || magic[1] != 0x8b) {
+        return g_steal_pointer(&raw);
+    }
+    g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+    return g_converter_input_stream_new(raw, G_CONVERTER(gzip));
+}
+
+/* Templates make names of any length. The hash keeps the shortened ones apart. */
+static void set_name(Json *result, const char *key, const char *name)
+{
+    enum { KEPT_BYTES = MAX_NAME_LENGTH - 32 };
+    g_autofree char *plain = name && *name ? demangle(name) : NULL;
+    g_autofree char *valid = plain ? g_utf8_make_valid(plain, -1) : NULL;
+    if (valid && strlen(valid) > MAX_NAME_LENGTH) {
+        g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, valid, -1);
+        json_set_format(result, key, "%.*s…%.12s", KEPT_BYTES, valid, hash);
+    } else if (valid) {
+        json_set_text(result, key, valid);
+    }
+}
+
+static Entry *find_entry(Importer *importer, const Names *names)
+{
+    const char *given_device = json_text(importer->options->given, "device");
+    const char *const texts[][2] = {
+        {"benchmark", names->benchmark && *names->benchmark ? names->benchmark : "(unnamed)"},
+        {"variant", names->variant},
+        {"device", given_device ? NULL : names->device},
+        {"metric", names->metric},
+        {"method", names->method},
+        {"unit", names->unit ? names->unit : "ns"},
+    };
+    GString *key = g_string_new(names->params ? json_print(names->params) : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_string_append(g_string_append_c(key, '\x1f'), texts[i][1] ? texts[i][1] : "");
+    }
+    Entry *entry = g_hash_table_lookup(importer->by_name, key->str);
+    importer->is_too_large |= !entry && importer->entries->len == MAX_RESULTS;
+    if (entry || importer->is_too_large) {
+        g_string_free(key, true);
+        return entry;
+    }
+    entry = g_new(Entry, 1);
+    *entry = (Entry){json_object_new_object(), g_array_new(false, false, sizeof(double)), 0};
+    g_hash_table_insert(importer->by_name, g_string_free(key, false), entry);
+    g_ptr_array_add(importer->entries, entry);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        set_name(entry->result, texts[i][0], texts[i][1]);
+    }
+    set_name(entry->result, "selector", names->selector);
+    json_set(entry->result, "params", json_clone(names->params));
+    json_set_flag(entry->result, "higher_is_better", names->higher_is_better);
+    json_set_number(entry->result, "bytes", names->bytes > 0 ? names->bytes : NAN);
+    json_set_number(entry->result, "flops", names->flops > 0 ? names->flops : NAN);
+    return entry;
+}
+
+static void leave_out(Importer *importer, const Names *names, const char *cause, const char *status,
+                      const char *reason)
+{
+    json_set_int(importer->left_out, cause, json_int(importer->left_out, cause) + 1);
+    const Entry *entry = find_entry(importer, names);
+    if (entry && !json_get(entry->result, "status")) {
+        json_set_text(entry->result, "status", status);
+        set_name(entry->result, "reason", reason);
+    }
+}
+
+void importer_add_failure(Importer *importer, const Names *names, const char *status,
+                          const char *reason)
+{
+    leave_out(importer, names, strcmp(status, "skipped") == 0 ? "skipped" : "failed", status,
+              reason);
+}
+
+void importer_add(Importer *importer, const Names *names, double value)
+{
+    if (!isfinite(value)) {
+        leave_out(importer, names, "missing", "skipped", "the file has no number for it");
+        return;
+    }
+    if (!names->unit && value <= 0) {
+        leave_out(importer, names, "zero", "skipped", "the file's time is not above zero");
+        return;
+    }
+    const int rank = !names->statistic ? 3 : strcmp(names->statistic, "median") == 0 ? 2 : 1;
+    Entry *entry = find_entry(importer, names);
+    if (entry && rank > entry->rank) {
+        g_array_set_size(entry->samples, 0);
+        json_set_text(entry->result, "statistic", names->statistic);
+        entry->rank = rank;
+    }
+    if (entry && rank == entry->rank) {
+        const double reading = names->unit ? value : round_scaled(value);
+        importer->is_too_large |= entry->samples->len == MAX_SAMPLES;
+        g_array_append_vals(entry->samples, &reading, !importer->is_too_large);
+    }
+}
+
+static void complete(Importer *importer, const Entry *entry, GChecksum *checksum)
+{
+    const double *samples = (const void *)entry->samples->data;
+    const guint count = entry->samples->len;
+    checksum_add(checksum, json_print(entry->result));
+    if (count == 0) {
+        return;
+    }
+    importer->timings++;
+    g_checksum_update(checksum, (const guchar *)samples, (gssize)(count * sizeof *samples));
+    json_object_object_del(entry->result, "status");
+    json_object_object_del(entry->result, "reason");
+    if (count == 1 && json_text(entry->result, "statistic")) {
+        json_set_number(entry->result, "value", *samples);
+        return;
+    }
+    Json *list = json_add_array(entry->result, "samples");
+    for (guint i = 0; i < count; i++) {
+        json_append(list, json_object_new_double(samples[i]));
+    }
+}
+
+bool importer_finish_run(Importer *importer, GError **error)
+{
+    static const char *const replaced[] = {"project", "commit", "branch", "device", "time"};
+    const ImportOptions *options = importer->options;
+    g_autoptr(Json) document = importer->run;
+    importer->run = json_object_new_object();
+    if (importer->is_too_large) {
+        return fail(error, ERROR_TOO_LARGE,
+                    "a run has over %d results, or a result over %d samples", MAX_RESULTS,
+                    MAX_SAMPLES);
+    }
+    if (importer->entries->len == 0) {
+        return true;
+    }
+    if (json_get(options->given, "commit")) {
+        json_object_object_del(document, "commit_time");
+        json_object_object_del(document, "purpose");
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(replaced); i++) {
+        json_copy(document, json_get(options->given, replaced[i]) ? options->given : NULL,
+                  replaced[i]);
+    }
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    checksum_add(checksum, json_print(document));
+    Json *results = json_add_array(document, "results");
+    for (guint i = 0; i < importer->entries->len; i++) {
+        const Entry *entry = importer->entries->pdata[i];
+        complete(importer, entry, checksum);
+        json_append(results, json_object_get(entry->result));
+    }
+    json_set_format(document, "id", "import:%.32s", g_checksum_get_string(checksum));
+    g_hash_table_remove_all(importer->by_name);
+    g_ptr_array_set_size(importer->entries, 0);
+    return options->take(document, options->context, error);
+}
+
+void importer_set_time(Importer *importer, const char *key, const char *text)
+{
+    int64_t time;
+    if (text && date_from_text(text, MONTH_FIRST, &time)) {
+        json_set(importer->run, key, time_to_json(time));
+    }
+}
+
+void params_set(Json *params, const char *name, const char *text)
+{
+    g_autofree char *key = g_utf8_make_valid(name, -1);
+    char *end = NULL;
+    gint64 whole = 0;
+    const double number = g_ascii_strtod(text, &end);
+    const char *digits = text + (*text == '-');
+    /* "007" and "0x10" are names. */
+    const bool is_number = g_ascii_isdigit(*digits) && !*end && isfinite(number) &&
+                           !(digits[0] == '0' && g_ascii_isalnum(digits[1]));
+    if (is_number && g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &whole, NULL)) {
+        json_set_int(params, key, whole);
+    } else if (is_number) {
+        json_set_number(params, key, number);
+    } else {
+        json_set_format(params, key, "%s", text);
+    }
+}
+
+double time_unit_scale(const char *unit)
+{
+    static const struct {
+        const char *pattern;
+        double scale;
+    } prefixes[] = {
+        {"n", 1},       {"nano", 1}, {"u", 1e3},     {"\u00b5", 1e3}, {"\u03bc", 1e3},
+        {"micro", 1e3}, {"m", 1e6},  {"milli", 1e6}, {"", 1e9},       {"p", 1e-3},
+    };
+    static const char *const seconds[] = {"s", "sec", "sec.", "secs", "second", "seconds"};
+    for (size_t i = 0; unit && i < G_N_ELEMENTS(prefixes); i++) {
+        const size_t length = strlen(prefixes[i].pattern);
+        for (size_t j = 0; j < G_N_ELEMENTS(seconds); j++) {
+            if (g_ascii_strncasecmp(unit, prefixes[i].pattern, length) == 0 &&
+                g_ascii_strcasecmp(unit + length, seconds[j]) == 0) {
+                return prefixes[i].scale;
+            }
+        }
+    }
+    return 0;
+}
+
+bool unit_is_rate(const char *unit)
+{
+    const char *slash = strrchr(unit, '/');
+    return slash ? time_unit_scale(slash + 1) > 0
+                 : g_regex_match_simple("(flops|bps|fps|qps|hz)$", unit,
+                                        G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+double heading_scale(const char *heading)
+{
+    const char *start = heading + strcspn(heading, "([_");
+    g_autofree char *unit = *start ? g_strndup(start + 1, strcspn(start + 1, ")]")) : NULL;
+    return time_unit_scale(unit);
+}
+
+int find_unit_column(const CsvTable *table, const char *names)
+{
+    for (size_t length; *names; names += length + (names[length] == '|')) {
+        length = strcspn(names, "|");
+        for (int i = 0; i < csv_table_column_count(table); i++) {
+            const char *heading = csv_table_heading(table, i);
+            if (g_ascii_strncasecmp(heading, names, length) != 0) {
+                continue;
+            }
+            const char next = heading[length + strspn(heading + length, " ")];
+            if (!next || next == '(' || next == '[' ||
+                (next == '_' && heading_scale(heading) > 0)) {
+                return i;
+            }
+        }
+    }
+    return -1;
+}
+
+bool check_row_is_whole(const CsvTable *table, GError **error)
+{
+    return !csv_table_is_cut_off(table) ||
+           csv_table_fail(table, error, "the file is cut off in the middle of a row");
+}

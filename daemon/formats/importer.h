@@ -1,0 +1,102 @@
+/* What a format is, and what its reader fills. A format is one file, and a row in import.c. */
+#ifndef WARPTREND_FORMATS_IMPORTER_H
+#define WARPTREND_FORMATS_IMPORTER_H
+
+#include "formats/csv_table.h"
+#include "formats/import.h"
+
+typedef struct {
+    const ImportSource *source;
+    const ImportOptions *options;
+    Json *run;      /* the members of the run document that is being gathered */
+    Json *left_out; /* counts */
+    int64_t timings;
+    const char *hint; /* why there may be no timing */
+    GHashTable *by_name;
+    GPtrArray *entries;
+    bool is_too_large;
+} Importer;
+
+/* Texts that are not known are NULL. */
+typedef struct {
+    const char *benchmark;
+    const char *variant;
+    Json *params;
+    const char *device;
+    const char *metric;
+    const char *method;
+    const char *unit; /* NULL for nanoseconds */
+    bool higher_is_better;
+    const char *selector;
+    const char *statistic; /* NULL for a raw sample, which outranks a median, and that a mean */
+    double bytes;          /* or 0 */
+    double flops;
+} Names;
+
+void importer_init(Importer *importer, const ImportSource *source, const ImportOptions *options);
+void importer_clear(Importer *importer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
+
+/* The source, unpacked, from its start. */
+GInputStream *importer_open(const Importer *importer, GError **error);
+
+/* Readings with the same names become one result. What is no timing is counted instead. */
+void importer_add(Importer *importer, const Names *names, double value);
+void importer_add_failure(Importer *importer, const Names *names, const char *status,
+                          const char *reason);
+
+/* Hands over what has been gathered, if anything, and starts the next run. */
+bool importer_finish_run(Importer *importer, GError **error);
+
+/* Sets a member of the run to a date in any usual spelling; one that is not readable is passed
+ * over. */
+void importer_set_time(Importer *importer, const char *key, const char *text);
+
+/* Sets a param to a text, or to the number that it spells. */
+void params_set(Json *params, const char *name, const char *text);
+
+/* Nanoseconds in "us", "usecond", "µs", "sec" and the like; 0 for what is no unit of time. */
+double time_unit_scale(const char *unit);
+
+/* Whether it is an amount for each unit of time, such as GB/s. */
+bool unit_is_rate(const char *unit);
+
+/* The scale of a heading like "Med (ns)". */
+double heading_scale(const char *heading);
+
+/* The first column whose heading is one of "Avg|Average", with or without a unit after it; or -1.
+ */
+int find_unit_column(const CsvTable *table, const char *names);
+
+/* False, with an error, if the file ends within the current row. */
+bool check_row_is_whole(const CsvTable *table, GError **error);
+
+typedef struct {
+    const char *name;
+    bool (*recognises)(const Json *document);
+    bool (*read)(Importer *importer, const Json *document, GError **error);
+} JsonFormat;
+
+typedef struct {
+    const char *name;
+    CsvHeaderTest recognises;
+    bool (*read)(Importer *importer, CsvTable *table, GError **error);
+} CsvFormat;
+
+extern const JsonFormat google_benchmark_format, nvbench_json_format, pytest_format,
+    hyperfine_format, benchmark_action_format, bencher_format;
+extern const CsvFormat nsys_format, ncu_format, nvbench_csv_format, rajaperf_format,
+    plain_csv_format;
+
+/* A PyTorch profiler trace, which is read an event at a time. */
+typedef struct Kineto Kineto;
+Kineto *kineto_new(void);
+void kineto_free(Kineto *trace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kineto, kineto_free)
+bool kineto_add_event(Kineto *trace, const Json *event, GError **error);
+void kineto_finish(const Kineto *trace, Importer *importer, const Json *document);
+
+/* Reads a name of Google Benchmark's. `storage` holds the texts, and the answer's `params`. */
+Names google_benchmark_names(const char *name, Json *storage);
+
+#endif

@@ -1,0 +1,180 @@
+#include "formats/json_stream.h"
+
+enum { BUFFER_SIZE = 64 << 10 };
+
+struct JsonStream {
+    GInputStream *input;
+    GError *failure;
+    json_tokener *tokener;
+    GString *text;
+    size_t line;
+    size_t position;
+    size_t filled;
+    char buffer[BUFFER_SIZE];
+};
+
+JsonStream *json_stream_new(GInputStream *input)
+{
+    JsonStream *stream = g_new0(JsonStream, 1);
+    stream->input = g_object_ref(input);
+    stream->tokener = json_tokener_new_ex(MAX_DOCUMENT_DEPTH);
+    stream->text = g_string_new(NULL);
+    stream->line = 1;
+    json_tokener_set_flags(stream->tokener, JSON_TOKENER_STRICT);
+    return stream;
+}
+
+void json_stream_free(JsonStream *stream)
+{
+    g_object_unref(stream->input);
+    g_clear_error(&stream->failure);
+    json_tokener_free(stream->tokener);
+    g_string_free(stream->text, true);
+    g_free(stream);
+}
+
+static int look(JsonStream *stream)
+{
+    if (stream->position == stream->filled && !stream->failure) {
+        const gssize count =
+            g_input_stream_read(stream->input, stream->buffer, BUFFER_SIZE, NULL, &stream->failure);
+        stream->position = 0;
+        stream->filled = (size_t)MAX(count, 0);
+    }
+    return stream->position < stream->filled ? (unsigned char)stream->buffer[stream->position]
+                                             : JSON_STREAM_END;
+}
+
+static void advance(JsonStream *stream)
+{
+    stream->line += stream->buffer[stream->position++] == '\n';
+}
+
+int json_stream_peek(JsonStream *stream)
+{
+    while (look(stream) != JSON_STREAM_END && g_ascii_isspace(look(stream))) {
+        advance(stream);
+    }
+    return look(stream);
+}
+
+bool json_stream_take(JsonStream *stream, char character)
+{
+    const bool is_next = json_stream_peek(stream) == character;
+    stream->position += is_next;
+    return is_next;
+}
+
+bool json_stream_find_start(JsonStream *stream)
+{
+    static const char assignment[] = "window.BENCHMARK_DATA=";
+    g_autoptr(GString) before = g_string_new(NULL);
+    for (int byte; (byte = look(stream)) != JSON_STREAM_END; advance(stream)) {
+        const char *text = before->str + (g_str_has_prefix(before->str, "\ufeff") ? 3 : 0);
+        if ((byte == '{' && (!*text || strcmp(text, assignment) == 0)) ||
+            (byte == '[' && !*text && stream->line == 1)) {
+            return true;
+        }
+        if (byte == '\n') {
+            g_string_truncate(before, 0);
+        } else if (!g_ascii_isspace(byte) && before->len < 2 * sizeof assignment) {
+            g_string_append_c(before, byte ? (char)byte : ' ');
+        }
+    }
+    return false;
+}
+
+size_t json_stream_line(const JsonStream *stream)
+{
+    return stream->line;
+}
+
+bool json_stream_check(const JsonStream *stream, GError **error)
+{
+    return !stream->failure ||
+           fail(error, ERROR_INPUT, "line %zu: %s", stream->line, stream->failure->message);
+}
+
+bool json_stream_fail(JsonStream *stream, const char *expected, GError **error)
+{
+    if (json_stream_peek(stream) != JSON_STREAM_END) {
+        return fail(error, ERROR_INPUT, "line %zu: bad JSON: expected %s", stream->line, expected);
+    }
+    return json_stream_check(stream, error) &&
+           fail(error, ERROR_INPUT, "line %zu: the file is cut off: its JSON ends too early",
+                stream->line);
+}
+
+/* `start` is where the bare word that has just ended began. */
+static void null_if_not_finite(GString *text, size_t start)
+{
+    const char *word = text->str + start + (text->str[start] == '-' || text->str[start] == '+');
+    if (g_ascii_strncasecmp(word, "nan", 3) == 0 || g_ascii_strcasecmp(word, "inf") == 0 ||
+        g_ascii_strcasecmp(word, "infinity") == 0) {
+        g_string_append(g_string_truncate(text, start), "null");
+    }
+}
+
+/* Copies up to the end of the value, and says whether it had one. */
+static bool copy_value(JsonStream *stream)
+{
+    GString *text = g_string_truncate(stream->text, 0);
+    size_t depth = 0;
+    size_t word = 0;
+    bool is_in_string = false;
+    bool is_escaped = false;
+    for (int byte;
+         (byte = look(stream)) != JSON_STREAM_END && text->len <= JSON_STREAM_MAX_VALUE;) {
+        const bool is_bare = !is_in_string && (g_ascii_isalnum(byte) || strchr("+-.()", byte));
+        if (!is_bare && word < text->len && !is_in_string) {
+            null_if_not_finite(text, word);
+            if (depth == 0) {
+                return true;
+            }
+        }
+        g_string_append_c(text, (char)byte);
+        advance(stream);
+        if (is_in_string) {
+            is_in_string = is_escaped || byte != '"';
+            is_escaped = !is_escaped && byte == '\\';
+        } else {
+            is_in_string = byte == '"';
+            depth += byte == '{' || byte == '[';
+            depth -= depth > 0 && (byte == '}' || byte == ']');
+        }
+        word = is_bare ? word : text->len;
+        if (depth == 0 && !is_in_string && !is_bare) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool json_stream_read(JsonStream *stream, Json **value, GError **error)
+{
+    json_stream_peek(stream);
+    size_t line = stream->line;
+    const bool is_whole = copy_value(stream);
+    const GString *text = stream->text;
+    *value = NULL;
+    if (text->len > JSON_STREAM_MAX_VALUE) {
+        return fail(error, ERROR_TOO_LARGE, "line %zu: a JSON value of over %d MiB starts here",
+                    line, JSON_STREAM_MAX_VALUE >> 20);
+    }
+    json_tokener_reset(stream->tokener);
+    *value = json_tokener_parse_ex(stream->tokener, text->str, (int)text->len + is_whole);
+    const enum json_tokener_error status = json_tokener_get_error(stream->tokener);
+    const size_t end = MIN(json_tokener_get_parse_end(stream->tokener), text->len);
+    if (status == json_tokener_success && is_whole && end == text->len) {
+        return true;
+    }
+    g_clear_pointer(value, json_object_put);
+    if (status == json_tokener_success || status == json_tokener_continue) {
+        return json_stream_fail(stream, "a value", error);
+    }
+    for (size_t i = 0; i < end; i++) {
+        line += text->str[i] == '\n';
+    }
+    return fail(error, ERROR_INPUT, "line %zu: bad JSON: %s", line,
+                json_tokener_error_desc(status));
+}

@@ -1,0 +1,67 @@
+/* RAJAPerf's timing CSV: a row of variants, a row of tunings, and then a row for each kernel. */
+#include "formats/importer.h"
+
+static bool recognises(const CsvTable *table)
+{
+    return g_regex_match_simple("^\\w+ Runtime Report \\(sec\\.\\)$", csv_table_heading(table, 0),
+                                G_REGEX_CASELESS, 0);
+}
+
+static bool read_kernel(Importer *importer, const CsvTable *table, const Json *labels,
+                        GError **error)
+{
+    const Json *variants = json_at(labels, 0);
+    g_autofree char *statistic = g_ascii_strdown(csv_table_heading(table, 0), -1);
+    *strchr(statistic, ' ') = '\0';
+    g_autofree char *method = g_strconcat("rajaperf/", statistic, NULL);
+    if (csv_table_cell_count(table) < (int)json_length(variants)) {
+        return csv_table_fail(table, error, "the row is cut off: it has fewer cells than variants");
+    }
+    for (int i = 1; i < (int)json_length(variants); i++) {
+        g_autoptr(Json) params = json_object_new_object();
+        const char *tuning = json_object_get_string(json_at(json_at(labels, 1), (size_t)i));
+        if (tuning && *tuning) {
+            json_set_text(params, "tuning", tuning);
+        }
+        const Names names = {
+            .benchmark = csv_table_cell(table, 0),
+            .variant = json_object_get_string(json_at(variants, (size_t)i)),
+            .params = params,
+            .method = method,
+            .statistic = statistic,
+        };
+        double seconds;
+        if (!*names.variant) {
+            continue;
+        }
+        if (g_ascii_strcasecmp(csv_table_cell(table, i), "Not run") == 0) {
+            importer_add_failure(importer, &names, "skipped", "not run");
+        } else if (csv_table_number(table, i, &seconds, error)) {
+            importer_add(importer, &names, seconds * 1e9);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_table(Importer *importer, CsvTable *table, GError **error)
+{
+    g_autoptr(Json) labels = json_object_new_array();
+    g_autoptr(GError) failure = NULL;
+    while (!failure && csv_table_next_row(table, &failure)) {
+        if (!g_regex_match_simple("^(Kernel|Variant|Tuning)$", csv_table_cell(table, 0),
+                                  G_REGEX_CASELESS, 0)) {
+            read_kernel(importer, table, labels, &failure);
+            continue;
+        }
+        Json *row = json_object_new_array();
+        for (int i = 0; i < csv_table_cell_count(table); i++) {
+            json_append_text(row, csv_table_cell(table, i));
+        }
+        json_append(labels, row);
+    }
+    return propagate_if_set(error, &failure);
+}
+
+const CsvFormat rajaperf_format = {"RAJAPerf timing CSV", recognises, read_table};

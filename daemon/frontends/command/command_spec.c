@@ -1,0 +1,194 @@
+#include "frontends/command/command_spec.h"
+
+#include "base/files.h"
+#include "base/yaml.h"
+#include "frontends/command/tracing.h"
+
+const Field command_fields[] = {
+    {.name = "name", .type = FIELD_NAME},
+    {.name = "run", .type = FIELD_TEXT},
+    {.name = "select", .type = FIELD_TEXT},
+    {.name = "argv", .type = FIELD_NAMES},
+    {.name = "build", .type = FIELD_TEXT},
+    {.name = "test", .type = FIELD_TEXT},
+    {.name = "results", .type = FIELD_CHOICE, .choices = "auto wall json pattern import"},
+    {.name = "result_file", .type = FIELD_NAME},
+    {.name = "pattern", .type = FIELD_NAME},
+    {.name = "unit", .type = FIELD_NAME},
+    {.name = "higher_is_better", .type = FIELD_FLAG},
+    {.name = "trace", .type = FIELD_FLAG},
+    {.name = "range", .type = FIELD_NAME},
+    {.name = "kernel", .type = FIELD_NAME},
+    {.name = "profiler", .type = FIELD_FLAG},
+    {.name = "skip", .type = FIELD_INTEGER, .max = G_MAXINT},
+    {.name = "domain", .type = FIELD_NAME},
+    {.name = "environment", .type = FIELD_NAMES},
+    {.name = "artifacts", .type = FIELD_NAMES},
+    {.name = "shared", .type = FIELD_NAMES},
+    {0},
+};
+
+typedef struct {
+    char *name;
+    char *run;
+    char *select;
+    char *build;
+    char *test;
+    char *results;
+    char *result_file;
+    char *pattern;
+    char *unit;
+    bool higher_is_better;
+    bool trace;
+    bool profiler;
+    char *range;
+    char *kernel;
+    char *domain;
+    unsigned skip;
+    char **environment;
+    unsigned environment_count;
+    char **artifacts;
+    unsigned artifacts_count;
+    char **shared;
+    unsigned shared_count;
+} Manifest;
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
+static const cyaml_schema_field_t manifest_fields[] = {
+    YAML_TEXT(YAML_OPTIONAL, Manifest, name),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, run),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, select),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, build),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, test),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, results),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, result_file),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, pattern),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, unit),
+    CYAML_FIELD_BOOL("higher_is_better", CYAML_FLAG_OPTIONAL, Manifest, higher_is_better),
+    CYAML_FIELD_BOOL("trace", CYAML_FLAG_OPTIONAL, Manifest, trace),
+    CYAML_FIELD_BOOL("profiler", CYAML_FLAG_OPTIONAL, Manifest, profiler),
+    CYAML_FIELD_UINT("skip", CYAML_FLAG_OPTIONAL, Manifest, skip),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, range),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, kernel),
+    YAML_TEXT(YAML_OPTIONAL, Manifest, domain),
+    YAML_TEXTS(YAML_OPTIONAL, Manifest, environment),
+    YAML_TEXTS(YAML_OPTIONAL, Manifest, artifacts),
+    YAML_TEXTS(YAML_OPTIONAL, Manifest, shared),
+    CYAML_FIELD_END,
+};
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+static const cyaml_schema_value_t manifest_schema = {
+    CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, Manifest, manifest_fields),
+};
+
+static bool read_manifest(const char *path, Json *command, GError **error)
+{
+    Manifest *manifest = NULL;
+    if (!yaml_load(path, &manifest_schema, (void **)&manifest, error)) {
+        return false;
+    }
+    if (manifest) {
+        json_set_text(command, "name", manifest->name);
+        json_set_text(command, "run", manifest->run);
+        json_set_text(command, "select", manifest->select);
+        json_set_text(command, "build", manifest->build);
+        json_set_text(command, "test", manifest->test);
+        json_set_text(command, "results", manifest->results);
+        json_set_text(command, "result_file", manifest->result_file);
+        json_set_text(command, "pattern", manifest->pattern);
+        json_set_text(command, "unit", manifest->unit);
+        json_set_flag(command, "higher_is_better", manifest->higher_is_better);
+        json_set_flag(command, "trace", manifest->trace);
+        json_set_flag(command, "profiler", manifest->profiler);
+        json_set_int(command, "skip", manifest->skip);
+        json_set_text(command, "range", manifest->range);
+        json_set_text(command, "kernel", manifest->kernel);
+        json_set_text(command, "domain", manifest->domain);
+        json_set(command, "environment",
+                 yaml_texts_to_json(manifest->environment, manifest->environment_count));
+        json_set(command, "artifacts",
+                 yaml_texts_to_json(manifest->artifacts, manifest->artifacts_count));
+        json_set(command, "shared", yaml_texts_to_json(manifest->shared, manifest->shared_count));
+    }
+    yaml_free(&manifest_schema, manifest);
+    return true;
+}
+
+GRegex *command_spec_pattern(const Json *command, GError **error)
+{
+    const char *pattern = json_text(command, "pattern");
+    if (!pattern) {
+        return NULL;
+    }
+    g_autoptr(GError) mistake = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, &mistake);
+    if (!regex) {
+        return fail_null(error, ERROR_INPUT, "%s", mistake->message);
+    }
+    if (g_regex_get_string_number(regex, "value") < 0) {
+        return fail_null(error, ERROR_INPUT,
+                         "the pattern needs a group named value, as in "
+                         "'median (?<value>[0-9.]+) (?<unit>\\w+)'");
+    }
+    if (g_regex_get_string_number(regex, "unit") < 0 && !json_text(command, "unit")) {
+        return fail_null(error, ERROR_INPUT,
+                         "the pattern needs a group named unit, or a unit given");
+    }
+    return g_steal_pointer(&regex);
+}
+
+static bool check_lists(Json *command, GError **error)
+{
+    JSON_EACH (assignment, json_get(command, "environment")) {
+        const char *text = json_object_get_string(assignment);
+        if (*text == '=' || !strchr(text, '=')) {
+            return fail(error, ERROR_INPUT, "an environment entry is NAME=VALUE, not \"%s\"", text);
+        }
+    }
+    return paths_normalize(json_get(command, "artifacts"), false, error) &&
+           paths_normalize(json_get(command, "shared"), true, error);
+}
+
+static bool check(Json *command, GError **error)
+{
+    if (!fields_check_all(command, command_fields, error) || !check_lists(command, error)) {
+        return false;
+    }
+    if (!*json_text_or(command, "run", "") && json_length(json_get(command, "argv")) == 0) {
+        return fail(error, ERROR_INPUT,
+                    "there is no command to run: give one, or put `run:` in " MANIFEST_NAME);
+    }
+    const int samplings = (json_text(command, "range") != NULL) +
+                          (json_text(command, "kernel") != NULL) + json_flag(command, "profiler");
+    if (samplings > 1 || (samplings == 0 && json_int(command, "skip") > 0)) {
+        return fail(error, ERROR_INPUT,
+                    "samples are of one of range, kernel and profiler, and skip needs one");
+    }
+    if (tracing_is_wanted(command) &&
+        (json_text(command, "pattern") || json_text(command, "result_file"))) {
+        return fail(error, ERROR_INPUT,
+                    "a traced command's results are its trace, not what it prints or writes");
+    }
+    const bool has_pattern = json_text(command, "pattern") != NULL;
+    const char *results = json_text_or(command, "results", "auto");
+    if (strcmp(results, "auto") != 0 && has_pattern != (strcmp(results, "pattern") == 0)) {
+        return fail(error, ERROR_INPUT, "a pattern and `results: pattern` go together");
+    }
+    g_autoptr(GRegex) regex = command_spec_pattern(command, error);
+    return regex || !has_pattern;
+}
+
+Json *command_spec_read(const char *directory, const Json *given, GError **error)
+{
+    g_autoptr(Json) command = json_object_new_object();
+    g_autofree char *path = g_build_filename(directory, MANIFEST_NAME, NULL);
+    /* A command line that is given whole has nothing to do with the directory's manifest. */
+    if (!json_get(given, "argv") && g_file_test(path, G_FILE_TEST_EXISTS) &&
+        !read_manifest(path, command, error)) {
+        return NULL;
+    }
+    g_autoptr(Json) overrides = json_clone((Json *)given);
+    json_merge(command, overrides);
+    return check(command, error) ? g_steal_pointer(&command) : NULL;
+}

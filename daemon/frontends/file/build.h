@@ -1,0 +1,22 @@
+/* Builds a benchmark file into a shared object for the job's device. */
+#ifndef WARPTREND_FRONTENDS_FILE_BUILD_H
+#define WARPTREND_FRONTENDS_FILE_BUILD_H
+
+#include "queue/job.h"
+
+/*
+ * `extra` adds to the file's recipe. Answers
+ *   "library":     its path in the cache;
+ *   "environment": the compilers and flags, to store with a run;
+ *   "kernels":     by name, what ptxas said of each;
+ *   "code":        a hash of all its GPU code, or null.
+ */
+Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error);
+
+/* Whether an earlier build was made for the job's processor and kind of GPU. */
+bool build_suits(const Job *job, const Json *build);
+
+/* Whether the source is at fault; the message is then what the compiler wrote. */
+bool is_build_error(const GError *error);
+
+#endif

@@ -1,0 +1,130 @@
+#include "frontends/file/examine.h"
+
+#include "host/toolchain.h"
+#include "trace/findings.h"
+
+static void add_note(Json *entry, const char *prefix, const char *text)
+{
+    Json *notes = json_get(entry, "notes");
+    json_append_format(notes ? notes : json_add_array(entry, "notes"), "%s: %s", prefix, text);
+}
+
+/* CUPTI's tracing is left off: neither its profiler nor the sanitizer shares it. */
+static Json *run_pass(const Tester *timed, const Trial *trial, const Json *prepared,
+                      const char *const *wrapper)
+{
+    g_autoptr(Json) environment = json_object_new_object();
+    g_auto(Tester) tester = {
+        .job = timed->job,
+        .judge = timed->judge,
+        .build = timed->build,
+        .seed = timed->seed,
+        .environment = environment,
+        .allowance = timed->allowance,
+        .difference = timed->difference,
+        .is_examining = true,
+        .wrapper = wrapper,
+    };
+    return tester_try_once(&tester, trial, prepared);
+}
+
+static void add_counters(const Tester *tester, const Trial *trial, const Json *prepared,
+                         Json *entry)
+{
+    g_autoptr(Json) outcome = run_pass(tester, trial, prepared, NULL);
+    json_set(entry, "counters", json_object_get(json_get(outcome, "counters")));
+    if (!json_get(outcome, "counters")) {
+        add_note(entry, "counters not measured",
+                 json_text_or(outcome, "problem", json_text_or(outcome, "reason", "")));
+    }
+}
+
+static char *find_sanitizer(void)
+{
+    g_autoptr(GPtrArray) nvcc = toolchain_command(LANGUAGE_CUDA, NULL);
+    g_autofree char *directory = nvcc ? g_path_get_dirname(nvcc->pdata[0]) : g_strdup("/");
+    g_autofree char *beside = g_build_filename(directory, "compute-sanitizer", NULL);
+    char *found = g_find_program_in_path("compute-sanitizer");
+    return found ? found : g_find_program_in_path(beside);
+}
+
+static char *find_line(const char *log, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, log, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static void set_unsanitized(Json *entry, const char *why)
+{
+    json_set_text(entry, "sanitizer", "unavailable");
+    add_note(entry, "not sanitized", why);
+}
+
+static void read_sanitizer_log(const char *tool, const char *log, const Json *outcome, Json *entry)
+{
+    g_autofree char *errors =
+        find_line(log, "(?:ERROR SUMMARY: |RACECHECK SUMMARY: .*\\()(\\d+) error");
+    g_autofree char *first = find_line(log, "^=+ +(?!COMPUTE-SANITIZER)(\\S.*)$");
+    /* The summary counts the tool's own failures as errors too. */
+    g_autofree char *own_failure =
+        find_line(log, "^=+ +(.*(?:not supported|Internal Sanitizer|[Ff]ailed to initialize|"
+                       "unable to initialize).*)$");
+    g_autofree char *finding = find_line(log, "^=+ +((?:Invalid __|Error: Race reported).*)$");
+    const bool has_errors = errors && strcmp(errors, "0") != 0;
+    if (own_failure && !finding) {
+        set_unsanitized(entry, own_failure);
+    } else if (has_errors && !reply_is(outcome, "no-device")) {
+        json_set_text(entry, "sanitizer", "failed");
+        json_set_text(entry, "status", "wrong");
+        json_set_text(entry, "check", "failed");
+        const char *quoted = finding ? finding : first;
+        json_set_format(entry, "reason", "%s found %s errors: %.300s", tool, errors,
+                        quoted ? quoted : "");
+    } else if (errors && reply_is(outcome, "ok")) {
+        json_set_text(entry, "sanitizer", "passed");
+    } else {
+        set_unsanitized(entry,
+                        json_text_or(outcome, "reason", "compute-sanitizer gave no summary"));
+    }
+}
+
+static void sanitize(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry)
+{
+    g_autofree char *program = find_sanitizer();
+    if (!program) {
+        set_unsanitized(entry, "compute-sanitizer is not installed");
+        return;
+    }
+    for (const char *const *tool = (const char *const[]){"memcheck", "racecheck", NULL}; *tool;
+         tool++) {
+        g_autofree char *name = g_uuid_string_random();
+        g_autofree char *path = g_build_filename(tester->job->work_directory, name, NULL);
+        /* The harness reports a variant's failed calls, and itself asks for what MIG refuses. */
+        const char *const wrapper[] = {program, "--tool",     *tool, "--report-api-errors",
+                                       "no",    "--log-file", path,  NULL};
+        g_autoptr(Json) outcome = run_pass(tester, trial, prepared, wrapper);
+        g_autofree char *log = NULL;
+        g_file_get_contents(path, &log, NULL, NULL);
+        read_sanitizer_log(*tool, log ? log : "", outcome, entry);
+        if (!json_text_is(entry, "sanitizer", "passed")) {
+            return;
+        }
+    }
+}
+
+void examine_entry(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry)
+{
+    const Job *job = tester->job;
+    if (json_flag(job->request, "counters") && json_get(entry, "samples")) {
+        add_counters(tester, trial, prepared, entry);
+    }
+    if (json_flag(job->request, "sanitize")) {
+        sanitize(tester, trial, prepared, entry);
+    }
+    g_autoptr(Json) facts = json_object_new_object();
+    json_copy(facts, entry, "kernels");
+    json_copy(facts, entry, "counters");
+    json_copy(facts, job->device, "limits");
+    json_set(entry, "findings", findings_from(facts));
+}

@@ -1,0 +1,11 @@
+/* What is learnt of a GPU variant beside its time, in untimed passes and processes of their own. */
+#ifndef WARPTREND_FRONTENDS_FILE_EXAMINE_H
+#define WARPTREND_FRONTENDS_FILE_EXAMINE_H
+
+#include "frontends/file/tester.h"
+
+/* Adds "findings" and, as the request asks, "counters" and "sanitizer". A variant that the
+ * sanitizer faults is wrong. */
+void examine_entry(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry);
+
+#endif

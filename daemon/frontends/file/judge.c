@@ -1,0 +1,197 @@
+#include "frontends/file/judge.h"
+
+#include "host/devices.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A reference is written to be right, not fast. */
+static const double min_reference_seconds = 600;
+
+struct Judge {
+    Job *job;
+    char *library;
+    Worker *worker;
+    int inputs;
+    int read_only_inputs;
+    int outputs;
+    GHashTable *replies; /* to "prepare", by case and seed */
+    GPtrArray *keys;     /* of those that hold memory, oldest first */
+    int64_t memory;
+};
+
+double call_timeout(const Job *job)
+{
+    return json_number_or(job->request, "timeout", 60);
+}
+
+static void put_json(void *json)
+{
+    json_object_put(json);
+}
+
+Judge *judge_new(Job *job, const char *library, GError **error)
+{
+    g_autoptr(Judge) judge = g_new(Judge, 1);
+    *judge = (Judge){
+        .job = job,
+        .library = g_strdup(library),
+        .inputs = memfd_create("warptrend-inputs", MFD_CLOEXEC),
+        .outputs = memfd_create("warptrend-outputs", MFD_CLOEXEC),
+        .replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, put_json),
+        .keys = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", judge->inputs);
+    judge->read_only_inputs = open(path, O_RDONLY | O_CLOEXEC);
+    if (judge->read_only_inputs < 0 || judge->outputs < 0) {
+        return fail_null(error, ERROR_FAILED, "cannot share memory: %s", g_strerror(errno));
+    }
+    return g_steal_pointer(&judge);
+}
+
+void judge_free(Judge *judge)
+{
+    g_clear_pointer(&judge->worker, worker_free);
+    close(judge->inputs);
+    close(judge->read_only_inputs);
+    close(judge->outputs);
+    g_hash_table_unref(judge->replies);
+    g_ptr_array_unref(judge->keys);
+    g_free(judge->library);
+    g_free(judge);
+}
+
+Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error)
+{
+    const Job *job = judge->job;
+    const WorkerSpec spec = {
+        .visible_gpus = job_is_on_gpu(job) ? device_uuid(job->device) : "",
+        .inputs_fd = judge->read_only_inputs,
+        .outputs_fd = judge->outputs,
+        .cancellable = job->cancellable,
+        .wrapper = wrapper,
+    };
+    return worker_start(&spec, error);
+}
+
+static void forget_worker(Judge *judge)
+{
+    g_clear_pointer(&judge->worker, worker_free);
+    for (guint i = 0; i < judge->keys->len; i++) {
+        g_hash_table_remove(judge->replies, judge->keys->pdata[i]);
+    }
+    g_ptr_array_set_size(judge->keys, 0);
+    judge->memory = 0;
+}
+
+static Json *call_worker(Judge *judge, const char *action, Json *request)
+{
+    const double seconds = MAX(call_timeout(judge->job), min_reference_seconds);
+    Json *reply = worker_call(judge->worker, action, request, seconds);
+    g_autofree char *log = worker_take_log(judge->worker);
+    job_log_output(judge->job, log);
+    if (!worker_is_alive(judge->worker)) {
+        forget_worker(judge);
+    }
+    return reply;
+}
+
+static Json *call(Judge *judge, const char *action, Json *request)
+{
+    if (!judge->worker) {
+        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->job->cancellable, NULL};
+        g_autoptr(GError) error = NULL;
+        if (ftruncate(judge->inputs, 0) != 0) {
+            return reply_new("crashed", "cannot reuse shared memory: %s", g_strerror(errno));
+        }
+        judge->worker = worker_start(&spec, &error);
+        if (!judge->worker) {
+            return reply_new("crashed", "%s", error->message);
+        }
+        g_autoptr(Json) load = json_object_new_object();
+        json_set_text(load, "path", judge->library);
+        g_autoptr(Json) loaded = call_worker(judge, "load", load);
+        if (!reply_is(loaded, "ok")) {
+            forget_worker(judge);
+            return g_steal_pointer(&loaded);
+        }
+    }
+    return call_worker(judge, action, request);
+}
+
+Json *judge_describe(Judge *judge, GError **error)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_copy(request, judge->job->request, "params");
+    g_autoptr(Json) reply = call(judge, "describe", request);
+    const char *reason = json_text(reply, "reason");
+    if (!job_may_continue(judge->job, error)) {
+        return NULL;
+    }
+    if (reply_is(reply, "build-failed")) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, reason);
+        return NULL;
+    }
+    if (reply_is(reply, "invalid")) {
+        return fail_null(error, ERROR_INPUT, "%s", reason);
+    }
+    if (!reply_is(reply, "ok")) {
+        return fail_null(error, ERROR_FAILED, "the benchmark's definition failed: %s", reason);
+    }
+    return g_steal_pointer(&reply);
+}
+
+/* Cases come round in cycles, so the newest is the one that will be needed last. */
+static void make_room(Judge *judge, const Json *keep)
+{
+    const int64_t budget = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4;
+    for (guint i = judge->keys->len; judge->memory > budget && i-- > 0;) {
+        Json *prepared = g_hash_table_lookup(judge->replies, judge->keys->pdata[i]);
+        if (prepared == keep) {
+            continue;
+        }
+        g_autoptr(Json) request = json_object_new_object();
+        json_copy(request, prepared, "id");
+        judge->memory -= json_int(prepared, "memory");
+        g_hash_table_remove(judge->replies, judge->keys->pdata[i]);
+        g_ptr_array_remove_index(judge->keys, i);
+        json_object_put(call(judge, "release", request));
+    }
+}
+
+Json *judge_prepare(Judge *judge, Json *c, int64_t seed, int renewal, const Json *keep)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_set(request, "case", json_object_get(c));
+    json_set_int(request, "seed", seed);
+    json_set_int(request, "renewal", renewal);
+    g_autofree char *key = g_strdup(json_print(request));
+    Json *reply = g_hash_table_lookup(judge->replies, key);
+    if (!reply) {
+        make_room(judge, keep);
+        reply = call(judge, "prepare", request);
+        if (reply_is(reply, "ok")) {
+            judge->memory += json_int(reply, "memory");
+            g_ptr_array_add(judge->keys, g_strdup(key));
+        } else if (reply_is(reply, "crashed") || reply_is(reply, "timeout")) {
+            reply_prefix(reply, "the reference or generator failed: ");
+        }
+        g_hash_table_insert(judge->replies, g_steal_pointer(&key), reply);
+    }
+    return json_object_get(reply);
+}
+
+Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_timed)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_copy(request, prepared, "id");
+    json_set_int(request, "set", set);
+    json_set_flag(request, "timed", is_timed);
+    Json *reply = call(judge, "verify", request);
+    if (reply_is(reply, "crashed") || reply_is(reply, "timeout")) {
+        reply_prefix(reply, "the comparer failed: ");
+    }
+    return reply;
+}

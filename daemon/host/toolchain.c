@@ -1,0 +1,110 @@
+#include "host/toolchain.h"
+
+#include "host/child.h"
+
+#include <glob.h>
+#include <stdlib.h>
+
+bool language_of(const char *path, Language *language, GError **error)
+{
+    static const struct {
+        const char *extension;
+        Language language;
+    } extensions[] = {
+        {".c", LANGUAGE_C},     {".cpp", LANGUAGE_CXX}, {".cc", LANGUAGE_CXX},
+        {".cxx", LANGUAGE_CXX}, {".cu", LANGUAGE_CUDA},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(extensions); i++) {
+        if (g_str_has_suffix(path, extensions[i].extension)) {
+            *language = extensions[i].language;
+            return true;
+        }
+    }
+    return fail(error, ERROR_INPUT, "%s is not a .c, .cpp or .cu file", path);
+}
+
+/* NULL if there is none. An empty $CUDA_HOME says so too, as it does to make. */
+static char *toolkit_root(void)
+{
+    const char *home = g_getenv("CUDA_HOME");
+    if (home) {
+        return *home ? g_strdup(home) : NULL;
+    }
+    g_autofree char *on_path = g_find_program_in_path("nvcc");
+    g_autofree char *nvcc = on_path ? realpath(on_path, NULL) : NULL;
+    g_autofree char *bin = nvcc ? g_path_get_dirname(nvcc) : NULL;
+    return bin ? g_path_get_dirname(bin) : g_strdup("/usr/local/cuda");
+}
+
+static char *find_in_toolkit(const char *directories, const char *file)
+{
+    g_autofree char *root = toolkit_root();
+    if (!root) {
+        return NULL;
+    }
+    g_autofree char *pattern = g_strdup_printf("%s/%s/%s", root, directories, file);
+    glob_t found = {0};
+    char *directory =
+        glob(pattern, GLOB_BRACE, NULL, &found) == 0
+            ? g_strndup(found.gl_pathv[0], strlen(found.gl_pathv[0]) - strlen(file) - 1)
+            : NULL;
+    globfree(&found);
+    return directory;
+}
+
+char *toolkit_include_directory(const char *header)
+{
+    return find_in_toolkit("{include,targets/*/include}", header);
+}
+
+char *toolkit_library_directory(const char *library)
+{
+    return find_in_toolkit("{lib64,lib,targets/*/lib,lib/*-linux-gnu}", library);
+}
+
+GPtrArray *toolchain_command(Language language, GError **error)
+{
+    static const char *const variables[] = {"CC", "CXX", "NVCC"};
+    g_autoptr(GPtrArray) command = g_ptr_array_new_with_free_func(g_free);
+    const char *chosen = g_getenv(variables[language]);
+    if (chosen && *chosen) {
+        g_auto(GStrv) words = NULL;
+        if (!g_shell_parse_argv(chosen, NULL, &words, error)) {
+            return NULL;
+        }
+        for (char **word = words; *word; word++) {
+            g_ptr_array_add(command, g_strdup(*word));
+        }
+    } else if (language == LANGUAGE_CUDA) {
+        g_autofree char *bin = find_in_toolkit("bin", "nvcc");
+        if (!bin) {
+            return fail_null(error, ERROR_UNAVAILABLE,
+                             "a .cu file needs the CUDA toolkit, and no nvcc was found: install "
+                             "it, or set CUDA_HOME");
+        }
+        g_ptr_array_add(command, g_build_filename(bin, "nvcc", NULL));
+    } else {
+        g_ptr_array_add(command, g_strdup(language == LANGUAGE_C ? "cc" : "c++"));
+    }
+    return g_steal_pointer(&command);
+}
+
+char *toolchain_identity(Language language, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GPtrArray) command = toolchain_command(language, error);
+    if (!command) {
+        return NULL;
+    }
+    g_ptr_array_add(command, g_strdup("--version"));
+    g_ptr_array_add(command, NULL);
+    g_autoptr(GString) output =
+        child_output((const char *const *)command->pdata, NULL, cancellable, error);
+    return output ? g_utf8_make_valid(output->str, -1) : NULL;
+}
+
+char *toolchain_version(const char *identity)
+{
+    const char *release = strstr(identity, "Cuda compilation tools");
+    const char *line = release ? release : identity;
+    return g_strndup(line, strcspn(line, "\n"));
+}

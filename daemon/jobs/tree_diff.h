@@ -1,9 +1,0 @@
-#ifndef WARPTREND_JOBS_TREE_DIFF_H
-#define WARPTREND_JOBS_TREE_DIFF_H
-
-#include "jobs/job.h"
-
-/* {"diff": unified and cut at 1 MiB, "lines_added", "lines_removed"} between two stored trees. */
-Json *tree_diff(Job *job, const Json *before, const Json *after, GError **error);
-
-#endif

@@ -1,0 +1,373 @@
+#include "model/run_document.h"
+
+#include "base/demangle.h"
+#include "base/fields.h"
+#include "base/files.h"
+#include "base/times.h"
+
+#include <float.h>
+
+static const Field run_fields[] = {
+    {.name = "id", .type = FIELD_NAME},
+    {.name = "project", .type = FIELD_NAME},
+    {.name = "commit", .type = FIELD_NAME},
+    {.name = "branch", .type = FIELD_NAME},
+    {.name = "device", .type = FIELD_NAME},
+    {.name = "purpose", .type = FIELD_CHOICE, .choices = "track trial"},
+    {.name = "environment", .type = FIELD_OBJECT},
+    {.name = "results", .type = FIELD_LIST, .is_required = true},
+    {0},
+};
+
+/* Kept as they are, beside the columns. */
+static const Field detail_fields[] = {
+    {.name = "statistic", .type = FIELD_NAME},
+    {.name = "twin", .type = FIELD_NAME},
+    {.name = "selector", .type = FIELD_NAME},
+    {.name = "check", .type = FIELD_CHOICE, .choices = "passed failed unchecked"},
+    {.name = "kernels", .type = FIELD_LIST},
+    {.name = "ranges", .type = FIELD_LIST},
+    {.name = "notes", .type = FIELD_NAMES},
+    {.name = "trace", .type = FIELD_OBJECT},
+    {.name = "counters", .type = FIELD_OBJECT},
+    {.name = "findings", .type = FIELD_LIST},
+    {.name = "clocks", .type = FIELD_OBJECT},
+    {.name = "gated", .type = FIELD_FLAG},
+    {.name = "sanitizer", .type = FIELD_CHOICE, .choices = "passed failed unavailable"},
+    {.name = "difference", .type = FIELD_OBJECT},
+    {.name = "batch", .type = FIELD_INTEGER, .min = 1, .max = G_MAXINT},
+    {0},
+};
+
+/* Of an item of "kernels" or "ranges". */
+static const Field profile_fields[] = {
+    {.name = "count", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "total", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "median", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "gpu_time", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "grid", .type = FIELD_LIST},
+    {.name = "block", .type = FIELD_LIST},
+    {.name = "registers", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    {.name = "shared_memory", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    {0},
+};
+
+static const Field result_fields[] = {
+    {.name = "benchmark", .type = FIELD_NAME, .is_required = true},
+    {.name = "unit", .type = FIELD_NAME, .is_required = true},
+    {.name = "variant", .type = FIELD_NAME},
+    {.name = "params", .type = FIELD_OBJECT},
+    {.name = "device", .type = FIELD_NAME},
+    {.name = "metric", .type = FIELD_NAME},
+    {.name = "method", .type = FIELD_NAME},
+    {.name = "higher_is_better", .type = FIELD_FLAG},
+    {.name = "status",
+     .type = FIELD_CHOICE,
+     .choices = "ok wrong crashed timeout build-failed disturbed skipped"},
+    {.name = "reason", .type = FIELD_TEXT},
+    {.name = "samples", .type = FIELD_LIST},
+    {.name = "bytes", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "flops", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "phases", .type = FIELD_OBJECT},
+    {.also = detail_fields},
+};
+
+double nanoseconds_per(const char *unit)
+{
+    static const struct {
+        const char *unit;
+        double nanoseconds;
+    } units[] = {
+        {"ns", 1}, {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"ms", 1e6}, {"s", 1e9},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (strcmp(units[i].unit, unit) == 0) {
+            return units[i].nanoseconds;
+        }
+    }
+    return 0;
+}
+
+static Json *canonical_value(Json *value)
+{
+    if (json_object_is_type(value, json_type_double)) {
+        const double number = json_object_get_double(value);
+        return number == rint(number) && fabs(number) < 0x1p63
+                   ? json_object_new_int64((int64_t)number)
+                   : json_new_number(number);
+    }
+    const bool is_plain = json_object_is_type(value, json_type_int) ||
+                          json_object_is_type(value, json_type_boolean) ||
+                          json_is_text(value, MAX_NAME_LENGTH);
+    return is_plain ? json_object_get(value) : NULL;
+}
+
+char *params_canonical(const Json *params, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (params) {
+        json_object_object_foreach (params, name, value) {
+            (void)value;
+            g_ptr_array_add(names, name);
+        }
+    }
+    g_ptr_array_sort(names, compare_text_pointers);
+    g_autoptr(Json) sorted = json_object_new_object();
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        Json *value = canonical_value(json_get(params, name));
+        if (!value) {
+            return fail_null(error, ERROR_INPUT,
+                             "params.%.100s must be a finite number, a text, true or false", name);
+        }
+        json_set(sorted, name, value);
+    }
+    const char *text = json_print(sorted);
+    if (strlen(text) > MAX_NAME_LENGTH) {
+        return fail_null(error, ERROR_INPUT, "params take more than %d bytes", MAX_NAME_LENGTH);
+    }
+    return g_strdup(text);
+}
+
+double round_scaled(double value)
+{
+    if (value >= 1 && fabs(value - rint(value)) < value * 4e-16) {
+        return rint(value);
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL);
+}
+
+static double scaled(const Json *number, double scale)
+{
+    const double value = json_is_number(number) ? json_object_get_double(number) : NAN;
+    return scale <= 1 ? value : round_scaled(value * scale);
+}
+
+static bool is_reading(double value, double scale)
+{
+    return isfinite(value) && (scale == 0 || value > 0);
+}
+
+static bool read_samples(Result *result, const Json *list, double scale, GError **error)
+{
+    const size_t count = json_length(list);
+    if (count > MAX_SAMPLES) {
+        return fail(error, ERROR_TOO_LARGE, "more than %d samples", MAX_SAMPLES);
+    }
+    g_autofree double *samples = g_new(double, count);
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = scaled(json_at(list, i), scale);
+        if (!is_reading(samples[i], scale)) {
+            return fail(error, ERROR_INPUT, "samples[%zu] must be a finite number%s", i,
+                        scale ? " above 0" : "");
+        }
+    }
+    result->samples = g_bytes_new(samples, count * sizeof *samples);
+    result->estimate = statistics_estimate(samples, count);
+    return true;
+}
+
+static bool read_value(Result *result, const Json *entry, double scale, GError **error)
+{
+    const bool is_ok = strcmp(result->status, "ok") == 0;
+    if (!is_ok && strcmp(result->status, "disturbed") != 0) {
+        return true;
+    }
+    if (json_length(json_get(entry, "samples")) > 0) {
+        return read_samples(result, json_get(entry, "samples"), scale, error);
+    }
+    if (!json_get(entry, "value")) {
+        return !is_ok || fail(error, ERROR_INPUT, "samples or value is missing");
+    }
+    result->estimate.median = scaled(json_get(entry, "value"), scale);
+    return is_reading(result->estimate.median, scale) ||
+           fail(error, ERROR_INPUT, "value must be a finite number%s", scale ? " above 0" : "");
+}
+
+/* JSON has no NaN, though its parser reads one. */
+static Json *finite_copy(Json *value)
+{
+    if (json_object_is_type(value, json_type_double)) {
+        return json_new_number(json_object_get_double(value));
+    }
+    if (json_object_is_type(value, json_type_array)) {
+        Json *copy = json_object_new_array();
+        JSON_EACH (item, value) {
+            json_append(copy, finite_copy(item));
+        }
+        return copy;
+    }
+    if (json_object_is_type(value, json_type_object)) {
+        Json *copy = json_object_new_object();
+        json_object_object_foreach (value, key, member) {
+            json_set(copy, key, finite_copy(member));
+        }
+        return copy;
+    }
+    return json_object_get(value);
+}
+
+static bool check_profile(const Json *detail, const char *key, GError **error)
+{
+    const Json *items = json_get(detail, key);
+    for (size_t i = 0; i < json_length(items); i++) {
+        /* Any text is a name: NVTX allows an empty one, and C++ templates make huge ones. */
+        const Json *item = json_at(items, i);
+        if (!fields_check(item, profile_fields, error) ||
+            !(json_text(item, "name") || fail(error, ERROR_INPUT, "name must be text"))) {
+            g_prefix_error(error, "%s[%zu]: ", key, i);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_detail(const Json *entry)
+{
+    json_object_object_foreach (entry, name, value) {
+        for (const Field *field = detail_fields; value && field->name; field++) {
+            if (*name == *field->name && strcmp(name, field->name) == 0) {
+                return true;
+            }
+        }
+    }
+    return json_get(entry, "phases") != NULL;
+}
+
+static bool read_detail(Result *result, const Json *entry, double scale, GError **error)
+{
+    if (!has_detail(entry)) {
+        return true;
+    }
+    g_autoptr(Json) detail = json_object_new_object();
+    for (const Field *field = detail_fields; field->name; field++) {
+        if (json_get(entry, field->name)) {
+            json_set(detail, field->name, finite_copy(json_get(entry, field->name)));
+        }
+    }
+    if (!check_profile(detail, "kernels", error) || !check_profile(detail, "ranges", error)) {
+        return false;
+    }
+    JSON_EACH (kernel, json_get(detail, "kernels")) {
+        g_autofree char *name = demangle(json_text(kernel, "name"));
+        if (!json_text_is(kernel, "name", name)) {
+            json_set_format(kernel, "demangled", "%s", name);
+        }
+    }
+    if (result->samples) {
+        json_object_object_del(detail, "statistic");
+    }
+    const Json *phases = json_get(entry, "phases");
+    if (phases) {
+        Json *scaled_phases = json_add_object(detail, "phases");
+        json_object_object_foreach (phases, name, value) {
+            if (value && !(scaled(value, scale) >= 0)) {
+                return fail(error, ERROR_INPUT, "phases.%.100s must be a number of at least 0",
+                            name);
+            }
+            json_set_number(scaled_phases, name, scaled(value, scale));
+        }
+    }
+    result->detail = json_object_object_length(detail) ? g_steal_pointer(&detail) : NULL;
+    return true;
+}
+
+/* Scripts write "" for what they do not know. */
+static const char *text_or(const Json *object, const char *key, const char *fallback)
+{
+    const char *text = json_text(object, key);
+    return text && *text ? text : fallback;
+}
+
+bool result_from_json(Result *result, const Json *entry, const char *device, GError **error)
+{
+    *result = (Result){0};
+    if (!fields_check(entry, result_fields, error)) {
+        return false;
+    }
+    const double scale = nanoseconds_per(json_text(entry, "unit"));
+    *result = (Result){
+        .benchmark = json_text(entry, "benchmark"),
+        .variant = text_or(entry, "variant", ""),
+        .params = params_canonical(json_get(entry, "params"), error),
+        .device = text_or(entry, "device", device),
+        .metric = text_or(entry, "metric", scale ? "time" : "value"),
+        .method = text_or(entry, "method", ""),
+        .unit = scale ? "ns" : json_text(entry, "unit"),
+        .higher_is_better = json_get(entry, "higher_is_better"),
+        .status = text_or(entry, "status", "ok"),
+        .reason = text_or(entry, "reason", NULL),
+        .estimate = {NAN, NAN, NAN},
+        .bytes = json_number(entry, "bytes"),
+        .flops = json_number(entry, "flops"),
+    };
+    return result->params && read_value(result, entry, scale, error) &&
+           read_detail(result, entry, scale, error);
+}
+
+void result_clear(Result *result)
+{
+    g_free(result->params);
+    g_bytes_unref(result->samples);
+    json_object_put(result->detail);
+    *result = (Result){0};
+}
+
+static bool read_times(Run *run, const Json *document, GError **error)
+{
+    run->time = g_get_real_time();
+    run->commit_time = -1;
+    if (!time_from_json(document, "time", &run->time, error) ||
+        !time_from_json(document, "commit_time", &run->commit_time, error)) {
+        return false;
+    }
+    run->position = run->commit_time >= 0 ? run->commit_time : run->time;
+    return time_from_json(document, "order_time", &run->position, error);
+}
+
+Run *run_from_document(Json *document, GError **error)
+{
+    if (!fields_check(document, run_fields, error)) {
+        return NULL;
+    }
+    const Json *entries = json_get(document, "results");
+    const size_t count = json_length(entries);
+    if (count == 0) {
+        return fail_null(error, ERROR_INPUT, "results is empty");
+    }
+    if (count > MAX_RESULTS) {
+        return fail_null(error, ERROR_TOO_LARGE, "more than %d results in one run", MAX_RESULTS);
+    }
+    g_autoptr(Run) run = g_new(Run, 1);
+    *run = (Run){
+        .document = json_object_get(document),
+        .key = text_or(document, "id", NULL),
+        .project = text_or(document, "project", "default"),
+        .commit = text_or(document, "commit", NULL),
+        .branch = text_or(document, "branch", NULL),
+        .device = text_or(document, "device", "unknown"),
+        .is_tracked = !json_text_is(document, "purpose", "trial"),
+        .environment = finite_copy(json_get(document, "environment")),
+        .results = g_new0(Result, count),
+        .result_count = count,
+    };
+    for (size_t i = 0; i < count; i++) {
+        if (!result_from_json(&run->results[i], json_at(entries, i), run->device, error)) {
+            g_prefix_error(error, "results[%zu]: ", i);
+            return NULL;
+        }
+    }
+    return read_times(run, document, error) ? g_steal_pointer(&run) : NULL;
+}
+
+void run_free(Run *run)
+{
+    for (size_t i = 0; i < run->result_count; i++) {
+        result_clear(&run->results[i]);
+    }
+    g_free(run->results);
+    json_object_put(run->environment);
+    json_object_put(run->document);
+    g_free(run);
+}

@@ -1,0 +1,20 @@
+/* Leaves messages for the daemon's sender, from any process or thread. */
+#ifndef WARPTREND_OUTBOX_OUTBOX_H
+#define WARPTREND_OUTBOX_OUTBOX_H
+
+#include "queue/queue.h"
+
+/*
+ * `message` is as notify/message.h describes, and stays the caller's. It goes to the channels that
+ * want it now, not to later ones; a second with the same key is ignored. This may be inside a
+ * transaction. Call queue_wake once that is committed.
+ */
+bool outbox_add(Store *store, Json *message, GError **error);
+
+/* Has the daemon send a test to one channel, or with NULL to all. Answers the message. */
+Json *outbox_add_test(const Queue *queue, Store *store, const char *channel, GError **error);
+
+/* Whether the list `channels` has one of that name, or with NULL any. */
+bool outbox_check_channel(const Json *channels, const char *name, GError **error);
+
+#endif

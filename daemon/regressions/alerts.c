@@ -1,0 +1,167 @@
+#include "regressions/alerts.h"
+
+#include "base/times.h"
+#include "base/wording.h"
+#include "outbox/outbox.h"
+#include "store/regressions.h"
+#include "store/watches.h"
+
+enum { DIGEST_LENGTH = 20 };
+
+G_GNUC_PRINTF(2, 3)
+static Json *message_new(const char *kind, const char *key_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, key_format);
+    g_autofree char *key = g_strdup_vprintf(key_format, arguments);
+    va_end(arguments);
+    Json *message = json_object_new_object();
+    json_set_text(message, "key", key);
+    json_set_text(message, "kind", kind);
+    json_add_array(message, "lines");
+    json_add_array(message, "links");
+    return message;
+}
+
+static void add_link(Json *message, const char *label, const char *path)
+{
+    Json *link = json_append_object(json_get(message, "links"));
+    json_set_text(link, "label", label);
+    json_set_text(link, "path", path);
+}
+
+static Json *message_about(const Json *regression, const char *kind)
+{
+    static const char *const shared[] = {"id",        "kind",      "state", "commit", "branch",
+                                         "last_good", "first_bad", "ratio", "series", "worst"};
+    const int64_t id = json_int(regression, "id");
+    g_autofree char *path = g_strdup_printf("#/regressions/%" PRId64, id);
+    Json *message = message_new(kind, "%s/%" PRId64, kind, id);
+    json_copy(message, regression, "project");
+    add_link(message, "Chart", path);
+    Json *data = json_add_object(message, "data");
+    for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
+        json_set(data, shared[i], json_object_get(json_get(regression, shared[i])));
+    }
+    return message;
+}
+
+static bool announce(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Json) regression = store_get_regression(store, id, error);
+    if (!regression) {
+        return false;
+    }
+    alerts_describe(regression);
+    const bool is_slower = json_text_is(regression, "kind", "slower");
+    g_autoptr(Json) message =
+        message_about(regression, is_slower ? "regression" : json_text(regression, "kind"));
+    json_copy(message, regression, "title");
+    json_copy(message, regression, "lines");
+    json_copy(message, regression, "command");
+    if (!json_text_is(regression, "kind", "improvement")) {
+        g_autofree char *path = g_strdup_printf("#/regressions/%" PRId64 "?do=acknowledged", id);
+        add_link(message, "Acknowledge", path);
+    }
+    return outbox_add(store, message, error) && store_mark_announced(store, id, error);
+}
+
+bool alerts_announce(Store *store, const char *watch, GError **error)
+{
+    g_autoptr(Json) due = store_list_unannounced(store, watch, error);
+    JSON_EACH (regression, due) {
+        if (!store_begin(store, error) ||
+            !store_end(store, announce(store, json_int(regression, "id"), error), error)) {
+            return false;
+        }
+    }
+    return due != NULL;
+}
+
+static bool close_regression(Store *store, int64_t id, const char *commit, GError **error)
+{
+    g_autofree char *note = commit ? g_strdup_printf("Back to its old level at %.7s.", commit)
+                                   : g_strdup("Back to its old level.");
+    g_autoptr(Json) regression = store_set_regression_state(store, id, "fixed", NULL, note, error)
+                                     ? store_get_regression(store, id, error)
+                                     : NULL;
+    if (!json_flag(regression, "announced")) {
+        return regression != NULL;
+    }
+    alerts_describe(regression);
+    g_autoptr(Json) message = message_about(regression, "fixed");
+    json_set_format(message, "title", "Fixed: %s", json_text(regression, "title"));
+    json_append_text(json_get(message, "lines"), note);
+    return outbox_add(store, message, error);
+}
+
+bool alerts_fix_case(Store *store, int64_t regression, int64_t series, const char *commit,
+                     GError **error)
+{
+    bool is_last;
+    return store_begin(store, error) &&
+           store_end(store,
+                     store_fix_case(store, regression, series, &is_last, error) &&
+                         (!is_last || close_regression(store, regression, commit, error)),
+                     error);
+}
+
+static char *local_date(int64_t time)
+{
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_local(time / G_USEC_PER_SEC);
+    return g_date_time_format(moment, "%F");
+}
+
+bool alerts_report_missing(Store *store, const char *project, const char *name, const char *device,
+                           int64_t time, const char *why, GError **error)
+{
+    g_autofree char *date = local_date(time);
+    g_autoptr(Json) message = message_new("missing", "missing/%s/%s/%.200s", date, device, name);
+    json_set_text(message, "project", project);
+    json_set_format(message, "title", "The run of %s on %s did not complete", name, device);
+    json_append_text(json_get(message, "lines"), why);
+    add_link(message, "Jobs", "#/jobs");
+    return outbox_add(store, message, error);
+}
+
+static bool list_in_digest(Store *store, const char *kinds, int64_t since, Json *lines,
+                           GError **error)
+{
+    const RegressionFilter filter = {.states = OPEN_STATES, .kinds = kinds};
+    g_autoptr(Json) list =
+        store_list_regressions(store, &filter, (Page){.limit = DIGEST_LENGTH}, error);
+    JSON_EACH (regression, json_get(list, "items")) {
+        int64_t created = 0;
+        if (time_from_json(regression, "created", &created, NULL) && created >= since) {
+            alerts_describe(regression);
+            json_append_format(lines, "#%" PRId64 " %s (%s)", json_int(regression, "id"),
+                               json_text(regression, "title"), json_text(regression, "state"));
+        }
+    }
+    return list != NULL;
+}
+
+bool alerts_send_digest(Store *store, GError **error)
+{
+    const int64_t now = g_get_real_time();
+    g_autofree char *date = local_date(now);
+    g_autoptr(Json) counts = store_count_regressions(store, error);
+    g_autoptr(Json) watches = counts ? store_list_watches(store, error) : NULL;
+    g_autoptr(Json) message = message_new("digest", "digest/%s", date);
+    Json *lines = json_get(message, "lines");
+    const int64_t open = json_int(counts, "open");
+    json_set_format(message, "title", "warptrend on %s: %" PRId64 " open regression%s", date, open,
+                    open == 1 ? "" : "s");
+    JSON_EACH (watch, watches) {
+        JSON_EACH (state, json_get(watch, "states")) {
+            json_append_format(
+                lines, "%s on %s: the run of %.10s is %s%s%s.", json_text(watch, "name"),
+                json_text(state, "device"), json_text(state, "time"), json_text(state, "state"),
+                json_text(state, "error") ? ": " : "", json_text_or(state, "error", ""));
+        }
+    }
+    add_link(message, "Dashboard", "");
+    return watches && list_in_digest(store, "slower,failure,machine", 0, lines, error) &&
+           list_in_digest(store, "improvement", now - G_TIME_SPAN_DAY, lines, error) &&
+           outbox_add(store, message, error);
+}

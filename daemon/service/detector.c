@@ -1,0 +1,98 @@
+#include "service/detector.h"
+
+#include "regressions/detection.h"
+
+/* Each pass covers all that came meanwhile, so resting under a flood costs only a little delay. */
+static const double rest_per_work = 4;
+static const int64_t shortest_rest = 100 * G_TIME_SPAN_MILLISECOND;
+static const int64_t longest_rest = 20 * G_TIME_SPAN_SECOND;
+
+struct Detector {
+    const Queue *queue;
+    Store *store;
+    WakeListener *listener;
+    GCancellable *cancellable;
+    GThread *thread;
+    GMutex mutex;
+    GCond changed;
+    bool has_work;
+};
+
+static void on_wake(void *data)
+{
+    Detector *detector = data;
+    g_mutex_lock(&detector->mutex);
+    detector->has_work = true;
+    g_cond_signal(&detector->changed);
+    g_mutex_unlock(&detector->mutex);
+}
+
+static bool await_work(Detector *detector, int64_t not_before)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&detector->mutex);
+    while (!g_cancellable_is_cancelled(detector->cancellable)) {
+        if (!detector->has_work) {
+            g_cond_wait(&detector->changed, &detector->mutex);
+        } else if (!g_cond_wait_until(&detector->changed, &detector->mutex, not_before)) {
+            detector->has_work = false;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void *work(void *data)
+{
+    Detector *detector = data;
+    for (int64_t not_before = 0; await_work(detector, not_before);) {
+        const int64_t start = g_get_monotonic_time();
+        g_autoptr(GError) error = NULL;
+        const int64_t writes = store_count_writes(detector->store);
+        if (!detection_catch_up(detector->store, detector->cancellable, &error) &&
+            !g_cancellable_is_cancelled(detector->cancellable)) {
+            say("cannot examine the new results: %s", error->message);
+            on_wake(detector);
+        }
+        /* One write is the detector's own place; any more may be a message. */
+        if (store_count_writes(detector->store) > writes + 1) {
+            queue_wake(detector->queue);
+        }
+        const int64_t end = g_get_monotonic_time();
+        const int64_t rest =
+            error ? longest_rest : (int64_t)((double)(end - start) * rest_per_work);
+        not_before = end + CLAMP(rest, shortest_rest, longest_rest);
+    }
+    return NULL;
+}
+
+Detector *detector_start(const Queue *queue, GError **error)
+{
+    g_autoptr(Detector) detector = g_new0(Detector, 1);
+    detector->queue = queue;
+    detector->cancellable = g_cancellable_new();
+    detector->has_work = true;
+    g_mutex_init(&detector->mutex);
+    g_cond_init(&detector->changed);
+    detector->store = store_open(queue->data_directory, error);
+    detector->listener = detector->store ? wake_listen(queue->data_directory, WAKES(WAKE_RESULTS),
+                                                       on_wake, detector, error)
+                                         : NULL;
+    if (!detector->listener) {
+        return NULL;
+    }
+    detector->thread = g_thread_new("detector", work, detector);
+    return g_steal_pointer(&detector);
+}
+
+void detector_stop(Detector *detector)
+{
+    g_cancellable_cancel(detector->cancellable);
+    on_wake(detector);
+    g_clear_pointer(&detector->thread, g_thread_join);
+    g_clear_pointer(&detector->listener, wake_listener_free);
+    g_clear_pointer(&detector->store, store_close);
+    g_object_unref(detector->cancellable);
+    g_mutex_clear(&detector->mutex);
+    g_cond_clear(&detector->changed);
+    g_free(detector);
+}

@@ -1,0 +1,351 @@
+#include "service/scheduler.h"
+
+#include "base/times.h"
+#include "host/devices.h"
+#include "regressions/alerts.h"
+#include "source/source.h"
+#include "store/catalog.h"
+#include "store/watches.h"
+#include "watch/tip_poller.h"
+#include "watch/watch.h"
+
+/* Bounds the harm of a jump in the clock, and of a machine that slept. */
+static const int64_t longest_sleep = G_TIME_SPAN_HOUR;
+static const int64_t retry_pause = 10 * G_TIME_SPAN_MINUTE;
+
+struct Scheduler {
+    const Queue *queue;
+    Store *store;
+    Json *schedules;
+    int digest; /* minutes since midnight, or -1 */
+    int64_t next_digest;
+    TipPoller *poller;
+    WakeListener *listener;
+    guint timer;
+    bool is_demo; /* whose watch has no repository */
+};
+
+/* Something that runs again and again on one device: a watch, or a schedule's benchmark. */
+typedef struct {
+    ScheduleKey key;
+    const Json *plan; /* the watch or the schedule */
+    Json *request;
+    const char *project;
+} Routine;
+
+static Json *benchmark_request(const Json *shared, const char *benchmark)
+{
+    Json *request = json_object_new_object();
+    json_merge(request, shared);
+    json_set_text(request, "benchmark", benchmark);
+    json_set_flag(request, "allow_empty", true);
+    return request;
+}
+
+static Json *queue_on(Scheduler *scheduler, Json *request, const char *device, GError **error)
+{
+    json_set_text(request, "device", device);
+    return queue_add(scheduler->queue, scheduler->store, request, PRIORITY_SCHEDULED, error);
+}
+
+bool scheduler_measure_suite(Scheduler *scheduler, GError **error)
+{
+    g_auto(GStrv) names = suite_list();
+    g_autoptr(Json) devices = devices_list();
+    for (char **name = names; *name; name++) {
+        JSON_EACH (device, json_get(devices, "items")) {
+            g_autoptr(Json) request = benchmark_request(NULL, *name);
+            g_autoptr(Json) job = queue_on(scheduler, request, json_text(device, "id"), error);
+            if (!job) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* The GPU with the fewest routines. */
+static char *choose_gpu(Scheduler *scheduler, GError **error)
+{
+    g_autoptr(Json) devices = devices_list();
+    const char *chosen = NULL;
+    int64_t fewest = INT64_MAX;
+    JSON_EACH (device, json_get(devices, "items")) {
+        int64_t count;
+        if (!store_count_scheduled(scheduler->store, json_text(device, "id"), &count, error)) {
+            return NULL;
+        }
+        if (json_text_is(device, "kind", "gpu") && count < fewest) {
+            chosen = json_text(device, "id");
+            fewest = count;
+        }
+    }
+    return chosen ? g_strdup(chosen)
+                  : fail_null(error, ERROR_UNAVAILABLE, "there is no GPU: %s",
+                              json_text(devices, "gpu_problem"));
+}
+
+static int64_t next_daily(int64_t after, int minutes)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    return time_next_daily(after, minutes, zone);
+}
+
+static int64_t interval_of(const Json *plan)
+{
+    double seconds = json_number(plan, "every");
+    if (json_text(plan, "every") && !interval_parse(json_text(plan, "every"), &seconds, NULL)) {
+        seconds = 86400;
+    }
+    return (int64_t)(seconds * G_USEC_PER_SEC);
+}
+
+static const char *measured_commit(const Json *watch, const char *device)
+{
+    JSON_EACH (state, json_get(watch, "states")) {
+        if (json_text_is(state, "device", device)) {
+            return json_text(state, "commit");
+        }
+    }
+    return NULL;
+}
+
+/* Counted from when it was last queued, so that any number of missed nights make one. */
+static int64_t due_time(Scheduler *scheduler, const Json *plan, const Json *last, int64_t now,
+                        bool *is_only_poll)
+{
+    const int64_t queued = json_int(last, "created");
+    int minutes = 0;
+    if (!last || queued > now) {
+        return now;
+    }
+    if (json_text(plan, "at") && time_of_day_parse(json_text(plan, "at"), &minutes, NULL)) {
+        return next_daily(queued, minutes);
+    }
+    if (!json_flag(plan, "each_commit")) {
+        return queued + interval_of(plan);
+    }
+    if (json_text_is(last, "state", "failed") && !json_flag(last, "has_result")) {
+        return queued + MAX(interval_of(plan), retry_pause);
+    }
+    /* An unreachable remote is worth a job, which records that and tells people. */
+    const Tip tip = tip_poller_ask(scheduler->poller, plan, interval_of(plan));
+    const bool is_fresh = tip.asked > queued;
+    const bool has_moved =
+        tip.commit && g_strcmp0(tip.commit, measured_commit(plan, json_text(last, "device"))) != 0;
+    if ((tip.has_failed && is_fresh) ||
+        (has_moved && (is_fresh || json_flag(last, "has_result")))) {
+        tip_poller_forget(scheduler->poller, plan);
+        return now;
+    }
+    *is_only_poll = true;
+    return MAX(tip.asked + interval_of(plan), now + G_TIME_SPAN_SECOND);
+}
+
+static bool report_missing(Scheduler *scheduler, const Routine *routine, int64_t time,
+                           const char *why, GError **error)
+{
+    const ScheduleKey *key = &routine->key;
+    const int64_t writes = store_count_writes(scheduler->store);
+    const bool is_added = alerts_report_missing(scheduler->store, routine->project, key->schedule,
+                                                key->wanted_device, time, why, error);
+    if (store_count_writes(scheduler->store) != writes) {
+        queue_wake(scheduler->queue);
+    }
+    return is_added;
+}
+
+/* Queues it if it is due, and says when to look again. */
+static bool visit(Scheduler *scheduler, const Routine *routine, int64_t *next, GError **error)
+{
+    const int64_t now = g_get_real_time();
+    g_autoptr(Json) found = store_find_scheduled(scheduler->store, &routine->key, error);
+    const Json *last = json_at(found, 0);
+    *next = now + retry_pause;
+    if (!found || json_text_is(last, "state", "queued") || json_text_is(last, "state", "running")) {
+        return found != NULL;
+    }
+    /* A schedule's benchmark that does not build has had its own alert. */
+    if (json_text_is(last, "state", "failed") && !json_flag(last, "has_run") &&
+        !report_missing(scheduler, routine, json_int(last, "created"), json_text(last, "error"),
+                        error)) {
+        return false;
+    }
+    bool is_only_poll = false;
+    const int64_t due = due_time(scheduler, routine->plan, last, now, &is_only_poll);
+    if (due > now || is_only_poll) {
+        *next = due;
+        return true;
+    }
+    /* Two cards of one model differ by more than many regressions, so it stays on its first. */
+    const char *wanted = routine->key.wanted_device;
+    g_autofree char *device = !last && strcmp(wanted, "gpu") == 0
+                                  ? choose_gpu(scheduler, error)
+                                  : g_strdup(json_text_or(last, "device", wanted));
+    g_autoptr(Json) job = device ? queue_on(scheduler, routine->request, device, error) : NULL;
+    return job && store_set_scheduled(scheduler->store, &routine->key, json_text(job, "device"),
+                                      json_int(job, "id"), error);
+}
+
+static Json *wanted_devices(const Json *plan, bool adds_cpu)
+{
+    g_autoptr(Json) devices = devices_list();
+    const Json *present = json_get(devices, "items");
+    Json *wanted = json_object_new_array();
+    JSON_EACH (name, json_get(plan, "devices")) {
+        const bool is_all = strcmp(json_object_get_string(name), "all") == 0;
+        JSON_EACH (device, is_all ? present : NULL) {
+            json_append_text(wanted, json_text(device, "id"));
+        }
+        if (!is_all) {
+            json_append(wanted, json_object_get(name));
+        }
+    }
+    if (json_length(wanted) == 0) {
+        /* A driver that breaks overnight must not move a watch to the CPU in silence. */
+        bool has_gpu = json_length(present) > 1;
+        JSON_EACH (state, json_get(plan, "states")) {
+            has_gpu |= !json_text_is(state, "device", "cpu");
+        }
+        if (adds_cpu || !has_gpu) {
+            json_append_text(wanted, "cpu");
+        }
+        if (has_gpu) {
+            json_append_text(wanted, "gpu");
+        }
+    }
+    return wanted;
+}
+
+static int64_t visit_devices(Scheduler *scheduler, Routine routine)
+{
+    g_autoptr(Json) devices = wanted_devices(routine.plan, *routine.key.benchmark);
+    int64_t earliest = INT64_MAX;
+    JSON_EACH (device, devices) {
+        routine.key.wanted_device = json_object_get_string(device);
+        g_autoptr(GError) error = NULL;
+        int64_t next;
+        if (!visit(scheduler, &routine, &next, &error)) {
+            say("cannot queue %s %s: %s", routine.key.schedule, routine.key.benchmark,
+                error->message);
+            report_missing(scheduler, &routine, g_get_real_time(), error->message, NULL);
+        }
+        earliest = MIN(earliest, next);
+    }
+    return earliest;
+}
+
+static int64_t visit_all(Scheduler *scheduler)
+{
+    int64_t earliest = INT64_MAX;
+    JSON_EACH (schedule, scheduler->schedules) {
+        const Json *shared = json_get(schedule, "request");
+        JSON_EACH (item, json_get(schedule, "benchmarks")) {
+            const char *benchmark = json_object_get_string(item);
+            g_autoptr(Json) request = benchmark_request(shared, benchmark);
+            const Routine routine = {{json_text(schedule, "name"), benchmark, NULL},
+                                     schedule,
+                                     request,
+                                     json_text_or(shared, "project", "default")};
+            const int64_t next = visit_devices(scheduler, routine);
+            earliest = MIN(earliest, next);
+        }
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Json) watches = store_list_watches(scheduler->store, &error);
+    JSON_EACH (watch, scheduler->is_demo ? NULL : watches) {
+        g_autoptr(Json) request = json_object_new_object();
+        json_set_text(request, "kind", "watch");
+        json_set_text(request, "watch", json_text(watch, "name"));
+        const Routine routine = {
+            {json_text(watch, "name"), "", NULL}, watch, request, json_text(watch, "project")};
+        const int64_t next = visit_devices(scheduler, routine);
+        earliest = MIN(earliest, next);
+    }
+    if (!watches) {
+        say("cannot read the watches: %s", error->message);
+    }
+    return watches ? earliest : g_get_real_time() + retry_pause;
+}
+
+static void send_digest_if_due(Scheduler *scheduler)
+{
+    const int64_t now = g_get_real_time();
+    if (now < scheduler->next_digest) {
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    if (!alerts_send_digest(scheduler->store, &error)) {
+        say("cannot write the digest: %s", error->message);
+    }
+    scheduler->next_digest = error ? now + retry_pause : next_daily(now, scheduler->digest);
+    queue_wake(scheduler->queue);
+}
+
+static void on_wake(void *data);
+
+static gboolean on_due(void *data)
+{
+    Scheduler *scheduler = data;
+    scheduler->timer = 0;
+    on_wake(scheduler);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_wake(void *data)
+{
+    Scheduler *scheduler = data;
+    g_clear_handle_id(&scheduler->timer, g_source_remove);
+    send_digest_if_due(scheduler);
+    const int64_t visit_again = visit_all(scheduler);
+    const int64_t next = MIN(visit_again, scheduler->next_digest);
+    if (next != INT64_MAX) {
+        const int64_t wait = next - g_get_real_time();
+        scheduler->timer =
+            g_timeout_add((guint)(CLAMP(wait, 0, longest_sleep) / 1000) + 1, on_due, scheduler);
+    }
+}
+
+Scheduler *scheduler_start(const Queue *queue, GError **error)
+{
+    g_autoptr(Scheduler) scheduler = g_new0(Scheduler, 1);
+    scheduler->queue = queue;
+    scheduler->poller = tip_poller_new(queue);
+    scheduler->store = store_open(queue->data_directory, error);
+    scheduler->listener = scheduler->store ? wake_listen(queue->data_directory, WAKES(WAKE_WORK),
+                                                         on_wake, scheduler, error)
+                                           : NULL;
+    return scheduler->listener ? g_steal_pointer(&scheduler) : NULL;
+}
+
+bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error)
+{
+    if (!store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error) ||
+        !watch_configure(scheduler->store, json_get(config, "watches"), error)) {
+        return false;
+    }
+    json_object_put(scheduler->schedules);
+    scheduler->schedules = json_object_get(json_get(config, "schedules"));
+    scheduler->digest = (int)json_number_or(config, "digest", -1);
+    scheduler->next_digest = INT64_MAX;
+    if (scheduler->digest >= 0) {
+        /* Today's, which is sent late if the daemon was down. */
+        g_autoptr(GDateTime) now = g_date_time_new_now_local();
+        const int64_t hours = g_date_time_get_hour(now) * G_TIME_SPAN_HOUR;
+        const int64_t since_midnight =
+            hours + (g_date_time_get_minute(now) + 1) * G_TIME_SPAN_MINUTE;
+        scheduler->next_digest = next_daily(g_get_real_time() - since_midnight, scheduler->digest);
+    }
+    queue_wake(scheduler->queue);
+    return true;
+}
+
+void scheduler_stop(Scheduler *scheduler)
+{
+    g_clear_handle_id(&scheduler->timer, g_source_remove);
+    g_clear_pointer(&scheduler->listener, wake_listener_free);
+    tip_poller_free(scheduler->poller);
+    json_object_put(scheduler->schedules);
+    g_clear_pointer(&scheduler->store, store_close);
+    g_free(scheduler);
+}

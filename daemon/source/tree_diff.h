@@ -1,0 +1,9 @@
+#ifndef WARPTREND_SOURCE_TREE_DIFF_H
+#define WARPTREND_SOURCE_TREE_DIFF_H
+
+#include "queue/job.h"
+
+/* {"diff": unified and cut at 1 MiB, "lines_added", "lines_removed"} between two stored trees. */
+Json *tree_diff(Job *job, const Json *before, const Json *after, GError **error);
+
+#endif

@@ -1,0 +1,25 @@
+/* A watch's definition, which docs/alerts.md describes, and the job that is one of its nights. */
+#ifndef WARPTREND_WATCH_WATCH_H
+#define WARPTREND_WATCH_WATCH_H
+
+#include "queue/job.h"
+
+extern const JobKind watch_job_kind;
+
+/* Checks a definition and fills in its defaults. `culprit` gets the member at fault, or NULL. */
+bool watch_accept(Json *definition, const char **culprit, GError **error);
+
+/* Over REST. Each answers the watch. */
+Json *watch_add(Store *store, Json *definition, GError **error);
+Json *watch_remove(Store *store, const char *name, GError **error);
+
+/* Makes the stored watches of the configuration file those of this list. */
+bool watch_configure(Store *store, const Json *definitions, GError **error);
+
+/* Takes the credentials out of its repository's address. */
+void watch_redact(Json *watch);
+
+/* The commit at the tip of its branch, asked of the remote. */
+char *watch_ask_remote(const Json *watch, GCancellable *cancellable, GError **error);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef WARPTREND_WORKFLOWS_DOCTOR_H
-#define WARPTREND_WORKFLOWS_DOCTOR_H
-
-#include "base/base.h"
-
-/* What works on this machine: {"checks": [{"name", "status", "detail", "fix"}]}. */
-Json *doctor_examine(void);
-
-#endif
