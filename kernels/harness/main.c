@@ -25,14 +25,22 @@ static const struct {
     const char *name;
     bool (*handle)(Json *request, Json *reply, Outcome *outcome);
 } handlers[] = {
-    {"devices", gpu_list},          {"load", load},
-    {"describe", catalog_describe}, {"prepare", judge_prepare},
-    {"verify", judge_verify},       {"release", judge_release},
-    {"attach", subject_attach_gpu}, {"open", subject_open},
-    {"check", subject_check},       {"time", subject_time},
-    {"surprise", subject_surprise}, {"linger", subject_linger},
-    {"close", subject_close},       {"count", subject_count},
-    {"probe", gpu_probe},           {"survey", conditions_survey},
+    {"devices", gpu_list},
+    {"load", load},
+    {"describe", catalog_describe},
+    {"prepare", judge_prepare},
+    {"verify", judge_verify},
+    {"release", judge_release},
+    {"attach", subject_attach_gpu},
+    {"open", subject_open},
+    {"check", subject_check},
+    {"time", subject_time},
+    {"time_unseen", subject_time_unseen},
+    {"await_late_work", subject_await_late_work},
+    {"close", subject_close},
+    {"count", subject_count},
+    {"probe", gpu_probe},
+    {"survey", conditions_survey},
     {"look", conditions_look},
 };
 

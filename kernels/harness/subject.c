@@ -121,7 +121,7 @@ bool subject_check(Json *request, Json *reply, Outcome *outcome)
            (set > 0 || inputs_are_intact(set, outcome));
 }
 
-bool subject_linger(Json *request, Json *reply, Outcome *outcome)
+bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome)
 {
     (void)request;
     (void)reply;
@@ -211,7 +211,7 @@ static bool raise_clocks(int set, Outcome *outcome)
     return outcome->kind == OUTCOME_OK;
 }
 
-bool subject_surprise(Json *request, Json *reply, Outcome *outcome)
+bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome)
 {
     enum { OLD_SET = 0, MIN_ADVANTAGE = 4 };
     exchange_leave(&subject.exchange);

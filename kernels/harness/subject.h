@@ -60,10 +60,10 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome);
 
 /* {"layout"} -> {"looks_cached", "knows_old_inputs", "slowdown"}: after "looks_cached", times
  * single calls on a renewal of the input sets. */
-bool subject_surprise(Json *request, Json *reply, Outcome *outcome);
+bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome);
 
 /* After a wrong output: fails if the outputs have changed since they were copied. */
-bool subject_linger(Json *request, Json *reply, Outcome *outcome);
+bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome);
 
 bool subject_close(Json *request, Json *reply, Outcome *outcome);
 

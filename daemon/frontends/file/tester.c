@@ -193,7 +193,7 @@ static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_t
     }
     /* After the timing, later calls have changed the outputs anyway. */
     g_autoptr(Json) late =
-        is_timed ? NULL : call(tester, "linger", NULL, call_timeout(tester->job));
+        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester->job));
     if (reply_is(late, "wrong")) {
         return g_steal_pointer(&late);
     }
@@ -226,7 +226,7 @@ static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared, 
         if (!reply_is(unseen, "ok")) {
             return g_steal_pointer(&unseen);
         }
-        g_autoptr(Json) reply = call(tester, "surprise", unseen, call_timeout(tester->job));
+        g_autoptr(Json) reply = call(tester, "time_unseen", unseen, call_timeout(tester->job));
         if (!reply_is(reply, "ok") || !json_flag(reply, "looks_cached")) {
             return unless_ok(g_steal_pointer(&reply));
         }
