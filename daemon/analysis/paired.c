@@ -132,9 +132,3 @@ Verdict paired_verdict(Estimate ratio, double threshold)
     const bool is_inside = ratio.low >= 1 - threshold && ratio.high <= 1 + threshold;
     return is_inside ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
-
-const char *verdict_name(Verdict verdict)
-{
-    static const char *const names[] = {"inconclusive", "same", "faster", "slower"};
-    return names[verdict];
-}

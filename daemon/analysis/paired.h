@@ -6,6 +6,7 @@
 #define WARPTREND_ANALYSIS_PAIRED_H
 
 #include "analysis/statistics.h"
+#include "model/status.h"
 
 #include <stdbool.h>
 
@@ -21,8 +22,6 @@ typedef struct {
     size_t cases; /* that share the error rate */
 } Pairs;
 
-typedef enum { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER } Verdict;
-
 /* B over A. The bounds are NaN until there are enough pairs. `scratch` holds `count` values. */
 Estimate paired_ratio(const Pairs *pairs, double *scratch);
 
@@ -36,6 +35,5 @@ bool paired_is_limited_by_rounding(const Pairs *pairs, double threshold, double 
 double paired_noise(const Pairs *pairs, double *scratch);
 
 Verdict paired_verdict(Estimate ratio, double threshold);
-const char *verdict_name(Verdict verdict);
 
 #endif

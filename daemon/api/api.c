@@ -93,8 +93,9 @@ void api_response_print(ApiResponse *response)
     }
 }
 
-ApiResponse api_problem(ErrorCode status, const char *detail)
+ApiResponse api_problem(ErrorCode code, const char *detail)
 {
+    const unsigned status = (unsigned)error_to_status(code);
     g_autofree char *valid = g_utf8_make_valid(detail, -1);
     Json *problem = json_object_new_object();
     json_set_text(problem, "type", "about:blank");

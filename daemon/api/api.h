@@ -41,7 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 
 /* From any thread. A failure is a problem document. */
 ApiResponse api_handle(Api *api, const ApiRequest *request);
-ApiResponse api_problem(ErrorCode status, const char *detail);
+ApiResponse api_problem(ErrorCode code, const char *detail);
 
 /* Turns `json` into `bytes`. */
 void api_response_print(ApiResponse *response);

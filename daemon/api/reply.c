@@ -14,7 +14,8 @@ static enum MHD_Result queue(struct MHD_Connection *connection, const char *path
                              const ApiResponse *response, struct MHD_Response *reply,
                              const char *tag, bool is_gzipped)
 {
-    g_autofree char *allowed = response->status == ERROR_METHOD ? api_allowed_methods(path) : NULL;
+    g_autofree char *allowed =
+        response->status == MHD_HTTP_METHOD_NOT_ALLOWED ? api_allowed_methods(path) : NULL;
     const char *const headers[][2] = {
         {MHD_HTTP_HEADER_CONTENT_TYPE, response->content_type},
         {MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache"},
@@ -26,7 +27,7 @@ static enum MHD_Result queue(struct MHD_Connection *connection, const char *path
         {"Content-Security-Policy", "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
                                     "form-action 'none'; frame-ancestors 'none'"},
         {MHD_HTTP_HEADER_WWW_AUTHENTICATE,
-         response->status == ERROR_UNAUTHORIZED ? "Bearer" : NULL},
+         response->status == MHD_HTTP_UNAUTHORIZED ? "Bearer" : NULL},
         {MHD_HTTP_HEADER_ALLOW, allowed},
     };
     enum MHD_Result result = reply ? MHD_YES : MHD_NO;

@@ -40,14 +40,14 @@ typedef struct {
 } Upload;
 
 G_GNUC_PRINTF(3, 4)
-static enum MHD_Result refuse(struct MHD_Connection *connection, ErrorCode status,
-                              const char *format, ...)
+static enum MHD_Result refuse(struct MHD_Connection *connection, ErrorCode code, const char *format,
+                              ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *detail = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_auto(ApiResponse) response = api_problem(status, detail);
+    g_auto(ApiResponse) response = api_problem(code, detail);
     return reply_send(connection, "POST", "", &response);
 }
 
@@ -155,7 +155,7 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
                                 server->reads_are_public,
                                 .wants_text = true};
     g_auto(ApiResponse) response = api_handle(server->api, &request);
-    if (response.status == ERROR_FAILED) {
+    if (response.status == MHD_HTTP_INTERNAL_SERVER_ERROR) {
         g_autofree char *shown = g_strescape(path, NULL);
         say("%s: %s", shown, json_text(response.json, "detail"));
     }

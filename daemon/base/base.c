@@ -47,6 +47,28 @@ ErrorCode error_code(const GError *error)
     return error && error->domain == error_domain() ? (ErrorCode)error->code : ERROR_FAILED;
 }
 
+static const int statuses[] = {
+    [ERROR_FAILED] = 500,    [ERROR_INPUT] = 400,       [ERROR_UNAUTHORIZED] = 401,
+    [ERROR_FORBIDDEN] = 403, [ERROR_NOT_FOUND] = 404,   [ERROR_METHOD] = 405,
+    [ERROR_CONFLICT] = 409,  [ERROR_TOO_LARGE] = 413,   [ERROR_STOPPED] = 423,
+    [ERROR_FULL] = 507,      [ERROR_UNAVAILABLE] = 503,
+};
+
+int error_to_status(ErrorCode code)
+{
+    return statuses[code];
+}
+
+ErrorCode error_from_status(int64_t status)
+{
+    for (size_t code = 0; code < G_N_ELEMENTS(statuses); code++) {
+        if (statuses[code] == status) {
+            return (ErrorCode)code;
+        }
+    }
+    return status / 100 == 4 ? ERROR_INPUT : ERROR_FAILED;
+}
+
 static bool keeps_to_one_line;
 
 void say_single_lines(void)

@@ -10,20 +10,37 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_object_put)
 
-/* Each code is the HTTP status that reports it. */
 typedef enum {
-    ERROR_INPUT = 400,
-    ERROR_UNAUTHORIZED = 401,
-    ERROR_FORBIDDEN = 403,
-    ERROR_NOT_FOUND = 404,
-    ERROR_METHOD = 405,
-    ERROR_CONFLICT = 409,
-    ERROR_TOO_LARGE = 413,
-    ERROR_STOPPED = 423, /* of a campaign */
-    ERROR_FAILED = 500,
-    ERROR_UNAVAILABLE = 503,
-    ERROR_FULL = 507,
+    ERROR_FAILED,
+    ERROR_INPUT,
+    ERROR_UNAUTHORIZED,
+    ERROR_FORBIDDEN,
+    ERROR_NOT_FOUND,
+    ERROR_METHOD,
+    ERROR_CONFLICT,
+    ERROR_TOO_LARGE,
+    ERROR_STOPPED, /* of a campaign */
+    ERROR_UNAVAILABLE,
+    ERROR_FULL,
 } ErrorCode;
+
+/* How a code is written in an answer or a stored job. Nothing is decided by that number. */
+int error_to_status(ErrorCode code);
+ErrorCode error_from_status(int64_t status);
+
+/* Each `item`, a `type *`, of a GPtrArray that may be NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
+#define EACH(type, item, array)                                                                    \
+    for (guint item##_index = 0, item##_going = 1;                                                 \
+         item##_going && item##_index < array_length(array); item##_index++)                       \
+        for (type *item = (item##_going = 0, (array)->pdata[item##_index]); !item##_going;         \
+             item##_going = 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline guint array_length(const GPtrArray *array)
+{
+    return array ? array->len : 0;
+}
 
 /* Set `error`, and return false or NULL. */
 bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

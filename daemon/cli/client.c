@@ -144,11 +144,12 @@ static GBytes *call(Client *client, const char *path, HttpRequest what, GError *
     if (!json_text(problem, "detail")) {
         return fail_null(error, ERROR_FAILED, "%s answered with HTTP status %u", url, status);
     }
-    if (status == ERROR_UNAUTHORIZED || status == ERROR_FORBIDDEN) {
-        return fail_null(error, (ErrorCode)status, "%s; set WARPTREND_TOKEN to the token",
+    const ErrorCode code = error_from_status(status);
+    if (code == ERROR_UNAUTHORIZED || code == ERROR_FORBIDDEN) {
+        return fail_null(error, code, "%s; set WARPTREND_TOKEN to the token",
                          json_text(problem, "detail"));
     }
-    return fail_null(error, (ErrorCode)status, "%s", json_text(problem, "detail"));
+    return fail_null(error, code, "%s", json_text(problem, "detail"));
 }
 
 GBytes *client_download(Client *client, const char *path, GError **error)

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include "model/failure.h"
+
 void invocation_raise(Invocation *invocation, ExitCode code)
 {
     static const int ranks[] = {
@@ -16,7 +18,7 @@ ExitCode exit_code_for_error(const GError *error)
     if (error_code(error) == ERROR_STOPPED) {
         return EXIT_STOPPED;
     }
-    return error_code(error) < ERROR_FAILED ? EXIT_USAGE : EXIT_FAILED;
+    return fault_of_error(error) == FAULT_REQUEST ? EXIT_USAGE : EXIT_FAILED;
 }
 
 ExitCode exit_code_for_status(const char *status)

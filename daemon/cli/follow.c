@@ -106,7 +106,7 @@ Json *follow_jobs(Client *client, const Json *jobs, GError **error)
 bool job_succeeded(const Json *job, GError **error)
 {
     return json_text_is(job, "state", "done") ||
-           fail(error, (ErrorCode)json_number_or(job, "error_status", ERROR_FAILED), "%s",
+           fail(error, error_from_status(json_int(job, "error_status")), "%s",
                 json_text_or(job, "error", "the job was cancelled"));
 }
 

@@ -126,7 +126,8 @@ static bool gather(Invocation *invocation, const Json *jobs, GError **error)
             invocation_raise(invocation, exit_code_for_error(failure));
         } else if (json_text(outcome, "empty_reason")) {
             g_string_append_printf(empty_reasons, "; %s", json_text(outcome, "empty_reason"));
-            code = MIN(code, (ErrorCode)json_int(outcome, "empty_status"));
+            const ErrorCode own = error_from_status(json_int(outcome, "empty_status"));
+            code = own == ERROR_INPUT ? own : code;
         }
     }
     if (failures->len > 0) {

@@ -23,24 +23,18 @@ typedef struct {
 
 static void list_results(const Session *session, const Run *run)
 {
-    for (size_t i = 0; i < run->result_count && json_length(session->results) < MAX_LISTED; i++) {
-        const Result *result = &run->results[i];
-        if (strcmp(result->status, "ok") != 0) {
+    for (guint i = 0; i < run->results->len && json_length(session->results) < MAX_LISTED; i++) {
+        const Result *result = run->results->pdata[i];
+        if (result->status != STATUS_OK) {
             continue;
         }
         Json *item = json_append_object(session->results);
-        json_set_text(item, "benchmark", result->benchmark);
-        json_set_text(item, "variant", result->variant);
-        json_set(item, "params", json_tokener_parse(result->params));
-        json_set_text(item, "device", result->device);
-        json_set_text(item, "metric", result->metric);
-        json_set_text(item, "method", result->method);
-        json_set_text(item, "status", result->status);
+        series_key_to_json(result->key, item);
+        json_set_text(item, "status", status_name(result->status));
         json_set_number(item, "value", result->estimate.median);
         json_set_number(item, "low", result->estimate.low);
         json_set_number(item, "high", result->estimate.high);
-        json_set_text(item, "unit", result->unit);
-        json_set_flag(item, "higher_is_better", json_object_get_boolean(result->higher_is_better));
+        json_set_flag(item, "higher_is_better", result->better == BETTER_HIGHER);
         json_set_text(item, "statistic", json_text_or(result->detail, "statistic", "median"));
         json_copy(item, result->detail, "selector");
         json_set_text(item, "commit", run->commit);
@@ -53,7 +47,7 @@ static bool take_run(Session *session, Json *document, GError **error)
 {
     g_autoptr(Run) run = run_from_document(document, error);
     bool is_known = false;
-    if (!run || (session->is_export && !session->is_restoring && !run->key &&
+    if (!run || (session->is_export && !session->is_restoring && !run->id &&
                  !store_has_run_like(session->store, document, &is_known, error))) {
         return false;
     }

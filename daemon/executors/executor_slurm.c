@@ -225,7 +225,7 @@ bool execute_on_slurm(const Queue *queue, Json *claimed, Job *job, GError **erro
         if (outcome) {
             job->result = json_object_get(json_get(outcome, "result"));
             return !json_text(outcome, "error") ||
-                   fail(error, (ErrorCode)json_int(outcome, "status"), "%s",
+                   fail(error, error_from_status(json_int(outcome, "status")), "%s",
                         json_text(outcome, "error"));
         }
         if (try >= MAX_TRIES || !is_one_of(&allocation, STATES(NOT_ITS_FAULT))) {

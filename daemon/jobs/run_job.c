@@ -174,7 +174,7 @@ static bool explain_nothing_to_run(Job *job, const Json *catalog, GError **error
     job->result = new_result(NULL, NULL);
     json_add_array(job->result, "results");
     json_set_text(job->result, "empty_reason", why->message);
-    json_set_int(job->result, "empty_status", why->code);
+    json_set_int(job->result, "empty_status", error_to_status(error_code(why)));
     return json_flag(job->request, "allow_empty") ||
            fail(error, error_code(why), "%s", why->message);
 }

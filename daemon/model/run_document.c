@@ -72,72 +72,6 @@ static const Field result_fields[] = {
     {.also = detail_fields},
 };
 
-double nanoseconds_per(const char *unit)
-{
-    static const struct {
-        const char *unit;
-        double nanoseconds;
-    } units[] = {
-        {"ns", 1}, {"us", 1e3}, {"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"ms", 1e6}, {"s", 1e9},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if (strcmp(units[i].unit, unit) == 0) {
-            return units[i].nanoseconds;
-        }
-    }
-    return 0;
-}
-
-static Json *canonical_value(Json *value)
-{
-    if (json_object_is_type(value, json_type_double)) {
-        const double number = json_object_get_double(value);
-        return number == rint(number) && fabs(number) < 0x1p63
-                   ? json_object_new_int64((int64_t)number)
-                   : json_new_number(number);
-    }
-    const bool is_plain = json_object_is_type(value, json_type_int) ||
-                          json_object_is_type(value, json_type_boolean) ||
-                          json_is_text(value, MAX_NAME_LENGTH);
-    return is_plain ? json_object_get(value) : NULL;
-}
-
-char *params_canonical(const Json *params, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    if (params) {
-        json_object_object_foreach (params, name, value) {
-            (void)value;
-            g_ptr_array_add(names, name);
-        }
-    }
-    g_ptr_array_sort(names, compare_text_pointers);
-    g_autoptr(Json) sorted = json_object_new_object();
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        Json *value = canonical_value(json_get(params, name));
-        if (!value) {
-            return fail_null(error, ERROR_INPUT,
-                             "params.%.100s must be a finite number, a text, true or false", name);
-        }
-        json_set(sorted, name, value);
-    }
-    const char *text = json_print(sorted);
-    if (strlen(text) > MAX_NAME_LENGTH) {
-        return fail_null(error, ERROR_INPUT, "params take more than %d bytes", MAX_NAME_LENGTH);
-    }
-    return g_strdup(text);
-}
-
-double round_scaled(double value)
-{
-    if (value >= 1 && fabs(value - rint(value)) < value * 4e-16) {
-        return rint(value);
-    }
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL);
-}
-
 static double scaled(const Json *number, double scale)
 {
     const double value = json_is_number(number) ? json_object_get_double(number) : NAN;
@@ -163,15 +97,14 @@ static bool read_samples(Result *result, const Json *list, double scale, GError 
                         scale ? " above 0" : "");
         }
     }
-    result->samples = g_bytes_new(samples, count * sizeof *samples);
-    result->estimate = statistics_estimate(samples, count);
+    result_add_samples(result, samples, count);
     return true;
 }
 
 static bool read_value(Result *result, const Json *entry, double scale, GError **error)
 {
-    const bool is_ok = strcmp(result->status, "ok") == 0;
-    if (!is_ok && strcmp(result->status, "disturbed") != 0) {
+    const bool is_ok = result->status == STATUS_OK;
+    if (!is_ok && result->status != STATUS_DISTURBED) {
         return true;
     }
     if (json_length(json_get(entry, "samples")) > 0) {
@@ -255,7 +188,7 @@ static bool read_detail(Result *result, const Json *entry, double scale, GError 
             json_set_format(kernel, "demangled", "%s", name);
         }
     }
-    if (result->samples) {
+    if (result->samples->len > 0) {
         json_object_object_del(detail, "statistic");
     }
     const Json *phases = json_get(entry, "phases");
@@ -280,38 +213,58 @@ static const char *text_or(const Json *object, const char *key, const char *fall
     return text && *text ? text : fallback;
 }
 
-bool result_from_json(Result *result, const Json *entry, const char *device, GError **error)
+Result *result_from_json(const Json *entry, const SeriesKey *around, GError **error)
 {
-    *result = (Result){0};
     if (!fields_check(entry, result_fields, error)) {
-        return false;
+        return NULL;
     }
-    const double scale = nanoseconds_per(json_text(entry, "unit"));
-    *result = (Result){
+    g_autofree char *params = params_canonical(json_get(entry, "params"), error);
+    if (!params) {
+        return NULL;
+    }
+    const Unit unit = unit_parse(json_text(entry, "unit"));
+    const double scale = unit.quantity == QUANTITY_TIME ? unit.scale : 0;
+    const SeriesKey key = {
+        .project = around->project,
         .benchmark = json_text(entry, "benchmark"),
-        .variant = text_or(entry, "variant", ""),
-        .params = params_canonical(json_get(entry, "params"), error),
-        .device = text_or(entry, "device", device),
+        .variant = json_text(entry, "variant"),
+        .params = params,
+        .device = text_or(entry, "device", around->device),
         .metric = text_or(entry, "metric", scale ? "time" : "value"),
-        .method = text_or(entry, "method", ""),
-        .unit = scale ? "ns" : json_text(entry, "unit"),
-        .higher_is_better = json_get(entry, "higher_is_better"),
-        .status = text_or(entry, "status", "ok"),
-        .reason = text_or(entry, "reason", NULL),
-        .estimate = {NAN, NAN, NAN},
-        .bytes = json_number(entry, "bytes"),
-        .flops = json_number(entry, "flops"),
+        .method = text_or(entry, "method", around->method),
+        .unit = unit.name,
     };
-    return result->params && read_value(result, entry, scale, error) &&
-           read_detail(result, entry, scale, error);
+    g_autoptr(Result) result = result_new(&key, status_from_name(text_or(entry, "status", "ok")),
+                                          text_or(entry, "reason", NULL));
+    if (json_get(entry, "higher_is_better")) {
+        result->better = json_flag(entry, "higher_is_better") ? BETTER_HIGHER : BETTER_LOWER;
+    }
+    result->bytes = json_number(entry, "bytes");
+    result->flops = json_number(entry, "flops");
+    return read_value(result, entry, scale, error) && read_detail(result, entry, scale, error)
+               ? g_steal_pointer(&result)
+               : NULL;
 }
 
-void result_clear(Result *result)
+Json *result_to_json(const Result *result)
 {
-    g_free(result->params);
-    g_bytes_unref(result->samples);
-    json_object_put(result->detail);
-    *result = (Result){0};
+    Json *entry = json_object_new_object();
+    series_key_to_json(result->key, entry);
+    json_object_object_del(entry, "project");
+    if (result->better != BETTER_UNSTATED) {
+        json_set_flag(entry, "higher_is_better", result->better == BETTER_HIGHER);
+    }
+    json_set_text(entry, "status", status_name(result->status));
+    json_set_text(entry, "reason", result->reason);
+    json_set_number(entry, "value", result->estimate.median);
+    json_set_number(entry, "bytes", result->bytes);
+    json_set_number(entry, "flops", result->flops);
+    Json *samples = json_add_array(entry, "samples");
+    for (guint i = 0; i < result->samples->len; i++) {
+        json_append(samples, json_new_number(g_array_index(result->samples, double, i)));
+    }
+    json_merge(entry, result->detail);
+    return entry;
 }
 
 static bool read_times(Run *run, const Json *document, GError **error)
@@ -342,32 +295,23 @@ Run *run_from_document(Json *document, GError **error)
     g_autoptr(Run) run = g_new(Run, 1);
     *run = (Run){
         .document = json_object_get(document),
-        .key = text_or(document, "id", NULL),
+        .id = text_or(document, "id", NULL),
         .project = text_or(document, "project", "default"),
         .commit = text_or(document, "commit", NULL),
         .branch = text_or(document, "branch", NULL),
         .device = text_or(document, "device", "unknown"),
         .is_tracked = !json_text_is(document, "purpose", "trial"),
         .environment = finite_copy(json_get(document, "environment")),
-        .results = g_new0(Result, count),
-        .result_count = count,
+        .results = results_new(),
     };
+    const SeriesKey around = {.project = run->project, .device = run->device};
     for (size_t i = 0; i < count; i++) {
-        if (!result_from_json(&run->results[i], json_at(entries, i), run->device, error)) {
+        Result *result = result_from_json(json_at(entries, i), &around, error);
+        if (!result) {
             g_prefix_error(error, "results[%zu]: ", i);
             return NULL;
         }
+        g_ptr_array_add(run->results, result);
     }
     return read_times(run, document, error) ? g_steal_pointer(&run) : NULL;
-}
-
-void run_free(Run *run)
-{
-    for (size_t i = 0; i < run->result_count; i++) {
-        result_clear(&run->results[i]);
-    }
-    g_free(run->results);
-    json_object_put(run->environment);
-    json_object_put(run->document);
-    g_free(run);
 }

@@ -157,21 +157,21 @@ bool store_restore_row(Store *store, const char *table, const Json *row, GError 
 bool store_has_run_like(Store *store, Json *document, bool *has, GError **error)
 {
     g_autoptr(Run) run = run_from_document(document, error);
+    const Result *first = run ? run->results->pdata[0] : NULL;
     int64_t found = 0;
     const bool is_read =
-        run &&
-        sql_integer(store,
-                    "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id"
-                    " CROSS JOIN series s ON s.id = r.series WHERE runs.branch IS ?"
-                    " AND runs.position = ? AND runs.time = ? AND runs.commit_id IS ?"
-                    " AND s.project = ? AND s.benchmark = ? AND s.variant = ?"
-                    " AND s.params = ? AND s.device = ? AND r.value IS ? LIMIT 1",
-                    VALUES(sql_text(run->branch), sql_int(run->position), sql_int(run->time),
-                           sql_text(run->commit), sql_text(run->project),
-                           sql_text(run->results->benchmark), sql_text(run->results->variant),
-                           sql_text(run->results->params), sql_text(run->results->device),
-                           sql_real(run->results->estimate.median)),
-                    &found, error);
+        run && sql_integer(store,
+                           "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id"
+                           " CROSS JOIN series s ON s.id = r.series WHERE runs.branch IS ?"
+                           " AND runs.position = ? AND runs.time = ? AND runs.commit_id IS ?"
+                           " AND s.project = ? AND s.benchmark = ? AND s.variant = ?"
+                           " AND s.params = ? AND s.device = ? AND r.value IS ? LIMIT 1",
+                           VALUES(sql_text(run->branch), sql_int(run->position), sql_int(run->time),
+                                  sql_text(run->commit), sql_text(run->project),
+                                  sql_text(first->key->benchmark), sql_text(first->key->variant),
+                                  sql_text(first->key->params), sql_text(first->key->device),
+                                  sql_real(first->estimate.median)),
+                           &found, error);
     *has = found;
     return is_read;
 }

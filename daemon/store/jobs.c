@@ -82,7 +82,8 @@ bool store_finish_job(Store *store, int64_t id, const char *state, const GError 
                    " '$.a.source.files', '$.b.source.files')"
                    " WHERE id = ?1 AND state IN ('queued', 'running')",
                    VALUES(sql_int(id), sql_text(state), sql_text(failure ? failure->message : NULL),
-                          sql_id(failure ? error_code(failure) : 0), sql_json(result), now()),
+                          sql_id(failure ? error_to_status(error_code(failure)) : 0),
+                          sql_json(result), now()),
                    error);
 }
 

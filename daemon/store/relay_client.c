@@ -51,7 +51,7 @@ static Json *ask(Store *store, Json *request, GError **error)
         } else if (json_int(reply, "up_to") == end) {
             client->has_transaction = json_flag(reply, "in_transaction");
             return json_text(reply, "error")
-                       ? fail_null(error, (ErrorCode)json_int(reply, "status"), "%s",
+                       ? fail_null(error, error_from_status(json_int(reply, "status")), "%s",
                                    json_text(reply, "error"))
                        : g_steal_pointer(&reply);
         }
@@ -129,7 +129,7 @@ bool relay_end(Store *store, const GError *failure, Json *result, GError **error
     Json *outcome = json_add_object(request, "outcome");
     json_set(outcome, "result", json_object_get(result));
     json_set_text(outcome, "error", failure ? failure->message : NULL);
-    json_set_int(outcome, "status", failure ? error_code(failure) : 0);
+    json_set_int(outcome, "status", failure ? error_to_status(error_code(failure)) : 0);
     int64_t end;
     return lines_append(store->relay->requests, request, &end, error);
 }

@@ -130,7 +130,7 @@ bool relay_serve(Relay *relay, bool *has_served, GError **error)
     relay->store->depth = has_transaction(relay);
     if (!answer(relay, request, reply, &failure)) {
         json_set_text(reply, "error", failure->message);
-        json_set_int(reply, "status", error_code(failure));
+        json_set_int(reply, "status", error_to_status(error_code(failure)));
     }
     relay->store->depth = 0;
     relay->last_heard = g_get_monotonic_time();

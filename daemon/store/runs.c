@@ -20,13 +20,12 @@ static void read_found(sqlite3_stmt *row, void *context)
 static bool find_series(Store *store, const Run *run, const Result *result, Found *found,
                         GError **error)
 {
-    const bool higher_is_better = json_object_get_boolean(result->higher_is_better);
-    const Value *values =
-        VALUES(sql_text(result->benchmark), sql_text(run->project), sql_text(result->variant),
-               sql_text(result->params), sql_text(result->device), sql_text(result->metric),
-               sql_text(result->method), sql_text(result->unit),
-               result->higher_is_better ? sql_int(higher_is_better) : sql_text(NULL));
-    *found = (Found){.status = result->status};
+    const Value *values = VALUES(
+        sql_text(result->key->benchmark), sql_text(run->project), sql_text(result->key->variant),
+        sql_text(result->key->params), sql_text(result->key->device), sql_text(result->key->metric),
+        sql_text(result->key->method), sql_text(result->key->unit),
+        result->better ? sql_int(result->better == BETTER_HIGHER) : sql_text(NULL));
+    *found = (Found){.status = status_name(result->status)};
     if (!sql_each(
             store,
             "SELECT id, status FROM series WHERE benchmark = ?1 AND project = ?2 AND variant = ?3"
@@ -50,8 +49,9 @@ static bool recall_series(Store *store, const Run *run, const Result *result, Fo
 {
     enum { MAX_REMEMBERED = 20000, MAX_KEY = 256 };
     char key[MAX_KEY];
-    const char *const names[] = {result->benchmark, run->project,   result->variant, result->params,
-                                 result->device,    result->metric, result->method,  result->unit};
+    const char *const names[] = {result->key->benchmark, run->project,        result->key->variant,
+                                 result->key->params,    result->key->device, result->key->metric,
+                                 result->key->method,    result->key->unit};
     char *end = store->sound_series ? key : NULL;
     for (size_t i = 0; end && i < G_N_ELEMENTS(names); i++) {
         end = memccpy(end, names[i], '\0', (size_t)(key + MAX_KEY - end));
@@ -59,7 +59,7 @@ static bool recall_series(Store *store, const Run *run, const Result *result, Fo
             end[-1] = i + 1 < G_N_ELEMENTS(names) ? '\xff' : '\0'; /* no byte of UTF-8 */
         }
     }
-    const bool is_plain = strcmp(result->status, "ok") == 0 && !result->higher_is_better;
+    const bool is_plain = result->status == STATUS_OK && !result->better;
     const void *id = end && is_plain ? g_hash_table_lookup(store->sound_series, key) : NULL;
     if (id) {
         *found = (Found){.id = (int64_t)GPOINTER_TO_SIZE(id), .has_same_status = true};
@@ -95,17 +95,21 @@ static bool insert_result(Store *store, const Run *run, int64_t run_id, const Re
                           GError **error)
 {
     Found series;
+    g_autoptr(GBytes) samples =
+        result->samples->len
+            ? g_bytes_new_static(result->samples->data, result->samples->len * sizeof(double))
+            : NULL;
     return recall_series(store, run, result, &series, error) &&
            sql_run(store,
                    "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
                    " low, high, bytes, flops, reason, samples, detail)"
                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    VALUES(sql_int(run_id), sql_int(series.id), sql_int(run->is_tracked),
-                          sql_int(run->position), sql_int(run->time), sql_text(result->status),
-                          sql_real(result->estimate.median), sql_real(result->estimate.low),
-                          sql_real(result->estimate.high), sql_real(result->bytes),
-                          sql_real(result->flops), sql_text(result->reason),
-                          sql_blob(result->samples), sql_json(result->detail)),
+                          sql_int(run->position), sql_int(run->time),
+                          sql_text(status_name(result->status)), sql_real(result->estimate.median),
+                          sql_real(result->estimate.low), sql_real(result->estimate.high),
+                          sql_real(result->bytes), sql_real(result->flops),
+                          sql_text(result->reason), sql_blob(samples), sql_json(result->detail)),
                    error) &&
            (series.has_same_status ||
             sql_run(store,
@@ -120,21 +124,23 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
                      "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
                      " position, is_tracked, device, job, environment)"
                      " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?) RETURNING id",
-                     VALUES(sql_text(run->key), sql_text(run->project), sql_text(run->commit),
+                     VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
                             sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
                             sql_int(run->position), sql_int(run->is_tracked), sql_text(run->device),
                             sql_id(job), sql_json(run->environment)),
                      id, error)) {
         return false;
     }
-    for (size_t i = 0; i < run->result_count; i++) {
-        const Result *result = &run->results[i];
-        const bool is_first = i == 0 || strcmp(result->benchmark, result[-1].benchmark) != 0;
+    const char *benchmark = NULL;
+    for (guint i = 0; i < run->results->len; i++) {
+        const Result *result = run->results->pdata[i];
+        const bool is_first = g_strcmp0(result->key->benchmark, benchmark) != 0;
+        benchmark = result->key->benchmark;
         if (!insert_result(store, run, *id, result, error) ||
             (is_first && !sql_run(store,
                                   "UPDATE benchmarks SET last_time = ?3"
                                   " WHERE project = ?1 AND benchmark = ?2 AND last_time < ?3",
-                                  VALUES(sql_text(run->project), sql_text(result->benchmark),
+                                  VALUES(sql_text(run->project), sql_text(result->key->benchmark),
                                          sql_int(run->time)),
                                   error))) {
             return false;
@@ -145,9 +151,9 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
 
 bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
 {
-    *receipt = (Receipt){.results = (int64_t)run->result_count};
-    if (run->key && !sql_integer(store, "SELECT id FROM runs WHERE key = ?",
-                                 VALUES(sql_text(run->key)), &receipt->id, error)) {
+    *receipt = (Receipt){.results = run->results->len};
+    if (run->id && !sql_integer(store, "SELECT id FROM runs WHERE key = ?",
+                                VALUES(sql_text(run->id)), &receipt->id, error)) {
         return false;
     }
     receipt->is_new = receipt->id == 0;

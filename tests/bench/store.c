@@ -29,26 +29,16 @@ static void draw_samples(double level, double *samples)
 
 static void add_run(Store *store, int first_series, int point)
 {
-    Result results[PER_RUN];
-    char names[PER_RUN][2][16];
-    for (int i = 0; i < PER_RUN; i++) {
-        const int series = first_series + i;
+    g_autoptr(GPtrArray) results = results_new();
+    for (int series = first_series; series < first_series + PER_RUN; series++) {
         double samples[SAMPLES];
         draw_samples(1, samples);
-        g_snprintf(names[i][0], sizeof names[i][0], "b%d", series / VARIANTS);
-        g_snprintf(names[i][1], sizeof names[i][1], "v%d", series % VARIANTS);
-        results[i] = (Result){names[i][0],
-                              names[i][1],
-                              "{}",
-                              "gpu",
-                              "time",
-                              "",
-                              "ns",
-                              .status = "ok",
-                              .bytes = NAN,
-                              .flops = NAN,
-                              .samples = g_bytes_new(samples, sizeof samples)};
-        results[i].estimate = statistics_estimate(samples, SAMPLES);
+        g_autofree char *benchmark = g_strdup_printf("b%d", series / VARIANTS);
+        g_autofree char *variant = g_strdup_printf("v%d", series % VARIANTS);
+        const SeriesKey key = {"default", benchmark, variant, "{}", "gpu", "time", "", "ns"};
+        Result *result = result_new(&key, STATUS_OK, NULL);
+        result_add_samples(result, samples, SAMPLES);
+        g_ptr_array_add(results, result);
     }
     g_autofree char *commit =
         g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)&point, sizeof point);
@@ -61,13 +51,9 @@ static void add_run(Store *store, int first_series, int point)
                      .commit_time = -1,
                      .position = time,
                      .is_tracked = true,
-                     .results = results,
-                     .result_count = PER_RUN};
+                     .results = results};
     Receipt receipt;
     g_assert_true(store_insert_run(store, &run, 0, &receipt, NULL));
-    for (int i = 0; i < PER_RUN; i++) {
-        g_bytes_unref(results[i].samples);
-    }
 }
 
 static void fill(const char *directory, int series)

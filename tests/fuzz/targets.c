@@ -88,7 +88,7 @@ static void fuzz_query(GBytes *input)
     }
     g_auto(ApiResponse) response = api_handle(
         api, &(ApiRequest){.method = "GET", .path = parts[0], .query = query, .role = ROLE_READ});
-    if (response.status >= ERROR_FAILED) {
+    if (response.status >= 500) {
         g_error("%s", json_print(response.json));
     }
 }

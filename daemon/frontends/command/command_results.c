@@ -55,39 +55,18 @@ static Json *normalize(const Json *command, Json *printed, GError **error)
     if (!json_get(printed, "benchmark")) {
         json_set_text(printed, "benchmark", json_text(command, "name"));
     }
-    Result result;
-    if (!result_from_json(&result, printed, NULL, error)) {
-        result_clear(&result);
+    g_autoptr(Result) result = result_from_json(printed, &(SeriesKey){.method = "reported"}, error);
+    if (!result) {
         return NULL;
     }
-    Json *entry = json_object_new_object();
-    json_merge(entry, result.detail);
-    json_set_text(entry, "benchmark", result.benchmark);
-    json_set_text(entry, "variant", result.variant);
-    json_set(entry, "params", json_tokener_parse(result.params));
-    json_set_text(entry, "device", result.device);
-    json_set_text(entry, "metric", result.metric);
-    json_set_text(entry, "method", *result.method ? result.method : "reported");
-    json_set_text(entry, "unit", result.unit);
-    json_set_text(entry, "status", result.status);
-    json_set_text(entry, "reason", result.reason);
-    json_set_number(entry, "bytes", result.bytes);
-    json_set_number(entry, "flops", result.flops);
-    json_copy(entry, json_flag(command, "higher_is_better") ? command : printed,
-              "higher_is_better");
-
-    Json *samples = json_add_array(entry, "samples");
-    gsize size = 0;
-    const double *values = result.samples ? g_bytes_get_data(result.samples, &size) : NULL;
-    for (size_t i = 0; i < size / sizeof *values; i++) {
-        json_append(samples, json_new_number(values[i]));
+    if (result->samples->len == 0 && isfinite(result->estimate.median)) {
+        result_add_samples(result, &(double){result->estimate.median}, 1);
     }
-    if (!values && isfinite(result.estimate.median)) {
-        json_append(samples, json_new_number(result.estimate.median));
-    }
-    const double scale = nanoseconds_per(json_text(printed, "unit"));
-    json_set_number(entry, "step", finest_step(printed) * (scale ? scale : 1));
-    result_clear(&result);
+    result->better = json_flag(command, "higher_is_better") ? BETTER_HIGHER : result->better;
+    Json *entry = result_to_json(result);
+    json_set(entry, "value", NULL);
+    json_set_number(entry, "step",
+                    finest_step(printed) * unit_parse(json_text(printed, "unit")).scale);
     return entry;
 }
 

@@ -1,0 +1,74 @@
+#include "model/run.h"
+
+Result *result_new(const SeriesKey *key, Status status, const char *reason)
+{
+    Result *result = g_new(Result, 1);
+    *result = (Result){
+        .key = series_key_copy(key),
+        .status = status,
+        .reason = g_strdup(reason),
+        .estimate = {NAN, NAN, NAN},
+        .samples = g_array_new(false, false, sizeof(double)),
+        .bytes = NAN,
+        .flops = NAN,
+    };
+    return result;
+}
+
+Result *result_copy(const Result *result)
+{
+    Result *copy = g_memdup2(result, sizeof *result);
+    copy->key = series_key_copy(result->key);
+    copy->reason = g_strdup(result->reason);
+    copy->samples = g_array_copy(result->samples);
+    copy->detail = json_clone(result->detail);
+    return copy;
+}
+
+void result_free(Result *result)
+{
+    if (result) {
+        g_free(result->key);
+        g_free(result->reason);
+        g_array_unref(result->samples);
+        json_object_put(result->detail);
+        g_free(result);
+    }
+}
+
+void result_add_samples(Result *result, const double *samples, size_t count)
+{
+    GArray *all = g_array_append_vals(result->samples, samples, (guint)count);
+    g_autofree double *sorted = g_memdup2(all->data, all->len * sizeof *sorted);
+    result->estimate = statistics_estimate(sorted, all->len);
+}
+
+GPtrArray *results_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+}
+
+void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *why)
+{
+    /* A compiler's whole output is not worth storing with every series. */
+    enum { MAX_REASON = 4000 };
+    g_autofree char *reason =
+        g_utf8_substring(why->reason, 0, MIN(g_utf8_strlen(why->reason, -1), MAX_REASON));
+    g_autoptr(GHashTable) present = g_hash_table_new(series_key_hash, series_key_equal);
+    EACH (Result, result, results) {
+        g_hash_table_add(present, result->key);
+    }
+    EACH (SeriesKey, key, keys) {
+        if (g_hash_table_add(present, key)) {
+            g_ptr_array_add(results, result_new(key, why->status, reason));
+        }
+    }
+}
+
+void run_free(Run *run)
+{
+    g_ptr_array_unref(run->results);
+    json_object_put(run->environment);
+    json_object_put(run->document);
+    g_free(run);
+}

@@ -1,0 +1,59 @@
+/* Results, measured or imported, and the runs in which they enter the store. */
+#ifndef WARPTREND_MODEL_RUN_H
+#define WARPTREND_MODEL_RUN_H
+
+#include "analysis/statistics.h"
+#include "model/failure.h"
+#include "model/series_key.h"
+
+typedef enum { BETTER_UNSTATED, BETTER_LOWER, BETTER_HIGHER } Better;
+
+/* It owns its members. Numbers that are not known are NaN. */
+typedef struct {
+    SeriesKey *key;
+    Better better;
+    Status status;
+    char *reason; /* may be NULL */
+    Estimate estimate;
+    GArray *samples; /* doubles, in the order taken; empty if only a value was given */
+    double step;     /* the last digit that a command printed, or 0 if it is exact; not stored */
+    double bytes;
+    double flops;
+    Json *detail; /* what is shown beside it, and decides nothing; may be NULL */
+} Result;
+
+/* With no reading yet. `reason` may be NULL. */
+Result *result_new(const SeriesKey *key, Status status, const char *reason);
+Result *result_copy(const Result *result);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* Adds samples, and estimates anew. */
+void result_add_samples(Result *result, const double *samples, size_t count);
+
+/* An array that frees the results in it. */
+GPtrArray *results_new(void);
+
+/* Adds a gap, with the failure's status and reason, for each of the keys that has no result. */
+void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *why);
+
+/* Its texts are borrowed, from `document` if it has one. */
+typedef struct {
+    Json *document;
+    const char *id; /* the sender's, or NULL */
+    const char *project;
+    const char *commit;
+    const char *branch;
+    const char *device;
+    int64_t time;
+    int64_t commit_time; /* -1 if not known */
+    int64_t position;    /* orders the points of a series */
+    bool is_tracked;
+    Json *environment;
+    GPtrArray *results;
+} Run;
+
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+#endif

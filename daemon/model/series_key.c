@@ -1,0 +1,127 @@
+#include "model/series_key.h"
+
+#include "base/fields.h"
+#include "base/files.h"
+#include "base/wording.h"
+
+static const struct {
+    const char *name;
+    size_t offset;
+} parts[] = {
+    {"project", offsetof(SeriesKey, project)}, {"benchmark", offsetof(SeriesKey, benchmark)},
+    {"variant", offsetof(SeriesKey, variant)}, {"params", offsetof(SeriesKey, params)},
+    {"device", offsetof(SeriesKey, device)},   {"metric", offsetof(SeriesKey, metric)},
+    {"method", offsetof(SeriesKey, method)},   {"unit", offsetof(SeriesKey, unit)},
+};
+
+static const char *part(const SeriesKey *key, size_t index)
+{
+    const char *text = G_STRUCT_MEMBER(const char *, key, parts[index].offset);
+    return text ? text : "";
+}
+
+static void set_part(SeriesKey *key, size_t index, const char *text)
+{
+    G_STRUCT_MEMBER(const char *, key, parts[index].offset) = text;
+}
+
+SeriesKey *series_key_copy(const SeriesKey *key)
+{
+    size_t size = sizeof *key;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        size += strlen(part(key, i)) + 1;
+    }
+    SeriesKey *copy = g_malloc(size);
+    char *text = (char *)(copy + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        set_part(copy, i, text);
+        text = g_stpcpy(text, part(key, i)) + 1;
+    }
+    return copy;
+}
+
+gboolean series_key_equal(const void *left, const void *right)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (strcmp(part(left, i), part(right, i)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+guint series_key_hash(const void *key)
+{
+    guint hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        hash = 31 * hash + g_str_hash(part(key, i));
+    }
+    return hash;
+}
+
+char *series_key_name(const SeriesKey *key)
+{
+    g_autoptr(Json) names = json_object_new_object();
+    series_key_to_json(key, names);
+    return case_name(names);
+}
+
+SeriesKey *series_key_from_json(const Json *object)
+{
+    SeriesKey key;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        set_part(&key, i, json_text(object, parts[i].name));
+    }
+    g_autofree char *params = params_canonical(json_get(object, "params"), NULL);
+    key.params = params;
+    return series_key_copy(&key);
+}
+
+void series_key_to_json(const SeriesKey *key, Json *object)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        json_set_text(object, parts[i].name, part(key, i));
+    }
+    json_set(object, "params", json_tokener_parse(key->params ? key->params : "{}"));
+}
+
+static Json *canonical_value(Json *value)
+{
+    if (json_object_is_type(value, json_type_double)) {
+        const double number = json_object_get_double(value);
+        return number == rint(number) && fabs(number) < 0x1p63
+                   ? json_object_new_int64((int64_t)number)
+                   : json_new_number(number);
+    }
+    const bool is_plain = json_object_is_type(value, json_type_int) ||
+                          json_object_is_type(value, json_type_boolean) ||
+                          json_is_text(value, MAX_NAME_LENGTH);
+    return is_plain ? json_object_get(value) : NULL;
+}
+
+char *params_canonical(const Json *params, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (params) {
+        json_object_object_foreach (params, name, value) {
+            (void)value;
+            g_ptr_array_add(names, name);
+        }
+    }
+    g_ptr_array_sort(names, compare_text_pointers);
+    g_autoptr(Json) sorted = json_object_new_object();
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        Json *value = canonical_value(json_get(params, name));
+        if (!value) {
+            return fail_null(error, ERROR_INPUT,
+                             "params.%.100s must be a finite number, a text, true or false", name);
+        }
+        json_set(sorted, name, value);
+    }
+    const char *text = json_print(sorted);
+    if (strlen(text) > MAX_NAME_LENGTH) {
+        return fail_null(error, ERROR_INPUT, "params take more than %d bytes", MAX_NAME_LENGTH);
+    }
+    return g_strdup(text);
+}

@@ -1,0 +1,36 @@
+/* How a measurement or a comparison ended. The zero of each is never a success. */
+#ifndef WARPTREND_MODEL_STATUS_H
+#define WARPTREND_MODEL_STATUS_H
+
+#include <stdbool.h>
+
+typedef enum {
+    STATUS_SKIPPED,
+    STATUS_OK,
+    STATUS_WRONG,
+    STATUS_CRASHED,
+    STATUS_TIMEOUT,
+    STATUS_BUILD_FAILED,
+    STATUS_DISTURBED,
+} Status;
+
+const char *status_name(Status status);
+
+/* A name that is no status's, or NULL, reads as crashed. */
+Status status_from_name(const char *name);
+
+/* Of B against A. For a metric that is no time, slower means worse. */
+typedef enum {
+    VERDICT_INCONCLUSIVE,
+    VERDICT_SAME,
+    VERDICT_FASTER,
+    VERDICT_SLOWER,
+    VERDICT_FAILED, /* a side gave no reading */
+} Verdict;
+
+const char *verdict_name(Verdict verdict);
+
+/* A name that is no verdict's, such as the status of a side that failed, reads as failed. */
+Verdict verdict_from_name(const char *name);
+
+#endif

@@ -1,0 +1,1 @@
+-- One thing that was spelt in two ways becomes one thing.

@@ -1,0 +1,1 @@
+-- What regressions and watches remember.
