@@ -1,8 +1,8 @@
 /* Finds where a series' level changed. Needs only libc.
  *
- * Values are oldest first, one for each commit, in any unit. Those that are not positive and finite
- * are passed over, and keep their indexes. Rises and falls are treated alike: which of them is a
- * regression is for the caller to say. */
+ * Values are oldest first, one for each commit, in any unit. They may be zero or negative. Those
+ * that are not finite are passed over, and keep their indexes. Rises and falls are treated alike:
+ * which of them is a regression is for the caller to say. */
 #ifndef WARPTREND_ANALYSIS_CHANGES_H
 #define WARPTREND_ANALYSIS_CHANGES_H
 
@@ -18,7 +18,7 @@ typedef struct {
     size_t end;    /* of where a drift ended; else the same */
     double before; /* the levels, in the values' unit */
     double after;
-    double ratio;    /* after over before */
+    double ratio;    /* after over before; NaN unless both are positive */
     double noise;    /* the standard deviation of one value, as a fraction of its level */
     double strength; /* of the evidence; 1 is just enough to report */
     bool is_drift;

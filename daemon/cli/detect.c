@@ -34,8 +34,8 @@ static bool detect(Invocation *invocation, GError **error)
         json_set(series, "file", json_object_get(argument));
         json_merge(series, found);
         JSON_EACH (change, json_get(series, "changes")) {
-            const bool is_worse = (json_number(change, "ratio") > 1) != higher_is_better;
-            json_set_text(change, "kind", is_worse ? "regression" : "improvement");
+            const bool rises = json_number(change, "after") > json_number(change, "before");
+            json_set_text(change, "kind", rises != higher_is_better ? "regression" : "improvement");
         }
     }
     invocation->output = g_steal_pointer(&output);

@@ -106,10 +106,10 @@ static Json *find_changes(const GArray *rows, GError **error)
         const Row *row = &g_array_index(rows, Row, i);
         values[i] = row->value;
         origins[i] = (Origin){row->commit, row->time};
-        usable += values[i] > 0 && isfinite(values[i]);
+        usable += isfinite(values[i]) != 0;
     }
     if (usable == 0) {
-        return fail_null(error, ERROR_INPUT, "no row has a value above 0");
+        return fail_null(error, ERROR_INPUT, "no row has a value");
     }
     const size_t count = changes_merge_repeats(values, origins, rows->len, firsts);
     size_t change_count = 0;

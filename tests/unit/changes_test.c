@@ -93,6 +93,31 @@ static void a_slow_drift_is_seen_within_a_month(void **state)
     assert_in_range(named, TRIALS * 45 / 100, TRIALS);
 }
 
+static void counts_may_be_zero_or_negative(void **state)
+{
+    (void)state;
+    const double pairs[][2] = {{0, 0}, {0, 12}, {12, 0}, {3, 4}, {-5, 2}, {-5, -4}, {0, -1}};
+    for (size_t pair = 0; pair < G_N_ELEMENTS(pairs); pair++) {
+        const double before = pairs[pair][0];
+        const double after = pairs[pair][1];
+        double values[23];
+        for (size_t i = 0; i < 23; i++) {
+            values[i] = i < 20 ? before : after;
+        }
+        values[7] = NAN;
+        assert_int_equal(changes_last_is_suspect(values, 21, NULL), before != after);
+        size_t count;
+        g_autofree Change *found = changes_find(values, 23, &count);
+        assert_int_equal(count, before != after);
+        if (count > 0) {
+            assert_int_equal(found->index, 20);
+            assert_true(found->before == before && found->after == after && found->is_certain);
+            assert_true(before > 0 && after > 0 ? found->ratio == after / before
+                                                : isnan(found->ratio));
+        }
+    }
+}
+
 static void reruns_count_once_but_nights_count_each(void **state)
 {
     (void)state;
@@ -123,6 +148,7 @@ int main(void)
         cmocka_unit_test(quiet_series_are_never_certain),
         cmocka_unit_test(spikes_are_only_worth_another_run),
         cmocka_unit_test(a_slow_drift_is_seen_within_a_month),
+        cmocka_unit_test(counts_may_be_zero_or_negative),
         cmocka_unit_test(reruns_count_once_but_nights_count_each),
         cmocka_unit_test(the_shortest_series_have_no_change),
     };
