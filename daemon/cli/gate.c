@@ -26,8 +26,8 @@ static Json *find_benchmarks(const Invocation *invocation, GError **error)
         json_append_text(paths, ".");
         return g_steal_pointer(&paths);
     }
-    g_autofree char *found = git(".", NULL, "-c", "core.quotePath=false", "grep", "-lIE", "-e",
-                                 "^ *WT_BENCHMARK *\\(", NULL);
+    g_autofree char *found = git(".", NULL, NULL, "-c", "core.quotePath=false", "grep", "-lIE",
+                                 "-e", "^ *WT_BENCHMARK *\\(", NULL);
     g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         if (g_regex_match_simple("\\.(c|cc|cpp|cxx|cu)$", *line, 0, 0)) {
@@ -57,7 +57,7 @@ static Json *compare_one(const Invocation *invocation, const char *path, const c
 
 static bool is_new(const char *path, const char *base)
 {
-    g_autofree char *listed = git(".", NULL, "ls-tree", base, "--", path, NULL);
+    g_autofree char *listed = git(".", NULL, NULL, "ls-tree", base, "--", path, NULL);
     return listed && !*listed && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
@@ -135,17 +135,10 @@ static void add_report(Json *output, const char *path, const Json *report)
 static bool gate(Invocation *invocation, GError **error)
 {
     const char *ref = json_text(invocation->options, "base");
-    g_autofree char *tip =
-        ref ? git_resolve(".", ref, error) : fail_null(error, ERROR_INPUT, "gate needs --base REF");
-    if (!tip) {
-        return false;
-    }
-    g_autofree char *base = git(".", NULL, "merge-base", tip, "HEAD", NULL);
+    g_autofree char *base = ref ? git_merge_base(".", ref, NULL, error)
+                                : fail_null(error, ERROR_INPUT, "gate needs --base REF");
     if (!base) {
-        return fail(
-            error, ERROR_INPUT,
-            "HEAD and %s have no common commit; a shallow clone needs `git fetch --unshallow`",
-            ref);
+        return false;
     }
     g_autoptr(Json) paths = find_benchmarks(invocation, error);
     g_autoptr(Json) output = json_object_new_object();

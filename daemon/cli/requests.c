@@ -150,11 +150,12 @@ bool request_set_path(Json *spec, const Invocation *invocation, const char *path
                                   : snapshot_benchmark(path, json_get(spec, "build"),
                                                        invocation->data_directory, error);
     json_set(spec, "source", snapshot);
-    json_set(spec, "revision", git_describe(path));
+    g_autoptr(Revision) revision = snapshot ? git_describe(path, NULL, error) : NULL;
+    json_set(spec, "revision", revision_to_json(revision));
     if (is_directory) {
         json_set_text(spec, "origin", path);
     }
-    return snapshot != NULL;
+    return revision != NULL;
 }
 
 bool request_set_benchmark(Json *request, const Invocation *invocation, const char *argument,

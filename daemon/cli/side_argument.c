@@ -73,14 +73,14 @@ static Parts split(const Invocation *invocation, const char *argument)
 /* Turns a benchmark's name into the path of the file that defines it in this repository, if any. */
 static bool find_in_repository(Parts *parts, GError **error)
 {
-    g_autofree char *top = git(".", NULL, "rev-parse", "--show-toplevel", NULL);
-    g_autofree char *commit = parts->ref ? git_resolve(".", parts->ref, error) : NULL;
+    g_autofree char *top = git_top(".", NULL, NULL);
+    g_autofree char *commit = parts->ref ? git_resolve(".", parts->ref, NULL, error) : NULL;
     if (parts->ref && !commit) {
         return false;
     }
     g_autofree char *pattern = g_strdup_printf("^ *WT_BENCHMARK *\\( *%s *\\)", parts->subject);
-    g_autofree char *found = top ? git(top, NULL, "-c", "core.quotePath=false", "grep", "-lIE",
-                                       "-e", pattern, commit, NULL)
+    g_autofree char *found = top ? git(top, NULL, NULL, "-c", "core.quotePath=false", "grep",
+                                       "-lIE", "-e", pattern, commit, NULL)
                                  : NULL;
     g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
     g_autofree char *path = NULL;
@@ -110,7 +110,7 @@ static bool upload_revision(Json *spec, const Invocation *invocation, const char
                             const char *ref, GError **error)
 {
     g_autofree char *clone = g_dir_make_tmp("warptrend-XXXXXX", error);
-    g_autofree char *exported = clone ? git_export(path, ref, clone, error) : NULL;
+    g_autofree char *exported = clone ? git_export(path, ref, clone, NULL, error) : NULL;
     const bool is_set = exported && request_set_path(spec, invocation, exported, true, error);
     if (is_set && json_text(spec, "origin")) {
         json_set_text(spec, "origin", path);

@@ -3,7 +3,7 @@
 #include "cli/requests.h"
 #include "cli/result_table.h"
 #include "cli/table.h"
-#include "source/git.h"
+#include "source/mirror.h"
 
 #include <stdio.h>
 
@@ -29,15 +29,6 @@ static const Option run_options[] = {
     {0},
 };
 
-static char *default_branch(const char *repository)
-{
-    const char *const words[] = {"ls-remote", "--symref", "--", repository, "HEAD", NULL};
-    g_autofree char *lines = git_remotely(".", words, NULL, NULL);
-    const char *prefix = "ref: refs/heads/";
-    const char *name = lines && g_str_has_prefix(lines, prefix) ? lines + strlen(prefix) : NULL;
-    return name ? g_strndup(name, strcspn(name, "\t")) : NULL;
-}
-
 static bool add(Invocation *invocation, GError **error)
 {
     const char *given = invocation_argument(invocation, 0);
@@ -58,7 +49,7 @@ static bool add(Invocation *invocation, GError **error)
         json_set_text(watch, "name", name);
     }
     if (!json_get(watch, "branch")) {
-        g_autofree char *branch = default_branch(repository);
+        g_autofree char *branch = remote_default_branch(repository, NULL, NULL);
         json_set_text(watch, "branch", branch);
     }
     Json *benchmarks = json_add_array(watch, "benchmarks");

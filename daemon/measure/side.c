@@ -68,12 +68,14 @@ static bool open_revision(Side *side, GError **error)
 {
     const char *original = json_text(side->spec, "benchmark");
     g_autofree char *clone = make_unique_directory(side->job->work_directory, error);
-    g_autofree char *path =
-        clone ? git_export(original, json_text(side->spec, "ref"), clone, error) : NULL;
-    if (!path) {
+    g_autofree char *path = clone ? git_export(original, json_text(side->spec, "ref"), clone,
+                                               side->job->cancellable, error)
+                                  : NULL;
+    g_autoptr(Revision) revision = path ? git_describe(path, side->job->cancellable, error) : NULL;
+    if (!revision) {
         return false;
     }
-    side->revision = git_describe(path);
+    side->revision = revision_to_json(revision);
     json_set_text(side->spec, "origin", original);
     return open_path(side, path, NULL, error);
 }

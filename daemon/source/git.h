@@ -1,32 +1,71 @@
-/* Asks the git program, by argv and never through a shell. */
+/*
+ * Asks the git program, by argv, and never changes a user's repository. `cancellable` may be NULL.
+ * An error gives git's own reason, less any credentials.
+ */
 #ifndef WARPTREND_SOURCE_GIT_H
 #define WARPTREND_SOURCE_GIT_H
 
 #include "base/fields.h"
 
 /* Runs git in a directory with the words up to NULL. Answers its output, less the last newline. */
-char *git(const char *directory, GError **error, ...) G_GNUC_NULL_TERMINATED;
+char *git(const char *directory, GCancellable *cancellable, GError **error,
+          ...) G_GNUC_NULL_TERMINATED;
 
-/* The members of a run document that git_describe gives. */
+/* Where a file or directory stands in git. */
+typedef struct {
+    char *commit; /* NULL outside git and before the first commit, and then nothing else is set */
+    char *branch; /* NULL if HEAD is detached */
+    int64_t commit_time; /* in seconds */
+    double order_time;   /* the same, but never earlier than an ancestor's */
+    bool is_clean;       /* git tracks the path, and the tree is as it was committed */
+} Revision;
+
+/* A checkout that git refuses is an error. */
+Revision *git_describe(const char *path, GCancellable *cancellable, GError **error);
+
+void revision_free(Revision *revision);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
+
+/* The members of a run document that revision_fields lists: none for NULL, or outside git. */
+Json *revision_to_json(const Revision *revision);
 extern const Field revision_fields[];
 
-/* Where a file or directory stands in git: {"commit", "branch", "commit_time", "order_time",
- * "purpose"}, a trial if the tree differs from the commit. Outside git, an empty object. */
-Json *git_describe(const char *path);
+/* The top of the working tree that holds a directory. Outside git, ERROR_NOT_FOUND. */
+char *git_top(const char *directory, GCancellable *cancellable, GError **error);
 
 /* The commit that a branch, tag or other revision means. */
-char *git_resolve(const char *directory, const char *ref, GError **error);
+char *git_resolve(const char *directory, const char *ref, GCancellable *cancellable,
+                  GError **error);
+
+/* The commit at which HEAD left `ref`. If a shallow clone hides it, the error says what to do. */
+char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable,
+                     GError **error);
+
+/* Whether a commit has a file or directory. `path` is absolute, or relative to `directory`. */
+bool git_has_path(const char *directory, const char *commit, const char *path, bool *has_path,
+                  GCancellable *cancellable, GError **error);
+
+/*
+ * The text files under `directory` whose names match one of `globs`, such as "*.c", and which have
+ * a line that matches an extended regular expression. They are those of a commit, or for NULL the
+ * tracked files of the working tree. The paths are relative to `directory`; there may be none.
+ */
+char **git_grep(const char *directory, const char *commit, const char *const *globs,
+                const char *pattern, GCancellable *cancellable, GError **error);
+
+/*
+ * Checks the repository of `path` out at `ref` into the empty directory `clone`. Answers the same
+ * path there, or ERROR_NOT_FOUND if the commit lacks it.
+ */
+char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable,
+                 GError **error);
 
 /* With its submodules. Files that git does not track, such as a build's, stay. */
-bool git_check_out(const char *clone, const char *commit, GError **error);
-
-/* Checks the repository of `path` out at `ref` into the empty directory `clone`, and leaves the
- * original alone. Answers the same path there. */
-char *git_export(const char *path, const char *ref, const char *clone, GError **error);
-
-/* For what talks to a remote: it asks for no password, and its error quotes none. */
-char *git_remotely(const char *directory, const char *const *words, GCancellable *cancellable,
+bool git_check_out(const char *clone, const char *commit, GCancellable *cancellable,
                    GError **error);
+
+/* Starts no process. */
+bool git_is_branch_name(const char *name);
 
 /* A text without the user names and passwords of the URLs in it. */
 char *git_redact(const char *text);

@@ -74,8 +74,9 @@ char *source_open(Job *job, const Json *request, GError **error)
 Json *source_revision(const Json *request)
 {
     const char *benchmark = json_text(request, "benchmark");
-    Json *revision = benchmark && g_path_is_absolute(benchmark) ? git_describe(benchmark)
-                                                                : json_object_new_object();
+    g_autoptr(Revision) described =
+        benchmark && g_path_is_absolute(benchmark) ? git_describe(benchmark, NULL, NULL) : NULL;
+    Json *revision = revision_to_json(described);
     json_merge(revision, json_get(request, "revision"));
     return revision;
 }

@@ -70,10 +70,11 @@ static bool probe(Search *search, const char *commit, Json *leader, double *rati
     const char *verdict = isnan(*ratio)                     ? "skipped"
                           : *ratio > sqrt(slowdown(leader)) ? "bad"
                                                             : "good";
-    g_autofree char *subject = night_describe_commit(search->night, commit, "%s");
+    const Mirror mirror = night_mirror(search->night);
+    g_autoptr(Commit) described = mirror_describe(&mirror, commit, NULL);
     Json *step = json_append_object(search->steps);
     json_set_text(step, "commit", commit);
-    json_set_text(step, "subject", subject);
+    json_set_text(step, "subject", described ? described->subject : NULL);
     json_set_text(step, "verdict", verdict);
     json_set_number(step, "ratio", *ratio);
     job_say(search->night->job, "bisecting: %.7s is %s", commit, verdict);
@@ -137,11 +138,12 @@ static bool record(const Search *search, const Json *suspect, Movement movement,
     g_autoptr(Json) evidence = json_object_new_object();
     g_autoptr(Json) detail = confirm_describe(suspect, item);
     g_autofree char *range = g_strconcat(movement.last_good, "..", movement.first_bad, NULL);
-    g_autofree char *subject = night_describe_commit(night, movement.first_bad, "%s");
-    g_autofree char *author = night_describe_commit(night, movement.first_bad, "%an");
+    const Mirror mirror = night_mirror(night);
+    g_autoptr(Commit) blamed =
+        why_range ? NULL : mirror_describe(&mirror, movement.first_bad, NULL);
     g_autofree char *command = reproduction(search, suspect, &movement);
-    json_set_text(evidence, "subject", why_range ? NULL : subject);
-    json_set_text(evidence, "author", why_range ? NULL : author);
+    json_set_text(evidence, "subject", blamed ? blamed->subject : NULL);
+    json_set_text(evidence, "author", blamed ? blamed->author : NULL);
     json_set_text(evidence, "why_range", why_range);
     json_set_text(evidence, "command", command);
     json_set(evidence, "comparison", json_object_get(proof));
@@ -200,11 +202,10 @@ static bool conclude(Search *search, Json *suspects, Json *rest, GError **error)
     const Json *leader = json_at(suspects, 0);
     const Movement whole = {.last_good = json_text(leader, "base"), .first_bad = night->commit};
     const char *bad = search->bad >= 0 ? search->commits[search->bad] : NULL;
-    g_autofree char *parent =
-        bad ? night_describe_commit(night, search->commits[search->good + 1], "%P") : NULL;
-    if (parent) {
-        *strchrnul(parent, ' ') = '\0';
-    }
+    const Mirror mirror = night_mirror(night);
+    g_autoptr(Commit) first =
+        bad ? mirror_describe(&mirror, search->commits[search->good + 1], NULL) : NULL;
+    const char *parent = first ? first->parent : NULL;
     const Movement found = {.last_good = parent, .first_bad = bad};
     g_autoptr(GError) failure = NULL;
     g_autoptr(Json) proof = parent && *parent && night_has_time(night)
@@ -261,8 +262,9 @@ bool bisect_suspects(Night *night, Side *base, Json *suspects, Json *comparison,
     while (json_length(left) > 0) {
         json_object_array_sort(left, compare_slowdowns);
         Json *leader = json_at(left, 0);
+        const Mirror mirror = night_mirror(night);
         g_auto(GStrv) commits =
-            night_list_commits(night, json_text(leader, "base"), night->commit, error);
+            mirror_list_commits(&mirror, json_text(leader, "base"), night->commit, error);
         if (!commits) {
             return false;
         }

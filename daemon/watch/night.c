@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "frontends/command/command_results.h"
 #include "host/locks.h"
-#include "source/git.h"
 #include "store/triage.h"
 
 enum { FETCH_ATTEMPTS = 3, MAX_BACKLOG = 20, DEFAULT_REPEAT = 3 };
@@ -17,33 +16,20 @@ void night_clear(Night *night)
     g_free(night->last_blamed);
 }
 
-static char *objects_path(const Night *night)
+Mirror night_mirror(const Night *night)
 {
-    return g_build_filename(night->directory, "objects.git", NULL);
+    return (Mirror){night->directory, json_text(night->watch, "repository"), night->branch,
+                    night->job->cancellable};
 }
 
-/* Nothing is ever collected, so a reference survives a force-push. */
-static bool fetch(Night *night, const char *objects, GError **error)
+static bool fetch(Night *night, GError **error)
 {
-    g_autofree char *refspec = g_strdup_printf("+refs/heads/%s:refs/heads/watched", night->branch);
-    const char *const words[] = {
-        "-c",
-        "gc.auto=0",
-        "-c",
-        "maintenance.auto=false",
-        "fetch",
-        "-q",
-        "--no-tags",
-        "--",
-        json_text(night->watch, "repository"),
-        refspec,
-        NULL,
-    };
+    const Mirror mirror = night_mirror(night);
     for (int attempt = 1;; attempt++) {
         g_autoptr(GError) failure = NULL;
-        g_autofree char *done = git_remotely(objects, words, night->job->cancellable, &failure);
-        if (done || !job_may_continue(night->job, error)) {
-            return done != NULL;
+        night->commit = mirror_fetch(&mirror, &failure);
+        if (night->commit || !job_may_continue(night->job, error)) {
+            return night->commit != NULL;
         }
         if (attempt == FETCH_ATTEMPTS ||
             g_path_is_absolute(json_text(night->watch, "repository"))) {
@@ -70,23 +56,22 @@ static bool note_force_push(Night *night, const char *previous, GError **error)
 
 bool night_fetch(Night *night, const char *previous, GError **error)
 {
-    g_autofree char *objects = objects_path(night);
-    g_autofree char *made =
-        make_directory(objects, error) ? git(objects, error, "init", "-q", "--bare", NULL) : NULL;
-    if (!made || !fetch(night, objects, error) ||
-        !(night->commit = git_resolve(objects, "refs/heads/watched", error))) {
+    const Mirror mirror = night_mirror(night);
+    if (!fetch(night, error)) {
         return false;
     }
     if (!previous) {
         return true;
     }
-    g_autofree char *descends =
-        git(objects, NULL, "merge-base", "--is-ancestor", previous, night->commit, NULL);
+    bool descends;
+    if (!mirror_is_ancestor(&mirror, previous, night->commit, &descends, error)) {
+        return false;
+    }
     if (!descends) {
         return note_force_push(night, previous, error);
     }
     g_auto(GStrv) waiting = json_flag(night->watch, "each_commit")
-                                ? night_list_commits(night, previous, night->commit, NULL)
+                                ? mirror_list_commits(&mirror, previous, night->commit, NULL)
                                 : NULL;
     const guint count = waiting ? g_strv_length(waiting) : 0;
     if (count > 0) {
@@ -96,39 +81,10 @@ bool night_fetch(Night *night, const char *previous, GError **error)
     return true;
 }
 
-char **night_list_commits(const Night *night, const char *from, const char *to, GError **error)
-{
-    g_autofree char *objects = objects_path(night);
-    g_autofree char *range = g_strconcat(from, "..", to, NULL);
-    g_autofree char *lines =
-        git(objects, error, "rev-list", "--first-parent", "--reverse", range, "--", NULL);
-    return lines ? g_strsplit(lines, "\n", -1) : NULL;
-}
-
-char *night_describe_commit(const Night *night, const char *commit, const char *format)
-{
-    g_autofree char *objects = objects_path(night);
-    g_autofree char *option = g_strconcat("--format=", format, NULL);
-    g_autofree char *text = git(objects, NULL, "log", "-1", option, commit, "--", NULL);
-    return text ? g_utf8_make_valid(text, -1) : NULL;
-}
-
-/* The address of the origin is what relative submodules are found from. */
 static char *check_out(Night *night, const char *directory, const char *commit, GError **error)
 {
-    g_autofree char *objects = objects_path(night);
-    g_autofree char *marker = g_build_filename(directory, ".git", NULL);
-    g_autofree char *cloned = g_file_test(marker, G_FILE_TEST_EXISTS)
-                                  ? g_strdup("")
-                                  : git(objects, error, "clone", "-q", "--shared", "--no-checkout",
-                                        "--", objects, directory, NULL);
-    g_autofree char *set = cloned ? git(directory, error, "config", "--", "remote.origin.url",
-                                        json_text(night->watch, "repository"), NULL)
-                                  : NULL;
-    /* The night's lock is ours, so this one is from a process that was killed. */
-    g_autofree char *stale_lock = g_build_filename(marker, "index.lock", NULL);
-    remove_tree(stale_lock);
-    if (!set || !git_check_out(directory, commit, error)) {
+    const Mirror mirror = night_mirror(night);
+    if (!mirror_check_out(&mirror, directory, commit, error)) {
         return NULL;
     }
     g_autofree char *path = g_canonicalize_filename(night->key.entry, directory);

@@ -3,6 +3,7 @@
 #define WARPTREND_WATCH_NIGHT_H
 
 #include "measure/comparison.h"
+#include "source/mirror.h"
 #include "store/watches.h"
 
 typedef struct {
@@ -22,11 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Night, night_clear)
 /* Fetches the branch, and chooses tonight's commit. `previous` is the last one, or NULL. */
 bool night_fetch(Night *night, const char *previous, GError **error);
 
-/* The commits after `from` up to `to`, along first parents, oldest first. */
-char **night_list_commits(const Night *night, const char *from, const char *to, GError **error);
-
-/* Of one commit, by a format of `git log`. NULL if git does not know it. */
-char *night_describe_commit(const Night *night, const char *commit, const char *format);
+Mirror night_mirror(const Night *night);
 
 /*
  * Builds the night's entry at a commit, in a checkout that keeps its name and its build directory.

@@ -1,6 +1,6 @@
 #include "watch/tip_poller.h"
 
-#include "watch/watch.h"
+#include "source/mirror.h"
 
 struct TipPoller {
     const Queue *queue;
@@ -21,7 +21,9 @@ typedef struct {
 static void *ask(void *data)
 {
     Question *question = data;
-    question->commit = watch_ask_remote(question->watch, question->poller->cancellable, NULL);
+    question->commit =
+        remote_tip(json_text(question->watch, "repository"), json_text(question->watch, "branch"),
+                   question->poller->cancellable, NULL);
     g_atomic_int_set(&question->is_answered, true);
     queue_wake(question->poller->queue);
     return NULL;

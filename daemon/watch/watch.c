@@ -55,9 +55,7 @@ static bool check_name(Json *watch, GError **error)
 
 static bool check_branch(Json *watch, GError **error)
 {
-    g_autofree char *ref = g_strconcat("refs/heads/", json_text(watch, "branch"), NULL);
-    g_autofree char *checked = git("/", NULL, "check-ref-format", ref, NULL);
-    return checked ||
+    return git_is_branch_name(json_text(watch, "branch")) ||
            fail(error, ERROR_INPUT, "\"%s\" is no branch's name", json_text(watch, "branch"));
 }
 
@@ -202,16 +200,4 @@ void watch_redact(Json *watch)
 {
     g_autofree char *address = git_redact(json_text(watch, "repository"));
     json_set_text(watch, "repository", address);
-}
-
-char *watch_ask_remote(const Json *watch, GCancellable *cancellable, GError **error)
-{
-    g_autofree char *ref = g_strconcat("refs/heads/", json_text(watch, "branch"), NULL);
-    const char *const words[] = {"ls-remote", "--", json_text(watch, "repository"), ref, NULL};
-    g_autofree char *line = git_remotely("/", words, cancellable, error);
-    if (line && !*line) {
-        return fail_null(error, ERROR_NOT_FOUND, "the repository has no branch %s",
-                         json_text(watch, "branch"));
-    }
-    return line ? g_strndup(line, strcspn(line, "\t")) : NULL;
 }

@@ -19,7 +19,4 @@ bool watch_configure(Store *store, const Json *definitions, GError **error);
 /* Takes the credentials out of its repository's address. */
 void watch_redact(Json *watch);
 
-/* The commit at the tip of its branch, asked of the remote. */
-char *watch_ask_remote(const Json *watch, GCancellable *cancellable, GError **error);
-
 #endif

@@ -47,7 +47,11 @@ static Json *store_entries(Night *night, Side *side, Json *entries, GError **err
         return side_store(side, entries, false, error);
     }
     g_autofree char *tip = g_build_filename(night->directory, "tip", NULL);
-    g_autoptr(Json) revision = git_describe(tip);
+    g_autoptr(Revision) described = git_describe(tip, night->job->cancellable, error);
+    if (!described) {
+        return NULL;
+    }
+    g_autoptr(Json) revision = revision_to_json(described);
     json_set_text(revision, "branch", night->branch);
     json_set_text(revision, "purpose", "track");
     g_autoptr(Json) document = run_document_new(night->job, revision);
