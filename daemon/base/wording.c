@@ -18,11 +18,36 @@ char *case_name(const Json *names)
     return g_string_free(name, false);
 }
 
+/* The multiples in which the kept units are read, largest first. */
+static const struct {
+    const char *unit;
+    double size;
+    const char *name;
+} multiples[] = {
+    {"B", 0x1p30, "GiB"},        {"B", 0x1p20, "MiB"},       {"B", 0x1p10, "KiB"},
+    {"GB/s", 1, "GB/s"},         {"GB/s", 1e-3, "MB/s"},     {"GB/s", 1e-6, "kB/s"},
+    {"Gbit/s", 1, "Gbit/s"},     {"Gbit/s", 1e-3, "Mbit/s"}, {"Gbit/s", 1e-6, "kbit/s"},
+    {"GFLOP/s", 1e3, "TFLOP/s"}, {"GFLOP/s", 1, "GFLOP/s"},  {"GFLOP/s", 1e-3, "MFLOP/s"},
+    {"Hz", 1e9, "GHz"},          {"Hz", 1e6, "MHz"},
+};
+
 char *value_text(double value, const char *unit)
 {
-    return g_strcmp0(unit, "ns") == 0 || !isfinite(value)
-               ? duration_text(value)
-               : g_strchomp(g_strdup_printf("%.6g %s", value, unit ? unit : ""));
+    unit = unit ? unit : "";
+    if (strcmp(unit, "ns") == 0 || !isfinite(value)) {
+        return duration_text(value);
+    }
+    if (g_str_has_prefix(unit, "ns/")) {
+        g_autofree char *duration = duration_text(value);
+        return g_strconcat(duration, strchr(unit, '/'), NULL);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(multiples); i++) {
+        if (strcmp(unit, multiples[i].unit) == 0 && fabs(value) >= multiples[i].size) {
+            return g_strdup_printf("%.6g %s", value / multiples[i].size, multiples[i].name);
+        }
+    }
+    const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e15;
+    return g_strchomp(g_strdup_printf(is_large ? "%.0f %s" : "%.6g %s", value, unit));
 }
 
 char *change_text(double ratio)

@@ -7,7 +7,7 @@
 /* "saxpy/vec4 n=1024", and the metric unless it is time. */
 char *case_name(const Json *names);
 
-/* "1.23 µs" for the unit "ns", and otherwise "12.3 GB/s". */
+/* In the multiple that suits it: "1.23 µs" for the unit "ns", "1.5 MiB" for "B", "12.3 GB/s". */
 char *value_text(double value, const char *unit);
 
 /* "+11.8%" for a ratio of 1.118. */

@@ -1,10 +1,15 @@
 #include "model/run.h"
 
+#include "model/units.h"
+
 Result *result_new(const SeriesKey *key, Status status, const char *reason)
 {
+    const bool is_rate = key->unit && unit_parse(key->unit).quantity == QUANTITY_RATE;
     Result *result = g_new(Result, 1);
     *result = (Result){
         .key = series_key_copy(key),
+        .better = is_rate ? BETTER_HIGHER : BETTER_UNSTATED,
+        .is_better_assumed = is_rate,
         .status = status,
         .reason = g_strdup(reason),
         .estimate = {NAN, NAN, NAN},
@@ -34,6 +39,12 @@ void result_free(Result *result)
         json_object_put(result->detail);
         g_free(result);
     }
+}
+
+Better result_stated_better(const Result *result)
+{
+    const bool is_assumed = result->is_better_assumed && result->better == BETTER_HIGHER;
+    return is_assumed ? BETTER_UNSTATED : result->better;
 }
 
 void result_add_samples(Result *result, const double *samples, size_t count)

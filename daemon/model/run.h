@@ -11,7 +11,8 @@ typedef enum { BETTER_UNSTATED, BETTER_LOWER, BETTER_HIGHER } Better;
 /* It owns its members. Numbers that are not known are NaN. */
 typedef struct {
     SeriesKey *key;
-    Better better;
+    Better better;          /* a rate starts as BETTER_HIGHER */
+    bool is_better_assumed; /* from the unit alone, so it does not turn a stored series round */
     Status status;
     char *reason; /* may be NULL */
     Estimate estimate;
@@ -27,6 +28,9 @@ Result *result_new(const SeriesKey *key, Status status, const char *reason);
 Result *result_copy(const Result *result);
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* The direction that somebody stated, whatever the unit suggests. */
+Better result_stated_better(const Result *result);
 
 /* Adds samples, and estimates anew. */
 void result_add_samples(Result *result, const double *samples, size_t count);

@@ -72,18 +72,22 @@ static const Field result_fields[] = {
     {.also = detail_fields},
 };
 
-static double scaled(const Json *number, double scale)
+static double scaled(const Json *number, Unit unit)
 {
-    const double value = json_is_number(number) ? json_object_get_double(number) : NAN;
-    return scale <= 1 ? value : round_scaled(value * scale);
+    return json_is_number(number) ? unit_convert(unit, json_object_get_double(number)) : NAN;
 }
 
-static bool is_reading(double value, double scale)
+static bool is_reading(double value, Unit unit)
 {
-    return isfinite(value) && (scale == 0 || value > 0);
+    return isfinite(value) && (unit.quantity != QUANTITY_TIME || value > 0);
 }
 
-static bool read_samples(Result *result, const Json *list, double scale, GError **error)
+static const char *reading_rule(Unit unit)
+{
+    return unit.quantity == QUANTITY_TIME ? "a finite number above 0" : "a finite number";
+}
+
+static bool read_samples(Result *result, const Json *list, Unit unit, GError **error)
 {
     const size_t count = json_length(list);
     if (count > MAX_SAMPLES) {
@@ -91,31 +95,30 @@ static bool read_samples(Result *result, const Json *list, double scale, GError 
     }
     g_autofree double *samples = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
-        samples[i] = scaled(json_at(list, i), scale);
-        if (!is_reading(samples[i], scale)) {
-            return fail(error, ERROR_INPUT, "samples[%zu] must be a finite number%s", i,
-                        scale ? " above 0" : "");
+        samples[i] = scaled(json_at(list, i), unit);
+        if (!is_reading(samples[i], unit)) {
+            return fail(error, ERROR_INPUT, "samples[%zu] must be %s", i, reading_rule(unit));
         }
     }
     result_add_samples(result, samples, count);
     return true;
 }
 
-static bool read_value(Result *result, const Json *entry, double scale, GError **error)
+static bool read_value(Result *result, const Json *entry, Unit unit, GError **error)
 {
     const bool is_ok = result->status == STATUS_OK;
     if (!is_ok && result->status != STATUS_DISTURBED) {
         return true;
     }
     if (json_length(json_get(entry, "samples")) > 0) {
-        return read_samples(result, json_get(entry, "samples"), scale, error);
+        return read_samples(result, json_get(entry, "samples"), unit, error);
     }
     if (!json_get(entry, "value")) {
         return !is_ok || fail(error, ERROR_INPUT, "samples or value is missing");
     }
-    result->estimate.median = scaled(json_get(entry, "value"), scale);
-    return is_reading(result->estimate.median, scale) ||
-           fail(error, ERROR_INPUT, "value must be a finite number%s", scale ? " above 0" : "");
+    result->estimate.median = scaled(json_get(entry, "value"), unit);
+    return is_reading(result->estimate.median, unit) ||
+           fail(error, ERROR_INPUT, "value must be %s", reading_rule(unit));
 }
 
 /* JSON has no NaN, though its parser reads one. */
@@ -168,7 +171,7 @@ static bool has_detail(const Json *entry)
     return json_get(entry, "phases") != NULL;
 }
 
-static bool read_detail(Result *result, const Json *entry, double scale, GError **error)
+static bool read_detail(Result *result, const Json *entry, Unit unit, GError **error)
 {
     if (!has_detail(entry)) {
         return true;
@@ -195,11 +198,11 @@ static bool read_detail(Result *result, const Json *entry, double scale, GError 
     if (phases) {
         Json *scaled_phases = json_add_object(detail, "phases");
         json_object_object_foreach (phases, name, value) {
-            if (value && !(scaled(value, scale) >= 0)) {
+            if (value && !(scaled(value, unit) >= 0)) {
                 return fail(error, ERROR_INPUT, "phases.%.100s must be a number of at least 0",
                             name);
             }
-            json_set_number(scaled_phases, name, scaled(value, scale));
+            json_set_number(scaled_phases, name, scaled(value, unit));
         }
     }
     result->detail = json_object_object_length(detail) ? g_steal_pointer(&detail) : NULL;
@@ -223,14 +226,13 @@ Result *result_from_json(const Json *entry, const SeriesKey *around, GError **er
         return NULL;
     }
     const Unit unit = unit_parse(json_text(entry, "unit"));
-    const double scale = unit.quantity == QUANTITY_TIME ? unit.scale : 0;
     const SeriesKey key = {
         .project = around->project,
         .benchmark = json_text(entry, "benchmark"),
         .variant = json_text(entry, "variant"),
         .params = params,
         .device = text_or(entry, "device", around->device),
-        .metric = text_or(entry, "metric", scale ? "time" : "value"),
+        .metric = text_or(entry, "metric", unit.quantity == QUANTITY_TIME ? "time" : "value"),
         .method = text_or(entry, "method", around->method),
         .unit = unit.name,
     };
@@ -238,10 +240,11 @@ Result *result_from_json(const Json *entry, const SeriesKey *around, GError **er
                                           text_or(entry, "reason", NULL));
     if (json_get(entry, "higher_is_better")) {
         result->better = json_flag(entry, "higher_is_better") ? BETTER_HIGHER : BETTER_LOWER;
+        result->is_better_assumed = false;
     }
     result->bytes = json_number(entry, "bytes");
     result->flops = json_number(entry, "flops");
-    return read_value(result, entry, scale, error) && read_detail(result, entry, scale, error)
+    return read_value(result, entry, unit, error) && read_detail(result, entry, unit, error)
                ? g_steal_pointer(&result)
                : NULL;
 }
@@ -251,7 +254,7 @@ Json *result_to_json(const Result *result)
     Json *entry = json_object_new_object();
     series_key_to_json(result->key, entry);
     json_object_object_del(entry, "project");
-    if (result->better != BETTER_UNSTATED) {
+    if (result_stated_better(result) != BETTER_UNSTATED) {
         json_set_flag(entry, "higher_is_better", result->better == BETTER_HIGHER);
     }
     json_set_text(entry, "status", status_name(result->status));

@@ -12,7 +12,12 @@ typedef struct {
     Quantity quantity;
 } Unit;
 
+/* Times are kept in ns, sizes in B, and rates by the second: GB/s, Gbit/s, GFLOP/s, tokens/s.
+ * Only "ns" is a time: "ms/op" is kept as "ns/op", and is QUANTITY_OTHER. */
 Unit unit_parse(const char *text);
+
+/* A value in the unit as it was spelt, in the unit that is kept. */
+double unit_convert(Unit unit, double value);
 
 /* To the 15 digits that survive a change of unit, so that 24.1 us is 24100 ns. */
 double round_scaled(double value);
