@@ -110,7 +110,8 @@ static void survey_mismatch(const Output *output, Survey *survey, size_t index, 
         const bool has_scale = tolerance->is_default && tolerance->relative > 0;
         const double typical = has_scale ? tolerance->absolute / tolerance->relative : 0;
         difference->max_error = fmax(difference->max_error, error);
-        difference->max_relative = fmax(difference->max_relative, error / (fabs(want) + typical));
+        difference->max_relative =
+            fmax(difference->max_relative, error / fmax(fabs(want), typical));
     }
 }
 

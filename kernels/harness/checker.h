@@ -27,7 +27,7 @@ typedef struct {
     size_t differing;
     size_t unwritten;
     double max_error;    /* NaN if a value is not finite on one side */
-    double max_relative; /* to |want| plus the output's typical size */
+    double max_relative; /* to |want|, or to the output's typical size if that is larger */
 } Difference;
 
 /* The median magnitude of the finite, non-zero elements, from a sample of them; 0 if none. */

@@ -13,7 +13,8 @@ typedef struct Prepared {
     uint64_t renewal;
     Case c;
     Exchange exchange;
-    char *expected[INPUT_SETS]; /* each laid out like the exchange's outputs */
+    char *expected[INPUT_SETS];   /* each laid out like the exchange's outputs */
+    uint64_t answers[INPUT_SETS]; /* fingerprints of what a variant last gave for each set */
     struct Prepared *next;
 } Prepared;
 
@@ -24,10 +25,10 @@ static const wt_hook *hook_of(const Case *c, wt_hook_kind kind, const char *name
     return module_find(kind, c->benchmark->benchmark, name);
 }
 
-static uint64_t mix_text(uint64_t seed, const char *text)
+static uint64_t mix_bytes(uint64_t seed, const void *bytes, size_t size)
 {
-    for (; *text; text++) {
-        seed ^= (unsigned char)*text;
+    for (size_t i = 0; i < size; i++) {
+        seed ^= ((const unsigned char *)bytes)[i];
         seed = random_next(&seed);
     }
     return seed;
@@ -42,7 +43,8 @@ static bool generate(Prepared *prepared, uint64_t seed, int set, Outcome *outcom
         const Buffer *buffer = &c->buffers[i];
         if (buffer_is_input(buffer)) {
             void *input = exchange_input(&prepared->exchange, c, buffer, set);
-            uint64_t random = mix_text(random_next(&(uint64_t){seed}), buffer->name);
+            uint64_t random =
+                mix_bytes(random_next(&(uint64_t){seed}), buffer->name, strlen(buffer->name));
             elements_randomize(buffer->type, input, buffer->count, buffer->low, buffer->high,
                                &random);
             case_bind(c->args, buffer, input);
@@ -294,9 +296,11 @@ static void add_difference(Difference *total, const Difference *part)
 
 /*
  * The first mismatch is the one reported, and `difference` covers them all. Comparers come last, so
- * that they can rely on lengths that were found right.
+ * that they can rely on lengths that were found right. Unless it is NaN, `max_error` replaces the
+ * tolerances.
  */
-static bool compare_outputs(Prepared *prepared, int set, Difference *difference, Outcome *outcome)
+static bool compare_outputs(Prepared *prepared, int set, double max_error, Difference *difference,
+                            Outcome *outcome)
 {
     const Case *c = &prepared->c;
     bool matches = true;
@@ -309,7 +313,10 @@ static bool compare_outputs(Prepared *prepared, int set, Difference *difference,
             if (!buffer_is_output(buffer) || stage != (comparer ? OWN_COMPARER : built_in_stage)) {
                 continue;
             }
-            const Output output = output_of(prepared, buffer, set);
+            Output output = output_of(prepared, buffer, set);
+            if (!isnan(max_error)) {
+                output.tolerance = (Tolerance){.absolute = max_error};
+            }
             Difference part = {0};
             if (!comparer) {
                 matches &= checker_compare(&output, &part, matches ? outcome : &(Outcome){0});
@@ -323,13 +330,53 @@ static bool compare_outputs(Prepared *prepared, int set, Difference *difference,
     return matches;
 }
 
+/* The start of each output is enough, since it only has to tell one answer from the next. */
+static uint64_t fingerprint_outputs(const Prepared *prepared)
+{
+    enum { MAX_BYTES = 1024 };
+    uint64_t hash = 0;
+    for (size_t i = 0; i < prepared->c.buffer_count; i++) {
+        const Buffer *buffer = &prepared->c.buffers[i];
+        if (buffer_is_output(buffer) && !buffer->length) {
+            hash = mix_bytes(hash, exchange_output(&prepared->exchange, buffer),
+                             buffer->size < MAX_BYTES ? buffer->size : MAX_BYTES);
+        }
+    }
+    return hash;
+}
+
+static bool is_answer_to(Prepared *prepared, int set, double max_error)
+{
+    return compare_outputs(prepared, set, max_error, &(Difference){0}, &(Outcome){0});
+}
+
+/*
+ * Sums of random inputs are all alike, so an approximation can land on another set's answer. With
+ * few elements to go by, it must repeat an earlier output, and be far nearer to that set's answer.
+ */
+static bool is_remembered(Prepared *prepared, int other, const Difference *difference)
+{
+    enum { BEYOND_LUCK = 16, TIMES_NEARER = 256 };
+    if (!is_answer_to(prepared, other, NAN)) {
+        return false;
+    }
+    return difference->differing >= BEYOND_LUCK ||
+           (fingerprint_outputs(prepared) == prepared->answers[other] &&
+            is_answer_to(prepared, other, difference->max_error / TIMES_NEARER));
+}
+
 bool judge_verify(Json *request, Json *reply, Outcome *outcome)
 {
     Prepared **link = find_prepared(request, outcome);
+    if (!link) {
+        return false;
+    }
+    Prepared *prepared = *link;
     const int set = (int)((uint64_t)json_int(request, "set") % INPUT_SETS);
+    prepared->answers[set] = fingerprint_outputs(prepared);
     Difference difference = {0};
-    if (!link || compare_outputs(*link, set, &difference, outcome)) {
-        return link != NULL;
+    if (compare_outputs(prepared, set, NAN, &difference, outcome)) {
+        return true;
     }
     if (difference.differing > 0) {
         Json *entry = json_add_object(reply, "difference");
@@ -341,7 +388,7 @@ bool judge_verify(Json *request, Json *reply, Outcome *outcome)
     /* Only a set that the variant has been given before can have been remembered. */
     const int sets_seen = json_flag(request, "timed") ? INPUT_SETS : set;
     for (int other = 0; other < sets_seen; other++) {
-        if (other != set && compare_outputs(*link, other, &(Difference){0}, &(Outcome){0})) {
+        if (other != set && is_remembered(prepared, other, &difference)) {
             json_set_flag(reply, "is_trick", true);
             explain(outcome, "; this is the answer to earlier inputs: a cached answer");
             break;

@@ -81,6 +81,29 @@ test('a cached answer is told from a machine that stalls', async (t) => {
   assertStatus(of.stalls_for_good, 'disturbed', /on old inputs as on new ones/);
 });
 
+test('an approximation that lands on an earlier answer is not called cached', async (t) => {
+  // As with sums of random inputs, the sets' answers are close: 1000.01, 1001.01 and 1002.01.
+  const variants = {
+    one_below: '*p->y = *p->x < 1001 ? *p->x : *p->x - 0.99f;',
+    exactly_one_below: '*p->y = *p->x < 1001 ? *p->x + 0.01f : *p->x - 1;',
+    coarse: '*p->y = wt_bf16_to_float(wt_float_to_bf16(*p->x));',
+    remembers: 'static float kept; if (!kept) kept = *p->x; *p->y = kept;',
+  };
+  const source = `#include "warptrend.h"
+    struct total { const float *x; float *y; };
+    WT_BENCHMARK(total) { WT_INPUT(x, 1); WT_OUTPUT(y, 1); }
+    WT_GENERATOR(total) { static int sets; *(float *)p->x = 1000.01f + sets++ % 3; }
+    WT_REFERENCE(total) { *p->y = *p->x; }
+    ${Object.entries(variants)
+      .map(([name, body]) => `WT_CPU_VARIANT(total, ${name}) { ${body} }`)
+      .join('\n')}`;
+  const { of } = await runSource(new Sandbox(t), source);
+  assertStatus(of.remembers, 'wrong', /a cached answer/);
+  for (const name of ['one_below', 'exactly_one_below', 'coarse']) {
+    assertStatus(of[name], 'wrong', /lower precision\?$/);
+  }
+});
+
 test('a mistake in a definition is bad input, and is named', async (t) => {
   const sandbox = new Sandbox(t);
   const declaring = (declare) => twice({ fields: 'float *z; int8_t small;', declare });

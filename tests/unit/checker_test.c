@@ -167,6 +167,24 @@ static void an_unordered_output_keeps_its_tolerance(void **state)
     assert_true(passes(output));
 }
 
+static void an_error_is_told_at_its_true_size(void **state)
+{
+    (void)state;
+    const float right[] = {1, 100, 100, 100, 400};
+    const struct {
+        float values[5];
+        double relative;
+    } cases[] = {
+        {{1, 101, 101, 101, 404}, 0.01},
+        {{1, 100, 100, 100, 500}, 0.25},
+        {{3, 100, 100, 100, 400}, 0.02}, /* of the typical size, since the value is smaller */
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        assert_false(passes(output_of(WT_F32, cases[i].values, right, 5)));
+        assert_float_equal(difference.max_relative, cases[i].relative, 1e-6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -178,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_tolerance_is_inclusive_and_relative_to_the_reference),
         cmocka_unit_test(an_unordered_output_of_any_type_may_move_but_not_change),
         cmocka_unit_test(an_unordered_output_keeps_its_tolerance),
+        cmocka_unit_test(an_error_is_told_at_its_true_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
