@@ -252,6 +252,28 @@ static enum verdict ranges_get_their_time(const struct product *product, const c
                       reads_as(quarter, SPIN_NS / 4, KERNEL_OVERHEAD_NS, detail));
 }
 
+static enum verdict compares_as(const struct product *product, const char *verdict, GString *detail)
+{
+    g_autofree char *plain = g_build_filename(product->benchmarks, "more_work.cu/plain", NULL);
+    g_autofree char *more = g_build_filename(product->benchmarks, "more_work.cu/more", NULL);
+    /* At a size that the stand-ins can manage, nearly all of the time is the launch's. */
+    g_autoptr(outcome) ended = product_command(
+        product, NULL,
+        WORDS("compare", plain, strcmp(verdict, "same") == 0 ? plain : more, "--device", "0",
+              "--wait", "10", product->is_simulated ? "--param" : NULL, "n=2048", "--param",
+              "percent=100"));
+    json_object *comparison = item_of(ended->document, "comparisons", 0);
+    if (!comparison) {
+        describe_failure(ended, detail);
+        return FAIL;
+    }
+    g_string_append_printf(detail, "%s: %.4f to %.4f times as long, after %.0f rounds in %.1f s.",
+                           text_of(comparison, "verdict"), number_of(comparison, "low"),
+                           number_of(comparison, "high"), number_of(comparison, "rounds"),
+                           number_of(ended->document, "seconds"));
+    return verdict_of(strcmp(text_of(comparison, "verdict"), verdict) == 0);
+}
+
 static enum verdict survives(const outcome *ended, const char *culprit, const char *status,
                              const char *next, GString *detail)
 {
@@ -304,6 +326,8 @@ static const struct check CHECKS[] = {
     {"duration", "A known duration is read correctly", cupti_reads_right, "plain"},
     {"gate", "The host's delays between launches do not count", gate_hides_the_host, "gaps.cu"},
     {"flush", "A kernel bound by memory agrees with ncu on a cold L2", flush_is_clean, "n=4194304"},
+    {"same", "A kernel compared with itself is the same", compares_as, "same"},
+    {"slower", "A kernel with 5% more work is slower", compares_as, "slower"},
     {"idle-tenant", "An idle tenant disturbs nothing", idle_tenant_is_harmless, ""},
     {"busy-tenant", "A working tenant is left alone", working_tenant_is_respected, ""},
     {"command", "A command is stored under the device that it used", command_gets_its_device, ""},
