@@ -15,7 +15,8 @@ typedef struct {
     Role role;
     const char *upload; /* in place of a body, the path of a file that holds it */
     bool reads_are_public;
-    bool wants_text; /* the answer's JSON may come as `bytes` */
+    const char *authorization; /* the header, or NULL */
+    bool wants_text;           /* the answer's JSON may come as `bytes` */
 } ApiRequest;
 
 /* An answer that is made as it is sent. `next` appends a piece, or at the end nothing, and may

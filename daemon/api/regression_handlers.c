@@ -5,6 +5,7 @@
 #include "formats/history.h"
 #include "regressions/alerts.h"
 #include "regressions/detection.h"
+#include "regressions/lifecycle.h"
 #include "store/regressions.h"
 #include "store/runs.h"
 #include "store/series.h"
@@ -12,7 +13,7 @@
 
 #include <microhttpd.h>
 
-#define STATES "suspected confirmed acknowledged accepted dismissed fixed"
+#define STATE_NAMES "suspected confirmed acknowledged accepted dismissed fixed"
 
 Json *list_regressions(Call *call, GError **error)
 {
@@ -24,7 +25,7 @@ Json *list_regressions(Call *call, GError **error)
         .kinds = "slower,failure",
     };
     Page page;
-    if (!call_choices(call, "state", "open " STATES, &filter.states, error) ||
+    if (!call_choices(call, "state", "open " STATE_NAMES, &filter.states, error) ||
         !call_choices(call, "kind", "all slower failure improvement machine", &filter.kinds,
                       error) ||
         !call_integer(call, "series", 1, INT64_MAX, &filter.series, error) ||
@@ -56,16 +57,20 @@ Json *get_regression(Call *call, GError **error)
 Json *post_regression_state(Call *call, GError **error)
 {
     static const Field fields[] = {
-        {.name = "state", .type = FIELD_CHOICE, .choices = STATES, .is_required = true},
+        {.name = "state", .type = FIELD_CHOICE, .choices = STATE_NAMES, .is_required = true},
         {.name = "note", .type = FIELD_TEXT},
         {.name = "author", .type = FIELD_NAME},
         {0},
     };
     const Json *body = call->body;
+    /* Only those who can read the data directory, or its token files, say who they are. */
+    g_autofree char *name = token_name_in_store(call->store, call->request->authorization);
+    const char *author =
+        name ? name : json_text_or(body, "author", role_names[call->request->role]);
     return fields_check_all(body, fields, error) &&
-                   store_set_regression_state(call->store, call->id, json_text(body, "state"),
-                                              json_text_or(body, "author", "someone"),
-                                              json_text(body, "note"), error)
+                   regression_triage(call->store, call->id,
+                                     regression_state_from_name(json_text(body, "state")), author,
+                                     json_text(body, "note"), error)
                ? get_regression(call, error)
                : NULL;
 }
@@ -85,13 +90,13 @@ Json *post_mute(Call *call, GError **error)
 Json *post_exclusion(Call *call, GError **error)
 {
     static const Field fields[] = {{.name = "reason", .type = FIELD_NAME}, {0}};
-    g_autoptr(Json) place = fields_check_all(call->body, fields, error)
-                                ? store_locate_result(call->store, call->id, error)
+    g_autoptr(Json) known = fields_check_all(call->body, fields, error)
+                                ? store_get_result(call->store, call->id, error)
                                 : NULL;
-    return place &&
+    return known &&
                    store_exclude_result(call->store, call->id, json_text(call->body, "reason"),
                                         error) &&
-                   detection_examine_item(call->store, place, error)
+                   detection_reconsider(call->store, call->id, error)
                ? store_get_result(call->store, call->id, error)
                : NULL;
 }

@@ -153,6 +153,7 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
                                 upload->role,
                                 file,
                                 server->reads_are_public,
+                                request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
                                 .wants_text = true};
     g_auto(ApiResponse) response = api_handle(server->api, &request);
     if (response.status == MHD_HTTP_INTERNAL_SERVER_ERROR) {

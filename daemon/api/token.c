@@ -117,3 +117,10 @@ Role token_role_in_store(Store *store, const char *header)
     }
     return role;
 }
+
+char *token_name_in_store(Store *store, const char *header)
+{
+    g_autofree char *hash = hash_of_offer(header);
+    g_autoptr(Json) found = store_list_tokens(store, hash, NULL);
+    return g_strdup(json_text(json_at(found, 0), "name"));
+}

@@ -25,4 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tokens, tokens_free)
 Role tokens_role(const Tokens *tokens, const char *header);
 Role token_role_in_store(Store *store, const char *header);
 
+/* NULL unless it offers a named token. */
+char *token_name_in_store(Store *store, const char *header);
+
 #endif

@@ -80,12 +80,12 @@ static void print_regression(Json *regression)
     }
     putchar('\n');
     Table *table = table_new(">series|>result|case|>change|");
-    JSON_EACH (c, json_get(regression, "cases")) {
-        table_add(table, "%" PRId64, json_int(c, "series"));
-        table_add(table, "%" PRId64, json_int(c, "result"));
-        table_take(table, case_name(c));
-        table_take(table, change_text(json_number(c, "ratio")));
-        table_add(table, "%s", json_flag(c, "fixed") ? "fixed" : "");
+    JSON_EACH (finding, json_get(regression, "cases")) {
+        table_add(table, "%" PRId64, json_int(finding, "series"));
+        table_add(table, "%" PRId64, json_int(finding, "result"));
+        table_take(table, case_name(finding));
+        table_add(table, "%s", json_text_or(finding, "change", ""));
+        table_add(table, "%s", json_flag(finding, "fixed") ? "fixed" : "");
     }
     table_print(table);
     putchar('\n');

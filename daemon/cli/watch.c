@@ -83,6 +83,53 @@ static bool run_now(Invocation *invocation, GError **error)
     return invocation->output != NULL;
 }
 
+static void print_verdict(const Json *night)
+{
+    const Json *open = json_get(night, "regressions");
+    g_autoptr(GString) news = g_string_new(NULL);
+    JSON_EACH (regression, open) {
+        if (json_flag(regression, "new")) {
+            g_string_append_printf(news, "%s#%" PRId64,
+                                   news->len ? ", " : "new: ", json_int(regression, "id"));
+        }
+        if (json_flag(regression, "new") && json_text(regression, "commit")) {
+            g_string_append_printf(news, " from commit %.7s", json_text(regression, "commit"));
+        }
+    }
+    printf("Verdict at %.7s: %s", json_text(night, "commit"),
+           news->len ? news->str : "no new regression");
+    if (json_length(json_get(night, "closed")) > 0) {
+        printf("; %zu closed", json_length(json_get(night, "closed")));
+    }
+    if (json_int(night, "undecided") > 0) {
+        printf("; %" PRId64 " undecided, to be compared again", json_int(night, "undecided"));
+    }
+    printf("; %zu open.\n", json_length(open));
+}
+
+static void print_night(Json *night)
+{
+    enum { MOST_RESULTS = 20, MOST_REGRESSIONS = 10 };
+    const Json *results = json_get(night, "results");
+    if (json_length(results) <= MOST_RESULTS) {
+        print_results(night);
+    } else {
+        printf("%zu results are stored; --json prints them.\n", json_length(results));
+    }
+    putchar('\n');
+    const Json *open = json_get(night, "regressions");
+    for (size_t i = MIN(json_length(open), MOST_REGRESSIONS); i-- > 0;) {
+        const Json *regression = json_at(open, i);
+        printf("#%" PRId64 " (%s) %s\n", json_int(regression, "id"), json_text(regression, "state"),
+               json_text(regression, "title"));
+        if (json_text(regression, "subject") && json_text(regression, "commit")) {
+            g_autofree char *subject = first_line(json_text(regression, "subject"), 100);
+            printf("  from %.7s \"%s\"\n", json_text(regression, "commit"), subject);
+        }
+    }
+    print_verdict(night);
+}
+
 static bool list(Invocation *invocation, GError **error)
 {
     invocation->output = client_get(invocation->client, error, "watches");
@@ -150,7 +197,7 @@ const Command watch_run_command = {
     .max_arguments = 1,
     .options = {run_options},
     .run = run_now,
-    .print = print_results,
+    .print = print_night,
 };
 
 const Command watch_remove_command = {

@@ -1,6 +1,7 @@
 #include "data/demo.h"
 
 #include "base/times.h"
+#include "regressions/lifecycle.h"
 #include "store/campaigns.h"
 #include "store/catalog.h"
 #include "store/history.h"
@@ -122,7 +123,7 @@ static Json *invent_comparison(const Json *result, double before, double ratio)
     return comparison;
 }
 
-static bool add_case(const Demo *demo, const Json *event, const Json *result, GError **error)
+static bool add_finding(const Demo *demo, const Json *event, const Json *result, GError **error)
 {
     const double ratio = json_number(event, "ratio");
     const double value = json_number(result, "value");
@@ -141,30 +142,28 @@ static bool add_case(const Demo *demo, const Json *event, const Json *result, GE
     JSON_EACH (step, json_get(evidence, "bisection")) {
         set_commit(step, "commit", json_int(step, "night"));
     }
-    static const char *const details[] = {"low", "high", "status", "reason", "unconfirmed"};
-    g_autoptr(Json) detail = json_object_new_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
-        json_copy(detail, event, details[i]);
-    }
-    json_set_number(detail, "before", before);
-    json_set_number(detail, "after", before * ratio);
-    json_set_number(detail, "noise", 0.004);
-    json_set_flag(detail, "drift", is_drift);
-    const bool blames = !is_drift && !json_text_is(event, "kind", "machine");
-    const Movement movement = {
-        .kind = json_text(event, "kind"),
-        .branch = "main",
-        .place = json_text(commits, "bad"),
-        .commit = blames ? json_text(commits, "bad") : NULL,
-        .last_good = json_text(commits, "good"),
-        .first_bad = json_text(commits, "bad"),
-        .is_confirmed = !is_drift,
-        .evidence = evidence,
+    const RegressionKind kind = regression_kind_from_name(json_text(event, "kind"));
+    Finding finding = {
+        .regression = {.kind = kind,
+                       .branch = "main",
+                       .place = json_text(commits, "bad"),
+                       .commit =
+                           is_drift || kind == KIND_MACHINE ? NULL : json_text(commits, "bad"),
+                       .last_good = json_text(commits, "good"),
+                       .first_bad = json_text(commits, "bad"),
+                       .evidence = evidence},
+        .series = json_int(result, "series"),
         .result = json_int(result, "id"),
-        .ratio = ratio,
-        .detail = detail,
+        .before = before,
+        .after = before * ratio,
+        .ratio = {ratio, json_number(event, "low"), json_number(event, "high")},
+        .noise = 0.004,
+        .is_drift = is_drift,
+        .is_confirmed = !is_drift,
+        .status = status_from_name(json_text(event, "status")),
+        .reason = json_text(event, "reason"),
     };
-    return store_add_movement(demo->store, &movement, error);
+    return regression_add(demo->store, &finding, error);
 }
 
 static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t job,
@@ -191,7 +190,7 @@ static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t
                 : NULL;
         JSON_EACH (result, stored) {
             if (concerns(event, result, json_text(device, "name")) &&
-                !add_case(demo, event, result, error)) {
+                !add_finding(demo, event, result, error)) {
                 return false;
             }
         }
@@ -309,8 +308,9 @@ static bool play(const Demo *demo, GError **error)
         const int64_t id = (int64_t)event_index + 1;
         if (!store_mark_announced(demo->store, id, error) ||
             (json_text(event, "state") &&
-             !store_set_regression_state(demo->store, id, json_text(event, "state"), NULL,
-                                         json_text(event, "note"), error))) {
+             !store_set_regression_state(demo->store, id,
+                                         regression_state_from_name(json_text(event, "state")),
+                                         NULL, json_text(event, "note"), error))) {
             return false;
         }
     }

@@ -2,19 +2,44 @@
 #include "regressions/alerts.h"
 
 #include "base/wording.h"
+#include "model/regression.h"
 
-enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_REASON = 300 };
+enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5, QUOTED_REASON = 300 };
 
-static char *describe_change(const Json *c)
+/* People read a rate's change off its values: from 100 GB/s to 50 is 50% worse. */
+static double ratio_of_values(const Json *finding, const char *key)
 {
-    const double ratio = json_number(c, "ratio");
-    const bool is_time = json_text_is(c, "unit", "ns");
-    if (isnan(ratio)) {
-        return g_strdup(json_text_or(c, "status", "failed"));
+    const double ratio = json_number(finding, key);
+    return json_flag(finding, "higher_is_better") ? 1 / ratio : ratio;
+}
+
+static char *describe_change(const Json *finding)
+{
+    if (json_text(finding, "status")) {
+        return g_strdup(json_text(finding, "status"));
     }
-    return g_strdup_printf("%.1f%% %s", 100 * fabs(ratio - 1),
-                           ratio > 1 ? (is_time ? "slower" : "worse")
-                                     : (is_time ? "faster" : "better"));
+    static const char *const words[2][2] = {{"better", "worse"}, {"faster", "slower"}};
+    const double before = json_number(finding, "before");
+    const double after = json_number(finding, "after");
+    const bool is_bad = json_get(finding, "ratio")
+                            ? json_number(finding, "ratio") > 1
+                            : is_worse(before, after, json_flag(finding, "higher_is_better"));
+    const char *word = words[json_text_is(finding, "unit", "ns")][is_bad];
+    return json_get(finding, "ratio")
+               ? g_strdup_printf("%.1f%% %s", 100 * fabs(ratio_of_values(finding, "ratio") - 1),
+                                 word)
+               : g_strdup_printf("%s, from %g to %g", word, before, after);
+}
+
+/* The verdict is the median of the pairs' ratios, which is not the ratio of the sides' medians. */
+static void set_change(Json *finding)
+{
+    const double after = json_number(finding, "before") * ratio_of_values(finding, "ratio");
+    if (isfinite(after) && fabs(after / json_number(finding, "after") - 1) > 1e-9) {
+        json_set_number(finding, "after", after);
+    }
+    g_autofree char *change = describe_change(finding);
+    json_set_text(finding, "change", change);
 }
 
 static void set_title(Json *regression)
@@ -22,11 +47,10 @@ static void set_title(Json *regression)
     const Json *worst = json_get(regression, "worst");
     g_autofree char *name = case_name(worst);
     g_autofree char *short_name = first_line(name, 160);
-    g_autofree char *change = describe_change(worst);
     const bool is_unconfirmed = json_flag(worst, "unconfirmed");
     json_set_format(regression, "title", "%s%s, %s: %s%s",
                     json_text_is(regression, "kind", "machine") ? "The machine changed: " : "",
-                    short_name, json_text_or(worst, "device", ""), change,
+                    short_name, json_text_or(worst, "device", ""), json_text(worst, "change"),
                     is_unconfirmed ? " (unconfirmed)" : "");
 }
 
@@ -35,17 +59,35 @@ static void add_figures(Json *lines, const Json *worst)
     const char *unit = json_text(worst, "unit");
     g_autofree char *before = value_text(json_number(worst, "before"), unit);
     g_autofree char *after = value_text(json_number(worst, "after"), unit);
-    g_autofree char *interval = interval_text(worst);
+    const double low = ratio_of_values(worst, "low");
+    const double high = ratio_of_values(worst, "high");
+    g_autofree char *from = change_text(fmin(low, high));
+    g_autofree char *to = change_text(fmax(low, high));
     g_autoptr(GString) line = g_string_new(NULL);
     g_string_printf(line, "%s → %s", before, after);
     if (json_get(worst, "low")) {
-        g_string_append_printf(line, "; interval %s", interval);
+        g_string_append_printf(line, "; interval %s to %s", from, to);
     }
     if (json_get(worst, "noise")) {
         g_string_append_printf(line, "; usual noise %.1f%%", 100 * json_number(worst, "noise"));
     }
     json_append_format(lines, "%s%s.", line->str,
                        json_flag(worst, "drift") ? "; a gradual drift" : "");
+}
+
+/* A program's last words say most of why it failed. */
+static void add_reason(Json *lines, const char *reason)
+{
+    g_autofree char *text = g_strstrip(g_strdup(reason));
+    g_auto(GStrv) parts = g_strsplit(text, "\n", -1);
+    const guint count = g_strv_length(parts);
+    g_autofree char *first = first_line(text, QUOTED_REASON);
+    json_append_format(lines, "It was ok before.%s%s", *first ? " Now: " : "", first);
+    for (guint i = MAX(count, QUOTED_LINES + 1) - QUOTED_LINES; i < count; i++) {
+        const glong excess = g_utf8_strlen(parts[i], -1) - QUOTED_REASON;
+        json_append_format(lines, "%s%s", excess > 0 ? "…" : "",
+                           g_utf8_offset_to_pointer(parts[i], MAX(excess, 0)));
+    }
 }
 
 static void add_place(Json *lines, const Json *regression)
@@ -55,9 +97,12 @@ static void add_place(Json *lines, const Json *regression)
     const char *bad = json_text(regression, "first_bad");
     if (json_text_is(regression, "kind", "machine")) {
         json_append_text(lines, "No commit is to blame: the old code is as slow today.");
-    } else if (json_text(evidence, "subject")) {
-        json_append_format(lines, "First bad commit %.7s \"%s\"; last good %.7s.", bad,
-                           json_text(evidence, "subject"), good);
+    } else if (json_text(evidence, "subject") && json_text(regression, "commit")) {
+        json_append_format(lines,
+                           json_text_is(regression, "kind", "improvement")
+                               ? "It came with %.7s \"%s\", after %.7s."
+                               : "First bad commit %.7s \"%s\"; last good %.7s.",
+                           bad, json_text(evidence, "subject"), good);
     } else if (json_text(evidence, "why_range")) {
         json_append_format(lines, "It came after %.7s, and by %.7s. No commit is blamed: %s.", good,
                            bad, json_text(evidence, "why_range"));
@@ -92,18 +137,18 @@ static void add_proof(Json *lines, const Json *regression)
     }
 }
 
-static void add_others(Json *lines, const Json *cases)
+static void add_others(Json *lines, const Json *findings)
 {
-    const size_t count = json_length(cases);
+    const size_t count = json_length(findings);
     if (count < 2) {
         return;
     }
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 1; i < MIN(count, NAMED_CASES + 1); i++) {
-        g_autofree char *name = case_name(json_at(cases, i));
+        g_autofree char *name = case_name(json_at(findings, i));
         g_autofree char *short_name = first_line(name, 160);
-        g_autofree char *change = describe_change(json_at(cases, i));
-        g_string_append_printf(names, "%s%s (%s)", i > 1 ? ", " : "", short_name, change);
+        g_string_append_printf(names, "%s%s (%s)", i > 1 ? ", " : "", short_name,
+                               json_text(json_at(findings, i), "change"));
     }
     json_append_format(lines, "%zu other case%s moved with it: %s%s.", count - 1,
                        count == 2 ? "" : "s", names->str, count > NAMED_CASES + 1 ? ", …" : "");
@@ -111,17 +156,23 @@ static void add_others(Json *lines, const Json *cases)
 
 void alerts_describe(Json *regression)
 {
+    if (!json_get(regression, "worst")) {
+        return;
+    }
+    set_change(json_get(regression, "worst"));
+    JSON_EACH (finding, json_get(regression, "cases")) {
+        set_change(finding);
+    }
     set_title(regression);
     if (!json_get(regression, "cases")) {
         return;
     }
     const Json *worst = json_get(regression, "worst");
     Json *lines = json_add_array(regression, "lines");
-    if (json_get(worst, "ratio")) {
-        add_figures(lines, worst);
+    if (json_text(worst, "status")) {
+        add_reason(lines, json_text_or(worst, "reason", ""));
     } else {
-        g_autofree char *reason = first_line(json_text_or(worst, "reason", ""), QUOTED_REASON);
-        json_append_format(lines, "It was ok before.%s%s", *reason ? " Now: " : "", reason);
+        add_figures(lines, worst);
     }
     add_place(lines, regression);
     add_proof(lines, regression);

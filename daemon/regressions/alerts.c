@@ -46,64 +46,56 @@ static Json *message_about(const Json *regression, const char *kind)
     return message;
 }
 
-static bool announce(Store *store, int64_t id, GError **error)
+static bool announce(Store *store, const Regression *due, GError **error)
+{
+    g_autoptr(Json) regression = store_get_regression(store, due->id, error);
+    if (!regression) {
+        return false;
+    }
+    alerts_describe(regression);
+    g_autoptr(Json) message = message_about(
+        regression, due->kind == KIND_SLOWER ? "regression" : regression_kind_names[due->kind]);
+    json_copy(message, regression, "title");
+    json_copy(message, regression, "lines");
+    json_copy(message, regression, "command");
+    if (due->kind != KIND_IMPROVEMENT) {
+        g_autofree char *path =
+            g_strdup_printf("#/regressions/%" PRId64 "?do=acknowledged", due->id);
+        add_link(message, "Acknowledge", path);
+    }
+    return outbox_add(store, message, error) && store_mark_announced(store, due->id, error);
+}
+
+bool alerts_announce(Store *store, const char *watch, GError **error)
+{
+    g_autoptr(GPtrArray) findings = store_list_unannounced(store, watch, error);
+    int64_t announced = 0;
+    EACH (Finding, finding, findings) {
+        const Regression *regression = &finding->regression;
+        if (regression->id == announced || !state_rules[regression->state].is_untriaged ||
+            finding->standing != FINDING_STANDS) {
+            continue;
+        }
+        announced = regression->id;
+        if (!store_begin(store, error) ||
+            !store_end(store, announce(store, regression, error), error)) {
+            return false;
+        }
+    }
+    return findings != NULL;
+}
+
+bool alerts_report_fixed(Store *store, int64_t id, const char *note, GError **error)
 {
     g_autoptr(Json) regression = store_get_regression(store, id, error);
     if (!regression) {
         return false;
     }
     alerts_describe(regression);
-    const bool is_slower = json_text_is(regression, "kind", "slower");
-    g_autoptr(Json) message =
-        message_about(regression, is_slower ? "regression" : json_text(regression, "kind"));
-    json_copy(message, regression, "title");
-    json_copy(message, regression, "lines");
-    json_copy(message, regression, "command");
-    if (!json_text_is(regression, "kind", "improvement")) {
-        g_autofree char *path = g_strdup_printf("#/regressions/%" PRId64 "?do=acknowledged", id);
-        add_link(message, "Acknowledge", path);
-    }
-    return outbox_add(store, message, error) && store_mark_announced(store, id, error);
-}
-
-bool alerts_announce(Store *store, const char *watch, GError **error)
-{
-    g_autoptr(Json) due = store_list_unannounced(store, watch, error);
-    JSON_EACH (regression, due) {
-        if (!store_begin(store, error) ||
-            !store_end(store, announce(store, json_int(regression, "id"), error), error)) {
-            return false;
-        }
-    }
-    return due != NULL;
-}
-
-static bool close_regression(Store *store, int64_t id, const char *commit, GError **error)
-{
-    g_autofree char *note = commit ? g_strdup_printf("Back to its old level at %.7s.", commit)
-                                   : g_strdup("Back to its old level.");
-    g_autoptr(Json) regression = store_set_regression_state(store, id, "fixed", NULL, note, error)
-                                     ? store_get_regression(store, id, error)
-                                     : NULL;
-    if (!json_flag(regression, "announced")) {
-        return regression != NULL;
-    }
-    alerts_describe(regression);
     g_autoptr(Json) message = message_about(regression, "fixed");
     json_set_format(message, "title", "Fixed: %s", json_text(regression, "title"));
     json_append_text(json_get(message, "lines"), note);
     return outbox_add(store, message, error);
-}
-
-bool alerts_fix_case(Store *store, int64_t regression, int64_t series, const char *commit,
-                     GError **error)
-{
-    bool is_last;
-    return store_begin(store, error) &&
-           store_end(store,
-                     store_fix_case(store, regression, series, &is_last, error) &&
-                         (!is_last || close_regression(store, regression, commit, error)),
-                     error);
 }
 
 static char *local_date(int64_t time)
@@ -137,6 +129,9 @@ static bool list_in_digest(Store *store, const char *kinds, int64_t since, Json 
             json_append_format(lines, "#%" PRId64 " %s (%s)", json_int(regression, "id"),
                                json_text(regression, "title"), json_text(regression, "state"));
         }
+    }
+    if (since == 0 && json_get(list, "next")) {
+        json_append_format(lines, "Those are the newest %d.", DIGEST_LENGTH);
     }
     return list != NULL;
 }

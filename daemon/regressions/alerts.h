@@ -11,10 +11,8 @@ void alerts_describe(Json *regression);
 /* One message for each regression that is due one: those of a watch, or with NULL the others. */
 bool alerts_announce(Store *store, const char *watch, GError **error);
 
-/* With its last case a regression closes, and whoever was told of it is told that. `commit` is
- * where the level was seen again, or NULL. */
-bool alerts_fix_case(Store *store, int64_t regression, int64_t series, const char *commit,
-                     GError **error);
+/* Once for each regression. */
+bool alerts_report_fixed(Store *store, int64_t id, const char *note, GError **error);
 
 /* At most one a day for each name and device. */
 bool alerts_report_missing(Store *store, const char *project, const char *name, const char *device,

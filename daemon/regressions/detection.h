@@ -1,27 +1,42 @@
-/* Turns what the detector finds in stored series into regressions. */
+/* Finds regressions in the histories of series, without running anything. */
 #ifndef WARPTREND_REGRESSIONS_DETECTION_H
 #define WARPTREND_REGRESSIONS_DETECTION_H
 
+#include "model/regression.h"
 #include "store/history.h"
 
-/* A series on a branch, whose points from the position `from` on are new. */
+/* A series on a branch. It borrows its members. */
 typedef struct {
+    Store *store;
     int64_t series;
     const char *branch;
-    int64_t from;
     const char *watch; /* that is to announce what is found, or NULL */
+    History history;
+    GPtrArray *findings; /* all that it has had */
 } Examination;
 
-/* Whether its last result is a new failure, or ends one. */
-bool detection_check_status(Store *store, const Examination *what, GError **error);
+/* Whether its last result is a new failure, or ends one. A watch measures only some commits, so it
+ * blames none but `culprit`, which may be NULL. */
+bool detection_check_failures(const Examination *what, const char *culprit, GError **error);
 
-/* That, and the changes of level that nobody can run again. */
-bool detection_examine(Store *store, const Examination *what, GError **error);
+/* Where its level changed, and whether it is back. */
+bool detection_check_levels(const Examination *what, GError **error);
 
-/* The answer of store_locate_result. What is watched is left to its watch. */
-bool detection_examine_item(Store *store, const Json *item, GError **error);
+/* Whether a value is near enough to the level from before a slowdown. */
+bool detection_is_back(const Finding *finding, double value, bool higher_is_better);
 
 /* Examines what has come since the last time, and announces what is due. */
 bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error);
+
+/* After a result was excluded, or counted again. What is watched is left to its watch. */
+bool detection_reconsider(Store *store, int64_t result, GError **error);
+
+/* ---- For the two checks ---- */
+
+/* Gives the finding the place of the points from `first` to `last`, and answers it for g_free. */
+char *detection_locate(const Examination *what, size_t first, size_t last, Finding *finding);
+
+/* Stores `now`, which is what the history makes of `known` today, perhaps at another point. */
+bool detection_correct(const Examination *what, const Finding *known, Finding *now, GError **error);
 
 #endif

@@ -5,7 +5,7 @@
 #define IS_WATCHED                                                                                 \
     "EXISTS (SELECT 1 FROM watch_references w WHERE w.series = r.series"                           \
     " AND w.branch = runs.branch) OR EXISTS"                                                       \
-    " (SELECT 1 FROM jobs WHERE id = runs.job AND kind = 'watch') AS \"watched:flag\""
+    " (SELECT 1 FROM jobs WHERE id = runs.job AND kind = 'watch')"
 
 typedef struct {
     GArray *points;
@@ -20,48 +20,84 @@ static void read_point(sqlite3_stmt *row, void *context)
         .result = sqlite3_column_int64(row, 0),
         .run = sqlite3_column_int64(row, 1),
         .time = sqlite3_column_int64(row, 2),
-        .position = sqlite3_column_int64(row, 6),
-        .method_version = sqlite3_column_int64(row, 7),
+        .method_version = sqlite3_column_int64(row, 6),
+        .position = sqlite3_column_int64(row, 7),
         .value = sqlite3_column_type(row, 3) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 3),
-        .has_failed = sqlite3_column_int(row, 4),
+        .status = status_from_name((const char *)sqlite3_column_text(row, 4)),
         .commit = commit ? g_string_chunk_insert(reader->commits, commit) : NULL,
     };
     g_array_append_val(reader->points, point);
 }
 
+#define IS_OF_SERIES "r.series = ?1 AND r.is_tracked = 1"
+#define READ_POINTS(rest)                                                                          \
+    "SELECT r.id, r.run, r.time, iif(r.status = 'ok', r.value, NULL), r.status,"                   \
+    " runs.commit_id, " METHOD_VERSION ", r.position"                                              \
+    " FROM results r CROSS JOIN runs ON runs.id = r.run"                                           \
+    " WHERE runs.branch IS ?2 AND r.status != 'disturbed'"                                         \
+    " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
+
+static void reverse(GArray *points)
+{
+    HistoryPoint *all = (void *)points->data;
+    for (guint i = 0; i < points->len / 2; i++) {
+        const HistoryPoint swapped = all[i];
+        all[i] = all[points->len - 1 - i];
+        all[points->len - 1 - i] = swapped;
+    }
+}
+
+static History to_history(Reader reader, bool is_whole)
+{
+    const size_t count = reader.points->len;
+    return (History){(void *)g_array_free(reader.points, false), count, is_whole, reader.commits};
+}
+
 bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
                         int64_t lead, History *history, GError **error)
 {
-#define READ_POINTS(rest)                                                                          \
-    "SELECT r.id, r.run, r.time, iif(r.status = 'ok', r.value, NULL), r.status != 'ok',"           \
-    " runs.commit_id, r.position, " METHOD_VERSION                                                 \
-    " FROM results r CROSS JOIN runs ON runs.id = r.run"                                           \
-    " WHERE r.series = ?1 AND r.is_tracked = 1 AND runs.branch IS ?2 AND r.status != 'disturbed'"  \
-    " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
     Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(8192)};
     /* Without the branch's start, a new branch would cost a walk over the whole series. */
-    bool is_read =
-        sql_each(store,
-                 READ_POINTS("r.position < ?3 AND r.position >="
-                             " (SELECT min(position) FROM runs WHERE branch IS ?2)"
-                             " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT ?4"),
-                 VALUES(sql_int(series), sql_text(branch), sql_int(from), sql_int(lead)),
-                 read_point, &reader, error);
+    bool is_read = sql_each(
+        store,
+        READ_POINTS(IS_OF_SERIES " AND r.position < ?3 AND r.position >="
+                                 " (SELECT min(position) FROM runs WHERE branch IS ?2)"
+                                 " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT ?4"),
+        VALUES(sql_int(series), sql_text(branch), sql_int(from), sql_int(lead)), read_point,
+        &reader, error);
     const guint earlier = reader.points->len;
-    for (guint i = 0; i < earlier / 2; i++) {
-        HistoryPoint *points = &g_array_index(reader.points, HistoryPoint, 0);
-        const HistoryPoint swapped = points[i];
-        points[i] = points[earlier - 1 - i];
-        points[earlier - 1 - i] = swapped;
-    }
-    is_read = is_read &&
-              sql_each(store, READ_POINTS("r.position >= ?3 ORDER BY r.position, r.time, r.id"),
-                       VALUES(sql_int(series), sql_text(branch), sql_int(from)), read_point,
-                       &reader, error);
-    history->count = reader.points->len;
-    history->is_whole = earlier < lead;
-    history->points = (void *)g_array_free(reader.points, false);
-    history->commits = reader.commits;
+    reverse(reader.points);
+    is_read =
+        is_read &&
+        sql_each(
+            store,
+            READ_POINTS(IS_OF_SERIES " AND r.position >= ?3 ORDER BY r.position, r.time, r.id"),
+            VALUES(sql_int(series), sql_text(branch), sql_int(from)), read_point, &reader, error);
+    *history = to_history(reader, earlier < lead);
+    return is_read;
+}
+
+bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
+                       History *history, GError **error)
+{
+    Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(2048)};
+    /* The ids come from the index, so that only the rows that are wanted are read. */
+    const bool is_read = sql_each(
+        store,
+        READ_POINTS("r.id IN (SELECT id FROM results r WHERE " IS_OF_SERIES ")"
+                    " ORDER BY r.id DESC LIMIT ?3"),
+        VALUES(sql_int(series), sql_text(branch), sql_int(count)), read_point, &reader, error);
+    reverse(reader.points);
+    *history = to_history(reader, reader.points->len < count);
+    return is_read;
+}
+
+bool store_is_higher_better(Store *store, int64_t series, bool *is_higher_better, GError **error)
+{
+    int64_t flag;
+    const bool is_read = sql_integer(store, "SELECT higher_is_better FROM series WHERE id = ?",
+                                     VALUES(sql_int(series)), &flag, error);
+    *is_higher_better = flag;
     return is_read;
 }
 
@@ -86,6 +122,17 @@ static void read_new_points(sqlite3_stmt *row, void *context)
     }
 }
 
+static bool read_between(Store *store, int64_t seen, int64_t last, Unseen *unseen, GError **error)
+{
+    *unseen =
+        (Unseen){seen, last, g_array_new(false, false, sizeof(NewPoints)), g_string_chunk_new(256)};
+    return sql_each(store,
+                    "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
+                    " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
+                    " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
+                    VALUES(sql_int(seen), sql_int(last)), read_new_points, unseen, error);
+}
+
 bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error)
 {
     g_autoptr(Json) batch = sql_row(
@@ -93,18 +140,13 @@ bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **err
         "SELECT result AS seen, min(result + ?, (SELECT coalesce(max(id), 0) FROM results)) AS last"
         " FROM detector",
         VALUES(sql_int(limit)), error);
-    *unseen = (Unseen){
-        .seen = json_int(batch, "seen"),
-        .last = json_int(batch, "last"),
-        .series = g_array_new(false, false, sizeof(NewPoints)),
-        .branches = g_string_chunk_new(256),
-    };
-    return batch && sql_each(store,
-                             "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
-                             " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
-                             " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
-                             VALUES(sql_int(unseen->seen), sql_int(unseen->last)), read_new_points,
-                             unseen, error);
+    return batch &&
+           read_between(store, json_int(batch, "seen"), json_int(batch, "last"), unseen, error);
+}
+
+bool store_locate_result(Store *store, int64_t result, Unseen *unseen, GError **error)
+{
+    return read_between(store, result - 1, result, unseen, error);
 }
 
 void unseen_clear(Unseen *unseen)
@@ -124,12 +166,4 @@ bool store_count_unseen(Store *store, int64_t *count, GError **error)
     return sql_integer(store,
                        "SELECT (SELECT coalesce(max(id), 0) FROM results) - result FROM detector",
                        NULL, count, error);
-}
-
-Json *store_locate_result(Store *store, int64_t result, GError **error)
-{
-    return sql_row(store, "result",
-                   "SELECT r.series, runs.branch, r.position AS \"from\", " IS_WATCHED
-                   " FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ?",
-                   VALUES(sql_int(result)), error);
 }

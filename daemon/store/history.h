@@ -2,6 +2,7 @@
 #ifndef WARPTREND_STORE_HISTORY_H
 #define WARPTREND_STORE_HISTORY_H
 
+#include "model/status.h"
 #include "store/store.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     int64_t position;
     int64_t method_version; /* values of different versions cannot be compared */
     double value;           /* NaN unless it is ok */
-    bool has_failed;
+    Status status;
     const char *commit; /* may be NULL */
 } HistoryPoint;
 
@@ -28,6 +29,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 /* The points from the position `from` on, and `lead` more before them. */
 bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
                         int64_t lead, History *history, GError **error);
+
+/* The last `count` points in the order of their arrival, which a force-push does not disturb. */
+bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
+                       History *history, GError **error);
+
+bool store_is_higher_better(Store *store, int64_t series, bool *is_higher_better, GError **error);
 
 /* A series on a branch, whose points from the position `from` on are new. */
 typedef struct {
@@ -53,7 +60,7 @@ bool store_mark_seen(Store *store, int64_t result, GError **error);
 /* How many results have come since. */
 bool store_count_unseen(Store *store, int64_t *count, GError **error);
 
-/* {"series", "branch", "from", "watched"}, for a result whose standing has changed. */
-Json *store_locate_result(Store *store, int64_t result, GError **error);
+/* The same as store_read_unseen, for one result whose standing has changed. */
+bool store_locate_result(Store *store, int64_t result, Unseen *unseen, GError **error);
 
 #endif

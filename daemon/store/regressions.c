@@ -2,8 +2,6 @@
 
 #include "store/sql.h"
 
-#define IS_OPEN "state IN ('suspected', 'confirmed', 'acknowledged')"
-
 #define REGRESSION_COLUMNS                                                                         \
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
     " g.first_bad, g.time AS \"time:time\", g.created AS \"created:time\", g.watch,"               \
@@ -11,152 +9,256 @@
     " (SELECT json_group_array(series) FROM regression_cases WHERE regression = g.id)"             \
     " AS \"series:json\""
 
-static bool add_event(Store *store, int64_t id, const char *state, const char *author,
+#define SELECT_FINDINGS                                                                            \
+    "SELECT g.id, g.kind, g.state, g.is_announced, g.branch, g.watch, g.place, g.commit_id,"       \
+    " g.last_good, g.first_bad, c.series, c.result, c.ratio, c.is_certain, c.is_fixed,"            \
+    " c.is_recovering, c.reference, c.detail,"                                                     \
+    " (SELECT " METHOD_VERSION " FROM results r JOIN runs ON runs.id = r.run"                      \
+    "  WHERE r.id = c.result), g.created"
+
+static const char *keep_text(GStringChunk *texts, const void *text)
+{
+    return text ? g_string_chunk_insert(texts, text) : NULL;
+}
+
+static void read_finding(sqlite3_stmt *row, void *findings)
+{
+    GStringChunk *texts = g_string_chunk_new(256);
+    const char *detail_text = (const char *)sqlite3_column_text(row, 17);
+    g_autoptr(Json) detail = detail_text ? json_tokener_parse(detail_text) : NULL;
+    const Standing when_fixed = sqlite3_column_int(row, 15) ? FINDING_RECOVERS : FINDING_FIXED;
+    const Regression regression = {
+        .id = sqlite3_column_int64(row, 0),
+        .kind = regression_kind_from_name((const char *)sqlite3_column_text(row, 1)),
+        .state = regression_state_from_name((const char *)sqlite3_column_text(row, 2)),
+        .is_announced = sqlite3_column_int(row, 3),
+        .created = sqlite3_column_int64(row, 19),
+        .branch = keep_text(texts, sqlite3_column_text(row, 4)),
+        .watch = keep_text(texts, sqlite3_column_text(row, 5)),
+        .place = keep_text(texts, sqlite3_column_text(row, 6)),
+        .commit = keep_text(texts, sqlite3_column_text(row, 7)),
+        .last_good = keep_text(texts, sqlite3_column_text(row, 8)),
+        .first_bad = keep_text(texts, sqlite3_column_text(row, 9)),
+    };
+    const Finding finding = {
+        .regression = regression,
+        .series = sqlite3_column_int64(row, 10),
+        .result = sqlite3_column_int64(row, 11),
+        .method_version = sqlite3_column_int64(row, 18),
+        .standing = sqlite3_column_int(row, 14) ? when_fixed : FINDING_STANDS,
+        .before = json_number(detail, "before"),
+        .after = json_number(detail, "after"),
+        .ratio = {sqlite3_column_type(row, 12) == SQLITE_NULL ? NAN
+                                                              : sqlite3_column_double(row, 12),
+                  json_number(detail, "low"), json_number(detail, "high")},
+        .noise = json_number(detail, "noise"),
+        .is_drift = json_flag(detail, "drift"),
+        .is_confirmed = !json_flag(detail, "unconfirmed"),
+        .is_certain = sqlite3_column_int(row, 13),
+        .baseline = keep_text(texts, sqlite3_column_text(row, 16)),
+        .status = status_from_name(json_text(detail, "status")),
+        .reason = keep_text(texts, json_text(detail, "reason")),
+        .texts = texts,
+    };
+    g_ptr_array_add(findings, g_memdup2(&finding, sizeof finding));
+}
+
+static void finding_free(void *finding)
+{
+    g_string_chunk_free(((Finding *)finding)->texts);
+    g_free(finding);
+}
+
+static GPtrArray *read_findings(Store *store, const char *sql, const Value *values, GError **error)
+{
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(finding_free);
+    return sql_each(store, sql, values, read_finding, findings, error) ? g_steal_pointer(&findings)
+                                                                       : NULL;
+}
+
+GPtrArray *store_list_findings(Store *store, int64_t series, const char *branch, GError **error)
+{
+    return read_findings(store,
+                         SELECT_FINDINGS " FROM regression_cases c"
+                                         " CROSS JOIN regressions g ON g.id = c.regression"
+                                         " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",
+                         VALUES(sql_int(series), sql_text(branch)), error);
+}
+
+GPtrArray *store_list_findings_beside(Store *store, const Finding *like, GError **error)
+{
+    const Regression *regression = &like->regression;
+    return read_findings(
+        store,
+        SELECT_FINDINGS " FROM regressions g CROSS JOIN regression_cases c ON c.rowid ="
+                        " (SELECT rowid FROM regression_cases WHERE regression = g.id)"
+                        " WHERE g.place = ? AND g.kind = ? AND g.branch IS ?"
+                        " AND g.project = (SELECT project FROM series WHERE id = ?) ORDER BY g.id",
+        VALUES(sql_text(regression->place), sql_text(regression_kind_names[regression->kind]),
+               sql_text(regression->branch), sql_int(like->series)),
+        error);
+}
+
+GPtrArray *store_list_unannounced(Store *store, const char *watch, GError **error)
+{
+    return read_findings(store,
+                         SELECT_FINDINGS " FROM regressions g"
+                                         " CROSS JOIN regression_cases c ON c.regression = g.id"
+                                         " CROSS JOIN series s ON s.id = c.series"
+                                         " WHERE NOT g.is_announced AND g.watch IS ?"
+                                         " AND c.is_certain AND coalesce(s.muted_until, 0) <= ?"
+                                         " ORDER BY g.id",
+                         VALUES(sql_text(watch), sql_int(g_get_real_time())), error);
+}
+
+static bool add_event(Store *store, int64_t id, RegressionState state, const char *author,
                       const char *note, GError **error)
 {
     return sql_run(store,
                    "INSERT INTO regression_events (regression, time, state, author, note)"
                    " VALUES (?, ?, ?, ?, ?)",
-                   VALUES(sql_int(id), sql_int(g_get_real_time()), sql_text(state),
-                          sql_text(author), sql_text(note)),
+                   VALUES(sql_int(id), sql_int(g_get_real_time()),
+                          sql_text(state_rules[state].name), sql_text(author), sql_text(note)),
                    error);
 }
 
-static bool find_or_start(Store *store, const Movement *movement, int64_t *id, GError **error)
+#define WHEREABOUTS(finding)                                                                       \
+    sql_int((finding)->result), sql_text((finding)->regression.place),                             \
+        sql_text((finding)->regression.commit), sql_text((finding)->regression.last_good),         \
+        sql_text((finding)->regression.first_bad), sql_json((finding)->regression.evidence)
+
+bool store_add_regression(Store *store, Finding *finding, GError **error)
 {
-    if (!sql_integer(
-            store,
-            "SELECT id FROM regressions WHERE place = ?1 AND kind = ?2 AND branch IS ?3"
-            " AND state != 'fixed' AND (state != 'suspected' OR NOT ?5) AND project ="
-            " (SELECT project FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ?4)",
-            VALUES(sql_text(movement->place), sql_text(movement->kind), sql_text(movement->branch),
-                   sql_int(movement->result), sql_int(movement->is_confirmed)),
-            id, error)) {
-        return false;
-    }
-    const char *state = movement->is_confirmed ? "confirmed" : "suspected";
-    return *id ||
-           (sql_integer(store,
-                        "INSERT INTO regressions (project, time, branch, kind, place, state,"
-                        " commit_id, last_good, first_bad, watch, evidence, created)"
-                        " SELECT project, r.time, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-                        " FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ? RETURNING id",
-                        VALUES(sql_text(movement->branch), sql_text(movement->kind),
-                               sql_text(movement->place), sql_text(state),
-                               sql_text(movement->commit), sql_text(movement->last_good),
-                               sql_text(movement->first_bad), sql_text(movement->watch),
-                               sql_json(movement->evidence), sql_int(g_get_real_time()),
-                               sql_int(movement->result)),
-                        id, error) &&
-            add_event(store, *id, state, NULL, NULL, error));
+    Regression *regression = &finding->regression;
+    return sql_integer(store,
+                       "INSERT INTO regressions (project, time, place, commit_id, last_good,"
+                       " first_bad, evidence, branch, kind, state, watch, created)"
+                       " SELECT project, r.time, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
+                       " FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ?1 RETURNING id",
+                       VALUES(WHEREABOUTS(finding), sql_text(regression->branch),
+                              sql_text(regression_kind_names[regression->kind]),
+                              sql_text(state_rules[regression->state].name),
+                              sql_text(regression->watch), sql_int(g_get_real_time())),
+                       &regression->id, error) &&
+           add_event(store, regression->id, regression->state, NULL, NULL, error);
 }
 
-static bool add_movement(Store *store, const Movement *movement, GError **error)
-{
-    int64_t id;
-    return find_or_start(store, movement, &id, error) &&
-           sql_run(store,
-                   "INSERT OR REPLACE INTO regression_cases (regression, series, result, ratio,"
-                   " is_certain, reference, detail) SELECT ?, series, id, ?, ?, ?, ?"
-                   " FROM results WHERE id = ?",
-                   VALUES(sql_int(id), sql_real(movement->ratio), sql_int(movement->is_certain),
-                          sql_text(movement->reference), sql_json(movement->detail),
-                          sql_int(movement->result)),
-                   error);
-}
-
-bool store_add_movement(Store *store, const Movement *movement, GError **error)
-{
-    return store_begin(store, error) &&
-           store_end(store, add_movement(store, movement, error), error);
-}
-
-#define CASE_COLUMNS                                                                               \
-    "c.result, c.ratio, c.is_certain AS \"certain:flag\", c.is_fixed AS \"fixed:flag\","           \
-    " c.reference, c.detail AS \":merge\""
-
-Json *store_list_cases(Store *store, int64_t series, const char *branch, GError **error)
-{
-    return sql_rows(store,
-                    "SELECT c.regression, g.kind, g.state, g.is_announced AS \"announced:flag\","
-                    " (SELECT " METHOD_VERSION " FROM results r JOIN runs ON runs.id = r.run"
-                    "  WHERE r.id = c.result) AS method_version,"
-                    " " CASE_COLUMNS " FROM regression_cases c"
-                    " CROSS JOIN regressions g ON g.id = c.regression"
-                    " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",
-                    VALUES(sql_int(series), sql_text(branch)), error);
-}
-
-bool store_update_case(Store *store, int64_t regression, int64_t series, const Movement *movement,
-                       GError **error)
+bool store_move_regression(Store *store, const Finding *finding, GError **error)
 {
     return sql_run(store,
-                   "UPDATE regression_cases SET ratio = ?, is_certain = is_certain OR ?, detail = ?"
-                   " WHERE regression = ? AND series = ?",
-                   VALUES(sql_real(movement->ratio), sql_int(movement->is_certain),
-                          sql_json(movement->detail), sql_int(regression), sql_int(series)),
+                   "UPDATE regressions SET time = (SELECT time FROM results WHERE id = ?1),"
+                   " place = ?2, commit_id = ?3, last_good = ?4, first_bad = ?5,"
+                   " evidence = coalesce(?6, evidence) WHERE id = ?7",
+                   VALUES(WHEREABOUTS(finding), sql_int(finding->regression.id)), error);
+}
+
+static Json *describe(const Finding *finding)
+{
+    Json *detail = json_object_new_object();
+    if (finding->regression.kind == KIND_FAILURE) {
+        json_set_text(detail, "status", status_name(finding->status));
+        json_set_text(detail, "reason", finding->reason);
+        return detail;
+    }
+    json_set_number(detail, "before", finding->before);
+    json_set_number(detail, "after", finding->after);
+    json_set_number(detail, "low", finding->ratio.low);
+    json_set_number(detail, "high", finding->ratio.high);
+    json_set_number(detail, "noise", finding->noise);
+    json_set_flag(detail, "drift", finding->is_drift);
+    json_set_flag(detail, "unconfirmed", !finding->is_confirmed);
+    return detail;
+}
+
+bool store_put_finding(Store *store, const Finding *finding, GError **error)
+{
+    g_autoptr(Json) detail = describe(finding);
+    return sql_run(store,
+                   "INSERT OR REPLACE INTO regression_cases (regression, series, result, ratio,"
+                   " is_certain, is_fixed, is_recovering, reference, detail)"
+                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   VALUES(sql_int(finding->regression.id), sql_int(finding->series),
+                          sql_int(finding->result), sql_real(finding->ratio.median),
+                          sql_int(finding->is_certain),
+                          sql_int(finding->standing != FINDING_STANDS),
+                          sql_int(finding->standing == FINDING_RECOVERS),
+                          sql_text(finding->baseline), sql_json(detail)),
                    error);
 }
 
-bool store_remove_case(Store *store, int64_t regression, int64_t series, GError **error)
+bool store_remove_finding(Store *store, const Finding *finding, GError **error)
 {
+    const Value id = sql_int(finding->regression.id);
     return sql_run(store, "DELETE FROM regression_cases WHERE regression = ? AND series = ?",
-                   VALUES(sql_int(regression), sql_int(series)), error) &&
+                   VALUES(id, sql_int(finding->series)), error) &&
            sql_run(store,
                    "DELETE FROM regressions WHERE id = ?1"
                    " AND NOT EXISTS (SELECT 1 FROM regression_cases WHERE regression = ?1)",
-                   VALUES(sql_int(regression)), error);
+                   VALUES(id), error);
 }
 
-bool store_fix_case(Store *store, int64_t regression, int64_t series, bool *is_last, GError **error)
+bool store_revive_findings(Store *store, int64_t id, GError **error)
 {
-    int64_t found = 0;
-    const bool is_set =
-        sql_run(store,
-                "UPDATE regression_cases SET is_fixed = 1 WHERE regression = ? AND series = ?",
-                VALUES(sql_int(regression), sql_int(series)), error) &&
-        sql_integer(store,
-                    "SELECT 1 FROM regressions WHERE id = ?1 AND " IS_OPEN " AND NOT EXISTS"
-                    " (SELECT 1 FROM regression_cases WHERE regression = ?1 AND NOT is_fixed)",
-                    VALUES(sql_int(regression)), &found, error);
-    *is_last = found;
-    return is_set;
+    return sql_run(
+        store, "UPDATE regression_cases SET is_fixed = 0, is_recovering = 0 WHERE regression = ?",
+        VALUES(sql_int(id)), error);
 }
 
-static bool set_state(Store *store, int64_t id, const char *state, const char *author,
-                      const char *note, GError **error)
+bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GError **error)
 {
-    g_autoptr(Json) changed =
-        sql_row(store, "regression", "UPDATE regressions SET state = ? WHERE id = ? RETURNING id",
-                VALUES(sql_text(state), sql_int(id)), error);
-    return changed && add_event(store, id, state, author, note, error) &&
-           (strcmp(state, "accepted") != 0 ||
-            sql_run(store,
-                    "UPDATE watch_references SET reference = known, known = NULL"
-                    " WHERE known NOT NULL AND (series, branch) IN (SELECT c.series, g.branch"
-                    " FROM regression_cases c JOIN regressions g ON g.id = c.regression"
-                    " WHERE g.id = ? AND g.kind = 'slower' AND NOT c.is_fixed)",
-                    VALUES(sql_int(id)), error));
+#define ITS_FINDINGS "SELECT 1 FROM regression_cases WHERE regression = ?1"
+    g_autoptr(Json) row = sql_row(
+        store, "regression",
+        "SELECT state, is_announced, EXISTS (" ITS_FINDINGS " AND NOT is_fixed) AS standing,"
+        " EXISTS (" ITS_FINDINGS " AND is_recovering) AS recovering,"
+        " (SELECT count(*) FROM (" ITS_FINDINGS " LIMIT 2)) AS findings,"
+        " (SELECT state FROM regression_events WHERE regression = ?1 ORDER BY id) AS first_state"
+        " FROM regressions WHERE id = ?1",
+        VALUES(sql_int(id)), error);
+    *tally = (RegressionTally){
+        .state = regression_state_from_name(json_text(row, "state")),
+        .first_state = regression_state_from_name(json_text(row, "first_state")),
+        .is_announced = json_int(row, "is_announced"),
+        .has_several = json_int(row, "findings") > 1,
+        .has_standing = json_int(row, "standing"),
+        .has_recovering = json_int(row, "recovering"),
+    };
+    return row != NULL;
 }
 
-bool store_set_regression_state(Store *store, int64_t id, const char *state, const char *author,
+bool store_find_largest_step(Store *store, int64_t id, double *ratio, GError **error)
+{
+    g_autoptr(Json) row = sql_row(store, "regression",
+                                  "SELECT coalesce(max(coalesce(ratio, 1e300)), 0) AS ratio"
+                                  " FROM regression_cases"
+                                  " WHERE regression = ? AND detail ->> 'drift' IS NOT 1",
+                                  VALUES(sql_int(id)), error);
+    *ratio = json_number(row, "ratio");
+    return row != NULL;
+}
+
+bool store_set_regression_state(Store *store, int64_t id, RegressionState state, const char *author,
                                 const char *note, GError **error)
 {
-    return store_begin(store, error) &&
-           store_end(store, set_state(store, id, state, author, note, error), error);
+    return sql_run(store, "UPDATE regressions SET state = ? WHERE id = ?",
+                   VALUES(sql_text(state_rules[state].name), sql_int(id)), error) &&
+           add_event(store, id, state, author, note, error);
 }
 
-static Json *list_cases(Store *store, Json *regression, int64_t limit, GError **error)
+static Json *show_findings(Store *store, Json *regression, int64_t limit, GError **error)
 {
-    Json *cases = sql_rows(store,
-                           "SELECT c.series, " SERIES_NAMES ", " CASE_COLUMNS
-                           " FROM regression_cases c JOIN series s ON s.id = c.series"
-                           " WHERE c.regression = ?"
-                           " ORDER BY max(c.ratio, 1 / c.ratio) DESC, c.series LIMIT ?",
-                           VALUES(sql_int(json_int(regression, "id")), sql_int(limit)), error);
-    json_set(regression, "ratio", json_object_get(json_get(json_at(cases, 0), "ratio")));
-    json_set(regression, "worst", json_object_get(json_at(cases, 0)));
-    return cases;
+    Json *findings =
+        sql_rows(store,
+                 "SELECT c.series, " SERIES_NAMES ", c.result, c.ratio, c.reference,"
+                 " c.is_certain AS \"certain:flag\", c.is_fixed AS \"fixed:flag\","
+                 " c.detail AS \":merge\" FROM regression_cases c JOIN series s ON s.id = c.series"
+                 " WHERE c.regression = ?"
+                 " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
+                 " LIMIT ?",
+                 VALUES(sql_int(json_int(regression, "id")), sql_int(limit)), error);
+    json_set(regression, "ratio", json_object_get(json_get(json_at(findings, 0), "ratio")));
+    json_set(regression, "worst", json_object_get(json_at(findings, 0)));
+    return findings;
 }
 
 Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page page,
@@ -167,7 +269,7 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
     " AND project = coalesce(?1, project) AND (?3 IS NULL OR branch = ?3)"                         \
     " AND (?4 IS NULL OR instr(coalesce(commit_id, first_bad), ?4) = 1)"                           \
     " AND (?5 IS NULL OR instr(?5, state)) AND (?6 IS NULL OR instr(?6, kind))"                    \
-    " ORDER BY id DESC LIMIT ?9"
+    " AND (?10 IS NULL OR watch = ?10) ORDER BY id DESC LIMIT ?9"
     const char *sql =
         filter->series
             ? LIST_REGRESSIONS("id IN (SELECT regression FROM regression_cases WHERE series = ?7)")
@@ -175,15 +277,15 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
             ? LIST_REGRESSIONS("id IN (SELECT regression FROM regression_cases c"
                                " JOIN series s ON s.id = c.series WHERE s.benchmark = ?2)")
             : LIST_REGRESSIONS("true");
-    g_autoptr(Json) list =
-        sql_page(store, "id", page, sql,
-                 VALUES(sql_text(filter->project), sql_text(filter->benchmark),
-                        sql_text(filter->branch), sql_text(filter->commit),
-                        sql_text(filter->states), sql_text(filter->kinds), sql_int(filter->series),
-                        sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)),
-                 error);
+    g_autoptr(Json) list = sql_page(
+        store, "id", page, sql,
+        VALUES(sql_text(filter->project), sql_text(filter->benchmark), sql_text(filter->branch),
+               sql_text(filter->commit), sql_text(filter->states), sql_text(filter->kinds),
+               sql_int(filter->series), sql_int(page.cursor ? page.cursor : INT64_MAX),
+               sql_int(page.limit + 1), sql_text(filter->watch)),
+        error);
     JSON_EACH (regression, json_get(list, "items")) {
-        g_autoptr(Json) worst = list_cases(store, regression, 1, error);
+        g_autoptr(Json) worst = show_findings(store, regression, 1, error);
         if (!worst) {
             return NULL;
         }
@@ -198,29 +300,18 @@ Json *store_get_regression(Store *store, int64_t id, GError **error)
                 "SELECT " REGRESSION_COLUMNS ", evidence AS \"evidence:json\" FROM regressions g"
                 " WHERE id = ?",
                 VALUES(sql_int(id)), error);
-    g_autoptr(Json) cases = regression ? list_cases(store, regression, -1, error) : NULL;
-    Json *history = cases ? sql_rows(store,
-                                     "SELECT time AS \"time:time\", state, author, note"
-                                     " FROM regression_events WHERE regression = ? ORDER BY id",
-                                     VALUES(sql_int(id)), error)
-                          : NULL;
+    g_autoptr(Json) findings = regression ? show_findings(store, regression, -1, error) : NULL;
+    Json *history = findings ? sql_rows(store,
+                                        "SELECT time AS \"time:time\", state, author, note"
+                                        " FROM regression_events WHERE regression = ? ORDER BY id",
+                                        VALUES(sql_int(id)), error)
+                             : NULL;
     if (!history) {
         return NULL;
     }
-    json_set(regression, "cases", g_steal_pointer(&cases));
+    json_set(regression, "cases", g_steal_pointer(&findings));
     json_set(regression, "history", history);
     return g_steal_pointer(&regression);
-}
-
-Json *store_list_unannounced(Store *store, const char *watch, GError **error)
-{
-    return sql_rows(store,
-                    "SELECT id FROM regressions g WHERE state IN ('suspected', 'confirmed')"
-                    " AND NOT is_announced AND watch IS ? AND EXISTS (SELECT 1"
-                    " FROM regression_cases c JOIN series s ON s.id = c.series"
-                    " WHERE c.regression = g.id AND c.is_certain AND NOT c.is_fixed"
-                    " AND coalesce(s.muted_until, 0) <= ?) ORDER BY id",
-                    VALUES(sql_text(watch), sql_int(g_get_real_time())), error);
 }
 
 bool store_mark_announced(Store *store, int64_t id, GError **error)
@@ -232,7 +323,7 @@ bool store_mark_announced(Store *store, int64_t id, GError **error)
 Json *store_count_regressions(Store *store, GError **error)
 {
     return sql_row(store, "table",
-                   "SELECT count(*) FILTER (WHERE " IS_OPEN ") AS open,"
+                   "SELECT count(*) FILTER (WHERE instr('" OPEN_STATES "', state)) AS open,"
                    " count(*) FILTER (WHERE is_announced) AS alerts,"
                    " count(*) FILTER (WHERE is_announced AND state = 'dismissed') AS dismissed"
                    " FROM regressions WHERE kind != 'improvement'",

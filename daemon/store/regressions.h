@@ -1,49 +1,51 @@
-/* Regressions, the cases that moved in each, and their histories. */
+/* Regressions, their findings and their histories. regressions/lifecycle.h has the rules. */
 #ifndef WARPTREND_STORE_REGRESSIONS_H
 #define WARPTREND_STORE_REGRESSIONS_H
 
+#include "model/regression.h"
 #include "store/store.h"
 
-/* A series that moved, and the regression that it belongs to. Texts that are not known are NULL. */
+/* Each of these three answers Findings, by their regressions' ids. */
+GPtrArray *store_list_findings(Store *store, int64_t series, const char *branch, GError **error);
+
+/* One for each regression with the kind, branch and place of `like`, in its series' project. */
+GPtrArray *store_list_findings_beside(Store *store, const Finding *like, GError **error);
+
+/* Those of that watch, or of none, in series that are not muted, with no message yet. */
+GPtrArray *store_list_unannounced(Store *store, const char *watch, GError **error);
+
+/* Sets the id of the finding's regression. The finding itself is not stored. */
+bool store_add_regression(Store *store, Finding *finding, GError **error);
+
+/* Writes where its regression lies, and its evidence if it has any. */
+bool store_move_regression(Store *store, const Finding *finding, GError **error);
+
+bool store_put_finding(Store *store, const Finding *finding, GError **error);
+
+/* A regression goes with its last finding. */
+bool store_remove_finding(Store *store, const Finding *finding, GError **error);
+
+/* All the regression's findings stand again. */
+bool store_revive_findings(Store *store, int64_t id, GError **error);
+
 typedef struct {
-    const char *kind;
-    const char *branch;
-    const char *place;
-    const char *commit;
-    const char *last_good;
-    const char *first_bad;
-    const char *watch;
-    bool is_confirmed;
-    Json *evidence;
+    RegressionState state;
+    RegressionState first_state;
+    bool is_announced;
+    bool has_several; /* findings */
+    bool has_standing;
+    bool has_recovering;
+} RegressionTally;
 
-    int64_t result; /* the first that showed it */
-    double ratio;
-    bool is_certain;
-    const char *reference;
-    Json *detail;
-} Movement;
+bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GError **error);
 
-/* Joins the regression at the same place that is not fixed, or else starts one. */
-bool store_add_movement(Store *store, const Movement *movement, GError **error);
+/* The largest ratio among its findings that are no drift: 0 without one, huge for a count. */
+bool store_find_largest_step(Store *store, int64_t id, double *ratio, GError **error);
 
-/* A series' cases: {"regression", "kind", "state", "announced", "result", "ratio", "certain",
- * "fixed", "reference"} and the members of their detail. */
-Json *store_list_cases(Store *store, int64_t series, const char *branch, GError **error);
-
-/* Takes "ratio", "is_certain" and "detail" from `movement`. */
-bool store_update_case(Store *store, int64_t regression, int64_t series, const Movement *movement,
-                       GError **error);
-
-/* A regression goes with its last case. */
-bool store_remove_case(Store *store, int64_t regression, int64_t series, GError **error);
-
-/* `is_last` says whether the regression is open, and now has no case left to fix. */
-bool store_fix_case(Store *store, int64_t regression, int64_t series, bool *is_last,
-                    GError **error);
-
-/* `author` and `note` may be NULL. To accept it moves its series' references. */
-bool store_set_regression_state(Store *store, int64_t id, const char *state, const char *author,
+/* Adds to its history too. `author` and `note` may be NULL. */
+bool store_set_regression_state(Store *store, int64_t id, RegressionState state, const char *author,
                                 const char *note, GError **error);
+bool store_mark_announced(Store *store, int64_t id, GError **error);
 
 /* NULL matches everything. `states` and `kinds` are words with commas between them. */
 typedef struct {
@@ -53,21 +55,16 @@ typedef struct {
     const char *commit;
     const char *states;
     const char *kinds;
+    const char *watch;
     int64_t series;
 } RegressionFilter;
 
-#define OPEN_STATES "suspected,confirmed,acknowledged"
-
-/* Newest first, each with its "worst" case. */
+/* Newest first, each with its "worst" finding. */
 Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page page,
                              GError **error);
 
-/* With its "cases", worst first, its "evidence" and its "history". */
+/* With its findings as "cases", worst first, its "evidence" and its "history". */
 Json *store_get_regression(Store *store, int64_t id, GError **error);
-
-/* [{"id"}] of the open ones, of that watch or of none, that deserve a message and have had none. */
-Json *store_list_unannounced(Store *store, const char *watch, GError **error);
-bool store_mark_announced(Store *store, int64_t id, GError **error);
 
 /* {"open", "alerts": that had a message, "dismissed": of those} */
 Json *store_count_regressions(Store *store, GError **error);

@@ -77,7 +77,7 @@ Json *store_list_needed_builds(Store *store, GError **error)
         "  FROM attempts WHERE campaign = a.campaign AND outcome = 'improved' AND NOT "
         "is_superseded)"
         " UNION SELECT checkpoint FROM watch_builds WHERE commit_id IN ("
-        "  SELECT reference FROM watch_references UNION SELECT known FROM watch_references"
+        "  SELECT reference FROM watch_references"
         "  UNION SELECT value FROM regressions g LEFT JOIN regression_cases c ON c.regression = "
         "g.id,"
         "   json_each(json_array(g.commit_id, g.last_good, g.first_bad, c.reference))"

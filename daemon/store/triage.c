@@ -74,7 +74,7 @@ static bool rename_series(Store *store, const Value *names, int64_t *count, GErr
                  " USING (project, variant, params, device, metric, method, unit)"
                  " WHERE project = ?1 AND a.benchmark = ?2 AND b.benchmark = ?3",
                  names, error);
-    /* The old references' builds answer to the old name. */
+    /* The old baselines' builds answer to the old name. */
     if (!pairs || !sql_run(store,
                            "DELETE FROM watch_references WHERE series IN (SELECT id FROM series"
                            " WHERE project = ?1 AND benchmark = ?2 AND benchmark != ?3)",

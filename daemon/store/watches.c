@@ -11,7 +11,7 @@ bool store_put_watch(Store *store, Json *definition, bool is_configured, GError 
 {
     const Value *values = VALUES(sql_text(json_text(definition, "name")), sql_json(definition),
                                  sql_int(is_configured));
-    /* References mean nothing on another line of history. */
+    /* Baselines mean nothing on another line of history. */
     return sql_run(store,
                    "DELETE FROM watches WHERE name = ?1 AND ?3 IS NOT NULL AND"
                    " json_extract(definition, '$.branch', '$.project')"
@@ -72,43 +72,85 @@ bool store_set_watch_state(Store *store, const WatchKey *key, int64_t job, const
                    error);
 }
 
-Json *store_list_references(Store *store, const WatchKey *key, GError **error)
+static const char *text_at(sqlite3_stmt *row, int column)
 {
-    return sql_rows(store,
-                    "SELECT w.series, w.reference, coalesce(w.known, w.reference) AS base, w.since,"
-                    " w.compared, " SERIES_NAMES ","
-                    " (SELECT status FROM results r JOIN runs ON runs.id = r.run"
-                    "  WHERE r.series = w.series AND r.is_tracked = 1 AND runs.branch = w.branch"
-                    "  ORDER BY r.position DESC, r.time DESC LIMIT 1) AS status"
-                    " FROM watch_references w JOIN series s ON s.id = w.series"
-                    " WHERE w.watch = ? AND w.device = ? AND w.entry = ?",
-                    VALUES(KEY(key)), error);
+    return (const char *)sqlite3_column_text(row, column);
 }
 
-bool store_add_reference(Store *store, const WatchKey *key, const Json *result, const char *branch,
-                         const char *commit, GError **error)
+static void read_baseline(sqlite3_stmt *row, void *baselines)
+{
+    const SeriesKey key = {
+        text_at(row, 0), text_at(row, 1), text_at(row, 2), text_at(row, 3),
+        text_at(row, 4), text_at(row, 5), text_at(row, 6), text_at(row, 7),
+    };
+    const Baseline baseline = {
+        .series = sqlite3_column_int64(row, 9),
+        .key = series_key_copy(&key),
+        .higher_is_better = sqlite3_column_int(row, 8),
+        .commit = g_strdup(text_at(row, 10)),
+        .since = sqlite3_column_int64(row, 11),
+        .compared = sqlite3_column_int64(row, 12),
+        .selection = g_strdup(text_at(row, 13)),
+    };
+    g_ptr_array_add(baselines, g_memdup2(&baseline, sizeof baseline));
+}
+
+static void baseline_free(void *data)
+{
+    Baseline *baseline = data;
+    g_free(baseline->key);
+    g_free(baseline->commit);
+    g_free(baseline->selection);
+    g_free(baseline);
+}
+
+static GPtrArray *read_baselines(Store *store, const char *sql, const Value *values, GError **error)
+{
+    g_autoptr(GPtrArray) baselines = g_ptr_array_new_with_free_func(baseline_free);
+    return sql_each(store, sql, values, read_baseline, baselines, error)
+               ? g_steal_pointer(&baselines)
+               : NULL;
+}
+
+GPtrArray *store_list_baselines(Store *store, const WatchKey *key, GError **error)
+{
+    return read_baselines(store,
+                          "SELECT " SERIES_NAMES ", w.series, w.reference, w.since, w.compared,"
+                          " w.selection FROM watch_references w JOIN series s ON s.id = w.series"
+                          " WHERE w.watch = ? AND w.device = ? AND w.entry = ? ORDER BY w.series",
+                          VALUES(KEY(key)), error);
+}
+
+GPtrArray *store_list_newcomers(Store *store, const WatchKey *key, int64_t run, GError **error)
+{
+    return read_baselines(
+        store,
+        "SELECT " SERIES_NAMES ", s.id, NULL, r.id, 0, NULL"
+        " FROM results r JOIN series s ON s.id = r.series"
+        " WHERE r.run = ?4 AND r.status = 'ok' AND NOT EXISTS (SELECT 1"
+        " FROM watch_references WHERE (watch, device, entry, series) = (?1, ?2, ?3, s.id))",
+        VALUES(KEY(key), sql_int(run)), error);
+}
+
+bool store_put_baseline(Store *store, const WatchKey *key, const char *branch,
+                        const Baseline *baseline, GError **error)
 {
     return sql_run(store,
-                   "INSERT INTO watch_references (watch, device, entry, series, branch, reference,"
-                   " since, compared) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE"
-                   " SET entry = ?3, reference = ?6, known = NULL WHERE entry != ?3",
-                   VALUES(KEY(key), sql_int(json_int(result, "series")), sql_text(branch),
-                          sql_text(commit), sql_int(json_int(result, "id")),
-                          sql_int(g_get_real_time())),
+                   "INSERT OR REPLACE INTO watch_references (watch, device, entry, series, branch,"
+                   " reference, since, compared, selection) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   VALUES(KEY(key), sql_int(baseline->series), sql_text(branch),
+                          sql_text(baseline->commit), sql_int(baseline->since),
+                          sql_int(baseline->compared), sql_text(baseline->selection)),
                    error);
 }
 
-bool store_change_reference(Store *store, const WatchKey *key, int64_t series,
-                            const ReferenceChange *change, GError **error)
+bool store_ask_for_comparisons(Store *store, int64_t regression, GError **error)
 {
     return sql_run(store,
-                   "UPDATE watch_references SET reference = coalesce(?5, reference),"
-                   " known = nullif(coalesce(?6, known), coalesce(?5, reference)),"
-                   " since = coalesce(?7, since), compared = coalesce(?8, compared)"
-                   " WHERE watch = ?1 AND device = ?2 AND entry = ?3 AND series = ?4",
-                   VALUES(KEY(key), sql_int(series), sql_text(change->reference),
-                          sql_text(change->known), sql_id(change->since), sql_id(change->compared)),
-                   error);
+                   "UPDATE watch_references SET compared = 0 WHERE (series, branch) IN"
+                   " (SELECT c.series, g.branch FROM regression_cases c"
+                   "  JOIN regressions g ON g.id = c.regression WHERE g.id = ?)",
+                   VALUES(sql_int(regression)), error);
 }
 
 bool store_find_watch_build(Store *store, const WatchKey *key, const char *commit,

@@ -2,6 +2,7 @@
 #ifndef WARPTREND_STORE_WATCHES_H
 #define WARPTREND_STORE_WATCHES_H
 
+#include "model/series_key.h"
 #include "store/store.h"
 
 bool store_put_watch(Store *store, Json *definition, bool is_configured, GError **error);
@@ -22,24 +23,28 @@ typedef struct {
 bool store_set_watch_state(Store *store, const WatchKey *key, int64_t job, const char *commit,
                            bool is_good, GError **error);
 
-/* Series' names with {"series", "reference", "base", "since", "compared", "status"}. The base is
- * the commit up to which slowdowns have been reported, or else the reference. */
-Json *store_list_references(Store *store, const WatchKey *key, GError **error);
-
-/* Makes `commit` the reference of the result's series, unless it has one. */
-bool store_add_reference(Store *store, const WatchKey *key, const Json *result, const char *branch,
-                         const char *commit, GError **error);
-
-/* What is NULL or 0 stays as it is. A `known` that equals the reference clears it. */
+/* What a watched series is held against. */
 typedef struct {
-    const char *reference;
-    const char *known;
-    int64_t since;
-    int64_t compared;
-} ReferenceChange;
+    int64_t series;
+    SeriesKey *key;
+    bool higher_is_better;
+    char *commit;     /* up to which its changes are accounted for */
+    int64_t since;    /* the first result of its present level */
+    int64_t compared; /* when a comparison last settled it; 0 asks for one */
+    char *selection;  /* the watch's variants and params when it last gave a reading */
+} Baseline;
 
-bool store_change_reference(Store *store, const WatchKey *key, int64_t series,
-                            const ReferenceChange *change, GError **error);
+/* Baselines. */
+GPtrArray *store_list_baselines(Store *store, const WatchKey *key, GError **error);
+
+/* One for each series that is ok in the run and has none, with only its series and `since`. */
+GPtrArray *store_list_newcomers(Store *store, const WatchKey *key, int64_t run, GError **error);
+
+bool store_put_baseline(Store *store, const WatchKey *key, const char *branch,
+                        const Baseline *baseline, GError **error);
+
+/* Sets `compared` to 0 for each series of the regression. */
+bool store_ask_for_comparisons(Store *store, int64_t regression, GError **error);
 
 /* The checkpoint of that commit; 0 is none. */
 bool store_find_watch_build(Store *store, const WatchKey *key, const char *commit,

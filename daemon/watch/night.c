@@ -1,231 +1,324 @@
+/* A watch's night: fetch, measure each benchmark, and then look into what moved. */
 #include "watch/night.h"
 
-#include "base/files.h"
-#include "frontends/command/command_results.h"
-#include "host/locks.h"
+#include "base/times.h"
+#include "base/wording.h"
+#include "regressions/alerts.h"
 #include "store/triage.h"
+#include "trace/results.h"
+#include "watch/inquiry.h"
+#include "watch/watch.h"
 
-enum { FETCH_ATTEMPTS = 3, MAX_BACKLOG = 20, DEFAULT_REPEAT = 3 };
-static const double seconds_per_case = 0.1;
+enum { MAX_BACKLOG = 20 };
+static const int64_t week = 7 * G_TIME_SPAN_DAY;
 
-void night_clear(Night *night)
+/* One of the watch's benchmarks, and its series that have a result tonight. */
+typedef struct {
+    const char *path;
+    GPtrArray *baselines;
+    GPtrArray *subjects;
+} Entry;
+
+static void subject_free(void *data)
 {
-    json_object_put(night->watch);
-    g_free(night->directory);
-    g_free(night->commit);
-    g_free(night->last_blamed);
+    history_clear(&((Subject *)data)->nights);
+    g_free(data);
 }
 
-Mirror night_mirror(const Night *night)
+static void entry_free(void *data)
 {
-    return (Mirror){night->directory, json_text(night->watch, "repository"), night->branch,
-                    night->job->cancellable};
+    Entry *entry = data;
+    g_ptr_array_unref(entry->subjects);
+    g_clear_pointer(&entry->baselines, g_ptr_array_unref);
+    g_free(entry);
 }
 
-static bool fetch(Night *night, GError **error)
+void night_report_clear(NightReport *report)
 {
-    const Mirror mirror = night_mirror(night);
-    for (int attempt = 1;; attempt++) {
-        g_autoptr(GError) failure = NULL;
-        night->commit = mirror_fetch(&mirror, &failure);
-        if (night->commit || !job_may_continue(night->job, error)) {
-            return night->commit != NULL;
-        }
-        if (attempt == FETCH_ATTEMPTS ||
-            g_path_is_absolute(json_text(night->watch, "repository"))) {
-            return fail(error, ERROR_UNAVAILABLE, "cannot fetch %s: %s", night->branch,
-                        failure->message);
-        }
-        job_say(night->job, "cannot fetch; trying again: %s", failure->message);
-        if (!job_sleep(night->job, attempt * attempt, error)) {
-            return false;
-        }
-    }
+    g_free(report->commit);
+    g_clear_pointer(&report->runs, g_array_unref);
 }
 
-static bool note_force_push(Night *night, const char *previous, GError **error)
+static const char *previous_commit(const Night *night)
 {
-    g_autofree char *text = g_strdup_printf("%s was force-pushed from %.7s to %.7s", night->branch,
-                                            previous, night->commit);
-    job_say(night->job, "%s", text);
-    g_autoptr(Json) annotation =
-        store_annotate(night->job->store, json_text(night->watch, "project"), NULL,
-                       g_get_real_time(), text, error);
-    return annotation != NULL;
-}
-
-bool night_fetch(Night *night, const char *previous, GError **error)
-{
-    const Mirror mirror = night_mirror(night);
-    if (!fetch(night, error)) {
-        return false;
-    }
-    if (!previous) {
-        return true;
-    }
-    bool descends;
-    if (!mirror_is_ancestor(&mirror, previous, night->commit, &descends, error)) {
-        return false;
-    }
-    if (!descends) {
-        return note_force_push(night, previous, error);
-    }
-    g_auto(GStrv) waiting = json_flag(night->watch, "each_commit")
-                                ? mirror_list_commits(&mirror, previous, night->commit, NULL)
-                                : NULL;
-    const guint count = waiting ? g_strv_length(waiting) : 0;
-    if (count > 0) {
-        g_free(night->commit);
-        night->commit = g_strdup(waiting[count - MIN(count, MAX_BACKLOG)]);
-    }
-    return true;
-}
-
-static char *check_out(Night *night, const char *directory, const char *commit, GError **error)
-{
-    const Mirror mirror = night_mirror(night);
-    if (!mirror_check_out(&mirror, directory, commit, error)) {
-        return NULL;
-    }
-    g_autofree char *path = g_canonicalize_filename(night->key.entry, directory);
-    return g_file_test(path, G_FILE_TEST_EXISTS)
-               ? g_steal_pointer(&path)
-               : fail_null(error, ERROR_NOT_FOUND, "%s is not in %.7s", night->key.entry, commit);
-}
-
-static Json *new_spec(const Night *night, const char *commit)
-{
-    const bool is_root = strcmp(night->key.entry, ".") == 0;
-    Json *spec = json_object_new_object();
-    json_set_format(spec, "label", "%s@%.7s", night->key.entry, commit);
-    json_set_text(spec, "name", is_root ? night->key.watch : NULL);
-    return spec;
-}
-
-static Side *open_side(Night *night, Json *spec, const char *commit, const char *keep_in,
-                       GError **error)
-{
-    Side *side = side_open(night->job, spec, keep_in, error);
-    if (side) {
-        side->revision = side->revision ? side->revision : json_object_new_object();
-        json_set_text(side->revision, "commit", commit);
-        json_set_text(side->revision, "branch", night->branch);
-        /* A build that touches a tracked file is still that commit's build. */
-        json_set_text(side->revision, "purpose", "track");
-    }
-    return side;
-}
-
-static Side *open_in(Night *night, const char *directory, const char *commit, const char *keep_in,
-                     GError **error)
-{
-    g_autofree char *path = check_out(night, directory, commit, error);
-    g_autoptr(Json) spec = new_spec(night, commit);
-    json_set_text(spec, "benchmark", path);
-    return path ? open_side(night, spec, commit, keep_in, error) : NULL;
-}
-
-Side *night_open(Night *night, const char *checkout, const char *commit, GError **error)
-{
-    g_autofree char *directory = g_build_filename(night->directory, checkout, NULL);
-    return open_in(night, directory, commit, NULL, error);
-}
-
-static bool make_checkpoint(Night *night, const char *commit, const char *kept, int64_t *checkpoint,
-                            GError **error)
-{
-    /* A command stays where it was built; of a file, only the library is kept. */
-    g_autofree char *scratch = g_build_filename(night->directory, "good", NULL);
-    g_autofree char *path = check_out(night, scratch, commit, error);
-    const bool is_command = path && g_file_test(path, G_FILE_TEST_IS_DIR);
-    g_autoptr(Side) side =
-        path ? open_in(night, is_command ? kept : scratch, commit, kept, error) : NULL;
-    if (!side) {
-        return false;
-    }
-    if (side->failure) {
-        return fail(error, ERROR_INPUT, "%s does not build any more: %s",
-                    json_text(side->spec, "label"), json_text(side->failure, "reason"));
-    }
-    g_autoptr(Json) tree = json_object_new_object();
-    json_set_text(tree, "main", is_command ? NULL : night->key.entry);
-    json_set_text(tree, "inner", is_command ? night->key.entry : NULL);
-    json_set_text(tree, "path", path);
-    json_set_text(tree, "commit", commit);
-    return side_add_checkpoint(side, tree, kept, checkpoint, error) &&
-           store_add_watch_build(night->job->store, &night->key, commit, *checkpoint, error);
-}
-
-bool night_keep(Night *night, const char *commit, int64_t *checkpoint, GError **error)
-{
-    if (!store_find_watch_build(night->job->store, &night->key, commit, checkpoint, error)) {
-        return false;
-    }
-    if (*checkpoint) {
-        return true;
-    }
-    g_autofree char *kept = side_make_kept_directory(night->job, error);
-    const bool is_kept = kept && make_checkpoint(night, commit, kept, checkpoint, error);
-    if (kept && !is_kept) {
-        remove_tree(kept);
-    }
-    return is_kept;
-}
-
-Side *night_open_kept(Night *night, const char *commit, GError **error)
-{
-    int64_t checkpoint;
-    if (!night_keep(night, commit, &checkpoint, error)) {
-        return NULL;
-    }
-    g_autoptr(Json) spec = new_spec(night, commit);
-    json_set_int(spec, "checkpoint", checkpoint);
-    return open_side(night, spec, commit, NULL, error);
-}
-
-Json *night_measure(Night *night, Side *side, GError **error)
-{
-    const int64_t repeat = (int64_t)json_number_or(night->watch, "repeat", DEFAULT_REPEAT);
-    g_autoptr(Lock) lock = lock_device(night->job, error);
-    g_autoptr(Json) entries = json_object_new_array();
-    if (!lock || !side_units(side, error)) {
-        return NULL;
-    }
-    side->program.keeps_timeline = !side->only;
-    return json_length(side->units) == 0 ||
-                   side_add_rounds(side, repeat, seconds_per_case, entries, error)
-               ? g_steal_pointer(&entries)
-               : NULL;
-}
-
-bool night_has_time(const Night *night)
-{
-    return g_get_monotonic_time() < night->deadline;
-}
-
-Json *night_compare(Night *night, Side *a, Side *b, Json *cases, double threshold, GError **error)
-{
-    side_narrow(a, cases);
-    side_narrow(b, cases);
-    const ComparisonRules rules = {.threshold = threshold, .deadline = night->deadline};
-    return comparison_run(night->job, a, b, &rules, error);
-}
-
-Json *night_find_case(const Json *items, const Json *names)
-{
-    g_autofree char *wanted = entry_key(names);
-    JSON_EACH (item, items) {
-        if (g_strcmp0(json_text(item, "benchmark"), json_text(names, "benchmark")) == 0) {
-            g_autofree char *key = entry_key(item);
-            if (strcmp(key, wanted) == 0) {
-                return item;
-            }
+    JSON_EACH (state, json_get(night->watch, "states")) {
+        if (json_text_is(state, "device", night->key.device)) {
+            return json_text(state, "commit");
         }
     }
     return NULL;
 }
 
-bool night_can_survive(const GError *error)
+static char *choose_commit(const Night *night, GError **error)
 {
-    return error_code(error) == ERROR_INPUT || error_code(error) == ERROR_NOT_FOUND;
+    Lab *lab = night->lab;
+    const char *previous = previous_commit(night);
+    g_autofree char *tip = lab->fetch(lab, error);
+    bool descends = true;
+    if (!tip || (previous && !lab->is_ancestor(lab, previous, tip, &descends, error))) {
+        return NULL;
+    }
+    if (!descends) {
+        g_autofree char *text =
+            g_strdup_printf("%s was force-pushed from %.7s to %.7s", night->branch, previous, tip);
+        lab->say(lab, text);
+        g_autoptr(Json) annotation = store_annotate(
+            night->store, json_text(night->watch, "project"), NULL, lab->now(lab), text, error);
+        return annotation ? g_steal_pointer(&tip) : NULL;
+    }
+    if (!previous || !json_flag(night->watch, "each_commit")) {
+        return g_steal_pointer(&tip);
+    }
+    g_auto(GStrv) waiting = lab->list_commits(lab, previous, tip, error);
+    const guint count = waiting ? g_strv_length(waiting) : 0;
+    return waiting ? g_strdup(count > 0 ? waiting[count - MIN(count, MAX_BACKLOG)] : tip) : NULL;
+}
+
+/* Adds a gap to each watched series that gave nothing. What is absent gets only its first. */
+static bool add_gaps(const Night *night, GPtrArray *results, const Failure *failure, GError **error)
+{
+    g_autoptr(GPtrArray) baselines = store_list_baselines(night->store, &night->key, error);
+    g_autoptr(GHashTable) present = g_hash_table_new(case_hash, is_same_case);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    EACH (Result, result, results) {
+        g_hash_table_add(present, result->key);
+    }
+    EACH (Baseline, baseline, baselines) {
+        if (g_hash_table_contains(present, baseline->key) ||
+            !watch_still_selects(night->watch, baseline->selection, baseline->key)) {
+            continue;
+        }
+        g_auto(History) last = {0};
+        if (!store_read_nights(night->store, baseline->series, night->branch, 1, &last, error)) {
+            return false;
+        }
+        if (last.count == 0 || last.points->status != STATUS_SKIPPED) {
+            g_ptr_array_add(missing, baseline->key);
+        }
+    }
+    g_autofree Failure *absent =
+        failure_new(FAULT_COMMIT, STATUS_SKIPPED, "it is absent from the benchmark");
+    results_add_gaps(results, missing, failure ? failure : absent);
+    return baselines != NULL;
+}
+
+static bool put_baseline(const Night *night, const Baseline *baseline, GError **error)
+{
+    return store_put_baseline(night->store, &night->key, night->branch, baseline, error);
+}
+
+static bool add_baselines(const Night *night, int64_t run, GError **error)
+{
+    g_autoptr(GPtrArray) newcomers = store_list_newcomers(night->store, &night->key, run, error);
+    EACH (Baseline, baseline, newcomers) {
+        baseline->commit = g_strdup(night->commit);
+        baseline->compared = night->lab->now(night->lab);
+        if (strcmp(baseline->key->method, PART_METHOD) != 0 &&
+            !put_baseline(night, baseline, error)) {
+            return false;
+        }
+    }
+    return newcomers != NULL;
+}
+
+/* A suspect is stored as due, so that a night that is cut short forgets none. */
+static bool assess(const Night *night, Subject *subject, const char *selection, GError **error)
+{
+    Baseline *baseline = subject->baseline;
+    subject->suspicion = suspicion_assess(&subject->nights, baseline->since, night->threshold);
+    subject->is_due = night->lab->now(night->lab) - baseline->compared >= week;
+    subject->is_undecided = subject->is_due || subject->suspicion.cause != CAUSE_NONE;
+    if (!subject->is_undecided && g_strcmp0(baseline->selection, selection) == 0) {
+        return true;
+    }
+    g_free(baseline->selection);
+    baseline->selection = g_strdup(selection);
+    baseline->compared = subject->is_undecided ? 0 : baseline->compared;
+    return put_baseline(night, baseline, error);
+}
+
+static bool record(const Night *night, const GPtrArray *results, Entry *entry, int64_t *run,
+                   GError **error)
+{
+    if (!night->lab->record(night->lab, results, run, error) ||
+        !add_baselines(night, *run, error)) {
+        return false;
+    }
+    g_autofree char *selection = watch_selection(night->watch);
+    entry->baselines = store_list_baselines(night->store, &night->key, error);
+    EACH (Baseline, baseline, entry->baselines) {
+        g_auto(History) nights = {0};
+        if (!store_read_nights(night->store, baseline->series, night->branch, SUSPICION_WINDOW,
+                               &nights, error)) {
+            return false;
+        }
+        const HistoryPoint *last = nights.count > 0 ? &nights.points[nights.count - 1] : NULL;
+        /* One that is absent gets no second gap, and its first may not have been seen yet. */
+        if (!last || (last->run != *run && last->status != STATUS_SKIPPED)) {
+            continue;
+        }
+        Subject *subject = g_new(Subject, 1);
+        *subject = (Subject){.baseline = baseline, .nights = nights, .tonight = last};
+        nights = (History){0};
+        g_ptr_array_add(entry->subjects, subject);
+        if (last->status == STATUS_OK && !assess(night, subject, selection, error)) {
+            return false;
+        }
+    }
+    return entry->baselines != NULL;
+}
+
+static bool measure(const Night *night, Entry *entry, NightReport *report, GString *problems,
+                    GError **error)
+{
+    g_autofree Failure *failure = NULL;
+    g_autoptr(GPtrArray) results = night->lab->measure(
+        night->lab, entry->path, (Build){night->commit, 0}, NULL, &failure, error);
+    if (!results || !add_gaps(night, results, failure, error)) {
+        return false;
+    }
+    if (failure) {
+        g_autofree char *reason = first_line(failure->reason, 300);
+        night_say(night, "%s: %s: %s", entry->path, status_name(failure->status), reason);
+        g_string_append_printf(problems, "; %s: %s", entry->path, reason);
+    }
+    if (results->len == 0) {
+        return true;
+    }
+    /* One transaction, so that the daemon's detector never takes a new series for an unwatched
+     * one. */
+    int64_t run = 0;
+    if (!store_begin(night->store, error) ||
+        !store_end(night->store, record(night, results, entry, &run, error), error)) {
+        return false;
+    }
+    g_array_append_val(report->runs, run);
+    return true;
+}
+
+/* What has clearly moved comes first, in case the budget does not last. */
+static bool confirm(Night *night, const GPtrArray *entries, bool takes_moved, GError **error)
+{
+    EACH (Entry, entry, entries) {
+        g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+        EACH (Subject, subject, entry->subjects) {
+            if (subject->is_undecided && (subject->suspicion.cause >= CAUSE_MOVE) == takes_moved) {
+                g_ptr_array_add(suspects, subject);
+            }
+        }
+        night->key.entry = entry->path;
+        if (!confirm_subjects(night, suspects, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool settle(const Night *night, Subject *subject, GError **error)
+{
+    Baseline *baseline = subject->baseline;
+    const Suspicion *suspicion = &subject->suspicion;
+    if (!findings_follow_history(night, subject, error)) {
+        return false;
+    }
+    if (subject->tonight->status != STATUS_OK || baseline->compared != 0 || subject->is_undecided) {
+        return true;
+    }
+    /* The code is the same, and the machine has got faster, or slower by too little to tell of. */
+    if (suspicion->cause == CAUSE_LASTING &&
+        cost_ratio(suspicion->level, subject->tonight->value, baseline->higher_is_better) <
+            SMALLEST_STEP) {
+        baseline->since = MAX(baseline->since, suspicion->first->result);
+    }
+    baseline->compared = subject->needs_review ? 0 : night->lab->now(night->lab);
+    return put_baseline(night, baseline, error);
+}
+
+static bool finish_entry(Night *night, const Entry *entry, NightReport *report, GError **error)
+{
+    night->key.entry = entry->path;
+    if (!confirm_failures(night, entry->subjects, error)) {
+        return false;
+    }
+    g_autoptr(GHashTable) moved_to = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (Subject, subject, entry->subjects) {
+        const char *commit = subject->baseline->commit;
+        const bool is_new = subject->moves > 0 || strcmp(commit, night->commit) == 0;
+        report->undecided += subject->is_undecided;
+        /* A new baseline's build is kept while tonight's compiler is still there. */
+        Build kept;
+        if (!settle(night, subject, error) ||
+            (is_new && g_hash_table_add(moved_to, (void *)commit) &&
+             !night_keep(night, commit, &kept, error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool work(Night *night, NightReport *report, GError **error)
+{
+    if (!store_set_watch_state(night->store, &night->key, night->job, NULL, false, error)) {
+        return false;
+    }
+    night->commit = report->commit = choose_commit(night, error);
+    if (!night->commit) {
+        return false;
+    }
+    night_say(night, "measuring %s at %.7s", night->branch, night->commit);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+    g_autoptr(GString) problems = g_string_new(NULL);
+    bool is_good = false;
+    JSON_EACH (path, json_get(night->watch, "benchmarks")) {
+        Entry *entry = g_new0(Entry, 1);
+        entry->path = night->key.entry = json_object_get_string(path);
+        entry->subjects = g_ptr_array_new_with_free_func(subject_free);
+        g_ptr_array_add(entries, entry);
+        if (!measure(night, entry, report, problems, error)) {
+            return false;
+        }
+        EACH (Subject, subject, entry->subjects) {
+            is_good |= subject->tonight->status == STATUS_OK;
+        }
+    }
+    double budget = 0;
+    if (!store_set_watch_state(night->store, &night->key, night->job, night->commit, is_good,
+                               error) ||
+        !interval_parse(json_text(night->watch, "budget"), &budget, error)) {
+        return false;
+    }
+    night->deadline = night->lab->now(night->lab) + (int64_t)(budget * G_USEC_PER_SEC);
+    if (!confirm(night, entries, true, error) || !confirm(night, entries, false, error)) {
+        return false;
+    }
+    EACH (Entry, entry, entries) {
+        if (!finish_entry(night, entry, report, error)) {
+            return false;
+        }
+    }
+    if (report->undecided > 0 && !night_has_time(night)) {
+        night_say(night, "the budget is spent: %zu series wait", report->undecided);
+    }
+    return report->runs->len > 0 ||
+           fail(error, ERROR_FAILED, "nothing was measured at %.7s%s", night->commit,
+                problems->len ? problems->str : ": no variant is for this device");
+}
+
+bool night_run(Lab *lab, Store *store, const Json *watch, const char *device, int64_t job,
+               NightReport *report, GError **error)
+{
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
+    Night night = {
+        .lab = lab,
+        .store = store,
+        .watch = watch,
+        .key = {json_text(watch, "name"), device, NULL},
+        .branch = json_text(watch, "branch"),
+        .job = job,
+        .threshold = json_number_or(watch, "threshold", 0.01),
+        .texts = texts,
+    };
+    *report = (NightReport){.runs = g_array_new(false, false, sizeof(int64_t))};
+    const bool has_worked = work(&night, report, error);
+    return alerts_announce(store, night.key.watch, has_worked ? error : NULL) && has_worked;
 }

@@ -1,89 +1,105 @@
 #include "watch/suspicion.h"
 
-#include "analysis/changes.h"
-#include "analysis/shift.h"
-#include "analysis/statistics.h"
-#include "store/history.h"
+#include "model/regression.h"
 
-/* Below this many points the noise is a guess, and any move past the threshold is looked into. */
-enum { SHORT_HISTORY = 8 };
+enum {
+    FEWEST_NIGHTS = 3, /* that say anything of the noise */
+    SHORT_HISTORY = 8, /* below which the noise is too much of a guess to rule anything out */
+    LASTING_NIGHTS = 7,
+};
+static const double smallest_leap = 1.05;
 
-static bool is_leap(const Change *change)
+/* The size of a change, as a fraction. Between counts that have no ratio, any is large. */
+static double distance(double from, double to)
 {
-    return change->strength >= 3 && fabs(log(change->ratio)) >= log(1.05);
+    const double ratio = cost_ratio(from, to, false);
+    if (isnan(ratio)) {
+        return from == to ? 0 : INFINITY;
+    }
+    return fabs(log(ratio));
 }
 
-static int compare_results(const void *left, const void *right)
+/* From the differences of neighbours, which neither a step nor an outlier moves much. */
+static double estimate_noise(const HistoryPoint *const *points, size_t count)
 {
-    const HistoryPoint *a = left;
-    const HistoryPoint *b = right;
-    return (a->result > b->result) - (a->result < b->result);
+    const double deviations_per_median_difference = 1.048;
+    double differences[SUSPICION_WINDOW];
+    for (size_t i = 1; i < count; i++) {
+        differences[i - 1] = distance(points[i - 1]->value, points[i]->value);
+    }
+    return count < FEWEST_NIGHTS
+               ? NAN
+               : deviations_per_median_difference * statistics_median(differences, count - 1);
 }
 
-static Suspicion assess(const HistoryPoint *points, size_t count, double threshold)
+static bool is_in_doubt(const Suspicion *suspicion, const HistoryPoint *previous,
+                        const HistoryPoint *tonight)
 {
-    g_autofree double *values = g_new(double, count);
+    /* Against the night before too, since the machine may have left the level meanwhile. */
+    const double moved =
+        fmax(distance(suspicion->level, tonight->value), distance(previous->value, tonight->value));
+    if (g_strcmp0(previous->commit, tonight->commit) == 0) {
+        return false;
+    }
+    return suspicion->nights < SHORT_HISTORY ? moved > 0
+                                             : moved + 4 * suspicion->noise > log(SMALLEST_STEP);
+}
+
+/* `points` are the `count` nights before tonight. */
+static Suspicion assess(const HistoryPoint *const *points, size_t count,
+                        const HistoryPoint *tonight, double threshold)
+{
+    double values[SUSPICION_WINDOW];
     for (size_t i = 0; i < count; i++) {
-        values[i] = points[i].value;
+        values[i] = points[i]->value;
     }
-    size_t change_count = 0;
-    g_autofree Change *changes = changes_find(values, count, &change_count);
-    Change change = {.index = count - 1, .noise = NAN};
-    Suspicion suspicion = {0};
-    if (changes_last_is_suspect(values, count, &change) && (is_leap(&change) || !change_count)) {
-        suspicion = (Suspicion){.is_suspect = true, .is_firm = is_leap(&change)};
-    } else if (change_count > 0) {
-        change = changes[change_count - 1];
-        suspicion = (Suspicion){.is_suspect = true, .is_firm = change.is_certain};
-    } else {
-        const double last = values[count - 1];
-        change.before = statistics_median(values, count - 1);
-        suspicion.is_suspect = count <= SHORT_HISTORY && fabs(last / change.before - 1) > threshold;
+    Suspicion suspicion = {
+        .level = statistics_median(values, count),
+        .noise = estimate_noise(points, count),
+        .nights = count,
+        .first = tonight,
+        .last_before = points[count - 1],
+    };
+    const double level = suspicion.level;
+    const double moved = distance(level, tonight->value);
+    const double clear = fmax(log1p(threshold), 3 * suspicion.noise);
+    if (!(moved > clear)) {
+        suspicion.cause =
+            is_in_doubt(&suspicion, points[count - 1], tonight) ? CAUSE_DOUBT : CAUSE_NONE;
+        return suspicion;
     }
-    suspicion.level = change.before;
-    suspicion.noise = change.noise;
-    suspicion.first = points[change.index].result;
-    suspicion.last_before = change.index ? points[change.index - 1].result : 0;
+    size_t first = count;
+    while (first > 1 && distance(level, points[first - 1]->value) > clear &&
+           (points[first - 1]->value > level) == (tonight->value > level)) {
+        suspicion.first = points[--first];
+    }
+    suspicion.last_before = points[first - 1];
+    suspicion.cause = CAUSE_MOVE;
+    if (count + 1 - first >= LASTING_NIGHTS) {
+        suspicion.cause = CAUSE_LASTING;
+    } else if (moved >= log(smallest_leap) && moved >= 9 * suspicion.noise) {
+        suspicion.cause = CAUSE_LEAP;
+    }
     return suspicion;
 }
 
-bool suspicion_assess(Store *store, const Json *result, const char *branch, int64_t since,
-                      double threshold, Suspicion *suspicion, GError **error)
+Suspicion suspicion_assess(const History *nights, int64_t since, double threshold)
 {
-    g_auto(History) history = {0};
-    if (!store_read_history(store, json_int(result, "series"), branch, INT64_MAX, CHANGES_WINDOW,
-                            &history, error)) {
-        return false;
-    }
-    int64_t method_version = 1;
-    for (size_t i = 0; i < history.count; i++) {
-        if (history.points[i].result == json_int(result, "id")) {
-            method_version = history.points[i].method_version;
-        }
-    }
+    const HistoryPoint *tonight = &nights->points[nights->count - 1];
+    const HistoryPoint *points[SUSPICION_WINDOW];
     size_t count = 0;
-    bool has_other_method = false;
-    for (size_t i = 0; i < history.count; i++) {
-        const HistoryPoint point = history.points[i];
-        if (!(point.value > 0) || point.result < since || point.result > json_int(result, "id")) {
-            continue;
-        }
-        if (point.method_version == method_version) {
-            history.points[count++] = point;
-        } else {
-            has_other_method = true;
+    for (size_t i = nights->count - MIN(nights->count, SUSPICION_WINDOW); i + 1 < nights->count;
+         i++) {
+        const HistoryPoint *point = &nights->points[i];
+        if (isfinite(point->value) && point->result >= since &&
+            point->method_version == tonight->method_version) {
+            points[count++] = point;
         }
     }
-    /* The first reading by a new method says nothing of tonight's commits; a comparison does. */
-    *suspicion = (Suspicion){.is_suspect = has_other_method,
-                             .level = NAN,
-                             .noise = NAN,
-                             .first = json_int(result, "id")};
-    if (count > 1) {
-        /* By night: after a force-push, tonight's commit may be older than last night's. */
-        qsort(history.points, count, sizeof *history.points, compare_results);
-        *suspicion = assess(history.points, count, threshold);
+    if (count > 0) {
+        return assess(points, count, tonight, threshold);
     }
-    suspicion->method_version = method_version;
-    return true;
+    /* The first reading by a new method, or after a long failure, says nothing of the commits. */
+    const Cause cause = tonight->result > since ? CAUSE_MOVE : CAUSE_NONE;
+    return (Suspicion){cause, .level = NAN, .noise = NAN, .first = tonight};
 }

@@ -1,21 +1,29 @@
-/* Whether a watched series' history gives cause to run its old build again. */
+/* Whether tonight's reading of a watched series gives cause to run its old build again. Pure. */
 #ifndef WARPTREND_WATCH_SUSPICION_H
 #define WARPTREND_WATCH_SUSPICION_H
 
-#include "store/store.h"
+#include "store/history.h"
+
+enum { SUSPICION_WINDOW = 40 }; /* nights that are looked at */
+
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_DOUBT,   /* there are new commits, and one reading cannot rule out a step */
+    CAUSE_MOVE,    /* it is clearly off its level */
+    CAUSE_LEAP,    /* beyond what one bad night explains */
+    CAUSE_LASTING, /* it has been off its level for a week of nights */
+} Cause;
 
 typedef struct {
-    bool is_suspect;
-    bool is_firm;  /* beyond what one bad night explains */
-    double level;  /* before it moved; NaN without a history */
-    double noise;  /* NaN if the history is too short */
-    int64_t first; /* the result at which it moved, or else tonight's */
-    int64_t last_before;
-    int64_t method_version; /* the result's, and that of all the points it was held against */
+    Cause cause;
+    double level;                    /* before it moved; NaN without a history */
+    double noise;                    /* NaN if the history is too short */
+    size_t nights;                   /* that gave a reading before tonight */
+    const HistoryPoint *first;       /* at which it moved, or else tonight's */
+    const HistoryPoint *last_before; /* may be NULL */
 } Suspicion;
 
-/* `result` is tonight's, and only results from `since` on count. */
-bool suspicion_assess(Store *store, const Json *result, const char *branch, int64_t since,
-                      double threshold, Suspicion *suspicion, GError **error);
+/* The last point is tonight's, and is ok. Only results from `since` on count. */
+Suspicion suspicion_assess(const History *nights, int64_t since, double threshold);
 
 #endif

@@ -196,6 +196,39 @@ bool watch_configure(Store *store, const Json *definitions, GError **error)
            store_end(store, replace_configured(store, definitions, error), error);
 }
 
+char *watch_selection(const Json *watch)
+{
+    g_autoptr(Json) selection = json_object_new_array();
+    json_append(selection, json_object_get(json_get(watch, "variants")));
+    json_append(selection, json_object_get(json_get(watch, "params")));
+    return g_strdup(json_print(selection));
+}
+
+static bool lists_value(const Json *values, Json *wanted)
+{
+    JSON_EACH (value, values) {
+        if (strcmp(json_object_get_string(value), json_object_get_string(wanted)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool watch_still_selects(const Json *watch, const char *then, const SeriesKey *key)
+{
+    g_autoptr(Json) before = json_tokener_parse(then ? then : "[]");
+    g_autoptr(Json) params = json_tokener_parse(key->params);
+    Json *variants = json_get(watch, "variants");
+    bool is_selected = json_object_equal(variants, json_at(before, 0)) ||
+                       selection_matches_variant(variants, key->benchmark, key->variant);
+    json_object_object_foreach (params, axis, value) {
+        Json *values = json_get(json_get(watch, "params"), axis);
+        is_selected &= json_object_equal(values, json_get(json_at(before, 1), axis)) ||
+                       lists_value(values, value);
+    }
+    return is_selected;
+}
+
 void watch_redact(Json *watch)
 {
     g_autofree char *address = git_redact(json_text(watch, "repository"));

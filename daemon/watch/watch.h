@@ -2,6 +2,7 @@
 #ifndef WARPTREND_WATCH_WATCH_H
 #define WARPTREND_WATCH_WATCH_H
 
+#include "model/series_key.h"
 #include "queue/job.h"
 
 extern const JobKind watch_job_kind;
@@ -15,6 +16,12 @@ Json *watch_remove(Store *store, const char *name, GError **error);
 
 /* Makes the stored watches of the configuration file those of this list. */
 bool watch_configure(Store *store, const Json *definitions, GError **error);
+
+/* Its variants and params, as a text to remember. */
+char *watch_selection(const Json *watch);
+
+/* Whether a series that was measured under the selection `then` is surely still asked for. */
+bool watch_still_selects(const Json *watch, const char *then, const SeriesKey *key);
 
 /* Takes the credentials out of its repository's address. */
 void watch_redact(Json *watch);

@@ -2,8 +2,8 @@
  * The yardsticks of the store's benchmark: store fill|ingest|points DIRECTORY SERIES.
  * The last two use SQLite alone, with the daemon's own durability and cache.
  */
+#include "regressions/lifecycle.h"
 #include "store/history.h"
-#include "store/regressions.h"
 #include "store/runs.h"
 
 #include <sqlite3.h>
@@ -69,9 +69,16 @@ static void fill(const char *directory, int series)
     }
     for (int i = 1; i <= series; i += 20) {
         g_autofree char *place = g_strdup_printf("%d", i);
-        const Movement movement = {"slower",    "main",      place, .is_confirmed = true,
-                                   .result = i, .ratio = 1.1};
-        g_assert_true(store_add_movement(store, &movement, NULL));
+        Finding finding = {
+            .regression = {.kind = KIND_SLOWER, .branch = "main", .place = place},
+            .series = i,
+            .result = i,
+            .before = 1000,
+            .after = 1100,
+            .ratio = {1.1, NAN, NAN},
+            .is_confirmed = true,
+        };
+        g_assert_true(regression_add(store, &finding, NULL));
     }
     g_assert_true(store_mark_seen(store, (int64_t)series * POINTS, NULL));
 }

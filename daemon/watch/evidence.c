@@ -1,0 +1,76 @@
+#include "watch/evidence.h"
+
+#include "measure/differences.h"
+#include "store/runs.h"
+
+/* What differs between tonight's machine and that of the last result before it moved. */
+static Json *compare_machines(Store *store, const Subject *subject)
+{
+    const HistoryPoint *points[] = {subject->suspicion.last_before, subject->tonight};
+    if (!points[0]) {
+        return NULL;
+    }
+    g_autoptr(Json) then = store_get_run(store, points[0]->run, NULL);
+    g_autoptr(Json) now = store_get_run(store, points[1]->run, NULL);
+    g_autoptr(Json) before = store_get_result(store, points[0]->result, NULL);
+    g_autoptr(Json) after = store_get_result(store, points[1]->result, NULL);
+    return then && now
+               ? differences_in_machines(json_get(then, "environment"),
+                                         json_get(now, "environment"), json_get(before, "clocks"),
+                                         json_get(after, "clocks"))
+               : NULL;
+}
+
+Json *evidence_of_machine(const Night *night, const Lead *lead)
+{
+    Json *evidence = json_object_new_object();
+    json_set(evidence, "comparison", json_object_get(lead->outcome.report));
+    json_set(evidence, "differences", json_object_get(lead->outcome.differences));
+    json_set(evidence, "environment", compare_machines(night->store, lead->subject));
+    return evidence;
+}
+
+static void append_word(GString *line, const char *word)
+{
+    g_autofree char *quoted = g_shell_quote(word);
+    const bool is_plain = g_regex_match_simple("^[\\w@=,./+-]+\\z", word, 0, 0);
+    g_string_append_printf(line, " %s", is_plain ? word : quoted);
+}
+
+static char *reproduction(const Night *night, const Step *step, const Lead *lead)
+{
+    GString *line = g_string_new("warptrend compare");
+    const char *const commits[] = {step->good.commit, step->bad.commit};
+    for (size_t i = 0; i < G_N_ELEMENTS(commits); i++) {
+        g_autofree char *side = g_strdup_printf("%s@%.7s", night->key.entry, commits[i]);
+        append_word(line, side);
+    }
+    if (lead->outcome.takes_params) {
+        const SeriesKey *key = lead->subject->baseline->key;
+        g_autoptr(Json) params = json_tokener_parse(key->params);
+        append_word(line, "--variant");
+        append_word(line, key->variant);
+        json_object_object_foreach (params, name, value) {
+            g_autofree char *param = g_strdup_printf("%s=%s", name, json_object_get_string(value));
+            append_word(line, "--param");
+            append_word(line, param);
+        }
+    }
+    return g_string_free(line, false);
+}
+
+Json *evidence_of_step(const Night *night, const Step *step, const Lead *lead, GError **error)
+{
+    g_autoptr(Commit) bad = night->lab->describe(night->lab, step->bad.commit, error);
+    if (!bad) {
+        return NULL;
+    }
+    Json *evidence = evidence_of_machine(night, lead);
+    g_autofree char *command = reproduction(night, step, lead);
+    json_set_text(evidence, "subject", step->why_range ? NULL : bad->subject);
+    json_set_text(evidence, "author", step->why_range ? NULL : bad->author);
+    json_set_text(evidence, "why_range", step->why_range);
+    json_set_text(evidence, "command", command);
+    json_set(evidence, "bisection", json_object_get(step->probes));
+    return evidence;
+}

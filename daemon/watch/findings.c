@@ -1,0 +1,361 @@
+/* What a night's comparisons do to regressions and to baselines. */
+#include "watch/inquiry.h"
+
+#include "regressions/detection.h"
+#include "regressions/lifecycle.h"
+#include "store/regressions.h"
+#include "watch/evidence.h"
+
+enum { DRIFT_GAP = 7 }; /* nights between two small steps of one drift */
+
+static GPtrArray *list_findings(const Night *night, const Subject *subject, GError **error)
+{
+    return store_list_findings(night->store, subject->baseline->series, night->branch, error);
+}
+
+static Finding new_finding(const Night *night, RegressionKind kind, const Lead *lead)
+{
+    const Suspicion *suspicion = &lead->subject->suspicion;
+    return (Finding){
+        .regression = {.kind = kind, .branch = night->branch, .watch = night->key.watch},
+        .series = lead->subject->baseline->series,
+        .result = suspicion->first->result,
+        .before = lead->outcome.before,
+        .after = lead->outcome.after,
+        .ratio = lead->outcome.ratio,
+        .noise = isfinite(suspicion->noise) ? suspicion->noise : lead->outcome.noise,
+        .is_confirmed = true,
+        .is_certain = true,
+    };
+}
+
+static bool is_standing_slowdown(const Finding *finding)
+{
+    return finding->regression.kind == KIND_SLOWER && finding->standing == FINDING_STANDS &&
+           finding->baseline;
+}
+
+bool findings_withdraw(const Night *night, const Subject *subject, GError **error)
+{
+    g_autoptr(GPtrArray) findings = list_findings(night, subject, error);
+    EACH (Finding, finding, findings) {
+        if (finding->regression.state == STATE_SUSPECTED &&
+            finding->result > subject->compared_from &&
+            !store_remove_finding(night->store, finding, error)) {
+            return false;
+        }
+    }
+    return findings != NULL;
+}
+
+/* ---- Fixes ---- */
+
+/* What a build has undone. Nothing is stored until the baseline moves with it. */
+typedef struct {
+    GPtrArray *findings; /* all of the series' */
+    GPtrArray *fixed;
+    GPtrArray *standing;
+    Outcome oldest; /* against the build from before the oldest that is fixed */
+} Review;
+
+static void review_clear(Review *review)
+{
+    g_clear_pointer(&review->findings, g_ptr_array_unref);
+    g_clear_pointer(&review->fixed, g_ptr_array_unref);
+    g_clear_pointer(&review->standing, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
+
+/* `lead` has compared `new` with `old`. Both sides are built today, so that a change of toolchain
+ * neither hides a fix nor makes one. */
+static bool review_slowdowns(const Night *night, Build old, Build new, const Lead *lead,
+                             Review *review, GError **error)
+{
+    *review = (Review){list_findings(night, lead->subject, error), g_ptr_array_new(),
+                       g_ptr_array_new(), lead->outcome};
+    EACH (Finding, finding, review->findings) {
+        const RegressionState state = finding->regression.state;
+        /* Whoever dismissed a slowdown does not take its revert for an improvement. */
+        const bool is_of_interest =
+            state_rules[state].is_followed ||
+            (state == STATE_DISMISSED && lead->outcome.verdict == VERDICT_FASTER);
+        if (!is_standing_slowdown(finding) || !is_of_interest) {
+            continue;
+        }
+        Outcome outcome = lead->outcome;
+        if ((old.checkpoint || strcmp(finding->baseline, old.commit) != 0) &&
+            !night_compare_one(night, (Build){finding->baseline, 0}, new, lead->subject,
+                               night->threshold, &outcome, error)) {
+            return false;
+        }
+        if (shows_fix(&outcome, finding->ratio.median)) {
+            review->oldest = review->fixed->len == 0 ? outcome : review->oldest;
+            g_ptr_array_add(review->fixed, finding);
+        } else if (outcome.verdict == VERDICT_SLOWER) {
+            g_ptr_array_add(review->standing, finding);
+        } else if (conclude(&outcome) == CONCLUSION_UNDECIDED) {
+            lead->subject->needs_review = true;
+        }
+    }
+    return review->findings != NULL;
+}
+
+static bool apply_review(const Night *night, const Review *review, const char *commit,
+                         GError **error)
+{
+    EACH (Finding, finding, review->fixed) {
+        if (!regression_set_standing(night->store, finding, FINDING_FIXED, commit, error)) {
+            return false;
+        }
+    }
+    EACH (Finding, finding, review->standing) {
+        if (!regression_set_standing(night->store, finding, FINDING_STANDS, commit, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool findings_check_fixes(const Night *night, Build old, const Lead *lead, GError **error)
+{
+    g_auto(Review) review = {0};
+    return !lead->subject->is_due ||
+           (review_slowdowns(night, old, (Build){night->commit, 0}, lead, &review, error) &&
+            apply_review(night, &review, night->commit, error));
+}
+
+/* ---- Steps ---- */
+
+static bool is_small(const Finding *finding)
+{
+    return finding->is_drift || finding->ratio.median < SMALLEST_STEP;
+}
+
+/* The open slowdown of which a small one is only the next part, or NULL. */
+static const Finding *find_drift(const Subject *subject, const GPtrArray *findings,
+                                 const Finding *next)
+{
+    const Finding *last = NULL;
+    EACH (Finding, finding, findings) {
+        const bool is_later = !last || finding->result >= last->result;
+        if (finding->regression.kind == KIND_SLOWER && finding->is_confirmed && is_later) {
+            last = finding;
+        }
+    }
+    const bool is_soon =
+        next->is_drift || subject->moves > 0 || subject->suspicion.nights <= DRIFT_GAP;
+    return last && is_standing_slowdown(last) && state_rules[last->regression.state].is_open &&
+                   is_small(last) && is_small(next) && is_soon
+               ? last
+               : NULL;
+}
+
+/* With `grown`, it takes the place of that finding. */
+static bool store_step(const Night *night, const Step *step, const Lead *lead, const Finding *grown,
+                       GError **error)
+{
+    const bool is_slower = lead->outcome.verdict == VERDICT_SLOWER;
+    Finding finding = new_finding(night, is_slower ? KIND_SLOWER : KIND_IMPROVEMENT, lead);
+    g_autoptr(Json) evidence = evidence_of_step(night, step, lead, error);
+    /* Series that drift from one commit are noticed on different nights. */
+    g_autofree char *range =
+        g_strconcat(step->good.commit, "..", step->is_gradual ? NULL : step->bad.commit, NULL);
+    finding.regression.place = step->why_range ? range : step->bad.commit;
+    finding.regression.commit = step->why_range ? NULL : step->bad.commit;
+    finding.regression.last_good = step->good.commit;
+    finding.regression.first_bad = step->bad.commit;
+    finding.regression.evidence = evidence;
+    finding.baseline = step->good.commit;
+    finding.is_drift = step->is_gradual;
+    if (!evidence || !grown) {
+        return evidence && regression_add(night->store, &finding, error);
+    }
+    finding.regression.id = grown->regression.id;
+    finding.result = grown->result;
+    return store_put_finding(night->store, &finding, error) &&
+           store_move_regression(night->store, &finding, error);
+}
+
+static bool store_machine_change(const Night *night, const Lead *lead, GError **error)
+{
+    Finding finding = new_finding(night, KIND_MACHINE, lead);
+    g_autoptr(Json) evidence = evidence_of_machine(night, lead);
+    g_autofree char *place = g_strdup_printf("job %" PRId64, night->job);
+    finding.regression.place = place;
+    finding.regression.evidence = evidence;
+    return regression_add(night->store, &finding, error);
+}
+
+/* From tonight on, its readings are held against tonight's. */
+static bool start_level(const Night *night, Subject *subject, GError **error)
+{
+    subject->baseline->since = subject->tonight->result;
+    return store_put_baseline(night->store, &night->key, night->branch, subject->baseline, error);
+}
+
+/* Ends the transaction that has recorded a step, or failed to. */
+static bool move_baseline(const Night *night, Subject *subject, const Step *step, bool is_recorded,
+                          GError **error)
+{
+    char *commit = g_strdup(step->bad.commit);
+    g_free(subject->baseline->commit);
+    subject->baseline->commit = commit;
+    subject->moves++;
+    return store_end(night->store, is_recorded && start_level(night, subject, error), error);
+}
+
+static bool begin_step(const Night *night, const Subject *subject, GError **error)
+{
+    if (!store_begin(night->store, error)) {
+        return false;
+    }
+    return findings_withdraw(night, subject, error) || store_end(night->store, false, error);
+}
+
+static bool record_toolchain(const Night *night, const Step *step, const Lead *lead, GError **error)
+{
+    if (!begin_step(night, lead->subject, error)) {
+        return false;
+    }
+    const bool is_recorded =
+        (lead->outcome.verdict != VERDICT_SLOWER || store_machine_change(night, lead, error)) &&
+        store_add_watch_build(night->store, &night->key, step->good.commit, 0, error);
+    return move_baseline(night, lead->subject, step, is_recorded, error);
+}
+
+static bool record_slowdown(const Night *night, const Step *step, const Lead *lead, GError **error)
+{
+    g_autoptr(GPtrArray) findings = list_findings(night, lead->subject, error);
+    const Finding next = {.ratio = lead->outcome.ratio, .is_drift = step->is_gradual};
+    const Finding *drift = find_drift(lead->subject, findings, &next);
+    double largest = INFINITY;
+    if (!findings ||
+        (drift && !store_find_largest_step(night->store, drift->regression.id, &largest, error))) {
+        return false;
+    }
+    /* Where another series made a real step, the regression stays with its commit. */
+    Lead whole = {.subject = lead->subject};
+    const Step all = {
+        {drift ? drift->baseline : NULL, 0}, step->bad, WHY_GRADUAL, true, step->probes};
+    if ((largest < SMALLEST_STEP && !night_compare_one(night, all.good, all.bad, lead->subject,
+                                                       night->threshold, &whole.outcome, error)) ||
+        !begin_step(night, lead->subject, error)) {
+        return false;
+    }
+    const bool is_recorded = whole.outcome.verdict == VERDICT_SLOWER
+                                 ? store_step(night, &all, &whole, drift, error)
+                                 : store_step(night, step, lead, NULL, error);
+    return move_baseline(night, lead->subject, step, is_recorded, error);
+}
+
+/* Only what goes beyond the slowdowns that it undoes is an improvement. */
+static bool record_speedup(const Night *night, const Step *step, const Lead *lead, GError **error)
+{
+    g_auto(Review) review = {0};
+    if (!review_slowdowns(night, step->good, step->bad, lead, &review, error) ||
+        !begin_step(night, lead->subject, error)) {
+        return false;
+    }
+    const Lead beyond = {lead->subject, review.oldest};
+    const bool is_improvement = review.standing->len == 0 && !lead->subject->needs_review &&
+                                beyond.outcome.verdict == VERDICT_FASTER;
+    const bool is_recorded = apply_review(night, &review, step->bad.commit, error) &&
+                             (!is_improvement || store_step(night, step, &beyond, NULL, error));
+    return move_baseline(night, lead->subject, step, is_recorded, error);
+}
+
+bool findings_record_step(Night *night, const Step *step, const Lead *lead, GError **error)
+{
+    if (strcmp(step->good.commit, step->bad.commit) == 0) {
+        return record_toolchain(night, step, lead, error);
+    }
+    night->last_blamed = step->why_range ? night->last_blamed : step->bad.commit;
+    return lead->outcome.verdict == VERDICT_SLOWER ? record_slowdown(night, step, lead, error)
+                                                   : record_speedup(night, step, lead, error);
+}
+
+/* ---- The history ---- */
+
+bool findings_record_machine(const Night *night, const Lead *lead, GError **error)
+{
+    Subject *subject = lead->subject;
+    Lead readings = *lead;
+    Outcome *outcome = &readings.outcome;
+    outcome->before = subject->suspicion.level;
+    outcome->after = subject->tonight->value;
+    outcome->ratio = (Estimate){
+        cost_ratio(outcome->before, outcome->after, subject->baseline->higher_is_better), NAN, NAN};
+    return store_begin(night->store, error) &&
+           store_end(night->store,
+                     store_machine_change(night, &readings, error) &&
+                         start_level(night, subject, error),
+                     error);
+}
+
+/* How many of the last nights in a row were at the level from before a finding. */
+static size_t count_nights_back(const Subject *subject, const Finding *finding)
+{
+    size_t count = 0;
+    for (const HistoryPoint *point = subject->tonight;
+         point->result > finding->result && point->method_version == finding->method_version &&
+         detection_is_back(finding, point->value, subject->baseline->higher_is_better);
+         point--) {
+        if (++count == RECOVERY_RUNS || point == subject->nights.points) {
+            break;
+        }
+    }
+    return count;
+}
+
+/* No old build can say whether the machine has recovered, or what was never confirmed is gone. */
+static bool follow_level(const Night *night, Subject *subject, Finding *finding, GError **error)
+{
+    const size_t back = count_nights_back(subject, finding);
+    const bool is_machine = finding->regression.kind == KIND_MACHINE;
+    const bool was_recovering = finding->standing == FINDING_RECOVERS;
+    const double left =
+        cost_ratio(finding->before, subject->tonight->value, subject->baseline->higher_is_better);
+    Standing standing = finding->standing;
+    /* Once a commit has moved the level, it says no more about the machine. */
+    if (back == RECOVERY_RUNS || (was_recovering && subject->moves > 0)) {
+        standing = FINDING_FIXED;
+    } else if (back > 0 && is_machine) {
+        standing = FINDING_RECOVERS;
+    } else if (was_recovering && left > sqrt(finding->ratio.median)) {
+        standing =
+            state_rules[finding->regression.state].is_followed ? FINDING_STANDS : FINDING_FIXED;
+    }
+    if (standing == finding->standing) {
+        return true;
+    }
+    const bool has_turned = standing == FINDING_RECOVERS || standing == FINDING_STANDS;
+    return regression_set_standing(night->store, finding, standing, NULL, error) &&
+           (!has_turned || subject->is_undecided || start_level(night, subject, error));
+}
+
+bool findings_follow_history(const Night *night, Subject *subject, GError **error)
+{
+    g_autoptr(GPtrArray) findings = list_findings(night, subject, error);
+    Examination what = {night->store,     subject->baseline->series, night->branch,
+                        night->key.watch, subject->nights,           findings};
+    if (!findings ||
+        !detection_check_failures(&what, subject->is_culprit ? night->commit : NULL, error)) {
+        return false;
+    }
+    if (subject->tonight->status != STATUS_OK) {
+        return true;
+    }
+    EACH (Finding, finding, findings) {
+        const RegressionKind kind = finding->regression.kind;
+        if ((kind == KIND_MACHINE || (kind == KIND_SLOWER && !finding->baseline)) &&
+            finding->standing != FINDING_FIXED && !follow_level(night, subject, finding, error)) {
+            return false;
+        }
+    }
+    while (what.history.count > 0 && what.history.points->result < subject->baseline->since) {
+        what.history.points++;
+        what.history.count--;
+        what.history.is_whole = true;
+    }
+    return !subject->is_undecided || detection_check_levels(&what, error);
+}

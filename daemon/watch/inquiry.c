@@ -1,0 +1,87 @@
+#include "watch/inquiry.h"
+
+void night_say(const Night *night, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    night->lab->say(night->lab, text);
+}
+
+bool night_has_time(const Night *night)
+{
+    return night->lab->now(night->lab) < night->deadline;
+}
+
+bool night_keep(const Night *night, const char *commit, Build *build, GError **error)
+{
+    *build = (Build){commit, 0};
+    return store_find_watch_build(night->store, &night->key, commit, &build->checkpoint, error) &&
+           (build->checkpoint ||
+            (night->lab->keep(night->lab, night->key.entry, commit, &build->checkpoint, error) &&
+             store_add_watch_build(night->store, &night->key, commit, build->checkpoint, error)));
+}
+
+GPtrArray *leads_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void leads_add(GPtrArray *leads, Subject *subject, const Outcome *outcome)
+{
+    static const Outcome unknown = {.before = NAN, .after = NAN, .ratio = {NAN, NAN, NAN}};
+    const Lead lead = {subject, outcome ? *outcome : unknown};
+    g_ptr_array_add(leads, g_memdup2(&lead, sizeof lead));
+}
+
+static bool ask(const Night *night, Question question, const GPtrArray *leads, GError **error)
+{
+    if (leads->len == 0 || !night_has_time(night)) {
+        return true;
+    }
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autofree Outcome *outcomes = g_new0(Outcome, leads->len);
+    EACH (Lead, lead, leads) {
+        g_ptr_array_add(keys, lead->subject->baseline->key);
+    }
+    question.keys = keys;
+    question.seconds = (double)(night->deadline - night->lab->now(night->lab)) / G_USEC_PER_SEC;
+    if (!night->lab->compare(night->lab, &question, outcomes, error)) {
+        return false;
+    }
+    EACH (Lead, lead, leads) {
+        lead->outcome = outcomes[lead_index];
+    }
+    return true;
+}
+
+GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArray *leads,
+                         double threshold, GError **error)
+{
+    const Question question = {night->key.entry, old, new, .threshold = threshold};
+    g_autoptr(GPtrArray) answers = leads_new();
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    EACH (Lead, lead, leads) {
+        leads_add(answers, lead->subject, NULL);
+    }
+    if (!ask(night, question, answers, error)) {
+        return NULL;
+    }
+    EACH (Lead, answer, answers) {
+        if (answer->outcome.verdict == VERDICT_FAILED) {
+            g_ptr_array_add(failed, answer);
+        }
+    }
+    return ask(night, question, failed, error) ? g_steal_pointer(&answers) : NULL;
+}
+
+bool night_compare_one(const Night *night, Build old, Build new, Subject *subject, double threshold,
+                       Outcome *outcome, GError **error)
+{
+    g_autoptr(GPtrArray) only = leads_new();
+    leads_add(only, subject, NULL);
+    g_autoptr(GPtrArray) answers = night_compare(night, old, new, only, threshold, error);
+    *outcome = ((const Lead *)(answers ? answers : only)->pdata[0])->outcome;
+    return answers != NULL;
+}

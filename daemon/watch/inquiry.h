@@ -1,0 +1,103 @@
+/* What the parts of a night share while they look into what moved. */
+#ifndef WARPTREND_WATCH_INQUIRY_H
+#define WARPTREND_WATCH_INQUIRY_H
+
+#include "model/regression.h"
+#include "store/watches.h"
+#include "watch/decisions.h"
+
+typedef struct {
+    Lab *lab;
+    Store *store;
+    const Json *watch;
+    WatchKey key;
+    const char *branch;
+    const char *commit; /* tonight's */
+    int64_t job;
+    double threshold;
+    int64_t deadline; /* of the budget */
+    const char *last_blamed;
+    GStringChunk *texts; /* that last as long as the night */
+} Night;
+
+/* A watched series that has a result tonight. */
+typedef struct {
+    Baseline *baseline;
+    History nights;
+    const HistoryPoint *tonight;
+    Suspicion suspicion;
+    bool is_due;           /* for a comparison, whatever its readings say */
+    int64_t compared_from; /* the result of the old build that tonight's is held against */
+    bool is_undecided;     /* some of the commits since its baseline are not accounted for */
+    bool needs_review;     /* it is not known whether one of its slowdowns is fixed */
+    guint moves;           /* of its baseline, tonight */
+    bool is_culprit;       /* tonight's commit is shown to have broken it */
+} Subject;
+
+/* A subject, and what one comparison said of it. */
+typedef struct {
+    Subject *subject;
+    Outcome outcome;
+} Lead;
+
+#define WHY_GRADUAL "no single commit holds most of the change"
+
+/* A change between two builds. */
+typedef struct {
+    Build good;
+    Build bad;
+    const char *why_range; /* NULL if `bad` is to blame */
+    bool is_gradual;
+    Json *probes; /* for the evidence; may be NULL */
+} Step;
+
+/* ---- inquiry.c ---- */
+
+void night_say(const Night *night, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool night_has_time(const Night *night);
+
+/* The kept build of a commit, which is made if need be. */
+bool night_keep(const Night *night, const char *commit, Build *build, GError **error);
+
+GPtrArray *leads_new(void);
+void leads_add(GPtrArray *leads, Subject *subject, const Outcome *outcome);
+
+/* New leads for the same subjects, in order. A side that fails gets a second try. */
+GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArray *leads,
+                         double threshold, GError **error);
+
+/* The same for one subject. */
+bool night_compare_one(const Night *night, Build old, Build new, Subject *subject, double threshold,
+                       Outcome *outcome, GError **error);
+
+/* ---- confirm.c ---- */
+
+/* Holds tonight's build against the subjects' baselines, and records what follows. */
+bool confirm_subjects(Night *night, const GPtrArray *subjects, GError **error);
+
+/* Sets `is_culprit` for those that have begun to fail. */
+bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **error);
+
+/* ---- search.c ---- */
+
+/* Finds the steps behind leads that moved between two builds, and records them oldest first. */
+bool search_steps(Night *night, Build from, Build to, const GPtrArray *leads, GError **error);
+
+/* ---- findings.c ---- */
+
+/* Records what a step did to a subject, and makes its end the baseline. */
+bool findings_record_step(Night *night, const Step *step, const Lead *lead, GError **error);
+
+/* Records that the old build is as slow as tonight's. */
+bool findings_record_machine(const Night *night, const Lead *lead, GError **error);
+
+/* Closes the open slowdowns that tonight's build no longer has. */
+bool findings_check_fixes(const Night *night, Build old, const Lead *lead, GError **error);
+
+/* Drops what the history alone suggested of the nights that a comparison has now covered. */
+bool findings_withdraw(const Night *night, const Subject *subject, GError **error);
+
+/* All that needs no comparison: failures, a machine's recovery, and what was left undecided. */
+bool findings_follow_history(const Night *night, Subject *subject, GError **error);
+
+#endif
