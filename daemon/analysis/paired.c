@@ -132,3 +132,29 @@ Verdict paired_verdict(Estimate ratio, double threshold)
     const bool is_inside = ratio.low >= 1 - threshold && ratio.high <= 1 + threshold;
     return is_inside ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
+
+bool paired_has_ratio(const Pairs *pairs)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        if (!(pairs->a[i] > 0 && pairs->b[i] > 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Verdict paired_verdict_without_ratio(const Pairs *pairs, double threshold, double *scratch)
+{
+    const size_t rank = bounding_rank(pairs->count, pairs->cases);
+    if (rank == 0) {
+        return VERDICT_INCONCLUSIVE;
+    }
+    /* What the ratio is for positive readings. From zero, any difference is infinite. */
+    for (size_t i = 0; i < pairs->count; i++) {
+        const double difference = pairs->b[i] - pairs->a[i];
+        scratch[i] = difference == 0 ? 1 : 1 + difference / fabs(pairs->a[i]);
+    }
+    statistics_sort(scratch, pairs->count);
+    return paired_verdict((Estimate){NAN, scratch[rank - 1], scratch[pairs->count - rank]},
+                          threshold);
+}

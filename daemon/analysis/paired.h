@@ -14,13 +14,19 @@
 #define PAIRED_ERROR_RATE 0.01
 
 typedef struct {
-    const double *a; /* positive readings */
+    const double *a; /* readings */
     const double *b;
     size_t count;
     double a_step; /* the last printed digit of a reading; 0 if it is exact */
     double b_step;
     size_t cases; /* that share the error rate */
 } Pairs;
+
+/* Whether all readings are above zero, as those functions need that speak of a ratio. */
+bool paired_has_ratio(const Pairs *pairs);
+
+/* For readings that may be zero or negative: B less A, against the threshold's share of A. */
+Verdict paired_verdict_without_ratio(const Pairs *pairs, double threshold, double *scratch);
 
 /* B over A. The bounds are NaN until there are enough pairs. `scratch` holds `count` values. */
 Estimate paired_ratio(const Pairs *pairs, double *scratch);

@@ -142,3 +142,13 @@ char **list_directory(const char *path, GError **error)
     g_ptr_array_add(names, NULL);
     return (char **)g_ptr_array_free(names, false);
 }
+
+char *nearest_existing_path(const char *path)
+{
+    char *nearest = g_strdup(path);
+    while (!g_file_test(nearest, G_FILE_TEST_EXISTS)) {
+        g_autofree char *missing = nearest;
+        nearest = g_path_get_dirname(missing);
+    }
+    return nearest;
+}

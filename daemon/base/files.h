@@ -20,6 +20,9 @@ void remove_tree(const char *path);
 char *relative_path(const char *from_directory, const char *to);
 bool path_is_under(const char *path, const char *directory);
 
+/* The absolute path itself, or else the nearest directory above it that exists. */
+char *nearest_existing_path(const char *path);
+
 /* Whether a path is relative, and has no empty, "." or ".." part. */
 bool path_stays_inside(const char *path);
 

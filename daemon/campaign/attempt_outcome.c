@@ -1,103 +1,115 @@
 #include "campaign/attempt_outcome.h"
 
-#include "base/wording.h"
 #include "trace/findings.h"
 
 enum { HOT_SPOTS = 5 };
 
-G_GNUC_PRINTF(3, 4)
-static void set_outcome(Json *summary, const char *outcome, const char *format, ...)
+const char *outcome_name(AttemptOutcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_INCONCLUSIVE] = "inconclusive",
+        [OUTCOME_IMPROVED] = "improved",
+        [OUTCOME_NO_EFFECT] = "no-effect",
+        [OUTCOME_REGRESSED] = "regressed",
+        [OUTCOME_WRONG] = "wrong",
+        [OUTCOME_BUILD_FAILED] = "build-failed",
+    };
+    return names[outcome];
+}
+
+G_GNUC_PRINTF(2, 3)
+static Judgement judgement_new(AttemptOutcome outcome, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    const Judgement judgement = {.outcome = outcome, .reason = g_strdup_vprintf(format, arguments)};
     va_end(arguments);
-    json_set_text(summary, "outcome", outcome);
-    json_set_text(summary, "reason", reason);
-}
-
-static bool find_fault(const Json *comparison, Json *summary)
-{
-    JSON_EACH (item, json_get(comparison, "comparisons")) {
-        if (json_text(item, "failed_side")) {
-            g_autofree char *name = case_name(item);
-            const bool builds = !json_text_is(item, "verdict", "build-failed");
-            set_outcome(summary, builds ? "wrong" : "build-failed", "%s%s%s", name,
-                        *name ? ": " : "", json_text_or(item, "reason", ""));
-            return true;
-        }
-    }
-    const Json *dropped = json_at(json_get(comparison, "only_a"), 0);
-    if (dropped) {
-        g_autofree char *name = case_name(dropped);
-        set_outcome(summary, "wrong", "it drops or skips %s, which the campaign measures", name);
-    }
-    return dropped != NULL;
+    return judgement;
 }
 
 typedef struct {
-    size_t faster;
-    size_t slower;
-    size_t open;
-    const Json *may_be_slower; /* an open case whose interval reaches past the threshold */
+    guint cases;
+    guint faster;
+    guint slower;
+    guint open;
+    const Compared *may_be_slower; /* an open case whose interval reaches past the threshold */
 } Tally;
 
-static Tally tally_cases(const Json *comparison)
+static Tally tally_cases(const MeasureReport *report)
 {
-    const double limit = 1 + json_number(comparison, "threshold");
-    Tally tally = {0};
-    JSON_EACH (item, json_get(comparison, "comparisons")) {
-        const bool is_open = json_text_is(item, "verdict", "inconclusive");
-        tally.faster += json_text_is(item, "verdict", "faster");
-        tally.slower += json_text_is(item, "verdict", "slower");
+    Tally tally = {.cases = report->compared->len};
+    EACH (const Compared, compared, report->compared) {
+        const bool is_open = compared->verdict == VERDICT_INCONCLUSIVE;
+        tally.faster += compared->verdict == VERDICT_FASTER;
+        tally.slower += compared->verdict == VERDICT_SLOWER;
         tally.open += is_open;
-        if (is_open && !(json_number(item, "high") <= limit)) {
-            tally.may_be_slower = item;
+        if (is_open && !(compared->ratio.high <= 1 + report->threshold)) {
+            tally.may_be_slower = compared;
         }
     }
     return tally;
 }
 
-static void weigh(const Json *comparison, bool keeps_mixed, Json *summary)
+static Judgement weigh(const MeasureReport *report, Tally tally, bool keeps_mixed)
 {
-    const Tally tally = tally_cases(comparison);
-    const size_t cases = json_length(json_get(comparison, "comparisons"));
-    const bool wins_overall =
-        json_text_is(json_get(comparison, "geometric_mean"), "verdict", "faster");
-    json_set_flag(summary, "mixed", tally.faster > 0 && tally.slower > 0);
+    const bool is_kept_anyway = keeps_mixed && report->mean_verdict == VERDICT_FASTER;
     if (tally.faster > 0 && tally.slower > 0) {
-        set_outcome(summary, keeps_mixed && wins_overall ? "improved" : "regressed",
-                    "mixed: faster on %zu and slower on %zu of %zu cases", tally.faster,
-                    tally.slower, cases);
-    } else if (tally.slower > 0) {
-        set_outcome(summary, "regressed", "slower on %zu of %zu cases", tally.slower, cases);
-    } else if (tally.faster > 0 && (!tally.may_be_slower || (keeps_mixed && wins_overall))) {
-        set_outcome(summary, "improved", "faster on %zu of %zu cases", tally.faster, cases);
-    } else if (tally.faster > 0) {
-        g_autofree char *name = case_name(tally.may_be_slower);
-        set_outcome(summary, "inconclusive", "faster on %zu of %zu cases, but %s may be slower",
-                    tally.faster, cases, name);
-    } else if (tally.open > 0 || cases == 0) {
-        set_outcome(summary, "inconclusive", "%zu of %zu cases are undecided", tally.open, cases);
-    } else {
-        set_outcome(summary, "no-effect", "within %g%% on every case",
-                    100 * json_number(comparison, "threshold"));
+        return judgement_new(is_kept_anyway ? OUTCOME_IMPROVED : OUTCOME_REGRESSED,
+                             "mixed: faster on %u and slower on %u of %u cases", tally.faster,
+                             tally.slower, tally.cases);
     }
+    if (tally.slower > 0) {
+        return judgement_new(OUTCOME_REGRESSED, "slower on %u of %u cases", tally.slower,
+                             tally.cases);
+    }
+    if (tally.faster > 0 && (!tally.may_be_slower || is_kept_anyway)) {
+        return judgement_new(OUTCOME_IMPROVED, "faster on %u of %u cases", tally.faster,
+                             tally.cases);
+    }
+    if (tally.faster > 0) {
+        g_autofree char *name = series_key_name(tally.may_be_slower->sides[SIDE_B]->key);
+        return judgement_new(OUTCOME_INCONCLUSIVE, "faster on %u of %u cases, but %s may be slower",
+                             tally.faster, tally.cases, name);
+    }
+    if (tally.open > 0 || tally.cases == 0) {
+        return judgement_new(OUTCOME_INCONCLUSIVE, "%u of %u cases are undecided", tally.open,
+                             tally.cases);
+    }
+    return judgement_new(OUTCOME_NO_EFFECT, "within %g%% on every case", 100 * report->threshold);
 }
 
-Json *attempt_outcome(const Json *comparison, bool keeps_mixed)
+static const char *find_skipped_check(const MeasureReport *report)
 {
-    Json *summary = json_object_new_object();
-    json_set_flag(summary, "mixed", false);
-    const bool is_faulty = find_fault(comparison, summary);
-    if (!is_faulty) {
-        weigh(comparison, keeps_mixed, summary);
+    json_object_object_foreach (report->sides[SIDE_B].skipped_checks, label, flag) {
+        (void)flag;
+        if (!json_get(report->sides[SIDE_A].skipped_checks, label)) {
+            return label;
+        }
     }
-    const Json *mean = is_faulty ? NULL : json_get(comparison, "geometric_mean");
-    json_set_number(summary, "speedup", 1 / json_number(mean, "ratio"));
-    json_set_number(summary, "speedup_low", 1 / json_number(mean, "high"));
-    json_set_number(summary, "speedup_high", 1 / json_number(mean, "low"));
-    return summary;
+    return NULL;
+}
+
+Judgement attempt_judge(const MeasureReport *report, bool keeps_mixed)
+{
+    g_autofree Failure *failure = measure_report_find_failure(report, SIDE_B);
+    if (failure) {
+        const bool builds = failure->status != STATUS_BUILD_FAILED;
+        return judgement_new(builds ? OUTCOME_WRONG : OUTCOME_BUILD_FAILED, "%s", failure->reason);
+    }
+    if (report->unpaired[SIDE_A]->len > 0) {
+        const Result *dropped = report->unpaired[SIDE_A]->pdata[0];
+        g_autofree char *name = series_key_name(dropped->key);
+        return judgement_new(OUTCOME_WRONG, "it drops or skips %s, which the campaign measures",
+                             name);
+    }
+    const Tally tally = tally_cases(report);
+    const char *skipped = find_skipped_check(report);
+    Judgement judgement =
+        skipped ? judgement_new(OUTCOME_WRONG, "it skips the check case \"%s\"", skipped)
+                : weigh(report, tally, keeps_mixed);
+    judgement.is_mixed = tally.faster > 0 && tally.slower > 0;
+    judgement.was_timed = true;
+    return judgement;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -107,12 +119,14 @@ static int compare_shares(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static Json *hot_spots(const Json *results, const char *key)
+static Json *hot_spots(const GPtrArray *results, const char *key)
 {
     g_autoptr(Json) by_name = json_object_new_object();
     Json *spots = json_object_new_array();
-    JSON_EACH (result, results) {
-        JSON_EACH (item, json_get(result, key)) {
+    EACH (const Result, result, results) {
+        const double duration =
+            json_number_or(json_get(result->detail, "trace"), "duration", result->estimate.median);
+        JSON_EACH (item, json_get(result->detail, key)) {
             const char *name = json_text_or(item, "name", "");
             Json *spot = json_get(by_name, name);
             if (!spot) {
@@ -126,10 +140,7 @@ static Json *hot_spots(const Json *results, const char *key)
             /* A range around a launch ends long before the work that it started. */
             const double launched = json_number_or(item, "gpu_time", 0);
             const double time = launched > 0 ? launched : json_number(item, "total");
-            const double share = time /
-                                 json_number_or(json_get(result, "trace"), "duration",
-                                                json_number(result, "value")) /
-                                 (double)json_length(results);
+            const double share = time / duration / results->len;
             json_set_number(spot, "share", json_number_or(spot, "share", 0) + share);
         }
     }
@@ -140,20 +151,21 @@ static Json *hot_spots(const Json *results, const char *key)
     return spots;
 }
 
-void attempt_add_profile(Json *summary, const Json *results)
+void attempt_add_profile(Json *summary, const GPtrArray *results)
 {
-    const char *unit = json_text(json_at(results, 0), "unit");
+    const char *unit = NULL;
     double logs = 0;
-    JSON_EACH (result, results) {
-        logs += json_text_is(result, "unit", unit) ? log(json_number(result, "value")) : NAN;
+    EACH (const Result, result, results) {
+        unit = unit ? unit : result->key->unit;
+        logs += strcmp(result->key->unit, unit) == 0 ? log(result->estimate.median) : NAN;
     }
-    json_set_number(summary, "value", unit ? exp(logs / (double)json_length(results)) : NAN);
+    json_set_number(summary, "value", unit ? exp(logs / results->len) : NAN);
     json_set_text(summary, "unit", unit);
     json_set(summary, "kernels", hot_spots(results, "kernels"));
     json_set(summary, "ranges", hot_spots(results, "ranges"));
     Json *findings = json_add_array(summary, "findings");
-    JSON_EACH (result, results) {
-        JSON_EACH (finding, json_get(result, "findings")) {
+    EACH (const Result, result, results) {
+        JSON_EACH (finding, json_get(result->detail, "findings")) {
             if (!findings_include(findings, finding)) {
                 json_append(findings, json_clone(finding));
             }

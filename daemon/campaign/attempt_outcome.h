@@ -2,15 +2,33 @@
 #ifndef WARPTREND_CAMPAIGN_ATTEMPT_OUTCOME_H
 #define WARPTREND_CAMPAIGN_ATTEMPT_OUTCOME_H
 
-#include "base/base.h"
+#include "model/measure_report.h"
 
-/* {"outcome", "reason", "mixed", "speedup", "speedup_low", "speedup_high"} */
-Json *attempt_outcome(const Json *comparison, bool keeps_mixed);
+typedef enum {
+    OUTCOME_INCONCLUSIVE,
+    OUTCOME_IMPROVED,
+    OUTCOME_NO_EFFECT,
+    OUTCOME_REGRESSED,
+    OUTCOME_WRONG,
+    OUTCOME_BUILD_FAILED,
+} AttemptOutcome;
+
+const char *outcome_name(AttemptOutcome outcome);
+
+typedef struct {
+    AttemptOutcome outcome;
+    char *reason; /* for g_free */
+    bool is_mixed;
+    bool was_timed; /* on every case */
+} Judgement;
+
+/* The attempt is side B. */
+Judgement attempt_judge(const MeasureReport *report, bool keeps_mixed);
 
 /*
  * Adds to a summary what the results say: "value", their geometric mean, with its "unit"; and the
  * hottest "kernels" and "ranges", each with its mean "share" of a case's time.
  */
-void attempt_add_profile(Json *summary, const Json *results);
+void attempt_add_profile(Json *summary, const GPtrArray *results);
 
 #endif

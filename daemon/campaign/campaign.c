@@ -1,5 +1,7 @@
 #include "campaign/campaign.h"
 
+#include "jobs/measuring.h"
+#include "jobs/side_spec.h"
 #include "source/tree.h"
 #include "store/campaigns.h"
 
@@ -110,7 +112,9 @@ static void derive(Json *campaign)
         } else {
             add_dead_end(dead_ends, attempt);
         }
-        streak = was_accepted(attempt) || used <= json_int(campaign, "forgiven") ? 0 : streak + 1;
+        streak = was_accepted(attempt) || used <= json_int(campaign, "streak_starts_after")
+                     ? 0
+                     : streak + 1;
     }
     JSON_EACH (event, json_get(campaign, "events")) {
         if (json_text_is(event, "kind", "dead-end")) {
@@ -119,7 +123,7 @@ static void derive(Json *campaign)
             json_copy(item, event, "text");
         }
     }
-    json_object_object_del(campaign, "forgiven");
+    json_object_object_del(campaign, "streak_starts_after");
     json_set_number(campaign, "speedup", 1 / json_number(json_get(campaign, "best"), "relative"));
     set_state(campaign, used, streak);
 }
@@ -182,15 +186,15 @@ Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *at
 void campaign_set_device(Json *request, const Json *campaign)
 {
     const Json *settings = json_get(campaign, "settings");
-    if (json_get(settings, "command") && json_text_is(campaign, "device", "cpu") &&
-        !json_flag(settings, "device_is_named")) {
+    if (json_get(settings, "device_is_named") && !json_flag(settings, "device_is_named") &&
+        json_text_is(campaign, "device", "cpu")) {
         job_leave_device_open(request);
     } else {
         json_copy(request, campaign, "device");
     }
 }
 
-void campaign_apply_settings(Job *job, const Json *campaign)
+MeasureRequest campaign_prepare_comparison(Job *job, const Json *campaign, Precision precision)
 {
     json_object_object_foreach (json_get(campaign, "settings"), key, value) {
         if (!json_get(job->request, key)) {
@@ -198,11 +202,16 @@ void campaign_apply_settings(Job *job, const Json *campaign)
         }
     }
     json_copy(job->request, campaign, "project");
-    /* Inputs that an attempt cannot have seen. */
-    json_set_int(job->request, "seed", g_random_int());
+    MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
+    request.settings.seed = g_random_int(); /* inputs that an attempt cannot have seen */
+    request.settings.counts_conversion = true;
+    request.comparison.precision = precision;
+    request.comparison.stops_at_failure = true;
+    request.comparison.matches_compilers = true;
+    return request;
 }
 
-static Side *open_checkpoint(Job *job, const Json *attempt, bool rebuilds, GError **error)
+SideRequest *campaign_read_checkpoint(const Job *job, const Json *attempt, GError **error)
 {
     const int64_t number = json_int(attempt, "number");
     g_autofree char *label =
@@ -210,37 +219,9 @@ static Side *open_checkpoint(Job *job, const Json *attempt, bool rebuilds, GErro
     g_autoptr(Json) spec = json_object_new_object();
     json_copy(spec, attempt, "checkpoint");
     json_set_text(spec, "label", label);
-    json_set_flag(spec, "rebuild", rebuilds);
-    Side *side = side_open(job, spec, NULL, error);
+    SideRequest *side = side_spec_read(job, spec, error);
     if (side && json_get(attempt, "difference")) {
         side->allowance = INFINITY;
     }
     return side;
-}
-
-Side *campaign_open_checkpoint(Job *job, const Json *attempt, GError **error)
-{
-    return open_checkpoint(job, attempt, false, error);
-}
-
-static bool has_other_compiler(const Side *a, const Side *b)
-{
-    static const char *const keys[] = {"compiler", "cxx_compiler", "toolkit"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *version = json_text(a->environment, keys[i]);
-        if (version && json_text(b->environment, keys[i]) &&
-            !json_text_is(b->environment, keys[i], version)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool campaign_match_compilers(Side **older, const Json *attempt, const Side *newer, GError **error)
-{
-    if (has_other_compiler(*older, newer)) {
-        side_free(*older);
-        *older = open_checkpoint(newer->job, attempt, true, error);
-    }
-    return *older != NULL;
 }

@@ -3,7 +3,8 @@
 #ifndef WARPTREND_CAMPAIGN_CAMPAIGN_H
 #define WARPTREND_CAMPAIGN_CAMPAIGN_H
 
-#include "measure/side.h"
+#include "model/measure_request.h"
+#include "queue/job.h"
 
 /* By its name, or its id in decimal. */
 Json *campaign_load(Store *store, const char *name, GError **error);
@@ -27,14 +28,10 @@ Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *at
 /* Before one of its jobs is queued. An attempt may take a command from the CPU to a GPU. */
 void campaign_set_device(Json *request, const Json *campaign);
 
-/* For a campaign's jobs: gives the request the campaign's settings, where it has none of its own.
- */
-void campaign_apply_settings(Job *job, const Json *campaign);
+/* Gives the job the campaign's settings, where it has none of its own. It has no sides yet. */
+MeasureRequest campaign_prepare_comparison(Job *job, const Json *campaign, Precision precision);
 
 /* A kept or approved attempt as a side, with the allowance that its approval gave it. */
-Side *campaign_open_checkpoint(Job *job, const Json *attempt, GError **error);
-
-/* Rebuilds that attempt's side if the newer one had another compiler, whose gain it would get. */
-bool campaign_match_compilers(Side **older, const Json *attempt, const Side *newer, GError **error);
+SideRequest *campaign_read_checkpoint(const Job *job, const Json *attempt, GError **error);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
-#include "measure/comparison.h"
-#include "measure/comparison_case.h"
+#include "jobs/recording.h"
+#include "measure/measure.h"
 #include "store/campaigns.h"
 
 /* Either may have params of its own tuning. */
@@ -18,20 +18,20 @@ static bool is_same_input(const Json *a, const Json *b)
     return json_text_is(a, "unit", json_text(b, "unit"));
 }
 
-/* Against the best of the reference's results on the same input, or NaN. */
-static double speedup_over_cpu(const Json *references, const Json *result)
+/* Against the best of the CPU's results on the same input, or NaN. */
+static double speedup_over_cpu(const Json *on_cpu, const Json *result)
 {
     const char *benchmark = json_text(result, "benchmark");
     bool has_benchmark = false;
-    JSON_EACH (reference, references) {
-        has_benchmark |= json_text_is(reference, "benchmark", benchmark);
+    JSON_EACH (rival, on_cpu) {
+        has_benchmark |= json_text_is(rival, "benchmark", benchmark);
     }
     double speedup = NAN;
-    JSON_EACH (reference, references) {
-        if ((!has_benchmark || json_text_is(reference, "benchmark", benchmark)) &&
-            is_same_input(result, reference)) {
-            const double ratio = json_number(reference, "value") / json_number(result, "value");
-            speedup = fmin(speedup, json_flag(reference, "higher_is_better") ? 1 / ratio : ratio);
+    JSON_EACH (rival, on_cpu) {
+        if ((!has_benchmark || json_text_is(rival, "benchmark", benchmark)) &&
+            is_same_input(result, rival)) {
+            const double ratio = json_number(rival, "value") / json_number(result, "value");
+            speedup = fmin(speedup, json_flag(rival, "higher_is_better") ? 1 / ratio : ratio);
         }
     }
     return speedup;
@@ -39,8 +39,11 @@ static double speedup_over_cpu(const Json *references, const Json *result)
 
 static Json *describe_case(const Json *campaign, const Json *result)
 {
-    Json *item = unit_names(result);
-    json_copy(item, result, "value");
+    static const char *const keys[] = {"benchmark", "variant", "params", "metric", "unit", "value"};
+    Json *item = json_object_new_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        json_copy(item, result, keys[i]);
+    }
     json_set_number(item, "speedup_over_cpu",
                     speedup_over_cpu(json_get(campaign, "cpu_reference"), result));
     return item;
@@ -131,22 +134,24 @@ Json *campaign_report(Store *store, const char *name, GError **error)
 static bool measure_final(Job *job, const Json *campaign, GError **error)
 {
     const Json *attempt = json_get(campaign, "best");
-    campaign_apply_settings(job, campaign);
-    g_autoptr(Side) baseline = campaign_open_checkpoint(job, campaign_attempt(campaign, 0), error);
-    g_autoptr(Side) best = baseline ? campaign_open_checkpoint(job, attempt, error) : NULL;
-    if (!best || !campaign_match_compilers(&baseline, campaign_attempt(campaign, 0), best, error)) {
+    MeasureRequest request = campaign_prepare_comparison(job, campaign, PRECISION_REPORT);
+    g_autoptr(SideRequest) baseline =
+        campaign_read_checkpoint(job, campaign_attempt(campaign, 0), error);
+    g_autoptr(SideRequest) best = baseline ? campaign_read_checkpoint(job, attempt, error) : NULL;
+    request.sides[SIDE_A] = request.definition = baseline;
+    request.sides[SIDE_B] = best;
+    g_autoptr(MeasureReport) report = best ? measure(&job->workspace, &request, error) : NULL;
+    if (!report || !measure_report_check(report, error)) {
         return false;
     }
-    best->defining = baseline;
-    const ComparisonRules rules = {.stops_at_failure = true, .min_rounds = best->command ? 12 : 40};
-    g_autoptr(Json) comparison = comparison_run(job, baseline, best, &rules, error);
-    JSON_EACH (item, json_get(comparison, "comparisons")) {
-        if (json_text(item, "failed_side")) {
-            const Side *side = json_text_is(item, "failed_side", "a") ? baseline : best;
-            return fail(error, ERROR_FAILED, "%s now fails: %s", json_text(side->spec, "label"),
-                        json_text_or(item, "reason", ""));
+    for (SideIndex side = 0; side < SIDES; side++) {
+        g_autofree Failure *failure = measure_report_find_failure(report, side);
+        if (failure) {
+            return fail(error, ERROR_FAILED, "%s now fails: %s", report->sides[side].label,
+                        failure->reason);
         }
     }
+    g_autoptr(Json) comparison = record_comparison(job, report, error);
     return comparison && store_set_final(job->store, json_int(attempt, "id"), comparison, error);
 }
 

@@ -3,21 +3,17 @@
 #include "campaign/attempt_outcome.h"
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
-#include "frontends/command/command_spec.h"
 #include "frontends/selection.h"
 #include "host/devices.h"
-#include "host/locks.h"
-#include "measure/comparison.h"
-#include "measure/side_spec.h"
-#include "source/git.h"
-#include "source/recipe.h"
-#include "source/snapshot.h"
+#include "jobs/checkpoint.h"
+#include "jobs/measuring.h"
+#include "jobs/recording.h"
+#include "jobs/side_spec.h"
+#include "measure/measure.h"
 #include "source/tree.h"
 #include "store/campaigns.h"
 
-enum { DEFAULT_ATTEMPTS = 10, DEFAULT_PATIENCE = 3, COMMAND_ROUNDS = 3 };
-
-static const double file_seconds = 0.25;
+enum { DEFAULT_ATTEMPTS = 10, DEFAULT_PATIENCE = 3 };
 
 static const Field start_fields[] = {
     {.name = "name", .type = FIELD_NAME},
@@ -37,7 +33,7 @@ static const Field start_fields[] = {
 static bool check_editable(Json *request, GError **error)
 {
     Json *editable = json_get(request, "editable");
-    if (!side_spec_is_command(request)) {
+    if (json_text(json_get(request, "source"), "main")) {
         return (!editable && !json_get(request, "reference_run")) ||
                fail(error, ERROR_INPUT, "editable paths and a reference command are for a command");
     }
@@ -77,15 +73,12 @@ static char *accept_request(Store *store, Json *request, GError **error)
 {
     const char *name = json_text(request, "name");
     g_autoptr(Json) spec = side_spec_from(request);
-    g_autofree char *label = side_spec_accept(store, spec, error);
-    if (!label || !selection_accept_params(request, error) || !check_editable(request, error) ||
+    if (!side_spec_accept(store, spec, request, error) ||
+        !selection_accept_params(request, error) || !check_editable(request, error) ||
         (name && !check_name(store, name, error))) {
         return NULL;
     }
-    if (side_spec_is_command(request)) {
-        job_leave_device_open(request);
-    }
-    return g_strconcat("baseline of ", name ? name : label, NULL);
+    return g_strconcat("baseline of ", name ? name : json_text(spec, "label"), NULL);
 }
 
 static char *choose_name(Job *job, const char *benchmark)
@@ -103,87 +96,98 @@ static char *choose_name(Job *job, const char *benchmark)
     return name;
 }
 
-/* Its results that are "ok". Any other but a skipped one becomes the side's failure. */
-static Json *measure(Side *side, GError **error)
+static MeasureRequest prepare_reading(const Job *job, const SideRequest *side)
 {
-    g_autoptr(Lock) lock = lock_device(side->job, error);
-    if (!lock || !side_units(side, error)) {
-        return NULL;
-    }
-    g_autoptr(Json) entries = json_object_new_array();
-    if (side->failure) {
-        return g_steal_pointer(&entries);
-    }
-    const int64_t rounds = side->command ? COMMAND_ROUNDS : 1;
-    g_autoptr(Json) stored =
-        side_has_units(side, error) && side_add_rounds(side, rounds, file_seconds, entries, error)
-            ? side_store(side, entries, true, error)
-            : NULL;
-    Json *results = stored ? json_object_new_array() : NULL;
+    MeasureRequest request = measure_request_for(job, GOAL_READ);
+    request.sides[SIDE_A] = side;
+    request.settings.counts_conversion = true;
+    return request;
+}
+
+/* Stores a side as a trial, and keeps and answers only its results that are ok. */
+static Json *record_timings(const Job *job, SideReport *side, GError **error)
+{
+    g_autoptr(Json) stored = record_side(job, side, true, error);
+    Json *timings = stored ? json_object_new_array() : NULL;
     JSON_EACH (result, json_get(stored, "results")) {
         json_object_object_del(result, "samples");
-        if (reply_is(result, "ok")) {
-            json_append(results, json_object_get(result));
-        } else if (!reply_is(result, "skipped") && !side->failure) {
-            g_autofree char *name = case_name(result);
-            side->failure = reply_new(json_text(result, "status"), "%s: %s", name,
-                                      json_text_or(result, "reason", ""));
+        if (status_from_name(json_text(result, "status")) == STATUS_OK) {
+            json_append(timings, json_object_get(result));
         }
     }
-    return results;
+    for (guint i = side->results->len; i-- > 0;) {
+        const Result *result = side->results->pdata[i];
+        if (result->status != STATUS_OK) {
+            g_ptr_array_remove_index(side->results, i);
+        }
+    }
+    return timings;
 }
 
 /* As patterns. A file may have other benchmarks, which the campaign has left out. */
-static Json *every_variant_of(const Side *baseline)
+static Json *every_variant_of(const SideReport *baseline)
 {
     Json *patterns = json_object_new_array();
     const char *last = "";
-    JSON_EACH (unit, baseline->command ? NULL : baseline->units) {
-        if (!json_text_is(unit, "benchmark", last)) {
-            last = json_text(unit, "benchmark");
+    EACH (const Result, result, baseline->results) {
+        if (strcmp(result->key->benchmark, last) != 0) {
+            last = result->key->benchmark;
             json_append_format(patterns, "%s/*", last);
         }
     }
     return patterns;
 }
 
-/* With none named, a GPU file's reference is the best of its CPU variants. */
-static bool measure_reference(const Side *baseline, int64_t checkpoint, Json *campaign,
-                              GError **error)
+/* What the gain over the CPU is taken from. With none named, that is the CPU variants, if any. */
+static bool measure_cpu_rival(Job *job, const SideReport *baseline, int64_t checkpoint,
+                              Json *campaign, GError **error)
 {
-    const Json *request = baseline->job->request;
-    const char *own_run = json_text(request, "reference_run");
-    const bool is_named = own_run || json_get(request, "reference");
-    if (!is_named && (baseline->command || !job_is_on_gpu(baseline->job))) {
+    const char *own_run = json_text(job->request, "reference_run");
+    Json *patterns = json_get(job->request, "reference");
+    const bool is_on_gpu = workspace_is_on_gpu(&job->workspace);
+    if (!own_run && !patterns && !(is_on_gpu && baseline->has_cpu_variants)) {
         return true;
     }
     g_autoptr(Json) spec = json_object_new_object();
     json_set_int(spec, "checkpoint", checkpoint);
     json_set_text(spec, "label", "the CPU reference");
-    json_set(spec, "variants",
-             json_get(request, "reference") ? json_clone(json_get(request, "reference"))
-                                            : every_variant_of(baseline));
     if (own_run) {
         json_set_text(json_add_object(spec, "command"), "run", own_run);
     }
+    const bool is_named = own_run || patterns;
+    json_set(spec, "variants", is_named ? json_object_get(patterns) : every_variant_of(baseline));
+    g_autoptr(SideRequest) rival = side_spec_read(job, spec, error);
+    if (!rival) {
+        return false;
+    }
+    rival->patterns = json_get(spec, "variants");
+
     g_autoptr(Json) cpu = devices_find("cpu", NULL);
-    g_auto(SubJob) on_cpu = job_branch(baseline->job, cpu);
+    g_auto(Workspace) on_cpu = workspace_branch(&job->workspace, cpu);
+    MeasureRequest request = prepare_reading(job, rival);
+    request.allows_unknown_params = true;
     /* A command may print its CPU's result beside those that need the GPU. */
-    if (job_is_on_gpu(baseline->job)) {
-        json_set_flag(on_cpu.request, "may_take_gpu", true);
-        on_cpu.spare_gpu = baseline->job->device;
+    if (is_on_gpu) {
+        request.settings.may_take_gpu = true;
+        on_cpu.spare_gpu = job->workspace.device;
     }
-    g_autoptr(Side) side = side_open(&on_cpu, spec, NULL, error);
-    if (!side || (!is_named && !side_has_variant_for(side, false))) {
-        return side != NULL;
+    g_autoptr(MeasureReport) report = measure(&on_cpu, &request, error);
+    if (!report || !measure_report_check(report, error)) {
+        return false;
     }
-    Json *results = measure(side, error);
-    json_set(campaign, "cpu_reference", results);
-    return results && (!side->failure || fail(error, ERROR_INPUT, "the CPU reference fails: %s",
-                                              json_text(side->failure, "reason")));
+    SideReport *side = &report->sides[SIDE_A];
+    g_autofree Failure *failure = measure_report_find_failure(report, SIDE_A);
+    if (failure) {
+        return fail(error, ERROR_INPUT, "the CPU reference fails: %s", failure->reason);
+    }
+    if (side->why_empty) {
+        return !is_named || failure_to_error(side->why_empty, error);
+    }
+    json_set(campaign, "cpu_reference", record_timings(job, side, error));
+    return json_get(campaign, "cpu_reference") != NULL;
 }
 
-/* A command that still works with its editable files spoilt must take its code from elsewhere. */
+/* What still works with its editable files spoilt must take its code from elsewhere. */
 static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, GError **error)
 {
     g_autoptr(Json) spec = json_clone((Json *)baseline_spec);
@@ -193,32 +197,35 @@ static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, 
             json_set_text(files, name, "\x01) spoilt on purpose, to see that it is used (\n");
         }
     }
-    job_progress(job, "checking that a copy runs its own code");
-    g_auto(SubJob) quiet = job_branch(job, job->device);
+    workspace_progress(&job->workspace, "checking that a copy runs its own code");
+    g_auto(Workspace) quiet = workspace_branch(&job->workspace, job->workspace.device);
     quiet.output_logged = SIZE_MAX;
-    g_autoptr(Side) side = side_open(&quiet, spec, NULL, NULL);
-    g_autoptr(Lock) lock = side ? lock_device(&quiet, NULL) : NULL;
-    if (lock && side_units(side, NULL) && !side->failure) {
+    g_autoptr(SideRequest) spoilt = side_spec_read(job, spec, error);
+    MeasureRequest request = prepare_reading(job, spoilt);
+    request.goal = GOAL_CHECK;
+    request.reading = (ReadingRules){.rounds = 1};
+    g_autoptr(MeasureReport) report = spoilt ? measure(&quiet, &request, error) : NULL;
+    if (report && !report->sides[SIDE_A].failure) {
         const char *warning =
             "the command still works with every editable file spoilt, so attempts may have no "
             "effect: does it load an installed copy, or the original by an absolute path?";
         job_say(job, "warning: %s", warning);
         json_set_text(settings, "warning", warning);
     }
-    return job_may_continue(job, error);
+    return report != NULL;
 }
 
-static Json *new_campaign(const Side *baseline, const char *benchmark)
+static Json *new_campaign(const Job *job, const SideReport *baseline)
 {
     static const char *const kept[] = {"editable", "build", "variants",  "params",
                                        "timer",    "cache", "threshold", "max_time",
                                        "timeout",  "wait",  "allow_busy"};
-    const Job *job = baseline->job;
+    const Result *first = baseline->results->pdata[0];
     Json *campaign = json_object_new_object();
-    json_set_text(campaign, "benchmark", benchmark);
-    json_set_text(campaign, "project", json_text_or(job->request, "project", "default"));
-    json_set_text(campaign, "device", json_text(job->device, "id"));
-    json_set_text(campaign, "device_name", json_text(job->device, "name"));
+    json_set_text(campaign, "benchmark", first->key->benchmark);
+    json_set_text(campaign, "project", first->key->project);
+    json_set_text(campaign, "device", json_text(job->workspace.device, "id"));
+    json_set_text(campaign, "device_name", json_text(job->workspace.device, "name"));
     json_copy(campaign, job->request, "origin");
     json_set_number(campaign, "max_attempts",
                     json_number_or(job->request, "max_attempts", DEFAULT_ATTEMPTS));
@@ -228,14 +235,9 @@ static Json *new_campaign(const Side *baseline, const char *benchmark)
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
         json_copy(settings, job->request, kept[i]);
     }
-    if (baseline->command) {
-        /* What a client has to leave out of an attempt's upload. */
-        Json *command = json_add_object(settings, "command");
-        json_copy(command, baseline->command, "artifacts");
-        json_copy(command, baseline->command, "shared");
-        json_copy(command, baseline->command, "result_file");
-        json_set_flag(settings, "device_is_named", !json_flag(job->request, "may_take_gpu"));
-    }
+    /* What a client has to leave out of an attempt's upload. */
+    json_copy(settings, baseline->build, "command");
+    json_set_flag(settings, "device_is_named", !json_flag(job->request, "may_take_gpu"));
     return campaign;
 }
 
@@ -251,7 +253,8 @@ static bool store_baseline(Job *job, Json *campaign, Json *baseline, GError **er
            store_finish_attempt(job->store, attempt_id, baseline, error);
 }
 
-static Json *baseline_attempt(Job *job, Json *tree, int64_t checkpoint, Json *results)
+static Json *baseline_attempt(Job *job, Json *tree, int64_t checkpoint, const SideReport *side,
+                              Json *results)
 {
     Json *attempt = json_object_new_object();
     json_set_int(attempt, "number", 0);
@@ -263,23 +266,23 @@ static Json *baseline_attempt(Job *job, Json *tree, int64_t checkpoint, Json *re
     json_set(json_add_object(attempt, "evidence"), "results", json_object_get(results));
     Json *summary = json_add_object(attempt, "summary");
     json_set_number(summary, "relative", 1);
-    attempt_add_profile(summary, results);
+    attempt_add_profile(summary, side->results);
     return attempt;
 }
 
-static bool found_campaign(Side *side, Json *results, const char *kept_in, GError **error)
+static bool found_campaign(Job *job, const Json *spec, const SideReport *side, Json *results,
+                           const char *kept_in, GError **error)
 {
-    Job *job = side->job;
-    g_autoptr(Json) campaign = new_campaign(side, json_text(json_at(results, 0), "benchmark"));
-    g_autoptr(Json) tree = tree_store(job->store, json_get(job->request, "source"), error);
+    g_autoptr(Json) campaign = new_campaign(job, side);
+    g_autoptr(Json) tree = tree_store(job->store, json_get(spec, "source"), error);
     int64_t checkpoint;
-    if (!tree || !side_add_checkpoint(side, tree, kept_in, &checkpoint, error) ||
-        !measure_reference(side, checkpoint, campaign, error) ||
-        (side->command &&
-         !check_own_code(job, side->spec, json_get(campaign, "settings"), error))) {
+    if (!tree || !checkpoint_add(job, spec, side, tree, kept_in, &checkpoint, error) ||
+        !measure_cpu_rival(job, side, checkpoint, campaign, error) ||
+        (json_get(spec, "editable") &&
+         !check_own_code(job, spec, json_get(campaign, "settings"), error))) {
         return false;
     }
-    g_autoptr(Json) baseline = baseline_attempt(job, tree, checkpoint, results);
+    g_autoptr(Json) baseline = baseline_attempt(job, tree, checkpoint, side, results);
     if (!store_begin(job->store, error) ||
         !store_end(job->store, store_baseline(job, campaign, baseline, error), error)) {
         return false;
@@ -297,31 +300,38 @@ static bool start(Job *job, const char *kept_in, GError **error)
     g_autoptr(Json) spec = side_spec_from(job->request);
     json_copy(spec, job->request, "editable");
     json_set_text(spec, "label", "the baseline");
-    g_autoptr(Side) side = side_open(job, spec, kept_in, error);
-    if (!side) {
+    g_autoptr(SideRequest) source = side_spec_read(job, spec, error);
+    if (!source) {
         return false;
     }
-    comparison_choose_device(job, side);
-    if (!side->failure &&
-        !selection_check_params(job->request, json_get(side->catalog, "axes"), error)) {
+    source->keep_in = kept_in;
+    MeasureRequest request = prepare_reading(job, source);
+    request.settings.may_take_cpu = !json_get(job->request, "device");
+    g_autoptr(MeasureReport) report = measure(&job->workspace, &request, error);
+    if (!report || !measure_report_check(report, error)) {
         return false;
     }
-    g_autoptr(Json) results = measure(side, error);
-    if (results && side->failure) {
+    SideReport *side = &report->sides[SIDE_A];
+    if (side->why_empty) {
+        return failure_to_error(side->why_empty, error);
+    }
+    g_autofree Failure *failure = measure_report_find_failure(report, SIDE_A);
+    g_autoptr(Json) results = record_timings(job, side, error);
+    if (results && failure) {
         job->result = json_object_new_object();
-        json_set_text(job->result, "outcome", json_text(side->failure, "status"));
-        json_copy(job->result, side->failure, "reason");
+        json_set_text(job->result, "outcome", status_name(failure->status));
+        json_set_text(job->result, "reason", failure->reason);
         return true;
     }
-    if (results && json_length(results) == 0) {
+    if (results && side->results->len == 0) {
         return fail(error, ERROR_INPUT, "the baseline skips every case");
     }
-    return results && found_campaign(side, results, kept_in, error);
+    return results && found_campaign(job, spec, side, results, kept_in, error);
 }
 
 static bool run(Job *job, GError **error)
 {
-    g_autofree char *kept_in = side_make_kept_directory(job, error);
+    g_autofree char *kept_in = checkpoint_make_directory(job, error);
     const bool succeeded = kept_in && start(job, kept_in, error);
     if (kept_in && !json_text_is(job->result, "outcome", "baseline")) {
         remove_tree(kept_in);

@@ -3,7 +3,10 @@
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
 #include "host/locks.h"
-#include "measure/comparison.h"
+#include "jobs/checkpoint.h"
+#include "jobs/recording.h"
+#include "jobs/side_spec.h"
+#include "measure/measure.h"
 #include "source/snapshot.h"
 #include "source/tree.h"
 #include "source/tree_diff.h"
@@ -72,6 +75,7 @@ typedef struct {
     const Json *best;
     Json *record; /* for the store */
     char *kept_in;
+    MeasureRequest request;
 } Attempt;
 
 static Json *tree_of(Store *store, const Json *attempt, GError **error)
@@ -92,70 +96,35 @@ static Json *make_tree(const Attempt *attempt, GError **error)
     return original ? tree_overlay(original, uploaded, editable) : NULL;
 }
 
-static Side *open_attempt(const Attempt *attempt, GError **error)
-{
-    Job *job = attempt->job;
-    g_autoptr(Json) baseline =
-        store_get_checkpoint(job->store, json_int(attempt->baseline, "checkpoint"), error);
-    Json *spec = json_get(baseline, "spec");
-    Json *source =
-        spec ? tree_load(job->store, json_get(attempt->record, "tree"), NULL, error) : NULL;
-    if (!source) {
-        return NULL;
-    }
-    g_autofree char *label =
-        g_strdup_printf("attempt %" PRId64, json_int(attempt->record, "number"));
-    json_set(spec, "source", source);
-    json_set_text(spec, "label", label);
-    json_object_object_del(spec, "revision");
-    /* Laid over the baseline, an uploaded link could have come to stand above its files. */
-    g_autoptr(Side) side =
-        snapshot_check(source, error) ? side_open(job, spec, attempt->kept_in, error) : NULL;
-    const char *shared = json_text(json_get(baseline, "build"), "shared_data");
-    if (side && shared && !json_text_is(side->environment, "shared_data", shared)) {
-        return fail_null(error, ERROR_CONFLICT,
-                         "the shared data is no longer the baseline's: restore it, or start a new "
-                         "campaign");
-    }
-    return g_steal_pointer(&side);
-}
-
 static double approved_error(const Attempt *attempt)
 {
     return approved_error_margin *
            json_number_or(json_get(attempt->best, "difference"), "max_relative", 0);
 }
 
-static bool best_still_passes(const Side *best, const Json *comparison, GError **error)
+/* It is built as the baseline was. */
+static Json *make_spec(const Attempt *attempt, GError **error)
 {
-    JSON_EACH (item, json_get(comparison, "comparisons")) {
-        if (json_text_is(item, "failed_side", "a")) {
-            return fail(error, ERROR_FAILED,
-                        "%s, the best so far, now fails, so nothing can be compared with it (a "
-                        "failed review sets it aside): %s",
-                        json_text(best->spec, "label"), json_text_or(item, "reason", ""));
-        }
+    Store *store = attempt->job->store;
+    g_autoptr(Json) baseline =
+        store_get_checkpoint(store, json_int(attempt->baseline, "checkpoint"), error);
+    Json *spec = json_get(baseline, "spec");
+    Json *source = spec ? tree_load(store, json_get(attempt->record, "tree"), NULL, error) : NULL;
+    if (!source) {
+        return NULL;
     }
-    return true;
-}
-
-static void check_skipped_checks(const Side *best, const Side *candidate, Json *summary)
-{
-    json_object_object_foreach (candidate->skipped_checks, label, flag) {
-        (void)flag;
-        if (!json_get(best->skipped_checks, label)) {
-            g_autofree char *reason = g_strdup_printf("it skips the check case \"%s\"", label);
-            json_set_text(summary, "outcome", "wrong");
-            json_set_text(summary, "reason", reason);
-        }
-    }
+    json_set(spec, "source", source);
+    json_set_format(spec, "label", "attempt %" PRId64, json_int(attempt->record, "number"));
+    json_object_object_del(spec, "revision");
+    /* Laid over the baseline, an uploaded link could have come to stand above its files. */
+    return snapshot_check(source, error) ? json_object_get(spec) : NULL;
 }
 
 /* An output that differs by more than was approved makes it wrong, however fast it is. */
-static void weigh_difference(const Attempt *attempt, const Side *candidate, Json *summary)
+static void weigh_difference(const Attempt *attempt, Json *difference, Judgement *judgement,
+                             Json *summary)
 {
-    const Json *difference = candidate->difference;
-    if (!difference || json_text_is(summary, "outcome", "wrong")) {
+    if (!difference || judgement->outcome == OUTCOME_WRONG) {
         return;
     }
     if (json_number_or(difference, "max_relative", INFINITY) <= approved_error(attempt)) {
@@ -163,72 +132,100 @@ static void weigh_difference(const Attempt *attempt, const Side *candidate, Json
         json_copy(summary, attempt->best, "difference");
         return;
     }
-    json_set(summary, "difference", json_object_get(candidate->difference));
-    if (json_text_is(summary, "outcome", "improved")) {
+    json_set(summary, "difference", json_object_get(difference));
+    if (judgement->outcome == OUTCOME_IMPROVED) {
         json_copy(summary, attempt->job->request, "trade_off");
     }
-    g_autofree char *reason =
-        g_strdup_printf("%s, but its output differs: %s", json_text(summary, "reason"),
-                        json_text_or(difference, "reason", ""));
-    json_set_text(summary, "outcome", "wrong");
-    json_set_text(summary, "reason", reason);
+    g_autofree char *timing = judgement->reason;
+    judgement->outcome = OUTCOME_WRONG;
+    judgement->reason = g_strdup_printf("%s, but its output differs: %s", timing,
+                                        json_text_or(difference, "reason", ""));
 }
 
-static bool conclude(const Attempt *attempt, const Side *best, const Side *candidate,
-                     Json *comparison, GError **error)
+/* The best is measured anew beside each attempt, and only that reading goes with the verdict. */
+static void add_figures(const Attempt *attempt, const MeasureReport *report, bool was_timed,
+                        Json *summary)
 {
-    Json *summary = attempt_outcome(comparison, json_flag(attempt->job->request, "keep_mixed"));
-    json_set(attempt->record, "summary", summary);
-    json_set(attempt->record, "evidence", json_object_get(comparison));
-    if (json_get(summary, "speedup")) {
-        check_skipped_checks(best, candidate, summary);
-    }
-    weigh_difference(attempt, candidate, summary);
-    g_autoptr(Json) results = json_object_new_array();
-    JSON_EACH (item, json_get(summary, "speedup") ? json_get(comparison, "comparisons") : NULL) {
-        json_append(results, json_object_get(json_get(item, "b")));
+    g_autoptr(GPtrArray) results = results_new();
+    double logs = 0;
+    EACH (const Compared, compared, was_timed ? report->compared : NULL) {
+        Result *result = result_copy(compared->sides[SIDE_B]);
+        result->estimate.median = compared->values[SIDE_B];
+        g_ptr_array_add(results, result);
+        logs += log(compared->values[SIDE_A]);
     }
     attempt_add_profile(summary, results);
+    json_set_number(summary, "parent_value",
+                    json_get(summary, "value") ? exp(logs / results->len) : NAN);
     JSON_EACH (finding, json_get(summary, "findings")) {
         json_set_flag(finding, "new",
                       !findings_include(json_get(attempt->best, "findings"), finding));
     }
-    json_set_number(summary, "relative",
-                    json_number(attempt->best, "relative") / json_number(summary, "speedup"));
-    json_copy(attempt->record, summary, "outcome");
-    json_object_object_del(summary, "outcome");
-    if (!json_text_is(attempt->record, "outcome", "improved") && !json_get(summary, "trade_off")) {
+    const Estimate ratio = was_timed ? report->mean : (Estimate){NAN, NAN, NAN};
+    json_set_number(summary, "speedup", 1 / ratio.median);
+    json_set_number(summary, "speedup_low", 1 / ratio.high);
+    json_set_number(summary, "speedup_high", 1 / ratio.low);
+    json_set_number(summary, "relative", json_number(attempt->best, "relative") * ratio.median);
+}
+
+static bool conclude(const Attempt *attempt, const Json *spec, const MeasureReport *report,
+                     GError **error)
+{
+    const SideReport *candidate = &report->sides[SIDE_B];
+    Judgement judgement = attempt_judge(report, json_flag(attempt->job->request, "keep_mixed"));
+    Json *summary = json_add_object(attempt->record, "summary");
+    weigh_difference(attempt, candidate->difference, &judgement, summary);
+    add_figures(attempt, report, judgement.was_timed, summary);
+    json_set_flag(summary, "mixed", judgement.is_mixed);
+    json_set_text(summary, "reason", judgement.reason);
+    json_set_text(attempt->record, "outcome", outcome_name(judgement.outcome));
+    g_free(judgement.reason);
+    if (judgement.outcome != OUTCOME_IMPROVED && !json_get(summary, "trade_off")) {
         return true;
     }
     int64_t checkpoint = 0;
-    const bool added = side_add_checkpoint(candidate, json_get(attempt->record, "tree"),
-                                           attempt->kept_in, &checkpoint, error);
+    const bool is_added =
+        checkpoint_add(attempt->job, spec, candidate, json_get(attempt->record, "tree"),
+                       attempt->kept_in, &checkpoint, error);
     json_set_int(attempt->record, "checkpoint", checkpoint);
-    return added;
+    return is_added;
 }
 
-static bool measure(const Attempt *attempt, GError **error)
+static bool check_best(const MeasureReport *report, GError **error)
+{
+    g_autofree Failure *failure = measure_report_find_failure(report, SIDE_A);
+    return !failure || fail(error, ERROR_FAILED,
+                            "%s, the best so far, now fails, so nothing can be compared with it (a "
+                            "failed review sets it aside): %s",
+                            report->sides[SIDE_A].label, failure->reason);
+}
+
+static bool compare_with_best(Attempt *attempt, GError **error)
 {
     Job *job = attempt->job;
-    g_autoptr(Side) candidate = open_attempt(attempt, error);
-    g_autoptr(Side) best = candidate ? campaign_open_checkpoint(job, attempt->best, error) : NULL;
-    if (!best || !campaign_match_compilers(&best, attempt->best, candidate, error)) {
+    g_autoptr(Json) spec = make_spec(attempt, error);
+    g_autoptr(SideRequest) candidate = spec ? side_spec_read(job, spec, error) : NULL;
+    g_autoptr(SideRequest) best =
+        candidate ? campaign_read_checkpoint(job, attempt->best, error) : NULL;
+    g_autoptr(SideRequest) baseline =
+        best ? campaign_read_checkpoint(job, attempt->baseline, error) : NULL;
+    if (!baseline) {
         return false;
     }
-    g_autoptr(Side) baseline =
-        best->command ? NULL : campaign_open_checkpoint(job, attempt->baseline, error);
-    if (!best->command && (!baseline || baseline->failure)) {
-        return baseline && fail(error, ERROR_FAILED, "the baseline no longer builds");
-    }
-    if (baseline) {
-        best->defining = candidate->defining = baseline;
-    }
+    candidate->keep_in = attempt->kept_in;
+    candidate->shared_data = json_text(baseline->kept.build, "shared_data");
     candidate->allowance =
         json_text(job->request, "trade_off") ? INFINITY : approved_error(attempt);
-    const ComparisonRules rules = {.stops_at_failure = true, .min_rounds = baseline ? 20 : 0};
-    g_autoptr(Json) comparison = comparison_run(job, best, candidate, &rules, error);
-    return comparison && best_still_passes(best, comparison, error) &&
-           conclude(attempt, best, candidate, comparison, error);
+    attempt->request.sides[SIDE_A] = best;
+    attempt->request.sides[SIDE_B] = candidate;
+    attempt->request.definition = baseline;
+
+    g_autoptr(MeasureReport) report = measure(&job->workspace, &attempt->request, error);
+    Json *evidence = report && measure_report_check(report, error)
+                         ? record_comparison(job, report, error)
+                         : NULL;
+    json_set(attempt->record, "evidence", evidence);
+    return evidence && check_best(report, error) && conclude(attempt, spec, report, error);
 }
 
 /* The prediction is on disk before anything is measured. */
@@ -238,20 +235,25 @@ static bool log_and_measure(Attempt *attempt, GError **error)
     Json *record = attempt->record;
     const int64_t used = json_int(attempt->campaign, "attempts_used");
     g_autoptr(Json) before = tree_of(job->store, attempt->best, error);
-    g_autoptr(Json) diff = before ? tree_diff(job, before, json_get(record, "tree"), error) : NULL;
+    g_autoptr(Json) diff =
+        before ? tree_diff(&job->workspace, job->store, before, json_get(record, "tree"), error)
+               : NULL;
     json_merge(record, diff);
-    json_set_int(record, "number", used + !json_flag(job->request, "retry"));
     json_set_int(record, "parent", json_int(attempt->best, "number"));
     json_set_int(record, "job", job->id);
     json_copy(record, job->request, "message");
-    json_copy(record, job->request, "tags");
+    const bool is_retry = json_flag(job->request, "retry");
+    json_set_int(record, "number", is_retry ? used : used + 1);
+    const bool keeps_tags = is_retry && !json_get(job->request, "tags");
+    json_copy(record, keeps_tags ? campaign_attempt(attempt->campaign, used) : job->request,
+              "tags");
     json_copy(record, job->request, "prediction");
     int64_t id;
-    attempt->kept_in = diff ? side_make_kept_directory(job, error) : NULL;
+    attempt->kept_in = diff ? checkpoint_make_directory(job, error) : NULL;
     const bool finished =
         attempt->kept_in &&
         store_begin_attempt(job->store, json_int(attempt->campaign, "id"), record, &id, error) &&
-        measure(attempt, error) && store_finish_attempt(job->store, id, record, error);
+        compare_with_best(attempt, error) && store_finish_attempt(job->store, id, record, error);
     if (attempt->kept_in && !(finished && json_get(record, "checkpoint"))) {
         remove_tree(attempt->kept_in);
     }
@@ -293,10 +295,15 @@ static bool try_locked(Job *job, GError **error)
         json_flag(job->request, "again") || json_flag(job->request, "counters") ||
         json_flag(job->request, "sanitize") || json_flag(job->request, "keep_mixed") ||
         json_text(job->request, "trade_off");
-    campaign_apply_settings(job, campaign);
     g_autoptr(Json) record = json_object_new_object();
-    Attempt attempt = {job,    campaign, campaign_attempt(campaign, 0), json_get(campaign, "best"),
-                       record, NULL};
+    Attempt attempt = {
+        .job = job,
+        .campaign = campaign,
+        .baseline = campaign_attempt(campaign, 0),
+        .best = json_get(campaign, "best"),
+        .record = record,
+        .request = campaign_prepare_comparison(job, campaign, PRECISION_ATTEMPT),
+    };
     Json *tree = make_tree(&attempt, error);
     json_set(record, "tree", tree);
     int64_t earlier = 0;
@@ -316,7 +323,8 @@ static bool run(Job *job, GError **error)
         store_find_campaign(job->store, json_text(job->request, "campaign"), error);
     const int64_t id = json_int(campaign, "id");
     g_autofree char *name = g_strdup_printf("campaign-%" PRId64, id);
-    g_autoptr(Lock) lock = campaign ? lock_in_data(job, name, "this campaign", error) : NULL;
+    g_autoptr(Lock) lock =
+        campaign ? lock_in_data(&job->workspace, name, "this campaign", error) : NULL;
     if (!lock || !store_abandon_attempts(job->store, id, error)) {
         return false;
     }

@@ -1,7 +1,7 @@
 #include "cli/campaign.h"
 #include "cli/requests.h"
 #include "cli/result_table.h"
-#include "source/source.h"
+#include "source/suite.h"
 
 #include <stdio.h>
 

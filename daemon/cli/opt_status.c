@@ -15,7 +15,8 @@ static bool get_status(Invocation *invocation, GError **error)
 
 static void print_attempts(const Json *campaign)
 {
-    Table *table = table_new(">attempt|outcome|>measured|>gain|>predicted|kept|review|change");
+    Table *table =
+        table_new(">attempt|outcome|>measured|>against|>gain|>predicted|kept|review|change");
     JSON_EACH (attempt, json_get(campaign, "attempts")) {
         if (json_flag(attempt, "superseded")) {
             continue;
@@ -23,7 +24,9 @@ static void print_attempts(const Json *campaign)
         table_add(table, "%" PRId64, json_int(attempt, "number"));
         table_add(table, "%s",
                   json_get(attempt, "trade_off") ? "trade-off" : json_text(attempt, "outcome"));
-        table_take(table, value_text(json_number(attempt, "value"), json_text(attempt, "unit")));
+        const char *unit = json_text(attempt, "unit");
+        table_take(table, value_text(json_number(attempt, "value"), unit));
+        table_take(table, value_text(json_number(attempt, "parent_value"), unit));
         table_take(table, speedup_text(json_number(attempt, "speedup")));
         table_take(table, speedup_text(json_number(attempt, "prediction")));
         table_add(table, "%s", json_flag(attempt, "kept") ? "yes" : "");

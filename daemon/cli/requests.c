@@ -2,12 +2,10 @@
 
 #include "base/files.h"
 #include "cli/follow.h"
-#include "frontends/command/command_spec.h"
+#include "frontends/front_end.h"
 #include "frontends/selection.h"
-#include "source/directory_snapshot.h"
 #include "source/git.h"
 #include "source/libraries.h"
-#include "source/snapshot.h"
 
 const Option measuring_options[] = {
     {"variant", 0, OPTION_LIST, "job.variants", "V",
@@ -116,46 +114,44 @@ Json *request_build_options(const Invocation *invocation, const char *path)
     return build;
 }
 
-static Json *snapshot_command(const Invocation *invocation, const char *directory, const Json *spec,
-                              GError **error)
+static bool check_options(const Invocation *invocation, const FrontEnd *front_end, GError **error)
 {
-    g_autoptr(Json) command = command_spec_read(directory, json_get(spec, "command"), error);
-    return command ? snapshot_directory(directory, command, NULL, invocation->data_directory, error)
-                   : NULL;
+    static const char *const groups[][3] = {
+        {"build", "build", "compiler options go with a file; a directory has --build"},
+        {"program", "command", "a command's options go with a directory, not with a file"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        if (json_get(invocation->options, groups[i][0]) &&
+            strcmp(groups[i][1], front_end->options) != 0) {
+            return fail(error, ERROR_INPUT, "%s", groups[i][2]);
+        }
+    }
+    return true;
 }
 
 bool request_set_path(Json *spec, const Invocation *invocation, const char *path, bool uploads,
                       GError **error)
 {
-    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
-    if (is_directory && json_get(invocation->options, "build")) {
-        return fail(error, ERROR_INPUT, "compiler options go with a file; a directory has --build");
+    const FrontEnd *front_end = front_end_for_path(path);
+    if (!check_options(invocation, front_end, error)) {
+        return false;
     }
-    if (!is_directory && json_get(invocation->options, "program")) {
-        return fail(error, ERROR_INPUT, "a command's options go with a directory, not with a file");
-    }
-    if (is_directory) {
-        Json *command = json_object_new_object();
-        json_merge(command, json_get(invocation->options, "program"));
+    if (json_get(invocation->options, "program")) {
+        Json *command = json_clone(json_get(invocation->options, "program"));
         json_merge(command, json_get(spec, "command"));
         json_set(spec, "command", command);
-    } else {
-        json_set(spec, "build", request_build_options(invocation, path));
     }
+    json_set(spec, "build", request_build_options(invocation, path));
     if (!uploads) {
         json_set_text(spec, "benchmark", path);
         return true;
     }
-    Json *snapshot = is_directory ? snapshot_command(invocation, path, spec, error)
-                                  : snapshot_benchmark(path, json_get(spec, "build"),
-                                                       invocation->data_directory, error);
-    json_set(spec, "source", snapshot);
-    g_autoptr(Revision) revision = snapshot ? git_describe(path, NULL, error) : NULL;
+    g_autoptr(Revision) revision = git_describe(path, NULL, error);
+    json_set(spec, "source",
+             revision ? front_end->snapshot(path, spec, invocation->data_directory, error) : NULL);
     json_set(spec, "revision", revision_to_json(revision));
-    if (is_directory) {
-        json_set_text(spec, "origin", path);
-    }
-    return revision != NULL;
+    json_set_text(spec, "origin", path);
+    return json_get(spec, "source") != NULL;
 }
 
 bool request_set_benchmark(Json *request, const Invocation *invocation, const char *argument,

@@ -1,7 +1,8 @@
 #include "cli/follow.h"
 #include "cli/requests.h"
 #include "cli/result_table.h"
-#include "source/source.h"
+#include "frontends/front_end.h"
+#include "source/suite.h"
 
 static const Option run_options[] = {
     {"device", 0, OPTION_LIST, "devices", "D",
@@ -11,7 +12,8 @@ static const Option run_options[] = {
     {"sanitize", 0, OPTION_FLAG, "job.sanitize", NULL, "Also run memcheck and racecheck"},
     {"max-time", 0, OPTION_NUMBER, "job.max_time", "S",
      "Seconds of sampling a case (default: 0.25)"},
-    {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Run a directory's command this often"},
+    {"repeat", 0, OPTION_NUMBER, "job.repeat", "N",
+     "Measure in this many fresh processes (default: 1)"},
     {0},
 };
 
@@ -29,15 +31,21 @@ static bool add_present_devices(Json *chosen, Client *client, size_t most, GErro
     return devices != NULL;
 }
 
+static bool finds_its_device(const Json *request)
+{
+    const char *path = json_text_or(request, "benchmark", json_text(request, "origin"));
+    return front_end_for_path(path)->finds_its_device;
+}
+
 static Json *choose_devices(const Invocation *invocation, const Json *requests, GError **error)
 {
     const Json *asked = json_get(invocation->options, "devices");
     g_autoptr(Json) chosen = json_object_new_array();
-    bool has_file = false;
+    bool needs_device = false;
     JSON_EACH (request, requests) {
-        has_file |= json_text_is(request, "kind", "run");
+        needs_device |= !finds_its_device(request);
     }
-    if (!asked && !has_file) {
+    if (!asked && !needs_device) {
         json_append(chosen, NULL);
     } else if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
         return NULL;
@@ -65,8 +73,7 @@ static Json *make_requests(const Invocation *invocation, GError **error)
     g_autoptr(Json) requests = json_object_new_array();
     JSON_EACH (name, names) {
         const char *argument = json_object_get_string(name);
-        const bool is_command = names_a_file(argument) && g_file_test(argument, G_FILE_TEST_IS_DIR);
-        Json *request = request_new(invocation, is_command ? "exec" : "run", error);
+        Json *request = request_new(invocation, "run", error);
         json_append(requests, request);
         if (!request || !request_set_benchmark(request, invocation, argument, error)) {
             return NULL;
@@ -84,10 +91,8 @@ static Json *submit(const Invocation *invocation, const Json *requests, const Js
     JSON_EACH (request, requests) {
         JSON_EACH (device, devices) {
             json_set(request, "device", json_object_get(device));
-            if (json_text_is(request, "kind", "run")) {
-                json_set_flag(request, "allow_empty",
-                              json_length(requests) * json_length(devices) > 1);
-            } else if (!json_get(invocation->options, "devices")) {
+            json_set_flag(request, "allow_empty", json_length(requests) * json_length(devices) > 1);
+            if (!json_get(invocation->options, "devices") && finds_its_device(request)) {
                 if (device_index > 0) {
                     break;
                 }

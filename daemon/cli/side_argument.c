@@ -4,6 +4,7 @@
 #include "cli/requests.h"
 #include "frontends/command/command_spec.h"
 #include "source/git.h"
+#include "source/suite.h"
 
 typedef struct {
     char *subject;   /* a path or a benchmark's name */
@@ -73,31 +74,23 @@ static Parts split(const Invocation *invocation, const char *argument)
 /* Turns a benchmark's name into the path of the file that defines it in this repository, if any. */
 static bool find_in_repository(Parts *parts, GError **error)
 {
-    g_autofree char *top = git_top(".", NULL, NULL);
-    g_autofree char *commit = parts->ref ? git_resolve(".", parts->ref, NULL, error) : NULL;
-    if (parts->ref && !commit) {
+    g_autofree char *top = git_top(".", NULL, parts->ref ? error : NULL);
+    if (!top) {
+        return !parts->ref;
+    }
+    g_autofree char *commit = parts->ref ? git_resolve(top, parts->ref, NULL, error) : NULL;
+    g_auto(GStrv) files =
+        commit || !parts->ref ? benchmark_files_in(top, commit, parts->subject, error) : NULL;
+    if (!files) {
         return false;
     }
-    g_autofree char *pattern = g_strdup_printf("^ *WT_BENCHMARK *\\( *%s *\\)", parts->subject);
-    g_autofree char *found = top ? git(top, NULL, NULL, "-c", "core.quotePath=false", "grep",
-                                       "-lIE", "-e", pattern, commit, NULL)
-                                 : NULL;
-    g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
-    g_autofree char *path = NULL;
-    for (char **line = lines; *line; line++) {
-        const char *name = *line + (commit ? strlen(commit) + strlen(":") : 0);
-        if (!g_regex_match_simple("\\.(c|cc|cpp|cxx|cu)$", name, 0, 0)) {
-            continue;
-        }
-        if (path) {
-            return fail(error, ERROR_INPUT, "both %s and %s define %s: name the file", path, name,
-                        parts->subject);
-        }
-        path = g_build_filename(top, name, NULL);
+    if (files[0] && files[1]) {
+        return fail(error, ERROR_INPUT, "both %s and %s define %s: name the file", files[0],
+                    files[1], parts->subject);
     }
-    if (path) {
+    if (files[0]) {
         parts->benchmark = parts->subject;
-        parts->subject = g_steal_pointer(&path);
+        parts->subject = g_build_filename(top, files[0], NULL);
         parts->is_path = true;
     }
     return parts->is_path || !parts->ref ||
@@ -112,9 +105,8 @@ static bool upload_revision(Json *spec, const Invocation *invocation, const char
     g_autofree char *clone = g_dir_make_tmp("warptrend-XXXXXX", error);
     g_autofree char *exported = clone ? git_export(path, ref, clone, NULL, error) : NULL;
     const bool is_set = exported && request_set_path(spec, invocation, exported, true, error);
-    if (is_set && json_text(spec, "origin")) {
+    if (is_set) {
         json_set_text(spec, "origin", path);
-    } else if (is_set) {
         json_set(spec, "build", request_build_options(invocation, path));
     }
     if (clone) {
@@ -195,10 +187,8 @@ Json *side_from_shell_command(const Invocation *invocation, const char *line, GE
     json_set_text(spec, "label", line);
     Json *command = json_add_object(spec, "command");
     json_set_text(command, "name", "command");
-    Json *words = json_add_array(command, "argv");
-    json_append_text(words, "/bin/sh");
-    json_append_text(words, "-c");
-    json_append_text(words, line);
+    json_set_text(command, "run", line);
+    json_add_array(command, "argv"); /* with one, the directory's manifest is not read */
     g_autofree char *directory = g_get_current_dir();
     return request_set_path(spec, invocation, directory, client_is_remote(invocation->client),
                             error)

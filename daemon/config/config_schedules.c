@@ -2,9 +2,9 @@
 #include "config/config_section.h"
 
 #include "base/times.h"
+#include "frontends/front_end.h"
 #include "frontends/selection.h"
 #include "host/devices.h"
-#include "source/source.h"
 
 typedef struct {
     char *name;
@@ -46,7 +46,7 @@ static bool add_benchmarks(Json *schedule, const ScheduleEntry *entry, const Con
         g_autofree char *path = strpbrk(name, "./") ? config_path(place, name) : g_strdup(name);
         g_autoptr(Json) request = json_object_new_object();
         json_set_text(request, "benchmark", path);
-        g_autofree char *title = source_accept(request, error);
+        g_autofree char *title = front_end_for_path(path)->accept(request, error);
         if (!title) {
             return config_blame(place, error, "benchmarks[%u]", i);
         }

@@ -2,7 +2,7 @@
 
 #include "analysis/shift.h"
 #include "analysis/statistics.h"
-#include "frontends/command/command_results.h"
+#include "base/wording.h"
 #include "store/checkpoints.h"
 #include "store/runs.h"
 #include "store/series.h"
@@ -16,7 +16,7 @@ static Json *index_results(const Json *results, bool ignores_device)
 {
     Json *index = json_object_new_object();
     JSON_EACH (result, results) {
-        g_autofree char *names = entry_key(result);
+        g_autofree char *names = case_name(result);
         g_autofree char *key =
             g_strjoin("\n", names, json_text(result, "project"), json_text(result, "method"),
                       ignores_device ? "" : json_text(result, "device"), NULL);

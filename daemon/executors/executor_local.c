@@ -13,12 +13,13 @@ bool execute_here(const Queue *queue, const Json *claimed, Job *job, GError **er
         return fail(error, ERROR_FAILED, "this version has no such kind of job");
     }
     g_autofree char *directory = queue_work_directory(queue, job->id);
-    job->work_directory = directory;
+    job->workspace.work_directory = directory;
     remove_tree(directory);
-    job->device = devices_find(json_text(claimed, "device"), error);
-    const bool has_run = job->device && make_directory(directory, error) && kind->run(job, error);
+    job->workspace.device = devices_find(json_text(claimed, "device"), error);
+    const bool has_run =
+        job->workspace.device && make_directory(directory, error) && kind->run(job, error);
     remove_tree(directory);
-    job->work_directory = NULL;
+    job->workspace.work_directory = NULL;
     return has_run;
 }
 
@@ -38,16 +39,15 @@ bool execute_in_allocation(const char *directory, const JobKind *const *kinds, G
     const Queue queue = {.files_directory = json_text(claimed, "files"), .kinds = kinds};
     Job job = {
         .id = json_int(claimed, "id"),
-        .files_directory = queue.files_directory,
         .store = store,
-        .cancellable = cancellable,
         .request = json_get(claimed, "request"),
     };
+    job_open_workspace(&job, queue.files_directory, cancellable);
     devices_set_place(DEVICES_IN_ALLOCATION);
     job_say(&job, "running on %s", g_get_host_name());
     g_autoptr(GError) failure = NULL;
     execute_here(&queue, claimed, &job, &failure);
     g_autoptr(Json) result = job.result;
-    json_object_put(job.device);
+    json_object_put(job.workspace.device);
     return relay_end(store, failure, result, error);
 }

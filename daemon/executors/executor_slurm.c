@@ -62,7 +62,8 @@ static bool look(Allocation *allocation, GError **error)
 {
     const char *const argv[] = {"squeue",         "--me",   "--noheader",     "--states=all",
                                 "--format=%T|%r", "--name", allocation->name, NULL};
-    g_autoptr(GString) output = child_output(argv, NULL, allocation->job->cancellable, error);
+    g_autoptr(GString) output =
+        child_output(argv, NULL, allocation->job->workspace.cancellable, error);
     if (!output) {
         return false;
     }
@@ -149,10 +150,10 @@ static void refresh(Allocation *allocation)
     g_autofree char *before = g_strdup(allocation->reason);
     g_autoptr(GError) problem = NULL;
     if (!look(allocation, &problem)) {
-        job_progress(allocation->job, "waiting for Slurm: %s", problem->message);
+        workspace_progress(&allocation->job->workspace, "waiting for Slurm: %s", problem->message);
     } else if (is_one_of(allocation, STATES("PENDING")) &&
                g_strcmp0(before, allocation->reason) != 0) {
-        job_progress(allocation->job, "pending in Slurm: %s", allocation->reason);
+        workspace_progress(&allocation->job->workspace, "pending in Slurm: %s", allocation->reason);
     }
 }
 
@@ -168,7 +169,7 @@ static bool follow(Allocation *allocation, Relay *relay, GError **error)
             return false;
         }
         const bool is_writing = relay_is_in_transaction(relay);
-        if (!is_writing && !job_may_continue(allocation->job, error)) {
+        if (!is_writing && !workspace_may_continue(&allocation->job->workspace, error)) {
             return false;
         }
         pause = has_served || is_writing ? shortest_pause : fmin(pause * 1.25, longest_pause);
@@ -195,7 +196,7 @@ static bool explain_end(const Allocation *allocation, GError **error)
     g_autofree char *path = g_build_filename(allocation->directory, "output", NULL);
     g_autofree char *output = NULL;
     if (g_file_get_contents(path, &output, NULL, NULL)) {
-        job_log_output(allocation->job, g_strchomp(output));
+        workspace_log_output(&allocation->job->workspace, g_strchomp(output));
     }
     if (is_one_of(allocation, STATES("CANCELLED"))) {
         return fail(error, ERROR_FAILED, "it was cancelled in Slurm");

@@ -1,5 +1,7 @@
 #include "frontends/selection.h"
 
+#include "base/fields.h"
+
 #include <fnmatch.h>
 
 Json *selection_parse_params(const Json *assignments, GError **error)
@@ -56,9 +58,8 @@ bool selection_accept_params(Json *request, GError **error)
     return true;
 }
 
-bool selection_check_params(const Json *request, const Json *axes, GError **error)
+bool selection_check_params(const Json *params, const Json *axes, GError **error)
 {
-    const Json *params = json_get(request, "params");
     if (!params) {
         return true;
     }
@@ -85,6 +86,13 @@ bool selection_matches(const Json *patterns, const char *name)
         }
     }
     return json_length(patterns) == 0;
+}
+
+bool selection_matches_printed(const Json *patterns, const SeriesKey *key)
+{
+    g_autofree char *both = g_strjoin("/", key->benchmark, key->variant, NULL);
+    return selection_matches(patterns, both) || selection_matches(patterns, key->benchmark) ||
+           (*key->variant && selection_matches(patterns, key->variant));
 }
 
 static bool has_variant_named(const Json *variants, const char *name)

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_FRONTENDS_SELECTION_H
 #define WARPTREND_FRONTENDS_SELECTION_H
 
-#include "queue/job.h"
+#include "model/series_key.h"
 
 /* Reads a list of texts like "n=1024,4096" as a request's "params". */
 Json *selection_parse_params(const Json *assignments, GError **error);
@@ -11,10 +11,13 @@ Json *selection_parse_params(const Json *assignments, GError **error);
 bool selection_accept_params(Json *request, GError **error);
 
 /* Every param must name one of `axes`, an object. */
-bool selection_check_params(const Json *request, const Json *axes, GError **error);
+bool selection_check_params(const Json *params, const Json *axes, GError **error);
 
 /* Whether a name matches one of the glob patterns, or there are none. */
 bool selection_matches(const Json *patterns, const char *name);
+
+/* The same for a result that a command printed, by its benchmark, its variant or both. */
+bool selection_matches_printed(const Json *patterns, const SeriesKey *key);
 
 /* The same for a variant. A pattern with a slash is BENCHMARK/VARIANT. */
 bool selection_matches_variant(const Json *patterns, const char *benchmark, const char *variant);

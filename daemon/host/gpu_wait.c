@@ -13,18 +13,18 @@ static double seconds_since(int64_t time)
     return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
 }
 
-void gpu_wait_note_own_work(Job *job)
+void gpu_wait_note_own_work(Workspace *workspace)
 {
-    job->left_gpu = g_get_monotonic_time();
+    workspace->left_gpu = g_get_monotonic_time();
 }
 
-void gpu_wait_suspect_others(Job *job)
+void gpu_wait_suspect_others(Workspace *workspace)
 {
-    job->left_gpu = 0;
+    workspace->left_gpu = 0;
 }
 
-static Json *repeat(Job *job, Worker *worker, const char *action, Json *request, double max_wait,
-                    bool *had_to_wait)
+static Json *repeat(Workspace *workspace, Worker *worker, const char *action, Json *request,
+                    double max_wait, bool *had_to_wait)
 {
     const int64_t start = g_get_monotonic_time();
     bool has_said = false;
@@ -32,7 +32,7 @@ static Json *repeat(Job *job, Worker *worker, const char *action, Json *request,
         const double waited = seconds_since(start);
         const bool may_be_echo = waited < echo_seconds;
         json_set_flag(request, "follows_own_work",
-                      job->left_gpu && seconds_since(job->left_gpu) < echo_seconds);
+                      workspace->left_gpu && seconds_since(workspace->left_gpu) < echo_seconds);
         g_autoptr(Json) reply = worker_call(worker, action, request, answer_seconds);
         if (!reply_is(reply, "busy")) {
             return g_steal_pointer(&reply);
@@ -45,31 +45,30 @@ static Json *repeat(Job *job, Worker *worker, const char *action, Json *request,
             return g_steal_pointer(&reply);
         }
         if (!may_be_echo && !has_said) {
-            job_say(job, "waiting up to %g s for the GPU: %s", max_wait,
-                    json_text(reply, "reason"));
+            workspace_say(workspace, "waiting up to %g s for the GPU: %s", max_wait,
+                          json_text(reply, "reason"));
             has_said = true;
         }
-        if (!job_sleep(job, may_be_echo ? 0.1 : 0.5, NULL)) {
+        if (!workspace_sleep(workspace, may_be_echo ? 0.1 : 0.5, NULL)) {
             return reply_new("cancelled", "cancelled");
         }
     }
 }
 
-Json *gpu_wait(Job *job, const Json *gpu, Worker *worker, const char *action, Json *request,
-               bool *had_to_wait)
+Json *gpu_wait(Workspace *workspace, const Json *gpu, Worker *worker, const char *action,
+               Json *request, bool *had_to_wait)
 {
     json_set_text(request, "uuid", device_uuid(gpu));
-    json_copy(request, job->request, "allow_busy");
-    return repeat(job, worker, action, request, json_number_or(job->request, "wait", 600),
-                  had_to_wait);
+    json_set_flag(request, "allow_busy", workspace->settings->allows_busy);
+    return repeat(workspace, worker, action, request, workspace->settings->wait, had_to_wait);
 }
 
-Json *gpu_wait_out_echo(Job *job, const Json *gpu, Worker *worker)
+Json *gpu_wait_out_echo(Workspace *workspace, const Json *gpu, Worker *worker)
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "uuid", device_uuid(gpu));
-    gpu_wait_suspect_others(job);
-    return repeat(job, worker, "survey", request, 0, NULL);
+    gpu_wait_suspect_others(workspace);
+    return repeat(workspace, worker, "survey", request, 0, NULL);
 }
 
 Json *gpu_survey(const char *uuid)

@@ -11,7 +11,7 @@
 
 struct Lock {
     int fd;
-    Job *holder; /* if it is that job's device_lock */
+    Workspace *holder; /* if it is that job's device_lock */
     Lock *added_gpu;
 };
 
@@ -55,7 +55,8 @@ static Lock *open_lock(const char *device, const char *suffix, GError **error)
 }
 
 /* Asks again and again, because a blocking flock could not be cancelled. */
-static bool acquire(Job *job, const Lock *lock, int mode, const char **waiting_for, GError **error)
+static bool acquire(Workspace *workspace, const Lock *lock, int mode, const char **waiting_for,
+                    GError **error)
 {
     const double pause = 0.05;
     while (flock(lock->fd, mode | LOCK_NB) != 0) {
@@ -63,10 +64,11 @@ static bool acquire(Job *job, const Lock *lock, int mode, const char **waiting_f
             return fail(error, ERROR_FAILED, "cannot lock the device: %s", g_strerror(errno));
         }
         if (*waiting_for) {
-            job_say(job, "waiting for another warptrend job to finish with %s", *waiting_for);
+            workspace_say(workspace, "waiting for another warptrend job to finish with %s",
+                          *waiting_for);
             *waiting_for = NULL;
         }
-        if (!job_sleep(job, pause, error)) {
+        if (!workspace_sleep(workspace, pause, error)) {
             return false;
         }
     }
@@ -74,13 +76,14 @@ static bool acquire(Job *job, const Lock *lock, int mode, const char **waiting_f
 }
 
 /* Whoever waits holds the turnstile, so neither a long queue nor a run of builds can starve it. */
-static Lock *take(Job *job, const char *device, int mode, bool *had_to_wait, GError **error)
+static Lock *take(Workspace *workspace, const char *device, int mode, bool *had_to_wait,
+                  GError **error)
 {
     const char *waiting_for = device;
     g_autoptr(Lock) turnstile = open_lock(device, "next", error);
     g_autoptr(Lock) lock = turnstile ? open_lock(device, "lock", error) : NULL;
-    if (!lock || !acquire(job, turnstile, LOCK_EX, &waiting_for, error) ||
-        !acquire(job, lock, mode, &waiting_for, error)) {
+    if (!lock || !acquire(workspace, turnstile, LOCK_EX, &waiting_for, error) ||
+        !acquire(workspace, lock, mode, &waiting_for, error)) {
         return NULL;
     }
     if (had_to_wait && !waiting_for) {
@@ -89,32 +92,32 @@ static Lock *take(Job *job, const char *device, int mode, bool *had_to_wait, GEr
     return g_steal_pointer(&lock);
 }
 
-Lock *lock_device(Job *job, GError **error)
+Lock *lock_device(Workspace *workspace, GError **error)
 {
-    job->device_lock = take(job, device_uuid(job->device), LOCK_EX, NULL, error);
-    if (job->device_lock) {
-        job->device_lock->holder = job;
+    workspace->device_lock = take(workspace, device_uuid(workspace->device), LOCK_EX, NULL, error);
+    if (workspace->device_lock) {
+        workspace->device_lock->holder = workspace;
     }
-    return job->device_lock;
+    return workspace->device_lock;
 }
 
 /* Always in this order: no job waits for the CPU while it holds a GPU. */
-bool lock_add_gpu(Job *job, const char *uuid, bool *had_to_wait, GError **error)
+bool lock_add_gpu(Workspace *workspace, const char *uuid, bool *had_to_wait, GError **error)
 {
-    job->device_lock->added_gpu = take(job, uuid, LOCK_EX, had_to_wait, error);
-    return job->device_lock->added_gpu != NULL;
+    workspace->device_lock->added_gpu = take(workspace, uuid, LOCK_EX, had_to_wait, error);
+    return workspace->device_lock->added_gpu != NULL;
 }
 
-void lock_drop_gpu(Job *job)
+void lock_drop_gpu(Workspace *workspace)
 {
-    if (job->device_lock) {
-        g_clear_pointer(&job->device_lock->added_gpu, lock_release);
+    if (workspace->device_lock) {
+        g_clear_pointer(&workspace->device_lock->added_gpu, lock_release);
     }
 }
 
-void lock_keep_only_gpu(Job *job)
+void lock_keep_only_gpu(Workspace *workspace)
 {
-    Lock *lock = job->device_lock;
+    Lock *lock = workspace->device_lock;
     if (lock->added_gpu) {
         const int cpu = lock->fd;
         lock->fd = lock->added_gpu->fd;
@@ -123,17 +126,18 @@ void lock_keep_only_gpu(Job *job)
     }
 }
 
-Lock *lock_for_building(Job *job, GError **error)
+Lock *lock_for_building(Workspace *workspace, GError **error)
 {
-    return take(job, "cpu", LOCK_SH, NULL, error);
+    return take(workspace, "cpu", LOCK_SH, NULL, error);
 }
 
-Lock *lock_in_data(Job *job, const char *name, const char *waiting_for, GError **error)
+Lock *lock_in_data(Workspace *workspace, const char *name, const char *waiting_for, GError **error)
 {
-    g_autofree char *directory = g_build_filename(job->files_directory, "locks", NULL);
+    g_autofree char *directory = g_build_filename(workspace->files_directory, "locks", NULL);
     g_autoptr(Lock) lock =
         make_directory(directory, error) ? open_lock_in(directory, name, "lock", error) : NULL;
-    return lock && acquire(job, lock, LOCK_EX, &waiting_for, error) ? g_steal_pointer(&lock) : NULL;
+    return lock && acquire(workspace, lock, LOCK_EX, &waiting_for, error) ? g_steal_pointer(&lock)
+                                                                          : NULL;
 }
 
 Lock *lock_try_device(const char *device, GError **error)

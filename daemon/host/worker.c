@@ -181,12 +181,3 @@ Json *worker_call(Worker *worker, const char *action, Json *request, double seco
         }
     }
 }
-
-void reply_shorten(Json *reply)
-{
-    enum { MAX_CHARACTERS = 4000 };
-    const char *reason = json_text_or(reply, "reason", "");
-    g_autofree char *start =
-        g_utf8_substring(reason, 0, MIN(g_utf8_strlen(reason, -1), MAX_CHARACTERS));
-    json_set_text(reply, "reason", start);
-}

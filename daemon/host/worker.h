@@ -36,7 +36,4 @@ Json *reply_new(const char *status, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* Puts some words before the reply's reason. */
 void reply_prefix(Json *reply, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Cuts the reason to what is worth storing with every series that it applies to. */
-void reply_shorten(Json *reply);
-
 #endif

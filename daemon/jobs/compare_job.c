@@ -1,8 +1,10 @@
 #include "jobs/compare_job.h"
 
 #include "frontends/selection.h"
-#include "measure/comparison.h"
-#include "measure/side_spec.h"
+#include "jobs/measuring.h"
+#include "jobs/recording.h"
+#include "jobs/side_spec.h"
+#include "measure/measure.h"
 
 static const double default_noise_seconds = 10;
 
@@ -13,68 +15,105 @@ static const Field noise_fields[] = {
 
 static const Field compare_fields[] = {
     {.name = "b", .type = FIELD_OBJECT, .inner = side_fields, .is_required = true},
+    {.name = "by_name", .type = FIELD_FLAG},
     {.also = noise_fields},
 };
 
+static const FrontEnd *accept_side(Store *store, Json *request, const char *key, GError **error)
+{
+    return selection_accept_params(request, error)
+               ? side_spec_accept(store, json_get(request, key), request, error)
+               : NULL;
+}
+
+static const char *label_of(const Json *request, const char *key)
+{
+    return json_text(json_get(request, key), "label");
+}
+
 static char *accept_noise(Store *store, Json *request, GError **error)
 {
-    Json *a = json_get(request, "a");
-    char *label =
-        selection_accept_params(request, error) ? side_spec_accept(store, a, error) : NULL;
-    if (label && side_spec_runs_command(store, a)) {
-        job_leave_device_open(request);
-    }
-    return label;
+    return accept_side(store, request, "a", error) ? g_strdup(label_of(request, "a")) : NULL;
 }
 
 static char *accept_compare(Store *store, Json *request, GError **error)
 {
-    g_autofree char *a = accept_noise(store, request, error);
-    g_autofree char *b = a ? side_spec_accept(store, json_get(request, "b"), error) : NULL;
-    if (b && side_spec_runs_command(store, json_get(request, "a")) !=
-                 side_spec_runs_command(store, json_get(request, "b"))) {
-        return fail_null(
-            error, ERROR_INPUT,
-            "a file and a command are timed in different ways, and cannot be compared");
+    const FrontEnd *a = accept_side(store, request, "a", error);
+    const FrontEnd *b = a ? accept_side(store, request, "b", error) : NULL;
+    if (b && a != b) {
+        return fail_null(error, ERROR_INPUT,
+                         "%s and %s are timed in different ways, and cannot be compared", a->name,
+                         b->name);
     }
-    return b ? g_strdup_printf("%s against %s", b, a) : NULL;
+    return b ? g_strdup_printf("%s against %s", label_of(request, "b"), label_of(request, "a"))
+             : NULL;
 }
 
-static bool compare(Job *job, const char *b_key, const ComparisonRules *rules, GError **error)
+/* By name, cases that only one side has are an answer too; but not two sides with none. */
+static bool check_common(const MeasureReport *report, bool is_by_name, GError **error)
 {
-    g_autoptr(Side) a = side_open(job, json_get(job->request, "a"), NULL, error);
-    if (!a) {
-        return false;
+    const SideReport *a = &report->sides[SIDE_A];
+    const SideReport *b = &report->sides[SIDE_B];
+    const bool is_answered = is_by_name ? !a->why_empty || !b->why_empty : report->rounds > 0;
+    if (is_answered || a->failure || b->failure) {
+        return true;
     }
-    comparison_choose_device(job, a);
-    g_autoptr(Side) b = side_open(job, json_get(job->request, b_key), NULL, error);
-    if (b && a->catalog && json_text_is(b->build, "library", json_text(a->build, "library"))) {
-        b->defining = a; /* saves preparing every case twice */
+    if (a->why_empty || b->why_empty) {
+        return failure_to_error(a->why_empty ? a->why_empty : b->why_empty, error);
     }
-    job->result = b ? comparison_run(job, a, b, rules, error) : NULL;
-    return job->result != NULL;
+    return fail(error, ERROR_INPUT,
+                "the two sides have no case in common: their benchmarks, variants, params, units "
+                "or methods differ");
+}
+
+static MeasureReport *compare(Job *job, const char *b_key, MeasureRequest *request, GError **error)
+{
+    g_autoptr(SideRequest) a = side_spec_read(job, json_get(job->request, "a"), error);
+    g_autoptr(SideRequest) b = a ? side_spec_read(job, json_get(job->request, b_key), error) : NULL;
+    const bool is_by_name = json_flag(job->request, "by_name");
+    request->sides[SIDE_A] = a;
+    request->sides[SIDE_B] = b;
+    request->settings.may_take_cpu = !json_get(job->request, "device");
+    request->comparison.may_rename = !is_by_name;
+    g_autoptr(MeasureReport) report = b ? measure(&job->workspace, request, error) : NULL;
+    if (report && measure_report_check(report, error) && check_common(report, is_by_name, error)) {
+        job->result = record_comparison(job, report, error);
+    }
+    return job->result ? g_steal_pointer(&report) : NULL;
 }
 
 static bool run_compare(Job *job, GError **error)
 {
-    return compare(job, "b", &(ComparisonRules){.may_rename = true}, error);
+    MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
+    g_autoptr(MeasureReport) report = compare(job, "b", &request, error);
+    return report != NULL;
+}
+
+/* A change moves the whole interval, and is seen once its far end has passed 1. */
+static double smallest_change(const Compared *compared)
+{
+    const Estimate ratio = compared->ratio;
+    if (isnan(ratio.high - ratio.low)) {
+        return compared->verdict == VERDICT_SAME ? 0 : NAN;
+    }
+    return fmax(ratio.high - 1, 1 - ratio.low);
 }
 
 static bool run_noise(Job *job, GError **error)
 {
-    const double seconds = json_number_or(job->request, "max_time", default_noise_seconds);
-    json_set_number(job->request, "max_time", seconds);
-    if (!compare(job, "a", &(ComparisonRules){.uses_all_time = true}, error)) {
+    MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
+    request.comparison.max_time = json_number_or(job->request, "max_time", default_noise_seconds);
+    request.comparison.uses_all_time = true;
+    g_autoptr(MeasureReport) report = compare(job, "a", &request, error);
+    if (!report) {
         return false;
     }
-    /* A change moves the whole interval, and is seen once its far end has passed 1. */
-    double largest = 0;
-    JSON_EACH (item, json_get(job->result, "comparisons")) {
-        const double low = json_number(item, "low");
-        const double high = json_number(item, "high");
-        const double smallest_change = isnan(high - low) ? NAN : fmax(high - 1, 1 - low);
-        json_set_number(item, "smallest_change", smallest_change);
-        largest = isnan(smallest_change + largest) ? NAN : fmax(largest, smallest_change);
+    double largest = report->compared->len > 0 ? 0 : NAN;
+    EACH (const Compared, compared, report->compared) {
+        const double own = smallest_change(compared);
+        json_set_number(json_at(json_get(job->result, "comparisons"), compared_index),
+                        "smallest_change", own);
+        largest = isnan(own + largest) ? NAN : fmax(largest, own);
     }
     json_set_number(job->result, "smallest_change", largest);
     return true;

@@ -1,4 +1,4 @@
-/* The job that builds one benchmark file, measures it on one device and stores the run. */
+/* The job that measures one benchmark on one device, and stores the run. */
 #ifndef WARPTREND_JOBS_RUN_JOB_H
 #define WARPTREND_JOBS_RUN_JOB_H
 
@@ -6,10 +6,7 @@
 
 extern const JobKind run_job_kind;
 
-/* A run document with no results yet, for the job's device and project. */
-Json *run_document_new(const Job *job, const Json *revision);
-
-/* Stores the document, and answers {"run", "results"}. */
-Json *run_document_store(Job *job, Json *document, GError **error);
+/* The same, except that a build that fails is only a result, and no failure of the job. */
+extern const JobKind exec_job_kind;
 
 #endif

@@ -1,11 +1,10 @@
 #include "measure/comparison.h"
 
-#include "frontends/selection.h"
-#include "host/devices.h"
-#include "host/locks.h"
-#include "measure/comparison_case.h"
+#include "analysis/paired.h"
+#include "measure/compared.h"
 #include "measure/differences.h"
 #include "measure/pairing.h"
+#include "measure/side.h"
 
 enum { MAX_ROUNDS = 5000 };
 
@@ -16,35 +15,25 @@ static const double default_seconds = 30;
 static const double cpu_round_seconds = 0.001;
 static const double gpu_round_seconds = 0.05;
 
-const Field comparing_fields[] = {
-    {.name = "threshold", .type = FIELD_NUMBER, .min = 0.0001, .max = 0.9},
-    {.also = measuring_fields},
-};
+typedef struct {
+    Pairing pairing;
+    Compared *compared;
+    bool is_closed;
+    bool is_skipped_by_both;
+} Contest;
 
 typedef struct {
-    Job *job;
-    Side *sides[SIDES];
+    Side *sides;
     const ComparisonRules *rules;
-    double threshold;
-    GArray *cases;
-    size_t rounds;
+    MeasureReport *report;
+    GPtrArray *contests;
     int64_t started;
 } Comparison;
 
-void comparison_choose_device(Job *job, const Side *side)
+static void contest_free(Contest *contest)
 {
-    if (!json_get(job->request, "device") && job_is_on_gpu(job) &&
-        !side_has_variant_for(side, true) && side_has_variant_for(side, false)) {
-        job_say(job, "%s has only CPU variants: measuring on the CPU",
-                json_text(side->spec, "label"));
-        json_object_put(job->device);
-        job->device = devices_find("cpu", NULL);
-    }
-}
-
-static ComparisonCase *case_at(const Comparison *comparison, guint index)
-{
-    return &g_array_index(comparison->cases, ComparisonCase, index);
+    g_clear_pointer(&contest->compared, compared_free);
+    g_free(contest);
 }
 
 static double elapsed(const Comparison *comparison)
@@ -52,238 +41,190 @@ static double elapsed(const Comparison *comparison)
     return (double)(g_get_monotonic_time() - comparison->started) / G_USEC_PER_SEC;
 }
 
-static bool is_open(const Comparison *comparison, const ComparisonCase *c)
+static bool is_open(const Comparison *comparison, const Contest *contest)
 {
-    return !c->is_closed &&
-           (c->verdict == VERDICT_INCONCLUSIVE || comparison->rules->uses_all_time ||
-            comparison->rounds < comparison->rules->min_rounds);
+    const ComparisonRules *rules = comparison->rules;
+    const size_t min_rounds = comparison->sides->front_end->min_rounds[rules->precision];
+    return !contest->is_closed && (contest->compared->verdict == VERDICT_INCONCLUSIVE ||
+                                   rules->uses_all_time || comparison->report->rounds < min_rounds);
 }
 
-/* By default a slow benchmark gets the rounds that a clear verdict takes, however long they are. */
-static bool is_over(const Comparison *comparison)
+static bool has_failed(const Comparison *comparison)
 {
-    const double limit = json_number(comparison->job->request, "max_time");
-    for (guint i = 0; comparison->rules->stops_at_failure && i < comparison->cases->len; i++) {
-        if (case_at(comparison, i)->failed_side >= 0) {
+    EACH (const Contest, contest, comparison->contests) {
+        if (comparison->rules->stops_at_failure && !contest->is_skipped_by_both &&
+            contest->compared->verdict == VERDICT_FAILED) {
             return true;
         }
     }
-    if (comparison->rounds == 0) {
-        return false;
-    }
-    if (comparison->rules->deadline && g_get_monotonic_time() >= comparison->rules->deadline) {
-        return true;
-    }
-    if (comparison->rounds == MAX_ROUNDS || isfinite(limit)) {
-        return comparison->rounds == MAX_ROUNDS || elapsed(comparison) >= limit;
-    }
-    return elapsed(comparison) >= default_seconds &&
-           comparison->rounds >= 2 * paired_min_count(comparison->cases->len);
+    return comparison->report->sides[SIDE_A].failure || comparison->report->sides[SIDE_B].failure;
 }
 
-static bool run_round(Comparison *comparison, const GPtrArray *open, GError **error)
+/* By default a slow benchmark gets the rounds that a clear verdict takes, however long they are. */
+static bool is_out_of_time(const Comparison *comparison)
 {
-    const double seconds = job_is_on_gpu(comparison->job) ? gpu_round_seconds : cpu_round_seconds;
-    g_autoptr(Json) entries = json_object_new_array();
+    const ComparisonRules *rules = comparison->rules;
+    const size_t rounds = comparison->report->rounds;
+    if (rounds == MAX_ROUNDS || (rules->deadline && g_get_monotonic_time() >= rules->deadline)) {
+        return true;
+    }
+    if (rules->max_time > 0) {
+        return elapsed(comparison) >= rules->max_time;
+    }
+    return elapsed(comparison) >= default_seconds &&
+           rounds >= 2 * paired_min_count(comparison->contests->len);
+}
+
+static bool run_side(const Comparison *comparison, const GPtrArray *open, size_t index,
+                     GPtrArray **results, GError **error)
+{
+    Side *side = &comparison->sides[index];
+    const Round round = {.seconds = workspace_is_on_gpu(side->workspace) ? gpu_round_seconds
+                                                                         : cpu_round_seconds};
+    g_autoptr(GPtrArray) measurables = g_ptr_array_new();
+    EACH (const Contest, contest, open) {
+        g_ptr_array_add(measurables, (void *)contest->pairing.measurables[index]);
+    }
+    return has_failed(comparison) || side_run_round(side, measurables, &round, results, error);
+}
+
+static bool run_round(const Comparison *comparison, const GPtrArray *open, GError **error)
+{
+    MeasureReport *report = comparison->report;
+    g_autoptr(GPtrArray) a = NULL;
+    g_autoptr(GPtrArray) b = NULL;
     /* AB, BA, AB: whatever drifts, or favours the first, falls on both sides alike. */
     for (size_t turn = 0; turn < SIDES; turn++) {
-        const size_t side = (turn + comparison->rounds) % SIDES;
-        g_autoptr(Json) units = json_object_new_array();
-        for (guint i = 0; i < open->len; i++) {
-            json_append(units, json_object_get(((ComparisonCase *)open->pdata[i])->units[side]));
-        }
-        Json *measured = side_round(comparison->sides[side], units, seconds, error);
-        if (!measured || json_object_array_put_idx(entries, side, measured) != 0) {
+        const size_t index = (turn + report->rounds) % SIDES;
+        if (!run_side(comparison, open, index, index == SIDE_A ? &a : &b, error)) {
             return false;
         }
     }
-    for (guint i = 0; i < open->len; i++) {
-        Json *const pair[] = {json_at(json_at(entries, SIDE_A), i),
-                              json_at(json_at(entries, SIDE_B), i)};
-        comparison_case_add(open->pdata[i], pair, comparison->cases->len, comparison->threshold);
+    if (has_failed(comparison) || !a || !b) {
+        return true;
     }
-    comparison->rounds++;
+    EACH (Contest, contest, open) {
+        const Result *const results[] = {a->pdata[contest_index], b->pdata[contest_index]};
+        contest->is_closed = !compared_add_round(contest->compared, results,
+                                                 comparison->contests->len, report->threshold);
+        contest->is_skipped_by_both =
+            results[SIDE_A]->status == STATUS_SKIPPED && results[SIDE_B]->status == STATUS_SKIPPED;
+    }
+    report->rounds++;
     return true;
 }
 
-static bool run_rounds(Comparison *comparison, GError **error)
+static bool run_rounds(const Comparison *comparison, GError **error)
 {
     double next_progress = 0;
-    comparison->started = g_get_monotonic_time();
-    while (!is_over(comparison)) {
+    do {
         g_autoptr(GPtrArray) open = g_ptr_array_new();
-        for (guint i = 0; i < comparison->cases->len; i++) {
-            if (is_open(comparison, case_at(comparison, i))) {
-                g_ptr_array_add(open, case_at(comparison, i));
+        EACH (Contest, contest, comparison->contests) {
+            if (is_open(comparison, contest)) {
+                g_ptr_array_add(open, contest);
             }
         }
         if (open->len == 0) {
             break;
         }
         if (elapsed(comparison) >= next_progress) {
-            job_progress(comparison->job, "round %zu: %u of %u cases open", comparison->rounds + 1,
-                         open->len, comparison->cases->len);
+            workspace_progress(comparison->sides->workspace, "round %zu: %u of %u cases open",
+                               comparison->report->rounds + 1, open->len,
+                               comparison->contests->len);
             next_progress = elapsed(comparison) * 1.5 + 1;
         }
         if (!run_round(comparison, open, error)) {
             return false;
         }
-    }
+    } while (!has_failed(comparison) && !is_out_of_time(comparison));
     return true;
 }
 
+static void add_unpaired(MeasureReport *report, SideIndex side, const Result *result,
+                         const char *why)
+{
+    g_ptr_array_add(report->unpaired[side], result_new(result->key, STATUS_SKIPPED, why));
+}
+
+static void report_contest(MeasureReport *report, Contest *contest)
+{
+    Compared *compared = contest->compared;
+    const Result *failed = compared->sides[compared->failed_side];
+    if (compared->verdict == VERDICT_FAILED && failed->status == STATUS_SKIPPED) {
+        const SideIndex other = compared->failed_side == SIDE_A ? SIDE_B : SIDE_A;
+        if (!contest->is_skipped_by_both) {
+            add_unpaired(report, other, compared->sides[other], failed->reason);
+        }
+        return;
+    }
+    compared_finish(compared);
+    for (int i = 0; i < SIDES; i++) {
+        if (compared->sides[i]->status != STATUS_SKIPPED) {
+            g_ptr_array_add(report->sides[i].results, result_copy(compared->sides[i]));
+        }
+    }
+    g_ptr_array_add(report->compared, g_steal_pointer(&contest->compared));
+}
+
 /* The cases' intervals hold all at once, so the mean of their bounds bounds their mean. */
-static Json *report_mean(const Comparison *comparison)
+static void report_mean(MeasureReport *report)
 {
     Estimate logs = {0, 0, 0};
     size_t count = 0;
-    for (guint i = 0; i < comparison->cases->len; i++) {
-        const ComparisonCase *c = case_at(comparison, i);
-        if (!comparison_case_was_skipped(c)) {
-            logs.median += c->failed_side < 0 ? log(c->ratio.median) : NAN;
-            logs.low += c->failed_side < 0 ? log(c->ratio.low) : NAN;
-            logs.high += c->failed_side < 0 ? log(c->ratio.high) : NAN;
+    EACH (const Compared, compared, report->compared) {
+        /* Only a count that has stayed at zero can be left out. */
+        if (compared->verdict != VERDICT_SAME || !isnan(compared->ratio.median)) {
+            logs.median += log(compared->ratio.median);
+            logs.low += log(compared->ratio.low);
+            logs.high += log(compared->ratio.high);
             count++;
         }
     }
     const double cases = count ? (double)count : NAN;
-    const Estimate mean = {exp(logs.median / cases), exp(logs.low / cases), exp(logs.high / cases)};
-    Json *report = json_object_new_object();
-    json_set_text(report, "verdict", verdict_name(paired_verdict(mean, comparison->threshold)));
-    json_set_number(report, "ratio", mean.median);
-    json_set_number(report, "low", mean.low);
-    json_set_number(report, "high", mean.high);
-    return report;
+    report->mean =
+        (Estimate){exp(logs.median / cases), exp(logs.low / cases), exp(logs.high / cases)};
+    report->mean_verdict = paired_verdict(report->mean, report->threshold);
 }
 
-static void report_cases(const Comparison *comparison, const Json *matched, Json *report)
+bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
 {
-    Json *comparisons = json_add_array(report, "comparisons");
-    Json *only[] = {json_add_array(report, "only_a"), json_add_array(report, "only_b")};
-    JSON_EACH (unit, json_get(matched, "only_a")) {
-        json_append(only[SIDE_A], unit_names(unit));
-    }
-    JSON_EACH (unit, json_get(matched, "only_b")) {
-        json_append(only[SIDE_B], unit_names(unit));
-    }
-    for (guint i = 0; i < comparison->cases->len; i++) {
-        const ComparisonCase *c = case_at(comparison, i);
-        const int other = c->failed_side == SIDE_A ? SIDE_B : SIDE_A;
-        if (!comparison_case_was_skipped(c)) {
-            json_append(comparisons, comparison_case_report(c));
-        } else if (!reply_is(c->entries[other], "skipped")) {
-            Json *names = unit_names(c->units[other]);
-            json_copy(names, c->entries[c->failed_side], "reason");
-            json_append(only[other], names);
+    const ComparisonRules *rules = &sides->whole->comparison;
+    g_autoptr(GPtrArray) contests = g_ptr_array_new_with_free_func((GDestroyNotify)contest_free);
+    g_autoptr(GArray) pairings =
+        pairing_match(sides[SIDE_A].measurables, sides[SIDE_B].measurables, rules->may_rename);
+    for (guint i = 0; i < pairings->len; i++) {
+        const Pairing pairing = g_array_index(pairings, Pairing, i);
+        const Measurable *a = pairing.measurables[SIDE_A];
+        const Measurable *b = pairing.measurables[SIDE_B];
+        if (a && b) {
+            Contest *contest = g_new(Contest, 1);
+            *contest = (Contest){pairing, .compared = compared_new(a->listed, b->listed)};
+            g_ptr_array_add(contests, contest);
+        } else {
+            const SideIndex side = a ? SIDE_A : SIDE_B;
+            add_unpaired(report, side, pairing.measurables[side]->listed, NULL);
         }
     }
+    const Comparison comparison = {sides, rules, report, contests, g_get_monotonic_time()};
+    if (!run_rounds(&comparison, error)) {
+        return false;
+    }
+    report->seconds = elapsed(&comparison);
+    EACH (Contest, contest, contests) {
+        report_contest(report, contest);
+    }
+    report_mean(report);
+    return true;
 }
 
-static bool report_side(const Comparison *comparison, int index, Json *report, GError **error)
+void comparison_describe_builds(MeasureReport *report)
 {
-    Side *side = comparison->sides[index];
-    const char *key = index == SIDE_A ? "a" : "b";
-    g_autoptr(Json) entries = json_object_new_array();
-    for (guint i = 0; i < comparison->cases->len; i++) {
-        Json *entry = comparison_case_entry(case_at(comparison, i), index);
-        if (entry) {
-            json_append(entries, entry);
-        }
-    }
-    g_autoptr(Json) stored = json_length(entries) ? side_store(side, entries, true, error) : NULL;
-    Json *about = json_add_object(report, key);
-    json_copy(about, side->spec, "label");
-    json_set_text(about, "commit", json_text(side->revision, "commit"));
-    json_set(about, "run", json_object_get(json_get(stored, "run")));
-    json_set_flag(about, "rebuilt", side->was_rebuilt);
-    if (side->failure) {
-        Json *item = json_append_object(json_get(report, "comparisons"));
-        json_set_text(item, "verdict", json_text(side->failure, "status"));
-        json_set(item, "ratio", NULL);
-        json_set(item, "low", NULL);
-        json_set(item, "high", NULL);
-        json_set_text(item, "failed_side", key);
-        json_copy(item, side->failure, "reason");
-    }
-    return stored || json_length(entries) == 0;
-}
-
-static Json *make_report(const Comparison *comparison, const Json *matched, GError **error)
-{
-    const Side *a = comparison->sides[SIDE_A];
-    const Side *b = comparison->sides[SIDE_B];
-    g_autoptr(Json) report = json_object_new_object();
-    report_cases(comparison, matched, report);
-    json_set(report, "geometric_mean", report_mean(comparison));
-    json_set_text(report, "device", json_text(comparison->job->device, "name"));
-    json_set_number(report, "threshold", comparison->threshold);
-    json_set_int(report, "rounds", (int64_t)comparison->rounds);
-    json_set_number(report, "seconds", rint(elapsed(comparison) * 1000) / 1000);
-    json_set(report, "differences",
-             differences_in_builds(a->build, b->build, a->environment, b->environment));
+    const SideReport *a = &report->sides[SIDE_A];
+    const SideReport *b = &report->sides[SIDE_B];
     const char *a_code = json_text(a->build, "code");
-    json_set(report, "identical_cubins",
-             a_code && json_text(b->build, "code")
-                 ? json_object_new_boolean(json_text_is(b->build, "code", a_code))
-                 : NULL);
-    return report_side(comparison, SIDE_A, report, error) &&
-                   report_side(comparison, SIDE_B, report, error)
-               ? g_steal_pointer(&report)
-               : NULL;
-}
-
-/* Finds each side's units, unless one has failed already. */
-static Json *match_units(const Comparison *comparison, GError **error)
-{
-    Side *const *sides = comparison->sides;
-    g_autoptr(Json) axes = json_object_new_object();
-    for (int i = 0; i < SIDES && !sides[SIDE_A]->failure && !sides[SIDE_B]->failure; i++) {
-        if (!side_units(sides[i], error)) {
-            return NULL;
-        }
-        json_merge(axes, json_get(sides[i]->catalog, "axes"));
+    const char *b_code = json_text(b->build, "code");
+    report->differences = differences_in_builds(a->build, b->build, a->environment, b->environment);
+    if (a_code && b_code) {
+        report->gpu_code = strcmp(a_code, b_code) == 0 ? CODE_IDENTICAL : CODE_DIFFERENT;
     }
-    if (sides[SIDE_A]->failure || sides[SIDE_B]->failure) {
-        return json_object_new_object();
-    }
-    if (!sides[SIDE_A]->only && !selection_check_params(comparison->job->request, axes, error)) {
-        return NULL;
-    }
-    g_autoptr(Json) matched =
-        pairing_match(sides[SIDE_A]->units, sides[SIDE_B]->units, comparison->rules->may_rename);
-    if (json_length(json_get(matched, "pairs")) > 0 || comparison->rules->stops_at_failure ||
-        sides[SIDE_A]->only) {
-        return g_steal_pointer(&matched);
-    }
-    for (int i = 0; i < SIDES; i++) {
-        if (!side_has_units(sides[i], error)) {
-            return NULL;
-        }
-    }
-    return fail_null(error, ERROR_INPUT,
-                     "the two sides have no case in common: their benchmarks, variants or params "
-                     "differ");
-}
-
-Json *comparison_run(Job *job, Side *a, Side *b, const ComparisonRules *rules, GError **error)
-{
-    g_autoptr(GArray) cases = g_array_new(false, false, sizeof(ComparisonCase));
-    g_array_set_clear_func(cases, comparison_case_clear);
-    Comparison comparison = {
-        .job = job,
-        .sides = {a, b},
-        .rules = rules,
-        .threshold =
-            rules->threshold ? rules->threshold : json_number_or(job->request, "threshold", 0.01),
-        .cases = cases,
-    };
-    g_autoptr(Lock) lock = lock_device(job, error);
-    g_autoptr(Json) matched = lock ? match_units(&comparison, error) : NULL;
-    JSON_EACH (pair, json_get(matched, "pairs")) {
-        ComparisonCase c;
-        comparison_case_init(&c, pair);
-        g_array_append_val(cases, c);
-    }
-    return matched && run_rounds(&comparison, error) ? make_report(&comparison, matched, error)
-                                                     : NULL;
 }

@@ -1,95 +1,116 @@
 #include "measure/pairing.h"
 
-#include "frontends/command/command_results.h"
+/* The parts of a key in which two sides may differ, and how many must then have a single name. */
+static const struct {
+    size_t offset;
+    int singles;
+} renamable[] = {
+    {offsetof(SeriesKey, benchmark), 2},
+    {offsetof(SeriesKey, variant), 1},
+    {offsetof(SeriesKey, device), 2},
+};
 
-static Json *distinct(const Json *units, const char *key)
+/* Whether that part cannot be what tells the sides' measurables apart. */
+static bool may_ignore(const GPtrArray *a, const GPtrArray *b, size_t part)
 {
-    Json *names = json_object_new_object();
-    JSON_EACH (unit, units) {
-        json_set_flag(names, json_text_or(unit, key, ""), true);
+    g_autoptr(GHashTable) a_names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) b_names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const Measurable, measurable, a) {
+        g_hash_table_add(a_names,
+                         G_STRUCT_MEMBER(char *, measurable->listed->key, renamable[part].offset));
     }
-    return names;
-}
-
-/* Whether the name cannot be what tells the sides' units apart. */
-static bool may_ignore(const Json *a_units, const Json *b_units, const char *key, bool needs_both)
-{
-    g_autoptr(Json) a_names = distinct(a_units, key);
-    g_autoptr(Json) b_names = distinct(b_units, key);
-    json_object_object_foreach (a_names, name, flag) {
-        (void)flag;
-        if (json_get(b_names, name)) {
+    EACH (const Measurable, measurable, b) {
+        char *name = G_STRUCT_MEMBER(char *, measurable->listed->key, renamable[part].offset);
+        if (g_hash_table_contains(a_names, name)) {
             return false;
         }
+        g_hash_table_add(b_names, name);
     }
-    const int singles =
-        (json_object_object_length(a_names) == 1) + (json_object_object_length(b_names) == 1);
-    return singles >= (needs_both ? 2 : 1);
+    return (g_hash_table_size(a_names) == 1) + (g_hash_table_size(b_names) == 1) >=
+           renamable[part].singles;
 }
 
-/* Lists of units, by key, in the order of their first members. */
-static Json *group(const Json *units, bool ignores_benchmark, bool ignores_variant)
+/* The measurables of each side that differ only in their tuning, or in what is ignored. */
+typedef struct {
+    GPtrArray *members[SIDES];
+} Group;
+
+static void group_free(Group *group)
 {
-    Json *groups = json_object_new_object();
-    JSON_EACH (unit, units) {
-        g_autoptr(Json) names = json_object_new_object();
-        json_merge(names, unit);
-        json_set_text(names, "benchmark", ignores_benchmark ? NULL : json_text(unit, "benchmark"));
-        json_set_text(names, "variant", ignores_variant ? NULL : json_text(unit, "variant"));
-        g_autofree char *key = entry_key(names);
-        Json *members = json_get(groups, key);
-        json_append(members ? members : json_add_array(groups, key), json_object_get(unit));
+    g_ptr_array_unref(group->members[SIDE_A]);
+    g_ptr_array_unref(group->members[SIDE_B]);
+    g_free(group);
+}
+
+static SeriesKey *group_key(const Measurable *measurable, const bool *ignores)
+{
+    SeriesKey key = *measurable->listed->key;
+    g_autofree char *untuned = params_canonical(json_get(measurable->c, "params"), NULL);
+    key.params = measurable->c ? untuned : key.params;
+    for (size_t i = 0; i < G_N_ELEMENTS(renamable); i++) {
+        if (ignores[i]) {
+            G_STRUCT_MEMBER(char *, &key, renamable[i].offset) = NULL;
+        }
     }
-    return groups;
+    return series_key_copy(&key);
 }
 
-static bool go_together(const Json *a, const Json *b, const Json *a_group, const Json *b_group)
+static void add_pairing(GArray *pairings, const Measurable *a, const Measurable *b)
 {
-    return json_length(a_group) == 1 || json_length(b_group) == 1 ||
-           json_object_equal(json_get(a, "tuning"), json_get(b, "tuning"));
+    const Pairing pairing = {{a, b}};
+    g_array_append_val(pairings, pairing);
 }
 
-static void match_groups(Json *matched, const Json *a_group, const Json *b_group)
+static void match_group(const Group *group, GArray *pairings)
 {
-    g_autofree bool *b_is_paired = g_new0(bool, json_length(b_group));
-    JSON_EACH (a, a_group) {
-        bool is_paired = false;
-        JSON_EACH (b, b_group) {
-            if (go_together(a, b, a_group, b_group)) {
-                Json *pair = json_append_object(json_get(matched, "pairs"));
-                json_set(pair, "a", json_object_get(a));
-                json_set(pair, "b", json_object_get(b));
-                is_paired = b_is_paired[b_index] = true;
+    const GPtrArray *a_members = group->members[SIDE_A];
+    const GPtrArray *b_members = group->members[SIDE_B];
+    const bool has_single = a_members->len == 1 || b_members->len == 1;
+    g_autofree bool *b_is_paired = g_new0(bool, b_members->len);
+    EACH (const Measurable, a, a_members) {
+        const guint before = pairings->len;
+        EACH (const Measurable, b, b_members) {
+            if (has_single || json_object_equal(a->tuning, b->tuning)) {
+                add_pairing(pairings, a, b);
+                b_is_paired[b_index] = true;
             }
         }
-        if (!is_paired) {
-            json_append(json_get(matched, "only_a"), json_object_get(a));
+        if (pairings->len == before) {
+            add_pairing(pairings, a, NULL);
         }
     }
-    JSON_EACH (b, b_group) {
+    EACH (const Measurable, b, b_members) {
         if (!b_is_paired[b_index]) {
-            json_append(json_get(matched, "only_b"), json_object_get(b));
+            add_pairing(pairings, NULL, b);
         }
     }
 }
 
-Json *pairing_match(const Json *a_units, const Json *b_units, bool may_rename)
+GArray *pairing_match(const GPtrArray *a, const GPtrArray *b, bool may_rename)
 {
-    const bool ignores_benchmark = may_rename && may_ignore(a_units, b_units, "benchmark", true);
-    const bool ignores_variant = may_rename && may_ignore(a_units, b_units, "variant", false);
-    g_autoptr(Json) a_groups = group(a_units, ignores_benchmark, ignores_variant);
-    g_autoptr(Json) b_groups = group(b_units, ignores_benchmark, ignores_variant);
-    Json *matched = json_object_new_object();
-    json_add_array(matched, "pairs");
-    json_add_array(matched, "only_a");
-    json_add_array(matched, "only_b");
-    json_object_object_foreach (a_groups, a_key, a_group) {
-        match_groups(matched, a_group, json_get(b_groups, a_key));
+    bool ignores[G_N_ELEMENTS(renamable)];
+    for (size_t i = 0; i < G_N_ELEMENTS(renamable); i++) {
+        ignores[i] = may_rename && may_ignore(a, b, i);
     }
-    json_object_object_foreach (b_groups, b_key, b_group) {
-        if (!json_get(a_groups, b_key)) {
-            match_groups(matched, NULL, b_group);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(series_key_hash, series_key_equal, g_free, NULL);
+    for (int side = 0; side < SIDES; side++) {
+        EACH (Measurable, measurable, side == SIDE_A ? a : b) {
+            g_autofree SeriesKey *key = group_key(measurable, ignores);
+            Group *group = g_hash_table_lookup(by_key, key);
+            if (!group) {
+                group = g_new(Group, 1);
+                *group = (Group){{g_ptr_array_new(), g_ptr_array_new()}};
+                g_ptr_array_add(groups, group);
+                g_hash_table_insert(by_key, g_steal_pointer(&key), group);
+            }
+            g_ptr_array_add(group->members[side], measurable);
         }
     }
-    return matched;
+    GArray *pairings = g_array_new(false, false, sizeof(Pairing));
+    EACH (const Group, group, groups) {
+        match_group(group, pairings);
+    }
+    return pairings;
 }

@@ -47,11 +47,51 @@ Better result_stated_better(const Result *result)
     return is_assumed ? BETTER_UNSTATED : result->better;
 }
 
+void result_estimate(Result *result)
+{
+    const GArray *samples = result->samples;
+    g_autofree double *sorted = g_memdup2(samples->data, samples->len * sizeof *sorted);
+    result->estimate = statistics_estimate(sorted, samples->len);
+}
+
 void result_add_samples(Result *result, const double *samples, size_t count)
 {
-    GArray *all = g_array_append_vals(result->samples, samples, (guint)count);
-    g_autofree double *sorted = g_memdup2(all->data, all->len * sizeof *sorted);
-    result->estimate = statistics_estimate(sorted, all->len);
+    g_array_append_vals(result->samples, samples, (guint)count);
+    result_estimate(result);
+}
+
+void result_merge(Result *result, const Result *later)
+{
+    if (later->status != STATUS_OK) {
+        result_set_status(result, later->status, later->reason);
+        g_array_set_size(result->samples, 0);
+        json_merge(result_detail(result), later->detail);
+    } else if (result->status != STATUS_OK) {
+        return;
+    }
+    g_array_append_vals(result->samples, later->samples->data, later->samples->len);
+    result->step = fmin(result->step, later->step);
+}
+
+void result_set_status(Result *result, Status status, const char *reason)
+{
+    result->status = status;
+    g_free(result->reason);
+    result->reason = g_strdup(reason);
+}
+
+Json *result_detail(Result *result)
+{
+    if (!result->detail) {
+        result->detail = json_object_new_object();
+    }
+    return result->detail;
+}
+
+void result_add_note(Result *result, const char *note)
+{
+    Json *notes = json_get(result->detail, "notes");
+    json_append_text(notes ? notes : json_add_array(result_detail(result), "notes"), note);
 }
 
 GPtrArray *results_new(void)

@@ -32,8 +32,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 /* The direction that somebody stated, whatever the unit suggests. */
 Better result_stated_better(const Result *result);
 
+/* Sets its estimate from its samples. */
+void result_estimate(Result *result);
+
 /* Adds samples, and estimates anew. */
 void result_add_samples(Result *result, const double *samples, size_t count);
+
+/* Adds a later reading of the same series, but estimates nothing. One that is not ok prevails. */
+void result_merge(Result *result, const Result *later);
+
+void result_set_status(Result *result, Status status, const char *reason);
+
+/* Its detail, which is made if need be. */
+Json *result_detail(Result *result);
+void result_add_note(Result *result, const char *note);
 
 /* An array that frees the results in it. */
 GPtrArray *results_new(void);

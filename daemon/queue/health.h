@@ -2,7 +2,7 @@
 #ifndef WARPTREND_QUEUE_HEALTH_H
 #define WARPTREND_QUEUE_HEALTH_H
 
-#include "queue/job.h"
+#include "store/store.h"
 
 /* Probes it, and records and announces a change. Fails if it is unwell. Wake the queue afterwards.
  */

@@ -2,7 +2,6 @@
 
 #include "campaign/campaign_jobs.h"
 #include "jobs/compare_job.h"
-#include "jobs/exec_job.h"
 #include "jobs/run_job.h"
 #include "watch/watch.h"
 

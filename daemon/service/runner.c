@@ -52,9 +52,9 @@ static bool run_here(Task *task, GError **error)
         return false;
     }
     const bool has_run = execute_here(task->runner->queue, task->claimed, job, error);
-    if (job_is_on_gpu(job) && child_count_kills() > 0 &&
+    if (workspace_is_on_gpu(&job->workspace) && child_count_kills() > 0 &&
         !g_atomic_int_get(&task->runner->is_stopping)) {
-        health_probe(job->store, json_text(job->device, "id"), NULL);
+        health_probe(job->store, json_text(job->workspace.device, "id"), NULL);
     }
     return has_run;
 }
@@ -119,8 +119,8 @@ static void task_free(void *data)
     Task *task = data;
     g_thread_join(task->thread);
     store_close(task->job.store);
-    g_object_unref(task->job.cancellable);
-    json_object_put(task->job.device);
+    g_object_unref(task->job.workspace.cancellable);
+    json_object_put(task->job.workspace.device);
     json_object_put(task->job.result);
     json_object_put(task->claimed);
     g_free(task);
@@ -148,11 +148,10 @@ static bool start_jobs(Runner *runner, GError **error)
         task->claimed = json_clone(json_at(claimed, 0));
         task->job = (Job){
             .id = id,
-            .files_directory = queue_files(queue),
             .store = store,
-            .cancellable = g_cancellable_new(),
             .request = json_get(task->claimed, "request"),
         };
+        job_open_workspace(&task->job, queue_files(queue), g_cancellable_new());
         task->thread = g_thread_new("job", run_task, task);
         g_ptr_array_add(runner->tasks, task);
     }
@@ -179,7 +178,7 @@ static bool review_jobs(Runner *runner, GError **error)
         for (guint i = 0; i < runner->tasks->len; i++) {
             const Task *task = runner->tasks->pdata[i];
             if (task->job.id == id && json_flag(job, "cancel_requested")) {
-                g_cancellable_cancel(task->job.cancellable);
+                g_cancellable_cancel(task->job.workspace.cancellable);
             }
         }
         if (has_died(runner, json_int(job, "runner"))) {
@@ -286,7 +285,7 @@ void runner_stop(Runner *runner)
 {
     g_atomic_int_set(&runner->is_stopping, true);
     for (guint i = 0; i < runner->tasks->len; i++) {
-        g_cancellable_cancel(((Task *)runner->tasks->pdata[i])->job.cancellable);
+        g_cancellable_cancel(((Task *)runner->tasks->pdata[i])->job.workspace.cancellable);
     }
     g_ptr_array_unref(runner->tasks);
     g_clear_handle_id(&runner->watch_source, g_source_remove);

@@ -3,7 +3,7 @@
 #include "base/times.h"
 #include "host/devices.h"
 #include "regressions/alerts.h"
-#include "source/source.h"
+#include "source/suite.h"
 #include "store/catalog.h"
 #include "store/watches.h"
 #include "watch/tip_poller.h"

@@ -8,7 +8,7 @@
 enum { MAX_KEPT_DIFF = 1 << 20, MAX_DIFF = 8 * MAX_SNAPSHOT_SIZE, MAX_SECONDS = 120 };
 
 /* Writes the files of `tree` that `other` does not have just so. */
-static bool write_changed(Job *job, const Json *tree, const Json *other, const char *directory,
+static bool write_changed(Store *store, const Json *tree, const Json *other, const char *directory,
                           const char *name, GError **error)
 {
     g_autoptr(Json) changed = json_object_new_object();
@@ -19,7 +19,7 @@ static bool write_changed(Job *job, const Json *tree, const Json *other, const c
         }
     }
     g_autofree char *root = g_build_filename(directory, name, NULL);
-    g_autoptr(Json) snapshot = tree_load(job->store, changed, NULL, error);
+    g_autoptr(Json) snapshot = tree_load(store, changed, NULL, error);
     return snapshot && make_directory(root, error) && snapshot_write(snapshot, root, error);
 }
 
@@ -44,18 +44,19 @@ static Json *describe(const GString *diff)
     return described;
 }
 
-Json *tree_diff(Job *job, const Json *before, const Json *after, GError **error)
+Json *tree_diff(const Workspace *workspace, Store *store, const Json *before, const Json *after,
+                GError **error)
 {
-    g_autofree char *directory = make_unique_directory(job->work_directory, error);
-    if (!directory || !write_changed(job, before, after, directory, "a", error) ||
-        !write_changed(job, after, before, directory, "b", error)) {
+    g_autofree char *directory = make_unique_directory(workspace->work_directory, error);
+    if (!directory || !write_changed(store, before, after, directory, "a", error) ||
+        !write_changed(store, after, before, directory, "b", error)) {
         return NULL;
     }
     const char *const argv[] = {
         "git",           "diff",         "--no-index", "--no-color", "--no-prefix", "--no-ext-diff",
         "--no-textconv", "--no-renames", "a",          "b",          NULL};
     const ChildSpec spec = {.argv = argv, .directory = directory, .max_stdout = MAX_DIFF};
-    g_autoptr(Child) child = child_run(&spec, MAX_SECONDS, job->cancellable, error);
+    g_autoptr(Child) child = child_run(&spec, MAX_SECONDS, workspace->cancellable, error);
     if (!child) {
         return NULL;
     }

@@ -1,9 +1,11 @@
 #ifndef WARPTREND_SOURCE_TREE_DIFF_H
 #define WARPTREND_SOURCE_TREE_DIFF_H
 
-#include "queue/job.h"
+#include "host/workspace.h"
+#include "store/store.h"
 
 /* {"diff": unified and cut at 1 MiB, "lines_added", "lines_removed"} between two stored trees. */
-Json *tree_diff(Job *job, const Json *before, const Json *after, GError **error);
+Json *tree_diff(const Workspace *workspace, Store *store, const Json *before, const Json *after,
+                GError **error);
 
 #endif

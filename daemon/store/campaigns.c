@@ -5,7 +5,7 @@
 #define CAMPAIGN_COLUMNS                                                                           \
     "id, name, project, benchmark, created AS \"created:time\", device, device_name, origin,"      \
     " settings AS \"settings:json\", cpu_reference AS \"cpu_reference:json\", max_attempts,"       \
-    " patience, forgiven"
+    " patience, forgiven AS streak_starts_after"
 
 static Value text_of(const Json *object, const char *key)
 {
@@ -54,11 +54,12 @@ Json *store_list_campaigns(Store *store, Page page, GError **error)
         VALUES(sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)), error);
 }
 
-bool store_extend_campaign(Store *store, int64_t campaign, int64_t max_attempts, int64_t forgiven,
-                           GError **error)
+bool store_extend_campaign(Store *store, int64_t campaign, int64_t max_attempts,
+                           int64_t streak_starts_after, GError **error)
 {
     return sql_run(store, "UPDATE campaigns SET max_attempts = ?2, forgiven = ?3 WHERE id = ?1",
-                   VALUES(sql_int(campaign), sql_int(max_attempts), sql_int(forgiven)), error);
+                   VALUES(sql_int(campaign), sql_int(max_attempts), sql_int(streak_starts_after)),
+                   error);
 }
 
 bool store_begin_attempt(Store *store, int64_t campaign, const Json *attempt, int64_t *id,

@@ -12,8 +12,8 @@ Json *store_find_campaign(Store *store, const char *name, GError **error);
 /* Newest first. */
 Json *store_list_campaigns(Store *store, Page page, GError **error);
 
-bool store_extend_campaign(Store *store, int64_t campaign, int64_t max_attempts, int64_t forgiven,
-                           GError **error);
+bool store_extend_campaign(Store *store, int64_t campaign, int64_t max_attempts,
+                           int64_t streak_starts_after, GError **error);
 
 /* An attempt that is not yet measured, and so does not count. */
 bool store_begin_attempt(Store *store, int64_t campaign, const Json *attempt, int64_t *id,

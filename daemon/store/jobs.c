@@ -140,6 +140,20 @@ bool store_recover_jobs(Store *store, GError **error)
     return jobs != NULL;
 }
 
+bool store_find_earlier_run(Store *store, int64_t job, bool is_on_any_device, int64_t *run,
+                            GError **error)
+{
+#define CHOICE(job) "json_extract(" job ".request, '$.variants', '$.params', '$.timer', '$.cache')"
+    return sql_integer(store,
+                       "SELECT runs.id FROM jobs own, runs CROSS JOIN jobs j ON j.id = runs.job"
+                       " WHERE own.id = ?1 AND j.title = own.title AND j.kind IN ('run', 'exec')"
+                       " AND runs.project = coalesce(own.request ->> 'project', 'default')"
+                       " AND (?2 OR j.device = own.device)"
+                       " AND EXISTS (SELECT 1 FROM results WHERE run = runs.id AND status = 'ok')"
+                       " ORDER BY " CHOICE("j") " = " CHOICE("own") " DESC, runs.id DESC LIMIT 1",
+                       VALUES(sql_int(job), sql_int(is_on_any_device)), run, error);
+}
+
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)
 {
     if (store->relay) {

@@ -216,10 +216,10 @@ Json *trace_results(Trace *trace, const Json *command, double wall_time, GError 
     return g_steal_pointer(&entries);
 }
 
-static void add_parts(Json *entries, const Json *whole, const char *key, const char *metric)
+static void add_parts(GPtrArray *results, const Result *whole, const char *key, const char *metric)
 {
     g_autoptr(Json) totals = json_object_new_object();
-    JSON_EACH (item, json_get(whole, key)) {
+    JSON_EACH (item, json_get(whole->detail, key)) {
         const char *domain = json_text(item, "domain");
         g_autofree char *name =
             g_strconcat(domain ? domain : "", domain ? ":" : "", json_text(item, "name"), NULL);
@@ -230,27 +230,28 @@ static void add_parts(Json *entries, const Json *whole, const char *key, const c
     }
     json_object_object_foreach (totals, symbol, total) {
         g_autofree char *name = demangle(symbol);
-        Json *part = json_append_object(entries);
-        json_copy(part, whole, "benchmark");
-        json_set_format(part, "variant", "%.1000s", name);
-        json_set_text(part, "metric", metric);
-        json_set_text(part, "method", PART_METHOD);
-        json_set_text(part, "unit", "ns");
-        json_set_number(
-            part, "value",
-            fmax(json_object_get_double(total) / json_number(json_get(whole, "trace"), "samples"),
-                 1));
-        json_set_text(part, "statistic", "mean");
+        g_autofree char *variant = g_utf8_make_valid(name, (gssize)MIN(strlen(name), 1000));
+        SeriesKey names = *whole->key;
+        names.variant = variant;
+        names.params = "{}";
+        names.metric = metric;
+        names.method = PART_METHOD;
+        const double samples = json_number(json_get(whole->detail, "trace"), "samples");
+        Result *part = result_new(&names, STATUS_OK, NULL);
+        part->estimate.median = fmax(json_object_get_double(total) / samples, 1);
+        json_set_text(result_detail(part), "statistic", "mean");
+        g_ptr_array_add(results, part);
     }
 }
 
-void trace_add_parts(Json *entries)
+GPtrArray *trace_list_parts(const GPtrArray *results)
 {
-    for (size_t i = 0, count = json_length(entries); i < count; i++) {
-        const Json *entry = json_at(entries, i);
-        if (json_get(entry, "trace") && json_text_is(entry, "status", "ok")) {
-            add_parts(entries, entry, "ranges", "range_time");
-            add_parts(entries, entry, "kernels", "kernel_time");
+    GPtrArray *parts = results_new();
+    EACH (const Result, result, results) {
+        if (json_get(result->detail, "trace") && result->status == STATUS_OK) {
+            add_parts(parts, result, "ranges", "range_time");
+            add_parts(parts, result, "kernels", "kernel_time");
         }
     }
+    return parts;
 }

@@ -2,6 +2,7 @@
 #ifndef WARPTREND_TRACE_RESULTS_H
 #define WARPTREND_TRACE_RESULTS_H
 
+#include "model/run.h"
 #include "trace/trace.h"
 
 #define PART_METHOD "traced/part"
@@ -17,8 +18,8 @@ Json *trace_results(Trace *trace, const Json *command, double wall_time, GError 
 void trace_summarise(const Trace *trace, const char *loop, double wall_time, size_t samples,
                      Json *entry);
 
-/* Adds an entry for each of the longest ranges and kernels of the entries that have a trace. */
-void trace_add_parts(Json *entries);
+/* A result for each of the longest ranges and kernels of the results that have a trace. */
+GPtrArray *trace_list_parts(const GPtrArray *results);
 
 /* As gzipped JSON in the Trace Event format. */
 bool trace_write_timeline(const Trace *trace, const char *path, GError **error);

@@ -3,12 +3,11 @@
 #include "watch/lab.h"
 
 #include "base/files.h"
-#include "host/locks.h"
-#include "jobs/run_job.h"
-#include "measure/comparison.h"
-#include "model/regression.h"
-#include "model/run_document.h"
-#include "source/git.h"
+#include "jobs/checkpoint.h"
+#include "jobs/measuring.h"
+#include "jobs/recording.h"
+#include "jobs/side_spec.h"
+#include "measure/measure.h"
 
 enum { FETCH_ATTEMPTS = 3, DEFAULT_REPEAT = 3 };
 static const double seconds_per_case = 0.1;
@@ -19,8 +18,9 @@ typedef struct {
     const Json *watch;
     char *directory;
     Mirror mirror;
-    char *tip;      /* the commit in the checkout of that name */
-    Side *measured; /* last; NULL if it could not be opened */
+    char *tip;               /* the commit in the checkout of that name */
+    MeasureReport *measured; /* last */
+    GHashTable *tonight; /* results by their keys, for the names by which a command selects them */
     Json *reports;
 } RealLab;
 
@@ -30,7 +30,7 @@ static char *fetch(Lab *lab, GError **error)
     for (int attempt = 1;; attempt++) {
         g_autoptr(GError) failure = NULL;
         char *commit = mirror_fetch(&real->mirror, &failure);
-        if (commit || !job_may_continue(real->job, error)) {
+        if (commit || !workspace_may_continue(&real->job->workspace, error)) {
             return commit;
         }
         if (attempt == FETCH_ATTEMPTS || g_path_is_absolute(real->mirror.url)) {
@@ -38,7 +38,7 @@ static char *fetch(Lab *lab, GError **error)
                              failure->message);
         }
         job_say(real->job, "cannot fetch; trying again: %s", failure->message);
-        if (!job_sleep(real->job, attempt * attempt, error)) {
+        if (!workspace_sleep(&real->job->workspace, attempt * attempt, error)) {
             return NULL;
         }
     }
@@ -61,220 +61,200 @@ static Commit *describe(Lab *lab, const char *commit, GError **error)
 }
 
 /* Hands on what ends the night, and answers whether it goes on. */
-static bool survives(GError **fault, GError **error)
+static bool survives(const MeasureReport *report, GError **error)
 {
-    return !*fault || fault_of_error(*fault) == FAULT_REQUEST || propagate_if_set(error, fault);
-}
-
-static char *check_out(RealLab *real, const char *entry, const char *directory, const char *commit,
-                       GError **error)
-{
-    if (!mirror_check_out(&real->mirror, directory, commit, error)) {
-        return NULL;
+    for (int i = 0; report && i < SIDES; i++) {
+        const Failure *failure = report->sides[i].failure;
+        if (failure && failure->fault == FAULT_MACHINE) {
+            return failure_to_error(failure, error);
+        }
     }
-    g_autofree char *path = g_canonicalize_filename(entry, directory);
-    return g_file_test(path, G_FILE_TEST_EXISTS)
-               ? g_steal_pointer(&path)
-               : fail_null(error, ERROR_NOT_FOUND, "%s is not in %.7s", entry, commit);
+    return report != NULL;
 }
 
 /* A fresh build is made in `directory`, which keeps its build directory from night to night. */
-static Side *open_build(RealLab *real, const char *entry, Build build, const char *directory,
-                        const char *keep_in, GError **error)
+static Json *prepare_spec(const RealLab *real, const char *entry, Build build,
+                          const char *directory, GError **error)
 {
-    g_autoptr(Json) spec = json_object_new_object();
+    if (!build.checkpoint && !mirror_check_out(&real->mirror, directory, build.commit, error)) {
+        return NULL;
+    }
+    g_autofree char *path = g_canonicalize_filename(entry, directory);
+    Json *spec = json_object_new_object();
     json_set_format(spec, "label", "%s@%.7s", entry, build.commit);
     json_set_text(spec, "name", strcmp(entry, ".") == 0 ? json_text(real->watch, "name") : NULL);
     if (build.checkpoint) {
         json_set_int(spec, "checkpoint", build.checkpoint);
     } else {
-        g_autofree char *path = check_out(real, entry, directory, build.commit, error);
-        if (!path) {
-            return NULL;
-        }
         json_set_text(spec, "benchmark", path);
     }
-    Side *side = side_open(real->job, spec, keep_in, error);
-    if (side) {
-        side->revision = side->revision ? side->revision : json_object_new_object();
-        json_set_text(side->revision, "commit", build.commit);
-        json_set_text(side->revision, "branch", real->mirror.branch);
-        /* A build that touches a tracked file is still that commit's build. */
-        json_set_text(side->revision, "purpose", "track");
-    }
-    return side;
+    Json *revision = json_add_object(spec, "revision");
+    json_set_text(revision, "commit", build.commit);
+    json_set_text(revision, "branch", real->mirror.branch);
+    /* A build that touches a tracked file is still that commit's build. */
+    json_set_text(revision, "purpose", "track");
+    return spec;
 }
 
-static Side *open_in(RealLab *real, const char *entry, Build build, const char *checkout,
-                     const GPtrArray *keys, GError **error)
+static SideRequest *prepare_side(const RealLab *real, const char *entry, Build build,
+                                 const char *checkout, GError **error)
 {
     g_autofree char *directory = g_build_filename(real->directory, checkout, NULL);
-    Side *side = open_build(real, entry, build, directory, NULL, error);
-    if (side && keys) {
-        g_autoptr(Json) cases = json_object_new_array();
-        EACH (SeriesKey, key, keys) {
-            series_key_to_json(key, json_append_object(cases));
-        }
-        side_narrow(side, cases);
-    }
-    return side;
+    g_autoptr(Json) spec = prepare_spec(real, entry, build, directory, error);
+    return spec ? side_spec_read(real->job, spec, error) : NULL;
 }
 
-static bool add_results(RealLab *real, Side *side, GPtrArray *results, GError **error)
+/* Of the series with those keys, or for NULL of all. */
+static MeasureReport *measure_keys(RealLab *real, MeasureRequest *request, const GPtrArray *keys,
+                                   GError **error)
 {
-    const int64_t repeat = (int64_t)json_number_or(real->watch, "repeat", DEFAULT_REPEAT);
-    g_autoptr(Lock) lock = lock_device(real->job, error);
-    g_autoptr(Json) entries = json_object_new_array();
-    if (!lock || !side_units(side, error)) {
-        return false;
+    g_autoptr(GPtrArray) only = keys ? results_new() : NULL;
+    EACH (const SeriesKey, key, keys) {
+        const Result *known = g_hash_table_lookup(real->tonight, key);
+        g_ptr_array_add(only, known ? result_copy(known) : result_new(key, STATUS_SKIPPED, NULL));
     }
-    side->program.keeps_timeline = !side->only;
-    if (json_length(side->units) > 0 &&
-        !side_add_rounds(side, repeat, seconds_per_case, entries, error)) {
-        return false;
-    }
-    JSON_EACH (entry, entries) {
-        Result *result = result_from_json(entry, &(SeriesKey){0}, error);
-        if (!result) {
-            return false;
-        }
-        g_ptr_array_add(results, result);
-    }
-    return true;
+    request->only = only;
+    request->allows_unknown_params = true;
+    g_autoptr(MeasureReport) report = measure(&real->job->workspace, request, error);
+    return survives(report, error) ? g_steal_pointer(&report) : NULL;
 }
 
-static GPtrArray *measure(Lab *lab, const char *entry, Build build, const GPtrArray *keys,
-                          Failure **failure, GError **error)
+static GPtrArray *take_reading(Lab *lab, const char *entry, Build build, const GPtrArray *keys,
+                               Failure **failure, GError **error)
 {
     RealLab *real = (RealLab *)lab;
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(GPtrArray) results = results_new();
     if (!keys) {
         g_free(real->tip);
         real->tip = g_strdup(build.commit);
     }
-    g_clear_pointer(&real->measured, side_free);
-    Side *side = real->measured = open_in(real, entry, build, keys ? "good" : "tip", keys, &fault);
-    if (!side || !add_results(real, side, results, &fault)) {
-        *failure = failure_from_error(fault);
-    } else if (side->failure) {
-        *failure = failure_new(FAULT_COMMIT, status_from_name(json_text(side->failure, "status")),
-                               "%s", json_text_or(side->failure, "reason", ""));
-    }
-    return survives(&fault, error) ? g_steal_pointer(&results) : NULL;
-}
-
-static Json *store_without_side(RealLab *real, Json *entries, GError **error)
-{
-    g_autofree char *tip = g_build_filename(real->directory, "tip", NULL);
-    g_autoptr(Revision) described = git_describe(tip, real->job->cancellable, error);
-    if (!described) {
+    g_autoptr(SideRequest) side = prepare_side(real, entry, build, keys ? "good" : "tip", error);
+    MeasureRequest request = measure_request_for(real->job, GOAL_READ);
+    request.sides[SIDE_A] = side;
+    request.reading.rounds = (int64_t)json_number_or(real->watch, "repeat", DEFAULT_REPEAT);
+    request.reading.seconds = seconds_per_case;
+    g_clear_pointer(&real->measured, measure_report_free);
+    real->measured = side ? measure_keys(real, &request, keys, error) : NULL;
+    if (!real->measured) {
         return NULL;
     }
-    g_autoptr(Json) revision = revision_to_json(described);
-    json_set_text(revision, "commit", real->tip);
-    json_set_text(revision, "branch", real->mirror.branch);
-    json_set_text(revision, "purpose", "track");
-    g_autoptr(Json) document = run_document_new(real->job, revision);
-    json_set(document, "results", json_object_get(entries));
-    return run_document_store(real->job, document, error);
+    SideReport *report = &real->measured->sides[SIDE_A];
+    *failure = failure_copy(report->failure);
+    EACH (const Result, result, keys ? NULL : report->results) {
+        Result *copy = result_copy(result);
+        g_hash_table_replace(real->tonight, copy->key, copy);
+    }
+    return g_ptr_array_ref(report->results);
 }
 
 static bool record(Lab *lab, const GPtrArray *results, int64_t *run, GError **error)
 {
-    RealLab *real = (RealLab *)lab;
-    g_autoptr(Json) entries = json_object_new_array();
-    EACH (Result, result, results) {
-        json_append(entries, result_to_json(result));
-    }
-    g_autoptr(Json) stored = real->measured ? side_store(real->measured, entries, false, error)
-                                            : store_without_side(real, entries, error);
-    g_clear_pointer(&real->measured, side_free);
-    *run = json_int(stored, "run");
-    return stored != NULL;
+    const RealLab *real = (RealLab *)lab;
+    SideReport side = real->measured->sides[SIDE_A];
+    side.results = (GPtrArray *)results;
+    return record_run(real->job, &side, false, run, error);
 }
 
-static Json *find_case(const Json *items, const SeriesKey *key)
+/* `compared` is NULL if the report has no such case. */
+static Outcome read_outcome(const MeasureReport *report, const Compared *compared,
+                            const SeriesKey *key)
 {
-    JSON_EACH (item, items) {
-        g_autofree SeriesKey *its =
-            json_text_is(item, "benchmark", key->benchmark) ? series_key_from_json(item) : NULL;
-        if (its && is_same_case(its, key)) {
-            return item;
-        }
+    if (compared) {
+        return (Outcome){
+            .verdict = compared->verdict,
+            .has_old_failed =
+                compared->verdict == VERDICT_FAILED && compared->failed_side == SIDE_A,
+            .before = compared->values[SIDE_A],
+            .after = compared->values[SIDE_B],
+            .ratio = compared->ratio,
+            .noise = compared->noise,
+        };
     }
-    return NULL;
-}
-
-static Outcome read_outcome(Json *report, const SeriesKey *key)
-{
-    const Json *item = find_case(json_get(report, "comparisons"), key);
-    const bool has_differences = json_length(json_get(item, "differences")) > 0;
-    return (Outcome){
-        .verdict = verdict_from_name(json_text(item, "verdict")),
-        .has_old_failed =
-            json_text_is(item, "failed_side", "a") || find_case(json_get(report, "only_b"), key),
-        .before = json_number(json_get(item, "a"), "value"),
-        .after = json_number(json_get(item, "b"), "value"),
-        .ratio = {json_number(item, "ratio"), json_number(item, "low"), json_number(item, "high")},
-        .noise = json_number(item, "noise"),
-        .report = report,
-        .differences = json_get(has_differences ? item : report, "differences"),
-    };
+    bool has_old_failed = report->sides[SIDE_A].failure != NULL;
+    EACH (const Result, only_new, report->unpaired[SIDE_B]) {
+        has_old_failed |= series_key_equal(only_new->key, key);
+    }
+    return (Outcome){VERDICT_FAILED, has_old_failed, NAN, NAN, {NAN, NAN, NAN}, .noise = NAN};
 }
 
 static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GError **error)
 {
     RealLab *real = (RealLab *)lab;
-    const ComparisonRules rules = {
-        .threshold = question->threshold,
-        .deadline = g_get_monotonic_time() + (int64_t)(question->seconds * G_USEC_PER_SEC),
-    };
     const char *checkout = g_strcmp0(question->new.commit, real->tip) == 0 ? "tip" : "bad";
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(Side) a =
-        open_in(real, question->entry, question->old, "good", question->keys, &fault);
-    g_autoptr(Side) b =
-        a ? open_in(real, question->entry, question->new, checkout, question->keys, &fault) : NULL;
-    Json *report = b ? comparison_run(real->job, a, b, &rules, &fault) : NULL;
-    json_append(real->reports, report);
-    EACH (SeriesKey, key, question->keys) {
-        outcomes[key_index] = read_outcome(report, key);
-        outcomes[key_index].has_old_failed |= !a || a->failure;
-        outcomes[key_index].takes_params = a && !a->command;
+    g_autoptr(SideRequest) a = prepare_side(real, question->entry, question->old, "good", error);
+    g_autoptr(SideRequest) b =
+        a ? prepare_side(real, question->entry, question->new, checkout, error) : NULL;
+    MeasureRequest request = measure_request_for(real->job, GOAL_COMPARE);
+    request.sides[SIDE_A] = a;
+    request.sides[SIDE_B] = b;
+    request.comparison.threshold = question->threshold;
+    request.comparison.deadline =
+        g_get_monotonic_time() + (int64_t)(question->seconds * G_USEC_PER_SEC);
+    g_autoptr(MeasureReport) report =
+        b ? measure_keys(real, &request, question->keys, error) : NULL;
+    Json *shown = report ? record_comparison(real->job, report, error) : NULL;
+    if (!shown) {
+        return false;
     }
-    return survives(&fault, error);
+    json_append(real->reports, shown);
+    g_autoptr(GHashTable) cases = g_hash_table_new(series_key_hash, series_key_equal);
+    EACH (Compared, compared, report->compared) {
+        g_hash_table_insert(cases, compared->sides[SIDE_B]->key, compared);
+    }
+    EACH (const SeriesKey, key, question->keys) {
+        const Compared *compared = g_hash_table_lookup(cases, key);
+        outcomes[key_index] = read_outcome(report, compared, key);
+        outcomes[key_index].report = shown; /* which holds the differences too */
+        outcomes[key_index].differences = compared && json_length(compared->differences) > 0
+                                              ? compared->differences
+                                              : report->differences;
+        outcomes[key_index].takes_params =
+            json_object_object_length(report->sides[SIDE_B].axes) > 0;
+    }
+    return true;
 }
 
 static bool make_checkpoint(RealLab *real, const char *entry, const char *commit, const char *kept,
                             int64_t *checkpoint, GError **error)
 {
-    /* A command stays where it was built; of a file, only the library is kept. */
+    const Build build = {commit, 0};
     g_autofree char *scratch = g_build_filename(real->directory, "good", NULL);
-    g_autofree char *path = check_out(real, entry, scratch, commit, error);
-    const bool is_command = path && g_file_test(path, G_FILE_TEST_IS_DIR);
-    g_autoptr(Side) side =
-        path ? open_build(real, entry, (Build){commit, 0}, is_command ? kept : scratch, kept, error)
-             : NULL;
+    g_autofree char *path = g_canonicalize_filename(entry, scratch);
+    g_autoptr(Json) spec = prepare_spec(real, entry, build, scratch, error);
+    /* A directory is built where it will stay, because builds remember their own paths. */
+    const bool is_directory = spec && g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (is_directory) {
+        json_object_put(spec);
+        spec = prepare_spec(real, entry, build, kept, error);
+    }
+    g_autoptr(SideRequest) side = spec ? side_spec_read(real->job, spec, error) : NULL;
+    if (!side) {
+        return false;
+    }
+    side->keep_in = kept;
+    MeasureRequest request = measure_request_for(real->job, GOAL_BUILD);
+    request.sides[SIDE_A] = side;
+    g_autoptr(MeasureReport) report = measure_keys(real, &request, NULL, error);
+    if (!report || report->sides[SIDE_A].failure) {
+        return report != NULL;
+    }
     g_autoptr(Json) tree = json_object_new_object();
-    json_set_text(tree, "main", is_command ? NULL : entry);
-    json_set_text(tree, "inner", is_command ? entry : NULL);
+    json_set_text(tree, is_directory ? "inner" : "main", entry);
     json_set_text(tree, "path", path);
     json_set_text(tree, "commit", commit);
-    return side && !side->failure && side_add_checkpoint(side, tree, kept, checkpoint, error);
+    return checkpoint_add(real->job, spec, &report->sides[SIDE_A], tree, kept, checkpoint, error);
 }
 
 static bool keep(Lab *lab, const char *entry, const char *commit, int64_t *checkpoint,
                  GError **error)
 {
     RealLab *real = (RealLab *)lab;
-    g_autoptr(GError) fault = NULL;
-    g_autofree char *kept = side_make_kept_directory(real->job, error);
+    g_autofree char *kept = checkpoint_make_directory(real->job, error);
     *checkpoint = 0;
-    if (kept && !make_checkpoint(real, entry, commit, kept, checkpoint, &fault)) {
+    const bool goes_on = kept && make_checkpoint(real, entry, commit, kept, checkpoint, error);
+    if (kept && !*checkpoint) {
         remove_tree(kept);
     }
-    return kept && survives(&fault, error);
+    return goes_on;
 }
 
 static int64_t now(Lab *lab)
@@ -290,16 +270,19 @@ static void say_in_log(Lab *lab, const char *text)
 
 Lab *real_lab_new(Job *job, const Json *watch)
 {
-    char *directory = g_build_filename(job->files_directory, "watches", json_text(watch, "name"),
-                                       json_text(job->device, "id"), NULL);
+    char *directory =
+        g_build_filename(job->workspace.files_directory, "watches", json_text(watch, "name"),
+                         json_text(job->workspace.device, "id"), NULL);
     const RealLab real = {
-        .lab = {fetch, is_ancestor, list_commits, describe, measure, record, compare, keep, now,
-                say_in_log},
+        .lab = {fetch, is_ancestor, list_commits, describe, take_reading, record, compare, keep,
+                now, say_in_log},
         .job = job,
         .watch = watch,
         .directory = directory,
         .mirror = {directory, json_text(watch, "repository"), json_text(watch, "branch"),
-                   job->cancellable},
+                   job->workspace.cancellable},
+        .tonight = g_hash_table_new_full(series_key_hash, series_key_equal, NULL,
+                                         (GDestroyNotify)result_free),
         .reports = json_object_new_array(),
     };
     return g_memdup2(&real, sizeof real);
@@ -308,7 +291,8 @@ Lab *real_lab_new(Job *job, const Json *watch)
 void real_lab_free(Lab *lab)
 {
     RealLab *real = (RealLab *)lab;
-    g_clear_pointer(&real->measured, side_free);
+    g_clear_pointer(&real->measured, measure_report_free);
+    g_hash_table_unref(real->tonight);
     json_object_put(real->reports);
     g_free(real->directory);
     g_free(real->tip);

@@ -78,9 +78,9 @@ static bool run(Job *job, GError **error)
     static const char *const settings[] = {"project", "variants", "params", "threshold"};
     const char *name = json_text(job->request, "watch");
     /* A command may move the job to another device. */
-    g_autofree char *device = g_strdup(json_text(job->device, "id"));
+    g_autofree char *device = g_strdup(json_text(job->workspace.device, "id"));
     g_autofree char *lock_name = g_strdup_printf("watch-%s-%s", name, device);
-    g_autoptr(Lock) lock = lock_in_data(job, lock_name, "this watch", error);
+    g_autoptr(Lock) lock = lock_in_data(&job->workspace, lock_name, "this watch", error);
     g_autoptr(Json) watch = lock ? store_get_watch(job->store, name, error) : NULL;
     g_autoptr(Json) open_before = watch ? list_open(job, error) : NULL;
     if (!open_before) {

@@ -177,3 +177,21 @@ test('an agent elsewhere drives it with the lesser token', async (t) => {
   assert.equal(approval.status, 403);
   assert.equal(existsSync(join(project.sandbox.data, 'warptrend.db')), false);
 });
+
+test('an attempt is shown beside the best as it then measured, and a retry keeps its tags', async (t) => {
+  const project = new Project(new Sandbox(t));
+  const { sandbox } = project;
+  const setMachine = (factor) => sandbox.write('machine', `${factor}`);
+  const timed = (time) => ({
+    more: `echo '{"benchmark":"work","unit":"us","value":'$((${time} * $(cat ${sandbox.dir}/machine)))'.000}'`,
+  });
+  setMachine(3);
+  project.edit({}, timed(100));
+  await project.start();
+  setMachine(1);
+  assert.equal(await project.attempt({}, { answer: 41 }, '--tag', 'tiling'), '3 wrong');
+  assert.equal(await project.attempt({}, timed(120), '--retry'), '1 regressed');
+  assert.deepEqual(project.last.attempt.tags, ['tiling']);
+  const { stdout } = await sandbox.run(['opt', 'status'], project.options);
+  assert.match(stdout, /regressed +120\.0 µs +100\.0 µs +0\.83x/);
+});

@@ -216,11 +216,12 @@ test('gate compares the working tree with the merge base', async (t) => {
   repo.git('branch', 'feature');
   repo.commit({ 'a|b': 10, gone: 100 });
   repo.git('checkout', '-q', 'feature');
-  const gate = () => repo.sandbox.run(['gate', '--base', 'main'], { cwd: repo.path });
+  const gate = (...args) =>
+    repo.sandbox.run(['gate', '--base', 'main', ...args], { cwd: repo.path });
   assert.equal((await gate()).code, 0);
 
   repo.sandbox.write('repo/times', 'a|b 125\nfresh 1\n');
-  const { code, stdout } = await gate();
+  const { code, stdout } = await gate('--allow-missing');
   assert.equal(code, 1);
   assert.match(stdout, /^\| a\\\|b \| 1\.000 ms \| 1\.250 ms \| \+25\.0% .* slower \|$/m);
   assert.match(stdout, /- Removed: gone\n- New: fresh\n/);

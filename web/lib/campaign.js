@@ -20,6 +20,7 @@
  * @property {number | null} [speedup_low]
  * @property {number | null} [speedup_high]
  * @property {number | null} value
+ * @property {number | null} [parent_value]
  * @property {string | null} unit
  * @property {number | null} lines_added
  * @property {number | null} lines_removed

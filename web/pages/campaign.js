@@ -116,7 +116,14 @@ function logColumns(chosen) {
     {
       title: 'Measured',
       kind: 'number',
-      cell: ({ value, unit }) => formatValue(value, unit ?? ''),
+      cell: ({ value, parent_value, unit }) => [
+        formatValue(value, unit ?? ''),
+        h(
+          'div',
+          { class: 'detail' },
+          parent_value ? `against ${formatValue(parent_value, unit ?? '')}` : '',
+        ),
+      ],
     },
     {
       title: 'Gain',

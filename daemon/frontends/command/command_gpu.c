@@ -4,8 +4,6 @@
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 #include "host/locks.h"
-#include "queue/health.h"
-#include "store/jobs.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -29,7 +27,7 @@ typedef struct {
 } Execution;
 
 struct CommandGpu {
-    Job *job;
+    Workspace *workspace;
     Json *spare;     /* the GPU to which it may move a job that is on the CPU, or NULL */
     bool hides_gpus; /* from a job that is to stay on the CPU */
     bool was_used;
@@ -60,10 +58,10 @@ static bool choose_spare(CommandGpu *gpu, const Json *command, GError **error)
 {
     g_autoptr(Json) first = devices_first_local_gpu();
     const char *own = own_visible_devices(command);
-    if (!json_flag(gpu->job->request, "may_take_gpu")) {
+    if (!gpu->workspace->settings->may_take_gpu) {
         gpu->hides_gpus = first && !own;
-    } else if (gpu->job->spare_gpu) {
-        gpu->spare = json_object_get(gpu->job->spare_gpu);
+    } else if (gpu->workspace->spare_gpu) {
+        gpu->spare = json_object_get(gpu->workspace->spare_gpu);
     } else if (!own) {
         gpu->spare = g_steal_pointer(&first);
     } else if (first && strchr(own, ',')) {
@@ -84,12 +82,12 @@ static void execution_clear(Execution *execution)
     *execution = (Execution){0};
 }
 
-CommandGpu *command_gpu_new(Job *job, const Json *command, GError **error)
+CommandGpu *command_gpu_new(Workspace *workspace, const Json *command, GError **error)
 {
     CommandGpu *gpu = g_new0(CommandGpu, 1);
-    gpu->job = job;
-    job->commands_on_cpu++;
-    if (!job_is_on_gpu(job) && !choose_spare(gpu, command, error)) {
+    gpu->workspace = workspace;
+    workspace->commands_on_cpu++;
+    if (!workspace_is_on_gpu(workspace) && !choose_spare(gpu, command, error)) {
         g_clear_pointer(&gpu, command_gpu_free);
     }
     return gpu;
@@ -97,7 +95,7 @@ CommandGpu *command_gpu_new(Job *job, const Json *command, GError **error)
 
 void command_gpu_free(CommandGpu *gpu)
 {
-    gpu->job->commands_on_cpu -= !gpu->was_used;
+    gpu->workspace->commands_on_cpu -= !gpu->was_used;
     g_clear_pointer(&gpu->observer, worker_free);
     g_clear_pointer(&gpu->doorbell, doorbell_free);
     execution_clear(&gpu->last);
@@ -108,17 +106,19 @@ void command_gpu_free(CommandGpu *gpu)
 /* NULL if it is to have none. */
 static Json *device_of(const CommandGpu *gpu)
 {
-    return job_is_on_gpu(gpu->job) ? gpu->job->device : gpu->spare;
+    return workspace_is_on_gpu(gpu->workspace) ? gpu->workspace->device : gpu->spare;
 }
 
 static bool check_reply(const CommandGpu *gpu, const Json *reply, GError **error)
 {
-    if (!job_may_continue(gpu->job, error)) {
+    if (!workspace_may_continue(gpu->workspace, error)) {
         return false;
     }
     if (reply_is(reply, "busy")) {
         return fail(error, ERROR_UNAVAILABLE, "%s%s", json_text(reply, "reason"),
-                    job_is_on_gpu(gpu->job) ? "" : "; if the command needs none, add --device cpu");
+                    workspace_is_on_gpu(gpu->workspace)
+                        ? ""
+                        : "; if the command needs none, add --device cpu");
     }
     return reply_is(reply, "ok") ||
            fail(error, ERROR_UNAVAILABLE, "cannot watch the GPU: %s", json_text(reply, "reason"));
@@ -128,15 +128,15 @@ static bool wait_until_free(CommandGpu *gpu, bool *had_to_wait, GError **error)
 {
     g_autoptr(Json) request = json_object_new_object();
     g_autoptr(Json) reply =
-        gpu_wait(gpu->job, device_of(gpu), gpu->observer, "survey", request, had_to_wait);
+        gpu_wait(gpu->workspace, device_of(gpu), gpu->observer, "survey", request, had_to_wait);
     return check_reply(gpu, reply, error);
 }
 
 static bool take_lock(CommandGpu *gpu, GError **error)
 {
     const char *uuid = device_uuid(gpu->spare);
-    gpu->last.has_lock = health_review(gpu->job->store, uuid, error) &&
-                         lock_add_gpu(gpu->job, uuid, &gpu->last.was_held_up, error);
+    gpu->last.has_lock = gpu->workspace->calls->check_gpu(gpu->workspace->owner, uuid, error) &&
+                         lock_add_gpu(gpu->workspace, uuid, &gpu->last.was_held_up, error);
     return gpu->last.has_lock;
 }
 
@@ -151,7 +151,7 @@ static bool claim(CommandGpu *gpu, GError **error)
 
 static bool note_use(CommandGpu *gpu, GError **error)
 {
-    Job *job = gpu->job;
+    Workspace *workspace = gpu->workspace;
     gpu->only_starts_cuda = false;
     gpu->last.was_held_up |= !gpu->last.has_lock;
     if (!gpu->last.has_lock && !take_lock(gpu, error)) {
@@ -162,16 +162,17 @@ static bool note_use(CommandGpu *gpu, GError **error)
     }
     gpu->was_used = true;
     /* The other side of a comparison may still need the CPU to itself. */
-    if (--job->commands_on_cpu == 0) {
-        lock_keep_only_gpu(job);
+    if (--workspace->commands_on_cpu == 0) {
+        lock_keep_only_gpu(workspace);
     }
-    if (job_is_on_gpu(job)) {
+    if (workspace_is_on_gpu(workspace)) {
         return true;
     }
-    job_say(job, "the command uses a GPU: measuring on %s", json_text(gpu->spare, "name"));
-    json_object_put(job->device);
-    job->device = json_object_get(gpu->spare);
-    return store_move_job(job->store, job->id, json_text(job->device, "id"), error);
+    workspace_say(workspace, "the command uses a GPU: measuring on %s",
+                  json_text(gpu->spare, "name"));
+    json_object_put(workspace->device);
+    workspace->device = json_object_get(gpu->spare);
+    return workspace->calls->note_move(workspace->owner, json_text(workspace->device, "id"), error);
 }
 
 static void add_process(Execution *execution, pid_t process)
@@ -264,7 +265,7 @@ static bool look_back(CommandGpu *gpu, const Child *child, GError **error)
     if (gpu->last.was_listed || gpu->last.step != STEP_RUN || command_gpu_is_unused(gpu)) {
         return true;
     }
-    g_autoptr(Json) reply = gpu_wait_out_echo(gpu->job, device_of(gpu), gpu->observer);
+    g_autoptr(Json) reply = gpu_wait_out_echo(gpu->workspace, device_of(gpu), gpu->observer);
     if (reply_is(reply, "busy")) {
         json_set_text(gpu->last.report, "disturbance",
                       "other work was on the GPU when the command ended");
@@ -275,18 +276,18 @@ static bool look_back(CommandGpu *gpu, const Child *child, GError **error)
 
 static bool begin(CommandGpu *gpu, GError **error)
 {
-    Job *job = gpu->job;
+    Workspace *workspace = gpu->workspace;
     if (!gpu->doorbell) {
-        gpu->doorbell = doorbell_new(job->work_directory, error);
+        gpu->doorbell = doorbell_new(workspace->work_directory, error);
     }
     if (gpu->doorbell && !gpu->observer) {
-        gpu->observer =
-            worker_start(&(WorkerSpec){.inputs_fd = -1, .cancellable = job->cancellable}, error);
+        gpu->observer = worker_start(
+            &(WorkerSpec){.inputs_fd = -1, .cancellable = workspace->cancellable}, error);
     }
     if (!gpu->observer) {
         return false;
     }
-    if (job_is_on_gpu(job)) {
+    if (workspace_is_on_gpu(workspace)) {
         gpu->last.has_lock = true;
         return wait_until_free(gpu, NULL, error);
     }
@@ -305,7 +306,7 @@ static bool escort(CommandGpu *gpu, Child *child, double seconds, ChildEvent *ev
     double next_look = monotonic_seconds() + look_seconds;
     for (;;) {
         const double pause = fmax(fmin(next_look, deadline) - monotonic_seconds(), 0.001);
-        *event = child_wait(child, doorbell_fd(gpu->doorbell), pause, gpu->job->cancellable);
+        *event = child_wait(child, doorbell_fd(gpu->doorbell), pause, gpu->workspace->cancellable);
         const double now = monotonic_seconds();
         if (*event == CHILD_EXITED || *event == CHILD_CANCELLED || now >= deadline) {
             return *event != CHILD_EXITED || look_back(gpu, child, error);
@@ -328,13 +329,13 @@ static bool escort(CommandGpu *gpu, Child *child, double seconds, ChildEvent *ev
 static void end(CommandGpu *gpu)
 {
     if (json_text(gpu->last.report, "disturbance")) {
-        gpu_wait_suspect_others(gpu->job);
+        gpu_wait_suspect_others(gpu->workspace);
     } else if (gpu->last.has_lock) {
-        gpu_wait_note_own_work(gpu->job);
+        gpu_wait_note_own_work(gpu->workspace);
     }
-    if (!job_is_on_gpu(gpu->job)) {
+    if (!workspace_is_on_gpu(gpu->workspace)) {
         gpu->only_starts_cuda |= gpu->last.step == STEP_RUN && gpu->last.processes->len > 0;
-        lock_drop_gpu(gpu->job);
+        lock_drop_gpu(gpu->workspace);
     }
 }
 
@@ -372,9 +373,10 @@ Child *command_gpu_run(CommandGpu *gpu, CommandStep step, const ChildSpec *spec,
     if (is_escorted) {
         has_run = escort(gpu, child, seconds, &event, error);
     } else {
-        event = child_wait(child, -1, seconds, gpu->job->cancellable);
+        event = child_wait(child, -1, seconds, gpu->workspace->cancellable);
     }
-    if (!has_run || !child_finish(child, &own_spec, event, seconds, gpu->job->cancellable, error)) {
+    if (!has_run ||
+        !child_finish(child, &own_spec, event, seconds, gpu->workspace->cancellable, error)) {
         g_clear_pointer(&child, child_free); /* before the lock goes */
     }
     end(gpu);
@@ -395,8 +397,8 @@ bool command_gpu_hides_gpus(const CommandGpu *gpu)
 
 bool command_gpu_is_unused(const CommandGpu *gpu)
 {
-    return !job_is_on_gpu(gpu->job) ||
-           (json_flag(gpu->job->request, "may_take_gpu") && !gpu->was_used);
+    return !workspace_is_on_gpu(gpu->workspace) ||
+           (gpu->workspace->settings->may_take_gpu && !gpu->was_used);
 }
 
 const char *command_gpu_disturbance(const CommandGpu *gpu)
@@ -407,21 +409,19 @@ const char *command_gpu_disturbance(const CommandGpu *gpu)
     return command_gpu_is_unused(gpu) ? NULL : json_text(gpu->last.report, "disturbance");
 }
 
-void command_gpu_describe(const CommandGpu *gpu, Json *entry)
+void command_gpu_describe(const CommandGpu *gpu, Result *result)
 {
     const char *disturbance = command_gpu_disturbance(gpu);
-    if (disturbance && reply_is(entry, "ok")) {
-        json_set_text(entry, "status", "disturbed");
-        json_set_text(entry, "reason", disturbance);
+    if (disturbance && result->status == STATUS_OK) {
+        result_set_status(result, STATUS_DISTURBED, disturbance);
     }
     if (command_gpu_is_unused(gpu)) {
         return;
     }
-    if (!json_get(entry, "clocks")) {
-        json_copy(entry, gpu->last.report, "clocks");
+    if (!json_get(result->detail, "clocks")) {
+        json_copy(result_detail(result), gpu->last.report, "clocks");
     }
     JSON_EACH (note, json_get(gpu->last.report, "notes")) {
-        Json *notes = json_get(entry, "notes");
-        json_append(notes ? notes : json_add_array(entry, "notes"), json_object_get(note));
+        result_add_note(result, json_object_get_string(note));
     }
 }

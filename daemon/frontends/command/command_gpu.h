@@ -7,7 +7,8 @@
 #define WARPTREND_FRONTENDS_COMMAND_COMMAND_GPU_H
 
 #include "host/child.h"
-#include "queue/job.h"
+#include "host/workspace.h"
+#include "model/run.h"
 
 typedef struct CommandGpu CommandGpu;
 
@@ -17,7 +18,7 @@ typedef enum {
     STEP_RUN,
 } CommandStep;
 
-CommandGpu *command_gpu_new(Job *job, const Json *command, GError **error);
+CommandGpu *command_gpu_new(Workspace *workspace, const Json *command, GError **error);
 void command_gpu_free(CommandGpu *gpu);
 
 /* Runs a step as child_run does. The time that it waits for the GPU is not part of `seconds`. */
@@ -31,7 +32,7 @@ double command_gpu_wall_time(const CommandGpu *gpu, const Child *child);
 const char *command_gpu_disturbance(const CommandGpu *gpu);
 
 /* Gives one of its results the clocks and notes, and the status if it was disturbed. */
-void command_gpu_describe(const CommandGpu *gpu, Json *entry);
+void command_gpu_describe(const CommandGpu *gpu, Result *result);
 
 /* Whether the machine has GPUs, and the job's device keeps the command from them. */
 bool command_gpu_hides_gpus(const CommandGpu *gpu);

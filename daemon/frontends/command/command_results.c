@@ -1,88 +1,101 @@
 #include "frontends/command/command_results.h"
 
+#include "base/wording.h"
 #include "formats/import.h"
 #include "frontends/command/command_spec.h"
+#include "frontends/command/printed_figures.h"
 #include "model/run_document.h"
 
-double printed_step(const char *number)
+/* The value of the last digit of a number as printed: 0.01 for "12.30", 100 for "1.2e3". A whole
+ * number of something that is counted is exact. */
+static double printed_step(Json *number, Unit unit)
 {
-    const char *exponent = strpbrk(number, "eE");
-    const char *point = strchr(number, '.');
-    const size_t decimals = point ? strspn(point + 1, "0123456789") : 0;
-    return pow(10, (exponent ? g_ascii_strtod(exponent + 1, NULL) : 0) - (double)decimals);
-}
-
-char *entry_key(const Json *entry)
-{
-    g_autofree char *params = params_canonical(json_get(entry, "params"), NULL);
-    return g_strjoin("\n", json_text_or(entry, "benchmark", ""), json_text_or(entry, "variant", ""),
-                     params ? params : "", json_text_or(entry, "metric", ""),
-                     json_text_or(entry, "unit", ""), NULL);
-}
-
-void command_results_merge(Json *entries, Json *index, Json *entry)
-{
-    g_autofree char *key = entry_key(entry);
-    Json *known = json_get(index, key);
-    if (!known) {
-        json_append(entries, json_object_get(entry));
-        json_set(index, key, json_object_get(entry));
-    } else if (!json_text_is(entry, "status", "ok")) {
-        json_merge(known, entry);
-    } else if (json_text_is(known, "status", "ok")) {
-        JSON_EACH (sample, json_get(entry, "samples")) {
-            json_append(json_get(known, "samples"), json_object_get(sample));
-        }
-        json_set_number(known, "step",
-                        fmin(json_number(known, "step"), json_number(entry, "step")));
+    const char *text = json_print(number);
+    const char *exponent = strpbrk(text, "eE");
+    const char *point = strchr(text, '.');
+    const bool is_counted =
+        unit.scale == 1 && (unit.quantity == QUANTITY_OTHER || unit.quantity == QUANTITY_SIZE);
+    if (is_counted && !point && !exponent) {
+        return 0;
     }
+    const size_t decimals = point ? strspn(point + 1, "0123456789") : 0;
+    return unit.scale *
+           pow(10, (exponent ? g_ascii_strtod(exponent + 1, NULL) : 0) - (double)decimals);
 }
 
 /* The finest among them, because a printer may drop zeros at the end. */
 static double finest_step(const Json *printed)
 {
+    const Unit unit = unit_parse(json_text(printed, "unit"));
     const Json *samples = json_get(printed, "samples");
     Json *value = json_get(printed, "value");
-    double step = value && !json_length(samples) ? printed_step(json_print(value)) : INFINITY;
+    double step = value && !json_length(samples) ? printed_step(value, unit) : INFINITY;
     JSON_EACH (sample, samples) {
-        step = fmin(step, printed_step(json_print(sample)));
+        step = fmin(step, printed_step(sample, unit));
     }
     return isfinite(step) ? step : 0;
 }
 
-static Json *normalize(const Json *command, Json *printed, GError **error)
-{
-    if (!json_get(printed, "benchmark")) {
-        json_set_text(printed, "benchmark", json_text(command, "name"));
-    }
-    g_autoptr(Result) result = result_from_json(printed, &(SeriesKey){.method = "reported"}, error);
-    if (!result) {
-        return NULL;
-    }
-    if (result->samples->len == 0 && isfinite(result->estimate.median)) {
-        result_add_samples(result, &(double){result->estimate.median}, 1);
-    }
-    result->better = json_flag(command, "higher_is_better") ? BETTER_HIGHER : result->better;
-    Json *entry = result_to_json(result);
-    json_set(entry, "value", NULL);
-    json_set_number(entry, "step",
-                    finest_step(printed) * unit_parse(json_text(printed, "unit")).scale);
-    return entry;
-}
-
 typedef struct {
     const Json *command;
-    Json *entries;
-    Json *index;
+    GPtrArray *results;
+    GHashTable *by_key;
+    GHashTable *rows; /* by result: the value of each row that went into it */
 } Found;
 
 static bool add(Found *found, Json *printed, GError **error)
 {
-    g_autoptr(Json) entry = normalize(found->command, printed, error);
-    if (entry) {
-        command_results_merge(found->entries, found->index, entry);
+    if (!json_get(printed, "benchmark")) {
+        json_set_text(printed, "benchmark", json_text(found->command, "name"));
     }
-    return entry != NULL;
+    g_autoptr(Result) row = result_from_json(printed, &(SeriesKey){.method = "reported"}, error);
+    if (!row) {
+        return false;
+    }
+    const double value = row->estimate.median;
+    if (row->samples->len == 0 && isfinite(value)) {
+        g_array_append_val(row->samples, value);
+    }
+    if (json_flag(found->command, "higher_is_better")) {
+        row->better = BETTER_HIGHER;
+    }
+    row->step = finest_step(printed);
+
+    Result *known = g_hash_table_lookup(found->by_key, row->key);
+    if (known) {
+        result_merge(known, row);
+    } else {
+        known = g_steal_pointer(&row);
+        g_ptr_array_add(found->results, known);
+        g_hash_table_insert(found->by_key, known->key, known);
+        g_hash_table_insert(found->rows, known, g_array_new(false, false, sizeof value));
+    }
+    g_array_append_val((GArray *)g_hash_table_lookup(found->rows, known), value);
+    return true;
+}
+
+/* Rows that share a name are taken for repeats only if most of them agree. */
+static bool check_repeats(const Result *result, GArray *rows, GError **error)
+{
+    const double factor = 2;
+    double *values = (void *)rows->data;
+    statistics_sort(values, rows->len);
+    const double middle = values[(rows->len - 1) / 2];
+    guint agreeing = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const double ratio = values[i] / middle;
+        agreeing += values[i] == middle || (ratio <= factor && ratio >= 1 / factor);
+    }
+    if (2 * agreeing > rows->len) {
+        return true;
+    }
+    g_autofree char *name = series_key_name(result->key);
+    g_autofree char *lowest = value_text(values[0], result->key->unit);
+    g_autofree char *highest = value_text(values[rows->len - 1], result->key->unit);
+    return fail(error, ERROR_INPUT,
+                "%u results are named %s, and range from %s to %s. Give different benchmarks "
+                "different names or params; print repeats of one as its samples",
+                rows->len, name, lowest, highest);
 }
 
 /* Programs also print JSON that is not meant for us, such as their logs. */
@@ -173,7 +186,7 @@ static bool find_pattern(Found *found, const char *output, GError **error)
             return false;
         }
     }
-    return json_length(found->entries) > 0 ||
+    return found->results->len > 0 ||
            fail(error, ERROR_INPUT, "the pattern '%s' matches nothing in the output",
                 json_text(found->command, "pattern"));
 }
@@ -190,57 +203,97 @@ static bool take_imported(Json *document, void *found, GError **error)
     return true;
 }
 
-static bool find_imported(Found *found, const ImportSource *source, GError **error)
+static bool find_imported(Found *found, const ImportSource *source, bool has_table, GError **error)
 {
     const bool is_declared = source->path || json_text_is(found->command, "results", "import");
     g_autoptr(Json) given = json_object_new_object();
     json_set_text(given, "benchmark", json_text(found->command, "name"));
     json_copy(given, found->command, "unit");
-    const ImportOptions options = {given, !is_declared, take_imported, found};
+    const ImportOptions options = {given, !is_declared && !has_table, take_imported, found};
     g_autoptr(GError) failure = NULL;
     g_autoptr(Json) summary = import_read(source, &options, &failure);
     if (summary) {
-        return json_length(found->entries) > 0 || import_check_timings(summary, error);
+        return found->results->len > 0 || import_check_timings(summary, error);
     }
     return (error_code(failure) == ERROR_NOT_FOUND && !is_declared) ||
            fail(error, ERROR_INPUT, "the command's results: %s", failure->message);
 }
 
-static bool add_wall_time(Found *found, double wall_time, GError **error)
+static void add_wall_time(Found *found, double wall_time)
 {
-    g_autoptr(Json) printed = json_object_new_object();
-    json_set_text(printed, "method", "wall");
-    json_set_text(printed, "unit", "ns");
-    json_set_number(printed, "value", wall_time);
-    if (!add(found, printed, error)) {
+    const SeriesKey key = {
+        .benchmark = json_text(found->command, "name"),
+        .params = "{}",
+        .metric = "time",
+        .method = "wall",
+        .unit = "ns",
+    };
+    Result *result = result_new(&key, STATUS_OK, NULL);
+    result_add_samples(result, &wall_time, 1);
+    g_ptr_array_add(found->results, result);
+}
+
+static bool find(Found *found, const char *output, const ImportSource *source, double wall_time,
+                 GError **error)
+{
+    const Json *command = found->command;
+    if (json_text(command, "pattern")) {
+        return find_pattern(found, output, error);
+    }
+    if (json_text_is(command, "results", "wall")) {
+        add_wall_time(found, wall_time);
+        return true;
+    }
+    if (!find_json_lines(found, output, error)) {
         return false;
     }
-    json_object_object_del(json_at(found->entries, 0), "higher_is_better");
+    if (found->results->len > 0) {
+        return true;
+    }
+    const bool wants_json = json_text_is(command, "results", "json");
+    g_autofree char *line = NULL;
+    const PrintedFigures figures = printed_figures_find(output, &line);
+    if (!wants_json && !find_imported(found, source, figures == PRINTED_TABLE, error)) {
+        return false;
+    }
+    if (found->results->len > 0) {
+        return true;
+    }
+    if (wants_json || json_text(command, "result_file")) {
+        return fail(error, ERROR_INPUT, "no line of the output is a result in JSON");
+    }
+    if (figures == PRINTED_TABLE) {
+        return fail(
+            error, ERROR_INPUT,
+            "the command prints a table of results, such as \"%s\", in no known format. "
+            "Give a pattern that reads it, or set its results to wall to time it as a whole",
+            line);
+    }
+    add_wall_time(found, wall_time);
+    if (figures == PRINTED_FIGURE) {
+        g_autofree char *note = g_strdup_printf(
+            "this is the whole command's wall time; a pattern could read its \"%s\"", line);
+        result_add_note(found->results->pdata[0], note);
+    }
     return true;
 }
 
-Json *command_results_parse(const Json *command, const char *output, const ImportSource *source,
-                            double wall_time, GError **error)
+GPtrArray *command_results_parse(const Json *command, const char *output,
+                                 const ImportSource *source, double wall_time, GError **error)
 {
-    g_autoptr(Json) entries = json_object_new_array();
-    g_autoptr(Json) index = json_object_new_object();
-    Found found = {command, entries, index};
-    if (json_text(command, "pattern")) {
-        return find_pattern(&found, output, error) ? g_steal_pointer(&entries) : NULL;
-    }
-    if (!json_text_is(command, "results", "wall") && !find_json_lines(&found, output, error)) {
+    g_autoptr(GPtrArray) results = results_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(series_key_hash, series_key_equal);
+    g_autoptr(GHashTable) rows =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    if (!find(&(Found){command, results, by_key, rows}, output, source, wall_time, error)) {
         return NULL;
     }
-    const bool may_import =
-        !json_text_is(command, "results", "wall") && !json_text_is(command, "results", "json");
-    if (may_import && json_length(entries) == 0 && !find_imported(&found, source, error)) {
-        return NULL;
+    EACH (Result, result, results) {
+        GArray *values = g_hash_table_lookup(rows, result);
+        if (values && result->status == STATUS_OK && !check_repeats(result, values, error)) {
+            return NULL;
+        }
+        result_estimate(result);
     }
-    if (json_length(entries) > 0) {
-        return g_steal_pointer(&entries);
-    }
-    if (json_text_is(command, "results", "json") || json_text(command, "result_file")) {
-        return fail_null(error, ERROR_INPUT, "no line of the output is a result in JSON");
-    }
-    return add_wall_time(&found, wall_time, error) ? g_steal_pointer(&entries) : NULL;
+    return g_steal_pointer(&results);
 }

@@ -2,17 +2,33 @@
 
 #include "base/files.h"
 #include "frontends/command/command_results.h"
+#include "frontends/command/shell.h"
 #include "frontends/command/tracing.h"
 #include "host/locks.h"
-#include "host/worker.h"
 #include "probe/spool.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_TRIES = 3 };
+enum { MAX_TRIES = 3, DEFAULT_SECONDS = 3600 };
 enum { MAX_OUTPUT = 64 << 20, MAX_HASHED_FILE = 64 << 20, QUOTED_CHARACTERS = 2000 };
+
+void program_free(Program *program)
+{
+    g_clear_pointer(&program->gpu, command_gpu_free);
+    json_object_put(program->command);
+    g_free(program->directory);
+    g_free(program->selected);
+    g_free(program);
+}
+
+void program_run_clear(ProgramRun *run)
+{
+    g_clear_pointer(&run->results, g_ptr_array_unref);
+    g_clear_pointer(&run->failure, g_free);
+    g_clear_pointer(&run->traced, result_free);
+}
 
 static bool is_copy(const Program *program)
 {
@@ -25,7 +41,7 @@ static char *redirect_paths(const Program *program, const char *value)
     g_auto(GStrv) paths = g_strsplit(value, ":", -1);
     for (char **path = paths; *path; path++) {
         if (path_is_under(*path, program->origin) &&
-            !path_is_under(*path, program->job->files_directory)) {
+            !path_is_under(*path, program->workspace->files_directory)) {
             g_autofree char *in_copy =
                 g_strconcat(program->directory, *path + strlen(program->origin), NULL);
             if (g_file_test(in_copy, G_FILE_TEST_EXISTS)) {
@@ -64,72 +80,72 @@ static char *last_words(const char *log)
     return g_utf8_substring(log, MAX(length - QUOTED_CHARACTERS, 0), length);
 }
 
-/* On success the child is handed over, with its output still in it. */
-static Json *execute(const Program *program, CommandStep step, const char *const *argv,
-                     size_t max_stdout, Child **finished, GError **error)
+/* Answers the child if it succeeded, with its output still in it; else sets a failure or an error.
+ */
+static Child *execute(const Program *program, CommandStep step, char **argv, size_t max_stdout,
+                      Failure **failure, GError **error)
 {
-    Job *job = program->job;
+    Workspace *workspace = program->workspace;
     g_auto(GStrv) environment = program_environment(program);
     g_autofree char *warning = g_strconcat(program->trace_directory, SPOOL_ENDING_SUFFIX, NULL);
     const ChildSpec spec = {
-        .argv = argv,
+        .argv = (const char *const *)argv,
         .directory = program->directory,
         .environment = environment,
         .max_stdout = max_stdout,
         .warning_path = warning,
     };
-    const double seconds = json_number_or(job->request, "timeout", 3600);
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(Child) child = command_gpu_run(program->gpu, step, &spec, seconds, &failure);
-    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
-        return reply_new("timeout", "it did not finish within %g s, and was killed", seconds);
-    }
-    if (!child && failure->domain == G_SPAWN_ERROR) {
-        return fail_null(error, ERROR_INPUT, "%s", failure->message);
-    }
-    if (!child) {
-        g_propagate_error(error, g_steal_pointer(&failure));
+    const double seconds =
+        isnan(workspace->settings->timeout) ? DEFAULT_SECONDS : workspace->settings->timeout;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Child) child = command_gpu_run(program->gpu, step, &spec, seconds, &problem);
+    if (g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
+        *failure = failure_new(FAULT_COMMIT, STATUS_TIMEOUT,
+                               "it did not finish within %g s, and was killed", seconds);
         return NULL;
     }
-    if (child_exit_code(child) == 0) {
-        *finished = g_steal_pointer(&child);
-        return reply_new("ok", "%s", "");
+    if (problem && problem->domain == G_SPAWN_ERROR) {
+        return fail_null(error, ERROR_INPUT, "%s", problem->message);
+    }
+    if (!propagate_if_set(error, &problem) || child_exit_code(child) == 0) {
+        return g_steal_pointer(&child);
     }
     g_autofree char *log = child_take_log(child);
     g_autofree char *end = child_describe_exit(child);
     g_autofree char *words = last_words(log);
-    job_log_output(job, log);
-    return reply_new("crashed", "%s%s%s", end, *words ? ":\n" : "", words);
+    workspace_log_output(workspace, log);
+    *failure = failure_new(FAULT_COMMIT, STATUS_CRASHED, "%s%s%s", end, *words ? ":\n" : "", words);
+    return NULL;
 }
 
-static Json *run_step(const Program *program, CommandStep step, GError **error)
+static bool run_step(const Program *program, CommandStep step, Failure **failure, GError **error)
 {
     const char *name = step == STEP_BUILD ? "build" : "test";
     const char *script = json_text(program->command, name);
-    if (!script) {
-        return reply_new("ok", "%s", "");
+    workspace_progress(program->workspace, "%s: %s", name, script);
+    g_auto(GStrv) argv = shell_words(script);
+    g_autofree Failure *cause = NULL;
+    g_autoptr(Child) child = execute(program, step, argv, 0, &cause, error);
+    if (cause) {
+        *failure =
+            failure_new(cause->fault, step == STEP_BUILD ? STATUS_BUILD_FAILED : STATUS_WRONG,
+                        "the %s command: %s", name, cause->reason);
     }
-    job_progress(program->job, "%s: %s", name, script);
-    g_autoptr(Child) child = NULL;
-    const char *const argv[] = {"/bin/sh", "-c", script, NULL};
-    Json *outcome = execute(program, step, argv, 0, &child, error);
-    if (outcome && !child) {
-        json_set_text(outcome, "status", step == STEP_BUILD ? "build-failed" : "wrong");
-        reply_prefix(outcome, "the %s command: ", name);
-    }
-    return outcome;
+    return child || cause;
 }
 
-Json *program_build(Program *program, GError **error)
+bool program_build(Program *program, Failure **failure, GError **error)
 {
-    const bool has_build = json_text(program->command, "build") != NULL;
-    g_autoptr(Lock) lock = has_build ? lock_for_building(program->job, error) : NULL;
-    return lock || !has_build ? run_step(program, STEP_BUILD, error) : NULL;
+    if (!json_text(program->command, "build")) {
+        return true;
+    }
+    g_autoptr(Lock) lock = lock_for_building(program->workspace, error);
+    return lock && run_step(program, STEP_BUILD, failure, error);
 }
 
-Json *program_test(Program *program, GError **error)
+bool program_test(Program *program, Failure **failure, GError **error)
 {
-    return run_step(program, STEP_TEST, error);
+    return !json_text(program->command, "test") || run_step(program, STEP_TEST, failure, error);
 }
 
 static gboolean fill_placeholder(const GMatchInfo *match, GString *result, void *values)
@@ -139,14 +155,17 @@ static gboolean fill_placeholder(const GMatchInfo *match, GString *result, void 
     return false;
 }
 
-void program_select(Program *program, const Json *cases)
+void program_select(Program *program, const GPtrArray *results)
 {
     const char *template = json_text(program->command, "select");
+    if (!template || !results) {
+        return;
+    }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) words = g_string_new(NULL);
     g_autoptr(GString) pattern = g_string_new("^(");
-    JSON_EACH (c, template ? cases : NULL) {
-        const char *name = json_text_or(c, "selector", json_text(c, "benchmark"));
+    EACH (const Result, result, results) {
+        const char *name = json_text_or(result->detail, "selector", result->key->benchmark);
         if (g_hash_table_add(seen, (void *)name)) {
             g_autofree char *word = g_shell_quote(name);
             g_autofree char *literal = g_regex_escape_string(name, -1);
@@ -159,24 +178,20 @@ void program_select(Program *program, const Json *cases)
     json_set_text(values, "names", words->str);
     json_set_text(values, "pattern", quoted);
     g_autoptr(GRegex) placeholder = g_regex_new("\\{(names|pattern)\\}", 0, 0, NULL);
-    g_free(program->selected);
-    program->selected = template ? g_regex_replace_eval(placeholder, template, -1, 0, 0,
-                                                        fill_placeholder, values, NULL)
-                                 : NULL;
+    program->selected =
+        g_regex_replace_eval(placeholder, template, -1, 0, 0, fill_placeholder, values, NULL);
 }
 
 static char **run_words(const Program *program)
 {
-    const Json *command = program->command;
-    if (program->selected) {
-        return g_strdupv((char *[]){"/bin/sh", "-c", program->selected, NULL});
+    const Json *argv = json_get(program->command, "argv");
+    if (program->selected || json_length(argv) == 0) {
+        return shell_words(program->selected ? program->selected
+                                             : json_text(program->command, "run"));
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    JSON_EACH (word, json_get(command, "argv")) {
+    JSON_EACH (word, argv) {
         g_strv_builder_add(words, json_object_get_string(word));
-    }
-    if (json_length(json_get(command, "argv")) == 0) {
-        g_strv_builder_add_many(words, "/bin/sh", "-c", json_text(command, "run"), NULL);
     }
     return g_strv_builder_end(words);
 }
@@ -193,7 +208,7 @@ static char *read_results(const char *path, const char *out, const char *log, GE
                : fail_null(error, ERROR_INPUT, "the command did not write %s", path);
 }
 
-static Json *collect(Program *program, Child *child, const char *result_path, GError **error)
+static GPtrArray *collect(Program *program, Child *child, const char *result_path, GError **error)
 {
     const GString *bytes = child_stdout(child);
     if (!bytes && !result_path && !json_text_is(program->command, "results", "wall")) {
@@ -206,8 +221,8 @@ static Json *collect(Program *program, Child *child, const char *result_path, GE
     g_autofree char *log = child_take_log(child);
     if (!program->has_run) {
         g_autofree char *shown = last_words(g_strchomp(out));
-        job_log_output(program->job, shown);
-        job_log_output(program->job, log);
+        workspace_log_output(program->workspace, shown);
+        workspace_log_output(program->workspace, log);
         program->has_run = true;
     }
     g_autofree char *text = read_results(result_path, out, log, error);
@@ -218,31 +233,29 @@ static Json *collect(Program *program, Child *child, const char *result_path, GE
                 : NULL;
 }
 
-static Json *run_traced(Program *program, GError **error)
+static bool run_traced(Program *program, bool keeps_timeline, ProgramRun *run, GError **error)
 {
-    g_autofree char *directory = make_unique_directory(program->job->work_directory, error);
+    g_autofree char *directory = make_unique_directory(program->workspace->work_directory, error);
+    if (!directory) {
+        return false;
+    }
     g_auto(GStrv) argv = run_words(program);
-    g_autoptr(Child) child = NULL;
     program->trace_directory = directory;
-    g_autoptr(Json) outcome =
-        directory ? execute(program, STEP_RUN, (const char *const *)argv, 0, &child, error) : NULL;
+    g_autoptr(Child) child = execute(program, STEP_RUN, argv, 0, &run->failure, error);
     program->trace_directory = NULL;
     if (child && !program->has_run) {
         g_autofree char *log = child_take_log(child);
-        job_log_output(program->job, log);
+        workspace_log_output(program->workspace, log);
         program->has_run = true;
     }
-    const bool is_read =
-        outcome &&
-        tracing_collect(program, directory,
-                        child ? command_gpu_wall_time(program->gpu, child) : NAN, outcome, error);
-    if (directory) {
-        remove_tree(directory);
-    }
-    return is_read ? g_steal_pointer(&outcome) : NULL;
+    const double wall_time = child ? command_gpu_wall_time(program->gpu, child) : NAN;
+    const bool is_read = (child || run->failure) &&
+                         tracing_collect(program, directory, wall_time, keeps_timeline, run, error);
+    remove_tree(directory);
+    return is_read;
 }
 
-static Json *run_untraced(Program *program, GError **error)
+static bool run_untraced(Program *program, ProgramRun *run, GError **error)
 {
     const char *result_file = json_text(program->command, "result_file");
     g_autofree char *result_path =
@@ -250,40 +263,35 @@ static Json *run_untraced(Program *program, GError **error)
     struct stat before = {0};
     struct stat after = {0};
     const bool existed = result_path && stat(result_path, &before) == 0;
-
     g_auto(GStrv) argv = run_words(program);
-    g_autoptr(Child) child = NULL;
-    g_autoptr(Json) outcome =
-        execute(program, STEP_RUN, (const char *const *)argv, MAX_OUTPUT, &child, error);
+    g_autoptr(Child) child = execute(program, STEP_RUN, argv, MAX_OUTPUT, &run->failure, error);
     if (!child) {
-        return g_steal_pointer(&outcome);
+        return run->failure != NULL;
     }
     if (existed && stat(result_path, &after) == 0 && before.st_ino == after.st_ino &&
         memcmp(&before.st_mtim, &after.st_mtim, sizeof before.st_mtim) == 0) {
-        return fail_null(error, ERROR_INPUT, "the command left %s as it was", result_path);
+        return fail(error, ERROR_INPUT, "the command left %s as it was", result_path);
     }
-    Json *entries = collect(program, child, result_path, error);
-    json_set(outcome, "entries", entries);
-    return entries ? g_steal_pointer(&outcome) : NULL;
+    run->results = collect(program, child, result_path, error);
+    return run->results != NULL;
 }
 
-Json *program_run(Program *program, GError **error)
+bool program_run(Program *program, bool keeps_timeline, ProgramRun *run, GError **error)
 {
-    const int max_tries = json_flag(program->job->request, "allow_busy") ? 1 : MAX_TRIES;
-    const bool keeps_timeline = program->keeps_timeline;
+    const int max_tries = program->workspace->settings->allows_busy ? 1 : MAX_TRIES;
     for (int tries = 1;; tries++) {
-        program->keeps_timeline = keeps_timeline;
-        g_autoptr(Json) outcome = tracing_is_wanted(program->command)
-                                      ? run_traced(program, error)
-                                      : run_untraced(program, error);
+        const bool has_run = tracing_is_wanted(program->command)
+                                 ? run_traced(program, keeps_timeline, run, error)
+                                 : run_untraced(program, run, error);
         const char *disturbance = command_gpu_disturbance(program->gpu);
-        if (!reply_is(outcome, "ok") || !disturbance || tries == max_tries) {
-            JSON_EACH (entry, json_get(outcome, "entries")) {
-                command_gpu_describe(program->gpu, entry);
+        if (!run->results || !disturbance || tries == max_tries) {
+            EACH (Result, result, run->results) {
+                command_gpu_describe(program->gpu, result);
             }
-            return g_steal_pointer(&outcome);
+            return has_run;
         }
-        job_say(program->job, "running the command again: %s", disturbance);
+        workspace_say(program->workspace, "running the command again: %s", disturbance);
+        program_run_clear(run);
     }
 }
 

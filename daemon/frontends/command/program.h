@@ -5,30 +5,38 @@
 #include "frontends/command/command_gpu.h"
 
 typedef struct {
-    Job *job;
-    const Json *command;
+    Workspace *workspace;
+    Json *command;
     CommandGpu *gpu;
-    const char *directory;
-    const char *origin; /* the directory of which this is a copy, or NULL */
-    char *selected;     /* the shell command that runs only some cases, or NULL */
+    char *directory;
+    const char *origin;      /* the directory of which this is a copy, or NULL */
+    const char *known_check; /* of a kept build, whose test need not be run again */
+    char *selected;          /* the shell command that runs only some cases, or NULL */
     bool has_run;
-    bool keeps_timeline;         /* of its next traced run */
-    const char *trace_directory; /* during one */
+    const char *trace_directory; /* during a traced run */
 } Program;
 
-/*
- * Each answers an outcome, {"status", "reason"}. A step that the command does not have is "ok". An
- * error is a failure of the job.
- */
-Json *program_build(Program *program, GError **error);
-Json *program_test(Program *program, GError **error);
+void program_free(Program *program);
 
-/* One execution, or more if the GPU disturbs it. If it is "ok", the outcome has the "entries" of
- * command_results_parse. */
-Json *program_run(Program *program, GError **error);
+/* Each sets `failure` if the command has that step, and it fails. */
+bool program_build(Program *program, Failure **failure, GError **error);
+bool program_test(Program *program, Failure **failure, GError **error);
 
-/* Has later runs use the command's "select" template, if it has one, for these results. */
-void program_select(Program *program, const Json *cases);
+/* Either results or a failure. */
+typedef struct {
+    GPtrArray *results;
+    Failure *failure;
+    Result *traced; /* until that failure, or NULL */
+} ProgramRun;
+
+void program_run_clear(ProgramRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProgramRun, program_run_clear)
+
+/* One execution, or more if the GPU disturbs it. */
+bool program_run(Program *program, bool keeps_timeline, ProgramRun *run, GError **error);
+
+/* Has its runs use the command's "select" template, if it has one, for these results, if any. */
+void program_select(Program *program, const GPtrArray *results);
 
 /* Links the command's shared data from the origin into the copy. */
 bool program_link_shared(const Program *program, GError **error);

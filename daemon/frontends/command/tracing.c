@@ -1,7 +1,7 @@
 #include "frontends/command/tracing.h"
 
 #include "base/files.h"
-#include "host/worker.h"
+#include "model/run_document.h"
 #include "probe/spool.h"
 #include "trace/results.h"
 
@@ -26,37 +26,58 @@ char *tracing_timeline_path(const char *data_directory, const char *name)
                : NULL;
 }
 
-static char *keep_timeline(const Job *job, const Trace *trace, GError **error)
+static char *keep_timeline(const Workspace *workspace, const Trace *trace, GError **error)
 {
     g_autofree char *name = g_uuid_string_random();
-    g_autofree char *path = tracing_timeline_path(job->files_directory, name);
+    g_autofree char *path = tracing_timeline_path(workspace->files_directory, name);
     g_autofree char *directory = g_path_get_dirname(path);
     return make_directory(directory, error) && trace_write_timeline(trace, path, error)
                ? g_steal_pointer(&name)
                : NULL;
 }
 
-bool tracing_collect(Program *program, const char *directory, double wall_time, Json *outcome,
-                     GError **error)
+static Json *describe_unfinished(Trace *trace, const Json *command, const Failure *failure)
+{
+    Json *entries = json_object_new_array();
+    Json *entry = json_append_object(entries);
+    json_set_text(entry, "benchmark", json_text(command, "name"));
+    json_set_text(entry, "method", "traced/wall");
+    json_set_text(entry, "unit", "ns");
+    json_set_text(entry, "status", status_name(failure->status));
+    json_set_text(entry, "reason", failure->reason);
+    trace_add_problem(trace, "the command did not finish");
+    trace_summarise(trace, NULL, NAN, 1, entry);
+    return entries;
+}
+
+bool tracing_collect(const Program *program, const char *directory, double wall_time,
+                     bool keeps_timeline, ProgramRun *run, GError **error)
 {
     g_autoptr(Trace) trace = trace_read(directory, error);
     g_autofree char *timeline =
-        trace && program->keeps_timeline ? keep_timeline(program->job, trace, error) : NULL;
-    if (!trace || (program->keeps_timeline && !timeline)) {
+        trace && keeps_timeline ? keep_timeline(program->workspace, trace, error) : NULL;
+    if (!trace || (keeps_timeline && !timeline)) {
         return false;
     }
-    program->keeps_timeline = false;
-    Json *first = outcome;
-    if (reply_is(outcome, "ok")) {
-        Json *entries = trace_results(trace, program->command, wall_time, error);
-        json_set(outcome, "entries", entries);
-        first = json_at(entries, 0);
+    g_autoptr(Json) entries = run->failure
+                                  ? describe_unfinished(trace, program->command, run->failure)
+                                  : trace_results(trace, program->command, wall_time, error);
+    if (!entries) {
+        return false;
+    }
+    json_set_text(json_get(json_at(entries, 0), "trace"), "timeline", timeline);
+    g_autoptr(GPtrArray) results = results_new();
+    JSON_EACH (entry, entries) {
+        Result *result = result_from_json(entry, &(SeriesKey){0}, error);
+        if (!result) {
+            return false;
+        }
+        g_ptr_array_add(results, result);
+    }
+    if (run->failure) {
+        run->traced = g_ptr_array_steal_index(results, 0);
     } else {
-        trace_add_problem(trace, "the command did not finish");
-        trace_summarise(trace, NULL, NAN, 1, outcome);
+        run->results = g_steal_pointer(&results);
     }
-    if (first) {
-        json_set_text(json_get(first, "trace"), "timeline", timeline);
-    }
-    return first != NULL;
+    return true;
 }

@@ -9,9 +9,9 @@ bool tracing_is_wanted(const Json *command);
 /* Adds to an environment, which it takes over, what has the probe write into `directory`. */
 char **tracing_environment(char **environment, const char *directory);
 
-/* Gives a run's outcome its "entries"; or, if the run failed, what was traced until then. */
-bool tracing_collect(Program *program, const char *directory, double wall_time, Json *outcome,
-                     GError **error);
+/* Gives a run its results; or, if it has failed, what was traced until then. */
+bool tracing_collect(const Program *program, const char *directory, double wall_time,
+                     bool keeps_timeline, ProgramRun *run, GError **error);
 
 /* NULL for a name that is not a timeline's. */
 char *tracing_timeline_path(const char *data_directory, const char *name);

@@ -10,7 +10,7 @@
 #include "source/recipe.h"
 
 typedef struct {
-    Job *job;
+    Workspace *workspace;
     const char *directory;
     const Json *recipe;
     GPtrArray *commands[LANGUAGES]; /* made when a source needs them */
@@ -44,16 +44,16 @@ static bool names_architecture(const Json *flags)
 }
 
 /* For the CPU, the first GPU's, so that one build serves both. NULL if there is no GPU. */
-static char *find_architecture(const Job *job)
+static char *find_architecture(const Workspace *workspace)
 {
-    g_autoptr(Json) device =
-        job_is_on_gpu(job) ? json_object_get(job->device) : devices_find(NULL, NULL);
+    g_autoptr(Json) device = workspace_is_on_gpu(workspace) ? json_object_get(workspace->device)
+                                                            : devices_find(NULL, NULL);
     return json_text_is(device, "kind", "gpu") ? g_strdup(json_text(device, "architecture")) : NULL;
 }
 
 static void add_architecture(const Builder *builder, GPtrArray *command)
 {
-    g_autofree char *architecture = find_architecture(builder->job);
+    g_autofree char *architecture = find_architecture(builder->workspace);
     if (architecture && !names_architecture(json_get(builder->recipe, "nvccflags"))) {
         g_ptr_array_add(command, g_strconcat("-arch=", architecture, NULL));
     }
@@ -107,7 +107,8 @@ static char *identify(const Builder *builder, Language language, const char *ver
     g_autoptr(GString) identity = g_string_new(version);
     g_string_append(identity, devices_cpu_identity());
     if (language == LANGUAGE_CUDA) {
-        g_autofree char *host = toolchain_identity(LANGUAGE_CXX, builder->job->cancellable, error);
+        g_autofree char *host =
+            toolchain_identity(LANGUAGE_CXX, builder->workspace->cancellable, error);
         if (!host) {
             return NULL;
         }
@@ -129,7 +130,7 @@ static bool prepare_language(Builder *builder, Language language, GError **error
     }
     GPtrArray *command = builder->commands[language] = toolchain_command(language, error);
     g_autofree char *version =
-        command ? toolchain_identity(language, builder->job->cancellable, error) : NULL;
+        command ? toolchain_identity(language, builder->workspace->cancellable, error) : NULL;
     if (!version) {
         return false;
     }
@@ -163,7 +164,7 @@ static bool add_source(Builder *builder, const char *file, Language language, GE
         .command = builder->commands[language],
         .identity = builder->identities[language],
     };
-    g_autoptr(Json) compiled = compile(builder->job, &compilation, error);
+    g_autoptr(Json) compiled = compile(builder->workspace, &compilation, error);
     if (!compiled) {
         return false;
     }
@@ -180,7 +181,8 @@ static bool add_sources(Builder *builder, const char *main_file, GError **error)
         !add_source(builder, main_file, main_language, error)) {
         return false;
     }
-    const bool wants_cuda = main_language == LANGUAGE_CUDA || job_is_on_gpu(builder->job);
+    const bool wants_cuda =
+        main_language == LANGUAGE_CUDA || workspace_is_on_gpu(builder->workspace);
     JSON_EACH (source, json_get(builder->recipe, "sources")) {
         const char *file = json_object_get_string(source);
         Language language;
@@ -209,7 +211,7 @@ static bool add_library(Builder *builder, const char *word, GError **error)
     }
     /* The project's own will be built again, and a checkpoint must go on running this one. */
     if (!g_path_is_absolute(found) && !g_str_has_suffix(path, ".a")) {
-        return cache_copy_library(builder->job, path, builder->link.library_files, error);
+        return cache_copy_library(builder->workspace, path, builder->link.library_files, error);
     }
     g_ptr_array_add(builder->link.library_files, g_steal_pointer(&path));
     return true;
@@ -227,13 +229,13 @@ static bool add_libraries(Builder *builder, const char *key, GError **error)
 
 static bool add_cmake_project(Builder *builder, GError **error)
 {
-    g_autofree char *architecture = find_architecture(builder->job);
+    g_autofree char *architecture = find_architecture(builder->workspace);
     const CmakeBuild project = {builder->directory, json_get(builder->recipe, "cmake"),
                                 architecture};
     if (json_length(project.words) == 0) {
         return true;
     }
-    return cmake_build(builder->job, &project, builder->link.library_files,
+    return cmake_build(builder->workspace, &project, builder->link.library_files,
                        json_get(builder->recipe, "includes"), error);
 }
 
@@ -250,32 +252,35 @@ static bool link_all(Builder *builder, GError **error)
     add_architecture(builder, device_flags);
     add_each(device_flags, "", json_get(builder->recipe, "nvccflags"));
     link->nvcc_flags = device_flags;
-    g_autofree char *library = link_benchmark(builder->job, link, error);
+    g_autofree char *library = link_benchmark(builder->workspace, link, error);
     json_set_text(builder->result, "library", library);
     return library != NULL;
 }
 
 /* What -march=native and -arch stood for. */
-static void set_target(const Job *job, Json *build)
+static void set_target(const Workspace *workspace, Json *build)
 {
     g_autofree char *cpu =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, devices_cpu_identity(), -1);
     json_set_text(build, "cpu", cpu);
-    json_set_text(build, "gpu", job_is_on_gpu(job) ? json_text(job->device, "architecture") : NULL);
+    json_set_text(build, "gpu",
+                  workspace_is_on_gpu(workspace) ? json_text(workspace->device, "architecture")
+                                                 : NULL);
 }
 
-bool build_suits(const Job *job, const Json *build)
+bool build_suits(const Workspace *workspace, const Json *build)
 {
     g_autoptr(Json) target = json_object_new_object();
-    set_target(job, target);
+    set_target(workspace, target);
     return json_text_is(build, "cpu", json_text(target, "cpu")) &&
-           (!job_is_on_gpu(job) || json_text_is(build, "gpu", json_text(target, "gpu")));
+           (!workspace_is_on_gpu(workspace) ||
+            json_text_is(build, "gpu", json_text(target, "gpu")));
 }
 
-Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error)
+Json *build_benchmark(Workspace *workspace, const char *path, const Json *extra, GError **error)
 {
     g_autoptr(Json) recipe = recipe_read(path, extra, error);
-    g_autoptr(Lock) lock = recipe ? lock_for_building(job, error) : NULL;
+    g_autoptr(Lock) lock = recipe ? lock_for_building(workspace, error) : NULL;
     if (!lock) {
         return NULL;
     }
@@ -288,9 +293,9 @@ Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **er
     g_autoptr(Json) result = json_object_new_object();
     json_add_object(result, "environment");
     json_add_object(result, "kernels");
-    set_target(job, result);
+    set_target(workspace, result);
     Builder builder = {
-        .job = job,
+        .workspace = workspace,
         .directory = directory,
         .recipe = recipe,
         .link = {directory, recipe, objects, library_files, named_libraries, .nvcc_flags = NULL},

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_FRONTENDS_FILE_BUILD_H
 #define WARPTREND_FRONTENDS_FILE_BUILD_H
 
-#include "queue/job.h"
+#include "host/workspace.h"
 
 /*
  * `extra` adds to the file's recipe. Answers
@@ -11,10 +11,10 @@
  *   "kernels":     by name, what ptxas said of each;
  *   "code":        a hash of all its GPU code, or null.
  */
-Json *build_benchmark(Job *job, const char *path, const Json *extra, GError **error);
+Json *build_benchmark(Workspace *workspace, const char *path, const Json *extra, GError **error);
 
 /* Whether an earlier build was made for the job's processor and kind of GPU. */
-bool build_suits(const Job *job, const Json *build);
+bool build_suits(const Workspace *workspace, const Json *build);
 
 /* Whether the source is at fault; the message is then what the compiler wrote. */
 bool is_build_error(const GError *error);

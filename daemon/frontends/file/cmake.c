@@ -40,20 +40,20 @@ static GPtrArray *configure_command(const CmakeBuild *build, const char *source)
 }
 
 /* CMake notices neither a new compiler behind the same name, nor an option that has gone. */
-static char *name_build(const Job *job, const GPtrArray *configure)
+static char *name_build(const Workspace *workspace, const GPtrArray *configure)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (guint i = 0; i < configure->len; i++) {
         checksum_add(checksum, configure->pdata[i]);
     }
     for (Language language = 0; language < LANGUAGES; language++) {
-        g_autofree char *identity = toolchain_identity(language, job->cancellable, NULL);
+        g_autofree char *identity = toolchain_identity(language, workspace->cancellable, NULL);
         checksum_add(checksum, identity ? identity : "");
     }
     return g_strdup_printf("cmake-%.32s", g_checksum_get_string(checksum));
 }
 
-static bool run_cmake(Job *job, const CmakeBuild *build, const GPtrArray *configure,
+static bool run_cmake(Workspace *workspace, const CmakeBuild *build, const GPtrArray *configure,
                       const char *output, GError **error)
 {
     /* This asks CMake's file API to describe the targets. */
@@ -70,13 +70,14 @@ static bool run_cmake(Job *job, const CmakeBuild *build, const GPtrArray *config
     g_ptr_array_add(make, g_strdup_printf("-j%u", g_get_num_processors()));
     g_ptr_array_add(make, g_strdup("--target"));
     add_own_words(make, build, false);
-    g_autofree char *configured = run_compiler(
-        job, build->directory, configure, (const char *const[]){"-B", output, NULL}, false, error);
-    g_autofree char *made = configured ? run_compiler(job, build->directory, make,
+    g_autofree char *configured =
+        run_compiler(workspace, build->directory, configure,
+                     (const char *const[]){"-B", output, NULL}, false, error);
+    g_autofree char *made = configured ? run_compiler(workspace, build->directory, make,
                                                       (const char *const[]){NULL}, false, error)
                                        : NULL;
     if (made) {
-        job_log_output(job, made);
+        workspace_log_output(workspace, made);
     }
     return made != NULL;
 }
@@ -138,8 +139,8 @@ static GPtrArray *choose_libraries(const Json *targets, const GPtrArray *names, 
     return g_steal_pointer(&chosen);
 }
 
-static bool add_library(Job *job, const char *output, const Json *target, GPtrArray *libraries,
-                        Json *includes, GError **error)
+static bool add_library(Workspace *workspace, const char *output, const Json *target,
+                        GPtrArray *libraries, Json *includes, GError **error)
 {
     JSON_EACH (group, json_get(target, "compileGroups")) {
         JSON_EACH (include, json_get(group, "includes")) {
@@ -148,11 +149,11 @@ static bool add_library(Job *job, const char *output, const Json *target, GPtrAr
     }
     const char *artifact = json_text_or(json_at(json_get(target, "artifacts"), 0), "path", "");
     g_autofree char *path = g_canonicalize_filename(artifact, output);
-    return cache_copy_library(job, path, libraries, error);
+    return cache_copy_library(workspace, path, libraries, error);
 }
 
-bool cmake_build(Job *job, const CmakeBuild *build, GPtrArray *libraries, Json *includes,
-                 GError **error)
+bool cmake_build(Workspace *workspace, const CmakeBuild *build, GPtrArray *libraries,
+                 Json *includes, GError **error)
 {
     const char *project = json_object_get_string(json_at(build->words, 0));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -163,21 +164,22 @@ bool cmake_build(Job *job, const CmakeBuild *build, GPtrArray *libraries, Json *
     }
     g_autofree char *source = g_canonicalize_filename(project, build->directory);
     g_autoptr(GPtrArray) configure = configure_command(build, source);
-    g_autofree char *name = name_build(job, configure);
+    g_autofree char *name = name_build(workspace, configure);
     /* A copy of the source ends with its job, and then its build directory is of no more use. */
-    const bool is_shared = !path_is_under(source, job->work_directory);
+    const bool is_shared = !path_is_under(source, workspace->work_directory);
     g_autofree char *output =
-        is_shared ? g_build_filename(job->files_directory, "cache/objects", name, NULL)
-                  : g_build_filename(job->work_directory, name, NULL);
-    g_autoptr(Lock) lock = is_shared ? lock_in_data(job, name, "this CMake project", error) : NULL;
-    job_progress(job, "building %s with CMake", project);
-    if ((is_shared && !lock) || !run_cmake(job, build, configure, output, error)) {
+        is_shared ? g_build_filename(workspace->files_directory, "cache/objects", name, NULL)
+                  : g_build_filename(workspace->work_directory, name, NULL);
+    g_autoptr(Lock) lock =
+        is_shared ? lock_in_data(workspace, name, "this CMake project", error) : NULL;
+    workspace_progress(workspace, "building %s with CMake", project);
+    if ((is_shared && !lock) || !run_cmake(workspace, build, configure, output, error)) {
         return false;
     }
     g_autoptr(Json) targets = read_targets(output);
     g_autoptr(GPtrArray) chosen = choose_libraries(targets, names, error);
     for (guint i = 0; chosen && i < chosen->len; i++) {
-        if (!add_library(job, output, chosen->pdata[i], libraries, includes, error)) {
+        if (!add_library(workspace, output, chosen->pdata[i], libraries, includes, error)) {
             return false;
         }
     }

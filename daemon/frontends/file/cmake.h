@@ -2,7 +2,7 @@
 #ifndef WARPTREND_FRONTENDS_FILE_CMAKE_H
 #define WARPTREND_FRONTENDS_FILE_CMAKE_H
 
-#include "queue/job.h"
+#include "host/workspace.h"
 
 typedef struct {
     const char *directory;    /* the benchmark's */
@@ -12,7 +12,7 @@ typedef struct {
 
 /* Adds to `libraries` copies of the targets and of the libraries that they depend on, and to
  * `includes` their include directories. Errors are those of compile.h. */
-bool cmake_build(Job *job, const CmakeBuild *build, GPtrArray *libraries, Json *includes,
-                 GError **error);
+bool cmake_build(Workspace *workspace, const CmakeBuild *build, GPtrArray *libraries,
+                 Json *includes, GError **error);
 
 #endif

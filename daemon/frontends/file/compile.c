@@ -11,7 +11,7 @@
 
 enum { MAX_COMPILE_SECONDS = 3600, MAX_COMPILER_STDOUT = 16 << 20 };
 
-char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
+char *run_compiler(Workspace *workspace, const char *directory, const GPtrArray *command,
                    const char *const *more, bool wants_stdout, GError **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
@@ -22,14 +22,14 @@ char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
     g_ptr_array_add(argv, NULL);
     /* A compiler that is killed leaves its temporary files where the job's end removes them. */
     g_auto(GStrv) environment =
-        g_environ_setenv(child_environment(), "TMPDIR", job->work_directory, true);
+        g_environ_setenv(child_environment(), "TMPDIR", workspace->work_directory, true);
     const ChildSpec spec = {
         .argv = (const char *const *)argv->pdata,
         .directory = directory,
         .environment = environment,
         .max_stdout = MAX_COMPILER_STDOUT,
     };
-    g_autoptr(Child) child = child_run(&spec, MAX_COMPILE_SECONDS, job->cancellable, error);
+    g_autoptr(Child) child = child_run(&spec, MAX_COMPILE_SECONDS, workspace->cancellable, error);
     if (!child) {
         return NULL;
     }
@@ -43,9 +43,10 @@ char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
     return wants_stdout ? g_strdup(child_stdout(child)->str) : g_steal_pointer(&log);
 }
 
-char *cache_adopt(Job *job, const char *file, const char *kind, const char *name, GError **error)
+char *cache_adopt(Workspace *workspace, const char *file, const char *kind, const char *name,
+                  GError **error)
 {
-    g_autofree char *directory = g_build_filename(job->files_directory, "cache", kind, NULL);
+    g_autofree char *directory = g_build_filename(workspace->files_directory, "cache", kind, NULL);
     g_autofree char *path = g_build_filename(directory, name, NULL);
     if (!make_directory(directory, error)) {
         return NULL;
@@ -56,18 +57,18 @@ char *cache_adopt(Job *job, const char *file, const char *kind, const char *name
     return g_steal_pointer(&path);
 }
 
-static char *copy_into(Job *job, const char *path, const char *kind, GError **error)
+static char *copy_into(Workspace *workspace, const char *path, const char *kind, GError **error)
 {
-    g_autofree char *temporary = g_build_filename(job->work_directory, "library", NULL);
+    g_autofree char *temporary = g_build_filename(workspace->work_directory, "library", NULL);
     g_autofree char *name = g_path_get_basename(path);
     g_autoptr(GFile) from = g_file_new_for_path(path);
     g_autoptr(GFile) to = g_file_new_for_path(temporary);
-    return g_file_copy(from, to, G_FILE_COPY_OVERWRITE, job->cancellable, NULL, NULL, error)
-               ? cache_adopt(job, temporary, kind, name, error)
+    return g_file_copy(from, to, G_FILE_COPY_OVERWRITE, workspace->cancellable, NULL, NULL, error)
+               ? cache_adopt(workspace, temporary, kind, name, error)
                : NULL;
 }
 
-bool cache_copy_library(Job *job, const char *path, GPtrArray *copies, GError **error)
+bool cache_copy_library(Workspace *workspace, const char *path, GPtrArray *copies, GError **error)
 {
     g_autoptr(GPtrArray) paths = library_gather(path);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -80,7 +81,7 @@ bool cache_copy_library(Job *job, const char *path, GPtrArray *copies, GError **
     }
     g_autofree char *kind = g_build_filename("libraries", g_checksum_get_string(checksum), NULL);
     for (guint i = 0; i < paths->len; i++) {
-        char *copy = copy_into(job, paths->pdata[i], kind, error);
+        char *copy = copy_into(workspace, paths->pdata[i], kind, error);
         if (!copy) {
             return false;
         }
@@ -159,53 +160,54 @@ static Json *describe_kernels(const char *log, const char *kept_directory)
 }
 
 /* Leaves the object in `directory`. */
-static Json *compile_afresh(Job *job, const Compilation *compilation, const char *directory,
-                            const char *object, GError **error)
+static Json *compile_afresh(Workspace *workspace, const Compilation *compilation,
+                            const char *directory, const char *object, GError **error)
 {
     const bool is_cuda = compilation->language == LANGUAGE_CUDA;
     const char *const host_words[] = {"-c", compilation->file, "-o", object, NULL};
     const char *const cuda_words[] = {
         "--keep", "--keep-dir", directory, "-c", compilation->file, "-o", object, NULL,
     };
-    job_progress(job, "compiling %s", compilation->file);
-    g_autofree char *log = run_compiler(job, compilation->directory, compilation->command,
+    workspace_progress(workspace, "compiling %s", compilation->file);
+    g_autofree char *log = run_compiler(workspace, compilation->directory, compilation->command,
                                         is_cuda ? cuda_words : host_words, false, error);
     if (!log) {
         return NULL;
     }
     g_autofree char *warnings = kernel_info_strip(log);
-    job_log_output(job, warnings);
+    workspace_log_output(workspace, warnings);
     return is_cuda ? describe_kernels(log, directory) : json_object_new_object();
 }
 
 /* The description is written last, and so vouches for the object. */
-static bool store_object(Job *job, const char *object, const char *key, const char *info_path,
-                         Json *info, GError **error)
+static bool store_object(Workspace *workspace, const char *object, const char *key,
+                         const char *info_path, Json *info, GError **error)
 {
     g_autofree char *name = g_strconcat(key, ".o", NULL);
-    g_autofree char *path = cache_adopt(job, object, "objects", name, error);
+    g_autofree char *path = cache_adopt(workspace, object, "objects", name, error);
     return path && g_file_set_contents(info_path, json_print(info), -1, error);
 }
 
-Json *compile(Job *job, const Compilation *compilation, GError **error)
+Json *compile(Workspace *workspace, const Compilation *compilation, GError **error)
 {
     const char *const list_words[] = {"-M", "-MT", "x", compilation->file, NULL};
-    g_autofree char *rule =
-        run_compiler(job, compilation->directory, compilation->command, list_words, true, error);
+    g_autofree char *rule = run_compiler(workspace, compilation->directory, compilation->command,
+                                         list_words, true, error);
     g_autoptr(GPtrArray) dependencies = rule ? parse_dependencies(rule) : NULL;
     g_autofree char *key = rule ? compute_key(compilation, dependencies, error) : NULL;
     if (!key) {
         return NULL;
     }
-    g_autofree char *stem = g_build_filename(job->files_directory, "cache", "objects", key, NULL);
+    g_autofree char *stem =
+        g_build_filename(workspace->files_directory, "cache", "objects", key, NULL);
     g_autofree char *cached_object = g_strconcat(stem, ".o", NULL);
     g_autofree char *info_path = g_strconcat(stem, ".json", NULL);
     g_autoptr(Json) info =
         g_file_test(cached_object, G_FILE_TEST_EXISTS) ? json_object_from_file(info_path) : NULL;
     if (!info) {
-        g_autofree char *directory = make_unique_directory(job->work_directory, error);
+        g_autofree char *directory = make_unique_directory(workspace->work_directory, error);
         g_autofree char *object = directory ? g_build_filename(directory, "out.o", NULL) : NULL;
-        info = object ? compile_afresh(job, compilation, directory, object, error) : NULL;
+        info = object ? compile_afresh(workspace, compilation, directory, object, error) : NULL;
         g_autofree char *key_after = info ? compute_key(compilation, dependencies, error) : NULL;
         if (!key_after) {
             return NULL;
@@ -214,7 +216,7 @@ Json *compile(Job *job, const Compilation *compilation, GError **error)
             return fail_null(error, ERROR_CONFLICT, "%s or a header changed while it was compiled",
                              compilation->file);
         }
-        if (!store_object(job, object, key, info_path, info, error)) {
+        if (!store_object(workspace, object, key, info_path, info, error)) {
             return NULL;
         }
     }

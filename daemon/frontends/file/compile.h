@@ -3,7 +3,7 @@
 #define WARPTREND_FRONTENDS_FILE_COMPILE_H
 
 #include "host/toolchain.h"
-#include "queue/job.h"
+#include "host/workspace.h"
 
 typedef struct {
     const char *directory; /* the compiler runs here */
@@ -17,18 +17,19 @@ typedef struct {
  * Answers {"object": its path} and, for CUDA, {"kernels", "code"} from kernel_info.h. If the source
  * is at fault, the error is G_IO_ERROR_INVALID_DATA with what the compiler wrote.
  */
-Json *compile(Job *job, const Compilation *compilation, GError **error);
+Json *compile(Workspace *workspace, const Compilation *compilation, GError **error);
 
 /* Runs a compiler or linker, with the same kind of error. Answers its stdout or its log. */
-char *run_compiler(Job *job, const char *directory, const GPtrArray *command,
+char *run_compiler(Workspace *workspace, const char *directory, const GPtrArray *command,
                    const char *const *more, bool wants_stdout, GError **error);
 
 /* Moves a finished file into cache/KIND/, and answers its path there. */
-char *cache_adopt(Job *job, const char *file, const char *kind, const char *name, GError **error);
+char *cache_adopt(Workspace *workspace, const char *file, const char *kind, const char *name,
+                  GError **error);
 
 /* Keeps a library, and those beside it that it needs, as they are now, whatever later builds do to
  * them. Adds their paths to `copies`. */
-bool cache_copy_library(Job *job, const char *path, GPtrArray *copies, GError **error);
+bool cache_copy_library(Workspace *workspace, const char *path, GPtrArray *copies, GError **error);
 
 /* Adds words that are separated by single blanks. */
 void command_add_words(GPtrArray *command, const char *words);

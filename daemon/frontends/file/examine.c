@@ -3,38 +3,37 @@
 #include "host/toolchain.h"
 #include "trace/findings.h"
 
-static void add_note(Json *entry, const char *prefix, const char *text)
+static void add_note(Result *result, const char *prefix, const char *text)
 {
-    Json *notes = json_get(entry, "notes");
-    json_append_format(notes ? notes : json_add_array(entry, "notes"), "%s: %s", prefix, text);
+    g_autofree char *note = g_strconcat(prefix, ": ", text, NULL);
+    result_add_note(result, note);
 }
 
 /* CUPTI's tracing is left off: neither its profiler nor the sanitizer shares it. */
-static Json *run_pass(const Tester *timed, const Trial *trial, const Json *prepared,
+static Json *run_pass(const Tester *timed, const Tested *tested, const Json *prepared,
                       const char *const *wrapper)
 {
     g_autoptr(Json) environment = json_object_new_object();
     g_auto(Tester) tester = {
-        .job = timed->job,
+        .workspace = timed->workspace,
         .judge = timed->judge,
         .build = timed->build,
-        .seed = timed->seed,
         .environment = environment,
         .allowance = timed->allowance,
         .difference = timed->difference,
         .is_examining = true,
         .wrapper = wrapper,
     };
-    return tester_try_once(&tester, trial, prepared);
+    return tester_try_once(&tester, tested, prepared);
 }
 
-static void add_counters(const Tester *tester, const Trial *trial, const Json *prepared,
-                         Json *entry)
+static void add_counters(const Tester *tester, const Tested *tested, const Json *prepared,
+                         Result *result)
 {
-    g_autoptr(Json) outcome = run_pass(tester, trial, prepared, NULL);
-    json_set(entry, "counters", json_object_get(json_get(outcome, "counters")));
+    g_autoptr(Json) outcome = run_pass(tester, tested, prepared, NULL);
+    json_set(result->detail, "counters", json_object_get(json_get(outcome, "counters")));
     if (!json_get(outcome, "counters")) {
-        add_note(entry, "counters not measured",
+        add_note(result, "counters not measured",
                  json_text_or(outcome, "problem", json_text_or(outcome, "reason", "")));
     }
 }
@@ -55,13 +54,14 @@ static char *find_line(const char *log, const char *pattern)
     return g_regex_match(regex, log, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-static void set_unsanitized(Json *entry, const char *why)
+static void set_unsanitized(Result *result, const char *why)
 {
-    json_set_text(entry, "sanitizer", "unavailable");
-    add_note(entry, "not sanitized", why);
+    json_set_text(result->detail, "sanitizer", "unavailable");
+    add_note(result, "not sanitized", why);
 }
 
-static void read_sanitizer_log(const char *tool, const char *log, const Json *outcome, Json *entry)
+static void read_sanitizer_log(const char *tool, const char *log, const Json *outcome,
+                               Result *result)
 {
     g_autofree char *errors =
         find_line(log, "(?:ERROR SUMMARY: |RACECHECK SUMMARY: .*\\()(\\d+) error");
@@ -73,58 +73,61 @@ static void read_sanitizer_log(const char *tool, const char *log, const Json *ou
     g_autofree char *finding = find_line(log, "^=+ +((?:Invalid __|Error: Race reported).*)$");
     const bool has_errors = errors && strcmp(errors, "0") != 0;
     if (own_failure && !finding) {
-        set_unsanitized(entry, own_failure);
+        set_unsanitized(result, own_failure);
     } else if (has_errors && !reply_is(outcome, "no-device")) {
-        json_set_text(entry, "sanitizer", "failed");
-        json_set_text(entry, "status", "wrong");
-        json_set_text(entry, "check", "failed");
+        json_set_text(result->detail, "sanitizer", "failed");
+        json_set_text(result->detail, "check", "failed");
         const char *quoted = finding ? finding : first;
-        json_set_format(entry, "reason", "%s found %s errors: %.300s", tool, errors,
-                        quoted ? quoted : "");
+        g_autofree char *reason =
+            g_strdup_printf("%s found %s errors: %.300s", tool, errors, quoted ? quoted : "");
+        g_autofree char *valid = g_utf8_make_valid(reason, -1);
+        result_set_status(result, STATUS_WRONG, valid);
     } else if (errors && reply_is(outcome, "ok")) {
-        json_set_text(entry, "sanitizer", "passed");
+        json_set_text(result->detail, "sanitizer", "passed");
     } else {
-        set_unsanitized(entry,
+        set_unsanitized(result,
                         json_text_or(outcome, "reason", "compute-sanitizer gave no summary"));
     }
 }
 
-static void sanitize(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry)
+static void sanitize(const Tester *tester, const Tested *tested, const Json *prepared,
+                     Result *result)
 {
     g_autofree char *program = find_sanitizer();
     if (!program) {
-        set_unsanitized(entry, "compute-sanitizer is not installed");
+        set_unsanitized(result, "compute-sanitizer is not installed");
         return;
     }
     for (const char *const *tool = (const char *const[]){"memcheck", "racecheck", NULL}; *tool;
          tool++) {
         g_autofree char *name = g_uuid_string_random();
-        g_autofree char *path = g_build_filename(tester->job->work_directory, name, NULL);
+        g_autofree char *path = g_build_filename(tester->workspace->work_directory, name, NULL);
         /* The harness reports a variant's failed calls, and itself asks for what MIG refuses. */
         const char *const wrapper[] = {program, "--tool",     *tool, "--report-api-errors",
                                        "no",    "--log-file", path,  NULL};
-        g_autoptr(Json) outcome = run_pass(tester, trial, prepared, wrapper);
+        g_autoptr(Json) outcome = run_pass(tester, tested, prepared, wrapper);
         g_autofree char *log = NULL;
         g_file_get_contents(path, &log, NULL, NULL);
-        read_sanitizer_log(*tool, log ? log : "", outcome, entry);
-        if (!json_text_is(entry, "sanitizer", "passed")) {
+        read_sanitizer_log(*tool, log ? log : "", outcome, result);
+        if (!json_text_is(result->detail, "sanitizer", "passed")) {
             return;
         }
     }
 }
 
-void examine_entry(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry)
+void examine_result(const Tester *tester, const Tested *tested, const Json *prepared,
+                    Result *result)
 {
-    const Job *job = tester->job;
-    if (json_flag(job->request, "counters") && json_get(entry, "samples")) {
-        add_counters(tester, trial, prepared, entry);
+    const Workspace *workspace = tester->workspace;
+    if (workspace->settings->reads_counters && result->samples->len > 0) {
+        add_counters(tester, tested, prepared, result);
     }
-    if (json_flag(job->request, "sanitize")) {
-        sanitize(tester, trial, prepared, entry);
+    if (workspace->settings->sanitizes) {
+        sanitize(tester, tested, prepared, result);
     }
     g_autoptr(Json) facts = json_object_new_object();
-    json_copy(facts, entry, "kernels");
-    json_copy(facts, entry, "counters");
-    json_copy(facts, job->device, "limits");
-    json_set(entry, "findings", findings_from(facts));
+    json_copy(facts, result->detail, "kernels");
+    json_copy(facts, result->detail, "counters");
+    json_copy(facts, workspace->device, "limits");
+    json_set(result->detail, "findings", findings_from(facts));
 }

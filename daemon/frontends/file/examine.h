@@ -6,6 +6,7 @@
 
 /* Adds "findings" and, as the request asks, "counters" and "sanitizer". A variant that the
  * sanitizer faults is wrong. */
-void examine_entry(const Tester *tester, const Trial *trial, const Json *prepared, Json *entry);
+void examine_result(const Tester *tester, const Tested *tested, const Json *prepared,
+                    Result *result);
 
 #endif

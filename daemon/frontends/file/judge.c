@@ -11,7 +11,7 @@
 static const double min_reference_seconds = 600;
 
 struct Judge {
-    Job *job;
+    Workspace *workspace;
     char *library;
     Worker *worker;
     int inputs;
@@ -22,9 +22,9 @@ struct Judge {
     int64_t memory;
 };
 
-double call_timeout(const Job *job)
+double call_timeout(const Workspace *workspace)
 {
-    return json_number_or(job->request, "timeout", 60);
+    return isnan(workspace->settings->timeout) ? 60 : workspace->settings->timeout;
 }
 
 static void put_json(void *json)
@@ -32,11 +32,11 @@ static void put_json(void *json)
     json_object_put(json);
 }
 
-Judge *judge_new(Job *job, const char *library, GError **error)
+Judge *judge_new(Workspace *workspace, const char *library, GError **error)
 {
     g_autoptr(Judge) judge = g_new(Judge, 1);
     *judge = (Judge){
-        .job = job,
+        .workspace = workspace,
         .library = g_strdup(library),
         .inputs = memfd_create("warptrend-inputs", MFD_CLOEXEC),
         .outputs = memfd_create("warptrend-outputs", MFD_CLOEXEC),
@@ -65,12 +65,12 @@ void judge_free(Judge *judge)
 
 Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error)
 {
-    const Job *job = judge->job;
+    const Workspace *workspace = judge->workspace;
     const WorkerSpec spec = {
-        .visible_gpus = job_is_on_gpu(job) ? device_uuid(job->device) : "",
+        .visible_gpus = workspace_is_on_gpu(workspace) ? device_uuid(workspace->device) : "",
         .inputs_fd = judge->read_only_inputs,
         .outputs_fd = judge->outputs,
-        .cancellable = job->cancellable,
+        .cancellable = workspace->cancellable,
         .wrapper = wrapper,
     };
     return worker_start(&spec, error);
@@ -88,10 +88,10 @@ static void forget_worker(Judge *judge)
 
 static Json *call_worker(Judge *judge, const char *action, Json *request)
 {
-    const double seconds = MAX(call_timeout(judge->job), min_reference_seconds);
+    const double seconds = MAX(call_timeout(judge->workspace), min_reference_seconds);
     Json *reply = worker_call(judge->worker, action, request, seconds);
     g_autofree char *log = worker_take_log(judge->worker);
-    job_log_output(judge->job, log);
+    workspace_log_output(judge->workspace, log);
     if (!worker_is_alive(judge->worker)) {
         forget_worker(judge);
     }
@@ -101,7 +101,8 @@ static Json *call_worker(Judge *judge, const char *action, Json *request)
 static Json *call(Judge *judge, const char *action, Json *request)
 {
     if (!judge->worker) {
-        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->job->cancellable, NULL};
+        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->workspace->cancellable,
+                                 NULL};
         g_autoptr(GError) error = NULL;
         if (ftruncate(judge->inputs, 0) != 0) {
             return reply_new("crashed", "cannot reuse shared memory: %s", g_strerror(errno));
@@ -121,26 +122,13 @@ static Json *call(Judge *judge, const char *action, Json *request)
     return call_worker(judge, action, request);
 }
 
-Json *judge_describe(Judge *judge, GError **error)
+Json *judge_describe(Judge *judge)
 {
     g_autoptr(Json) request = json_object_new_object();
-    json_copy(request, judge->job->request, "params");
-    g_autoptr(Json) reply = call(judge, "describe", request);
-    const char *reason = json_text(reply, "reason");
-    if (!job_may_continue(judge->job, error)) {
-        return NULL;
+    if (judge->workspace->settings->params) {
+        json_set(request, "params", json_object_get(judge->workspace->settings->params));
     }
-    if (reply_is(reply, "build-failed")) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, reason);
-        return NULL;
-    }
-    if (reply_is(reply, "invalid")) {
-        return fail_null(error, ERROR_INPUT, "%s", reason);
-    }
-    if (!reply_is(reply, "ok")) {
-        return fail_null(error, ERROR_FAILED, "the benchmark's definition failed: %s", reason);
-    }
-    return g_steal_pointer(&reply);
+    return call(judge, "describe", request);
 }
 
 /* Cases come round in cycles, so the newest is the one that will be needed last. */
@@ -161,11 +149,11 @@ static void make_room(Judge *judge, const Json *keep)
     }
 }
 
-Json *judge_prepare(Judge *judge, Json *c, int64_t seed, int renewal, const Json *keep)
+Json *judge_prepare(Judge *judge, Json *c, int renewal, const Json *keep)
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set(request, "case", json_object_get(c));
-    json_set_int(request, "seed", seed);
+    json_set_int(request, "seed", judge->workspace->settings->seed);
     json_set_int(request, "renewal", renewal);
     g_autofree char *key = g_strdup(json_print(request));
     Json *reply = g_hash_table_lookup(judge->replies, key);

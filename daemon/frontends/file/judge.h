@@ -3,23 +3,23 @@
 #define WARPTREND_FRONTENDS_FILE_JUDGE_H
 
 #include "host/worker.h"
-#include "queue/job.h"
+#include "host/workspace.h"
 
 typedef struct Judge Judge;
 
 /* The worker starts when it is first needed, and again after a crash. */
-Judge *judge_new(Job *job, const char *library, GError **error);
+Judge *judge_new(Workspace *workspace, const char *library, GError **error);
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 
-/* The catalog of kernels/harness/catalog.h, with the request's "params" applied. A build that does
- * not load gives an error for which is_build_error holds. */
-Json *judge_describe(Judge *judge, GError **error);
+/* A worker's reply: if it is "ok", the catalog of kernels/harness/catalog.h for the settings'
+ * params. */
+Json *judge_describe(Judge *judge);
 
 /* A worker's reply, with "id" and "layout" if it is "ok". A case is prepared once while memory
  * lasts; `keep` is one that must not make room for it, or NULL. Each `renewal` keeps the
  * seed's first set of inputs and has its own others. */
-Json *judge_prepare(Judge *judge, Json *c, int64_t seed, int renewal, const Json *keep);
+Json *judge_prepare(Judge *judge, Json *c, int renewal, const Json *keep);
 
 /* Judges the outputs that a timed worker has left in the exchange. */
 Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_timed);
@@ -28,6 +28,6 @@ Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_time
 Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error);
 
 /* The request's "timeout": seconds after which a call counts as hung. */
-double call_timeout(const Job *job);
+double call_timeout(const Workspace *workspace);
 
 #endif

@@ -9,14 +9,14 @@ static void add_all(GPtrArray *command, const GPtrArray *words)
     g_ptr_array_extend(command, (GPtrArray *)words, (GCopyFunc)(GCallback)g_strdup, NULL);
 }
 
-static bool run_linker(Job *job, const Link *link, const GPtrArray *command, const char *output,
-                       GError **error)
+static bool run_linker(Workspace *workspace, const Link *link, const GPtrArray *command,
+                       const char *output, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autofree char *log = run_compiler(job, link->directory, command,
+    g_autofree char *log = run_compiler(workspace, link->directory, command,
                                         (const char *const[]){"-o", output, NULL}, false, &failure);
     if (log) {
-        job_log_output(job, log);
+        workspace_log_output(workspace, log);
         return true;
     }
     const bool needs_pic = strstr(failure->message, "-fPIC") != NULL;
@@ -54,7 +54,8 @@ static void add_device_flags(GPtrArray *command, const GPtrArray *flags)
 }
 
 /* Relocatable device code, from -rdc or a separable library, is linked by nvcc first. */
-static char *link_device_code(Job *job, const Link *link, const GPtrArray *inputs, GError **error)
+static char *link_device_code(Workspace *workspace, const Link *link, const GPtrArray *inputs,
+                              GError **error)
 {
     g_autoptr(GPtrArray) command = toolchain_command(LANGUAGE_CUDA, error);
     if (!command) {
@@ -63,8 +64,8 @@ static char *link_device_code(Job *job, const Link *link, const GPtrArray *input
     add_device_flags(command, link->nvcc_flags);
     command_add_words(command, "-dlink -Xcompiler -fPIC");
     add_all(command, inputs);
-    g_autofree char *object = g_build_filename(job->work_directory, "device_code.o", NULL);
-    return run_linker(job, link, command, object, error) ? g_steal_pointer(&object) : NULL;
+    g_autofree char *object = g_build_filename(workspace->work_directory, "device_code.o", NULL);
+    return run_linker(workspace, link, command, object, error) ? g_steal_pointer(&object) : NULL;
 }
 
 /*
@@ -72,8 +73,8 @@ static char *link_device_code(Job *job, const Link *link, const GPtrArray *input
  * build of it may lie. So the link is against an empty stand-in whose soname is the library's whole
  * path.
  */
-static bool add_shared_library(Job *job, const Link *link, const char *path, GPtrArray *command,
-                               GError **error)
+static bool add_shared_library(Workspace *workspace, const Link *link, const char *path,
+                               GPtrArray *command, GError **error)
 {
     g_autoptr(GPtrArray) make_empty = toolchain_command(LANGUAGE_C, error);
     if (!make_empty) {
@@ -81,11 +82,11 @@ static bool add_shared_library(Job *job, const Link *link, const char *path, GPt
     }
     command_add_words(make_empty, "-shared -x c /dev/null -Xlinker -soname -Xlinker");
     g_ptr_array_add(make_empty, g_strdup(path));
-    char *empty = g_strdup_printf("%s/empty%u.so", job->work_directory, command->len);
+    char *empty = g_strdup_printf("%s/empty%u.so", workspace->work_directory, command->len);
     command_add_words(command, "-Wl,--push-state,--no-as-needed");
     g_ptr_array_add(command, empty);
     command_add_words(command, "-Wl,--pop-state");
-    return run_linker(job, link, make_empty, empty, error);
+    return run_linker(workspace, link, make_empty, empty, error);
 }
 
 static void add_library_directory(GPtrArray *command, const char *directory)
@@ -116,7 +117,7 @@ static void add_recipe_flags(const Link *link, GPtrArray *command)
     }
 }
 
-static bool add_inputs(Job *job, const Link *link, GPtrArray *command, GError **error)
+static bool add_inputs(Workspace *workspace, const Link *link, GPtrArray *command, GError **error)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
     add_all(inputs, link->objects);
@@ -126,14 +127,14 @@ static bool add_inputs(Job *job, const Link *link, GPtrArray *command, GError **
         if (g_str_has_suffix(path, ".a")) {
             g_ptr_array_add(inputs, g_strdup(path));
         } else if (library_is_new(hashes, path) &&
-                   !add_shared_library(job, link, path, command, error)) {
+                   !add_shared_library(workspace, link, path, command, error)) {
             return false;
         }
     }
     const bool is_relocatable = any_mentions(inputs, "__nv_relfatbin");
     const bool needs_runtime =
         link->has_cuda || is_relocatable || any_mentions(inputs, "__cudaRegisterFatBinary");
-    char *device_code = is_relocatable ? link_device_code(job, link, inputs, error) : NULL;
+    char *device_code = is_relocatable ? link_device_code(workspace, link, inputs, error) : NULL;
     if (device_code) {
         g_ptr_array_add(inputs, device_code);
     } else if (is_relocatable) {
@@ -158,7 +159,7 @@ static bool add_inputs(Job *job, const Link *link, GPtrArray *command, GError **
 }
 
 /* Linking is quick and always done, so that a changed static library cannot be missed. */
-char *link_benchmark(Job *job, const Link *link, GError **error)
+char *link_benchmark(Workspace *workspace, const Link *link, GError **error)
 {
     const bool may_have_cxx = link->has_cxx || link->library_files->len > 0;
     g_autoptr(GPtrArray) command =
@@ -168,13 +169,13 @@ char *link_benchmark(Job *job, const Link *link, GError **error)
     }
     /* -Bsymbolic, or a function named like one of libc's, such as `step`, would become libc's. */
     command_add_words(command, "-shared -Wl,--enable-new-dtags,-Bsymbolic");
-    if (!add_inputs(job, link, command, error)) {
+    if (!add_inputs(workspace, link, command, error)) {
         return NULL;
     }
     command_add_words(command, "-lm -pthread");
-    g_autofree char *output = g_build_filename(job->work_directory, "linked.so", NULL);
+    g_autofree char *output = g_build_filename(workspace->work_directory, "linked.so", NULL);
     g_autofree char *hash =
-        run_linker(job, link, command, output, error) ? hash_file(output, error) : NULL;
+        run_linker(workspace, link, command, output, error) ? hash_file(output, error) : NULL;
     g_autofree char *name = g_strconcat(hash, ".so", NULL);
-    return hash ? cache_adopt(job, output, "libraries", name, error) : NULL;
+    return hash ? cache_adopt(workspace, output, "libraries", name, error) : NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_FRONTENDS_FILE_LINK_H
 #define WARPTREND_FRONTENDS_FILE_LINK_H
 
-#include "queue/job.h"
+#include "host/workspace.h"
 
 typedef struct {
     const char *directory; /* the linker runs here */
@@ -16,6 +16,6 @@ typedef struct {
 } Link;
 
 /* Answers its path in the cache. Errors are those of compile.h. */
-char *link_benchmark(Job *job, const Link *link, GError **error);
+char *link_benchmark(Workspace *workspace, const Link *link, GError **error);
 
 #endif

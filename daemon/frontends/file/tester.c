@@ -4,29 +4,12 @@
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 
-enum { CHECKED_SETS = 2, MAX_TRIES = 3, MAX_SURPRISES = 8, SURPRISES_TO_CONVICT = 3 };
+enum { CHECKED_SETS = 2, MAX_TRIES = 3, MAX_UNSEEN_INPUTS = 8, PROOFS_OF_A_CACHE = 3 };
 
-const Field measuring_fields[] = {
-    {.name = "project", .type = FIELD_NAME},
-    {.name = "params", .type = FIELD_OBJECT},
-    {.name = "variants", .type = FIELD_NAMES},
-    {.name = "timer", .type = FIELD_CHOICE, .choices = "cupti events"},
-    {.name = "cache", .type = FIELD_CHOICE, .choices = "cold warm"},
-    {.name = "seed", .type = FIELD_INTEGER, .max = G_MAXUINT32},
-    {.name = "max_time", .type = FIELD_NUMBER, .min = 0.001, .max = 86400},
-    {.name = "timeout", .type = FIELD_NUMBER, .min = 0.1, .max = 86400},
-    {.name = "wait", .type = FIELD_NUMBER, .max = 86400},
-    {.name = "counters", .type = FIELD_FLAG},
-    {.name = "sanitize", .type = FIELD_FLAG},
-    {.name = "allow_busy", .type = FIELD_FLAG},
-    {.also = job_fields},
-};
-
-char *tester_method(const Job *job)
+char *tester_method(const Workspace *workspace)
 {
-    return job_is_on_gpu(job)
-               ? g_strdup_printf("%s/%s", json_text_or(job->request, "timer", "cupti"),
-                                 json_text_or(job->request, "cache", "cold"))
+    return workspace_is_on_gpu(workspace)
+               ? g_strjoin("/", workspace->settings->timer, workspace->settings->cache, NULL)
                : g_strdup("monotonic/warm");
 }
 
@@ -34,7 +17,7 @@ void tester_restart(Tester *tester)
 {
     g_clear_pointer(&tester->worker, worker_free);
     if (tester->is_attached) {
-        gpu_wait_note_own_work(tester->job);
+        gpu_wait_note_own_work(tester->workspace);
     }
     tester->is_attached = false;
 }
@@ -60,7 +43,7 @@ static char *last_words(const char *log)
 static Json *take_output(Tester *tester, Json *reply)
 {
     g_autofree char *log = worker_take_log(tester->worker);
-    job_log_output(tester->job, log);
+    workspace_log_output(tester->workspace, log);
     if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
         g_autofree char *words = last_words(log);
         g_autofree char *reason =
@@ -81,18 +64,17 @@ static Json *call(Tester *tester, const char *action, Json *request, double seco
 /* For what is not the variant's doing, which a short timeout for the variant must not cut off. */
 static double patient_timeout(const Tester *tester)
 {
-    return MAX(call_timeout(tester->job), 120);
+    return MAX(call_timeout(tester->workspace), 120);
 }
 
 static Json *attach_gpu(Tester *tester)
 {
-    Job *job = tester->job;
+    Workspace *workspace = tester->workspace;
     g_autoptr(Json) request = json_object_new_object();
-    json_set_text(request, "timer",
-                  tester->is_examining ? "events" : json_text(job->request, "timer"));
-    json_copy(request, job->request, "cache");
-    Json *reply =
-        take_output(tester, gpu_wait(job, job->device, tester->worker, "attach", request, NULL));
+    json_set_text(request, "timer", tester->is_examining ? "events" : workspace->settings->timer);
+    json_set_text(request, "cache", workspace->settings->cache);
+    Json *reply = take_output(
+        tester, gpu_wait(workspace, workspace->device, tester->worker, "attach", request, NULL));
     json_merge(tester->environment, json_get(reply, "environment"));
     tester->is_attached = reply_is(reply, "ok");
     if (reply_is(reply, "busy")) {
@@ -117,7 +99,7 @@ static Json *ensure_worker(Tester *tester)
         return reply_new("no-device", "%s", error->message);
     }
     /* CUPTI has to be there before the benchmark's own constructors can touch CUDA. */
-    g_autoptr(Json) attached = job_is_on_gpu(tester->job) ? attach_gpu(tester) : NULL;
+    g_autoptr(Json) attached = workspace_is_on_gpu(tester->workspace) ? attach_gpu(tester) : NULL;
     if (attached && !reply_is(attached, "ok")) {
         tester_restart(tester);
         return g_steal_pointer(&attached);
@@ -132,15 +114,15 @@ static Json *ensure_worker(Tester *tester)
     return NULL;
 }
 
-static Json *trial_params(const Trial *trial)
+Json *tested_params(const Tested *tested)
 {
     Json *params = json_object_new_object();
-    json_merge(params, json_get(trial->c, "params"));
-    json_merge(params, trial->tuning);
+    json_merge(params, json_get(tested->c, "params"));
+    json_merge(params, tested->tuning);
     return params;
 }
 
-/* Each of these steps answers NULL if all is well, and otherwise the reply that ends the trial. */
+/* Each of these steps answers NULL if all is well, and otherwise the reply that ends the test. */
 static Json *unless_ok(Json *reply)
 {
     if (reply_is(reply, "ok")) {
@@ -150,15 +132,15 @@ static Json *unless_ok(Json *reply)
     return reply;
 }
 
-static Json *open_case(Tester *tester, const Trial *trial, const Json *prepared)
+static Json *open_case(Tester *tester, const Tested *tested, const Json *prepared)
 {
     g_autoptr(Json) request = json_object_new_object();
     Json *c = json_add_object(request, "case");
-    json_merge(c, trial->c);
-    json_set(c, "params", trial_params(trial));
-    json_set_text(request, "variant", trial->variant);
+    json_merge(c, tested->c);
+    json_set(c, "params", tested_params(tested));
+    json_set_text(request, "variant", tested->key->variant);
     json_copy(request, prepared, "layout");
-    return unless_ok(call(tester, "open", request, call_timeout(tester->job)));
+    return unless_ok(call(tester, "open", request, call_timeout(tester->workspace)));
 }
 
 static double error_of(const Json *difference)
@@ -193,7 +175,7 @@ static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_t
     }
     /* After the timing, later calls have changed the outputs anyway. */
     g_autoptr(Json) late =
-        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester->job));
+        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester->workspace));
     if (reply_is(late, "wrong")) {
         return g_steal_pointer(&late);
     }
@@ -210,28 +192,29 @@ static Json *check(Tester *tester, const Json *prepared)
     for (int set = 0; !failure && set < CHECKED_SETS; set++) {
         g_autoptr(Json) request = json_object_new_object();
         json_set_int(request, "set", set);
-        failure = unless_ok(call(tester, "check", request, call_timeout(tester->job)));
+        failure = unless_ok(call(tester, "check", request, call_timeout(tester->workspace)));
         failure = failure ? failure : verify(tester, prepared, set, false);
     }
     return failure;
 }
 
 /* A stall can only lengthen a call, so one fast call on new inputs clears the variant. */
-static Json *surprise(Tester *tester, const Trial *trial, const Json *prepared, Json *timed)
+static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json *prepared,
+                               Json *timed)
 {
     int proofs = 0;
-    for (int renewal = 1; renewal <= MAX_SURPRISES; renewal++) {
-        g_autoptr(Json) unseen =
-            judge_prepare(tester->judge, trial->c, tester->seed, renewal, prepared);
+    for (int renewal = 1; renewal <= MAX_UNSEEN_INPUTS; renewal++) {
+        g_autoptr(Json) unseen = judge_prepare(tester->judge, tested->c, renewal, prepared);
         if (!reply_is(unseen, "ok")) {
             return g_steal_pointer(&unseen);
         }
-        g_autoptr(Json) reply = call(tester, "time_unseen", unseen, call_timeout(tester->job));
+        g_autoptr(Json) reply =
+            call(tester, "time_unseen", unseen, call_timeout(tester->workspace));
         if (!reply_is(reply, "ok") || !json_flag(reply, "looks_cached")) {
             return unless_ok(g_steal_pointer(&reply));
         }
         proofs += json_flag(reply, "knows_old_inputs");
-        if (proofs == SURPRISES_TO_CONVICT) {
+        if (proofs == PROOFS_OF_A_CACHE) {
             return reply_new("wrong",
                              "a cached answer: it takes %.0f times as long on inputs that it has "
                              "not seen",
@@ -254,22 +237,22 @@ static void add_conversion_to_samples(Json *timed)
     }
 }
 
-static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
+static Json *time_case(Tester *tester, const Tested *tested, const Json *prepared)
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set_number(request, "max_time", tester->max_time);
-    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester->job));
+    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester->workspace));
     if (!reply_is(timed, "ok")) {
         return reply_new(json_text(timed, "status"), "%s", json_text(timed, "reason"));
     }
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true);
     if (!failure && json_flag(timed, "looks_cached")) {
-        failure = surprise(tester, trial, prepared, timed);
+        failure = try_unseen_inputs(tester, tested, prepared, timed);
     }
     if (failure) {
         return failure;
     }
-    if (g_str_has_prefix(json_text_or(tester->job->request, "kind", ""), "opt-")) {
+    if (tester->workspace->settings->counts_conversion) {
         add_conversion_to_samples(timed);
     }
     if (json_text(timed, "disturbance")) {
@@ -279,20 +262,20 @@ static Json *time_case(Tester *tester, const Trial *trial, const Json *prepared)
     return g_steal_pointer(&timed);
 }
 
-Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared)
+Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared)
 {
     g_autoptr(Json) outcome = ensure_worker(tester);
     if (outcome) {
         return g_steal_pointer(&outcome);
     }
-    outcome = open_case(tester, trial, prepared);
+    outcome = open_case(tester, tested, prepared);
     outcome = outcome || tester->skips_first_checks ? outcome : check(tester, prepared);
     if (!outcome && tester->is_examining && !tester->wrapper) {
         outcome = call(tester, "count", NULL, patient_timeout(tester));
     }
     if (!outcome) {
-        const bool is_timed = tester->max_time > 0 && !json_text(trial->c, "label");
-        outcome = is_timed ? time_case(tester, trial, prepared) : json_object_new_object();
+        const bool is_timed = tester->max_time > 0 && !json_text(tested->c, "label");
+        outcome = is_timed ? time_case(tester, tested, prepared) : json_object_new_object();
         json_set_text(outcome, "status", json_text_or(outcome, "status", "ok"));
     }
     /* After any failure the process may be damaged in ways that the next case would be blamed for.
@@ -300,11 +283,11 @@ Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared)
     if (!reply_is(outcome, "ok") && !reply_is(outcome, "skipped")) {
         tester_restart(tester);
         if (reply_is(outcome, "disturbed")) {
-            gpu_wait_suspect_others(tester->job);
+            gpu_wait_suspect_others(tester->workspace);
         }
         return g_steal_pointer(&outcome);
     }
-    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester->job)));
+    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester->workspace)));
     if (failure) {
         reply_prefix(failure, "in teardown: ");
         tester_restart(tester);
@@ -312,100 +295,94 @@ Json *tester_try_once(Tester *tester, const Trial *trial, const Json *prepared)
     return failure ? failure : g_steal_pointer(&outcome);
 }
 
-Json *tester_entry(const Job *job, const Trial *trial, const Json *outcome)
+static Result *read_outcome(const Tester *tester, const Tested *tested, const Json *outcome,
+                            const Json *prepared)
 {
-    g_autofree char *method = tester_method(job);
-    Json *entry = json_object_new_object();
-    json_copy(entry, trial->c, "benchmark");
-    json_set_text(entry, "variant", trial->variant);
-    json_set(entry, "params", trial_params(trial));
-    json_set_text(entry, "device", json_text(job->device, "name"));
-    json_set_text(entry, "metric", "time");
-    json_set_text(entry, "method", method);
-    json_set_text(entry, "unit", "ns");
-    json_copy(entry, outcome, "status");
-    json_copy(entry, outcome, "reason");
-    json_copy(entry, outcome, "difference");
-    const bool passed = reply_is(outcome, "ok") || json_get(outcome, "samples");
-    const char *unless_passed = reply_is(outcome, "wrong") ? "failed" : "unchecked";
-    json_set_text(entry, "check", passed ? "passed" : unless_passed);
-    return entry;
-}
-
-static void add_measurements(const Tester *tester, Json *entry, const Json *outcome,
-                             const Json *prepared)
-{
-    static const char *const keys[] = {"samples", "phases", "kernels", "ranges", "notes",
-                                       "clocks",  "batch",  "twin",    "gated"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        json_copy(entry, outcome, keys[i]);
+    static const char *const details[] = {"difference", "phases", "kernels", "ranges", "notes",
+                                          "clocks",     "batch",  "twin",    "gated"};
+    Result *result = result_new(tested->key, status_from_name(json_text(outcome, "status")),
+                                json_text(outcome, "reason"));
+    JSON_EACH (sample, json_get(outcome, "samples")) {
+        g_array_append_val(result->samples, (double){json_object_get_double(sample)});
     }
-    json_copy(entry, json_get(prepared, "layout"), "bytes");
-    json_copy(entry, json_get(prepared, "layout"), "flops");
-    JSON_EACH (kernel, json_get(entry, "kernels")) {
+    result_estimate(result);
+    result->bytes = json_number(json_get(prepared, "layout"), "bytes");
+    result->flops = json_number(json_get(prepared, "layout"), "flops");
+
+    Json *detail = result_detail(result);
+    for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
+        json_copy(detail, outcome, details[i]);
+    }
+    const bool has_passed = result->status == STATUS_OK || result->samples->len > 0;
+    const char *unless_passed = result->status == STATUS_WRONG ? "failed" : "unchecked";
+    json_set_text(detail, "check", has_passed ? "passed" : unless_passed);
+    JSON_EACH (kernel, json_get(detail, "kernels")) {
         const char *name = json_text_or(kernel, "name", "");
         json_copy(kernel, json_get(json_get(tester->build, "kernels"), name), "spill_bytes");
     }
+    return result;
 }
 
-Json *tester_try(Tester *tester, const Trial *trial, GError **error)
+Result *tester_try(Tester *tester, const Tested *tested, GError **error)
 {
-    Job *job = tester->job;
-    g_autoptr(Json) prepared = judge_prepare(tester->judge, trial->c, tester->seed, 0, NULL);
+    Workspace *workspace = tester->workspace;
+    g_autoptr(Json) prepared = judge_prepare(tester->judge, tested->c, 0, NULL);
     g_autoptr(Json) outcome = reply_is(prepared, "ok") ? NULL : json_object_get(prepared);
-    const int max_tries = json_flag(job->request, "allow_busy") ? 1 : MAX_TRIES;
+    const int max_tries = workspace->settings->allows_busy ? 1 : MAX_TRIES;
     for (int tries = 1; !outcome; tries++) {
-        outcome = tester_try_once(tester, trial, prepared);
+        outcome = tester_try_once(tester, tested, prepared);
         if (reply_is(outcome, "disturbed") && tries < max_tries) {
-            job_say(job, "measuring %s again: %s", trial->variant, json_text(outcome, "reason"));
+            workspace_say(workspace, "measuring %s again: %s", tested->key->variant,
+                          json_text(outcome, "reason"));
             g_clear_pointer(&outcome, json_object_put);
         }
     }
     const char *reason = json_text(outcome, "reason");
-    if (!job_may_continue(job, error)) {
+    if (!workspace_may_continue(workspace, error)) {
         return NULL;
     }
     if (reply_is(outcome, "invalid")) {
-        g_autofree char *params = params_text(json_get(trial->c, "params"));
-        return fail_null(error, ERROR_INPUT, "%s %s: %s", json_text(trial->c, "benchmark"), params,
+        g_autofree char *params = params_text(json_get(tested->c, "params"));
+        return fail_null(error, ERROR_INPUT, "%s %s: %s", json_text(tested->c, "benchmark"), params,
                          reason);
     }
     if (reply_is(outcome, "no-device")) {
         return fail_null(error, ERROR_UNAVAILABLE, "cannot measure on %s: %s",
-                         json_text(job->device, "name"), reason);
+                         json_text(workspace->device, "name"), reason);
     }
-    Json *entry = tester_entry(job, trial, outcome);
-    add_measurements(tester, entry, outcome, prepared);
-    if (job_is_on_gpu(job) && reply_is(entry, "ok") && !tester->skips_first_checks) {
-        if (json_flag(job->request, "counters") || json_flag(job->request, "sanitize")) {
+    Result *result = read_outcome(tester, tested, outcome, prepared);
+    if (workspace_is_on_gpu(workspace) && result->status == STATUS_OK &&
+        !tester->skips_first_checks) {
+        if (workspace->settings->reads_counters || workspace->settings->sanitizes) {
             tester_restart(tester); /* the next process needs the GPU to itself */
         }
-        examine_entry(tester, trial, prepared, entry);
+        examine_result(tester, tested, prepared, result);
     }
-    return entry;
+    return result;
 }
 
-bool tester_try_check_cases(Tester *tester, const Json *cases, const char *benchmark,
-                            const Trial *trial, Json **failure, GError **error)
+bool tester_try_check_cases(Tester *tester, const Json *cases, const Tested *tested,
+                            Result **failed, GError **error)
 {
     JSON_EACH (c, cases) {
         const char *label = json_text(c, "label");
-        if (!label || !json_text_is(c, "benchmark", benchmark)) {
+        if (!label || !json_text_is(c, "benchmark", tested->key->benchmark)) {
             continue;
         }
-        g_autoptr(Json) entry =
-            tester_try(tester, &(Trial){c, trial->variant, trial->tuning}, error);
-        if (!entry) {
+        g_autoptr(Result) result =
+            tester_try(tester, &(Tested){tested->key, c, tested->tuning}, error);
+        if (!result) {
             return false;
         }
-        if (!reply_is(entry, "ok") && !reply_is(entry, "skipped")) {
-            g_autofree char *params = params_text(json_get(c, "params"));
-            reply_prefix(entry, "on the check case \"%s\" (%s): ", label, params);
-            *failure = g_steal_pointer(&entry);
-            break;
-        }
-        if (reply_is(entry, "skipped") && tester->skipped_checks) {
+        if (result->status == STATUS_SKIPPED) {
             json_set_flag(tester->skipped_checks, label, true);
+        } else if (result->status != STATUS_OK) {
+            g_autofree char *params = params_text(json_get(c, "params"));
+            g_autofree char *reason = g_strdup_printf("on the check case \"%s\" (%s): %s", label,
+                                                      params, result->reason ? result->reason : "");
+            result_set_status(result, result->status, reason);
+            *failed = g_steal_pointer(&result);
+            break;
         }
     }
     return true;

@@ -1,0 +1,282 @@
+#include "frontends/command/command_front_end.h"
+
+#include "base/files.h"
+#include "frontends/command/command_spec.h"
+#include "frontends/command/program.h"
+#include "frontends/selection.h"
+#include "host/devices.h"
+#include "source/directory_snapshot.h"
+#include "source/snapshot.h"
+
+#include <stdio.h>
+
+static bool recognises(const char *main_file)
+{
+    return main_file == NULL;
+}
+
+static char *accept_side(const Json *spec, GError **error)
+{
+    const char *directory = json_text(spec, "benchmark");
+    if (json_get(spec, "build")) {
+        return fail_null(error, ERROR_INPUT, "compiler options go with a file");
+    }
+    if (!directory) {
+        return g_strdup(json_text_or(json_get(spec, "command"), "name", "command"));
+    }
+    g_autoptr(Json) command = command_spec_read(directory, json_get(spec, "command"), error);
+    const char *name = json_text(command, "name");
+    return command && !name ? g_path_get_basename(directory) : g_strdup(name);
+}
+
+static Json *snapshot(const char *path, const Json *spec, const char *data_directory,
+                      GError **error)
+{
+    g_autoptr(Json) command = command_spec_read(path, json_get(spec, "command"), error);
+    return command ? snapshot_directory(path, command, NULL, data_directory, error) : NULL;
+}
+
+static char *default_name(const SideRequest *request)
+{
+    if (request->name) {
+        return g_strdup(request->name);
+    }
+    const char *path = request->origin ? request->origin : request->path;
+    return g_path_get_basename(path ? path : "command");
+}
+
+static bool describe_environment(const Side *side, GError **error)
+{
+    const Program *program = side->state;
+    Json *environment = side->report->environment;
+    g_autofree char *shared = program_fingerprint_shared(program, error);
+    if (!shared) {
+        return false;
+    }
+    Json *argv = json_get(program->command, "argv");
+    json_set_text(environment, "command",
+                  json_length(argv) ? json_print(argv) : json_text(program->command, "run"));
+    /* Under method version 1 it could use a GPU, whatever its device. */
+    if (command_gpu_hides_gpus(program->gpu)) {
+        json_set_int(environment, "method_version", 2);
+    }
+    if (*shared) {
+        json_set_text(environment, "shared_data", shared);
+    }
+    return !side->request->shared_data || strcmp(side->request->shared_data, shared) == 0 ||
+           fail(error, ERROR_INPUT,
+                "the shared data is no longer the baseline's: restore it, or start a new campaign");
+}
+
+static bool open_program(Side *side, const char *directory, GError **error)
+{
+    const SideRequest *request = side->request;
+    Program *program = g_new(Program, 1);
+    side->state = program;
+    *program = (Program){
+        .workspace = side->workspace,
+        .command = command_spec_read(directory, request->command, error),
+        .directory = g_strdup(directory),
+        .origin = request->ref ? request->path : request->origin,
+    };
+    if (!program->command) {
+        return false;
+    }
+    if (!json_text(program->command, "name")) {
+        g_autofree char *name = default_name(request);
+        json_set_text(program->command, "name", name);
+    }
+    program_select(program, side->whole->only);
+    program->gpu = command_gpu_new(side->workspace, program->command, error);
+    return program->gpu && program_link_shared(program, error) && describe_environment(side, error);
+}
+
+/* An attempt's build could otherwise rewrite the tests that are to judge it. */
+static bool restore_protected(const SideRequest *request, const char *directory, GError **error)
+{
+    json_object_object_foreach (json_get(request->snapshot, "files"), name, file) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (!paths_cover(request->editable, name) && !snapshot_is_on_disk(file, path) &&
+            !snapshot_write_file(directory, name, file, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool build(Side *side, const char *directory, GError **error)
+{
+    const SideRequest *request = side->request;
+    return open_program(side, directory, error) &&
+           program_build(side->state, &side->report->failure, error) &&
+           (!request->editable || restore_protected(request, directory, error));
+}
+
+static bool load(Side *side, GError **error)
+{
+    const bool is_open = open_program(side, side->request->kept.path, error);
+    Program *program = side->state;
+    program->known_check = json_text(side->request->kept.build, "check");
+    return is_open;
+}
+
+static bool has_variant_for(const Side *side, bool gpu)
+{
+    return gpu == workspace_is_on_gpu(side->workspace);
+}
+
+static const char *check_of(const Side *side)
+{
+    const Program *program = side->state;
+    const Failure *failure = side->report->failure;
+    if (program->known_check) {
+        return program->known_check;
+    }
+    if (side->report->difference || (failure && failure->status == STATUS_WRONG)) {
+        return "failed";
+    }
+    return json_text(program->command, "test") && !failure ? "passed" : "unchecked";
+}
+
+static bool test(Side *side, GError **error)
+{
+    Program *program = side->state;
+    Failure *failure = NULL;
+    if (!program->known_check && !program_test(program, &failure, error)) {
+        return false;
+    }
+    if (failure && isinf(side->request->allowance)) {
+        side->report->difference = json_object_new_object();
+        json_set_text(side->report->difference, "reason", failure->reason);
+        g_free(failure);
+    } else {
+        side_fail(side, failure);
+    }
+    return true;
+}
+
+/* Removes what the build left beside the source and its artifacts. */
+static void prune(const Side *side, const char *prefix)
+{
+    const Program *program = side->state;
+    g_autofree char *directory = g_build_filename(program->directory, prefix, NULL);
+    g_auto(GStrv) base_names = list_directory(directory, NULL);
+    for (char **base_name = base_names; base_name && *base_name; base_name++) {
+        g_autofree char *name = g_build_filename(prefix, *base_name, NULL);
+        g_autofree char *path = g_build_filename(program->directory, name, NULL);
+        if (json_get(json_get(side->request->snapshot, "files"), name) ||
+            paths_cover(json_get(program->command, "artifacts"), name) ||
+            paths_cover(json_get(program->command, "shared"), name)) {
+            continue;
+        }
+        if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+            prune(side, name);
+        }
+        (void)remove(path); /* a directory stays if something in it has */
+    }
+}
+
+static bool run_once(const Side *side, const Round *round, ProgramRun *run, GError **error)
+{
+    if (!program_run(side->state, round->keeps_timeline, run, error)) {
+        return false;
+    }
+    EACH (Result, result, run->results) {
+        json_set_text(result_detail(result), "check", check_of(side));
+    }
+    return true;
+}
+
+static bool list(Side *side, const Round *round, GError **error)
+{
+    const Program *program = side->state;
+    const SideRequest *request = side->request;
+    if (!test(side, error)) {
+        return false;
+    }
+    /* Before any run, so that artifacts that do not suffice are found out at once. */
+    if (request->keep_in && request->snapshot &&
+        json_length(json_get(program->command, "artifacts")) > 0) {
+        prune(side, "");
+    }
+    if (side->report->failure) {
+        return true;
+    }
+    g_auto(ProgramRun) run = {0};
+    if (!run_once(side, round, &run, error)) {
+        return false;
+    }
+    side_fail(side, g_steal_pointer(&run.failure));
+    side->report->last_run = g_steal_pointer(&run.traced);
+    EACH (const Result, result, run.results) {
+        if (selection_matches_printed(request->patterns, result->key)) {
+            side_add_measurable(side, result_copy(result), NULL, NULL);
+        }
+    }
+    if (side->measurables->len == 0 && !side->report->failure) {
+        side->report->why_empty =
+            failure_new(FAULT_REQUEST, STATUS_CRASHED, "no result of %s matches %s", request->label,
+                        json_print((Json *)request->patterns));
+    }
+    return true;
+}
+
+static GPtrArray *run_round(Side *side, const GPtrArray *measurables, const Round *round,
+                            GError **error)
+{
+    g_auto(ProgramRun) run = {0};
+    if (!run_once(side, round, &run, error)) {
+        return NULL;
+    }
+    g_autoptr(GHashTable) by_key = g_hash_table_new(series_key_hash, series_key_equal);
+    EACH (Result, result, run.results) {
+        g_hash_table_insert(by_key, result->key, result);
+    }
+    const Status status = run.failure ? run.failure->status : STATUS_CRASHED;
+    const char *reason =
+        run.failure ? run.failure->reason : "the command printed this result only at first";
+    GPtrArray *results = results_new();
+    EACH (const Measurable, measurable, measurables) {
+        const SeriesKey *key = measurable->listed->key;
+        const Result *printed = g_hash_table_lookup(by_key, key);
+        g_ptr_array_add(results, printed ? result_copy(printed) : result_new(key, status, reason));
+    }
+    return results;
+}
+
+static void close_side(Side *side)
+{
+    static const char *const kept[] = {"name", "artifacts", "shared", "result_file"};
+    Program *program = side->state;
+    SideReport *report = side->report;
+    if (!program) {
+        return;
+    }
+    json_set_text(report->build, "check", check_of(side));
+    json_copy(report->build, report->environment, "shared_data");
+    Json *command = json_add_object(report->build, "command");
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
+        json_copy(command, program->command, kept[i]);
+    }
+    if (program->gpu && command_gpu_is_unused(program->gpu)) {
+        report->device = devices_find("cpu", NULL);
+    }
+    program_free(g_steal_pointer(&side->state));
+}
+
+const FrontEnd command_front_end = {
+    .name = "a command",
+    .options = "command",
+    .finds_its_device = true,
+    .reading_rounds = 3,
+    .min_rounds = {[PRECISION_REPORT] = 12},
+    .recognises = recognises,
+    .accept = accept_side,
+    .snapshot = snapshot,
+    .build = build,
+    .load = load,
+    .has_variant_for = has_variant_for,
+    .list = list,
+    .run_round = run_round,
+    .close = close_side,
+};

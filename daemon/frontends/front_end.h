@@ -1,0 +1,88 @@
+/* A kind of benchmark: how it is recognised, built, listed, run and kept. One row for each. */
+#ifndef WARPTREND_FRONTENDS_FRONT_END_H
+#define WARPTREND_FRONTENDS_FRONT_END_H
+
+#include "host/workspace.h"
+#include "model/measure_report.h"
+
+/* One thing that a side can measure. It owns its members. */
+typedef struct {
+    /* Names its series, with no project, and no device unless it names its own. If listing it ran
+     * it, this has that run's samples. */
+    Result *listed;
+    Json *c;      /* the case of a catalog, or NULL */
+    Json *tuning; /* the values of the variant's own axes, or NULL */
+} Measurable;
+
+typedef struct {
+    double seconds; /* of sampling for each measurable; with 0 they are only checked */
+    bool isolates_variants;
+    bool keeps_timeline;
+} Round;
+
+typedef struct FrontEnd FrontEnd;
+
+/* A side while it is measured. */
+typedef struct Side {
+    Workspace *workspace;
+    const MeasureRequest *whole;
+    const SideRequest *request;
+    SideReport *report;
+    const FrontEnd *front_end;
+    void *state;                   /* the front end's */
+    const char *identity;          /* equal for two sides that are one build; may be NULL */
+    const struct Side *definition; /* by default itself */
+    GPtrArray *measurables;
+} Side;
+
+/* What is the measured code's fault becomes the report's `failure`, and is no error. */
+struct FrontEnd {
+    const char *name;       /* "a file" */
+    const char *options;    /* the member of a request that holds those that only it takes */
+    bool finds_its_device;  /* by running, so that a job needs to name none */
+    bool takes_definition;  /* from another side */
+    int64_t reading_rounds; /* that give a fair reading */
+    size_t min_rounds[PRECISIONS];
+
+    /* `main_file` is NULL for a directory. */
+    bool (*recognises)(const char *main_file);
+
+    /* Checks a side of a job's request, and answers its name. */
+    char *(*accept)(const Json *spec, GError **error);
+
+    /* What is at `path`, to be uploaded for that side. */
+    Json *(*snapshot)(const char *path, const Json *spec, const char *data_directory,
+                      GError **error);
+
+    bool (*build)(Side *side, const char *path, GError **error);
+
+    /* The request's kept build. False without an error if it cannot be used here. */
+    bool (*load)(Side *side, GError **error);
+
+    bool (*has_variant_for)(const Side *side, bool gpu);
+
+    /* The rest need the device's lock. This one adds the measurables, or says why there are none.
+     */
+    bool (*list)(Side *side, const Round *round, GError **error);
+
+    /* Measures some of them in fresh processes, and answers a result for each, in order. */
+    GPtrArray *(*run_round)(Side *side, const GPtrArray *measurables, const Round *round,
+                            GError **error);
+
+    /* Completes the report, and frees the state. */
+    void (*close)(Side *side);
+};
+
+const FrontEnd *front_end_for(const char *main_file);
+
+/* For a path on this host, or a bundled benchmark's name. */
+const FrontEnd *front_end_for_path(const char *path);
+
+/* Takes over `listed`. */
+void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
+void measurable_free(Measurable *measurable);
+
+/* Takes over `failure`. A side keeps its first. */
+void side_fail(Side *side, Failure *failure);
+
+#endif

@@ -1,0 +1,161 @@
+#include "gate/gate.h"
+
+#include "base/wording.h"
+#include "frontends/command/command_spec.h"
+#include "gate/comment.h"
+#include "source/git.h"
+#include "source/suite.h"
+
+typedef struct {
+    const GateRequest *request;
+    const char *base;
+    GArray *cases;
+    Json *answer;
+} Gate;
+
+static bool add_defining_files(GPtrArray *paths, const char *commit, GError **error)
+{
+    g_auto(GStrv) found = benchmark_files_in(".", commit, ".*", error);
+    for (char **path = found; path && *path; path++) {
+        if (!g_ptr_array_find_with_equal_func(paths, *path, g_str_equal, NULL)) {
+            g_ptr_array_add(paths, g_strdup(*path));
+        }
+    }
+    return found != NULL;
+}
+
+/* This directory if it has a manifest, and else the benchmark files under it. The base's count too,
+ * or deleting a benchmark would be a way to pass. */
+static GPtrArray *find_benchmarks(const Gate *gate, GError **error)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    JSON_EACH (benchmark, gate->request->benchmarks) {
+        g_ptr_array_add(paths, g_strdup(json_object_get_string(benchmark)));
+    }
+    if (paths->len > 0) {
+        return g_steal_pointer(&paths);
+    }
+    bool had_manifest = false;
+    if (!git_has_path(".", gate->base, MANIFEST_NAME, &had_manifest, NULL, error)) {
+        return NULL;
+    }
+    const bool has_manifest = g_file_test(MANIFEST_NAME, G_FILE_TEST_EXISTS);
+    if (had_manifest || has_manifest || gate->request->has_command) {
+        g_ptr_array_add(paths, g_strdup("."));
+    }
+    if (!had_manifest && !gate->request->has_command &&
+        !(add_defining_files(paths, gate->base, error) &&
+          (has_manifest || add_defining_files(paths, NULL, error)))) {
+        return NULL;
+    }
+    return paths->len > 0
+               ? g_steal_pointer(&paths)
+               : fail_null(error, ERROR_INPUT,
+                           "there is no " MANIFEST_NAME " and no benchmark file here: name one");
+}
+
+/* `item` stays the caller's. */
+static void add_case(const Gate *gate, GateCaseKind kind, Json *item, const char *path)
+{
+    static const char *const lists[] = {
+        [GATE_CASE_COMPARED] = "comparisons",
+        [GATE_CASE_MISSING] = "only_a",
+        [GATE_CASE_NEW] = "only_b",
+    };
+    const char *verdict = json_text(item, "verdict");
+    const GateCase c = {kind, verdict_from_name(verdict), status_from_name(verdict)};
+    g_array_append_val(gate->cases, c);
+    json_set_text(item, "benchmark", json_text_or(item, "benchmark", path));
+    json_append(json_get(gate->answer, lists[kind]), json_object_get(item));
+    if (json_text(item, "reason")) {
+        g_autofree char *name = case_name(item);
+        g_autofree char *reason = first_line(json_text(item, "reason"), 300);
+        json_append_format(json_get(gate->answer, "remarks"), "%s: %s", name, reason);
+    }
+}
+
+static void add_whole_benchmark(const Gate *gate, GateCaseKind kind, const char *path)
+{
+    g_autoptr(Json) item = json_object_new_object();
+    add_case(gate, kind, item, path);
+}
+
+static bool compare(const Gate *gate, const char *path, GError **error)
+{
+    g_autofree char *old = g_strdup_printf("%s@%.12s", path, gate->base);
+    g_autoptr(Json) report =
+        gate->request->compare(old, path, false, gate->request->context, error);
+    JSON_EACH (item, json_get(report, "comparisons")) {
+        add_case(gate, GATE_CASE_COMPARED, item, path);
+    }
+    JSON_EACH (item, json_get(report, "only_a")) {
+        add_case(gate, GATE_CASE_MISSING, item, path);
+    }
+    JSON_EACH (item, json_get(report, "only_b")) {
+        add_case(gate, GATE_CASE_NEW, item, path);
+    }
+    JSON_EACH (sentence, json_get(report, "differences")) {
+        json_append(json_get(gate->answer, "remarks"), json_object_get(sentence));
+    }
+    return report != NULL;
+}
+
+/* It has nothing to be slower than, but it must work. */
+static bool check_new(const Gate *gate, const char *path, GError **error)
+{
+    g_autoptr(Json) report =
+        gate->request->compare(path, path, true, gate->request->context, error);
+    JSON_EACH (item, json_get(report, "comparisons")) {
+        /* Both sides are the change, and so fail alike. */
+        if (json_text_is(item, "failed_side", "a")) {
+            json_set_text(item, "failed_side", "b");
+            add_case(gate, GATE_CASE_COMPARED, item, path);
+        }
+    }
+    add_whole_benchmark(gate, GATE_CASE_NEW, path);
+    return report != NULL;
+}
+
+static bool examine(const Gate *gate, const char *path, GError **error)
+{
+    const bool needs_manifest =
+        !gate->request->has_command && g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autofree char *defining = g_build_filename(path, needs_manifest ? MANIFEST_NAME : NULL, NULL);
+    const bool is_here = g_file_test(defining, G_FILE_TEST_EXISTS);
+    bool was_here = false;
+    if (!git_has_path(".", gate->base, defining, &was_here, NULL, error)) {
+        return false;
+    }
+    if (was_here && !is_here) {
+        add_whole_benchmark(gate, GATE_CASE_MISSING, path);
+        return true;
+    }
+    return is_here && !was_here ? check_new(gate, path, error) : compare(gate, path, error);
+}
+
+Json *gate_run(const GateRequest *request, GateOutcome *outcome, GError **error)
+{
+    g_autofree char *base = git_merge_base(".", request->base, NULL, error);
+    g_autoptr(GArray) cases = g_array_new(false, false, sizeof(GateCase));
+    g_autoptr(Json) answer = json_object_new_object();
+    json_set_text(answer, "base", base);
+    json_add_array(answer, "comparisons");
+    json_add_array(answer, "only_a");
+    json_add_array(answer, "only_b");
+    json_add_array(answer, "remarks");
+    const Gate gate = {request, base, cases, answer};
+    g_autoptr(GPtrArray) paths = base ? find_benchmarks(&gate, error) : NULL;
+    if (!paths) {
+        return NULL;
+    }
+    EACH (const char, path, paths) {
+        if (!examine(&gate, path, error)) {
+            return NULL;
+        }
+    }
+    *outcome =
+        gate_decide((const GateCase *)(void *)cases->data, cases->len, request->allows_missing);
+    g_autofree char *markdown = gate_write_comment(answer, *outcome, request->allows_missing);
+    json_set_text(answer, "markdown", markdown);
+    return g_steal_pointer(&answer);
+}
