@@ -4,17 +4,32 @@
 
 enum { HOT_SPOTS = 5 };
 
+static const char *const outcome_names[] = {
+    [OUTCOME_INCONCLUSIVE] = "inconclusive",
+    [OUTCOME_IMPROVED] = "improved",
+    [OUTCOME_NO_EFFECT] = "no-effect",
+    [OUTCOME_REGRESSED] = "regressed",
+    [OUTCOME_WRONG] = "wrong",
+    [OUTCOME_BUILD_FAILED] = "build-failed",
+    [OUTCOME_BASELINE] = "baseline",
+    [OUTCOME_RUNNING] = "running",
+    [OUTCOME_INTERRUPTED] = "interrupted",
+};
+
 const char *outcome_name(AttemptOutcome outcome)
 {
-    static const char *const names[] = {
-        [OUTCOME_INCONCLUSIVE] = "inconclusive",
-        [OUTCOME_IMPROVED] = "improved",
-        [OUTCOME_NO_EFFECT] = "no-effect",
-        [OUTCOME_REGRESSED] = "regressed",
-        [OUTCOME_WRONG] = "wrong",
-        [OUTCOME_BUILD_FAILED] = "build-failed",
-    };
-    return names[outcome];
+    return outcome_names[outcome];
+}
+
+AttemptOutcome outcome_of(const Json *attempt)
+{
+    return (AttemptOutcome)find_name(outcome_names, G_N_ELEMENTS(outcome_names),
+                                     json_text(attempt, "outcome"), OUTCOME_INTERRUPTED);
+}
+
+bool outcome_is_broken(AttemptOutcome outcome)
+{
+    return outcome == OUTCOME_WRONG || outcome == OUTCOME_BUILD_FAILED;
 }
 
 G_GNUC_PRINTF(2, 3)

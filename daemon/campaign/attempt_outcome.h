@@ -11,9 +11,18 @@ typedef enum {
     OUTCOME_REGRESSED,
     OUTCOME_WRONG,
     OUTCOME_BUILD_FAILED,
+    OUTCOME_BASELINE,
+    OUTCOME_RUNNING,
+    OUTCOME_INTERRUPTED,
 } AttemptOutcome;
 
 const char *outcome_name(AttemptOutcome outcome);
+
+/* The "outcome" of a stored attempt, or of an answer. One that is unknown reads as interrupted. */
+AttemptOutcome outcome_of(const Json *attempt);
+
+/* Whether it did not work, so that a retry may replace it. */
+bool outcome_is_broken(AttemptOutcome outcome);
 
 typedef struct {
     AttemptOutcome outcome;

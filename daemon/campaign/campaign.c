@@ -1,5 +1,6 @@
 #include "campaign/campaign.h"
 
+#include "campaign/attempt_outcome.h"
 #include "jobs/measuring.h"
 #include "jobs/side_spec.h"
 #include "source/tree.h"
@@ -7,8 +8,8 @@
 
 static bool counts(const Json *attempt)
 {
-    return !json_flag(attempt, "superseded") && !json_text_is(attempt, "outcome", "running") &&
-           !json_text_is(attempt, "outcome", "interrupted");
+    return !json_flag(attempt, "superseded") && outcome_of(attempt) != OUTCOME_RUNNING &&
+           outcome_of(attempt) != OUTCOME_INTERRUPTED;
 }
 
 Json *campaign_attempt(const Json *campaign, int64_t number)
@@ -56,7 +57,7 @@ static void apply_events(Json *campaign)
 
 static bool was_accepted(const Json *attempt)
 {
-    return json_text_is(attempt, "outcome", "improved") || json_flag(attempt, "approved");
+    return outcome_of(attempt) == OUTCOME_IMPROVED || json_flag(attempt, "approved");
 }
 
 /* What was built on a failed checkpoint holds its change, and so needs a pass of its own. */

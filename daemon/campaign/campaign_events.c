@@ -1,5 +1,6 @@
 #include "campaign/campaign_events.h"
 
+#include "campaign/attempt_outcome.h"
 #include "campaign/campaign.h"
 #include "store/campaigns.h"
 
@@ -74,7 +75,7 @@ static bool prepare_approval(Store *store, const Json *campaign, const Json *att
                     "attempt %" PRId64 " is not a trade-off that waits for approval", number);
     }
     JSON_EACH (other, json_get(campaign, "attempts")) {
-        if (json_text_is(other, "outcome", "running")) {
+        if (outcome_of(other) == OUTCOME_RUNNING) {
             return fail(error, ERROR_CONFLICT, "an attempt is being measured; wait for it");
         }
     }

@@ -1,5 +1,6 @@
 #include "base/markdown.h"
 #include "base/wording.h"
+#include "campaign/attempt_outcome.h"
 #include "campaign/campaign_report.h"
 
 enum { MAX_REASON = 300 };
@@ -64,7 +65,7 @@ static const char *number_of(const Json *object, const char *key)
     return json_get(object, key) ? json_print(json_get(object, key)) : "";
 }
 
-static const char *outcome_of(const Json *attempt)
+static const char *outcome_text(const Json *attempt)
 {
     if (json_flag(attempt, "kept")) {
         return json_flag(attempt, "approved") ? "approved trade-off" : "improved";
@@ -72,8 +73,7 @@ static const char *outcome_of(const Json *attempt)
     if (json_text_is(attempt, "review", "fail")) {
         return "failed review";
     }
-    const bool was_kept =
-        json_flag(attempt, "approved") || json_text_is(attempt, "outcome", "improved");
+    const bool was_kept = json_flag(attempt, "approved") || outcome_of(attempt) == OUTCOME_IMPROVED;
     return was_kept ? "built on a failed checkpoint" : json_text(attempt, "outcome");
 }
 
@@ -85,7 +85,7 @@ static void add_attempt(GString *text, const Json *attempt)
         g_strdup_printf("+%" PRId64 " -%" PRId64, json_int(attempt, "lines_added"),
                         json_int(attempt, "lines_removed"));
     markdown_row(text, number_of(attempt, "number"), json_text(attempt, "message"), lines,
-                 outcome_of(attempt), speedup, reason, NULL);
+                 outcome_text(attempt), speedup, reason, NULL);
 }
 
 static void add_prediction(GString *text, const Json *attempt)
@@ -93,7 +93,7 @@ static void add_prediction(GString *text, const Json *attempt)
     g_autofree char *predicted = speedup_text(json_number(attempt, "prediction"));
     g_autofree char *measured = speedup_with_interval(attempt);
     markdown_row(text, number_of(attempt, "number"), json_text(attempt, "message"), predicted,
-                 measured, outcome_of(attempt), NULL);
+                 measured, outcome_text(attempt), NULL);
 }
 
 static void add_trade_off(GString *text, const Json *attempt)

@@ -259,7 +259,7 @@ static Json *baseline_attempt(Job *job, Json *tree, int64_t checkpoint, const Si
     Json *attempt = json_object_new_object();
     json_set_int(attempt, "number", 0);
     json_set_text(attempt, "message", "baseline");
-    json_set_text(attempt, "outcome", "baseline");
+    json_set_text(attempt, "outcome", outcome_name(OUTCOME_BASELINE));
     json_set(attempt, "tree", json_object_get(tree));
     json_set_int(attempt, "job", job->id);
     json_set_int(attempt, "checkpoint", checkpoint);
@@ -288,7 +288,7 @@ static bool found_campaign(Job *job, const Json *spec, const SideReport *side, J
         return false;
     }
     job->result = json_object_new_object();
-    json_set_text(job->result, "outcome", "baseline");
+    json_set_text(job->result, "outcome", outcome_name(OUTCOME_BASELINE));
     json_set(job->result, "results", json_object_get(results));
     json_set(job->result, "campaign",
              campaign_load(job->store, json_text(campaign, "name"), error));
@@ -333,7 +333,7 @@ static bool run(Job *job, GError **error)
 {
     g_autofree char *kept_in = checkpoint_make_directory(job, error);
     const bool succeeded = kept_in && start(job, kept_in, error);
-    if (kept_in && !json_text_is(job->result, "outcome", "baseline")) {
+    if (kept_in && outcome_of(job->result) != OUTCOME_BASELINE) {
         remove_tree(kept_in);
     }
     return succeeded;

@@ -43,8 +43,7 @@ static bool may_try(const Json *campaign, const Json *request, GError **error)
 {
     const Json *last = campaign_attempt(campaign, json_int(campaign, "attempts_used"));
     if (json_flag(request, "retry")) {
-        const bool is_broken =
-            json_text_is(last, "outcome", "wrong") || json_text_is(last, "outcome", "build-failed");
+        const bool is_broken = outcome_is_broken(outcome_of(last));
         return (is_broken && !json_flag(last, "approved")) ||
                fail(error, ERROR_CONFLICT,
                     "only the last attempt can be retried, if it was wrong or did not build");

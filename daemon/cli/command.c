@@ -21,15 +21,18 @@ ExitCode exit_code_for_error(const GError *error)
     return fault_of_error(error) == FAULT_REQUEST ? EXIT_USAGE : EXIT_FAILED;
 }
 
-ExitCode exit_code_for_status(const char *status)
+ExitCode exit_code_for_status(const char *name)
 {
-    if (g_strcmp0(status, "ok") == 0 || g_strcmp0(status, "skipped") == 0) {
-        return EXIT_DONE;
-    }
-    if (g_strcmp0(status, "wrong") == 0) {
-        return EXIT_WRONG;
-    }
-    return g_strcmp0(status, "disturbed") == 0 ? EXIT_INCONCLUSIVE : EXIT_FAILED;
+    static const ExitCode codes[] = {
+        [STATUS_OK] = EXIT_DONE,
+        [STATUS_SKIPPED] = EXIT_DONE,
+        [STATUS_WRONG] = EXIT_WRONG,
+        [STATUS_DISTURBED] = EXIT_INCONCLUSIVE,
+        [STATUS_CRASHED] = EXIT_FAILED,
+        [STATUS_TIMEOUT] = EXIT_FAILED,
+        [STATUS_BUILD_FAILED] = EXIT_FAILED,
+    };
+    return codes[status_from_name(name)];
 }
 
 const char *invocation_argument(const Invocation *invocation, size_t index)

@@ -56,7 +56,7 @@ void invocation_raise(Invocation *invocation, ExitCode code);
 ExitCode exit_code_for_error(const GError *error);
 
 /* For a result's status. */
-ExitCode exit_code_for_status(const char *status);
+ExitCode exit_code_for_status(const char *name);
 
 /* NULL past the last. */
 const char *invocation_argument(const Invocation *invocation, size_t index);

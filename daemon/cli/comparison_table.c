@@ -2,6 +2,7 @@
 
 #include "base/wording.h"
 #include "cli/table.h"
+#include "model/status.h"
 
 #include <stdio.h>
 
@@ -90,11 +91,11 @@ static void print_remarks(const Json *report)
 void print_comparison(Json *report)
 {
     const Json *items = json_get(report, "comparisons");
-    bool has_ratio = false;
+    bool has_verdict = false;
     JSON_EACH (item, items) {
-        has_ratio |= json_get(item, "ratio") != NULL;
+        has_verdict |= json_text(item, "failed_side") == NULL && json_int(item, "rounds") > 0;
     }
-    if (has_ratio) {
+    if (has_verdict) {
         for (const char *const *key = (const char *const[]){"a", "b", NULL}; *key; key++) {
             const Json *side = json_get(report, *key);
             printf("%c: %s%s\n", g_ascii_toupper(**key), json_text(side, "label"),
@@ -118,12 +119,12 @@ void print_comparison(Json *report)
 void invocation_raise_for_comparison(Invocation *invocation, const Json *report)
 {
     JSON_EACH (item, json_get(report, "comparisons")) {
-        if (json_text(item, "failed_side")) {
+        const Verdict verdict = verdict_from_name(json_text(item, "verdict"));
+        if (verdict == VERDICT_FAILED) {
             invocation_raise(invocation, exit_code_for_status(json_text(item, "verdict")));
-        } else if (json_text_is(item, "verdict", "slower")) {
-            invocation_raise(invocation, EXIT_SLOWER);
-        } else if (json_text_is(item, "verdict", "inconclusive")) {
-            invocation_raise(invocation, EXIT_INCONCLUSIVE);
+        } else if (verdict != VERDICT_SAME && verdict != VERDICT_FASTER) {
+            invocation_raise(invocation,
+                             verdict == VERDICT_SLOWER ? EXIT_SLOWER : EXIT_INCONCLUSIVE);
         }
     }
     if (json_length(json_get(report, "comparisons")) == 0) {

@@ -1,3 +1,4 @@
+#include "campaign/attempt_outcome.h"
 #include "cli/campaign.h"
 #include "cli/requests.h"
 #include "cli/result_table.h"
@@ -35,7 +36,7 @@ static bool start(Invocation *invocation, GError **error)
     }
     json_set_text(request, "origin", path);
     invocation->output = request_await(invocation, request, error);
-    if (invocation->output && !json_text_is(invocation->output, "outcome", "baseline")) {
+    if (invocation->output && outcome_of(invocation->output) != OUTCOME_BASELINE) {
         invocation_raise(invocation,
                          exit_code_for_status(json_text(invocation->output, "outcome")));
     }
@@ -44,11 +45,11 @@ static bool start(Invocation *invocation, GError **error)
 
 static void print_start(Json *output)
 {
-    if (json_text_is(output, "outcome", "baseline")) {
+    if (outcome_of(output) == OUTCOME_BASELINE) {
         print_results(output);
         putchar('\n');
         print_campaign_standing(json_get(output, "campaign"));
-    } else if (json_text_is(output, "outcome", "build-failed")) {
+    } else if (outcome_of(output) == OUTCOME_BUILD_FAILED) {
         puts("No campaign was started: the baseline does not build.");
     } else {
         printf("No campaign was started: %s\n", json_text(output, "reason"));

@@ -1,3 +1,4 @@
+#include "campaign/attempt_outcome.h"
 #include "cli/campaign.h"
 #include "cli/comparison_table.h"
 #include "cli/requests.h"
@@ -39,17 +40,20 @@ static Json *take_snapshot(const Invocation *invocation, const Json *campaign, c
 static ExitCode exit_code_for_attempt(const Json *output)
 {
     const Json *attempt = json_get(output, "attempt");
-    if (json_text_is(attempt, "outcome", "improved")) {
+    switch (outcome_of(attempt)) {
+    case OUTCOME_IMPROVED:
         return json_flag(output, "repeated") ? EXIT_SLOWER : EXIT_DONE;
-    }
-    if (json_text_is(attempt, "outcome", "inconclusive")) {
+    case OUTCOME_INCONCLUSIVE:
         return EXIT_INCONCLUSIVE;
+    case OUTCOME_REGRESSED:
+    case OUTCOME_NO_EFFECT:
+    case OUTCOME_BASELINE:
+        return EXIT_SLOWER;
+    case OUTCOME_WRONG:
+        return json_flag(attempt, "approved") ? EXIT_SLOWER : EXIT_WRONG;
+    default:
+        return EXIT_FAILED;
     }
-    const bool was_measured = json_text_is(attempt, "outcome", "regressed") ||
-                              json_text_is(attempt, "outcome", "no-effect") ||
-                              json_text_is(attempt, "outcome", "baseline") ||
-                              json_flag(attempt, "approved");
-    return was_measured ? EXIT_SLOWER : exit_code_for_status(json_text(attempt, "outcome"));
 }
 
 static bool try(Invocation *invocation, GError **error)
@@ -79,8 +83,7 @@ static const char *advice_for(const Json *attempt)
     if (json_get(attempt, "trade_off")) {
         return "It is proposed as a trade-off: `warptrend opt approve` would keep it.";
     }
-    if (json_text_is(attempt, "outcome", "wrong") ||
-        json_text_is(attempt, "outcome", "build-failed")) {
+    if (outcome_is_broken(outcome_of(attempt))) {
         return "Not kept. Fix it and use --retry, or go back with `warptrend opt restore`.";
     }
     return json_flag(attempt, "kept") ? "Kept as a checkpoint."

@@ -17,7 +17,7 @@ static const char *const verdict_names[] = {
     [VERDICT_FAILED] = "failed",
 };
 
-static size_t find(const char *const *names, size_t count, const char *name, size_t otherwise)
+size_t find_name(const char *const *names, size_t count, const char *name, size_t otherwise)
 {
     for (size_t i = 0; i < count; i++) {
         if (g_strcmp0(names[i], name) == 0) {
@@ -34,7 +34,7 @@ const char *status_name(Status status)
 
 Status status_from_name(const char *name)
 {
-    return (Status)find(status_names, G_N_ELEMENTS(status_names), name, STATUS_CRASHED);
+    return (Status)find_name(status_names, G_N_ELEMENTS(status_names), name, STATUS_CRASHED);
 }
 
 const char *verdict_name(Verdict verdict)
@@ -44,5 +44,5 @@ const char *verdict_name(Verdict verdict)
 
 Verdict verdict_from_name(const char *name)
 {
-    return (Verdict)find(verdict_names, G_N_ELEMENTS(verdict_names), name, VERDICT_FAILED);
+    return (Verdict)find_name(verdict_names, G_N_ELEMENTS(verdict_names), name, VERDICT_FAILED);
 }

@@ -3,6 +3,10 @@
 #define WARPTREND_MODEL_STATUS_H
 
 #include <stdbool.h>
+#include <stddef.h>
+
+/* For an enum with a table of names. `name` may be NULL. */
+size_t find_name(const char *const *names, size_t count, const char *name, size_t otherwise);
 
 typedef enum {
     STATUS_SKIPPED,

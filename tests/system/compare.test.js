@@ -154,3 +154,15 @@ test('on a GPU it shows what differs beside time', { skip: needsToolkit }, async
   assert.match(report.device, /Simulated GPU/);
   assert.match(report.comparisons[0].b.notes.join(), /side stream/);
 });
+
+test('a count that leaves zero is shown, though it has no ratio', async (t) => {
+  const printing = (count) => `echo '{"benchmark":"heap","unit":"allocs","value":${count}}'`;
+  const { code, stdout } = await new Sandbox(t).run([
+    'compare',
+    '--exec',
+    printing(0),
+    printing(12),
+  ]);
+  assert.equal(code, 1);
+  assert.match(stdout, /^heap +0 allocs +12 allocs .* slower$/m);
+});

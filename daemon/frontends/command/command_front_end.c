@@ -21,6 +21,10 @@ static char *accept_side(const Json *spec, GError **error)
     if (json_get(spec, "build")) {
         return fail_null(error, ERROR_INPUT, "compiler options go with a file");
     }
+    if (json_flag(spec, "counters") || json_flag(spec, "sanitize")) {
+        return fail_null(error, ERROR_INPUT,
+                         "counters and the sanitizer are for a file's variants");
+    }
     if (!directory) {
         return g_strdup(json_text_or(json_get(spec, "command"), "name", "command"));
     }
