@@ -44,7 +44,15 @@ unsigned child_count_kills(void)
 
 char **child_environment(void)
 {
-    return job_user_environment(environment_without_secrets());
+    /* Git sets these for a hook. With them, any git in any directory works on that repository. */
+    const char *const repository_variables[] = {
+        "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_REPLACE_REF_BASE", "GIT_CONFIG",
+    };
+    char **environment = job_user_environment(environment_without_secrets());
+    for (size_t i = 0; i < G_N_ELEMENTS(repository_variables); i++) {
+        environment = g_environ_unsetenv(environment, repository_variables[i]);
+    }
+    return environment;
 }
 
 /* Orders this thread's use of the child after the other's. */

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef enum { CHILD_EXITED, CHILD_READABLE, CHILD_TIMED_OUT, CHILD_CANCELLED } ChildEvent;
 
-/* Ours, less our secrets. */
+/* Ours, less our secrets and what ties git to one repository. */
 char **child_environment(void);
 
 /* The child dies with the thread that starts it. */

@@ -1,7 +1,7 @@
 #include "source/directory_snapshot.h"
 
 #include "base/files.h"
-#include "host/child.h"
+#include "source/git.h"
 #include "source/snapshot.h"
 
 typedef struct {
@@ -14,15 +14,15 @@ typedef struct {
     size_t size;
 } Walk;
 
-static GHashTable *list_ignored(const char *directory)
+static GHashTable *list_ignored(const char *directory, GError **error)
 {
-    const char *const argv[] = {"git",       "ls-files",           "-z",          "--others",
-                                "--ignored", "--exclude-standard", "--directory", NULL};
+    g_auto(GStrv) names = git_list_ignored(directory, NULL, error);
+    if (!names) {
+        return NULL;
+    }
     GHashTable *ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) names = child_output(argv, directory, NULL, NULL);
-    for (size_t at = 0; names && at < names->len; at += strlen(names->str + at) + 1) {
-        const char *name = names->str + at;
-        g_hash_table_add(ignored, g_strndup(name, strlen(name) - g_str_has_suffix(name, "/")));
+    for (char **name = names; *name; name++) {
+        g_hash_table_add(ignored, g_strndup(*name, strlen(*name) - g_str_has_suffix(*name, "/")));
     }
     return ignored;
 }
@@ -81,7 +81,7 @@ Json *snapshot_directory(const char *directory, const Json *command, const Json 
                          const char *data_directory, GError **error)
 {
     g_autoptr(Json) snapshot = json_object_new_object();
-    g_autoptr(GHashTable) ignored = list_ignored(directory);
+    g_autoptr(GHashTable) ignored = list_ignored(directory, error);
     Walk walk = {
         .root = directory,
         .command = command,
@@ -90,5 +90,5 @@ Json *snapshot_directory(const char *directory, const Json *command, const Json 
         .ignored = ignored,
         .files = json_add_object(snapshot, "files"),
     };
-    return add_directory(&walk, "", error) ? g_steal_pointer(&snapshot) : NULL;
+    return ignored && add_directory(&walk, "", error) ? g_steal_pointer(&snapshot) : NULL;
 }

@@ -1,6 +1,9 @@
 #include "source/git.h"
 
-#include "host/child.h"
+#include "base/files.h"
+#include "source/checkout.h"
+
+#include <stdlib.h>
 
 const Field revision_fields[] = {
     {.name = "commit", .type = FIELD_NAME},
@@ -11,27 +14,59 @@ const Field revision_fields[] = {
     {0},
 };
 
-char *git(const char *directory, GCancellable *cancellable, GError **error, ...)
+/* The nearest that exists, with its links resolved. `rest` gets what follows it in `path`. */
+static char *real_directory(const char *path, char **rest)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "env", "GIT_TERMINAL_PROMPT=0", "git", "--no-optional-locks",
-                            "--literal-pathspecs", NULL);
-    va_list words;
-    va_start(words, error);
-    for (char *word; (word = va_arg(words, char *));) {
-        g_strv_builder_add(builder, word);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *directory = g_strdup(whole);
+    while (!g_file_test(directory, G_FILE_TEST_IS_DIR)) {
+        char *slash = strrchr(directory, '/');
+        slash[slash == directory] = '\0';
     }
-    va_end(words);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_autoptr(GError) failure = NULL;
-    GString *output = child_output((const char *const *)argv, directory, cancellable, &failure);
-    if (!output) {
-        g_autofree char *message = git_redact(failure->message);
-        g_set_error_literal(error, failure->domain, failure->code, message);
+    if (rest) {
+        *rest = g_strdup(whole + strlen(directory) + (whole[strlen(directory)] == '/'));
+    }
+    char *real = realpath(directory, NULL);
+    return real ? real : g_steal_pointer(&directory);
+}
+
+/* Outside git, nothing needs the program. */
+static bool has_repository_around(const char *directory)
+{
+    g_autofree char *marker = g_build_filename(directory, ".git", NULL);
+    g_autofree char *parent = g_path_get_dirname(directory);
+    return g_file_test(marker, G_FILE_TEST_EXISTS) ||
+           (strcmp(parent, directory) != 0 && has_repository_around(parent));
+}
+
+char *git_top(const char *directory, GCancellable *cancellable, GError **error)
+{
+    g_autofree char *real = real_directory(directory, NULL);
+    g_auto(Git) git = git_in(real, cancellable);
+    g_autoptr(GError) refusal = NULL;
+    char *top = has_repository_around(real)
+                    ? git_text(&git, WORDS("rev-parse", "--show-toplevel"), &refusal)
+                    : NULL;
+    if (refusal && !strstr(refusal->message, "not a git repository (or any")) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&refusal), "git cannot read %s: ", real);
         return NULL;
     }
-    g_string_truncate(output, output->len - g_str_has_suffix(output->str, "\n"));
-    return g_string_free(output, false);
+    return top ? top : fail_null(error, ERROR_NOT_FOUND, "%s is not in a git repository", real);
+}
+
+/* Outside git `*top` is NULL, and that is no error. */
+static bool find_top(const char *directory, char **top, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    *top = git_top(directory, cancellable, &failure);
+    return error_code(failure) == ERROR_NOT_FOUND || propagate_if_set(error, &failure);
+}
+
+/* "" if there is none of that name. */
+static char *find_commit(const Git *git, const char *ref, GError **error)
+{
+    g_autofree char *peeled = g_strconcat(ref, "^{commit}", NULL);
+    return git_text(git, WORDS("rev-parse", "-q", "--verify", "--end-of-options", peeled), error);
 }
 
 /*
@@ -51,31 +86,38 @@ static void set_times(Revision *revision, const char *history)
     revision->order_time = (double)latest + (double)count * 1e-6;
 }
 
-Revision *git_describe(const char *path, GCancellable *cancellable, GError **error)
+static bool describe_head(const Git *git, const char *name, Revision *revision, GError **error)
 {
-    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
-    g_autofree char *directory = is_directory ? g_strdup(path) : g_path_get_dirname(path);
-    g_autofree char *name = is_directory ? g_strdup(".") : g_path_get_basename(path);
-    g_autoptr(Revision) revision = g_new0(Revision, 1);
-    revision->commit = git(directory, cancellable, NULL, "rev-parse", "--verify", "HEAD", NULL);
-    if (!revision->commit) {
-        return g_steal_pointer(&revision);
-    }
-    g_autofree char *branch = git(directory, cancellable, error, "branch", "--show-current", NULL);
-    g_autofree char *history = branch ? git(directory, cancellable, error, "rev-list",
-                                            "--timestamp", revision->commit, "--", NULL)
-                                      : NULL;
-    g_autofree char *changes =
-        history ? git(directory, cancellable, error, "status", "--porcelain", "-uno", NULL) : NULL;
-    g_autofree char *tracked =
-        changes ? git(directory, cancellable, error, "ls-files", "--", name, NULL) : NULL;
+    g_autofree char *branch = git_text(git, WORDS("branch", "--show-current"), error);
+    g_autofree char *history = branch ? git_text(git, WORDS("rev-list", "--timestamp", revision->commit, "--"), error) : NULL;
+    const char *const *status = WORDS("status", "--porcelain", "-uno", "--no-renames", "--ignore-submodules=untracked");
+    g_autofree char *changes = history ? git_text(git, status, error) : NULL;
+    g_autofree char *tracked = changes ? git_text(git, WORDS("ls-files", "--", name), error) : NULL;
     if (!tracked) {
-        return NULL;
+        return false;
     }
     revision->branch = *branch && g_utf8_validate(branch, -1, NULL) ? g_strdup(branch) : NULL;
     revision->is_clean = !*changes && *tracked;
     set_times(revision, history);
-    return g_steal_pointer(&revision);
+    return check_large_files(git, error);
+}
+
+Revision *git_describe(const char *path, GCancellable *cancellable, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autofree char *directory = real_directory(path, &name);
+    g_autofree char *top = NULL;
+    if (!find_top(directory, &top, cancellable, error)) {
+        return NULL;
+    }
+    g_auto(Git) git = git_in(directory, cancellable);
+    g_autofree char *commit = top ? find_commit(&git, "HEAD", error) : g_strdup("");
+    if (!commit || !*commit) {
+        return commit ? g_new0(Revision, 1) : NULL;
+    }
+    g_autoptr(Revision) revision = g_new0(Revision, 1);
+    revision->commit = g_steal_pointer(&commit);
+    return describe_head(&git, *name ? name : ".", revision, error) ? g_steal_pointer(&revision) : NULL;
 }
 
 void revision_free(Revision *revision)
@@ -98,112 +140,174 @@ Json *revision_to_json(const Revision *revision)
     return members;
 }
 
-char *git_top(const char *directory, GCancellable *cancellable, GError **error)
+char **git_list_ignored(const char *directory, GCancellable *cancellable, GError **error)
 {
-    char *top = git(directory, cancellable, NULL, "rev-parse", "--show-toplevel", NULL);
-    return top ? top
-               : fail_null(error, ERROR_NOT_FOUND, "%s is not in a git repository", directory);
-}
-
-char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable,
-                     GError **error)
-{
-    g_autofree char *tip = git_resolve(directory, ref, cancellable, error);
-    char *base = tip ? git(directory, cancellable, NULL, "merge-base", tip, "HEAD", NULL) : NULL;
-    return base || !tip ? base
-                        : fail_null(error, ERROR_INPUT,
-                                    "HEAD and %s have no common commit; a shallow clone needs `git "
-                                    "fetch --unshallow`",
-                                    ref);
-}
-
-bool git_has_path(const char *directory, const char *commit, const char *path, bool *has_path,
-                  GCancellable *cancellable, GError **error)
-{
-    g_autofree char *listed =
-        git(directory, cancellable, error, "ls-tree", commit, "--", path, NULL);
-    *has_path = listed && *listed;
-    return listed != NULL;
-}
-
-char **git_grep(const char *directory, const char *commit, const char *const *globs,
-                const char *pattern, GCancellable *cancellable, GError **error)
-{
-    g_autofree char *found = git(directory, cancellable, NULL, "-c", "core.quotePath=false", "grep",
-                                 "-lIE", "-e", pattern, commit, NULL);
-    g_auto(GStrv) lines = g_strsplit(found ? found : "", "\n", -1);
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (char **line = lines; *line; line++) {
-        for (const char *const *glob = globs; *glob; glob++) {
-            if (g_pattern_match_simple(*glob, *line)) {
-                g_strv_builder_add(names, *line + (commit ? strlen(commit) + strlen(":") : 0));
-                break;
-            }
-        }
+    g_autofree char *top = NULL;
+    if (!find_top(directory, &top, cancellable, error)) {
+        return NULL;
     }
-    return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL
-                                                                    : g_strv_builder_end(names);
+    g_auto(Git) git = git_in(directory, cancellable);
+    return top ? git_list(&git, WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"), error) : g_new0(char *, 1);
 }
 
-static char *existing_directory_of(const char *path)
+/* The commits at which a shallow clone's history stops; none in a whole one. */
+static char **list_cuts(const Git *git)
 {
-    char *directory = g_strdup(path);
-    while (!g_file_test(directory, G_FILE_TEST_IS_DIR)) {
-        char *parent = g_path_get_dirname(directory);
-        g_free(directory);
-        directory = parent;
-    }
-    return directory;
+    g_autofree char *path = git_text(git, WORDS("rev-parse", "--path-format=absolute", "--git-path", "shallow"), NULL);
+    g_autofree char *text = NULL;
+    const bool is_shallow = path && g_file_get_contents(path, &text, NULL, NULL);
+    return g_strsplit(is_shallow ? g_strchomp(text) : "", "\n", -1);
 }
 
 char *git_resolve(const char *directory, const char *ref, GCancellable *cancellable, GError **error)
 {
-    g_autofree char *wanted = g_strconcat(ref, "^{commit}", NULL);
-    char *commit = git(directory, cancellable, NULL, "rev-parse", "--verify", "--end-of-options",
-                       wanted, NULL);
-    return commit ? commit
-                  : fail_null(error, ERROR_INPUT, "git knows no revision \"%s\" in %s", ref,
-                              directory);
-}
-
-bool git_check_out(const char *clone, const char *commit, GCancellable *cancellable, GError **error)
-{
-    g_autofree char *modules = g_build_filename(clone, ".gitmodules", NULL);
-    g_autofree char *done =
-        git(clone, cancellable, error, "checkout", "-q", "--force", "--detach", commit, NULL);
-    if (!done || !g_file_test(modules, G_FILE_TEST_EXISTS)) {
-        return done != NULL;
-    }
-    g_autofree char *updated = git(clone, cancellable, error, "submodule", "update", "-q", "--init",
-                                   "--recursive", "--force", NULL);
-    return updated != NULL;
-}
-
-char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable,
-                 GError **error)
-{
-    g_autofree char *directory = existing_directory_of(path);
-    g_autofree char *commit = git_resolve(directory, ref, cancellable, error);
-    g_autofree char *top =
-        commit ? git(directory, cancellable, error, "rev-parse", "--show-toplevel", NULL) : NULL;
-    g_autofree char *prefix =
-        top ? git(directory, cancellable, error, "rev-parse", "--show-prefix", NULL) : NULL;
-    g_autofree char *cloned = prefix ? git(top, cancellable, error, "clone", "-q", "--shared",
-                                           "--no-checkout", "--", top, clone, NULL)
-                                     : NULL;
-    if (!cloned || !git_check_out(clone, commit, cancellable, error)) {
+    g_autofree char *top = NULL;
+    if (!find_top(directory, &top, cancellable, error)) {
         return NULL;
     }
-    g_autofree char *joined = g_build_filename(clone, prefix, path + strlen(directory), NULL);
-    return g_file_test(joined, G_FILE_TEST_EXISTS)
-               ? g_canonicalize_filename(joined, NULL)
-               : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
+    if (!top) {
+        return fail_null(error, ERROR_INPUT, "there is no revision \"%s\": %s is not in a git repository", ref, directory);
+    }
+    g_auto(Git) git = git_in(top, cancellable);
+    g_autofree char *commit = find_commit(&git, ref, error);
+    if (!commit || *commit) {
+        return g_steal_pointer(&commit);
+    }
+    g_auto(GStrv) cuts = list_cuts(&git);
+    const char *advice = ", which is a shallow clone: fetch it first, as with `git fetch origin BRANCH:refs/remotes/origin/BRANCH` or `git fetch --unshallow`";
+    return fail_null(error, ERROR_INPUT, "git knows no revision \"%s\" in %s%s", ref, top, *cuts ? advice : "");
 }
 
-char *git_redact(const char *text)
+/* Those on one side only: behind them may be a later common commit than any that git can see. */
+static GPtrArray *cuts_between(const Git *git, const char *left, const char *right, GError **error)
 {
-    g_autoptr(GRegex) credentials = g_regex_new("(https?://)[^/ ]*@", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace(credentials, text, -1, 0, "\\1", 0, NULL);
+    g_auto(GStrv) cuts = list_cuts(git);
+    g_autofree char *range = g_strconcat(left, "...", right, NULL);
+    g_autofree char *apart = *cuts ? git_text(git, WORDS("rev-list", range, "--"), error) : g_strdup("");
+    GPtrArray *between = apart ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    for (char **cut = cuts; apart && *cut; cut++) {
+        if (strstr(apart, *cut)) {
+            g_ptr_array_add(between, g_strdup(*cut));
+        }
+    }
+    return between;
+}
+
+/* By commit, so that no branch of the user's moves. */
+static bool deepen(const Git *git, const GPtrArray *cuts, const char *option, GError **error)
+{
+    g_autofree char *remote = main_remote(git, error);
+    if (!remote) {
+        return false;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "fetch", "-q", "--no-tags", "--no-write-fetch-head", option, "--", remote, NULL);
+    EACH (char, cut, cuts) {
+        g_strv_builder_add(builder, cut);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return git_do(git, (const char *const *)words, error);
+}
+
+char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable, GError **error)
+{
+    const char *const steps[] = {"--deepen=50", "--deepen=1000", "--unshallow", NULL};
+    g_autofree char *tip = git_resolve(directory, ref, cancellable, error);
+    g_autofree char *head = tip ? git_resolve(directory, "HEAD", cancellable, error) : NULL;
+    g_auto(Git) git = git_in(directory, cancellable);
+    for (const char *const *step = steps; head; step++) {
+        g_autofree char *base = git_text(&git, WORDS("merge-base", tip, head), error);
+        g_autoptr(GPtrArray) cuts = base ? cuts_between(&git, tip, head, error) : NULL;
+        if (!cuts) {
+            return NULL;
+        }
+        if (cuts->len == 0 || strcmp(base, tip) == 0 || strcmp(base, head) == 0) {
+            return *base ? g_steal_pointer(&base) : fail_null(error, ERROR_INPUT, "HEAD and %s have no common commit", ref);
+        }
+        g_autoptr(GError) failure = NULL;
+        if (!*step || !deepen(&git, cuts, *step, &failure)) {
+            return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL : fail_null(error, ERROR_INPUT, "this shallow clone does not reach where HEAD left %s, and needs `git fetch --unshallow`: %s", ref, failure ? failure->message : "its remote is shallow too");
+        }
+    }
+    return NULL;
+}
+
+/* From the top of a working tree, whatever links lead to it. */
+static char *path_from(const char *top, const char *path)
+{
+    g_autofree char *rest = NULL;
+    g_autofree char *directory = real_directory(path, &rest);
+    g_autofree char *real = g_canonicalize_filename(rest, directory);
+    return relative_path(top, real);
+}
+
+bool git_has_path(const char *directory, const char *commit, const char *path, bool *has_path, GCancellable *cancellable, GError **error)
+{
+    g_autofree char *top = git_top(directory, cancellable, error);
+    if (!top) {
+        return false;
+    }
+    g_autofree char *whole = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
+    g_autofree char *name = path_from(top, whole);
+    g_auto(Git) git = git_in(top, cancellable);
+    /* What is under a submodule or a link may be there, which only a checkout tells. */
+    for (bool is_parent = false;; is_parent = true) {
+        g_autofree char *entry = git_text(&git, WORDS("ls-tree", commit, "--", name), error);
+        char *slash = strrchr(name, '/');
+        if (!entry || *entry || !slash) {
+            *has_path = entry && (is_parent ? g_regex_match_simple("^1[26]0000", entry, G_REGEX_RAW, 0) : *entry != '\0');
+            return entry != NULL;
+        }
+        *slash = '\0';
+    }
+}
+
+char **git_grep(const char *directory, const char *commit, const char *const *globs, const char *pattern, GCancellable *cancellable, GError **error)
+{
+    g_auto(Git) git = git_in(directory, cancellable);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "--no-literal-pathspecs", "grep", "--no-full-name", "--no-color", "-zlIE", "-e", pattern, commit, NULL);
+    g_strv_builder_add(builder, "--");
+    g_strv_builder_addv(builder, (const char **)globs);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    char **names = git_list(&git, (const char *const *)words, error);
+    for (char **name = names; commit && name && *name; name++) {
+        const char *rest = *name + strlen(commit) + strlen(":");
+        memmove(*name, rest, strlen(rest) + 1);
+    }
+    return names;
+}
+
+/* Of a path in a submodule, a revision that only a repository around it knows is that one's. */
+static char *resolve_around(const char *directory, const char *ref, char **top, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    char *commit = git_resolve(directory, ref, cancellable, &failure);
+    if (commit) {
+        *top = git_top(directory, cancellable, error);
+        return commit;
+    }
+    g_auto(Git) git = git_in(directory, cancellable);
+    g_autofree char *outer = git_text(&git, WORDS("rev-parse", "--show-superproject-working-tree"), NULL);
+    if (outer && *outer) {
+        return resolve_around(outer, ref, top, cancellable, error);
+    }
+    propagate_if_set(error, &failure);
+    return NULL;
+}
+
+char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable, GError **error)
+{
+    g_autofree char *directory = real_directory(path, NULL);
+    g_autofree char *top = NULL;
+    g_autofree char *commit = resolve_around(directory, ref, &top, cancellable, error);
+    const Checkout checkout = {.directory = clone, .commit = commit, .original = top, .cancellable = cancellable};
+    if (!top || !checkout_make(&checkout, error)) {
+        return NULL;
+    }
+    g_autofree char *name = path_from(top, path);
+    g_autofree char *exported = g_canonicalize_filename(name, clone);
+    return g_file_test(exported, G_FILE_TEST_EXISTS) ? g_steal_pointer(&exported) : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
 }
 
 bool git_is_branch_name(const char *name)

@@ -1,15 +1,11 @@
 /*
- * Asks the git program, by argv, and never changes a user's repository. `cancellable` may be NULL.
- * An error gives git's own reason, less any credentials.
+ * Asks the git program, by argv, and never changes a user's index, refs or tree. `cancellable` may be
+ * NULL. An error gives git's own reason, less any credentials.
  */
 #ifndef WARPTREND_SOURCE_GIT_H
 #define WARPTREND_SOURCE_GIT_H
 
 #include "base/fields.h"
-
-/* Runs git in a directory with the words up to NULL. Answers its output, less the last newline. */
-char *git(const char *directory, GCancellable *cancellable, GError **error,
-          ...) G_GNUC_NULL_TERMINATED;
 
 /* Where a file or directory stands in git. */
 typedef struct {
@@ -20,7 +16,7 @@ typedef struct {
     bool is_clean;       /* git tracks the path, and the tree is as it was committed */
 } Revision;
 
-/* A checkout that git refuses is an error. */
+/* A checkout that git refuses is an error, and so is an LFS pointer in the directory. */
 Revision *git_describe(const char *path, GCancellable *cancellable, GError **error);
 
 void revision_free(Revision *revision);
@@ -37,7 +33,7 @@ char *git_top(const char *directory, GCancellable *cancellable, GError **error);
 char *git_resolve(const char *directory, const char *ref, GCancellable *cancellable,
                   GError **error);
 
-/* The commit at which HEAD left `ref`. If a shallow clone hides it, the error says what to do. */
+/* The commit at which HEAD left `ref`. A shallow clone is deepened until it shows that. */
 char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable,
                      GError **error);
 
@@ -60,9 +56,8 @@ char **git_grep(const char *directory, const char *commit, const char *const *gl
 char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable,
                  GError **error);
 
-/* With its submodules. Files that git does not track, such as a build's, stay. */
-bool git_check_out(const char *clone, const char *commit, GCancellable *cancellable,
-                   GError **error);
+/* What git ignores under a directory, relative to it; a directory's name ends in a slash. */
+char **git_list_ignored(const char *directory, GCancellable *cancellable, GError **error);
 
 /* Starts no process. */
 bool git_is_branch_name(const char *name);

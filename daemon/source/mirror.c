@@ -1,61 +1,74 @@
 #include "source/mirror.h"
 
-#include "base/files.h"
-#include "source/git.h"
+#include "source/checkout.h"
 
 static char *objects_path(const Mirror *mirror)
 {
-    return g_build_filename(mirror->directory, "objects.git", NULL);
+    g_autofree char *path = g_build_filename(mirror->directory, "objects.git", NULL);
+    return g_canonicalize_filename(path, NULL);
 }
 
 char *mirror_fetch(const Mirror *mirror, GError **error)
 {
-    GCancellable *cancellable = mirror->cancellable;
     g_autofree char *objects = objects_path(mirror);
+    g_autofree char *tip = remote_tip(mirror->url, mirror->branch, mirror->cancellable, error);
+    if (!tip || !repository_prepare(objects, tip, mirror->cancellable, error)) {
+        return NULL;
+    }
+    g_auto(Git) git = git_at(objects, mirror->cancellable);
+    git.seconds = GIT_TRANSFER_SECONDS;
+    /* A partial clone on this machine has to fetch what it lacks before it can send it. */
+    git_set_variable(&git, "GIT_NO_LAZY_FETCH", "0");
     g_autofree char *refspec = g_strdup_printf("+refs/heads/%s:refs/heads/watched", mirror->branch);
-    g_autofree char *made = make_directory(objects, error)
-                                ? git(objects, cancellable, error, "init", "-q", "--bare", NULL)
-                                : NULL;
-    g_autofree char *fetched =
-        made ? git(objects, cancellable, error, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-                   "fetch", "-q", "--no-tags", "--", mirror->url, refspec, NULL)
-             : NULL;
-    return fetched ? git_resolve(objects, "refs/heads/watched", cancellable, error) : NULL;
+    return git_do(&git, WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", mirror->url, refspec), error) ? git_text(&git, WORDS("rev-parse", "--verify", "refs/heads/watched"), error) : NULL;
 }
 
-bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit,
-                        bool *is_ancestor, GError **error)
+static char *ask(const Mirror *mirror, const char *const *words, GError **error)
 {
     g_autofree char *objects = objects_path(mirror);
-    g_autofree char *said = git(objects, mirror->cancellable, NULL, "merge-base", "--is-ancestor",
-                                ancestor, commit, NULL);
-    *is_ancestor = said != NULL;
-    return !g_cancellable_set_error_if_cancelled(mirror->cancellable, error);
+    g_auto(Git) git = git_at(objects, mirror->cancellable);
+    return git_text(&git, words, error);
+}
+
+/* Its full id, or "" if the mirror does not have it. */
+static char *find_commit(const Mirror *mirror, const char *commit, GError **error)
+{
+    g_autofree char *peeled = g_strconcat(commit, "^{commit}", NULL);
+    return ask(mirror, WORDS("rev-parse", "-q", "--verify", "--end-of-options", peeled), error);
+}
+
+bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit, bool *is_ancestor, GError **error)
+{
+    g_autofree char *older = find_commit(mirror, ancestor, error);
+    g_autofree char *newer = older ? find_commit(mirror, commit, error) : NULL;
+    *is_ancestor = false;
+    if (!newer || !*older || !*newer) {
+        return newer != NULL;
+    }
+    g_autofree char *base = ask(mirror, WORDS("merge-base", older, newer), error);
+    *is_ancestor = g_strcmp0(base, older) == 0;
+    return base != NULL;
 }
 
 char **mirror_list_commits(const Mirror *mirror, const char *from, const char *to, GError **error)
 {
-    g_autofree char *objects = objects_path(mirror);
     g_autofree char *range = g_strconcat(from, "..", to, NULL);
-    g_autofree char *lines = git(objects, mirror->cancellable, error, "rev-list", "--first-parent",
-                                 "--reverse", range, "--", NULL);
+    g_autofree char *lines = ask(mirror, WORDS("rev-list", "--first-parent", "--reverse", range, "--"), error);
     return lines ? g_strsplit(lines, "\n", -1) : NULL;
 }
 
 Commit *mirror_describe(const Mirror *mirror, const char *commit, GError **error)
 {
-    g_autofree char *objects = objects_path(mirror);
-    g_autofree char *text = git(objects, mirror->cancellable, error, "log", "-1",
-                                "--format=%P%n%an%n%s", commit, "--", NULL);
-    if (!text) {
-        return NULL;
+    g_autofree char *text = ask(mirror, WORDS("rev-list", "-1", "--encoding=UTF-8", "--format=%P%n%an%n%s%n", commit, "--"), error);
+    g_auto(GStrv) lines = text ? g_strsplit(text, "\n", 4) : NULL;
+    if (!lines || g_strv_length(lines) < 4) {
+        return lines ? fail_null(error, ERROR_FAILED, "%s is not a commit", commit) : NULL;
     }
-    g_auto(GStrv) lines = g_strsplit(text, "\n", 3);
     Commit *described = g_new(Commit, 1);
     *described = (Commit){
-        .parent = *lines[0] ? g_strndup(lines[0], strcspn(lines[0], " ")) : NULL,
-        .author = g_utf8_make_valid(lines[1], -1),
-        .subject = g_utf8_make_valid(lines[2], -1),
+        .parent = *lines[1] ? g_strndup(lines[1], strcspn(lines[1], " ")) : NULL,
+        .author = g_utf8_make_valid(lines[2], -1),
+        .subject = g_utf8_make_valid(g_strchomp(lines[3]), -1),
     };
     return described;
 }
@@ -71,38 +84,37 @@ void commit_free(Commit *commit)
 bool mirror_check_out(const Mirror *mirror, const char *checkout, const char *commit,
                       GError **error)
 {
-    GCancellable *cancellable = mirror->cancellable;
     g_autofree char *objects = objects_path(mirror);
-    g_autofree char *marker = g_build_filename(checkout, ".git", NULL);
-    g_autofree char *cloned = g_file_test(marker, G_FILE_TEST_EXISTS)
-                                  ? g_strdup("")
-                                  : git(objects, cancellable, error, "clone", "-q", "--shared",
-                                        "--no-checkout", "--", objects, checkout, NULL);
-    g_autofree char *set = cloned ? git(checkout, cancellable, error, "config", "--",
-                                        "remote.origin.url", mirror->url, NULL)
-                                  : NULL;
-    g_autofree char *stale_lock = g_build_filename(marker, "index.lock", NULL);
-    remove_tree(stale_lock);
-    return set && git_check_out(checkout, commit, cancellable, error);
+    g_autofree char *id = find_commit(mirror, commit, error);
+    if (!id || !*id) {
+        return id && fail(error, ERROR_FAILED, "the mirror has no commit %s", commit);
+    }
+    const bool is_here = g_path_is_absolute(mirror->url) && g_file_test(mirror->url, G_FILE_TEST_IS_DIR);
+    return checkout_make(&(Checkout){.directory = checkout, .commit = id, .mirror = objects, .original = is_here ? mirror->url : NULL, .url = is_here ? NULL : mirror->url, .cancellable = mirror->cancellable}, error);
+}
+
+/* The text before the tab in the line about a ref that starts with `prefix`, less that prefix. */
+static char *ask_remote(const char *url, const char *ref, const char *prefix, GCancellable *cancellable, GError **error)
+{
+    g_auto(Git) git = git_in("/", cancellable);
+    g_autofree char *text = git_text(&git, WORDS("ls-remote", *prefix ? "--symref" : "--refs", "--", url, ref), error);
+    g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
+    for (char **line = lines; line && *line; line++) {
+        const char *tab = strchr(*line, '\t');
+        if (tab && strcmp(tab + 1, ref) == 0 && g_str_has_prefix(*line, prefix)) {
+            return g_strndup(*line + strlen(prefix), (gsize)(tab - *line) - strlen(prefix));
+        }
+    }
+    return lines ? fail_null(error, ERROR_UNAVAILABLE, "the repository has no %s", ref) : NULL;
 }
 
 char *remote_tip(const char *url, const char *branch, GCancellable *cancellable, GError **error)
 {
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
-    g_autofree char *line = git("/", cancellable, error, "ls-remote", "--", url, ref, NULL);
-    if (line && !*line) {
-        return fail_null(error, ERROR_NOT_FOUND, "the repository has no branch %s", branch);
-    }
-    return line ? g_strndup(line, strcspn(line, "\t")) : NULL;
+    return ask_remote(url, ref, "", cancellable, error);
 }
 
 char *remote_default_branch(const char *url, GCancellable *cancellable, GError **error)
 {
-    const char *prefix = "ref: refs/heads/";
-    g_autofree char *lines =
-        git("/", cancellable, error, "ls-remote", "--symref", "--", url, "HEAD", NULL);
-    if (lines && !g_str_has_prefix(lines, prefix)) {
-        return fail_null(error, ERROR_NOT_FOUND, "the repository has no default branch");
-    }
-    return lines ? g_strndup(lines + strlen(prefix), strcspn(lines, "\t") - strlen(prefix)) : NULL;
+    return ask_remote(url, "HEAD", "ref: refs/heads/", cancellable, error);
 }
