@@ -32,7 +32,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 package_cppflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1)))
 
-# A visible function would replace one of the same name inside a library, such as libyaml's yaml_free.
+# A visible function would replace one of the same name inside a library.
 $(BUILD)/obj/daemon/%.o: COMPILE += -fvisibility=hidden
 
 # Each group of objects sets its own INCLUDES.

@@ -1,6 +1,6 @@
 #include "api/server.h"
 
-#include "api/crowd.h"
+#include "api/connections.h"
 #include "api/origins.h"
 #include "api/reply.h"
 
@@ -25,7 +25,7 @@ struct Server {
     Json *names;
     char *certificate;
     char *key;
-    Crowd *crowd;
+    Connections *connections;
     char *url;
     struct MHD_Daemon *daemon;
 };
@@ -175,7 +175,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     if (*size > 0) {
         if (upload->role > ROLE_NONE) {
-            crowd_touch(server->crowd, connection, false);
+            connections_touch(server->connections, connection, false);
         }
         return receive(upload, data, size);
     }
@@ -190,9 +190,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U) != MHD_YES) {
         return MHD_NO;
     }
-    crowd_touch(server->crowd, connection, true);
+    connections_touch(server->connections, connection, true);
     const enum MHD_Result result = answer(server, connection, method, path, upload);
-    crowd_touch(server->crowd, connection, false);
+    connections_touch(server->connections, connection, false);
     return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                      (unsigned)IDLE_SECONDS) == MHD_YES
                ? result
@@ -297,7 +297,7 @@ Server *server_start(Api *api, const ServerSettings *settings, GError **error)
         .data_directory = settings->data_directory,
         .reads_are_public = !json_text_is(site, "reads", "private"),
         .names = list_names(settings->config),
-        .crowd = crowd_new(MAX_CONNECTIONS),
+        .connections = connections_new(MAX_CONNECTIONS),
     };
     if (tls &&
         (!g_file_get_contents(json_text(tls, "certificate"), &server->certificate, NULL, error) ||
@@ -314,7 +314,7 @@ Server *server_start(Api *api, const ServerSettings *settings, GError **error)
         {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + SPARE_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
-        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)crowd_notify, server->crowd},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)connections_notify, server->connections},
         {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, server->key},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
@@ -336,7 +336,7 @@ void server_stop(Server *server)
 {
     api_stop(server->api);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
-    crowd_free(server->crowd);
+    connections_free(server->connections);
     json_object_put(server->names);
     g_free(server->certificate);
     g_free(server->key);

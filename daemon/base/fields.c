@@ -51,7 +51,7 @@ static bool check_object(const Json *value, const Field *field, GError **error)
     return true;
 }
 
-static bool check_field(Json *value, const Field *field, GError **error)
+bool field_check(Json *value, const Field *field, GError **error)
 {
     const char *name = field->name;
     const size_t max_length = field->type == FIELD_NAME ? MAX_NAME_LENGTH : MAX_TEXT_LENGTH;
@@ -111,7 +111,7 @@ bool fields_check(const Json *object, const Field *fields, GError **error)
         if (!value && field->is_required) {
             return fail(error, ERROR_INPUT, "%s is missing", field->name);
         }
-        if (value && !check_field(value, field, error)) {
+        if (value && !field_check(value, field, error)) {
             return false;
         }
     }

@@ -31,6 +31,7 @@ typedef struct Field {
     const struct Field *also;  /* on the last entry: another table that continues this one */
 } Field;
 
+bool field_check(Json *value, const Field *field, GError **error);
 bool fields_check(const Json *object, const Field *fields, GError **error);
 
 /* The same, and a member that no field names is an error. */

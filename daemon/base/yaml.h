@@ -1,35 +1,29 @@
-/* Reads a YAML file against a libcyaml schema. Every mistake is reported with its line. */
+/* Reads a YAML file into JSON by a table of fields. An error gives the line, and quotes no value.
+ */
 #ifndef WARPTREND_BASE_YAML_H
 #define WARPTREND_BASE_YAML_H
 
 #include "base/fields.h"
 
-#include <cyaml/cyaml.h>
+typedef struct {
+    const char *path;
+    Json *root;        /* absent lists are empty, flags false, and anything else is null */
+    GHashTable *lines; /* by place */
+} YamlFile;
 
-#define YAML_REQUIRED CYAML_FLAG_POINTER
-#define YAML_OPTIONAL (CYAML_FLAG_POINTER | CYAML_FLAG_OPTIONAL)
+/* The items of a FIELD_LIST are objects of its `inner` fields. It borrows `path`. */
+YamlFile *yaml_file_read(const char *path, const Field *fields, GError **error);
 
-/* A member `char *NAME`, and members `char **NAME` and `unsigned NAME_count`. */
-#define YAML_TEXT(flags, type, member)                                                             \
-    CYAML_FIELD_STRING_PTR(#member, flags, type, member, 1, MAX_NAME_LENGTH)
-#define YAML_TEXTS(flags, type, member)                                                            \
-    CYAML_FIELD_SEQUENCE(#member, flags, type, member, &yaml_text_schema, 1, CYAML_UNLIMITED)
-
-extern const cyaml_schema_value_t yaml_text_schema;
-
-/* `data` is NULL for a file with nothing in it. */
-bool yaml_load(const char *path, const cyaml_schema_value_t *schema, void **data, GError **error);
-void yaml_free(const cyaml_schema_value_t *schema, void *data);
+void yaml_file_free(YamlFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 
 /*
- * The line, from 1, of a place such as "watches[2].at". For a place that the file lacks, it is that
- * of the nearest one around it; 0 if the file cannot be read.
+ * Puts the file, the line and a place, such as "watches[2].at", before the message of `error`. For
+ * a place that the file lacks, the line is that of the nearest one around it. Returns false.
  */
-size_t yaml_line(const char *path, const char *place);
+bool yaml_file_blame(const YamlFile *file, const char *place, GError **error);
 
-/* Puts the file, the line and the place before the message of `error`. Returns false. */
-bool yaml_blame(const char *path, const char *place, GError **error);
-
-Json *yaml_texts_to_json(char **texts, unsigned count);
+/* Makes absolute a path that is relative to the file. */
+char *yaml_file_path(const YamlFile *file, const char *path);
 
 #endif

@@ -157,7 +157,7 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
     const ServerSettings settings = {daemon.address, tokens, queue.data_directory, config};
     g_autoptr(Server) server = tokens ? server_start(api, &settings, error) : NULL;
     if (!server ||
-        (json_flag(invocation->options, "measure") && !scheduler_measure_suite(scheduler, error))) {
+        (json_flag(invocation->options, "measure") && !scheduler_measure_suite(&queue, error))) {
         return false;
     }
     announce(invocation, server);

@@ -2,52 +2,60 @@
 
 #include "base/times.h"
 #include "config/config_section.h"
-#include "config/config_site.h"
 #include "frontends/selection.h"
 #include "notify/transfer.h"
 
-static const ConfigSection *const sections[] = {&schedules_section, &watches_section,
-                                                &channels_section};
+static const Field tls_fields[] = {
+    {.name = "certificate", .type = FIELD_NAME, .is_required = true},
+    {.name = "key", .type = FIELD_NAME, .is_required = true},
+    {0},
+};
 
-struct ConfigPlace {
-    const char *file;
-    const char *section;
-    unsigned index;
+static const Field slurm_fields[] = {
+    {.name = "partition", .type = FIELD_NAME},
+    {.name = "gres", .type = FIELD_NAME},
+    {.name = "constraint", .type = FIELD_NAME},
+    {.name = "time", .type = FIELD_NAME},
+    {.name = "account", .type = FIELD_NAME},
+    {.name = "max_jobs", .type = FIELD_NUMBER, .min = 1, .max = 1e6},
+    {.name = "options", .type = FIELD_NAMES},
+    {0},
+};
+
+static const Field retention_fields[] = {
+    {.name = "days", .type = FIELD_NUMBER, .max = 1e6},
+    {.name = "gigabytes", .type = FIELD_NUMBER, .max = 1e6},
+    {0},
+};
+
+static const Field config_fields[] = {
+    {.name = "listen", .type = FIELD_NAME},
+    {.name = "public_url", .type = FIELD_NAME},
+    {.name = "digest", .type = FIELD_NAME},
+    {.name = "schedules", .type = FIELD_LIST, .inner = schedule_entry_fields},
+    {.name = "watches", .type = FIELD_LIST, .inner = watch_entry_fields},
+    {.name = "channels", .type = FIELD_LIST, .inner = channel_entry_fields},
+    {.name = "reads", .type = FIELD_CHOICE, .choices = "public private"},
+    {.name = "hosts", .type = FIELD_NAMES},
+    {.name = "files", .type = FIELD_NAME},
+    {.name = "run_as", .type = FIELD_NAME},
+    {.name = "executor", .type = FIELD_CHOICE, .choices = "local slurm"},
+    {.name = "tls", .type = FIELD_OBJECT, .inner = tls_fields},
+    {.name = "slurm", .type = FIELD_OBJECT, .inner = slurm_fields},
+    {.name = "retention", .type = FIELD_OBJECT, .inner = retention_fields},
+    {0},
 };
 
 typedef struct {
-    char *entries;
-    unsigned entries_count;
-} SectionList;
+    const char *key;
+    bool (*read)(Json *entry, const ConfigPlace *place, GError **error);
+} Section;
 
-typedef struct {
-    SiteSettings site; /* first, as the offsets of its fields assume */
-    SectionList lists[G_N_ELEMENTS(sections)];
-    char *listen;
-    char *public_url;
-    char *digest;
-} ConfigFile;
-
-/* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
-static const cyaml_schema_field_t setting_fields[] = {
-    YAML_TEXT(YAML_OPTIONAL, ConfigFile, listen),
-    YAML_TEXT(YAML_OPTIONAL, ConfigFile, public_url),
-    YAML_TEXT(YAML_OPTIONAL, ConfigFile, digest),
+static const Section sections[] = {
+    {"schedules", config_read_schedule},
+    {"watches", config_read_watch},
+    {"channels", config_read_channel},
 };
-
-static cyaml_schema_field_t section_field(size_t index)
-{
-    const ConfigSection *section = sections[index];
-    cyaml_schema_field_t field =
-        CYAML_FIELD_SEQUENCE(section->key, YAML_OPTIONAL, SectionList, entries,
-                             section->entry_schema, 0, CYAML_UNLIMITED);
-    const uint32_t offset = (uint32_t)(offsetof(ConfigFile, lists) + index * sizeof(SectionList));
-    field.data_offset += offset;
-    field.count_offset += offset;
-    field.value.data_size = section->entry_schema->data_size;
-    return field;
-}
-/* NOLINTEND(bugprone-sizeof-expression) */
 
 bool config_blame(const ConfigPlace *place, GError **error, const char *member_format, ...)
 {
@@ -55,30 +63,46 @@ bool config_blame(const ConfigPlace *place, GError **error, const char *member_f
     va_start(arguments, member_format);
     g_autofree char *member = g_strdup_vprintf(member_format, arguments);
     va_end(arguments);
-    g_autofree char *whole = g_strdup_printf("%s[%u].%s", place->section, place->index, member);
-    return yaml_blame(place->file, whole, error);
+    g_autofree char *whole = g_strdup_printf("%s[%zu].%s", place->section, place->index, member);
+    return yaml_file_blame(place->file, whole, error);
 }
 
-char *config_path(const ConfigPlace *place, const char *path)
+void config_resolve_path(const YamlFile *file, Json *object, const char *key)
 {
-    g_autofree char *file = g_canonicalize_filename(place->file, NULL);
-    g_autofree char *directory = g_path_get_dirname(file);
-    return g_canonicalize_filename(path, directory);
+    if (json_text(object, key)) {
+        g_autofree char *path = yaml_file_path(file, json_text(object, key));
+        json_set_text(object, key, path);
+    }
 }
 
-static bool read_section(const ConfigSection *section, const SectionList *list, const char *path,
-                         Json *config, GError **error)
+/* In YAML, [n=1,2] is the two items "n=1" and "2". */
+bool config_read_params(Json *entry, const ConfigPlace *place, GError **error)
 {
-    Json *results = json_add_array(config, section->key);
+    g_autoptr(Json) assignments = json_object_new_array();
+    JSON_EACH (item, json_get(entry, "params")) {
+        const char *text = json_object_get_string(item);
+        Json *last = json_at(assignments, json_length(assignments) - 1);
+        if (last && !strchr(text, '=')) {
+            g_autofree char *longer = g_strconcat(json_object_get_string(last), ",", text, NULL);
+            json_object_set_string(last, longer);
+        } else {
+            json_append_text(assignments, text);
+        }
+    }
+    Json *params = selection_parse_params(assignments, error);
+    json_set(entry, "params", params);
+    return params || config_blame(place, error, "params");
+}
+
+static bool read_section(const YamlFile *file, const Section *section, GError **error)
+{
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < list->entries_count; i++) {
-        const ConfigPlace place = {path, section->key, i};
-        const void *entry = list->entries + (size_t)i * section->entry_schema->data_size;
-        Json *result = json_append_object(results);
-        if (!section->read(entry, &place, result, error)) {
+    JSON_EACH (entry, json_get(file->root, section->key)) {
+        const ConfigPlace place = {file, section->key, entry_index};
+        if (!section->read(entry, &place, error)) {
             return false;
         }
-        const char *name = json_text(result, "name");
+        const char *name = json_text(entry, "name");
         if (!g_hash_table_add(names, (void *)name)) {
             fail(error, ERROR_INPUT, "an earlier entry is named \"%s\" too", name);
             return config_blame(&place, error, "name");
@@ -102,67 +126,63 @@ static bool check_public_url(const char *url, GError **error)
             fail(error, ERROR_INPUT, "it must be the dashboard's root, without ? or #"));
 }
 
-static bool read_settings(const ConfigFile *file, const char *path, Json *config, GError **error)
+static bool read_settings(const YamlFile *file, GError **error)
 {
-    int digest = 0;
-    if (file->listen && !check_listen(file->listen, error)) {
-        return yaml_blame(path, "listen", error);
+    Json *config = file->root;
+    const char *listen = json_text(config, "listen");
+    const char *public_url = json_text(config, "public_url");
+    const char *digest = json_text(config, "digest");
+    int minutes = 0;
+    if (listen && !check_listen(listen, error)) {
+        return yaml_file_blame(file, "listen", error);
     }
-    if (file->public_url && !check_public_url(file->public_url, error)) {
-        return yaml_blame(path, "public_url", error);
+    if (public_url && !check_public_url(public_url, error)) {
+        return yaml_file_blame(file, "public_url", error);
     }
-    if (file->digest && !time_of_day_parse(file->digest, &digest, error)) {
-        return yaml_blame(path, "digest", error);
+    if (digest && !time_of_day_parse(digest, &minutes, error)) {
+        return yaml_file_blame(file, "digest", error);
     }
-    json_set(config, "site", config_read_site(&file->site, path, error));
-    json_set_text(config, "listen", file->listen);
-    json_set_text(config, "public_url", file->public_url);
-    json_set(config, "digest", file->digest ? json_object_new_int(digest) : NULL);
-    return json_get(config, "site") != NULL;
+    json_set(config, "digest", digest ? json_object_new_int(minutes) : NULL);
+    return true;
 }
 
-static Json *convert(const ConfigFile *file, const char *path, GError **error)
+static bool require(const YamlFile *file, bool holds, const char *place, const char *problem,
+                    GError **error)
 {
-    g_autoptr(Json) config = json_object_new_object();
-    bool is_valid = read_settings(file, path, config, error);
-    for (size_t i = 0; is_valid && i < G_N_ELEMENTS(sections); i++) {
-        is_valid = read_section(sections[i], &file->lists[i], path, config, error);
+    return holds || fail(error, ERROR_INPUT, "%s", problem) || yaml_file_blame(file, place, error);
+}
+
+static bool read_site(const YamlFile *file, GError **error)
+{
+    const char *const keys[] = {"reads", "hosts", "files", "run_as", "tls", "retention"};
+    Json *config = file->root;
+    Json *site = json_add_object(config, "site");
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        json_copy(site, config, keys[i]);
     }
-    return is_valid ? g_steal_pointer(&config) : NULL;
+    config_resolve_path(file, site, "files");
+    config_resolve_path(file, json_get(site, "tls"), "certificate");
+    config_resolve_path(file, json_get(site, "tls"), "key");
+    const bool uses_slurm = json_text_is(config, "executor", "slurm");
+    if (uses_slurm) {
+        json_merge(json_add_object(site, "slurm"), json_get(config, "slurm"));
+    }
+    const bool has_files = json_get(site, "files") != NULL;
+    const bool has_user = json_get(site, "run_as") != NULL;
+    return require(file, !uses_slurm || has_files, "executor",
+                   "Slurm needs `files`, a directory that every node has", error) &&
+           require(file, !has_user || has_files, "run_as",
+                   "it needs `files`, a directory for that user", error) &&
+           require(file, !has_user || !uses_slurm, "run_as",
+                   "Slurm's jobs run as the daemon's user", error);
 }
 
 Json *config_load(const char *path, GError **error)
 {
-    cyaml_schema_field_t
-        fields[G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections) + SITE_FIELDS + 1] = {0};
-    memcpy(fields + G_N_ELEMENTS(setting_fields) + G_N_ELEMENTS(sections), site_fields,
-           sizeof site_fields);
-    memcpy(fields, setting_fields, sizeof setting_fields);
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        fields[G_N_ELEMENTS(setting_fields) + i] = section_field(i);
+    g_autoptr(YamlFile) file = yaml_file_read(path, config_fields, error);
+    bool is_valid = file && read_settings(file, error) && read_site(file, error);
+    for (size_t i = 0; is_valid && i < G_N_ELEMENTS(sections); i++) {
+        is_valid = read_section(file, &sections[i], error);
     }
-    const cyaml_schema_value_t schema = {
-        CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, ConfigFile, fields),
-    };
-    ConfigFile *file = NULL;
-    if (!yaml_load(path, &schema, (void **)&file, error)) {
-        return NULL;
-    }
-    Json *config = convert(file ? file : &(ConfigFile){0}, path, error);
-    yaml_free(&schema, file);
-    return config;
-}
-
-/* In YAML, [n=1,2] is the two items "n=1" and "2". */
-Json *config_read_params(char **items, unsigned count, GError **error)
-{
-    g_autoptr(Json) assignments = json_object_new_array();
-    for (unsigned i = 0; i < count;) {
-        g_autoptr(GString) assignment = g_string_new(items[i++]);
-        while (i < count && !strchr(items[i], '=')) {
-            g_string_append_printf(assignment, ",%s", items[i++]);
-        }
-        json_append_text(assignments, assignment->str);
-    }
-    return selection_parse_params(assignments, error);
+    return is_valid ? json_object_get(file->root) : NULL;
 }

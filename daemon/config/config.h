@@ -9,7 +9,8 @@
  *   "listen", "public_url", "digest" in minutes since midnight: each null unless it is given;
  *   "schedules": [{"name", "every" in seconds, "devices", "benchmarks", "request": what their jobs
  *   share}];
- *   "site": see config_site.h;
+ *   "site": what is read only at the start: "reads", "hosts", "files", "run_as", "tls",
+ *   "retention", and "slurm" if that is the executor;
  *   "watches": their definitions;
  *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.
  * An error names the line.

@@ -1,29 +1,31 @@
-/* A section of the configuration is a list of named entries: one file, and a row in config.c. */
+/* A section of the configuration is a list of named entries: one file, and two rows in config.c. */
 #ifndef WARPTREND_CONFIG_CONFIG_SECTION_H
 #define WARPTREND_CONFIG_CONFIG_SECTION_H
 
 #include "base/yaml.h"
 
 /* Where an entry stands. */
-typedef struct ConfigPlace ConfigPlace;
-
 typedef struct {
-    const char *key;
-    const cyaml_schema_value_t *entry_schema;
-    /* Checks one entry and fills `result`, whose "name" no other entry may have. */
-    bool (*read)(const void *entry, const ConfigPlace *place, Json *result, GError **error);
-} ConfigSection;
+    const YamlFile *file;
+    const char *section;
+    size_t index;
+} ConfigPlace;
 
-extern const ConfigSection schedules_section, watches_section, channels_section;
+extern const Field schedule_entry_fields[], watch_entry_fields[], channel_entry_fields[];
+
+/* Each checks an entry, and turns it into what config_load answers. */
+bool config_read_schedule(Json *entry, const ConfigPlace *place, GError **error);
+bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error);
+bool config_read_channel(Json *entry, const ConfigPlace *place, GError **error);
 
 /* Adds to `error` the line of one of the entry's members, such as "devices[1]". Returns false. */
 bool config_blame(const ConfigPlace *place, GError **error, const char *member_format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Makes absolute a path that is relative to the configuration file. */
-char *config_path(const ConfigPlace *place, const char *path);
+/* Makes absolute the member of that name, if there is one. */
+void config_resolve_path(const YamlFile *file, Json *object, const char *key);
 
-/* A request's "params", from a list like ["n=1,2"]. */
-Json *config_read_params(char **items, unsigned count, GError **error);
+/* Turns "params" from a list like ["n=1,2"] into a request's. */
+bool config_read_params(Json *entry, const ConfigPlace *place, GError **error);
 
 #endif

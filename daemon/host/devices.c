@@ -145,15 +145,22 @@ static Json *list_afresh(void)
     return list;
 }
 
+/* A probe can take minutes, which only those who need its answer wait for. */
 static Json *list_devices(bool afresh)
 {
+    static gsize has_probed;
+    const bool is_first = g_once_init_enter(&has_probed);
+    Json *fresh = is_first || afresh ? list_afresh() : NULL;
     g_mutex_lock(&lock);
-    if (afresh || !remembered) {
+    if (fresh) {
         json_object_put(remembered);
-        remembered = list_afresh();
+        remembered = fresh;
     }
     Json *list = json_clone(remembered);
     g_mutex_unlock(&lock);
+    if (is_first) {
+        g_once_init_leave(&has_probed, 1);
+    }
     return list;
 }
 
@@ -250,11 +257,6 @@ Json *devices_environment(const Json *device)
 
 bool devices_check_wanted(const char *name, GError **error)
 {
-    if (strcmp(name, "all") == 0 || strcmp(name, "gpu") == 0) {
-        return true;
-    }
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(Json) device = devices_find(name, &problem);
-    return device || error_code(problem) != ERROR_INPUT ||
+    return g_regex_match_simple("^(all|gpu|(?i)cpu|[0-9]+|(GPU|MIG)-.*)$", name, 0, 0) ||
            fail(error, ERROR_INPUT, "\"%s\" is not cpu, gpu, all, a GPU's index or its UUID", name);
 }

@@ -15,14 +15,22 @@ static const int64_t retry_pause = 10 * G_TIME_SPAN_MINUTE;
 
 struct Scheduler {
     const Queue *queue;
+    bool is_demo; /* whose watch has no repository */
+    WakeListener *listener;
+    GThread *thread;
+
+    /* From the main loop to the thread. */
+    GMutex mutex;
+    GCond changed;
+    Json *new_plan;
+    bool is_woken;
+    bool is_stopping;
+
+    /* The thread's own. */
     Store *store;
-    Json *schedules;
-    int digest; /* minutes since midnight, or -1 */
+    Json *plan; /* the configuration's "schedules" and "digest" */
     int64_t next_digest;
     TipPoller *poller;
-    WakeListener *listener;
-    guint timer;
-    bool is_demo; /* whose watch has no repository */
 };
 
 /* Something that runs again and again on one device: a watch, or a schedule's benchmark. */
@@ -38,30 +46,37 @@ static Json *benchmark_request(const Json *shared, const char *benchmark)
     Json *request = json_object_new_object();
     json_merge(request, shared);
     json_set_text(request, "benchmark", benchmark);
-    json_set_flag(request, "allow_empty", true);
+    if (g_path_is_absolute(benchmark) && g_file_test(benchmark, G_FILE_TEST_IS_DIR)) {
+        json_set_text(request, "kind", "exec");
+        json_object_object_del(request, "params");
+    } else {
+        json_set_flag(request, "allow_empty", true);
+    }
     return request;
 }
 
-static Json *queue_on(Scheduler *scheduler, Json *request, const char *device, GError **error)
+static Json *queue_on(const Queue *queue, Store *store, Json *request, const char *device,
+                      GError **error)
 {
     json_set_text(request, "device", device);
-    return queue_add(scheduler->queue, scheduler->store, request, PRIORITY_SCHEDULED, error);
+    return queue_add(queue, store, request, PRIORITY_SCHEDULED, error);
 }
 
-bool scheduler_measure_suite(Scheduler *scheduler, GError **error)
+bool scheduler_measure_suite(const Queue *queue, GError **error)
 {
+    g_autoptr(Store) store = store_open(queue->data_directory, error);
     g_auto(GStrv) names = suite_list();
     g_autoptr(Json) devices = devices_list();
-    for (char **name = names; *name; name++) {
+    for (char **name = names; store && *name; name++) {
         JSON_EACH (device, json_get(devices, "items")) {
             g_autoptr(Json) request = benchmark_request(NULL, *name);
-            g_autoptr(Json) job = queue_on(scheduler, request, json_text(device, "id"), error);
+            g_autoptr(Json) job = queue_on(queue, store, request, json_text(device, "id"), error);
             if (!job) {
                 return false;
             }
         }
     }
-    return true;
+    return store != NULL;
 }
 
 /* The GPU with the fewest routines. */
@@ -182,7 +197,9 @@ static bool visit(Scheduler *scheduler, const Routine *routine, int64_t *next, G
     g_autofree char *device = !last && strcmp(wanted, "gpu") == 0
                                   ? choose_gpu(scheduler, error)
                                   : g_strdup(json_text_or(last, "device", wanted));
-    g_autoptr(Json) job = device ? queue_on(scheduler, routine->request, device, error) : NULL;
+    g_autoptr(Json) job =
+        device ? queue_on(scheduler->queue, scheduler->store, routine->request, device, error)
+               : NULL;
     return job && store_set_scheduled(scheduler->store, &routine->key, json_text(job, "device"),
                                       json_int(job, "id"), error);
 }
@@ -238,7 +255,7 @@ static int64_t visit_devices(Scheduler *scheduler, Routine routine)
 static int64_t visit_all(Scheduler *scheduler)
 {
     int64_t earliest = INT64_MAX;
-    JSON_EACH (schedule, scheduler->schedules) {
+    JSON_EACH (schedule, json_get(scheduler->plan, "schedules")) {
         const Json *shared = json_get(schedule, "request");
         JSON_EACH (item, json_get(schedule, "benchmarks")) {
             const char *benchmark = json_object_get_string(item);
@@ -278,74 +295,110 @@ static void send_digest_if_due(Scheduler *scheduler)
     if (!alerts_send_digest(scheduler->store, &error)) {
         say("cannot write the digest: %s", error->message);
     }
-    scheduler->next_digest = error ? now + retry_pause : next_daily(now, scheduler->digest);
+    scheduler->next_digest =
+        error ? now + retry_pause : next_daily(now, (int)json_int(scheduler->plan, "digest"));
     queue_wake(scheduler->queue);
 }
 
-static void on_wake(void *data);
+/* Today's, which is sent late if the daemon was down. */
+static int64_t first_digest(const Json *plan)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    const int64_t since_midnight = g_date_time_get_hour(now) * G_TIME_SPAN_HOUR +
+                                   (g_date_time_get_minute(now) + 1) * G_TIME_SPAN_MINUTE;
+    return json_get(plan, "digest")
+               ? next_daily(g_get_real_time() - since_midnight, (int)json_int(plan, "digest"))
+               : INT64_MAX;
+}
 
-static gboolean on_due(void *data)
+/* Until it is woken, or for that long. Answers whether to go on. */
+static bool rest(Scheduler *scheduler, int64_t span)
+{
+    const int64_t until = g_get_monotonic_time() + CLAMP(span, 0, longest_sleep) + 1;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->mutex);
+    while (!scheduler->is_woken &&
+           g_cond_wait_until(&scheduler->changed, &scheduler->mutex, until)) {
+    }
+    scheduler->is_woken = false;
+    if (scheduler->new_plan) {
+        json_object_put(scheduler->plan);
+        scheduler->plan = g_steal_pointer(&scheduler->new_plan);
+        scheduler->next_digest = first_digest(scheduler->plan);
+    }
+    return !scheduler->is_stopping;
+}
+
+static void *work(void *data)
 {
     Scheduler *scheduler = data;
-    scheduler->timer = 0;
-    on_wake(scheduler);
-    return G_SOURCE_REMOVE;
+    for (int64_t next = INT64_MAX; rest(scheduler, next - g_get_real_time());) {
+        send_digest_if_due(scheduler);
+        const int64_t visit_again = visit_all(scheduler);
+        next = MIN(visit_again, scheduler->next_digest);
+    }
+    return NULL;
 }
 
 static void on_wake(void *data)
 {
     Scheduler *scheduler = data;
-    g_clear_handle_id(&scheduler->timer, g_source_remove);
-    send_digest_if_due(scheduler);
-    const int64_t visit_again = visit_all(scheduler);
-    const int64_t next = MIN(visit_again, scheduler->next_digest);
-    if (next != INT64_MAX) {
-        const int64_t wait = next - g_get_real_time();
-        scheduler->timer =
-            g_timeout_add((guint)(CLAMP(wait, 0, longest_sleep) / 1000) + 1, on_due, scheduler);
-    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->mutex);
+    scheduler->is_woken = true;
+    g_cond_signal(&scheduler->changed);
 }
 
 Scheduler *scheduler_start(const Queue *queue, GError **error)
 {
-    g_autoptr(Scheduler) scheduler = g_new0(Scheduler, 1);
-    scheduler->queue = queue;
-    scheduler->poller = tip_poller_new(queue);
-    scheduler->store = store_open(queue->data_directory, error);
-    scheduler->listener = scheduler->store ? wake_listen(queue->data_directory, WAKES(WAKE_WORK),
-                                                         on_wake, scheduler, error)
-                                           : NULL;
-    return scheduler->listener ? g_steal_pointer(&scheduler) : NULL;
+    g_autoptr(Scheduler) scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){.queue = queue,
+                             .store = store_open(queue->data_directory, error),
+                             .next_digest = INT64_MAX,
+                             .poller = tip_poller_new(queue)};
+    g_mutex_init(&scheduler->mutex);
+    g_cond_init(&scheduler->changed);
+    if (!scheduler->store ||
+        !store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error)) {
+        return NULL;
+    }
+    scheduler->listener =
+        wake_listen(queue->data_directory, WAKES(WAKE_WORK), on_wake, scheduler, error);
+    if (!scheduler->listener) {
+        return NULL;
+    }
+    scheduler->thread = g_thread_new("scheduler", work, scheduler);
+    return g_steal_pointer(&scheduler);
 }
 
 bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error)
 {
-    if (!store_get_flag(scheduler->store, "synthetic", &scheduler->is_demo, error) ||
-        !watch_configure(scheduler->store, json_get(config, "watches"), error)) {
+    g_autoptr(Store) store = store_open(scheduler->queue->data_directory, error);
+    if (!store || !watch_configure(store, json_get(config, "watches"), error)) {
         return false;
     }
-    json_object_put(scheduler->schedules);
-    scheduler->schedules = json_object_get(json_get(config, "schedules"));
-    scheduler->digest = (int)json_number_or(config, "digest", -1);
-    scheduler->next_digest = INT64_MAX;
-    if (scheduler->digest >= 0) {
-        /* Today's, which is sent late if the daemon was down. */
-        g_autoptr(GDateTime) now = g_date_time_new_now_local();
-        const int64_t hours = g_date_time_get_hour(now) * G_TIME_SPAN_HOUR;
-        const int64_t since_midnight =
-            hours + (g_date_time_get_minute(now) + 1) * G_TIME_SPAN_MINUTE;
-        scheduler->next_digest = next_daily(g_get_real_time() - since_midnight, scheduler->digest);
-    }
+    g_autoptr(Json) plan = json_object_new_object();
+    json_copy(plan, config, "schedules");
+    json_copy(plan, config, "digest");
+    g_mutex_lock(&scheduler->mutex);
+    json_object_put(scheduler->new_plan);
+    scheduler->new_plan = json_clone(plan);
+    g_mutex_unlock(&scheduler->mutex);
     queue_wake(scheduler->queue);
     return true;
 }
 
 void scheduler_stop(Scheduler *scheduler)
 {
-    g_clear_handle_id(&scheduler->timer, g_source_remove);
+    g_mutex_lock(&scheduler->mutex);
+    scheduler->is_stopping = true;
+    g_mutex_unlock(&scheduler->mutex);
+    on_wake(scheduler);
+    g_clear_pointer(&scheduler->thread, g_thread_join);
     g_clear_pointer(&scheduler->listener, wake_listener_free);
     tip_poller_free(scheduler->poller);
-    json_object_put(scheduler->schedules);
+    json_object_put(scheduler->plan);
+    json_object_put(scheduler->new_plan);
     g_clear_pointer(&scheduler->store, store_close);
+    g_mutex_clear(&scheduler->mutex);
+    g_cond_clear(&scheduler->changed);
     g_free(scheduler);
 }

@@ -1,4 +1,7 @@
-/* Queues schedules, watches and the digest when they are due. It lives on GLib's main context. */
+/*
+ * Queues schedules, watches and the digest when they are due. It has a thread of its own, since
+ * finding a device can take a child process. Call it from the main loop's.
+ */
 #ifndef WARPTREND_SERVICE_SCHEDULER_H
 #define WARPTREND_SERVICE_SCHEDULER_H
 
@@ -14,6 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_stop)
 bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **error);
 
 /* Queues each bundled benchmark on every device, once. */
-bool scheduler_measure_suite(Scheduler *scheduler, GError **error);
+bool scheduler_measure_suite(const Queue *queue, GError **error);
 
 #endif

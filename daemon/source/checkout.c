@@ -7,10 +7,8 @@
 
 /* In the checkout's own configuration, for the git commands of its build as well. */
 static const char *const own_settings[][2] = {
-    {"core.bare", "false"},
-    {"core.sparseCheckout", "false"},
-    {"submodule.active", "."},
-    {"filter.lfs.process", "git-lfs filter-process"},
+    {"core.bare", "false"},          {"core.sparseCheckout", "false"},
+    {"submodule.active", "."},       {"filter.lfs.process", "git-lfs filter-process"},
     {"filter.lfs.required", "true"},
 };
 
@@ -171,7 +169,8 @@ static bool borrow_objects(const Checkout *checkout, GError **error)
     g_autofree char *shallow = NULL;
     g_auto(Git) git = git_at(lender, checkout->cancellable);
     g_autofree char *refs = git_text(
-        &git, WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags"),
+        &git,
+        WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags"),
         error);
     g_autofree char *lines = refs ? g_strconcat(refs, *refs ? "\n" : "", NULL) : NULL;
     return lines && write_own(checkout, "objects/info/alternates", alternates, error) &&
@@ -324,7 +323,8 @@ static bool make_submodule(const Git *git, const Checkout *parent, const char *n
     g_autofree char *directory = g_build_filename(parent->directory, path, NULL);
     g_autofree char *original = submodule_original(parent, name, path);
     g_autofree char *url = submodule_url(parent, given);
-    const Checkout submodule = {directory, commit, NULL, original, url, parent->cancellable, parent};
+    const Checkout submodule = {directory,           commit, NULL, original, url,
+                                parent->cancellable, parent};
     if (!checkout_make(&submodule, error)) {
         g_prefix_error(error, "submodule %s: ", path);
         return false;
@@ -336,7 +336,8 @@ static bool make_submodules(const Checkout *parent, GHashTable *commits, GError 
 {
     g_auto(Git) git = git_at(parent->directory, parent->cancellable);
     g_auto(GStrv) settings = git_list(
-        &git, WORDS("config", "-z", "--file", ".gitmodules", "--get-regexp", "^submodule\\..+\\.path$"),
+        &git,
+        WORDS("config", "-z", "--file", ".gitmodules", "--get-regexp", "^submodule\\..+\\.path$"),
         error);
     for (char **setting = settings; setting && *setting; setting++) {
         g_auto(GStrv) parts = g_strsplit(*setting + strlen("submodule."), ".path\n", 2);

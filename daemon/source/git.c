@@ -89,8 +89,11 @@ static void set_times(Revision *revision, const char *history)
 static bool describe_head(const Git *git, const char *name, Revision *revision, GError **error)
 {
     g_autofree char *branch = git_text(git, WORDS("branch", "--show-current"), error);
-    g_autofree char *history = branch ? git_text(git, WORDS("rev-list", "--timestamp", revision->commit, "--"), error) : NULL;
-    const char *const *status = WORDS("status", "--porcelain", "-uno", "--no-renames", "--ignore-submodules=untracked");
+    g_autofree char *history =
+        branch ? git_text(git, WORDS("rev-list", "--timestamp", revision->commit, "--"), error)
+               : NULL;
+    const char *const *status =
+        WORDS("status", "--porcelain", "-uno", "--no-renames", "--ignore-submodules=untracked");
     g_autofree char *changes = history ? git_text(git, status, error) : NULL;
     g_autofree char *tracked = changes ? git_text(git, WORDS("ls-files", "--", name), error) : NULL;
     if (!tracked) {
@@ -117,7 +120,8 @@ Revision *git_describe(const char *path, GCancellable *cancellable, GError **err
     }
     g_autoptr(Revision) revision = g_new0(Revision, 1);
     revision->commit = g_steal_pointer(&commit);
-    return describe_head(&git, *name ? name : ".", revision, error) ? g_steal_pointer(&revision) : NULL;
+    return describe_head(&git, *name ? name : ".", revision, error) ? g_steal_pointer(&revision)
+                                                                    : NULL;
 }
 
 void revision_free(Revision *revision)
@@ -147,13 +151,18 @@ char **git_list_ignored(const char *directory, GCancellable *cancellable, GError
         return NULL;
     }
     g_auto(Git) git = git_in(directory, cancellable);
-    return top ? git_list(&git, WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"), error) : g_new0(char *, 1);
+    return top ? git_list(&git,
+                          WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard",
+                                "--directory"),
+                          error)
+               : g_new0(char *, 1);
 }
 
 /* The commits at which a shallow clone's history stops; none in a whole one. */
 static char **list_cuts(const Git *git)
 {
-    g_autofree char *path = git_text(git, WORDS("rev-parse", "--path-format=absolute", "--git-path", "shallow"), NULL);
+    g_autofree char *path =
+        git_text(git, WORDS("rev-parse", "--path-format=absolute", "--git-path", "shallow"), NULL);
     g_autofree char *text = NULL;
     const bool is_shallow = path && g_file_get_contents(path, &text, NULL, NULL);
     return g_strsplit(is_shallow ? g_strchomp(text) : "", "\n", -1);
@@ -166,7 +175,9 @@ char *git_resolve(const char *directory, const char *ref, GCancellable *cancella
         return NULL;
     }
     if (!top) {
-        return fail_null(error, ERROR_INPUT, "there is no revision \"%s\": %s is not in a git repository", ref, directory);
+        return fail_null(error, ERROR_INPUT,
+                         "there is no revision \"%s\": %s is not in a git repository", ref,
+                         directory);
     }
     g_auto(Git) git = git_in(top, cancellable);
     g_autofree char *commit = find_commit(&git, ref, error);
@@ -174,8 +185,10 @@ char *git_resolve(const char *directory, const char *ref, GCancellable *cancella
         return g_steal_pointer(&commit);
     }
     g_auto(GStrv) cuts = list_cuts(&git);
-    const char *advice = ", which is a shallow clone: fetch it first, as with `git fetch origin BRANCH:refs/remotes/origin/BRANCH` or `git fetch --unshallow`";
-    return fail_null(error, ERROR_INPUT, "git knows no revision \"%s\" in %s%s", ref, top, *cuts ? advice : "");
+    const char *advice = ", which is a shallow clone: fetch it first, as with `git fetch origin "
+                         "BRANCH:refs/remotes/origin/BRANCH` or `git fetch --unshallow`";
+    return fail_null(error, ERROR_INPUT, "git knows no revision \"%s\" in %s%s", ref, top,
+                     *cuts ? advice : "");
 }
 
 /* Those on one side only: behind them may be a later common commit than any that git can see. */
@@ -183,7 +196,8 @@ static GPtrArray *cuts_between(const Git *git, const char *left, const char *rig
 {
     g_auto(GStrv) cuts = list_cuts(git);
     g_autofree char *range = g_strconcat(left, "...", right, NULL);
-    g_autofree char *apart = *cuts ? git_text(git, WORDS("rev-list", range, "--"), error) : g_strdup("");
+    g_autofree char *apart =
+        *cuts ? git_text(git, WORDS("rev-list", range, "--"), error) : g_strdup("");
     GPtrArray *between = apart ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (char **cut = cuts; apart && *cut; cut++) {
         if (strstr(apart, *cut)) {
@@ -201,7 +215,8 @@ static bool deepen(const Git *git, const GPtrArray *cuts, const char *option, GE
         return false;
     }
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "fetch", "-q", "--no-tags", "--no-write-fetch-head", option, "--", remote, NULL);
+    g_strv_builder_add_many(builder, "fetch", "-q", "--no-tags", "--no-write-fetch-head", option,
+                            "--", remote, NULL);
     EACH (char, cut, cuts) {
         g_strv_builder_add(builder, cut);
     }
@@ -209,7 +224,8 @@ static bool deepen(const Git *git, const GPtrArray *cuts, const char *option, GE
     return git_do(git, (const char *const *)words, error);
 }
 
-char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable, GError **error)
+char *git_merge_base(const char *directory, const char *ref, GCancellable *cancellable,
+                     GError **error)
 {
     const char *const steps[] = {"--deepen=50", "--deepen=1000", "--unshallow", NULL};
     g_autofree char *tip = git_resolve(directory, ref, cancellable, error);
@@ -222,11 +238,17 @@ char *git_merge_base(const char *directory, const char *ref, GCancellable *cance
             return NULL;
         }
         if (cuts->len == 0 || strcmp(base, tip) == 0 || strcmp(base, head) == 0) {
-            return *base ? g_steal_pointer(&base) : fail_null(error, ERROR_INPUT, "HEAD and %s have no common commit", ref);
+            return *base ? g_steal_pointer(&base)
+                         : fail_null(error, ERROR_INPUT, "HEAD and %s have no common commit", ref);
         }
         g_autoptr(GError) failure = NULL;
         if (!*step || !deepen(&git, cuts, *step, &failure)) {
-            return g_cancellable_set_error_if_cancelled(cancellable, error) ? NULL : fail_null(error, ERROR_INPUT, "this shallow clone does not reach where HEAD left %s, and needs `git fetch --unshallow`: %s", ref, failure ? failure->message : "its remote is shallow too");
+            return g_cancellable_set_error_if_cancelled(cancellable, error)
+                       ? NULL
+                       : fail_null(error, ERROR_INPUT,
+                                   "this shallow clone does not reach where HEAD left %s, and "
+                                   "needs `git fetch --unshallow`: %s",
+                                   ref, failure ? failure->message : "its remote is shallow too");
         }
     }
     return NULL;
@@ -241,13 +263,15 @@ static char *path_from(const char *top, const char *path)
     return relative_path(top, real);
 }
 
-bool git_has_path(const char *directory, const char *commit, const char *path, bool *has_path, GCancellable *cancellable, GError **error)
+bool git_has_path(const char *directory, const char *commit, const char *path, bool *has_path,
+                  GCancellable *cancellable, GError **error)
 {
     g_autofree char *top = git_top(directory, cancellable, error);
     if (!top) {
         return false;
     }
-    g_autofree char *whole = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
+    g_autofree char *whole =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(directory, path, NULL);
     g_autofree char *name = path_from(top, whole);
     g_auto(Git) git = git_in(top, cancellable);
     /* What is under a submodule or a link may be there, which only a checkout tells. */
@@ -255,18 +279,22 @@ bool git_has_path(const char *directory, const char *commit, const char *path, b
         g_autofree char *entry = git_text(&git, WORDS("ls-tree", commit, "--", name), error);
         char *slash = strrchr(name, '/');
         if (!entry || *entry || !slash) {
-            *has_path = entry && (is_parent ? g_regex_match_simple("^1[26]0000", entry, G_REGEX_RAW, 0) : *entry != '\0');
+            *has_path =
+                entry && (is_parent ? g_regex_match_simple("^1[26]0000", entry, G_REGEX_RAW, 0)
+                                    : *entry != '\0');
             return entry != NULL;
         }
         *slash = '\0';
     }
 }
 
-char **git_grep(const char *directory, const char *commit, const char *const *globs, const char *pattern, GCancellable *cancellable, GError **error)
+char **git_grep(const char *directory, const char *commit, const char *const *globs,
+                const char *pattern, GCancellable *cancellable, GError **error)
 {
     g_auto(Git) git = git_in(directory, cancellable);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "--no-literal-pathspecs", "grep", "--no-full-name", "--no-color", "-zlIE", "-e", pattern, commit, NULL);
+    g_strv_builder_add_many(builder, "--no-literal-pathspecs", "grep", "--no-full-name",
+                            "--no-color", "-zlIE", "-e", pattern, commit, NULL);
     g_strv_builder_add(builder, "--");
     g_strv_builder_addv(builder, (const char **)globs);
     g_auto(GStrv) words = g_strv_builder_end(builder);
@@ -279,7 +307,8 @@ char **git_grep(const char *directory, const char *commit, const char *const *gl
 }
 
 /* Of a path in a submodule, a revision that only a repository around it knows is that one's. */
-static char *resolve_around(const char *directory, const char *ref, char **top, GCancellable *cancellable, GError **error)
+static char *resolve_around(const char *directory, const char *ref, char **top,
+                            GCancellable *cancellable, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     char *commit = git_resolve(directory, ref, cancellable, &failure);
@@ -288,7 +317,8 @@ static char *resolve_around(const char *directory, const char *ref, char **top, 
         return commit;
     }
     g_auto(Git) git = git_in(directory, cancellable);
-    g_autofree char *outer = git_text(&git, WORDS("rev-parse", "--show-superproject-working-tree"), NULL);
+    g_autofree char *outer =
+        git_text(&git, WORDS("rev-parse", "--show-superproject-working-tree"), NULL);
     if (outer && *outer) {
         return resolve_around(outer, ref, top, cancellable, error);
     }
@@ -296,18 +326,22 @@ static char *resolve_around(const char *directory, const char *ref, char **top, 
     return NULL;
 }
 
-char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable, GError **error)
+char *git_export(const char *path, const char *ref, const char *clone, GCancellable *cancellable,
+                 GError **error)
 {
     g_autofree char *directory = real_directory(path, NULL);
     g_autofree char *top = NULL;
     g_autofree char *commit = resolve_around(directory, ref, &top, cancellable, error);
-    const Checkout checkout = {.directory = clone, .commit = commit, .original = top, .cancellable = cancellable};
+    const Checkout checkout = {
+        .directory = clone, .commit = commit, .original = top, .cancellable = cancellable};
     if (!top || !checkout_make(&checkout, error)) {
         return NULL;
     }
     g_autofree char *name = path_from(top, path);
     g_autofree char *exported = g_canonicalize_filename(name, clone);
-    return g_file_test(exported, G_FILE_TEST_EXISTS) ? g_steal_pointer(&exported) : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
+    return g_file_test(exported, G_FILE_TEST_EXISTS)
+               ? g_steal_pointer(&exported)
+               : fail_null(error, ERROR_NOT_FOUND, "%s does not exist in %s", path, ref);
 }
 
 bool git_is_branch_name(const char *name)

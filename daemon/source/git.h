@@ -1,6 +1,6 @@
 /*
- * Asks the git program, by argv, and never changes a user's index, refs or tree. `cancellable` may be
- * NULL. An error gives git's own reason, less any credentials.
+ * Asks the git program, by argv, and never changes a user's index, refs or tree. `cancellable` may
+ * be NULL. An error gives git's own reason, less any credentials.
  */
 #ifndef WARPTREND_SOURCE_GIT_H
 #define WARPTREND_SOURCE_GIT_H

@@ -7,9 +7,15 @@ enum { MAX_OUTPUT = 256 << 20 };
 
 /* What reaches a remote stays the user's: credentials, proxies, insteadOf and safe.directory. */
 static const char *const fixed_settings[] = {
-    "core.hooksPath=/dev/null", "core.fsmonitor=",         "color.ui=false",
-    "submodule.recurse=false",  "fetch.recurseSubmodules=false", "fetch.prune=false",
-    "gc.auto=0",                "maintenance.auto=false",  "fetch.writeCommitGraph=false",
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=",
+    "color.ui=false",
+    "submodule.recurse=false",
+    "fetch.recurseSubmodules=false",
+    "fetch.prune=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "fetch.writeCommitGraph=false",
 };
 
 static bool changes_answers(const char *variable)

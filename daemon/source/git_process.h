@@ -30,7 +30,8 @@ void git_configure(Git *git, const char *key, const char *value);
 
 bool git_do(const Git *git, const char *const *words, GError **error);
 
-/* The output, less its last newline. Exit code 1 with no complaint is git's "none", and no error. */
+/* The output, less its last newline. Exit code 1 with no complaint is git's "none", and no error.
+ */
 char *git_text(const Git *git, const char *const *words, GError **error);
 
 /* The same for a command that ends each item with a NUL. */

@@ -20,7 +20,12 @@ char *mirror_fetch(const Mirror *mirror, GError **error)
     /* A partial clone on this machine has to fetch what it lacks before it can send it. */
     git_set_variable(&git, "GIT_NO_LAZY_FETCH", "0");
     g_autofree char *refspec = g_strdup_printf("+refs/heads/%s:refs/heads/watched", mirror->branch);
-    return git_do(&git, WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head", "--", mirror->url, refspec), error) ? git_text(&git, WORDS("rev-parse", "--verify", "refs/heads/watched"), error) : NULL;
+    return git_do(&git,
+                  WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head",
+                        "--", mirror->url, refspec),
+                  error)
+               ? git_text(&git, WORDS("rev-parse", "--verify", "refs/heads/watched"), error)
+               : NULL;
 }
 
 static char *ask(const Mirror *mirror, const char *const *words, GError **error)
@@ -37,7 +42,8 @@ static char *find_commit(const Mirror *mirror, const char *commit, GError **erro
     return ask(mirror, WORDS("rev-parse", "-q", "--verify", "--end-of-options", peeled), error);
 }
 
-bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit, bool *is_ancestor, GError **error)
+bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit,
+                        bool *is_ancestor, GError **error)
 {
     g_autofree char *older = find_commit(mirror, ancestor, error);
     g_autofree char *newer = older ? find_commit(mirror, commit, error) : NULL;
@@ -53,13 +59,16 @@ bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *
 char **mirror_list_commits(const Mirror *mirror, const char *from, const char *to, GError **error)
 {
     g_autofree char *range = g_strconcat(from, "..", to, NULL);
-    g_autofree char *lines = ask(mirror, WORDS("rev-list", "--first-parent", "--reverse", range, "--"), error);
+    g_autofree char *lines =
+        ask(mirror, WORDS("rev-list", "--first-parent", "--reverse", range, "--"), error);
     return lines ? g_strsplit(lines, "\n", -1) : NULL;
 }
 
 Commit *mirror_describe(const Mirror *mirror, const char *commit, GError **error)
 {
-    g_autofree char *text = ask(mirror, WORDS("rev-list", "-1", "--encoding=UTF-8", "--format=%P%n%an%n%s%n", commit, "--"), error);
+    g_autofree char *text = ask(
+        mirror, WORDS("rev-list", "-1", "--encoding=UTF-8", "--format=%P%n%an%n%s%n", commit, "--"),
+        error);
     g_auto(GStrv) lines = text ? g_strsplit(text, "\n", 4) : NULL;
     if (!lines || g_strv_length(lines) < 4) {
         return lines ? fail_null(error, ERROR_FAILED, "%s is not a commit", commit) : NULL;
@@ -89,15 +98,24 @@ bool mirror_check_out(const Mirror *mirror, const char *checkout, const char *co
     if (!id || !*id) {
         return id && fail(error, ERROR_FAILED, "the mirror has no commit %s", commit);
     }
-    const bool is_here = g_path_is_absolute(mirror->url) && g_file_test(mirror->url, G_FILE_TEST_IS_DIR);
-    return checkout_make(&(Checkout){.directory = checkout, .commit = id, .mirror = objects, .original = is_here ? mirror->url : NULL, .url = is_here ? NULL : mirror->url, .cancellable = mirror->cancellable}, error);
+    const bool is_here =
+        g_path_is_absolute(mirror->url) && g_file_test(mirror->url, G_FILE_TEST_IS_DIR);
+    return checkout_make(&(Checkout){.directory = checkout,
+                                     .commit = id,
+                                     .mirror = objects,
+                                     .original = is_here ? mirror->url : NULL,
+                                     .url = is_here ? NULL : mirror->url,
+                                     .cancellable = mirror->cancellable},
+                         error);
 }
 
 /* The text before the tab in the line about a ref that starts with `prefix`, less that prefix. */
-static char *ask_remote(const char *url, const char *ref, const char *prefix, GCancellable *cancellable, GError **error)
+static char *ask_remote(const char *url, const char *ref, const char *prefix,
+                        GCancellable *cancellable, GError **error)
 {
     g_auto(Git) git = git_in("/", cancellable);
-    g_autofree char *text = git_text(&git, WORDS("ls-remote", *prefix ? "--symref" : "--refs", "--", url, ref), error);
+    g_autofree char *text =
+        git_text(&git, WORDS("ls-remote", *prefix ? "--symref" : "--refs", "--", url, ref), error);
     g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
     for (char **line = lines; line && *line; line++) {
         const char *tab = strchr(*line, '\t');

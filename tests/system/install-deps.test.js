@@ -17,6 +17,7 @@ const PROGRAMS = [
     'glib-compile-resources',
     'cmake',
     'curl',
+    'git-lfs',
     'openssl',
     'sqlite3',
     'python3',
@@ -24,7 +25,7 @@ const PROGRAMS = [
   ...['chromium', 'clang-format-14', 'clang-tidy-14', 'shellcheck'],
 ];
 const PACKAGES = [
-  ...['libglib2.0-dev', 'libjson-c-dev', 'libsqlite3-dev', 'libmicrohttpd-dev', 'libcyaml-dev'],
+  ...['libglib2.0-dev', 'libjson-c-dev', 'libsqlite3-dev', 'libmicrohttpd-dev'],
   ...['libcsv-dev', 'libyaml-dev'],
   ...['libcurl4-openssl-dev', 'libcmocka-dev', 'libbenchmark-dev', 'fonts-dejavu-core'],
 ];
@@ -69,14 +70,14 @@ test('a complete machine is left alone, in silence', (t) => {
 });
 
 test('only what the group lacks is installed, and named', (t) => {
-  const without = ['npm', 'libcyaml-dev', 'libcmocka-dev', 'shellcheck'];
+  const without = ['npm', 'libyaml-dev', 'libcmocka-dev', 'shellcheck'];
   const { status, stderr, apt } = install(t, ['run'], { without });
   assert.equal(status, 0);
-  assert.match(stderr, /installing: npm libcyaml-dev\n/);
-  assert.deepEqual(apt, ['update --quiet', `${INSTALL} npm libcyaml-dev`]);
+  assert.match(stderr, /installing: npm libyaml-dev\n/);
+  assert.deepEqual(apt, ['update --quiet', `${INSTALL} npm libyaml-dev`]);
 
   const everything = install(t, ['test', 'lint'], { without });
-  assert.equal(everything.apt[1], `${INSTALL} npm libcyaml-dev libcmocka-dev shellcheck`);
+  assert.equal(everything.apt[1], `${INSTALL} npm libyaml-dev libcmocka-dev shellcheck`);
 });
 
 test("any of libcurl's conflicting packages will do, as will a library from elsewhere", (t) => {

@@ -4,11 +4,10 @@
 #include "base/yaml.h"
 #include "frontends/command/tracing.h"
 
-const Field command_fields[] = {
+static const Field manifest_fields[] = {
     {.name = "name", .type = FIELD_NAME},
     {.name = "run", .type = FIELD_TEXT},
     {.name = "select", .type = FIELD_TEXT},
-    {.name = "argv", .type = FIELD_NAMES},
     {.name = "build", .type = FIELD_TEXT},
     {.name = "test", .type = FIELD_TEXT},
     {.name = "results", .type = FIELD_CHOICE, .choices = "auto wall json pattern import"},
@@ -28,91 +27,19 @@ const Field command_fields[] = {
     {0},
 };
 
-typedef struct {
-    char *name;
-    char *run;
-    char *select;
-    char *build;
-    char *test;
-    char *results;
-    char *result_file;
-    char *pattern;
-    char *unit;
-    bool higher_is_better;
-    bool trace;
-    bool profiler;
-    char *range;
-    char *kernel;
-    char *domain;
-    unsigned skip;
-    char **environment;
-    unsigned environment_count;
-    char **artifacts;
-    unsigned artifacts_count;
-    char **shared;
-    unsigned shared_count;
-} Manifest;
-
-/* NOLINTBEGIN(bugprone-sizeof-expression): inside libcyaml's macros */
-static const cyaml_schema_field_t manifest_fields[] = {
-    YAML_TEXT(YAML_OPTIONAL, Manifest, name),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, run),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, select),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, build),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, test),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, results),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, result_file),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, pattern),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, unit),
-    CYAML_FIELD_BOOL("higher_is_better", CYAML_FLAG_OPTIONAL, Manifest, higher_is_better),
-    CYAML_FIELD_BOOL("trace", CYAML_FLAG_OPTIONAL, Manifest, trace),
-    CYAML_FIELD_BOOL("profiler", CYAML_FLAG_OPTIONAL, Manifest, profiler),
-    CYAML_FIELD_UINT("skip", CYAML_FLAG_OPTIONAL, Manifest, skip),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, range),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, kernel),
-    YAML_TEXT(YAML_OPTIONAL, Manifest, domain),
-    YAML_TEXTS(YAML_OPTIONAL, Manifest, environment),
-    YAML_TEXTS(YAML_OPTIONAL, Manifest, artifacts),
-    YAML_TEXTS(YAML_OPTIONAL, Manifest, shared),
-    CYAML_FIELD_END,
-};
-/* NOLINTEND(bugprone-sizeof-expression) */
-
-static const cyaml_schema_value_t manifest_schema = {
-    CYAML_VALUE_MAPPING(CYAML_FLAG_POINTER, Manifest, manifest_fields),
+const Field command_fields[] = {
+    {.name = "argv", .type = FIELD_NAMES},
+    {.also = manifest_fields},
 };
 
 static bool read_manifest(const char *path, Json *command, GError **error)
 {
-    Manifest *manifest = NULL;
-    if (!yaml_load(path, &manifest_schema, (void **)&manifest, error)) {
-        return false;
+    g_autoptr(YamlFile) file = yaml_file_read(path, manifest_fields, error);
+    if (file) {
+        json_merge(command, file->root);
+        json_set_int(command, "skip", json_int(command, "skip"));
     }
-    if (manifest) {
-        json_set_text(command, "name", manifest->name);
-        json_set_text(command, "run", manifest->run);
-        json_set_text(command, "select", manifest->select);
-        json_set_text(command, "build", manifest->build);
-        json_set_text(command, "test", manifest->test);
-        json_set_text(command, "results", manifest->results);
-        json_set_text(command, "result_file", manifest->result_file);
-        json_set_text(command, "pattern", manifest->pattern);
-        json_set_text(command, "unit", manifest->unit);
-        json_set_flag(command, "higher_is_better", manifest->higher_is_better);
-        json_set_flag(command, "trace", manifest->trace);
-        json_set_flag(command, "profiler", manifest->profiler);
-        json_set_int(command, "skip", manifest->skip);
-        json_set_text(command, "range", manifest->range);
-        json_set_text(command, "kernel", manifest->kernel);
-        json_set_text(command, "domain", manifest->domain);
-        json_set(command, "environment",
-                 yaml_texts_to_json(manifest->environment, manifest->environment_count));
-        json_set(command, "artifacts",
-                 yaml_texts_to_json(manifest->artifacts, manifest->artifacts_count));
-        json_set(command, "shared", yaml_texts_to_json(manifest->shared, manifest->shared_count));
-    }
-    yaml_free(&manifest_schema, manifest);
-    return true;
+    return file != NULL;
 }
 
 GRegex *command_spec_pattern(const Json *command, GError **error)
