@@ -90,6 +90,12 @@ void say(const char *format, ...)
     fprintf(stderr, "%s\n", line);
 }
 
+size_t bom_length(const char *text, size_t length)
+{
+    const size_t size = strlen("\ufeff");
+    return length >= size && memcmp(text, "\ufeff", size) == 0 ? size : 0;
+}
+
 Json *json_parse_object(const char *text, size_t length, GError **error)
 {
     const char *end = NULL;
@@ -99,7 +105,7 @@ Json *json_parse_object(const char *text, size_t length, GError **error)
     if (!g_utf8_validate_len(text, length, &end)) {
         return fail_null(error, ERROR_INPUT, "the JSON is not UTF-8 at byte %td", end - text);
     }
-    const size_t mark = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    const size_t mark = bom_length(text, length);
     json_tokener *tokener = json_tokener_new_ex(MAX_DOCUMENT_DEPTH);
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     g_autoptr(Json) value = json_tokener_parse_ex(tokener, text + mark, (int)(length - mark));

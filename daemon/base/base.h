@@ -58,6 +58,9 @@ void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* From now on, line breaks and other control characters in it are spaces. */
 void say_single_lines(void);
 
+/* How many bytes at the start of a text are a byte order mark. */
+size_t bom_length(const char *text, size_t length);
+
 enum { MAX_DOCUMENT_SIZE = 32 << 20, MAX_DOCUMENT_DEPTH = 32 };
 
 /* Reads one JSON object, and says where it is malformed. */

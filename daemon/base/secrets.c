@@ -7,9 +7,7 @@ static char *one_line(const char *text, size_t size, const char *source, GError 
     if (!g_utf8_validate_len(text, size, NULL)) {
         return fail_null(error, ERROR_INPUT, "%s is not UTF-8 text", source);
     }
-    static const char mark[] = "\xef\xbb\xbf";
-    g_autofree char *secret =
-        g_strstrip(g_strdup(g_str_has_prefix(text, mark) ? text + strlen(mark) : text));
+    g_autofree char *secret = g_strstrip(g_strdup(text + bom_length(text, size)));
     if (!*secret || strpbrk(secret, "\r\n")) {
         return fail_null(error, ERROR_INPUT, "%s must hold one line, the secret", source);
     }

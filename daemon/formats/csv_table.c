@@ -120,9 +120,7 @@ static bool read_line(CsvTable *table, GError **error)
             g_string_append_c(table->line, byte);
         }
     }
-    if (g_str_has_prefix(table->line->str, "\ufeff")) {
-        g_string_erase(table->line, 0, strlen("\ufeff"));
-    }
+    g_string_erase(table->line, 0, (gssize)bom_length(table->line->str, table->line->len));
     return table->has_line_end || table->line->len > 0;
 }
 

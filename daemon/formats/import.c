@@ -179,8 +179,8 @@ static bool starts_like_json(const Importer *importer)
     char start[64] = "";
     g_autoptr(GInputStream) input = importer_open(importer, NULL);
     return input && g_input_stream_read_all(input, start, sizeof start - 1, NULL, NULL, NULL) &&
-           g_regex_match_simple("^(\xef\xbb\xbf)?\\s*(\\{|\\[\\s*\\{|window\\.BENCHMARK)", start,
-                                G_REGEX_RAW, 0);
+           g_regex_match_simple("^\\s*(\\{|\\[\\s*\\{|window\\.BENCHMARK)",
+                                start + bom_length(start, sizeof start), G_REGEX_RAW, 0);
 }
 
 static bool read_any(Importer *importer, const char **format, GError **error)

@@ -70,7 +70,7 @@ bool json_stream_find_start(JsonStream *stream)
     static const char assignment[] = "window.BENCHMARK_DATA=";
     g_autoptr(GString) before = g_string_new(NULL);
     for (int byte; (byte = look(stream)) != JSON_STREAM_END; advance(stream)) {
-        const char *text = before->str + (g_str_has_prefix(before->str, "\ufeff") ? 3 : 0);
+        const char *text = before->str + bom_length(before->str, before->len);
         if ((byte == '{' && (!*text || strcmp(text, assignment) == 0)) ||
             (byte == '[' && !*text && stream->line == 1)) {
             return true;

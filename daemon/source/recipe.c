@@ -46,9 +46,10 @@ Json *recipe_read(const char *path, const Json *extra, GError **error)
         json_add_array(recipe, field->name);
     }
     g_autoptr(GRegex) regex =
-        g_regex_new("^(?:\\xef\\xbb\\xbf)?\\s*(?://\\s*warptrend:(.*)|/\\*\\s*warptrend:(.*)\\*/)",
+        g_regex_new("^\\s*(?://\\s*warptrend:(.*)|/\\*\\s*warptrend:(.*)\\*/)",
                     G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
+    g_auto(GStrv) lines =
+        g_regex_split_simple("\r\n|\r|\n", text + bom_length(text, strlen(text)), G_REGEX_RAW, 0);
     for (int i = 0; lines[i]; i++) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(regex, lines[i], 0, &match)) {
