@@ -7,7 +7,8 @@
 
 /* In the checkout's own configuration, for the git commands of its build as well. */
 static const char *const own_settings[][2] = {
-    {"core.bare", "false"},          {"core.sparseCheckout", "false"},
+    {"core.bare", "false"},          {"core.autocrlf", "false"},
+    {"core.sparseCheckout", "false"},
     {"submodule.active", "."},       {"filter.lfs.process", "git-lfs filter-process"},
     {"filter.lfs.required", "true"},
 };

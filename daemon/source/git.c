@@ -151,11 +151,15 @@ char **git_list_ignored(const char *directory, GCancellable *cancellable, GError
         return NULL;
     }
     g_auto(Git) git = git_in(directory, cancellable);
-    return top ? git_list(&git,
-                          WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard",
-                                "--directory"),
-                          error)
-               : g_new0(char *, 1);
+    const char *const *words = WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+    g_autoptr(GError) failure = NULL;
+    char **names = top ? git_list(&git, words, &failure) : g_new0(char *, 1);
+    /* Git fails under a directory that it ignores, where the files are nonetheless wanted. */
+    if (!names && git_do(&git, WORDS("--no-literal-pathspecs", "check-ignore", "-q", "."), NULL)) {
+        return g_new0(char *, 1);
+    }
+    propagate_if_set(error, &failure);
+    return names;
 }
 
 /* The commits at which a shallow clone's history stops; none in a whole one. */

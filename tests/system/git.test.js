@@ -278,6 +278,16 @@ test("a checkout that git refuses gives git's reason", async (t) => {
   await refuses(/bad config line 1/);
 });
 
+test('a project deep in a directory that git ignores is copied whole', async (t) => {
+  const home = new Home(t);
+  home.commit('repo', 100);
+  home.sandbox.write('repo/.gitignore', 'scratch/\n');
+  home.git('repo', 'checkout-index', '-a', '--prefix=scratch/a/b/');
+  const { url } = await home.sandbox.serve();
+  const { results, error } = await home.run('repo/scratch/a/b', ['run', '.', '--server', url]);
+  assert.equal(results?.[0].value, 100000, error);
+});
+
 /** Serves the home's bare repositories to whoever has the password, and never answers for /slow. */
 async function serveRepositories(t, home, password) {
   const server = createServer((request, response) => {
