@@ -7,9 +7,11 @@
 
 /* In the checkout's own configuration, for the git commands of its build as well. */
 static const char *const own_settings[][2] = {
-    {"core.bare", "false"},          {"core.autocrlf", "false"},
+    {"core.bare", "false"},
+    {"core.autocrlf", "false"},
     {"core.sparseCheckout", "false"},
-    {"submodule.active", "."},       {"filter.lfs.process", "git-lfs filter-process"},
+    {"submodule.active", "."},
+    {"filter.lfs.process", "git-lfs filter-process"},
     {"filter.lfs.required", "true"},
 };
 

@@ -151,7 +151,8 @@ char **git_list_ignored(const char *directory, GCancellable *cancellable, GError
         return NULL;
     }
     g_auto(Git) git = git_in(directory, cancellable);
-    const char *const *words = WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
+    const char *const *words =
+        WORDS("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory");
     g_autoptr(GError) failure = NULL;
     char **names = top ? git_list(&git, words, &failure) : g_new0(char *, 1);
     /* Git fails under a directory that it ignores, where the files are nonetheless wanted. */

@@ -9,7 +9,8 @@ import { test } from 'node:test';
 
 import { eventually, Sandbox } from '../support/harness.js';
 
-const IDENTITY = '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n';
+const IDENTITY =
+  '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n';
 const POINTER = /is a Git LFS pointer/;
 
 /** A home with its own git settings, and a repository `repo` that reports the size of `input`. */
@@ -247,7 +248,8 @@ test('stale locks and a damaged checkout cost no night, and no tree around it', 
   const [device] = readdirSync(`${home.sandbox.data}/watches/w`);
   const own = `${home.sandbox.data}/watches/w/${device}`;
   for (const name of ['HEAD', 'config', 'index', 'packed-refs', 'refs/heads/watched']) {
-    for (const where of ['objects.git', 'tip/.git']) writeFileSync(`${own}/${where}/${name}.lock`, '');
+    for (const where of ['objects.git', 'tip/.git'])
+      writeFileSync(`${own}/${where}/${name}.lock`, '');
   }
   const built = `${own}/tip/built`;
   writeFileSync(built, '');
@@ -264,7 +266,11 @@ test('stale locks and a damaged checkout cost no night, and no tree around it', 
 test("a checkout that git refuses gives git's reason", async (t) => {
   const home = new Home(t);
   home.diverge();
-  const commands = [['gate', '--base', 'main'], ['compare', '.@main', '.'], ['run', '.']];
+  const commands = [
+    ['gate', '--base', 'main'],
+    ['compare', '.@main', '.'],
+    ['run', '.'],
+  ];
   const refuses = async (reason) => {
     for (const command of commands) assert.match((await home.run('repo', command)).error, reason);
   };

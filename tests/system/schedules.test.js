@@ -51,7 +51,8 @@ test('a schedule takes a directory with a manifest', async (t) => {
   const sandbox = new Sandbox(t);
   sandbox.write('etc/tool/warptrend.yaml', 'run: sh run.sh\nhigher_is_better: off\ntrace: no\n');
   sandbox.write('etc/tool/run.sh', printing({ kept: 12, other: 34 }));
-  const text = 'schedules: [{name: s, every: 1d, benchmarks: [tool], variants: [kept], project: p}]';
+  const text =
+    'schedules: [{name: s, every: 1d, benchmarks: [tool], variants: [kept], project: p}]';
   const daemon = await sandbox.serve(['--config', sandbox.write('etc/daemon.yaml', text)]);
   const { id } = await eventually(async () => (await daemon.get('jobs')).items[0], 'the job');
   const { result, error } = await daemon.job(id);
