@@ -2,9 +2,9 @@
 #include "config/config_section.h"
 
 #include "base/times.h"
-#include "frontends/command/command_spec.h"
+#include "frontends/front_end.h"
 #include "host/devices.h"
-#include "source/source.h"
+#include "source/suite.h"
 
 const Field schedule_entry_fields[] = {
     {.name = "name", .type = FIELD_NAME, .is_required = true},
@@ -19,13 +19,9 @@ const Field schedule_entry_fields[] = {
 
 static bool check_benchmark(const char *benchmark, GError **error)
 {
-    if (g_path_is_absolute(benchmark) && g_file_test(benchmark, G_FILE_TEST_IS_DIR)) {
-        g_autoptr(Json) command = command_spec_read(benchmark, NULL, error);
-        return command != NULL;
-    }
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "benchmark", benchmark);
-    g_autofree char *title = source_accept(request, error);
+    g_autofree char *title = front_end_for_path(benchmark)->accept(request, error);
     return title != NULL;
 }
 

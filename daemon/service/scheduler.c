@@ -1,6 +1,7 @@
 #include "service/scheduler.h"
 
 #include "base/times.h"
+#include "frontends/front_end.h"
 #include "host/devices.h"
 #include "regressions/alerts.h"
 #include "source/suite.h"
@@ -46,12 +47,7 @@ static Json *benchmark_request(const Json *shared, const char *benchmark)
     Json *request = json_object_new_object();
     json_merge(request, shared);
     json_set_text(request, "benchmark", benchmark);
-    if (g_path_is_absolute(benchmark) && g_file_test(benchmark, G_FILE_TEST_IS_DIR)) {
-        json_set_text(request, "kind", "exec");
-        json_object_object_del(request, "params");
-    } else {
-        json_set_flag(request, "allow_empty", true);
-    }
+    json_set_flag(request, "allow_empty", true);
     return request;
 }
 
@@ -236,7 +232,9 @@ static Json *wanted_devices(const Json *plan, bool adds_cpu)
 
 static int64_t visit_devices(Scheduler *scheduler, Routine routine)
 {
-    g_autoptr(Json) devices = wanted_devices(routine.plan, *routine.key.benchmark);
+    const char *benchmark = routine.key.benchmark;
+    const bool adds_cpu = *benchmark && !front_end_for_path(benchmark)->finds_its_device;
+    g_autoptr(Json) devices = wanted_devices(routine.plan, adds_cpu);
     int64_t earliest = INT64_MAX;
     JSON_EACH (device, devices) {
         routine.key.wanted_device = json_object_get_string(device);

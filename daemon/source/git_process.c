@@ -20,8 +20,9 @@ static const char *const fixed_settings[] = {
 
 static bool changes_answers(const char *variable)
 {
-    return g_regex_match_simple("^GIT_(TRACE|CURL_VERBOSE|LFS_SKIP_|ATTR_SOURCE|\\w+_PATHSPECS)",
-                                variable, G_REGEX_RAW, 0);
+    return g_regex_match_simple(
+        "^GIT_(TRACE|CURL_VERBOSE|LFS_SKIP_|ATTR_SOURCE|DIFF_OPTS|\\w+_PATHSPECS)", variable,
+        G_REGEX_RAW, 0);
 }
 
 Git git_in(const char *directory, GCancellable *cancellable)

@@ -1,11 +1,11 @@
 #include "source/tree_diff.h"
 
 #include "base/files.h"
-#include "host/child.h"
+#include "source/git_process.h"
 #include "source/snapshot.h"
 #include "source/tree.h"
 
-enum { MAX_KEPT_DIFF = 1 << 20, MAX_DIFF = 8 * MAX_SNAPSHOT_SIZE, MAX_SECONDS = 120 };
+enum { MAX_KEPT_DIFF = 1 << 20 };
 
 /* Writes the files of `tree` that `other` does not have just so. */
 static bool write_changed(Store *store, const Json *tree, const Json *other, const char *directory,
@@ -52,18 +52,18 @@ Json *tree_diff(const Workspace *workspace, Store *store, const Json *before, co
         !write_changed(store, after, before, directory, "b", error)) {
         return NULL;
     }
-    const char *const argv[] = {
-        "git",           "diff",         "--no-index", "--no-color", "--no-prefix", "--no-ext-diff",
-        "--no-textconv", "--no-renames", "a",          "b",          NULL};
-    const ChildSpec spec = {.argv = argv, .directory = directory, .max_stdout = MAX_DIFF};
-    g_autoptr(Child) child = child_run(&spec, MAX_SECONDS, workspace->cancellable, error);
-    if (!child) {
+    /* No repository around it, and none of the user's settings, may shape a stored diff. */
+    g_auto(Git) git = git_at(directory, workspace->cancellable);
+    git_set_variable(&git, "GIT_CONFIG_GLOBAL", "/dev/null");
+    git_set_variable(&git, "GIT_CONFIG_NOSYSTEM", "1");
+    g_autofree char *text =
+        git_text(&git,
+                 WORDS("diff", "--no-index", "--no-color", "--no-prefix", "--no-ext-diff",
+                       "--no-textconv", "--no-renames", "a", "b"),
+                 error);
+    if (!text) {
         return NULL;
     }
-    /* 1 says that there are differences. */
-    if (child_exit_code(child) < 0 || child_exit_code(child) > 1 || !child_stdout(child)) {
-        g_autofree char *log = child_take_log(child);
-        return fail_null(error, ERROR_FAILED, "git cannot compare the sources: %s", log);
-    }
-    return describe(child_stdout(child));
+    g_autoptr(GString) diff = g_string_new(text);
+    return describe(g_string_append(diff, *text ? "\n" : ""));
 }
