@@ -1,1 +1,3 @@
--- One thing that was spelt in two ways becomes one thing.
+-- From this version on, names, params, units and commits are stored in one spelling. No table
+-- changes. Older rows are respelt by daemon/store/respelling.c, once the schema is up to date, since
+-- an older export needs the same.

@@ -21,11 +21,17 @@ const char *crossover_choose_axis(const GPtrArray *readings)
     const char *axis = NULL;
     guint most = 2;
     double widest = 0;
-    json_object_object_foreach (((const Reading *)readings->pdata[0])->params, name, value) {
+    const Json *params = ((const Reading *)readings->pdata[0])->params;
+    EACH (const Reading, reading, readings) {
+        if (json_object_object_length(reading->params) > json_object_object_length(params)) {
+            params = reading->params;
+        }
+    }
+    json_object_object_foreach (params, name, value) {
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         double low = INFINITY;
         double high = 0;
-        PTR_EACH (const Reading, reading, readings) {
+        EACH (const Reading, reading, readings) {
             const double size = json_number(reading->params, name);
             if (size > 0) {
                 g_hash_table_add(seen, (void *)json_print(json_get(reading->params, name)));
@@ -34,7 +40,7 @@ const char *crossover_choose_axis(const GPtrArray *readings)
             }
         }
         const guint count = g_hash_table_size(seen);
-        if (count > 1 && (strcmp(name, "n") == 0 || strcmp(name, "size") == 0)) {
+        if (count > 1 && param_is_size(name)) {
             return name;
         }
         if (json_is_number(value) && (count > most || (count == most && high - low > widest))) {
@@ -73,23 +79,23 @@ static int by_size(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* `cases` are arrays of readings. Leaves out the sizes that only one side has. */
+/* `cases` are arrays of readings. Each side enters the variant that wins there, by the measured
+ * time as everywhere in a study. Leaves out the sizes that only one side has. */
 static GArray *hold_races(const GPtrArray *cases, const char *axis, const char *platform,
                           bool is_sent)
 {
     GArray *races = g_array_new(false, false, sizeof(Race));
-    PTR_EACH (const GPtrArray, members, cases) {
-        Race race = {.cpu.time = INFINITY, .gpu.time = INFINITY};
-        PTR_EACH (const Reading, reading, members) {
+    EACH (const GPtrArray, members, cases) {
+        Race race = {.cpu.time = NAN, .gpu.time = NAN};
+        EACH (const Reading, reading, members) {
             Entrant *best = reading->is_gpu ? &race.gpu : &race.cpu;
-            const double time = end_to_end(reading, is_sent);
-            if (time < best->time &&
+            if (reading->time < (best->reading ? best->reading->time : INFINITY) &&
                 (!reading->is_gpu || strcmp(reading->platform, platform) == 0)) {
-                *best = (Entrant){reading, time};
+                *best = (Entrant){reading, end_to_end(reading, is_sent)};
             }
             race.size = json_number(reading->params, axis);
         }
-        if (race.cpu.reading && race.gpu.reading && race.size > 0) {
+        if (!isnan(race.cpu.time + race.gpu.time) && race.size > 0) {
             g_array_append_val(races, race);
         }
     }
@@ -230,7 +236,7 @@ static void add_item(Json *items, const GArray *races, const char *axis, bool is
 static void study_sweep(Json *items, const GPtrArray *sweep, const GPtrArray *platforms,
                         const char *axis)
 {
-    PTR_EACH (const GPtrArray, members, platforms) {
+    EACH (const GPtrArray, members, platforms) {
         for (int is_sent = 1; is_sent >= 0; is_sent--) {
             g_autoptr(GArray) races =
                 hold_races(sweep, axis, ((const Reading *)members->pdata[0])->platform, is_sent);
@@ -248,7 +254,7 @@ Json *crossover_study(const GPtrArray *readings, const char *axis)
     g_autoptr(GPtrArray) platforms = readings_group(readings, key_of_platform);
     g_autoptr(GPtrArray) sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    PTR_EACH (GPtrArray, members, cases) {
+    EACH (GPtrArray, members, cases) {
         g_autoptr(Json) params = other_params(members->pdata[0], axis);
         GPtrArray *sweep = g_hash_table_lookup(by_params, json_print(params));
         if (!sweep) {
@@ -258,7 +264,7 @@ Json *crossover_study(const GPtrArray *readings, const char *axis)
         }
         g_ptr_array_add(sweep, members);
     }
-    PTR_EACH (const GPtrArray, sweep, sweeps) {
+    EACH (const GPtrArray, sweep, sweeps) {
         study_sweep(items, sweep, platforms, axis);
     }
     return items;

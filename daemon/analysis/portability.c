@@ -10,7 +10,7 @@ static const Reading *first_of(const GPtrArray *group)
 const Reading *portability_winner(const GPtrArray *cell)
 {
     const Reading *best = readings_fastest(cell, NULL);
-    PTR_EACH (const Reading, other, cell) {
+    EACH (const Reading, other, cell) {
         if (other != best && !isnan(other->time) && !reading_beats(best, other)) {
             return NULL;
         }
@@ -47,9 +47,9 @@ static double efficiency(const GPtrArray *own, const char *platform, GHashTable 
 {
     double logs = 0;
     double count = 0;
-    PTR_EACH (const Reading, reading, own) {
+    EACH (const Reading, reading, own) {
         if (strcmp(reading->platform, platform) != 0 ||
-            json_text_is(reading->result, "status", "skipped")) {
+            reading->status == STATUS_SKIPPED) {
             continue;
         }
         if (isnan(reading->time)) {
@@ -67,14 +67,14 @@ static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *p
                         GHashTable *bests)
 {
     bool runs_on_kind[2] = {false, false};
-    PTR_EACH (const Reading, reading, own) {
+    EACH (const Reading, reading, own) {
         runs_on_kind[reading->is_gpu] = true;
     }
     Json *item = json_append_object(variants);
     json_set_text(item, "variant", first_of(own)->variant);
     Json *devices = json_add_object(item, "efficiency");
     double inverses = 0;
-    PTR_EACH (const GPtrArray, members, platforms) {
+    EACH (const GPtrArray, members, platforms) {
         const Reading *first = first_of(members);
         if (runs_on_kind[first->is_gpu]) {
             const double share = efficiency(own, first->platform, bests);
@@ -87,7 +87,7 @@ static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *p
 
 static const Reading *find_variant(const GPtrArray *cell, const char *variant)
 {
-    PTR_EACH (const Reading, reading, cell) {
+    EACH (const Reading, reading, cell) {
         if (strcmp(reading->variant, variant) == 0) {
             return reading;
         }
@@ -124,7 +124,7 @@ Json *portability_study(const GPtrArray *readings)
     Json *trade_offs = json_add_array(study, "trade_offs");
     g_autoptr(GHashTable) bests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) cases = readings_group(readings, key_of_case);
-    PTR_EACH (const GPtrArray, members, cases) {
+    EACH (const GPtrArray, members, cases) {
         g_autoptr(GPtrArray) cells = readings_group(members, key_of_platform);
         for (guint i = 0; i < cells->len; i++) {
             add_cell(study, cells->pdata[i], bests);
@@ -136,7 +136,7 @@ Json *portability_study(const GPtrArray *readings)
     Json *list = json_add_array(study, "variants");
     g_autoptr(GPtrArray) platforms = readings_group(readings, key_of_platform);
     g_autoptr(GPtrArray) variants = readings_group(readings, key_of_variant);
-    PTR_EACH (const GPtrArray, own, variants) {
+    EACH (const GPtrArray, own, variants) {
         add_variant(list, own, platforms, bests);
     }
     return study;
@@ -159,7 +159,7 @@ static void add_conversion(Json *items, const Reading *reading, const Reading *p
 static void add_twin(Json *items, const Reading *reading, const GPtrArray *cell)
 {
     g_autoptr(GPtrArray) tunings = g_ptr_array_new();
-    PTR_EACH (Reading, other, cell) {
+    EACH (Reading, other, cell) {
         if (json_text_is(other->result, "variant", json_text(reading->result, "twin"))) {
             g_ptr_array_add(tunings, other);
         }
@@ -180,15 +180,15 @@ void layout_study(const GPtrArray *readings, Json *study)
     Json *conversions = json_add_array(study, "conversions");
     Json *twins = json_add_array(study, "twins");
     g_autoptr(GPtrArray) cells = readings_group(readings, key_of_cell);
-    PTR_EACH (const GPtrArray, cell, cells) {
+    EACH (const GPtrArray, cell, cells) {
         g_autoptr(GPtrArray) unconverted = g_ptr_array_new();
-        PTR_EACH (Reading, reading, cell) {
+        EACH (Reading, reading, cell) {
             if (isnan(reading_phase(reading, "conversion"))) {
                 g_ptr_array_add(unconverted, reading);
             }
         }
         const Reading *plain = readings_fastest(unconverted, NULL);
-        PTR_EACH (const Reading, reading, cell) {
+        EACH (const Reading, reading, cell) {
             if (plain && !isnan(reading->time + reading_phase(reading, "conversion"))) {
                 add_conversion(conversions, reading, plain);
             }

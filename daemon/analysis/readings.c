@@ -12,7 +12,6 @@ static void reading_free(void *data)
     Reading *reading = data;
     g_free(reading->variant);
     g_free(reading->platform);
-    g_free(reading->case_text);
     json_object_put(reading->params);
     json_object_put(reading->tuning);
     g_free(reading);
@@ -49,8 +48,9 @@ static Reading *reading_new(const Json *result, const Json *shared_params, const
         .result = result,
         .params = json_object_new_object(),
         .tuning = json_object_new_object(),
-        .time = json_text_is(result, "status", "ok") ? json_number(result, "value") : NAN,
+        .status = status_from_name(json_text(result, "status")),
     };
+    reading->time = reading->status == STATUS_OK ? json_number(result, "value") : NAN;
     json_object_object_foreach (json_get(result, "params"), name, value) {
         json_set(json_flag(shared_params, name) ? reading->params : reading->tuning, name,
                  json_object_get(value));
@@ -62,34 +62,48 @@ static Reading *reading_new(const Json *result, const Json *shared_params, const
     reading->platform = json_object_object_length(json_get(methods, device)) > 1
                             ? g_strdup_printf("%s (%s)", device, json_text(result, "method"))
                             : g_strdup(device);
-    reading->case_text = params_text(reading->params);
     reading->is_gpu = is_on_gpu(reading);
     reading->uncertainty = fmax(half_interval(reading), uncertainty_without_history);
     return reading;
 }
 
+/* Notes `member` in the set `name` of an object of sets. */
+static void add_to_set(Json *sets, const char *name, const char *member)
+{
+    Json *set = json_get(sets, name);
+    json_set_flag(set ? set : json_add_object(sets, name), member, true);
+}
+
 GPtrArray *readings_new(const Json *results)
 {
-    g_autoptr(Json) shared_params = json_object_new_object();
+    g_autoptr(Json) variants = json_object_new_object();
+    g_autoptr(Json) variants_by_param = json_object_new_object();
     g_autoptr(Json) methods = json_object_new_object();
-    const Json *first = json_get(json_at(results, 0), "params");
     JSON_EACH (result, results) {
-        json_object_object_foreach (first, name, value) {
+        json_set_flag(variants, json_text(result, "variant"), true);
+        json_object_object_foreach (json_get(result, "params"), name, value) {
             (void)value;
-            json_set_flag(shared_params, name,
-                          (result_index == 0 || json_flag(shared_params, name)) &&
-                              json_get(json_get(result, "params"), name));
+            add_to_set(variants_by_param, name, json_text(result, "variant"));
         }
-        const char *device = json_text(result, "device");
-        Json *known = json_get(methods, device);
-        json_set_flag(known ? known : json_add_object(methods, device), json_text(result, "method"),
-                      true);
+        add_to_set(methods, json_text(result, "device"), json_text(result, "method"));
+    }
+    /* As a tuning, the smallest size would beat all the others. */
+    g_autoptr(Json) shared_params = json_object_new_object();
+    json_object_object_foreach (variants_by_param, name, owners) {
+        json_set_flag(shared_params, name,
+                      param_is_size(name) ||
+                          json_object_object_length(owners) == json_object_object_length(variants));
     }
     GPtrArray *readings = g_ptr_array_new_with_free_func(reading_free);
     JSON_EACH (result, results) {
         g_ptr_array_add(readings, reading_new(result, shared_params, methods));
     }
     return readings;
+}
+
+bool param_is_size(const char *name)
+{
+    return g_ascii_strcasecmp(name, "n") == 0 || g_ascii_strcasecmp(name, "size") == 0;
 }
 
 void reading_learn_noise(Reading *reading, const double *times, size_t count)
@@ -128,7 +142,7 @@ GPtrArray *readings_group(const GPtrArray *readings, char *(*key_of)(const Readi
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    PTR_EACH (Reading, reading, readings) {
+    EACH (Reading, reading, readings) {
         g_autofree char *key = key_of(reading);
         GPtrArray *group = g_hash_table_lookup(by_key, key);
         if (!group) {
@@ -143,12 +157,12 @@ GPtrArray *readings_group(const GPtrArray *readings, char *(*key_of)(const Readi
 
 char *key_of_cell(const Reading *reading)
 {
-    return g_strconcat(reading->platform, "\n", reading->case_text, NULL);
+    return g_strconcat(reading->platform, "\n", json_print(reading->params), NULL);
 }
 
 char *key_of_case(const Reading *reading)
 {
-    return g_strdup(reading->case_text);
+    return g_strdup(json_print(reading->params));
 }
 
 char *key_of_platform(const Reading *reading)
@@ -164,7 +178,7 @@ char *key_of_variant(const Reading *reading)
 const Reading *readings_fastest(const GPtrArray *readings, const Reading *other_than)
 {
     const Reading *fastest = NULL;
-    PTR_EACH (const Reading, reading, readings) {
+    EACH (const Reading, reading, readings) {
         if (reading != other_than && reading->time < (fastest ? fastest->time : INFINITY)) {
             fastest = reading;
         }

@@ -3,21 +3,24 @@
 #define WARPTREND_ANALYSIS_READINGS_H
 
 #include "base/base.h"
+#include "model/status.h"
 
 typedef struct {
     const Json *result; /* as the store lists it */
     char *variant;      /* with its tuning: "tree block=256" */
     char *platform;     /* the device, and the method if the device has several */
-    char *case_text;
-    Json *params; /* of the case: those that every variant has */
+    Json *params; /* of the case: the size, and those that every variant has */
     Json *tuning;
     bool is_gpu;
+    Status status;
     double time;        /* NaN unless it is ok */
     double uncertainty; /* relative, between one process and the next */
 } Reading;
 
 /* Of Reading. They borrow `results`. */
 GPtrArray *readings_new(const Json *results);
+
+bool param_is_size(const char *name);
 
 /* Narrows a reading's uncertainty, given its series' recent times, of which NaNs are ignored. */
 void reading_learn_noise(Reading *reading, const double *times, size_t count);
@@ -40,13 +43,5 @@ char *key_of_variant(const Reading *reading);
 
 /* The fastest but `other_than`, or NULL if none is ok. */
 const Reading *readings_fastest(const GPtrArray *readings, const Reading *other_than);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
-#define PTR_EACH(type, item, array)                                                                \
-    for (type *item = NULL, **item##_at = (type **)(array)->pdata;                                 \
-         (array)->len > 0 && item##_at < (type **)(array)->pdata + (array)->len &&                 \
-         (item = *item##_at);                                                                      \
-         item##_at++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -11,13 +11,18 @@ typedef struct {
     double launch;
 } Ceilings;
 
+static bool is_measured_on(const Json *ceiling, const Reading *reading)
+{
+    return status_from_name(json_text(ceiling, "status")) == STATUS_OK &&
+           json_text_is(ceiling, "device", json_text(reading->result, "device"));
+}
+
 /* A ceiling is the fast end of its interval, so that a disturbed run does not flatter others. */
 static Ceilings find_ceilings(const Json *results, const Reading *reading)
 {
     Ceilings found = {NAN, NAN, NAN, NAN};
     JSON_EACH (result, results) {
-        if (!json_text_is(result, "status", "ok") ||
-            !json_text_is(result, "device", json_text(reading->result, "device"))) {
+        if (!is_measured_on(result, reading)) {
             continue;
         }
         const Json *params = json_get(result, "params");
@@ -36,8 +41,7 @@ static Ceilings find_ceilings(const Json *results, const Reading *reading)
         double rate = NAN;
         JSON_EACH (result, results) {
             const double bytes = json_number(result, "bytes");
-            if (json_text_is(result, "status", "ok") && bytes >= largest &&
-                json_text_is(result, "device", json_text(reading->result, "device")) &&
+            if (is_measured_on(result, reading) && bytes >= largest &&
                 json_text_is(json_get(result, "params"), "limit", i ? "copy" : "read")) {
                 const double time = json_number_or(result, "low", json_number(result, "value"));
                 rate = fmax(bytes > largest ? NAN : rate, bytes / time);
@@ -95,7 +99,7 @@ Json *roofline_study(const GPtrArray *readings, const Json *ceilings)
 {
     Json *items = json_object_new_array();
     g_autoptr(GPtrArray) platforms = readings_group(readings, key_of_platform);
-    PTR_EACH (const GPtrArray, members, platforms) {
+    EACH (const GPtrArray, members, platforms) {
         const Reading *first = members->pdata[0];
         const Ceilings found = find_ceilings(ceilings, first);
         Json *item = json_append_object(items);
@@ -106,7 +110,7 @@ Json *roofline_study(const GPtrArray *readings, const Json *ceilings)
         json_set_number(limits, "transfer", found.transfer);
         json_set_number(limits, "launch", found.launch);
         Json *rows = json_add_array(item, "variants");
-        PTR_EACH (const Reading, reading, members) {
+        EACH (const Reading, reading, members) {
             add_row(rows, reading, &found);
         }
         const char *missing =

@@ -165,7 +165,10 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
         return;
     }
     call->store = api_borrow_store(api, only_reads, error);
-    call->response.json = call->store ? route->handle(call, error) : NULL;
+    if (call->store && (!only_reads || call_respell_filters(call, error))) {
+        call->response.json = route->handle(call, error);
+    }
+    g_clear_pointer(&call->filters, g_hash_table_unref);
     /* Objects take many times the room of their text, so only a store's borrower holds them. */
     if (call->request->wants_text) {
         api_response_print(&call->response);

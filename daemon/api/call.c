@@ -1,10 +1,29 @@
 #include "api/call.h"
 
+#include "model/spelling.h"
+#include "store/commits.h"
+
 enum { DEFAULT_LIMIT = 1000, MAX_LIMIT = 10000 };
 
 const char *call_query(const Call *call, const char *name)
 {
-    return call->request->query ? g_hash_table_lookup(call->request->query, name) : NULL;
+    GHashTable *query = call->filters ? call->filters : call->request->query;
+    return query ? g_hash_table_lookup(query, name) : NULL;
+}
+
+static void add_filter(void *name, void *value, void *filters)
+{
+    g_hash_table_insert(filters, name, name_trim(g_strdup(value)));
+}
+
+bool call_respell_filters(Call *call, GError **error)
+{
+    call->filters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    if (call->request->query) {
+        g_hash_table_foreach(call->request->query, add_filter, call->filters);
+    }
+    char *commit = g_hash_table_lookup(call->filters, "commit");
+    return !commit || store_respell_wanted_commit(call->store, commit, error);
 }
 
 bool call_choice(const Call *call, const char *name, const char *choices, const char **value,

@@ -15,6 +15,7 @@ typedef struct {
     const char *inner_name; /* and for its second hole */
     int64_t id;             /* the name as a number, or 0 */
     Json *body;             /* an object, empty if none was sent */
+    GHashTable *filters; /* the query of a read, spelt as names are stored */
     ApiResponse response;
 } Call;
 
@@ -31,6 +32,9 @@ typedef struct {
 
 /* Up to one without a method. */
 extern const Route routes[];
+
+/* Sets `filters`. It needs the store. */
+bool call_respell_filters(Call *call, GError **error);
 
 /* NULL if absent. */
 const char *call_query(const Call *call, const char *name);

@@ -8,6 +8,7 @@
 #include "frontends/command/tracing.h"
 #include "host/job_user.h"
 #include "measure/differences.h"
+#include "model/spelling.h"
 #include "store/catalog.h"
 
 #include <microhttpd.h>
@@ -76,7 +77,7 @@ static Json *read_params(const char *text, GError **error)
             return fail_null(error, ERROR_INPUT, "params is like n=1024,k=2, or a JSON object");
         }
         *value++ = '\0';
-        params_set(params, *pair, value);
+        params_set(params, *pair, name_trim(value));
     }
     return g_steal_pointer(&params);
 }
@@ -84,7 +85,8 @@ static Json *read_params(const char *text, GError **error)
 Json *list_series(Call *call, GError **error)
 {
     const char *text = call_query(call, "params");
-    g_autoptr(Json) params = text ? read_params(text, error) : NULL;
+    g_autoptr(Json) given = text ? read_params(text, error) : NULL;
+    g_autofree char *params = given ? params_canonical(given, error) : NULL;
     SeriesFilter filter = {
         .project = call_query(call, "project"),
         .benchmark = call_query(call, "benchmark"),

@@ -3,6 +3,7 @@
 
 #include "base/fields.h"
 #include "data/study.h"
+#include "model/spelling.h"
 #include "store/studies.h"
 
 #include <microhttpd.h>
@@ -31,11 +32,12 @@ Json *post_prediction(Call *call, GError **error)
         {0},
     };
     const Json *body = call->body;
+    if (!fields_check_all(body, fields, error)) {
+        return NULL;
+    }
+    g_autofree char *project = name_trim(g_strdup(json_text_or(body, "project", "default")));
+    g_autofree char *benchmark = name_trim(g_strdup(json_text(body, "benchmark")));
     call->response.status = MHD_HTTP_CREATED;
-    return fields_check_all(body, fields, error)
-               ? store_add_prediction(call->store, json_text_or(body, "project", "default"),
-                                      json_text(body, "benchmark"),
-                                      json_text_or(body, "regime", "sent"),
-                                      json_number(body, "size"), json_text(body, "note"), error)
-               : NULL;
+    return store_add_prediction(call->store, project, benchmark, json_text_or(body, "regime", "sent"),
+                                json_number(body, "size"), json_text(body, "note"), error);
 }

@@ -127,6 +127,13 @@ static bool read_day(char *text, DateOrder order, GDate *date)
 
 bool date_from_text(const char *text, DateOrder order, int64_t *time)
 {
+    /* 202601020304 is a date and a time, since as milliseconds it would be in 1976. */
+    const size_t digits = strspn(text, "0123456789");
+    if (!text[digits] && (digits == 12 || digits == 14) && g_str_has_prefix(text, "20")) {
+        g_autofree char *parted = g_strdup_printf("%.8s %.2s:%.2s:%s", text, text + 8, text + 10,
+                                                  digits == 14 ? text + 12 : "00");
+        return date_from_text(parted, order, time);
+    }
     if (read_epoch(text, time)) {
         return true;
     }

@@ -94,43 +94,74 @@ static const Field *named(const Field *field)
     return field;
 }
 
-bool fields_check(const Json *object, const Field *fields, GError **error)
+/* The fewest letters to add, drop or change. */
+static size_t distance(const char *given, const char *known)
+{
+    const size_t length = strlen(known);
+    g_autofree size_t *row = g_new(size_t, length + 1);
+    for (size_t j = 0; j <= length; j++) {
+        row[j] = j;
+    }
+    for (size_t i = 0; given[i] && i < 100; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            const size_t changed = diagonal + (g_ascii_tolower(given[i]) != known[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+static bool refuse_unknown(const char *name, const Field *fields, GError **error)
+{
+    const char *nearest = NULL;
+    double least = INFINITY;
+    for (const Field *field = named(fields); field; field = named(field + 1)) {
+        const double share = (double)distance(name, field->name) /
+                             (double)MAX(MIN(strlen(name), 100), strlen(field->name));
+        if (share < least) {
+            least = share;
+            nearest = field->name;
+        }
+    }
+    return nearest ? fail(error, ERROR_INPUT, "unknown field \"%.100s\"; the nearest known one is \"%s\"",
+                          name, nearest)
+                   : fail(error, ERROR_INPUT, "unknown field \"%.100s\"", name);
+}
+
+static bool check_members(const Json *object, const Field *fields, bool allows_unknown,
+                          GError **error)
 {
     if (!json_object_is_type(object, json_type_object)) {
         return fail(error, ERROR_INPUT, "expected a JSON object");
     }
-    /* Most fields are absent, and their first letter usually tells so without a lookup. */
-    bool has_initial[UCHAR_MAX + 1] = {false};
-    json_object_object_foreach (object, name, member) {
-        (void)member;
-        has_initial[(unsigned char)*name] = true;
+    json_object_object_foreach (object, name, value) {
+        const Field *field = named(fields);
+        while (field && (*field->name != *name || strcmp(field->name, name) != 0)) {
+            field = named(field + 1);
+        }
+        if (!field && !allows_unknown) {
+            return refuse_unknown(name, fields, error);
+        }
+        if (field && value && !field_check(value, field, error)) {
+            return false;
+        }
     }
     for (const Field *field = named(fields); field; field = named(field + 1)) {
-        Json *value =
-            has_initial[(unsigned char)*field->name] ? json_get(object, field->name) : NULL;
-        if (!value && field->is_required) {
+        if (field->is_required && !json_get(object, field->name)) {
             return fail(error, ERROR_INPUT, "%s is missing", field->name);
-        }
-        if (value && !field_check(value, field, error)) {
-            return false;
         }
     }
     return true;
 }
 
+bool fields_check(const Json *object, const Field *fields, GError **error)
+{
+    return check_members(object, fields, true, error);
+}
+
 bool fields_check_all(const Json *object, const Field *fields, GError **error)
 {
-    if (json_object_is_type(object, json_type_object)) {
-        json_object_object_foreach (object, name, value) {
-            (void)value;
-            const Field *field = named(fields);
-            while (field && strcmp(field->name, name) != 0) {
-                field = named(field + 1);
-            }
-            if (!field) {
-                return fail(error, ERROR_INPUT, "unknown field \"%.100s\"", name);
-            }
-        }
-    }
-    return fields_check(object, fields, error);
+    return check_members(object, fields, false, error);
 }

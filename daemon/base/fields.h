@@ -34,7 +34,7 @@ typedef struct Field {
 bool field_check(Json *value, const Field *field, GError **error);
 bool fields_check(const Json *object, const Field *fields, GError **error);
 
-/* The same, and a member that no field names is an error. */
+/* The same, and a member that no field names is an error, which names the nearest field. */
 bool fields_check_all(const Json *object, const Field *fields, GError **error);
 
 /* Whether `value` is text of at most that many bytes, without a NUL. */

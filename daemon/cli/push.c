@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "store/dump.h"
+#include "store/respelling.h"
 #include "store/site.h"
 
 #include <stdio.h>
@@ -40,7 +41,9 @@ static bool push(Invocation *invocation, GError **error)
     }
     int64_t pushed = 0;
     g_autoptr(Store) store = store_open(invocation->data_directory, error);
-    const bool is_done = store && push_runs(invocation, store, &pushed, error);
+    /* A run that was stored under a wrong clock would be refused for ever. */
+    const bool is_done = store && store_begin(store, error) &&
+        store_end(store, store_redate_future(store, error), error) && push_runs(invocation, store, &pushed, error);
     invocation->output = json_object_new_object();
     json_set_int(invocation->output, "pushed", pushed);
     return is_done;

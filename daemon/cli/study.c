@@ -3,7 +3,7 @@
 
 static const Option study_options[] = {
     {"project", 0, OPTION_TEXT, "query.project", "NAME", "The benchmark's project"},
-    {"branch", 0, OPTION_TEXT, "query.branch", "NAME", "Use only this branch's results"},
+    {"branch", 0, OPTION_TEXT, "query.branch", "NAME", "The branch (default: the main one)"},
     {"commit", 0, OPTION_TEXT, "query.commit", "SHA", "Use only this commit's results"},
     {"metric", 0, OPTION_TEXT, "query.metric", "NAME", "Another metric than time"},
     {"axis", 0, OPTION_TEXT, "query.axis", "PARAM", "The param that is the size"},
@@ -45,6 +45,8 @@ static bool study(Invocation *invocation, GError **error)
     if (found && json_flag(invocation->options, "dispatch")) {
         invocation->wants_json = true;
         invocation->output = json_object_new_object();
+        json_copy(invocation->output, found, "branch");
+        json_copy(invocation->output, found, "metric");
         json_copy(invocation->output, json_get(found, "portability"), "dispatch");
     } else {
         invocation->output = json_object_get(found);

@@ -177,6 +177,12 @@ static void add_twin(Table *table, const Json *item)
     table_add(table, "%s", json_flag(item, "decided") ? "" : "within the noise");
 }
 
+static void add_outdated(Table *table, const Json *item)
+{
+    add_names(table, item);
+    table_add(table, "%.10s", json_text(item, "date"));
+}
+
 static void print_list(const char *title, const char *headings, const Json *items,
                        void (*add)(Table *, const Json *))
 {
@@ -197,6 +203,9 @@ void print_study(Json *study)
         print_prediction(study);
         return;
     }
+    printf("From the latest tracked results %s%s. Variants are ranked by their median %s.\n",
+           json_get(study, "branch") ? "on " : "that name no branch", json_text_or(study, "branch", ""),
+           json_text(study, "metric"));
     JSON_EACH (item, json_get(study, "crossover")) {
         print_crossover(item, study);
     }
@@ -222,4 +231,6 @@ void print_study(Json *study)
                json_get(study, "conversions"), add_conversion);
     print_list("Generic against hand-written", "device|params|variant|twin|>overhead|note",
                json_get(study, "twins"), add_twin);
+    print_list("Left out as outdated", "device|params|variant|last measured",
+               json_get(study, "outdated"), add_outdated);
 }

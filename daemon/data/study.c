@@ -7,7 +7,7 @@
 #include "store/history.h"
 #include "store/studies.h"
 
-enum { MAX_SERIES = 4000, HISTORY_LENGTH = 100 };
+enum { MAX_SERIES = 4000, HISTORY_LENGTH = 100, CURRENT_DAYS = 30 };
 
 typedef struct {
     Reading *reading;
@@ -83,10 +83,10 @@ static Json *find_changes_of_winner(Store *store, const GPtrArray *readings, GEr
 {
     g_autoptr(Json) changes = json_object_new_array();
     g_autoptr(GPtrArray) cells = readings_group(readings, key_of_cell);
-    PTR_EACH (const GPtrArray, cell, cells) {
+    EACH (const GPtrArray, cell, cells) {
         g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
         g_autoptr(GStringChunk) commits = g_string_chunk_new(4096);
-        PTR_EACH (Reading, reading, cell) {
+        EACH (Reading, reading, cell) {
             if (!read_steps(store, reading, steps, commits, error)) {
                 return NULL;
             }
@@ -103,7 +103,7 @@ static Json *list_ceilings(Store *store, GError **error)
     g_autoptr(Json) all = json_object_new_array();
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(Json) results = store_list_latest_times(
-            store, &(SeriesFilter){.benchmark = names[i]}, MAX_SERIES, error);
+            store, &(SeriesFilter){.benchmark = names[i]}, true, MAX_SERIES, error);
         if (!results) {
             return NULL;
         }
@@ -116,7 +116,11 @@ static Json *list_ceilings(Store *store, GError **error)
 
 static bool add_crossover(Json *study, const GPtrArray *readings, const char *axis, GError **error)
 {
-    if (axis && !json_is_number(json_get(((const Reading *)readings->pdata[0])->params, axis))) {
+    bool is_numeric = false;
+    EACH (const Reading, reading, readings) {
+        is_numeric |= axis && json_is_number(json_get(reading->params, axis));
+    }
+    if (axis && !is_numeric) {
         return fail(error, ERROR_INPUT, "the axis must be a numeric param that every variant has");
     }
     axis = axis ? axis : crossover_choose_axis(readings);
@@ -125,28 +129,87 @@ static bool add_crossover(Json *study, const GPtrArray *readings, const char *ax
     return true;
 }
 
-Json *study_benchmark(Store *store, const SeriesFilter *filter, const char *axis, GError **error)
+/* A pull request's branch is the last resort, however much it has been measured. */
+static int rank_source(const Json *source)
 {
-    g_autoptr(Json) results = store_list_latest_times(store, filter, MAX_SERIES + 1, error);
-    if (!results) {
+    static const char *const trunks[] = {"main", "master", "trunk", NULL};
+    const char *branch = json_text(source, "branch");
+    const int branch_rank = branch && g_strv_contains(trunks, branch) ? 3
+                            : json_flag(source, "watched")            ? 2
+                                                                      : !branch;
+    return 2 * branch_rank + json_text_is(source, "metric", "time");
+}
+
+/* The "branch" and the "metric" that a study takes, of those that the filter allows. */
+static Json *choose_source(Store *store, const SeriesFilter *filter, GError **error)
+{
+    g_autoptr(Json) sources = store_list_timed_branches(store, filter, error);
+    Json *best = json_at(sources, 0);
+    JSON_EACH (source, sources) {
+        const int lead = rank_source(source) - rank_source(best);
+        if (lead > 0 || (lead == 0 && json_int(source, "results") > json_int(best, "results"))) {
+            best = source;
+        }
+    }
+    return best || !sources ? json_object_get(best)
+                            : fail_null(error, ERROR_NOT_FOUND,
+                                        "no tracked times of %s in the project %s match; a study "
+                                        "leaves out trials, such as runs of uncommitted changes",
+                                        filter->benchmark, filter->project);
+}
+
+/* What has long gone unmeasured may be of code that is no more. It is listed as "outdated". */
+static Json *keep_current(const Json *results, Json *study)
+{
+    const Json *newest = json_at(results, 0);
+    JSON_EACH (result, results) {
+        const int64_t lead = json_int(result, "position") - json_int(newest, "position");
+        if (lead > 0 || (lead == 0 && json_int(result, "measured") > json_int(newest, "measured"))) {
+            newest = result;
+        }
+    }
+    Json *current = json_object_new_array();
+    Json *outdated = json_add_array(study, "outdated");
+    JSON_EACH (result, results) {
+        const int64_t age = MAX(json_int(newest, "position") - json_int(result, "position"),
+                                json_int(newest, "measured") - json_int(result, "measured"));
+        if (age <= CURRENT_DAYS * G_TIME_SPAN_DAY) {
+            json_append(current, json_object_get(result));
+            continue;
+        }
+        Json *item = json_append_object(outdated);
+        json_copy(item, result, "device");
+        json_copy(item, result, "params");
+        json_copy(item, result, "variant");
+        json_copy(item, result, "result");
+        json_set(item, "date", time_to_json(json_int(result, "measured")));
+    }
+    return current;
+}
+
+static Json *study_source(Store *store, const SeriesFilter *filter, const char *axis, GError **error)
+{
+    g_autoptr(Json) latest = store_list_latest_times(store, filter, false, MAX_SERIES + 1, error);
+    if (!latest) {
         return NULL;
     }
-    if (json_length(results) == 0) {
-        return fail_null(error, ERROR_NOT_FOUND, "no times of %s in the project %s match",
-                         filter->benchmark, filter->project);
+    if (json_length(latest) == 0) {
+        return fail_null(error, ERROR_NOT_FOUND, "every time of %s was disturbed", filter->benchmark);
     }
-    if (json_length(results) > MAX_SERIES) {
+    if (json_length(latest) > MAX_SERIES) {
         return fail_null(error, ERROR_TOO_LARGE, "a study takes at most %d series", MAX_SERIES);
     }
-    g_autoptr(GPtrArray) readings = readings_new(results);
     g_autoptr(Json) study = json_object_new_object();
-    json_copy(study, json_at(results, 0), "project");
-    json_copy(study, json_at(results, 0), "benchmark");
-    json_copy(study, json_at(results, 0), "metric");
+    json_set_text(study, "project", filter->project);
+    json_set_text(study, "benchmark", filter->benchmark);
+    json_set_text(study, "metric", filter->metric);
+    json_set_text(study, "branch", filter->runs.branch);
+    g_autoptr(Json) results = keep_current(latest, study);
+    g_autoptr(GPtrArray) readings = readings_new(results);
     g_autoptr(Json) changes = find_changes_of_winner(store, readings, error);
     g_autoptr(Json) ceilings = changes ? list_ceilings(store, error) : NULL;
     g_autoptr(Json) commits =
-        ceilings ? store_list_opposite_changes(store, filter->project, filter->benchmark, error)
+        ceilings ? store_list_opposite_changes(store, filter, error)
                  : NULL;
     g_autoptr(Json) predictions =
         commits ? store_list_predictions(store, filter->project, filter->benchmark, error) : NULL;
@@ -163,4 +226,13 @@ Json *study_benchmark(Store *store, const SeriesFilter *filter, const char *axis
     json_set(study, "portability", portability);
     layout_study(readings, study);
     return g_steal_pointer(&study);
+}
+
+Json *study_benchmark(Store *store, const SeriesFilter *filter, const char *axis, GError **error)
+{
+    g_autoptr(Json) source = choose_source(store, filter, error);
+    SeriesFilter chosen = *filter;
+    chosen.metric = json_text(source, "metric");
+    chosen.runs.branch = json_text(source, "branch");
+    return source ? study_source(store, &chosen, axis, error) : NULL;
 }

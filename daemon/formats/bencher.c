@@ -45,7 +45,6 @@ static void read_measure(Importer *importer, const char *benchmark, const char *
         value *= 1e9;
     } else if (strcmp(slug, "throughput") == 0) {
         names.unit = "ops/s";
-        names.higher_is_better = true;
     } else if (strcmp(slug, "file-size") == 0) {
         names.unit = "B";
     }

@@ -27,7 +27,6 @@ static double convert(double value, const char *unit, Names *names)
         return value > 0 ? time_unit_scale(parts[1]) / value : value;
     }
     names->unit = *unit ? unit : "count";
-    names->higher_is_better |= unit_is_rate(unit);
     return value;
 }
 
@@ -60,7 +59,9 @@ static void read_bench(Importer *importer, const char *suite, const char *tool, 
     names.variant = variant;
     names.statistic = statistic;
     value = convert(value, unit, &names);
-    names.higher_is_better |= names.unit && strcmp(tool, "customBiggerIsBetter") == 0;
+    if (names.unit && strcmp(tool, "customBiggerIsBetter") == 0) {
+        names.better = BETTER_HIGHER;
+    }
     importer_add(importer, &names, value);
 }
 

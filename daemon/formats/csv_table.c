@@ -43,6 +43,12 @@ static char decimal_mark(const CsvTable *table, int column, const char *text)
     return 0;
 }
 
+char csv_table_decimal_mark(const CsvTable *table, int column)
+{
+    const bool is_shown = (guint)column < table->marks->len && table->marks->data[column];
+    return is_shown || table->separator != ',' ? decimal_mark(table, column, "") : '.';
+}
+
 static bool means_missing(const char *text)
 {
     static const char *const words[] = {"", "-", "n/a", "#n/a", "na", "null", "none"};

@@ -44,6 +44,9 @@ bool csv_table_is_cut_off(const CsvTable *table);
  * numbers in its column, then in the table, then by the separator; failing that, it is an error. */
 bool csv_table_number(const CsvTable *table, int column, double *value, GError **error);
 
+/* That of the column's numbers, or 0 if the table leaves it open. */
+char csv_table_decimal_mark(const CsvTable *table, int column);
+
 /* Sets `error` to "line 7: ...", and returns false. */
 bool csv_table_fail(const CsvTable *table, GError **error, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

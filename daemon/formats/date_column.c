@@ -1,10 +1,11 @@
 #include "formats/date_column.h"
 
 #include "base/date_text.h"
+#include "formats/number_text.h"
 
 DateColumn date_column_new(void)
 {
-    return (DateColumn){.times = {g_array_new(false, false, sizeof(int64_t)),
+    return (DateColumn){.clock = -1, .times = {g_array_new(false, false, sizeof(int64_t)),
                                   g_array_new(false, false, sizeof(int64_t))}};
 }
 
@@ -15,14 +16,32 @@ void date_column_clear(DateColumn *column)
     g_free(column->ambiguity);
 }
 
+/* A spreadsheet counts days from 1899, and may have rounded a long number to 1.77E+12. */
+static bool read_date(const DateColumn *column, const char *text, DateOrder order, int64_t *time)
+{
+    enum { DAY_OF_1970 = 25569, DAY_OF_2100 = 73051 };
+    double number;
+    if (!column->is_calendar || !number_from_text(text, '.', &number)) {
+        return date_from_text(text, order, time);
+    }
+    if (number >= DAY_OF_1970 && number < DAY_OF_2100) {
+        *time = llround((number - DAY_OF_1970) * 86400) * G_USEC_PER_SEC;
+        return true;
+    }
+    return !strstr(text, "E+") && date_from_text(text, order, time) &&
+           *time > 1000 * G_TIME_SPAN_DAY;
+}
+
 bool date_column_add(DateColumn *column, const CsvTable *table, int index, GError **error)
 {
-    const char *text = csv_table_cell(table, index);
+    const char *clock = csv_table_cell(table, column->clock);
+    const bool has_clock = strchr(clock, ':') && !strchr(csv_table_cell(table, index), ':');
+    g_autofree char *text = g_strjoin(" ", csv_table_cell(table, index), has_clock ? clock : NULL, NULL);
     const char *heading = csv_table_heading(table, index);
     int64_t times[2] = {0};
     for (int i = 0; i < 2; i++) {
         column->is_ruled_out[i] = column->is_ruled_out[i] ||
-                                  !date_from_text(text, i ? MONTH_FIRST : DAY_FIRST, &times[i]);
+                                  !read_date(column, text, i ? MONTH_FIRST : DAY_FIRST, &times[i]);
         g_array_append_val(column->times[i], times[i]);
     }
     if (times[0] != times[1] && !column->ambiguity) {

@@ -7,6 +7,8 @@
 typedef struct {
     GArray *times[2]; /* with the day first, and with the month first */
     bool is_ruled_out[2];
+    bool is_calendar; /* not just an order: 46083 is a spreadsheet's day, and 7 is no date */
+    int clock;        /* the column that may have the time of day, or -1 */
     char *ambiguity; /* the message about the first row on which the two differ */
 } DateColumn;
 

@@ -83,17 +83,32 @@ static char *find_aggregate(const Json *row, const Json *all_names, const char *
     return g_strdup(name);
 }
 
-static void read_row(Importer *importer, const Json *row, const Json *all_names)
+/* Two families may be registered under one name. `families` lists those of each name so far. */
+static void number_family(Json *params, const char *name, const Json *row, Json *families)
+{
+    Json *known = json_get(families, name) ? json_get(families, name) : json_add_object(families, name);
+    g_autofree char *family = g_strdup_printf("%" PRId64, json_int(row, "family_index"));
+    if (!json_get(known, family)) {
+        json_set_int(known, family, json_object_object_length(known) + 1);
+    }
+    if (json_int(known, family) > 1) {
+        json_set_int(params, "occurrence", json_int(known, family));
+    }
+}
+
+static void read_row(Importer *importer, const Json *row, const Json *all_names, Json *families)
 {
     const char *aggregate;
     g_autofree char *name = find_aggregate(row, all_names, &aggregate);
     g_autoptr(Json) storage = json_object_new_object();
     Names names = google_benchmark_names(name, storage);
     names.statistic = aggregate;
+    names.is_repetition = json_int(row, "repetition_index") > 0;
+    number_family(names.params, name, row, families);
     if (json_flag(row, "error_occurred")) {
-        importer_add_failure(importer, &names, "crashed", json_text(row, "error_message"));
+        importer_add_failure(importer, &names, STATUS_CRASHED, json_text(row, "error_message"));
     } else if (json_flag(row, "skipped")) {
-        importer_add_failure(importer, &names, "skipped", json_text(row, "skip_message"));
+        importer_add_failure(importer, &names, STATUS_SKIPPED, json_text(row, "skip_message"));
     } else if (!json_get(row, "big_o") && !json_object_object_get_ex(row, "rms", NULL) &&
                (!aggregate || strcmp(aggregate, "median") == 0 || strcmp(aggregate, "mean") == 0)) {
         const double scale = time_unit_scale(json_text_or(row, "time_unit", "ns"));
@@ -136,8 +151,9 @@ static bool read_document(Importer *importer, const Json *document, GError **err
         json_set_flag(all_names, json_text_or(row, "name", ""), true);
     }
     read_context(importer, json_get(document, "context"));
+    g_autoptr(Json) families = json_object_new_object();
     JSON_EACH (row, rows) {
-        read_row(importer, row, all_names);
+        read_row(importer, row, all_names, families);
     }
     return true;
 }

@@ -35,12 +35,12 @@ static bool read_document(Importer *importer, const Json *document, GError **err
     JSON_EACH (result, json_get(document, "results")) {
         g_autoptr(Json) params = read_params(result, counts);
         Names names = {
-            .benchmark = json_text(result, "command"), .params = params, .method = "hyperfine"};
+            .benchmark = json_text(result, "command"), .params = params, .method = "hyperfine", .is_repetition = true};
         const Json *codes = json_get(result, "exit_codes");
         JSON_EACH (time, json_get(result, "times")) {
             const Json *code = json_at(codes, time_index);
             if (time_index < json_length(codes) && (!code || json_object_get_int(code) != 0)) {
-                importer_add_failure(importer, &names, "crashed", "the command failed");
+                importer_add_failure(importer, &names, STATUS_CRASHED, "the command failed");
             } else {
                 importer_add(importer, &names,
                              json_is_number(time) ? json_object_get_double(time) * 1e9 : NAN);

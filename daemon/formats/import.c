@@ -84,6 +84,10 @@ static bool read_own_lines(Importer *importer, JsonStream *stream, Json *first, 
                 g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_print(line), -1);
             json_set_format(line, "id", "import:%.32s", hash);
         }
+        if (json_get(options->given, "unit") || json_get(options->given, "benchmark")) {
+            json_object_object_del(line, "unit");
+            json_object_object_del(line, "benchmark");
+        }
         if (!options->take(line, options->context, error)) {
             g_prefix_error(error, "line %zu: ", json_stream_line(stream));
             return false;

@@ -5,12 +5,18 @@
 #include "base/fields.h"
 #include "base/files.h"
 #include "base/times.h"
+#include "base/wording.h"
 #include "model/run_document.h"
+#include "model/spelling.h"
 
-typedef struct {
+typedef struct Entry {
     Json *result;
     GArray *samples;
     int rank;
+    Better better;
+    char *device;         /* as the file names it */
+    bool is_in_doubt;     /* whether its samples are of one benchmark */
+    struct Entry *latest; /* of its namesakes, the one that was added to last */
 } Entry;
 
 static void entry_free(void *data)
@@ -18,6 +24,7 @@ static void entry_free(void *data)
     Entry *entry = data;
     json_object_put(entry->result);
     g_array_unref(entry->samples);
+    g_free(entry->device);
     g_free(entry);
 }
 
@@ -43,6 +50,7 @@ void importer_clear(Importer *importer)
     json_object_put(importer->left_out);
     g_hash_table_unref(importer->by_name);
     g_ptr_array_unref(importer->entries);
+    g_clear_error(&importer->problem);
 }
 
 GInputStream *importer_open(const Importer *importer, GError **error)
@@ -80,6 +88,13 @@ static void set_name(Json *result, const char *key, const char *name)
     }
 }
 
+static void *fail_too_large(Importer *importer)
+{
+    return fail_null(importer->problem ? NULL : &importer->problem, ERROR_TOO_LARGE,
+                     "a run has over %d results, or a result over %d samples", MAX_RESULTS,
+                     MAX_SAMPLES);
+}
+
 static Entry *find_entry(Importer *importer, const Names *names)
 {
     const char *given_device = json_text(importer->options->given, "device");
@@ -96,13 +111,22 @@ static Entry *find_entry(Importer *importer, const Names *names)
         g_string_append(g_string_append_c(key, '\x1f'), texts[i][1] ? texts[i][1] : "");
     }
     Entry *entry = g_hash_table_lookup(importer->by_name, key->str);
-    importer->is_too_large |= !entry && importer->entries->len == MAX_RESULTS;
-    if (entry || importer->is_too_large) {
+    if (entry && given_device && g_strcmp0(entry->device, names->device) != 0 && !importer->problem) {
+        fail(&importer->problem, ERROR_INPUT,
+             "it has results of several devices, which --device would merge; leave that option out");
+    }
+    if (entry || importer->entries->len == MAX_RESULTS) {
         g_string_free(key, true);
-        return entry;
+        return entry ? entry : fail_too_large(importer);
     }
     entry = g_new(Entry, 1);
-    *entry = (Entry){json_object_new_object(), g_array_new(false, false, sizeof(double)), 0};
+    *entry = (Entry){
+        .result = json_object_new_object(),
+        .samples = g_array_new(false, false, sizeof(double)),
+        .better = names->better,
+        .device = g_strdup(names->device),
+        .latest = entry,
+    };
     g_hash_table_insert(importer->by_name, g_string_free(key, false), entry);
     g_ptr_array_add(importer->entries, entry);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -110,51 +134,106 @@ static Entry *find_entry(Importer *importer, const Names *names)
     }
     set_name(entry->result, "selector", names->selector);
     json_set(entry->result, "params", json_clone(names->params));
-    json_set_flag(entry->result, "higher_is_better", names->higher_is_better);
+    const bool is_rate = names->unit && unit_parse(names->unit).quantity == QUANTITY_RATE;
+    json_set_flag(entry->result, "higher_is_better",
+                  names->better ? names->better == BETTER_HIGHER : is_rate);
     json_set_number(entry->result, "bytes", names->bytes > 0 ? names->bytes : NAN);
     json_set_number(entry->result, "flops", names->flops > 0 ? names->flops : NAN);
     return entry;
 }
 
-static void leave_out(Importer *importer, const Names *names, const char *cause, const char *status,
+static bool has_same_work(const Entry *entry, const Names *names)
+{
+    return work_is_alike(json_number(entry->result, "bytes"), names->bytes) &&
+           work_is_alike(json_number(entry->result, "flops"), names->flops);
+}
+
+static bool is_of_entry(const Entry *entry, const Names *names, int rank, double value)
+{
+    if (entry->samples->len == 0 || entry->rank != rank) {
+        return true;
+    }
+    double pair[] = {g_array_index(entry->samples, double, 0), value};
+    return has_same_work(entry, names) && readings_are_alike(pair, 2);
+}
+
+/* Of the entries with those names, the one that a reading belongs to. */
+static Entry *find_namesake(Importer *importer, const Names *names, int rank, double value)
+{
+    Entry *first = find_entry(importer, names);
+    if (!first || names->is_repetition) {
+        return first ? first->latest : NULL;
+    }
+    if (importer->refuses_namesakes) {
+        first->is_in_doubt = true;
+        return first;
+    }
+    Entry *entry = first;
+    for (int occurrence = 2; entry && !is_of_entry(entry, names, rank, value); occurrence++) {
+        g_autoptr(Json) params = json_object_new_object();
+        json_merge(params, names->params);
+        json_set_int(params, "occurrence", occurrence);
+        Names numbered = *names;
+        numbered.params = params;
+        entry = find_entry(importer, &numbered);
+    }
+    first->latest = entry;
+    return entry;
+}
+
+static void leave_out(Importer *importer, const Names *names, const char *cause, Status status,
                       const char *reason)
 {
     json_set_int(importer->left_out, cause, json_int(importer->left_out, cause) + 1);
     const Entry *entry = find_entry(importer, names);
     if (entry && !json_get(entry->result, "status")) {
-        json_set_text(entry->result, "status", status);
+        json_set_text(entry->result, "status", status_name(status));
         set_name(entry->result, "reason", reason);
     }
 }
 
-void importer_add_failure(Importer *importer, const Names *names, const char *status,
-                          const char *reason)
+void importer_add_failure(Importer *importer, const Names *names, Status status, const char *reason)
 {
-    leave_out(importer, names, strcmp(status, "skipped") == 0 ? "skipped" : "failed", status,
-              reason);
+    leave_out(importer, names, status == STATUS_SKIPPED ? "skipped" : "failed", status, reason);
+}
+
+static void refuse_namesakes(Importer *importer, const Entry *entry)
+{
+    g_autofree char *name = case_name(entry->result);
+    fail(importer->problem ? NULL : &importer->problem, ERROR_INPUT,
+         "the rows named %.200s are too unlike to be one benchmark; add a column that tells them "
+         "apart, or the column rep if they are repetitions",
+         name);
 }
 
 void importer_add(Importer *importer, const Names *names, double value)
 {
     if (!isfinite(value)) {
-        leave_out(importer, names, "missing", "skipped", "the file has no number for it");
+        leave_out(importer, names, "missing", STATUS_SKIPPED, "the file has no number for it");
         return;
     }
-    if (!names->unit && value <= 0) {
-        leave_out(importer, names, "zero", "skipped", "the file's time is not above zero");
+    if (value <= 0 && (!names->unit || time_unit_scale(names->unit))) {
+        leave_out(importer, names, "zero", STATUS_SKIPPED, "the file's time is not above zero");
         return;
     }
     const int rank = !names->statistic ? 3 : strcmp(names->statistic, "median") == 0 ? 2 : 1;
-    Entry *entry = find_entry(importer, names);
-    if (entry && rank > entry->rank) {
+    const double reading = names->unit ? value : round_scaled(value);
+    Entry *entry = find_namesake(importer, names, rank, reading);
+    if (!entry) {
+        return;
+    }
+    if (entry->is_in_doubt && (!has_same_work(entry, names) || entry->better != names->better)) {
+        refuse_namesakes(importer, entry);
+    }
+    if (rank > entry->rank) {
         g_array_set_size(entry->samples, 0);
         json_set_text(entry->result, "statistic", names->statistic);
         entry->rank = rank;
     }
-    if (entry && rank == entry->rank) {
-        const double reading = names->unit ? value : round_scaled(value);
-        importer->is_too_large |= entry->samples->len == MAX_SAMPLES;
-        g_array_append_vals(entry->samples, &reading, !importer->is_too_large);
+    if (entry->samples->len == MAX_SAMPLES) {
+        fail_too_large(importer);
+    } else if (rank == entry->rank) {
+        g_array_append_val(entry->samples, reading);
     }
 }
 
@@ -163,8 +242,16 @@ static void complete(Importer *importer, const Entry *entry, GChecksum *checksum
     const double *samples = (const void *)entry->samples->data;
     const guint count = entry->samples->len;
     checksum_add(checksum, json_print(entry->result));
+    /* Only now: a run's id must stay the same, or a history that is imported again doubles. */
+    if (entry->better == BETTER_UNSTATED) {
+        json_object_object_del(entry->result, "higher_is_better");
+    }
     if (count == 0) {
         return;
+    }
+    g_autofree double *sorted = entry->is_in_doubt ? g_memdup2(samples, count * sizeof *samples) : NULL;
+    if (sorted && !readings_are_alike(sorted, count)) {
+        refuse_namesakes(importer, entry);
     }
     importer->timings++;
     g_checksum_update(checksum, (const guchar *)samples, (gssize)(count * sizeof *samples));
@@ -186,11 +273,6 @@ bool importer_finish_run(Importer *importer, GError **error)
     const ImportOptions *options = importer->options;
     g_autoptr(Json) document = importer->run;
     importer->run = json_object_new_object();
-    if (importer->is_too_large) {
-        return fail(error, ERROR_TOO_LARGE,
-                    "a run has over %d results, or a result over %d samples", MAX_RESULTS,
-                    MAX_SAMPLES);
-    }
     if (importer->entries->len == 0) {
         return true;
     }
@@ -213,7 +295,7 @@ bool importer_finish_run(Importer *importer, GError **error)
     json_set_format(document, "id", "import:%.32s", g_checksum_get_string(checksum));
     g_hash_table_remove_all(importer->by_name);
     g_ptr_array_set_size(importer->entries, 0);
-    return options->take(document, options->context, error);
+    return propagate_if_set(error, &importer->problem) && options->take(document, options->context, error);
 }
 
 void importer_set_time(Importer *importer, const char *key, const char *text)
@@ -227,17 +309,9 @@ void importer_set_time(Importer *importer, const char *key, const char *text)
 void params_set(Json *params, const char *name, const char *text)
 {
     g_autofree char *key = g_utf8_make_valid(name, -1);
-    char *end = NULL;
-    gint64 whole = 0;
-    const double number = g_ascii_strtod(text, &end);
-    const char *digits = text + (*text == '-');
-    /* "007" and "0x10" are names. */
-    const bool is_number = g_ascii_isdigit(*digits) && !*end && isfinite(number) &&
-                           !(digits[0] == '0' && g_ascii_isalnum(digits[1]));
-    if (is_number && g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, &whole, NULL)) {
-        json_set_int(params, key, whole);
-    } else if (is_number) {
-        json_set_number(params, key, number);
+    Json *number = number_from_name(text);
+    if (number) {
+        json_set(params, key, number);
     } else {
         json_set_format(params, key, "%s", text);
     }
@@ -245,38 +319,26 @@ void params_set(Json *params, const char *name, const char *text)
 
 double time_unit_scale(const char *unit)
 {
-    static const struct {
-        const char *pattern;
-        double scale;
-    } prefixes[] = {
-        {"n", 1},       {"nano", 1}, {"u", 1e3},     {"\u00b5", 1e3}, {"\u03bc", 1e3},
-        {"micro", 1e3}, {"m", 1e6},  {"milli", 1e6}, {"", 1e9},       {"p", 1e-3},
-    };
-    static const char *const seconds[] = {"s", "sec", "sec.", "secs", "second", "seconds"};
-    for (size_t i = 0; unit && i < G_N_ELEMENTS(prefixes); i++) {
-        const size_t length = strlen(prefixes[i].pattern);
-        for (size_t j = 0; j < G_N_ELEMENTS(seconds); j++) {
-            if (g_ascii_strncasecmp(unit, prefixes[i].pattern, length) == 0 &&
-                g_ascii_strcasecmp(unit + length, seconds[j]) == 0) {
-                return prefixes[i].scale;
-            }
-        }
-    }
-    return 0;
+    const Unit parsed = unit_parse(unit ? unit : "");
+    return parsed.quantity == QUANTITY_TIME ? parsed.scale : 0;
 }
 
-bool unit_is_rate(const char *unit)
+char *heading_unit(const char *heading)
 {
-    const char *slash = strrchr(unit, '/');
-    return slash ? time_unit_scale(slash + 1) > 0
-                 : g_regex_match_simple("(flops|bps|fps|qps|hz)$", unit,
-                                        G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    const char *start = heading + strcspn(heading, "([");
+    if (*start) {
+        return g_strndup(start + 1, strcspn(start + 1, ")]"));
+    }
+    /* "time_min" is a minimum. */
+    start = strchr(heading, '_');
+    const bool is_unit = start && g_ascii_strcasecmp(start, "_min") != 0 &&
+                         unit_parse(start + 1).quantity != QUANTITY_OTHER;
+    return g_strdup(is_unit ? start + 1 : "");
 }
 
 double heading_scale(const char *heading)
 {
-    const char *start = heading + strcspn(heading, "([_");
-    g_autofree char *unit = *start ? g_strndup(start + 1, strcspn(start + 1, ")]")) : NULL;
+    g_autofree char *unit = heading_unit(heading);
     return time_unit_scale(unit);
 }
 
@@ -291,7 +353,7 @@ int find_unit_column(const CsvTable *table, const char *names)
             }
             const char next = heading[length + strspn(heading + length, " ")];
             if (!next || next == '(' || next == '[' ||
-                (next == '_' && heading_scale(heading) > 0)) {
+                (next == '_' && !strpbrk(heading, "([") && heading_scale(heading) > 0)) {
                 return i;
             }
         }

@@ -4,6 +4,7 @@
 
 #include "formats/csv_table.h"
 #include "formats/import.h"
+#include "model/run.h"
 
 typedef struct {
     const ImportSource *source;
@@ -14,7 +15,8 @@ typedef struct {
     const char *hint; /* why there may be no timing */
     GHashTable *by_name;
     GPtrArray *entries;
-    bool is_too_large;
+    bool refuses_namesakes; /* a file that a person wrote can be mended; a tool's is numbered */
+    GError *problem;        /* the first, which importer_finish_run reports */
 } Importer;
 
 /* Texts that are not known are NULL. */
@@ -26,7 +28,8 @@ typedef struct {
     const char *metric;
     const char *method;
     const char *unit; /* NULL for nanoseconds */
-    bool higher_is_better;
+    Better better;
+    bool is_repetition; /* the file says that it is of the same benchmark as the one before */
     const char *selector;
     const char *statistic; /* NULL for a raw sample, which outranks a median, and that a mean */
     double bytes;          /* or 0 */
@@ -40,9 +43,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
 /* The source, unpacked, from its start. */
 GInputStream *importer_open(const Importer *importer, GError **error);
 
-/* Readings with the same names become one result. What is no timing is counted instead. */
+/* Readings with the same names become one result, unless they are plainly of different benchmarks:
+ * those get the param "occurrence". What is no reading is counted instead. */
 void importer_add(Importer *importer, const Names *names, double value);
-void importer_add_failure(Importer *importer, const Names *names, const char *status,
+void importer_add_failure(Importer *importer, const Names *names, Status status,
                           const char *reason);
 
 /* Hands over what has been gathered, if anything, and starts the next run. */
@@ -58,8 +62,8 @@ void params_set(Json *params, const char *name, const char *text);
 /* Nanoseconds in "us", "usecond", "µs", "sec" and the like; 0 for what is no unit of time. */
 double time_unit_scale(const char *unit);
 
-/* Whether it is an amount for each unit of time, such as GB/s. */
-bool unit_is_rate(const char *unit);
+/* The unit in a heading like "Med (ns)", "rate [GB/s]" or "time_ms"; else empty. */
+char *heading_unit(const char *heading);
 
 /* The scale of a heading like "Med (ns)". */
 double heading_scale(const char *heading);

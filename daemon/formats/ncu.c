@@ -24,6 +24,7 @@ static void add_launch(Importer *importer, const Json *launch)
         .device = json_text(launch, "device"),
         .metric = "gpu_time",
         .method = "ncu",
+        .is_repetition = true,
     };
     if (json_object_object_get_ex(launch, "time", NULL)) {
         importer_add(importer, &names, json_number(launch, "time"));

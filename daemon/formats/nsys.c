@@ -39,6 +39,7 @@ static Report describe(const CsvTable *table)
         .names.method = range < 0 ? "nsys/kernel" : "nsys/range",
     };
     report.names.statistic = report.launch >= 0 ? NULL : median >= 0 ? "median" : "mean";
+    report.names.is_repetition = report.launch >= 0;
     /* Before 2021.4 only the total named the unit. */
     const char *heading = csv_table_heading(table, report.time);
     report.scale = heading_scale(

@@ -87,7 +87,7 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
         double seconds;
         if (g_ascii_strcasecmp(csv_table_cell(table, csv_table_column(table, "Skipped")), "Yes") ==
             0) {
-            importer_add_failure(importer, &names, "skipped", NULL);
+            importer_add_failure(importer, &names, STATUS_SKIPPED, NULL);
         } else if (csv_table_number(table, column, &seconds, &failure)) {
             importer_add(importer, &names, seconds * 1e9);
         }

@@ -82,7 +82,7 @@ static void read_state(Importer *importer, const Json *devices, const char *benc
         }
     }
     if (json_flag(state, "is_skipped")) {
-        importer_add_failure(importer, &names, "skipped", json_text(state, "skip_reason"));
+        importer_add_failure(importer, &names, STATUS_SKIPPED, json_text(state, "skip_reason"));
     } else {
         importer_add(importer, &names, summary_value(summaries, timings[kind].tag) * 1e9);
     }

@@ -3,12 +3,13 @@
 
 #include "base/times.h"
 #include "formats/date_column.h"
+#include "formats/param_columns.h"
 
-#define VALUES "value|median|mean|duration|elapsed|latency|runtime"
+#define DATES "date|timestamp|datetime|date/time|run date|run_date|time"
 #define NAMES "benchmark|name|kernel|test"
 
 static const char *const run_columns[] = {
-    "commit|sha|revision", "branch", "project", "purpose", "commit_time", "order_time", "run",
+    "commit|sha|revision|commit id|commit_id|commit hash|commit_hash|git_commit|git_sha", "branch", "project", "purpose", "commit_time", "order_time", "run",
 };
 
 enum {
@@ -26,6 +27,7 @@ enum {
     BYTES,
     FLOPS,
     STATISTIC,
+    REPETITION,
     VALUE,
     TIME,
     COLUMNS
@@ -34,24 +36,21 @@ enum {
 static const char *const result_columns[] = {
     NAMES,    "variant", "device|gpu", "metric",           "method", "unit|units", "status",
     "reason", "params",  "samples",    "higher_is_better", "bytes",  "flops",      "statistic",
+ "rep|repetition|sample|round|trial|iteration",
 };
-
-/* Figures about the value, which would make every row a series of its own. */
-#define NO_PARAMS                                                                                  \
-    "^(low|high|min|max|std_?dev|stdev|std|error|iterations?|count|rep|repetition|sample|round|"   \
-    "trial|result|series|excluded|notes?|comments?|" VALUES ")([ _]?[(\\[_].*)?$|^$"
 
 typedef struct {
     const CsvTable *table;
     int columns[COLUMNS];
-    GArray *param_columns;
+    ParamColumns params;
     bool is_export;
+    int run; /* the number of the one at hand */
 } Layout;
 
 /* "time" is the date beside another value, and otherwise the value. */
 static int value_column(const CsvTable *table)
 {
-    const int value = find_unit_column(table, VALUES);
+    const int value = find_unit_column(table, VALUE_HEADINGS);
     const int time = find_unit_column(table, "time");
     return value >= 0 ? value : time >= 0 ? time : csv_table_column(table, "samples");
 }
@@ -65,16 +64,13 @@ static bool recognises(const CsvTable *table)
 
 static Layout find_layout(const CsvTable *table)
 {
-    Layout layout = {table,
-                     {0},
-                     g_array_new(false, false, sizeof(int)),
-                     csv_table_column(table, "order_time") >= 0};
+    Layout layout = {.table = table, .is_export = csv_table_column(table, "order_time") >= 0};
     g_autofree bool *is_used = g_new0(bool, (gsize)csv_table_column_count(table) + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(result_columns); i++) {
         layout.columns[i] = csv_table_column(table, result_columns[i]);
     }
     layout.columns[VALUE] = value_column(table);
-    layout.columns[TIME] = csv_table_column(table, "date|timestamp|datetime|time");
+    layout.columns[TIME] = csv_table_column(table, DATES);
     layout.columns[TIME] =
         layout.columns[TIME] == layout.columns[VALUE] ? -1 : layout.columns[TIME];
     for (size_t i = 0; i < COLUMNS; i++) {
@@ -83,11 +79,9 @@ static Layout find_layout(const CsvTable *table)
     for (size_t i = 0; i < G_N_ELEMENTS(run_columns); i++) {
         is_used[csv_table_column(table, run_columns[i]) + 1] = true;
     }
-    for (int i = 0; i < csv_table_column_count(table); i++) {
-        const bool is_figure =
-            g_regex_match_simple(NO_PARAMS, csv_table_heading(table, i), G_REGEX_CASELESS, 0);
-        g_array_append_vals(layout.param_columns, &i, !is_used[i + 1] && !is_figure);
-    }
+    layout.params = param_columns_new(table, is_used + 1);
+    layout.params.decimal_mark = csv_table_decimal_mark(table, layout.columns[VALUE]);
+    layout.params.has_dates = layout.columns[TIME] >= 0;
     return layout;
 }
 
@@ -120,12 +114,6 @@ static Json *read_params(const Layout *layout, GError **error)
             params_set(params, sides[0], sides[1] ? sides[1] : "");
         }
     }
-    for (guint i = 0; i < layout->param_columns->len; i++) {
-        const int column = g_array_index(layout->param_columns, int, i);
-        if (*text_at(layout, column)) {
-            params_set(params, csv_table_heading(layout->table, column), text_at(layout, column));
-        }
-    }
     return params;
 }
 
@@ -135,6 +123,7 @@ static bool add_readings(Importer *importer, const Layout *layout, Names *names,
     const char *samples = text_of(layout, SAMPLES);
     /* Beside a value, a single number there is their count. */
     if (samples && (layout->is_export || strchr(samples, ' '))) {
+        names->is_repetition = !layout->is_export;
         for (char *end = NULL; *samples; samples = end) {
             const double sample = g_ascii_strtod(samples, &end);
             if (end == samples) {
@@ -142,6 +131,7 @@ static bool add_readings(Importer *importer, const Layout *layout, Names *names,
                                       "samples are numbers with spaces between them");
             }
             importer_add(importer, names, sample * scale);
+            names->is_repetition |= layout->is_export;
         }
         return true;
     }
@@ -154,14 +144,53 @@ static bool add_readings(Importer *importer, const Layout *layout, Names *names,
     return true;
 }
 
-static bool read_result(Importer *importer, const Layout *layout, GError **error)
+static bool is_one_of(const char *words, const char *text)
+{
+    g_autofree char *pattern = g_strconcat("^(", words, ")$", NULL);
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+}
+
+static bool read_direction(const Layout *layout, Better *better, GError **error)
+{
+    const char *text = text_of(layout, DIRECTION);
+    *better = !text                                    ? BETTER_UNSTATED
+              : is_one_of("t|true|y|yes|1|higher", text) ? BETTER_HIGHER
+                                                       : BETTER_LOWER;
+    return *better != BETTER_LOWER || is_one_of("f|false|n|no|0|lower", text) ||
+           csv_table_fail(layout->table, error, "higher_is_better \"%.60s\" is not true or false", text);
+}
+
+/* A word that nobody knows is a failure only if the row has no value. */
+static bool read_status(const Layout *layout, Status *status, GError **error)
+{
+    const char *text = text_of(layout, STATUS);
+    if (!text || is_one_of("ok|pass(ed)?|success(ful)?|succeeded|done|completed?|finished", text)) {
+        *status = STATUS_OK;
+        return true;
+    }
+    g_autofree char *name = g_ascii_strdown(text, -1);
+    *status = status_from_name(name);
+    return *status != STATUS_CRASHED || !text_of(layout, VALUE) ||
+           is_one_of(".*(fail|err|crash|abort|kill|cancel|time.?.?out|skip|oom|invalid).*", text) ||
+           csv_table_fail(layout->table, error, "status \"%.60s\" is not ok, failed or skipped", text);
+}
+
+/* Of its column, else of the value's heading, else the one that was given. */
+static char *read_unit(const Layout *layout, const Json *given)
+{
+    if (text_of(layout, UNIT)) {
+        return g_strdup(text_of(layout, UNIT));
+    }
+    g_autofree char *unit = heading_unit(csv_table_heading(layout->table, layout->columns[VALUE]));
+    const Unit known = unit_parse(unit);
+    return known.quantity != QUANTITY_OTHER ? g_steal_pointer(&unit) : g_strdup(json_text(given, "unit"));
+}
+
+static bool read_result(Importer *importer, Layout *layout, GError **error)
 {
     const Json *given = importer->options->given;
-    const char *unit = text_of(layout, UNIT) ? text_of(layout, UNIT) : json_text(given, "unit");
-    const double scale =
-        unit ? time_unit_scale(unit)
-             : heading_scale(csv_table_heading(layout->table, layout->columns[VALUE]));
-    const char *direction = text_of(layout, DIRECTION);
+    g_autofree char *unit = read_unit(layout, given);
+    const double scale = time_unit_scale(unit);
     g_autoptr(Json) params = read_params(layout, error);
     Names names = {
         .benchmark =
@@ -172,26 +201,24 @@ static bool read_result(Importer *importer, const Layout *layout, GError **error
         .metric = text_of(layout, METRIC),
         .method = text_of(layout, METHOD),
         .unit = scale ? NULL : unit,
-        .higher_is_better =
-            direction ? strchr("tTyY1", *direction) != NULL : unit && unit_is_rate(unit),
+        .is_repetition = text_of(layout, REPETITION) != NULL,
     };
-    if (!params || !csv_table_number(layout->table, layout->columns[BYTES], &names.bytes, error) ||
+    Status status;
+    if (!params || !param_columns_read(&layout->params, &names, layout->run, error) ||
+        !read_direction(layout, &names.better, error) || !read_status(layout, &status, error) ||
+        !csv_table_number(layout->table, layout->columns[BYTES], &names.bytes, error) ||
         !csv_table_number(layout->table, layout->columns[FLOPS], &names.flops, error)) {
         return false;
     }
-    if (!names.benchmark || (!unit && !scale)) {
+    if (!names.benchmark || !unit) {
         const char *what = names.benchmark ? "unit" : "benchmark";
         return csv_table_fail(layout->table, error,
                               "the row has no %s: add that column, or give --%s", what, what);
     }
-    g_autofree char *status =
-        g_ascii_strdown(text_of(layout, STATUS) ? text_of(layout, STATUS) : "ok", -1);
-    if (g_regex_match_simple("^(ok|pass(ed)?|success)$", status, 0, 0)) {
+    if (status == STATUS_OK) {
         return add_readings(importer, layout, &names, scale ? scale : 1, error);
     }
-    const bool is_ours =
-        g_regex_match_simple("^(wrong|timeout|build-failed|disturbed|skipped)$", status, 0, 0);
-    importer_add_failure(importer, &names, is_ours ? status : "crashed", text_of(layout, REASON));
+    importer_add_failure(importer, &names, status, text_of(layout, REASON));
     return true;
 }
 
@@ -210,7 +237,7 @@ static bool read_dates(const Importer *importer, int column, DateColumn *dates, 
 }
 
 /* Neighbouring rows that agree on all of these are one run. */
-static bool enter_run(Importer *importer, const Layout *layout, const int64_t *time, GError **error)
+static bool enter_run(Importer *importer, Layout *layout, const int64_t *time, GError **error)
 {
     g_autoptr(Json) run = json_object_new_object();
     for (size_t i = 0; i < G_N_ELEMENTS(run_columns); i++) {
@@ -224,16 +251,42 @@ static bool enter_run(Importer *importer, const Layout *layout, const int64_t *t
     if (json_object_equal(run, importer->run)) {
         return true;
     }
+    const char *commit = json_text_or(run, "commit", "");
+    if (strstr(commit, "E+")) {
+        return csv_table_fail(layout->table, error,
+                              "a spreadsheet has taken the commit %s for a number; format that "
+                              "column as text",
+                              commit);
+    }
+    layout->run++;
     const bool is_finished = importer_finish_run(importer, error);
     json_merge(importer->run, run);
     return is_finished;
 }
 
+static bool check_headings(const CsvTable *table, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < csv_table_column_count(table); i++) {
+        const char *heading = csv_table_heading(table, i);
+        if (*heading && !g_hash_table_add(seen, (void *)heading)) {
+            return csv_table_fail(table, error, "two columns are named %.60s", heading);
+        }
+    }
+    return true;
+}
+
 static bool read_table(Importer *importer, CsvTable *table, GError **error)
 {
-    const Layout layout = find_layout(table);
-    G_GNUC_UNUSED g_autoptr(GArray) owned = layout.param_columns;
+    if (!check_headings(table, error)) {
+        return false;
+    }
+    Layout layout = find_layout(table);
+    G_GNUC_UNUSED g_auto(ParamColumns) owned = layout.params;
+    importer->refuses_namesakes = !layout.is_export;
     g_auto(DateColumn) dates = date_column_new();
+    dates.is_calendar = !layout.is_export;
+    dates.clock = csv_table_column(table, "time");
     const GArray *times = NULL;
     if (layout.columns[TIME] >= 0 && (!read_dates(importer, layout.columns[TIME], &dates, error) ||
                                       !(times = date_column_finish(&dates, error)))) {

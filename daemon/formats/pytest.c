@@ -36,6 +36,7 @@ static void read_benchmark(Importer *importer, const Json *benchmark)
     const Json *data = json_get(stats, "data");
     const bool is_whole = data && (double)json_length(data) == json_number(stats, "rounds");
     JSON_EACH (sample, is_whole ? data : NULL) {
+        names.is_repetition = sample_index > 0;
         importer_add(importer, &names,
                      json_is_number(sample) ? json_object_get_double(sample) * 1e9 : NAN);
     }

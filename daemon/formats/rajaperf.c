@@ -35,7 +35,7 @@ static bool read_kernel(Importer *importer, const CsvTable *table, const Json *l
             continue;
         }
         if (g_ascii_strcasecmp(csv_table_cell(table, i), "Not run") == 0) {
-            importer_add_failure(importer, &names, "skipped", "not run");
+            importer_add_failure(importer, &names, STATUS_SKIPPED, "not run");
         } else if (csv_table_number(table, i, &seconds, error)) {
             importer_add(importer, &names, seconds * 1e9);
         } else {

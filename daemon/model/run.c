@@ -1,7 +1,5 @@
 #include "model/run.h"
 
-#include "model/units.h"
-
 Result *result_new(const SeriesKey *key, Status status, const char *reason)
 {
     const bool is_rate = key->unit && unit_parse(key->unit).quantity == QUANTITY_RATE;
@@ -114,6 +112,32 @@ void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *
             g_ptr_array_add(results, result_new(key, why->status, reason));
         }
     }
+}
+
+bool readings_are_alike(double *values, size_t count)
+{
+    enum { WIDEST_RATIO = 4 };
+    statistics_sort(values, count);
+    /* Up to a third at either end may be outliers, such as a warm-up. */
+    const size_t outliers = count > 0 ? (count - 1) / 3 : 0;
+    return count < 2 || values[0] <= 0 ||
+           values[count - 1 - outliers] <= WIDEST_RATIO * values[outliers];
+}
+
+bool work_is_alike(double a, double b)
+{
+    return !(a > 0 && b > 0) || fabs(a / b - 1) < 0.01;
+}
+
+bool time_is_future(int64_t time, int64_t now)
+{
+    /* A local time without its zone is up to 14 hours ahead, and clocks drift. */
+    return time > now + 15 * G_TIME_SPAN_HOUR;
+}
+
+int64_t run_position(const Run *run, int64_t now)
+{
+    return run->position <= now ? run->position : MIN(run->time, now);
 }
 
 void run_free(Run *run)

@@ -23,6 +23,8 @@ typedef struct {
     Json *detail; /* what is shown beside it, and decides nothing; may be NULL */
 } Result;
 
+#define ZERO_TIME_REASON "the time is not above zero"
+
 /* With no reading yet. `reason` may be NULL. */
 Result *result_new(const SeriesKey *key, Status status, const char *reason);
 Result *result_copy(const Result *result);
@@ -53,6 +55,12 @@ GPtrArray *results_new(void);
 /* Adds a gap, with the failure's status and reason, for each of the keys that has no result. */
 void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *why);
 
+/* Whether readings under one name may be repetitions of one benchmark. It sorts them. */
+bool readings_are_alike(double *values, size_t count);
+
+/* The same for the bytes or the flops of two of them, which may be unknown. */
+bool work_is_alike(double a, double b);
+
 /* Its texts are borrowed, from `document` if it has one. */
 typedef struct {
     Json *document;
@@ -68,6 +76,12 @@ typedef struct {
     Json *environment;
     GPtrArray *results;
 } Run;
+
+/* Whether it is further ahead than a clock or a time zone can explain. */
+bool time_is_future(int64_t time, int64_t now);
+
+/* Where it is stored in its series: never ahead of `now`, where it would hide what comes next. */
+int64_t run_position(const Run *run, int64_t now);
 
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)

@@ -2,8 +2,8 @@
 
 #include "base/demangle.h"
 #include "base/fields.h"
-#include "base/files.h"
 #include "base/times.h"
+#include "model/spelling.h"
 
 #include <float.h>
 
@@ -16,7 +16,22 @@ static const Field run_fields[] = {
     {.name = "purpose", .type = FIELD_CHOICE, .choices = "track trial"},
     {.name = "environment", .type = FIELD_OBJECT},
     {.name = "results", .type = FIELD_LIST, .is_required = true},
+    {.name = "time", .type = FIELD_ANY},
+    {.name = "commit_time", .type = FIELD_ANY},
+    {.name = "order_time", .type = FIELD_ANY},
+    /* What an answer or an export adds. */
+    {.name = "key", .type = FIELD_NAME},
+    {.name = "run", .type = FIELD_ANY},
+    {.name = "job", .type = FIELD_ANY},
     {0},
+};
+
+/* What an answer or an export adds to a result. */
+static const Field answer_fields[] = {
+    {.name = "low", .type = FIELD_ANY},      {.name = "high", .type = FIELD_ANY},
+    {.name = "project", .type = FIELD_NAME}, {.name = "series", .type = FIELD_ANY},
+    {.name = "id", .type = FIELD_ANY},       {.name = "run", .type = FIELD_ANY},
+    {.name = "excluded", .type = FIELD_ANY}, {0},
 };
 
 /* Kept as they are, beside the columns. */
@@ -36,7 +51,7 @@ static const Field detail_fields[] = {
     {.name = "sanitizer", .type = FIELD_CHOICE, .choices = "passed failed unavailable"},
     {.name = "difference", .type = FIELD_OBJECT},
     {.name = "batch", .type = FIELD_INTEGER, .min = 1, .max = G_MAXINT},
-    {0},
+    {.also = answer_fields},
 };
 
 /* Of an item of "kernels" or "ranges". */
@@ -66,6 +81,7 @@ static const Field result_fields[] = {
      .choices = "ok wrong crashed timeout build-failed disturbed skipped"},
     {.name = "reason", .type = FIELD_TEXT},
     {.name = "samples", .type = FIELD_LIST},
+    {.name = "value", .type = FIELD_ANY},
     {.name = "bytes", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "flops", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "phases", .type = FIELD_OBJECT},
@@ -213,12 +229,15 @@ static bool read_detail(Result *result, const Json *entry, Unit unit, GError **e
 static const char *text_or(const Json *object, const char *key, const char *fallback)
 {
     const char *text = json_text(object, key);
-    return text && *text ? text : fallback;
+    return text && text[strspn(text, " \t\r\n")] ? text : fallback;
 }
 
-Result *result_from_json(const Json *entry, const SeriesKey *around, GError **error)
+typedef bool (*FieldsCheck)(const Json *object, const Field *fields, GError **error);
+
+static Result *read_result(const Json *entry, const SeriesKey *around, FieldsCheck check,
+                           GError **error)
 {
-    if (!fields_check(entry, result_fields, error)) {
+    if (!check(entry, result_fields, error)) {
         return NULL;
     }
     g_autofree char *params = params_canonical(json_get(entry, "params"), error);
@@ -238,6 +257,10 @@ Result *result_from_json(const Json *entry, const SeriesKey *around, GError **er
     };
     g_autoptr(Result) result = result_new(&key, status_from_name(text_or(entry, "status", "ok")),
                                           text_or(entry, "reason", NULL));
+    series_key_respell(result->key, unit.quantity);
+    if (!*result->key->benchmark) {
+        return fail_null(error, ERROR_INPUT, "benchmark must not be empty");
+    }
     if (json_get(entry, "higher_is_better")) {
         result->better = json_flag(entry, "higher_is_better") ? BETTER_HIGHER : BETTER_LOWER;
         result->is_better_assumed = false;
@@ -247,6 +270,11 @@ Result *result_from_json(const Json *entry, const SeriesKey *around, GError **er
     return read_value(result, entry, unit, error) && read_detail(result, entry, unit, error)
                ? g_steal_pointer(&result)
                : NULL;
+}
+
+Result *result_from_json(const Json *entry, const SeriesKey *around, GError **error)
+{
+    return read_result(entry, around, fields_check_all, error);
 }
 
 Json *result_to_json(const Result *result)
@@ -282,9 +310,26 @@ static bool read_times(Run *run, const Json *document, GError **error)
     return time_from_json(document, "order_time", &run->position, error);
 }
 
-Run *run_from_document(Json *document, GError **error)
+/* Replaces the member too, since the run borrows its texts. */
+static const char *respelt(Json *document, const char *key, char *(*respell)(char *),
+                           const char *fallback)
 {
-    if (!fields_check(document, run_fields, error)) {
+    if (json_text(document, key)) {
+        g_autofree char *text = respell(g_strdup(json_text(document, key)));
+        if (!json_text_is(document, key, text)) {
+            json_set_text(document, key, text);
+        }
+    }
+    return text_or(document, key, fallback);
+}
+
+static Run *read_run(Json *document, FieldsCheck check, GError **error)
+{
+    /* In an answer, "id" is the store's number, and "key" is the sender's id. */
+    if (json_is_number(json_get(document, "id")) && json_object_object_get_ex(document, "key", NULL)) {
+        json_set(document, "id", json_object_get(json_get(document, "key")));
+    }
+    if (!check(document, run_fields, error)) {
         return NULL;
     }
     const Json *entries = json_get(document, "results");
@@ -299,17 +344,17 @@ Run *run_from_document(Json *document, GError **error)
     *run = (Run){
         .document = json_object_get(document),
         .id = text_or(document, "id", NULL),
-        .project = text_or(document, "project", "default"),
-        .commit = text_or(document, "commit", NULL),
-        .branch = text_or(document, "branch", NULL),
-        .device = text_or(document, "device", "unknown"),
+        .project = respelt(document, "project", name_trim, "default"),
+        .commit = respelt(document, "commit", commit_respell, NULL),
+        .branch = respelt(document, "branch", name_trim, NULL),
+        .device = respelt(document, "device", name_trim, "unknown"),
         .is_tracked = !json_text_is(document, "purpose", "trial"),
         .environment = finite_copy(json_get(document, "environment")),
         .results = results_new(),
     };
     const SeriesKey around = {.project = run->project, .device = run->device};
     for (size_t i = 0; i < count; i++) {
-        Result *result = result_from_json(json_at(entries, i), &around, error);
+        Result *result = read_result(json_at(entries, i), &around, check, error);
         if (!result) {
             g_prefix_error(error, "results[%zu]: ", i);
             return NULL;
@@ -317,4 +362,91 @@ Run *run_from_document(Json *document, GError **error)
         g_ptr_array_add(run->results, result);
     }
     return read_times(run, document, error) ? g_steal_pointer(&run) : NULL;
+}
+
+Run *run_from_own_document(Json *document, GError **error)
+{
+    return read_run(document, fields_check, error);
+}
+
+static bool check_time(const Run *run, GError **error)
+{
+    char text[TIME_TEXT_SIZE];
+    return !time_is_future(run->time, g_get_real_time()) ||
+           fail(error, ERROR_INPUT,
+                "time %s is in the future; check the clock, and give a number in seconds",
+                time_format(run->time, text));
+}
+
+/* A project belongs to the run, so results of two projects would be taken for one's. */
+static bool check_projects(const Run *run, GError **error)
+{
+    JSON_EACH (entry, json_get(run->document, "results")) {
+        const char *project = text_or(entry, "project", run->project);
+        if (strcmp(project, run->project) != 0 && !json_get(entry, "series")) {
+            return fail(error, ERROR_INPUT,
+                        "results[%zu]: project belongs to the run; send a run for each project",
+                        entry_index);
+        }
+    }
+    return true;
+}
+
+static bool are_one_benchmark(const GPtrArray *namesakes)
+{
+    const Result *first = namesakes->pdata[0];
+    g_autofree double *values = g_new(double, namesakes->len);
+    size_t count = 0;
+    EACH (const Result, result, namesakes) {
+        const bool is_opposite = first->better && result->better && first->better != result->better;
+        if (is_opposite || !work_is_alike(first->bytes, result->bytes) ||
+            !work_is_alike(first->flops, result->flops) ||
+            g_strcmp0(json_text(first->detail, "selector"), json_text(result->detail, "selector")) != 0) {
+            return false;
+        }
+        values[count] = result->estimate.median;
+        count += result->status == STATUS_OK;
+    }
+    return readings_are_alike(values, count);
+}
+
+static bool check_namesakes(const Run *run, GError **error)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(series_key_hash, series_key_equal);
+    g_autoptr(GHashTable) groups =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    EACH (Result, result, run->results) {
+        Result *first = g_hash_table_lookup(firsts, result->key);
+        if (!first) {
+            g_hash_table_insert(firsts, result->key, result);
+            continue;
+        }
+        if (!g_hash_table_contains(groups, first)) {
+            g_hash_table_insert(groups, first, g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(groups, first), first);
+        }
+        g_ptr_array_add(g_hash_table_lookup(groups, first), result);
+    }
+    EACH (Result, result, run->results) {
+        const GPtrArray *group = g_hash_table_lookup(groups, result);
+        if (group && !are_one_benchmark(group)) {
+            g_autofree char *name = series_key_name(result->key);
+            return fail(error, ERROR_INPUT,
+                        "%u results are named %.200s, but are too unlike to be one benchmark; tell "
+                        "them apart by variant or params, or send repetitions as samples",
+                        group->len, name);
+        }
+    }
+    return true;
+}
+
+Run *run_from_document(Json *document, GError **error)
+{
+    g_autoptr(Run) run = read_run(document, fields_check_all, error);
+    /* What `push` sends has been stored, and could not be mended now. */
+    const bool was_stored = json_is_number(json_get(document, "run"));
+    return run && check_time(run, error) && check_projects(run, error) &&
+                   (was_stored || check_namesakes(run, error))
+               ? g_steal_pointer(&run)
+               : NULL;
 }

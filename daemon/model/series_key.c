@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "base/files.h"
 #include "base/wording.h"
+#include "model/spelling.h"
 
 static const struct {
     const char *name;
@@ -38,6 +39,17 @@ SeriesKey *series_key_copy(const SeriesKey *key)
         text = g_stpcpy(text, part(key, i)) + 1;
     }
     return copy;
+}
+
+void series_key_respell(SeriesKey *copy, Quantity quantity)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        name_trim((char *)part(copy, i));
+    }
+    /* "value" says as little as no metric does. */
+    if (quantity == QUANTITY_TIME && strcmp(copy->metric, "value") == 0) {
+        copy->metric = "time";
+    }
 }
 
 gboolean series_key_equal(const void *left, const void *right)
@@ -85,39 +97,76 @@ void series_key_to_json(const SeriesKey *key, Json *object)
     json_set(object, "params", json_tokener_parse(key->params ? key->params : "{}"));
 }
 
+static Json *canonical_number(Json *value)
+{
+    const double number = json_object_get_double(value);
+    if (json_object_is_type(value, json_type_int)) {
+        return json_object_get(value);
+    }
+    return number == rint(number) && fabs(number) < 0x1p63 ? json_object_new_int64((int64_t)number)
+                                                           : json_new_number(number);
+}
+
+static Json *canonical_text(const char *given)
+{
+    g_autofree char *text = name_trim(g_strdup(given));
+    g_autoptr(Json) number = number_from_name(text);
+    /* "3.10" is a version, and another one than "3.1". */
+    const bool is_version = strchr(text, '.') && !strpbrk(text, "eE") &&
+                            g_str_has_suffix(text, "0") && fmod(json_object_get_double(number), 1) != 0;
+    if (number && !is_version) {
+        return canonical_number(number);
+    }
+    const bool is_true = g_ascii_strcasecmp(text, "true") == 0;
+    return is_true || g_ascii_strcasecmp(text, "false") == 0 ? json_object_new_boolean(is_true)
+                                                             : json_object_new_string(text);
+}
+
 static Json *canonical_value(Json *value)
 {
-    if (json_object_is_type(value, json_type_double)) {
-        const double number = json_object_get_double(value);
-        return number == rint(number) && fabs(number) < 0x1p63
-                   ? json_object_new_int64((int64_t)number)
-                   : json_new_number(number);
+    if (json_is_number(value)) {
+        return canonical_number(value);
     }
-    const bool is_plain = json_object_is_type(value, json_type_int) ||
-                          json_object_is_type(value, json_type_boolean) ||
-                          json_is_text(value, MAX_NAME_LENGTH);
-    return is_plain ? json_object_get(value) : NULL;
+    if (json_is_text(value, MAX_NAME_LENGTH)) {
+        return canonical_text(json_object_get_string(value));
+    }
+    return json_object_is_type(value, json_type_boolean) ? json_object_get(value) : NULL;
+}
+
+typedef struct {
+    char *name;
+    Json *value;
+} Param;
+
+static void param_clear(void *param)
+{
+    g_free(((Param *)param)->name);
 }
 
 char *params_canonical(const Json *params, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GArray) list = g_array_new(false, false, sizeof(Param));
+    g_array_set_clear_func(list, param_clear);
     if (params) {
         json_object_object_foreach (params, name, value) {
-            (void)value;
-            g_ptr_array_add(names, name);
+            const Param param = {name_trim(g_strdup(name)), value};
+            g_array_append_val(list, param);
         }
     }
-    g_ptr_array_sort(names, compare_text_pointers);
+    g_array_sort(list, compare_text_pointers);
     g_autoptr(Json) sorted = json_object_new_object();
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
-        Json *value = canonical_value(json_get(params, name));
+    for (guint i = 0; i < list->len; i++) {
+        const Param *param = &g_array_index(list, Param, i);
+        if (i > 0 && strcmp(param->name, param[-1].name) == 0) {
+            return fail_null(error, ERROR_INPUT, "params.%.100s is given twice", param->name);
+        }
+        Json *value = canonical_value(param->value);
         if (!value) {
             return fail_null(error, ERROR_INPUT,
-                             "params.%.100s must be a finite number, a text, true or false", name);
+                             "params.%.100s must be a finite number, a text, true or false",
+                             param->name);
         }
-        json_set(sorted, name, value);
+        json_set(sorted, param->name, value);
     }
     const char *text = json_print(sorted);
     if (strlen(text) > MAX_NAME_LENGTH) {

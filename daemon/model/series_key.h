@@ -2,7 +2,7 @@
 #ifndef WARPTREND_MODEL_SERIES_KEY_H
 #define WARPTREND_MODEL_SERIES_KEY_H
 
-#include "base/base.h"
+#include "model/units.h"
 
 /* The texts are borrowed, unless the key is from series_key_copy. NULL counts as "". */
 typedef struct {
@@ -19,6 +19,9 @@ typedef struct {
 /* One block with its texts, for g_free. */
 SeriesKey *series_key_copy(const SeriesKey *key);
 
+/* Gives the names in a key from series_key_copy their kept spelling. `quantity` is its unit's. */
+void series_key_respell(SeriesKey *copy, Quantity quantity);
+
 /* For a GHashTable. */
 gboolean series_key_equal(const void *left, const void *right);
 guint series_key_hash(const void *key);
@@ -30,7 +33,7 @@ char *series_key_name(const SeriesKey *key);
 SeriesKey *series_key_from_json(const Json *object);
 void series_key_to_json(const SeriesKey *key, Json *object);
 
-/* Params with sorted names, and whole numbers without a fraction. */
+/* Params with sorted, trimmed names, and one spelling for 1024, 1024.0 and "1024". */
 char *params_canonical(const Json *params, GError **error);
 
 #endif

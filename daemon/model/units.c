@@ -1,5 +1,7 @@
 #include "model/units.h"
 
+#include "model/spelling.h"
+
 /* Each word stands between blanks, and is compared in any case. */
 typedef struct {
     const char *spellings;
@@ -14,7 +16,7 @@ static const Word times[] = {
      {"ns", 1e3, QUANTITY_TIME}},
     {" ms msec msecs msecond millis millisec millisecond milliseconds ",
      {"ns", 1e6, QUANTITY_TIME}},
-    {" s sec secs second seconds ", {"ns", 1e9, QUANTITY_TIME}},
+    {" s sec sec. secs second seconds ", {"ns", 1e9, QUANTITY_TIME}},
     {" min mins minute minutes ", {"ns", 60e9, QUANTITY_TIME}},
     {" h hr hrs hour hours ", {"ns", 3600e9, QUANTITY_TIME}},
     {" ps psec picosecond picoseconds ", {"ns", 1e-3, QUANTITY_TIME}},
@@ -200,11 +202,11 @@ Unit unit_parse(const char *text)
     }
     char copy[LONGEST_UNIT];
     const bool fits = g_strlcpy(copy, text, sizeof copy) < sizeof copy;
-    const Unit unit = fits ? parse(g_strstrip(copy)) : (Unit){0};
+    const Unit unit = fits ? parse(name_trim(copy)) : (Unit){0};
     if (unit.name) {
         return unit;
     }
-    g_autofree char *bare = g_strstrip(g_strdup(text));
+    g_autofree char *bare = name_trim(g_strdup(text));
     return (Unit){strcmp(bare, text) == 0 ? text : g_intern_string(bare), 1, QUANTITY_OTHER};
 }
 

@@ -1,6 +1,5 @@
 #include "store/dump.h"
 
-#include "model/run_document.h"
 #include "store/runs.h"
 #include "store/sql.h"
 
@@ -28,27 +27,6 @@ bool store_begin_snapshot(Store *store, GError **error)
     return sql_script(store, "BEGIN; SELECT count(*) FROM detector", error);
 }
 
-static void dump_row(sqlite3_stmt *statement, void *rows)
-{
-    Json *row = json_append_object(rows);
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        const char *name = i == 0 ? "rowid" : sqlite3_column_name(statement, i);
-        const int type = sqlite3_column_type(statement, i);
-        if (type == SQLITE_BLOB) {
-            const guchar *bytes = sqlite3_column_blob(statement, i);
-            g_autofree char *text =
-                g_base64_encode(bytes, (gsize)sqlite3_column_bytes(statement, i));
-            json_set_text(json_add_object(row, name), "base64", text);
-        } else if (type == SQLITE_INTEGER) {
-            json_set_int(row, name, sqlite3_column_int64(statement, i));
-        } else if (type == SQLITE_FLOAT) {
-            json_set_number(row, name, sqlite3_column_double(statement, i));
-        } else {
-            json_set_text(row, name, (const char *)sqlite3_column_text(statement, i));
-        }
-    }
-}
-
 /* A request may hold its sender's environment, a job must never start by itself in the copy, and
  * builds do not travel. */
 static void make_inert(const char *table, Json *row)
@@ -66,11 +44,8 @@ static void make_inert(const char *table, Json *row)
 Json *store_dump_rows(Store *store, const char *table, int64_t *after, GError **error)
 {
     g_autofree char *sql =
-        g_strdup_printf("SELECT rowid, * FROM %s WHERE rowid > ? ORDER BY rowid LIMIT 16", table);
-    g_autoptr(Json) rows = json_object_new_array();
-    if (!sql_each(store, g_intern_string(sql), VALUES(sql_int(*after)), dump_row, rows, error)) {
-        return NULL;
-    }
+        g_strdup_printf("SELECT rowid AS rowid, * FROM %s WHERE rowid > ? ORDER BY 1 LIMIT 16", table);
+    g_autoptr(Json) rows = sql_rows(store, g_intern_string(sql), VALUES(sql_int(*after)), error);
     JSON_EACH (row, rows) {
         *after = json_int(row, "rowid");
         json_object_object_del(row, "rowid");
@@ -154,24 +129,20 @@ bool store_restore_row(Store *store, const char *table, const Json *row, GError 
            sql_run(store, g_intern_string(sql), (const Value *)(void *)values->data, error);
 }
 
-bool store_has_run_like(Store *store, Json *document, bool *has, GError **error)
+bool store_has_run_like(Store *store, const Run *run, bool *has, GError **error)
 {
-    g_autoptr(Run) run = run_from_document(document, error);
-    const Result *first = run ? run->results->pdata[0] : NULL;
-    int64_t found = 0;
-    const bool is_read =
-        run && sql_integer(store,
-                           "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id"
-                           " CROSS JOIN series s ON s.id = r.series WHERE runs.branch IS ?"
-                           " AND runs.position = ? AND runs.time = ? AND runs.commit_id IS ?"
-                           " AND s.project = ? AND s.benchmark = ? AND s.variant = ?"
-                           " AND s.params = ? AND s.device = ? AND r.value IS ? LIMIT 1",
-                           VALUES(sql_text(run->branch), sql_int(run->position), sql_int(run->time),
-                                  sql_text(run->commit), sql_text(run->project),
-                                  sql_text(first->key->benchmark), sql_text(first->key->variant),
-                                  sql_text(first->key->params), sql_text(first->key->device),
-                                  sql_real(first->estimate.median)),
-                           &found, error);
+    const Result *first = run->results->pdata[0];
+    int64_t found;
+    const bool is_read = sql_integer(
+        store,
+        "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id WHERE runs.branch IS ?9"
+        " AND runs.position = ?10 AND runs.time = ?11 AND r.value IS ?13"
+        " AND (runs.commit_id IS ?12 OR instr(runs.commit_id, ?12) = 1)"
+        " AND r.series = (SELECT id FROM series WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")) LIMIT 1",
+        VALUES(KEY_VALUES(first->key), sql_text(run->branch),
+               sql_int(run_position(run, g_get_real_time())), sql_int(run->time),
+               sql_text(run->commit), sql_real(first->estimate.median)),
+        &found, error);
     *has = found;
     return is_read;
 }

@@ -3,6 +3,7 @@
 #ifndef WARPTREND_STORE_DUMP_H
 #define WARPTREND_STORE_DUMP_H
 
+#include "model/run.h"
 #include "store/store.h"
 
 /* What is read after this is of one moment, until the store is closed. */
@@ -22,7 +23,7 @@ Json *store_dump_run(Store *store, const char *project, int64_t *after, GError *
 bool store_is_empty(Store *store, bool *is_empty, GError **error);
 bool store_restore_row(Store *store, const char *table, const Json *row, GError **error);
 
-/* For a document without an id: whether a run of that moment has its first result. */
-bool store_has_run_like(Store *store, Json *document, bool *has, GError **error);
+/* For a run without an id: whether a run of that moment has its first result. */
+bool store_has_run_like(Store *store, const Run *run, bool *has, GError **error);
 
 #endif

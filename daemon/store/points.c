@@ -1,5 +1,6 @@
 #include "store/series.h"
 
+#include "model/status.h"
 #include "store/sql.h"
 
 #define POINTS_WHERE(purpose_matches)                                                              \
@@ -19,10 +20,9 @@ typedef struct {
 
 static void read_reading(sqlite3_stmt *row, void *readings)
 {
-    const Reading reading = {
-        sqlite3_column_int64(row, 0),
-        sqlite3_column_type(row, 1) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 1),
-    };
+    const bool is_ok = status_from_name((const char *)sqlite3_column_text(row, 1)) == STATUS_OK;
+    const Reading reading = {sqlite3_column_int64(row, 0),
+                             is_ok ? sqlite3_column_double(row, 2) : NAN};
     g_array_append_val((GArray *)readings, reading);
 }
 
@@ -63,7 +63,7 @@ static Json *thin(const Reading *readings, size_t count, size_t max_points)
 static Json *list_thinned(Store *store, int64_t series, const PointFilter *filter, GError **error)
 {
     g_autoptr(GArray) readings = g_array_new(false, false, sizeof(Reading));
-    if (!sql_each(store, BY_PURPOSE(filter, "r.id, iif(r.status = 'ok', r.value, NULL)"),
+    if (!sql_each(store, BY_PURPOSE(filter, "r.id, r.status, r.value"),
                   VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
                          sql_int(-1), sql_int(0), sql_int(0), sql_int(-1)),
                   read_reading, readings, error)) {
@@ -72,7 +72,7 @@ static Json *list_thinned(Store *store, int64_t series, const PointFilter *filte
     g_autoptr(Json) ids =
         thin((const Reading *)(void *)readings->data, readings->len, (size_t)filter->max_points);
     return sql_printed_page(store, (Page){.limit = filter->max_points},
-                            "SELECT " POINT_COLUMNS " FROM results r JOIN runs ON runs.id = r.run"
+                            "SELECT r.id, " POINT " FROM results r JOIN runs ON runs.id = r.run"
                             " WHERE r.id IN (SELECT value FROM json_each(?))"
                             " ORDER BY r.position, r.time, r.id",
                             VALUES(sql_json(ids)), error);
@@ -95,7 +95,7 @@ Json *store_list_points(Store *store, int64_t series, const PointFilter *filter,
         return list_thinned(store, series, filter, error);
     }
     return sql_printed_page(
-        store, page, BY_PURPOSE(filter, POINT_COLUMNS),
+        store, page, BY_PURPOSE(filter, "r.id, " POINT),
         VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
                sql_int(json_int(start, "position")), sql_int(json_int(start, "time")),
                sql_int(page.cursor), sql_int(page.limit + 1)),
@@ -128,9 +128,9 @@ Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GErr
     return sql_each(
                store,
                "SELECT value FROM (SELECT value, status, position, time FROM results"
-               " WHERE series = ? AND is_tracked = 1 ORDER BY position DESC, time DESC LIMIT ?)"
-               " WHERE status = 'ok' ORDER BY position, time",
-               VALUES(sql_int(series), sql_int(count)), append_value, values, error)
+               " WHERE series = ? AND is_tracked = 1 AND " IS_INCLUDED("id")
+               " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ? ORDER BY position, time",
+               VALUES(sql_int(series), sql_int(count), sql_text(status_name(STATUS_OK))), append_value, values, error)
                ? g_steal_pointer(&values)
                : NULL;
 }

@@ -1,124 +1,131 @@
 #include "store/runs.h"
 
+#include "store/commits.h"
 #include "store/relay_client.h"
 #include "store/sql.h"
 
 typedef struct {
     int64_t id;
-    const char *status; /* of the result at hand */
-    bool has_same_status;
-} Found;
+    Status status;
+    bool is_higher_better;
+    bool is_tracked; /* it has a tracked result */
+    bool is_new;
+} Series;
 
-static void read_found(sqlite3_stmt *row, void *context)
+static void read_series(sqlite3_stmt *row, void *series)
 {
-    Found *found = context;
-    found->id = sqlite3_column_int64(row, 0);
-    found->has_same_status =
-        g_strcmp0((const char *)sqlite3_column_text(row, 1), found->status) == 0;
+    *(Series *)series = (Series){
+        .id = sqlite3_column_int64(row, 0),
+        .status = status_from_name((const char *)sqlite3_column_text(row, 1)),
+        .is_higher_better = sqlite3_column_int(row, 2),
+        .is_tracked = sqlite3_column_int(row, 3),
+        .is_new = sqlite3_column_int(row, 4),
+    };
 }
 
-static bool find_series(Store *store, const Run *run, const Result *result, Found *found,
-                        GError **error)
+static bool find_series(Store *store, const SeriesKey *key, Series *series, GError **error)
 {
-    const Value *values = VALUES(
-        sql_text(result->key->benchmark), sql_text(run->project), sql_text(result->key->variant),
-        sql_text(result->key->params), sql_text(result->key->device), sql_text(result->key->metric),
-        sql_text(result->key->method), sql_text(result->key->unit),
-        result->better ? sql_int(result->better == BETTER_HIGHER) : sql_text(NULL));
-    *found = (Found){.status = status_name(result->status)};
-    if (!sql_each(
-            store,
-            "SELECT id, status FROM series WHERE benchmark = ?1 AND project = ?2 AND variant = ?3"
-            " AND params = ?4 AND device = ?5 AND metric = ?6 AND method = ?7"
-            " AND unit = ?8 AND higher_is_better = coalesce(?9, higher_is_better)",
-            values, read_found, found, error)) {
+    const Series *known =
+        store->passing_series ? g_hash_table_lookup(store->passing_series, key) : NULL;
+    *series = known ? *known : (Series){0};
+    if (!known && !sql_each(store,
+                            "SELECT id, status, higher_is_better, " HAS_TRACKED("s.id")
+                            ", false FROM series s WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")",
+                            VALUES(KEY_VALUES(key)), read_series, series, error)) {
         return false;
     }
-    return found->id ||
-           sql_each(store,
-                    "INSERT INTO series (benchmark, project, variant, params, device, metric,"
-                    " method, unit, higher_is_better)"
-                    " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, coalesce(?9, 0))"
-                    " ON CONFLICT DO UPDATE SET higher_is_better = ?9 RETURNING id, status",
-                    values, read_found, found, error);
-}
-
-/* Most results are ok and belong to a series that was, which this finds without a query. */
-static bool recall_series(Store *store, const Run *run, const Result *result, Found *found,
-                          GError **error)
-{
-    enum { MAX_REMEMBERED = 20000, MAX_KEY = 256 };
-    char key[MAX_KEY];
-    const char *const names[] = {result->key->benchmark, run->project,        result->key->variant,
-                                 result->key->params,    result->key->device, result->key->metric,
-                                 result->key->method,    result->key->unit};
-    char *end = store->sound_series ? key : NULL;
-    for (size_t i = 0; end && i < G_N_ELEMENTS(names); i++) {
-        end = memccpy(end, names[i], '\0', (size_t)(key + MAX_KEY - end));
-        if (end) {
-            end[-1] = i + 1 < G_N_ELEMENTS(names) ? '\xff' : '\0'; /* no byte of UTF-8 */
-        }
+    enum { MAX_REMEMBERED = 20000 };
+    if (!known && series->status == STATUS_OK && series->is_tracked && store->passing_series &&
+        g_hash_table_size(store->passing_series) < MAX_REMEMBERED) {
+        g_hash_table_insert(store->passing_series, series_key_copy(key),
+                            g_memdup2(series, sizeof *series));
     }
-    const bool is_plain = result->status == STATUS_OK && !result->better;
-    const void *id = end && is_plain ? g_hash_table_lookup(store->sound_series, key) : NULL;
-    if (id) {
-        *found = (Found){.id = (int64_t)GPOINTER_TO_SIZE(id), .has_same_status = true};
-        return true;
-    }
-    if (!find_series(store, run, result, found, error)) {
-        return false;
-    }
-    if (end && !is_plain) {
-        g_hash_table_remove(store->sound_series, key);
-    } else if (end && found->has_same_status &&
-               g_hash_table_size(store->sound_series) < MAX_REMEMBERED) {
-        g_hash_table_insert(store->sound_series, g_strdup(key), GSIZE_TO_POINTER(found->id));
-    }
-    return true;
+    return series->id || sql_each(store,
+                                  "INSERT INTO series (" KEY_COLUMNS ", higher_is_better)"
+                                  " VALUES (" KEY_MARKS ", 0) RETURNING id, status, false, false, true",
+                                  VALUES(KEY_VALUES(key)), read_series, series, error);
 }
 
 /* Another connection may have renamed a series, or changed its status. */
 static bool forget_if_stale(Store *store, GError **error)
 {
     const int64_t known = store->data_version;
-    if (store->sound_series &&
+    if (store->passing_series &&
         !sql_integer(store, "PRAGMA data_version", NULL, &store->data_version, error)) {
         return false;
     }
     if (store->data_version != known) {
-        g_hash_table_remove_all(store->sound_series);
+        g_hash_table_remove_all(store->passing_series);
     }
     return true;
 }
 
-static bool insert_result(Store *store, const Run *run, int64_t run_id, const Result *result,
-                          GError **error)
+/* Only tracked results decide which way is better in a series that has any. */
+static bool is_higher_better(const Series *series, const Run *run, const Result *result)
 {
-    Found series;
+    const bool is_stated = result_stated_better(result) != BETTER_UNSTATED;
+    const bool is_first = !series->is_tracked && (run->is_tracked || series->is_new);
+    const bool decides = is_first || (is_stated && (run->is_tracked || !series->is_tracked));
+    return decides ? result->better == BETTER_HIGHER : series->is_higher_better;
+}
+
+typedef struct {
+    const Run *run;
+    int64_t id;
+    int64_t position;
+    bool starts_tracking; /* some series */
+} Insertion;
+
+static bool insert_result(Store *store, Insertion *insertion, const Result *result, GError **error)
+{
+    const Run *run = insertion->run;
+    SeriesKey key = *result->key;
+    key.project = run->project;
+    Series series;
     g_autoptr(GBytes) samples =
         result->samples->len
             ? g_bytes_new_static(result->samples->data, result->samples->len * sizeof(double))
             : NULL;
-    return recall_series(store, run, result, &series, error) &&
-           sql_run(store,
-                   "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
-                   " low, high, bytes, flops, reason, samples, detail)"
-                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   VALUES(sql_int(run_id), sql_int(series.id), sql_int(run->is_tracked),
-                          sql_int(run->position), sql_int(run->time),
-                          sql_text(status_name(result->status)), sql_real(result->estimate.median),
-                          sql_real(result->estimate.low), sql_real(result->estimate.high),
-                          sql_real(result->bytes), sql_real(result->flops),
-                          sql_text(result->reason), sql_blob(samples), sql_json(result->detail)),
-                   error) &&
-           (series.has_same_status ||
-            sql_run(store,
-                    "UPDATE series SET status = " LATEST_RESULT("status", "?1") " WHERE id = ?1",
-                    VALUES(sql_int(series.id)), error));
+    if (!find_series(store, &key, &series, error) ||
+        !sql_run(store,
+                 "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
+                 " low, high, bytes, flops, reason, samples, detail)"
+                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 VALUES(sql_int(insertion->id), sql_int(series.id), sql_int(run->is_tracked),
+                        sql_int(insertion->position), sql_int(run->time),
+                        sql_text(status_name(result->status)), sql_real(result->estimate.median),
+                        sql_real(result->estimate.low), sql_real(result->estimate.high),
+                        sql_real(result->bytes), sql_real(result->flops),
+                        sql_text(result->reason), sql_blob(samples), sql_json(result->detail)),
+                 error)) {
+        return false;
+    }
+    insertion->starts_tracking |= run->is_tracked && !series.is_tracked;
+    const bool turns = is_higher_better(&series, run, result) != series.is_higher_better;
+    const bool has_other_status = result->status != series.status;
+    if (store->passing_series && (turns || has_other_status)) {
+        g_hash_table_remove(store->passing_series, &key);
+    }
+    return (!turns || sql_run(store, "UPDATE series SET higher_is_better = ? WHERE id = ?",
+                              VALUES(sql_int(!series.is_higher_better), sql_int(series.id)), error)) &&
+           (!has_other_status || store_refresh_status(store, series.id, error));
+}
+
+/* A trial must not make a benchmark whose nights have stopped look fresh. */
+static bool note_time(Store *store, const Run *run, const char *benchmark, GError **error)
+{
+#define NOTE_TIME \
+    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2 AND last_time < ?3"
+    return sql_run(store,
+                   run->is_tracked ? NOTE_TIME
+                                   : NOTE_TIME " AND NOT EXISTS (SELECT 1 FROM series s WHERE"
+                                               " benchmark = ?2 AND project = ?1 AND " HAS_TRACKED("s.id") ")",
+                   VALUES(sql_text(run->project), sql_text(benchmark), sql_int(run->time)), error);
 }
 
 static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, GError **error)
 {
+    Insertion insertion = {.run = run, .position = run_position(run, g_get_real_time())};
     if (!forget_if_stale(store, error) ||
         !sql_integer(store,
                      "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
@@ -126,27 +133,23 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
                      " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?) RETURNING id",
                      VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
                             sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
-                            sql_int(run->position), sql_int(run->is_tracked), sql_text(run->device),
+                            sql_int(insertion.position), sql_int(run->is_tracked), sql_text(run->device),
                             sql_id(job), sql_json(run->environment)),
-                     id, error)) {
+                     &insertion.id, error) ||
+        (run->commit && !store_unify_commit(store, run->project, run->commit, error))) {
         return false;
     }
+    *id = insertion.id;
     const char *benchmark = NULL;
-    for (guint i = 0; i < run->results->len; i++) {
-        const Result *result = run->results->pdata[i];
+    EACH (const Result, result, run->results) {
         const bool is_first = g_strcmp0(result->key->benchmark, benchmark) != 0;
         benchmark = result->key->benchmark;
-        if (!insert_result(store, run, *id, result, error) ||
-            (is_first && !sql_run(store,
-                                  "UPDATE benchmarks SET last_time = ?3"
-                                  " WHERE project = ?1 AND benchmark = ?2 AND last_time < ?3",
-                                  VALUES(sql_text(run->project), sql_text(result->key->benchmark),
-                                         sql_int(run->time)),
-                                  error))) {
+        if (!insert_result(store, &insertion, result, error) ||
+            (is_first && !note_time(store, run, benchmark, error))) {
             return false;
         }
     }
-    return true;
+    return !insertion.starts_tracking || store_refresh_failing(store, *id, error);
 }
 
 bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
@@ -176,7 +179,7 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
     if (store->relay) {
         return relay_add_run(store, document, error);
     }
-    g_autoptr(Run) run = run_from_document(document, error);
+    g_autoptr(Run) run = run_from_own_document(document, error);
     Receipt receipt;
     return run && store_begin(store, error) &&
                    store_end(store, store_insert_run(store, run, job, &receipt, error), error)
@@ -186,7 +189,7 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 
 bool store_prepare_for_ingest(Store *store, GError **error)
 {
-    store->sound_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store->passing_series = g_hash_table_new_full(series_key_hash, series_key_equal, g_free, g_free);
     return sql_script(store, INGEST_PRAGMAS, error);
 }
 
@@ -226,7 +229,7 @@ Json *store_list_results_at(Store *store, const char *commit, int64_t run, const
         " WHERE runs.id IN (SELECT ?2 UNION SELECT id FROM runs WHERE commit_id >= ?1 AND "
         "commit_id < ?1 || x'ff')"
         " AND s.project = coalesce(?3, s.project) AND s.benchmark = coalesce(?4, s.benchmark)"
-        " AND r.id NOT IN (SELECT result FROM exclusions) ORDER BY r.is_tracked, r.time, r.id",
+        " AND " IS_INCLUDED("r.id") " ORDER BY r.is_tracked, r.time, r.id",
         VALUES(sql_text(commit), sql_id(run), sql_text(project), sql_text(benchmark)), error);
 }
 

@@ -17,7 +17,7 @@ bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receip
 /* {"id", "created", "results"} */
 Json *receipt_to_json(const Receipt *receipt);
 
-/* The same for a run document, in a transaction of its own. */
+/* The same for a run document of our own, in a transaction of its own. */
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
 
 /* For the one connection that takes a stream of runs. A run dirties an index page for each series,

@@ -1,5 +1,6 @@
 #include "store/series.h"
 
+#include "model/status.h"
 #include "store/sql.h"
 
 #define SERIES_COLUMNS                                                                             \
@@ -8,12 +9,13 @@
 
 static bool add_latest(Store *store, Json *series, GError **error)
 {
-    Json *latest = sql_row(store, "point",
-                           "SELECT " POINT_COLUMNS ", r.bytes, r.flops FROM results r"
-                           " JOIN runs ON runs.id = r.run WHERE r.id = " LATEST_RESULT("id", "?"),
-                           VALUES(sql_int(json_int(series, "id"))), error);
-    json_set(series, "latest", latest);
-    return latest != NULL;
+    g_autoptr(Json) rows = sql_rows(
+        store,
+        "SELECT " POINT " AS \":merge\", r.bytes, r.flops FROM results r"
+        " JOIN runs ON runs.id = r.run WHERE r.id = " LATEST_RESULT("id", "?1", HAS_TRACKED("?1")),
+        VALUES(sql_int(json_int(series, "id"))), error);
+    json_set(series, "latest", json_object_get(json_at(rows, 0)));
+    return rows != NULL;
 }
 
 Json *store_list_series(Store *store, const SeriesFilter *filter, Page page, GError **error)
@@ -34,7 +36,7 @@ Json *store_list_series(Store *store, const SeriesFilter *filter, Page page, GEr
         store, "id", page, filter->benchmark ? LIST_SERIES("benchmark = ?5") : LIST_SERIES("true"),
         VALUES(RUN_VALUES(runs), sql_text(filter->benchmark), sql_text(filter->project),
                sql_text(filter->variant), sql_text(filter->device), sql_text(filter->metric),
-               sql_text(filter->method), sql_json(filter->params),
+               sql_text(filter->method), sql_text(filter->params),
                sql_int(runs->branch || runs->since || runs->until), sql_int(page.cursor),
                sql_int(page.limit + 1)),
         error);
@@ -52,6 +54,48 @@ Json *store_get_series(Store *store, int64_t id, GError **error)
         sql_row(store, "series", "SELECT " SERIES_COLUMNS " FROM series WHERE id = ?",
                 VALUES(sql_int(id)), error);
     return series && add_latest(store, series, error) ? g_steal_pointer(&series) : NULL;
+}
+
+/* Trials count only while their benchmark has nothing else. */
+#define BENCHMARK_IS_TRACKED \
+    "(" HAS_TRACKED("s.id") " OR EXISTS (SELECT 1 FROM series t WHERE t.benchmark = s.benchmark" \
+    " AND t.project = s.project AND " HAS_TRACKED("t.id") "))"
+#define REFRESH_STATUS(which) \
+    "UPDATE series AS s SET status = coalesce(" LATEST_RESULT("status", "s.id", BENCHMARK_IS_TRACKED) ", ?2)" \
+    " WHERE " which
+
+bool store_refresh_status(Store *store, int64_t series, GError **error)
+{
+    return sql_run(store, series ? REFRESH_STATUS("id = ?1") : REFRESH_STATUS("id > ?1"),
+                   VALUES(sql_int(series), sql_text(status_name(STATUS_OK))), error);
+}
+
+bool store_refresh_failing(Store *store, int64_t run, GError **error)
+{
+    return sql_run(store,
+                   REFRESH_STATUS("status != ?2 AND (benchmark, project) IN (SELECT benchmark, project"
+                                  " FROM results r JOIN series ON series.id = r.series WHERE r.run = ?1)"),
+                   VALUES(sql_int(run), sql_text(status_name(STATUS_OK))), error);
+}
+
+bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
+{
+    static const char *const statements[] = {
+        "UPDATE results SET series = ?1 WHERE series = ?2",
+        "UPDATE OR REPLACE regression_cases SET series = ?1 WHERE series = ?2",
+        "DELETE FROM watch_references AS w WHERE series = ?2 AND compared < (SELECT compared"
+        " FROM watch_references WHERE series = ?1 AND watch = w.watch AND device = w.device)",
+        "UPDATE OR REPLACE watch_references SET series = ?1 WHERE series = ?2",
+        "UPDATE series SET (higher_is_better, muted_until) = (SELECT max(higher_is_better),"
+        " max(muted_until) FROM series WHERE id IN (?1, ?2)) WHERE id = ?1",
+        "DELETE FROM series WHERE id = ?2 AND id != ?1",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
+        if (!sql_run(store, statements[i], VALUES(sql_int(kept), sql_int(gone)), error)) {
+            return false;
+        }
+    }
+    return store_refresh_status(store, kept, error);
 }
 
 Json *store_count_rows(Store *store, GError **error)

@@ -19,7 +19,7 @@ typedef struct {
     const char *device;
     const char *metric;
     const char *method;
-    Json *params; /* that it must have, among others */
+    const char *params; /* as in a SeriesKey, that it must have, among others */
     RunFilter runs;
 } SeriesFilter;
 
@@ -33,6 +33,15 @@ typedef struct {
 Json *store_list_series(Store *store, const SeriesFilter *filter, Page page, GError **error);
 Json *store_get_series(Store *store, int64_t id, GError **error);
 
+/* Sets the status by which the overview counts it, from its latest result. 0 is every series. */
+bool store_refresh_status(Store *store, int64_t series, GError **error);
+
+/* The same for the failing series of the benchmarks that a run has results of. */
+bool store_refresh_failing(Store *store, int64_t run, GError **error);
+
+/* Gives `kept` all that belongs to `gone`, which is deleted. */
+bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error);
+
 /* For printing only: its items are text already. */
 Json *store_list_points(Store *store, int64_t series, const PointFilter *filter, Page page,
                         GError **error);
@@ -41,7 +50,7 @@ Json *store_list_points(Store *store, int64_t series, const PointFilter *filter,
  */
 Json *store_list_environments(Store *store, int64_t series, const char *branch, GError **error);
 
-/* Its last values that are ok, oldest first. */
+/* Its last values that are ok and included, oldest first. */
 Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error);
 
 /* {"series", "runs", "results"} */

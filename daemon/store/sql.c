@@ -113,6 +113,14 @@ static Json *doubles_to_json(const char *bytes, size_t size)
     return array;
 }
 
+static Json *blob_to_json(const char *bytes, size_t size)
+{
+    g_autofree char *text = g_base64_encode((const guchar *)bytes, size);
+    Json *blob = json_object_new_object();
+    json_set_text(blob, "base64", text);
+    return blob;
+}
+
 static Json *column_to_json(sqlite3_stmt *statement, int column, const char *conversion)
 {
     switch (sqlite3_column_type(statement, column)) {
@@ -134,7 +142,8 @@ static Json *column_to_json(sqlite3_stmt *statement, int column, const char *con
     }
     case SQLITE_BLOB: {
         const char *bytes = sqlite3_column_blob(statement, column);
-        return doubles_to_json(bytes, (size_t)sqlite3_column_bytes(statement, column));
+        const size_t size = (size_t)sqlite3_column_bytes(statement, column);
+        return *conversion ? doubles_to_json(bytes, size) : blob_to_json(bytes, size);
     }
     default:
         return NULL;
@@ -223,6 +232,47 @@ Json *sql_page(Store *store, const char *key, Page page, const char *sql, const 
     Json *last = json_get(json_at(items, limit - 1), key);
     json_set(list, "items", items);
     json_set_text(list, "next", has_more ? json_object_get_string(last) : NULL);
+    return list;
+}
+
+typedef struct {
+    GString *text;
+    int64_t room;
+    int64_t last;
+} PrintedPage;
+
+static void append_printed(sqlite3_stmt *row, void *context)
+{
+    PrintedPage *page = context;
+    if (page->room-- > 0) {
+        page->last = sqlite3_column_int64(row, 0);
+        g_string_append(page->text, page->text->len > 1 ? "," : "");
+        const char *item = (const char *)sqlite3_column_text(row, 1);
+        g_string_append_len(page->text, item, sqlite3_column_bytes(row, 1));
+    }
+}
+
+static void free_text(G_GNUC_UNUSED Json *owner, void *text)
+{
+    g_free(text);
+}
+
+Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *values,
+                       GError **error)
+{
+    g_autoptr(GString) text = g_string_new("[");
+    PrintedPage printed = {.text = text, .room = page.limit};
+    if (!sql_each(store, sql, values, append_printed, &printed, error)) {
+        return NULL;
+    }
+    Json *list = json_object_new_object();
+    json_object_set_serializer(json_add_array(list, "items"), json_object_userdata_to_json_string,
+                               g_string_free(g_string_append_c(g_steal_pointer(&text), ']'), false),
+                               free_text);
+    json_set(list, "next", NULL);
+    if (printed.room < 0) {
+        json_set_format(list, "next", "%" PRId64, printed.last);
+    }
     return list;
 }
 

@@ -3,6 +3,7 @@
  *
  * A row becomes an object with a member for each column. A suffix on the column's name converts it:
  * "x:json", "x:flag", "x:time", "x:doubles", or ":merge" to add the members of a JSON object.
+ * Any other blob becomes {"base64"}.
  */
 #ifndef WARPTREND_STORE_SQL_H
 #define WARPTREND_STORE_SQL_H
@@ -15,7 +16,7 @@ struct Store {
     sqlite3 *db;
     GHashTable *statements;
     struct RelayClient *relay; /* if the database is another process's */
-    GHashTable *sound_series;  /* of the ingesting connection: ids by names, of those that are ok */
+    GHashTable *passing_series; /* of the ingesting connection, by SeriesKey: tracked ones that are ok */
     int64_t data_version;      /* for which they hold */
     int depth;                 /* of transactions */
 };
@@ -71,20 +72,28 @@ bool sql_each(Store *store, const char *sql, const Value *values, RowReader read
     "s.project, s.benchmark, s.variant, s.params AS \"params:json\", s.device, s.metric,"          \
     " s.method, s.unit, s.higher_is_better AS \"higher_is_better:flag\""
 
-/* The same as sql_page, for printing only. The cursor is the first column; only ":time" converts.
- */
+/* The same as sql_page, for printing only, from rows of a cursor and an item that is JSON already. */
 Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *values,
                        GError **error);
 
-/* Of the result `r` and its row in `runs`. */
-#define POINT_COLUMNS                                                                              \
-    "r.id AS result, r.run, r.time AS \"time:time\", runs.commit_id AS \"commit\", runs.branch,"   \
-    " iif(r.is_tracked, 'track', 'trial') AS purpose, r.status, r.value, r.low, r.high, r.reason," \
-    " (SELECT reason FROM exclusions WHERE result = r.id) AS excluded"
+/* The result `r` and its row in `runs`, as JSON. Points are too many to be worth objects. */
+#define POINT \
+    "printf('{\"result\":%d,\"run\":%d,\"time\":\"%s\",\"commit\":%s,\"branch\":%s," \
+    "\"purpose\":\"%s\",\"status\":\"%s\",\"value\":%s,\"low\":%s,\"high\":%s,\"reason\":%s," \
+    "\"excluded\":%s}'," \
+    " r.id, r.run, time_text(r.time), json_quote(runs.commit_id), json_quote(runs.branch)," \
+    " iif(r.is_tracked, 'track', 'trial'), r.status, number_text(r.value), number_text(r.low)," \
+    " number_text(r.high), json_quote(r.reason)," \
+    " json_quote((SELECT reason FROM exclusions WHERE result = r.id)))"
 
-#define LATEST_RESULT(column, series)                                                              \
-    "(SELECT " column " FROM results WHERE series = " series                                       \
-    " ORDER BY is_tracked DESC, position DESC, time DESC, id DESC LIMIT 1)"
+#define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
+
+#define HAS_TRACKED(id) "EXISTS (SELECT 1 FROM results WHERE series = " id " AND is_tracked = 1)"
+
+/* Of a series' last included result among those that are tracked, or else among its trials. */
+#define LATEST_RESULT(column, series, is_tracked) \
+    "(SELECT l." column " FROM results l WHERE l.series = " series " AND l.is_tracked = " is_tracked \
+    " AND " IS_INCLUDED("l.id") " ORDER BY l.position DESC, l.time DESC, l.id DESC LIMIT 1)"
 
 /* A RunFilter on `runs`, which takes the first four values. */
 #define RUN_MATCHES                                                                                \
@@ -93,6 +102,17 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 #define RUN_VALUES(filter)                                                                         \
     sql_text((filter)->branch), sql_text((filter)->commit), sql_int((filter)->since),              \
         sql_id((filter)->until)
+
+/* A SeriesKey, which takes the first eight values. */
+#define KEY_COLUMNS "project, benchmark, variant, params, device, metric, method, unit"
+#define KEY_MARKS "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8"
+#define KEY_VALUES(key) \
+    sql_text((key)->project), sql_text((key)->benchmark), sql_text((key)->variant), \
+        sql_text((key)->params), sql_text((key)->device), sql_text((key)->metric), \
+        sql_text((key)->method), sql_text((key)->unit)
+
+/* Adds the functions of store/functions.c to a connection. */
+bool sql_add_functions(sqlite3 *db);
 
 /* A bare connection, and statements on it even if the store is relayed. */
 Store *store_connect(const char *path, GError **error);

@@ -1,5 +1,6 @@
 #include "base/files.h"
 #include "store/relay_client.h"
+#include "store/respelling.h"
 #include "store/sql.h"
 
 #define SCHEMA_RESOURCES "/warptrend/schema/"
@@ -20,8 +21,8 @@ bool store_end(Store *store, bool succeeded, GError **error)
     if (succeeded && sql_run(store, is_outermost ? "COMMIT" : "RELEASE inner", NULL, error)) {
         return true;
     }
-    if (store->sound_series) {
-        g_hash_table_remove_all(store->sound_series);
+    if (store->passing_series) {
+        g_hash_table_remove_all(store->passing_series);
     }
     /* After some errors, a full disk for one, SQLite has rolled back already. */
     if (store->relay ? relay_has_transaction(store) : !sqlite3_get_autocommit(store->db)) {
@@ -82,7 +83,8 @@ static bool apply_migrations(Store *store, const GPtrArray *migrations, GError *
         }
     }
     g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %u", migrations->len);
-    return sql_script(store, stamp, error);
+    return (version >= FIRST_VERSION_WITH_ONE_SPELLING || store_respell(store, error)) &&
+           sql_script(store, stamp, error);
 }
 
 /* SQLite's busy handler is not called for this one statement. */
@@ -123,7 +125,7 @@ Store *store_connect(const char *path, GError **error)
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK) {
+        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK || !sql_add_functions(store->db)) {
         return fail_null(error, ERROR_FAILED, "cannot open %s: %s", path,
                          sqlite3_errmsg(store->db));
     }
@@ -149,7 +151,7 @@ Store *store_open(const char *data_directory, GError **error)
 void store_close(Store *store)
 {
     g_clear_pointer(&store->relay, relay_client_free);
-    g_clear_pointer(&store->sound_series, g_hash_table_unref);
+    g_clear_pointer(&store->passing_series, g_hash_table_unref);
     g_hash_table_unref(store->statements);
     if (sqlite3_close(store->db) != SQLITE_OK) {
         say("cannot close the database: %s", sqlite3_errmsg(store->db));

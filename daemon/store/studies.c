@@ -1,46 +1,60 @@
 #include "store/studies.h"
 
+#include "model/status.h"
 #include "store/sql.h"
 
-Json *store_list_latest_times(Store *store, const SeriesFilter *filter, int64_t limit,
-                              GError **error)
+/* Of the series `s`, from the values 5 to 7: the benchmark, the project and the metric. */
+#define IS_STUDIED \
+    "s.benchmark = ?5 AND s.project = coalesce(?6, s.project) AND s.unit = 'ns'" \
+    " AND NOT s.higher_is_better AND s.metric = coalesce(?7, s.metric)"
+#define FILTER_VALUES(filter) \
+    RUN_VALUES(&(filter)->runs), sql_text((filter)->benchmark), sql_text((filter)->project), \
+        sql_text((filter)->metric)
+
+Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT runs.branch, s.metric, count(*) AS results, runs.branch IN (SELECT"
+                    "  definition ->> 'branch' FROM watches) AS \"watched:flag\""
+                    " FROM series s CROSS JOIN results r ON r.series = s.id AND r.is_tracked = 1"
+                    " CROSS JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " AND " RUN_MATCHES
+                    " AND " IS_INCLUDED("r.id") " GROUP BY 1, 2 ORDER BY min(s.id)",
+                    VALUES(FILTER_VALUES(filter)), error);
+}
+
+Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_of_any_branch,
+                              int64_t limit, GError **error)
 {
     return sql_rows(
         store,
-        "SELECT s.id AS series, " SERIES_NAMES
-        ", r.id AS result, r.time AS \"time:time\", r.status,"
-        " r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
+        "SELECT s.id AS series, " SERIES_NAMES ", r.id AS result, r.time AS measured, r.position,"
+        " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
         " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
         " FROM series s CROSS JOIN results r ON r.id ="
         "  (SELECT x.id FROM results x CROSS JOIN runs ON runs.id = x.run WHERE x.series = s.id"
-        "   AND " RUN_MATCHES " AND x.status != 'disturbed'"
-        "   AND x.id NOT IN (SELECT result FROM exclusions)"
-        "   ORDER BY x.is_tracked DESC, x.position DESC, x.time DESC, x.id DESC LIMIT 1)"
-        " JOIN runs ON runs.id = r.run WHERE s.benchmark = ?5"
-        " AND s.project = coalesce(?6, s.project) AND s.unit = 'ns' AND NOT s.higher_is_better"
-        " AND s.metric = coalesce(?7, (SELECT metric FROM series WHERE benchmark = ?5 AND"
-        "  project = coalesce(?6, project) AND unit = 'ns' ORDER BY metric != 'time', id LIMIT 1))"
-        " ORDER BY s.id LIMIT ?8",
-        VALUES(RUN_VALUES(&filter->runs), sql_text(filter->benchmark), sql_text(filter->project),
-               sql_text(filter->metric), sql_int(limit)),
+        "   AND x.is_tracked = 1 AND " RUN_MATCHES " AND (?8 OR runs.branch IS ?1)"
+        "   AND x.status != ?9 AND " IS_INCLUDED("x.id")
+        "   ORDER BY x.position DESC, x.time DESC, x.id DESC LIMIT 1)"
+        " JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " ORDER BY s.id LIMIT ?10",
+        VALUES(FILTER_VALUES(filter), sql_int(is_of_any_branch),
+               sql_text(status_name(STATUS_DISTURBED)), sql_int(limit)),
         error);
 }
 
-Json *store_list_opposite_changes(Store *store, const char *project, const char *benchmark,
-                                  GError **error)
+Json *store_list_opposite_changes(Store *store, const SeriesFilter *filter, GError **error)
 {
     return sql_rows(
         store,
-        "WITH moved AS MATERIALIZED (SELECT g.commit_id, g.time, s.variant, s.params, s.metric,"
+        "WITH moved AS MATERIALIZED (SELECT g.commit_id, g.time, s.variant, s.params,"
         "  s.device, c.ratio FROM series s JOIN regression_cases c ON c.series = s.id"
-        "  JOIN regressions g ON g.id = c.regression WHERE s.project = ? AND s.benchmark = ?"
+        "  JOIN regressions g ON g.id = c.regression WHERE " IS_STUDIED " AND g.branch IS ?1"
         "  AND g.state != 'dismissed' AND g.kind IN ('slower', 'improvement'))"
         " SELECT commit_id AS \"commit\", variant, params AS \"params:json\","
         "  a.device AS helps, a.ratio AS helped_ratio, b.device AS hurts, b.ratio AS hurt_ratio"
-        " FROM moved a JOIN moved b USING (commit_id, variant, params, metric)"
-        " WHERE a.ratio < 1 AND b.ratio > 1 AND a.device != b.device ORDER BY a.time DESC LIMIT "
-        "100",
-        VALUES(sql_text(project), sql_text(benchmark)), error);
+        " FROM moved a JOIN moved b USING (commit_id, variant, params)"
+        " WHERE a.ratio < 1 AND b.ratio > 1 AND a.device != b.device"
+        " ORDER BY a.time DESC LIMIT 100",
+        VALUES(FILTER_VALUES(filter)), error);
 }
 
 #define PREDICTION_COLUMNS "id, time AS \"time:time\", regime, size, note"

@@ -4,16 +4,18 @@
 
 #include "store/series.h"
 
+/* Each "branch" and "metric" with tracked, included times: how many "results", and if it is "watched". */
+Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError **error);
+
 /*
- * Each series of a benchmark's times, with its latest result that is not excluded: a tracked one if
- * there is any. At most `limit`.
+ * At most `limit` series of a benchmark's times, each with its latest result that is tracked,
+ * included and undisturbed. No branch in the filter means the results that name none.
  */
-Json *store_list_latest_times(Store *store, const SeriesFilter *filter, int64_t limit,
-                              GError **error);
+Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_of_any_branch,
+                              int64_t limit, GError **error);
 
 /* The commits after which one case was slower on one device and faster on another. */
-Json *store_list_opposite_changes(Store *store, const char *project, const char *benchmark,
-                                  GError **error);
+Json *store_list_opposite_changes(Store *store, const SeriesFilter *filter, GError **error);
 
 /* `size` is NaN for never. */
 Json *store_add_prediction(Store *store, const char *project, const char *benchmark,

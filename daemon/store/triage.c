@@ -1,5 +1,6 @@
 #include "store/triage.h"
 
+#include "store/series.h"
 #include "store/sql.h"
 
 #define ANNOTATION_COLUMNS "id, project, benchmark, time AS \"time:time\", text"
@@ -12,10 +13,16 @@ bool store_mute_series(Store *store, int64_t series, int64_t until, GError **err
 
 bool store_exclude_result(Store *store, int64_t result, const char *reason, GError **error)
 {
-    return reason ? sql_run(store, "INSERT OR REPLACE INTO exclusions VALUES (?, ?)",
-                            VALUES(sql_int(result), sql_text(reason)), error)
-                  : sql_run(store, "DELETE FROM exclusions WHERE result = ?",
-                            VALUES(sql_int(result)), error);
+    const Value *values = VALUES(sql_int(result), sql_text(reason));
+    const char *sql = reason ? "INSERT OR REPLACE INTO exclusions VALUES (?, ?)"
+                             : "DELETE FROM exclusions WHERE result = ? AND ? IS NULL";
+    int64_t series;
+    return sql_integer(store, "SELECT series FROM results WHERE id = ?", VALUES(sql_int(result)),
+                       &series, error) &&
+           store_begin(store, error) &&
+           store_end(store,
+                     sql_run(store, sql, values, error) && store_refresh_status(store, series, error),
+                     error);
 }
 
 Json *store_annotate(Store *store, const char *project, const char *benchmark, int64_t time,
@@ -47,25 +54,6 @@ Json *store_list_annotations(Store *store, const char *project, const char *benc
                     error);
 }
 
-static bool join_series(Store *store, const Json *pair, GError **error)
-{
-    static const char *const statements[] = {
-        "UPDATE results SET series = ?1 WHERE series = ?2",
-        "UPDATE OR REPLACE regression_cases SET series = ?1 WHERE series = ?2",
-        "UPDATE watch_references SET series = ?1 WHERE series = ?2",
-        "UPDATE series SET status = " LATEST_RESULT("status", "?1") " WHERE id = ?1 AND id != ?2",
-        "DELETE FROM series WHERE id = ?2 AND id != ?1",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        if (!sql_run(store, statements[i],
-                     VALUES(sql_int(json_int(pair, "old")), sql_int(json_int(pair, "new"))),
-                     error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool rename_series(Store *store, const Value *names, int64_t *count, GError **error)
 {
     g_autoptr(Json) pairs =
@@ -82,7 +70,7 @@ static bool rename_series(Store *store, const Value *names, int64_t *count, GErr
         return false;
     }
     JSON_EACH (pair, pairs) {
-        if (!join_series(store, pair, error)) {
+        if (!store_join_series(store, json_int(pair, "old"), json_int(pair, "new"), error)) {
             return false;
         }
     }

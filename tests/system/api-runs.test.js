@@ -10,7 +10,7 @@ const assertFields = (actual, expected) => assert.deepEqual(pick(actual, expecte
 
 test('the smallest document gets the defaults', async (t) => {
   const daemon = await serve(t);
-  const { status, body } = await daemon.request('POST', 'runs', { results: [result()], x: 1 });
+  const { status, body } = await daemon.request('POST', 'runs', { results: [result()] });
   assert.equal(status, 201);
   assert.equal(body.created, true);
 
@@ -57,7 +57,7 @@ test('every field is read back', async (t) => {
   assertFields(await daemon.get(`results/${run.results[0].id}`), measured);
 });
 
-test('times become nanoseconds, and other units stay', async (t) => {
+test('times become nanoseconds, and GB/s stay', async (t) => {
   const daemon = await serve(t);
   for (const [unit, size] of Object.entries({ ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9 })) {
     const stored = await storeResult(daemon, { unit, samples: [2], phases: { upload: 3 } });
@@ -181,8 +181,9 @@ test('the limits are where the manual puts them', async (t) => {
   assert.equal((await send({}, { environment: nested(25) })).status, 201);
   assertProblem(await send({}, { environment: nested(33) }), 400, /deep|nest/);
 
-  assert.equal((await send({}, { padding: 'x'.repeat(31 * 2 ** 20) })).status, 201);
-  assertProblem(await send({}, { padding: 'x'.repeat(32 * 2 ** 20) }), 413);
+  const padded = (mib) => send({}, { environment: { padding: 'x'.repeat(mib * 2 ** 20) } });
+  assert.equal((await padded(31)).status, 201);
+  assertProblem(await padded(32), 413);
 });
 
 for (const signal of ['SIGTERM', 'SIGKILL']) {

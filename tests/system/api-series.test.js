@@ -48,7 +48,7 @@ test('each part of the identity splits a series, and nothing else does', async (
     await seriesOf({ benchmark: 'other' }),
     await seriesOf({ variant: 'other' }),
     await seriesOf({ params: { n: 2 } }),
-    await seriesOf({ params: { n: '1' } }),
+    await seriesOf({ params: { n: '01' } }),
     await seriesOf({ params: { n: true } }),
     await seriesOf({ metric: 'other' }),
     await seriesOf({ method: 'other' }),
@@ -98,7 +98,8 @@ test('filters select series and points', async (t) => {
   assert.deepEqual(await values(daemon, series, 'branch=fix'), [2]);
 
   for (const field of ['project', 'benchmark', 'variant', 'device']) {
-    const stored = await storeResult(daemon, { [field]: 'other' }, { [field]: 'other' });
+    const named = { [field]: 'other' };
+    const stored = await storeResult(daemon, ...(field === 'project' ? [{}, named] : [named]));
     const { items } = await daemon.get(`series?${field}=other`);
     assert.deepEqual(
       items.map(({ id }) => id),

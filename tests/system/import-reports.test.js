@@ -104,7 +104,7 @@ test('a change of unit stays in the series, and is shown with its label', async 
 test('a throughput is no time, and higher is better', async (t) => {
   const text = benchmarkAction([[{ name: 'a', value: 5, unit: 'MB/s' }]], 'customSmallerIsBetter');
   const [{ unit, value, higher_is_better }] = (await new Importing(t).import(text)).results;
-  assert.deepEqual([unit, value, higher_is_better], ['MB/s', 5, true]);
+  assert.deepEqual([unit, value, higher_is_better], ['GB/s', 0.005, true]);
 });
 
 test('skipped and failed rows are counted, and are no timings', async (t) => {

@@ -150,6 +150,52 @@ test('winners, efficiencies, trade-offs and a change of winner', async (t) => {
   assert.equal((await study('--commit', 'c1')).portability.cells[0].variant, 'b block=64');
 });
 
+test("only one branch's current, tracked, included results can win", async (t) => {
+  const run = (variant, value, about) => ({
+    branch: 'main',
+    time: '2026-03-01T00:00:00Z',
+    results: [result({ variant, value })],
+    ...about,
+  });
+  const { box, daemon, study } = await storeWith(
+    t,
+    run('excluded', 1),
+    run('old', 2, { time: '2025-03-01T00:00:00Z' }),
+    run('trial', 3, { purpose: 'trial' }),
+    run('slow', 4, { branch: 'pr-7', time: '2026-03-02T00:00:00Z' }),
+    run('unnamed', 5, { branch: null }),
+    run('honest', 100, { time: '2026-02-20T00:00:00Z' }),
+    run('slow', 200),
+  );
+  await daemon.post('results/1/exclude', { reason: 'a wrong clock' });
+  const { branch, outdated, portability } = await study();
+  const [{ variant, runner_up }] = portability.cells;
+  assert.deepEqual([branch, variant, runner_up], ['main', 'honest', 'slow']);
+  assert.deepEqual([portability.dispatch[0].variant, outdated[0].variant], ['honest', 'old']);
+  assert.match((await box.run(['study', 'sum'])).stdout, /results on main.* by their median time/);
+  assert.equal((await study('--branch', 'pr-7')).portability.cells[0].time, 4);
+});
+
+test('the crossover races the winners', async (t) => {
+  const [cpu, gpu] = race(45_100);
+  const rival = (n) =>
+    result({ variant: 'rival', params: { n, dim: 3 }, value: n / 5, phases: { upload: 1, round_trip: n / 4 } });
+  const { study } = await storeWith(t, cpu, { ...gpu, results: [...gpu.results, ...SIZES.map(rival)] });
+  const { crossover, portability } = await study();
+  const entrants = crossover.flatMap(({ sizes }) => sizes.map((row) => row.gpu));
+  const winners = portability.cells.filter(({ device }) => device === 'Card');
+  assert.deepEqual(new Set([...entrants, ...winners].map(({ variant }) => variant)), new Set(['fast']));
+});
+
+test('a result without the size does not make the sizes compete', async (t) => {
+  const sized = [1, 1000].map((n) => result({ variant: 'a', params: { n }, value: n }));
+  const { study } = await storeWith(t, { results: [result({ variant: 'b' }), ...sized] });
+  assert.deepEqual(
+    (await study()).portability.cells.map(({ params }) => params),
+    [{}, { n: 1 }, { n: 1000 }],
+  );
+});
+
 test('conversions and twins', async (t) => {
   const results = [
     result({ variant: 'plain', value: 100 }),

@@ -7,21 +7,19 @@ const LONGEST_UNIT = 12;
 
 /** @typedef {[size: number, label: string][]} Scale largest first */
 
-/** @type {Scale} */
-const TIME = [
-  [1e9, 's'],
-  [1e6, 'ms'],
-  [1e3, 'µs'],
-  [1, 'ns'],
-];
-
-/** @type {Scale} */
-const BYTES = [
-  [2 ** 30, 'GiB'],
-  [2 ** 20, 'MiB'],
-  [2 ** 10, 'KiB'],
-  [1, 'B'],
-];
+/**
+ * The multiples in which the units that the store keeps are read.
+ * @type {Map<string, Scale>}
+ */
+// prettier-ignore
+const SCALES = new Map([
+  ['ns', [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']]],
+  ['B', [[2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [2 ** 10, 'KiB'], [1, 'B']]],
+  ['GB/s', [[1, 'GB/s'], [1e-3, 'MB/s'], [1e-6, 'kB/s']]],
+  ['Gbit/s', [[1, 'Gbit/s'], [1e-3, 'Mbit/s'], [1e-6, 'kbit/s']]],
+  ['GFLOP/s', [[1e3, 'TFLOP/s'], [1, 'GFLOP/s'], [1e-3, 'MFLOP/s']]],
+  ['Hz', [[1e9, 'GHz'], [1e6, 'MHz'], [1, 'Hz']]],
+]);
 
 /** @type {[seconds: number, unit: Intl.RelativeTimeFormatUnit][]} */
 const AGES = [
@@ -59,15 +57,19 @@ export function formatNumber(value, digits = 3) {
  * @returns {Scale[number]}
  */
 function stepFor(value, unit, digits) {
-  const scale = unit === 'ns' ? TIME : unit === 'B' ? BYTES : null;
-  if (!scale) return [1, shorten(unit, LONGEST_UNIT)];
+  if (unit.startsWith('ns/')) {
+    const [size, label] = stepFor(value, 'ns', digits);
+    return [size, shorten(`${label}${unit.slice(2)}`, LONGEST_UNIT)];
+  }
+  const scale = SCALES.get(unit);
+  if (!scale || value === 0) return [1, shorten(unit, LONGEST_UNIT)];
   // Rounded first, so that 999.99 ns becomes 1 µs and not 1,000 ns.
   const rounded = Math.abs(Number(value.toPrecision(digits)));
   return scale.find(([size]) => rounded >= size) ?? scale[scale.length - 1];
 }
 
 /**
- * Nanoseconds and bytes move to the unit that suits them; other units stay.
+ * Times, sizes and the usual rates move to the multiple that suits them; other units stay.
  * @param {unknown} value
  * @param {string} unit
  */

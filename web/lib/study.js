@@ -36,6 +36,9 @@
 
 /**
  * @typedef {object} Study
+ * @property {string} metric
+ * @property {string | null} branch
+ * @property {(Pick<Reading, 'variant' | 'params' | 'device'> & {date: string})[]} outdated
  * @property {string | null} axis
  * @property {Crossover[]} crossover
  * @property {{time: string, regime: string, size: number | null, note: string | null, beforehand: boolean}[]} predictions

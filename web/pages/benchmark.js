@@ -2,7 +2,7 @@
 import { dropdown, segmented } from '../components/controls.js';
 import { notice, pageHeading } from '../components/layout.js';
 import { userText } from '../components/values.js';
-import { ApiError, getAll } from '../lib/api.js';
+import { ApiError, get, getAll } from '../lib/api.js';
 import { distinct } from '../lib/collections.js';
 import { h } from '../lib/dom.js';
 import { plural, shorten } from '../lib/format.js';
@@ -20,11 +20,23 @@ import { variantsCard } from './benchmark/variants.js';
 
 const FAILURES_LINKED = 6;
 
+/**
+ * A series whose results are all excluded has no latest one. It shows as a gap, which leads to them.
+ * @param {Omit<Series, 'latest'> & {latest: Series['latest'] | null}} series
+ * @returns {Promise<Series>}
+ */
+async function withLatest({ latest, ...series }) {
+  if (latest) return { ...series, latest };
+  const { items } = await get(`series/${series.id}/points`, { purpose: 'all', max_points: 5 });
+  const gap = { status: 'skipped', reason: 'Its results are excluded.' };
+  const unknown = { value: null, low: null, high: null, bytes: null, flops: null };
+  return { ...series, latest: { ...items.at(-1), ...gap, ...unknown } };
+}
+
 /** @param {import('../routes.js').View} view */
 export async function benchmarkPage(view) {
   const { project, benchmark } = view.params;
-  /** @type {Series[]} */
-  const series = await getAll('series', { project, benchmark });
+  const series = await Promise.all((await getAll('series', { project, benchmark })).map(withLatest));
   if (series.length === 0) {
     throw new ApiError(404, `No results are stored for “${shorten(benchmark, 80)}”.`);
   }

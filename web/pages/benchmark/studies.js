@@ -21,7 +21,7 @@ import { rooflineCard } from './roofline.js';
 
 /** @import { Portability, Reading, Study } from '../../lib/study.js' */
 
-/** @type {import('../../components/table.js').Column<Reading>[]} */
+/** @type {import('../../components/table.js').Column<Pick<Reading, 'variant' | 'params' | 'device'>>[]} */
 const NAMES = [
   { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
   { title: 'Case', cell: ({ params }) => userText(formatParams(params)) },
@@ -52,7 +52,7 @@ export async function studyCards(view, params, metric) {
   return [
     ...crossoverCards(view, study, params),
     ...study.roofline.map((roofline) => rooflineCard(view, roofline, formatParams(params))),
-    winnersCard(portability, view.query),
+    winnersCard(study, view.query),
     list('Efficiency against the best', portability.variants, [
       { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
       ...devicesOf(portability).map((device) => ({
@@ -106,6 +106,10 @@ export async function studyCards(view, params, metric) {
           `${formatChange(ratio)}${decided ? '' : ', within the noise'}`,
       },
     ]),
+    list('Left out as outdated', study.outdated, [
+      ...NAMES,
+      { title: 'Last measured', cell: ({ date }) => formatDay(date) },
+    ]),
   ];
 }
 
@@ -131,15 +135,16 @@ function winner(cell) {
 }
 
 /**
- * @param {Portability} portability
+ * @param {Study} study
  * @param {URLSearchParams} query
  */
-function winnersCard(portability, query) {
+function winnersCard({ portability, branch, metric }, query) {
+  const source = branch === null ? 'that name no branch' : `on ${branch}`;
   const rows = [...groupBy(portability.cells, ({ params }) => formatParams(params))];
   return card(
     {
       title: 'Winners',
-      note: 'In bold where the lead exceeds the noise.',
+      note: userText(`By median ${metric}, from tracked results ${source}. In bold where the lead exceeds the noise.`, 200),
       controls: copyButton('Copy dispatch table', () =>
         JSON.stringify(portability.dispatch, null, 2),
       ),

@@ -1,0 +1,90 @@
+/* The functions that our SQL may call. */
+#include "store/sql.h"
+
+#include "base/times.h"
+#include "model/spelling.h"
+#include "model/units.h"
+
+static const char *text_of(sqlite3_value *value)
+{
+    return (const char *)sqlite3_value_text(value);
+}
+
+/* time_text(microseconds), in RFC 3339. */
+static void time_text(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    char text[TIME_TEXT_SIZE];
+    sqlite3_result_text(context, time_format(sqlite3_value_int64(values[0]), text), -1,
+                        SQLITE_TRANSIENT);
+}
+
+/* number_text(x), in JSON. SQLite's own has too few digits to read back exactly. */
+static void number_text(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    char text[JSON_NUMBER_SIZE] = "null";
+    const bool is_null = sqlite3_value_type(values[0]) == SQLITE_NULL;
+    sqlite3_result_text(context,
+                        is_null ? text : json_format_number(sqlite3_value_double(values[0]), text),
+                        -1, SQLITE_TRANSIENT);
+}
+
+static void respell(sqlite3_context *context, sqlite3_value *value, char *(*how)(char *))
+{
+    if (text_of(value)) {
+        sqlite3_result_text(context, how(g_strdup(text_of(value))), -1, g_free);
+    }
+}
+
+static void kept_name(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    respell(context, values[0], name_trim);
+}
+
+static void kept_commit(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    respell(context, values[0], commit_respell);
+}
+
+static void kept_unit(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    if (text_of(values[0])) {
+        sqlite3_result_text(context, unit_parse(text_of(values[0])).name, -1, SQLITE_TRANSIENT);
+    }
+}
+
+/* kept_value(x, unit), of a number or of a blob of doubles. */
+static void kept_value(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    const Unit unit = unit_parse(text_of(values[1]) ? text_of(values[1]) : "");
+    if (sqlite3_value_type(values[0]) == SQLITE_BLOB) {
+        const size_t size = (size_t)sqlite3_value_bytes(values[0]);
+        double *samples = g_memdup2(sqlite3_value_blob(values[0]), size);
+        for (size_t i = 0; i < size / sizeof *samples; i++) {
+            samples[i] = unit_convert(unit, samples[i]);
+        }
+        sqlite3_result_blob64(context, samples, size, g_free);
+    } else if (sqlite3_value_type(values[0]) != SQLITE_NULL) {
+        sqlite3_result_double(context, unit_convert(unit, sqlite3_value_double(values[0])));
+    }
+}
+
+bool sql_add_functions(sqlite3 *db)
+{
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*call)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {
+        {"time_text", 1, time_text},     {"number_text", 1, number_text},
+        {"kept_name", 1, kept_name},     {"kept_commit", 1, kept_commit},
+        {"kept_unit", 1, kept_unit},     {"kept_value", 2, kept_value},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        if (sqlite3_create_function(db, functions[i].name, functions[i].arguments,
+                                    SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, functions[i].call,
+                                    NULL, NULL) != SQLITE_OK) {
+            return false;
+        }
+    }
+    return true;
+}
