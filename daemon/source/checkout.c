@@ -6,14 +6,10 @@
 #include <glib/gstdio.h>
 
 /* In the checkout's own configuration, for the git commands of its build as well. */
-static const char *const own_settings[][2] = {
-    {"core.bare", "false"},
-    {"core.autocrlf", "false"},
-    {"core.sparseCheckout", "false"},
-    {"submodule.active", "."},
-    {"filter.lfs.process", "git-lfs filter-process"},
-    {"filter.lfs.required", "true"},
-};
+static const char own_settings[] = "[core]\nautocrlf = false\nsparseCheckout = false\n"
+                                   "[submodule]\nactive = .\n"
+                                   "[filter \"lfs\"]\nprocess = git-lfs filter-process\n"
+                                   "required = true\n";
 
 static bool is_pointer(const char *path)
 {
@@ -130,12 +126,18 @@ static bool borrow_settings(Git *git, const Checkout *checkout, GError **error)
     return settings != NULL;
 }
 
+static bool write_own(const Checkout *checkout, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(checkout->directory, ".git", name, NULL);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
 static bool configure(Git *git, const Checkout *checkout, GError **error)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(own_settings); i++) {
-        if (!git_do(git, WORDS("config", own_settings[i][0], own_settings[i][1]), error)) {
-            return false;
-        }
+    if (!write_own(checkout, "warptrend.config", own_settings, error) ||
+        !git_do(git, WORDS("config", "include.path", "warptrend.config"), error) ||
+        !git_do(git, WORDS("config", "core.bare", "false"), error)) {
+        return false;
     }
     /* The build can read the checkout's files, and print them, so credentials stay out. */
     g_autofree char *shown = git_redact(checkout->url);
@@ -150,12 +152,6 @@ static bool configure(Git *git, const Checkout *checkout, GError **error)
     git_configure(git, "lfs.fetchExclude", "");
     git_configure(git, "lfs.skipDownloadErrors", "false");
     return git_do(git, WORDS("config", "--", "remote.origin.url", shown), error);
-}
-
-static bool write_own(const Checkout *checkout, const char *name, const char *text, GError **error)
-{
-    g_autofree char *path = g_build_filename(checkout->directory, ".git", name, NULL);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
 /* What `git clone --shared` does, but that refuses to share with a shallow or partial clone. */

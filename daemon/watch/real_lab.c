@@ -180,17 +180,25 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
 {
     RealLab *real = (RealLab *)lab;
     const char *checkout = g_strcmp0(question->new.commit, real->tip) == 0 ? "tip" : "bad";
-    g_autoptr(SideRequest) a = prepare_side(real, question->entry, question->old, "good", error);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(SideRequest) a = prepare_side(real, question->entry, question->old, "good", &failure);
     g_autoptr(SideRequest) b =
-        a ? prepare_side(real, question->entry, question->new, checkout, error) : NULL;
+        a ? prepare_side(real, question->entry, question->new, checkout, &failure) : NULL;
+    if (!b) {
+        /* A commit whose submodule is gone is passed over, like one that does not build. */
+        job_say(real->job, "cannot compare: %s", failure->message);
+        for (guint i = 0; i < question->keys->len; i++) {
+            outcomes[i] = (Outcome){VERDICT_FAILED, !a, NAN, NAN, {NAN, NAN, NAN}, .noise = NAN};
+        }
+        return !g_cancellable_set_error_if_cancelled(real->mirror.cancellable, error);
+    }
     MeasureRequest request = measure_request_for(real->job, GOAL_COMPARE);
     request.sides[SIDE_A] = a;
     request.sides[SIDE_B] = b;
     request.comparison.threshold = question->threshold;
     request.comparison.deadline =
         g_get_monotonic_time() + (int64_t)(question->seconds * G_USEC_PER_SEC);
-    g_autoptr(MeasureReport) report =
-        b ? measure_keys(real, &request, question->keys, error) : NULL;
+    g_autoptr(MeasureReport) report = measure_keys(real, &request, question->keys, error);
     Json *shown = report ? record_comparison(real->job, report, error) : NULL;
     if (!shown) {
         return false;

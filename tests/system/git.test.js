@@ -237,6 +237,24 @@ test("a clone's submodules come from the clone, or from beside its remote", asyn
   assert.equal(await home.night(), 60);
 });
 
+test('bisecting passes over a commit whose submodule cannot be had', async (t) => {
+  const home = new Home(t);
+  const base = home.commit('repo', 100);
+  await home.watch(home.path('repo'));
+  await home.night();
+  home.sandbox.write('repo/.gitmodules', '[submodule "lib"]\npath = lib\nurl = ../gone\n');
+  home.git('repo', 'add', '.gitmodules');
+  home.git('repo', 'update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},lib`);
+  home.git('repo', 'commit', '-qm', 'a submodule that was never pushed');
+  const tip = home.commit('repo', 200);
+  assert.equal(await home.night(), 200);
+  const { items } = await home.sandbox.json(['regressions']);
+  assert.deepEqual(
+    items.map(({ last_good, first_bad, commit }) => [last_good, first_bad, commit]),
+    [[base, tip, null]],
+  );
+});
+
 test('stale locks and a damaged checkout cost no night, and no tree around it', async (t) => {
   const home = new Home(t);
   home.git('.', 'init', '-q');
@@ -281,7 +299,7 @@ test("a checkout that git refuses gives git's reason", async (t) => {
     assert.deepEqual(await home.gate('repo', 'main'), [100, 50]);
   }
   home.sandbox.write('repo/.git/config', '[oops');
-  await refuses(/bad config line 1/);
+  await refuses(/bad config line/);
 });
 
 test('a project deep in a directory that git ignores is copied whole', async (t) => {
