@@ -1,0 +1,278 @@
+#include "referee.h"
+
+#include "regressions/lifecycle.h"
+#include "store/regressions.h"
+#include "store/sql.h"
+
+#include <stdio.h>
+
+enum { GRACE = 2 }; /* nights that gave a reading */
+
+/* A step, or the start of a drift, whose cost is still there. */
+typedef struct {
+    int series;
+    Patch patch;
+    double level; /* that it must stay above */
+    int nights;
+    bool is_counted;
+} Slowdown;
+
+struct Referee {
+    World *world;
+    guint32 seed;
+    int night;
+    Score *score;
+    GPtrArray *slowdowns;
+    const Node *read; /* the commit of the last reading */
+    double toolchain; /* of that night */
+    int last_patch;   /* that has been looked at */
+    int64_t last_message;
+    GHashTable *told;
+};
+
+G_GNUC_PRINTF(3, 4)
+static void complain(const Referee *referee, int *count, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "year %u, night %d: %s\n", referee->seed, referee->night, text);
+    ++*count;
+}
+
+static bool is_step_above(double cost, double level, int series)
+{
+    return series == COUNT && level <= 0 ? cost > level : cost >= level * SMALLEST_STEP;
+}
+
+static bool is_part(const Patch *patch, const Slowdown *slowdown)
+{
+    return patch->id == slowdown->patch.id ||
+           (patch->drift && patch->drift == slowdown->patch.drift);
+}
+
+static bool has_in_range(const World *world, const Regression *regression, const Slowdown *slowdown)
+{
+    const Node *good = world_find(world, regression->last_good);
+    for (const Node *node = world_find(world, regression->first_bad); !node_descends(good, node);
+         node = node->parent) {
+        if (is_part(&node->patch, slowdown)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool was_last_set_by_person(Store *store, int64_t id)
+{
+    int64_t has_author;
+    g_assert_true(sql_integer(store,
+                              "SELECT author NOT NULL FROM regression_events WHERE regression = ?"
+                              " ORDER BY id DESC LIMIT 1",
+                              VALUES(sql_int(id)), &has_author, NULL));
+    return has_author;
+}
+
+static bool is_covered(const World *world, const GPtrArray *findings, const Slowdown *slowdown)
+{
+    EACH (Finding, finding, findings) {
+        const Regression *regression = &finding->regression;
+        if (regression->kind == KIND_SLOWER && has_in_range(world, regression, slowdown) &&
+            (state_rules[regression->state].is_open
+                 ? finding->standing == FINDING_STANDS
+                 : was_last_set_by_person(world->store, regression->id))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_followed(const Referee *referee, const Patch *patch, int series)
+{
+    EACH (Slowdown, slowdown, referee->slowdowns) {
+        if (slowdown->series == series && is_part(patch, slowdown)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A nightly reading sees only the sum of a day's changes. */
+static void note_slowdowns(Referee *referee, const Node *node, int series)
+{
+    const World *world = referee->world;
+    const double level = node->parent->cost[series];
+    const bool drifts = node->patch.drift && series != COUNT && node->patch.factor[series] > 1;
+    if (is_followed(referee, &node->patch, series) ||
+        !(drifts || is_step_above(node->cost[series], level, series))) {
+        return;
+    }
+    const double rebuilt = series == COUNT ? 1 : world->toolchain / referee->toolchain;
+    if (!drifts &&
+        !is_step_above(world->tip->cost[series] * rebuilt, referee->read->cost[series], series)) {
+        referee->score->hidden += is_step_above(world->tip->cost[series], level, series);
+        return;
+    }
+    const Slowdown slowdown = {series, node->patch, .level = fmax(level, referee->read->cost[series])};
+    g_ptr_array_add(referee->slowdowns, g_memdup2(&slowdown, sizeof slowdown));
+}
+
+/* Whether every commit since has kept the cost. For a drift, whether its sum is that large. */
+static bool lasts(const World *world, const Slowdown *slowdown, bool *is_large)
+{
+    const int series = slowdown->series;
+    double sum = 1;
+    bool was_undone = false;
+    for (const Node *node = world->tip; node->parent; node = node->parent) {
+        const bool is_its = is_part(&node->patch, slowdown);
+        sum *= is_its ? node->patch.factor[series] : 1;
+        if (slowdown->patch.drift) {
+            was_undone |= node->patch.factor[series] < 1;
+        } else {
+            was_undone |= !is_step_above(node->cost[series], slowdown->level, series);
+        }
+        if (node->patch.id == slowdown->patch.id) {
+            *is_large = !slowdown->patch.drift || sum >= SMALLEST_STEP;
+            return !was_undone;
+        }
+    }
+    return false;
+}
+
+static void check_slowdowns(Referee *referee)
+{
+    World *world = referee->world;
+    for (const Node *node = world->tip; node->parent && node->patch.id > referee->last_patch;
+         node = node->parent) {
+        for (int series = 0; series < SERIES; series++) {
+            note_slowdowns(referee, node, series);
+        }
+    }
+    referee->last_patch = (int)world->nodes->len - 1;
+    referee->read = world->tip;
+    referee->toolchain = world->toolchain;
+    GPtrArray *findings[SERIES] = {0};
+    for (guint i = referee->slowdowns->len; i-- > 0;) {
+        Slowdown *slowdown = referee->slowdowns->pdata[i];
+        const int series = slowdown->series;
+        bool is_large = false;
+        if (!lasts(world, slowdown, &is_large)) {
+            g_ptr_array_remove_index(referee->slowdowns, i);
+            continue;
+        }
+        if (!is_large || ++slowdown->nights < GRACE) {
+            continue;
+        }
+        *(slowdown->patch.drift ? &referee->score->drifts : &referee->score->slowdowns) +=
+            !slowdown->is_counted;
+        slowdown->is_counted = true;
+        if (!findings[series]) {
+            findings[series] = store_list_findings(world->store, series + 1, "main", NULL);
+        }
+        if (!is_covered(world, findings[series], slowdown)) {
+            complain(referee, &referee->score->lost, "the %s of %s from patch %d is lost",
+                     slowdown->patch.drift ? "drift" : "slowdown", world_keys[series].benchmark,
+                     slowdown->patch.id);
+            g_ptr_array_remove_index(referee->slowdowns, i);
+        }
+    }
+    for (int series = 0; series < SERIES; series++) {
+        g_clear_pointer(&findings[series], g_ptr_array_unref);
+    }
+}
+
+static bool is_guilty(const Node *node, const char *kind, int series)
+{
+    if (strcmp(kind, "failure") == 0) {
+        return node->is_broken && !node->parent->is_broken;
+    }
+    const double change = node->cost[series] - node->parent->cost[series];
+    return strcmp(kind, "improvement") == 0 ? change < 0 : change > 0;
+}
+
+static void check_message(Referee *referee, const Json *message)
+{
+    const Json *data = json_get(message, "data");
+    const char *kind = json_text(data, "kind");
+    const char *commit = json_text(data, "commit");
+    const Node *blamed = commit ? world_find(referee->world, commit) : NULL;
+    const char *title = json_text(message, "title");
+    referee->score->messages++;
+    if (referee->world->is_verbose) {
+        fprintf(stderr, "  message: #%" PRId64 " %s\n", json_int(data, "id"), title);
+    }
+    bool is_new = g_hash_table_add(
+        referee->told,
+        g_strdup_printf("%s %" PRId64, json_text(message, "kind"), json_int(data, "id")));
+    if (blamed && !json_text_is(message, "kind", "fixed")) {
+        referee->score->blames++;
+        JSON_EACH (id, json_get(data, "series")) {
+            const int series = json_object_get_int(id) - 1;
+            is_new &= g_hash_table_add(referee->told,
+                                       g_strdup_printf("%s %d %s", kind, series, commit));
+            if (!is_guilty(blamed, kind, series)) {
+                complain(referee, &referee->score->innocent, "%.7s is innocent: %s", commit, title);
+            }
+        }
+    }
+    if (!is_new) {
+        complain(referee, &referee->score->repeated, "it was sent before: %s", title);
+    }
+}
+
+void referee_check_night(Referee *referee, int night)
+{
+    World *world = referee->world;
+    referee->night = night;
+    if (world->has_reading[TIME]) {
+        check_slowdowns(referee);
+    }
+    g_autoptr(Json) rows =
+        sql_rows(world->store, "SELECT id, content AS \"content:json\" FROM messages WHERE id > ?",
+                 VALUES(sql_int(referee->last_message)), NULL);
+    g_assert_nonnull(rows);
+    JSON_EACH (row, rows) {
+        referee->last_message = json_int(row, "id");
+        check_message(referee, json_get(row, "content"));
+    }
+}
+
+void referee_triage(Referee *referee)
+{
+    World *world = referee->world;
+    const RegressionState state = (RegressionState)g_rand_int_range(world->random, 0, STATES);
+    const int age = g_rand_int_range(world->random, 0, 6);
+    int64_t id;
+    g_assert_true(sql_integer(world->store,
+                              "SELECT id FROM regressions ORDER BY id DESC LIMIT 1 OFFSET ?",
+                              VALUES(sql_int(age)), &id, NULL));
+    if (id) {
+        g_assert_true(regression_triage(world->store, id, state, "someone", NULL, NULL));
+        referee->score->triages++;
+    }
+    if (id && world->is_verbose) {
+        fprintf(stderr, "  triage: #%" PRId64 " is %s\n", id, state_rules[state].name);
+    }
+}
+
+Referee *referee_new(World *world, guint32 seed, Score *score)
+{
+    const Referee referee = {
+        .world = world,
+        .seed = seed,
+        .score = score,
+        .slowdowns = g_ptr_array_new_with_free_func(g_free),
+        .read = world->tip,
+        .toolchain = 1,
+        .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+    return g_memdup2(&referee, sizeof referee);
+}
+
+void referee_free(Referee *referee)
+{
+    g_ptr_array_unref(referee->slowdowns);
+    g_hash_table_unref(referee->told);
+    g_free(referee);
+}
