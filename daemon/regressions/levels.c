@@ -77,7 +77,9 @@ static void find_changes(Levels *levels)
     levels->firsts = g_new(size_t, history->count);
     for (size_t i = 0; i < history->count; i++) {
         levels->values[i] = history->points[i].value;
-        origins[i] = (Origin){history->points[i].commit, history->points[i].time};
+        /* Each of a watch's nights counts, however soon it follows the last. */
+        const char *commit = levels->what.watch ? NULL : history->points[i].commit;
+        origins[i] = (Origin){commit, history->points[i].time};
     }
     levels->count = changes_merge_repeats(levels->values, origins, history->count, levels->firsts);
     levels->changes = changes_find(levels->values, levels->count, &levels->change_count);

@@ -162,8 +162,10 @@ static Json *describe(const Finding *finding)
     }
     json_set_number(detail, "before", finding->before);
     json_set_number(detail, "after", finding->after);
-    json_set_number(detail, "low", finding->ratio.low);
-    json_set_number(detail, "high", finding->ratio.high);
+    if (isfinite(finding->ratio.low) && isfinite(finding->ratio.high)) {
+        json_set_number(detail, "low", finding->ratio.low);
+        json_set_number(detail, "high", finding->ratio.high);
+    }
     json_set_number(detail, "noise", finding->noise);
     json_set_flag(detail, "drift", finding->is_drift);
     json_set_flag(detail, "unconfirmed", !finding->is_confirmed);

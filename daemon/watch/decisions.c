@@ -2,10 +2,15 @@
 
 #include "model/regression.h"
 
+static bool is_within(Estimate ratio, double margin)
+{
+    return ratio.high < margin && ratio.low > 1 / margin;
+}
+
 Conclusion conclude(const Outcome *outcome)
 {
-    const bool is_narrow =
-        outcome->ratio.high < SMALLEST_STEP && outcome->ratio.low > 1 / SMALLEST_STEP;
+    /* Well short of a step, so that an interval that misses by a little hides none. */
+    const bool is_narrow = is_within(outcome->ratio, 1.02);
     switch (outcome->verdict) {
     case VERDICT_SLOWER:
     case VERDICT_FASTER:
@@ -26,6 +31,13 @@ bool points_to_machine(const Suspicion *suspicion, double value, bool higher_is_
     const double moved = cost_ratio(suspicion->level, value, higher_is_better);
     return suspicion->cause >= CAUSE_LEAP && moved >= SMALLEST_STEP &&
            conclude(outcome) != CONCLUSION_MOVED && outcome->ratio.high < sqrt(moved);
+}
+
+bool is_negligible_beside(const Outcome *rest, const Outcome *step)
+{
+    const double half = exp(fabs(log(step->ratio.median)) / 2);
+    return conclude(rest) == CONCLUSION_UNCHANGED ||
+           (rest->verdict == VERDICT_INCONCLUSIVE && is_within(rest->ratio, fmax(half, SMALLEST_STEP)));
 }
 
 bool explains_all(const Outcome *step, const Outcome *whole, double threshold)
@@ -95,8 +107,9 @@ Probe judge_probe(const Outcome *probe, const Outcome *whole, double threshold)
     return ratio.low > fmin(halfway(whole), 1 + threshold) ? PROBE_BAD : PROBE_UNDECIDED;
 }
 
-Bisection bisect(const Probe *probes, size_t count, size_t hint)
+Bisection bisect(const Probe *probes, size_t count, Hints hints)
 {
+    enum { FEW = 6 };
     Bisection found = {0, count - 1, 0};
     for (size_t i = 1; i < found.bad; i++) {
         if (probes[i] == PROBE_GOOD) {
@@ -105,14 +118,18 @@ Bisection bisect(const Probe *probes, size_t count, size_t hint)
             found.bad = i;
         }
     }
-    size_t wanted = (found.good + found.bad) / 2;
-    if (hint > found.good && hint <= found.bad) {
-        wanted = hint == found.bad ? hint - 1 : hint;
+    /* A few are tried newest first, which passes over a slowdown that was reverted at once. */
+    size_t wanted = found.bad - found.good <= FEW ? found.bad - 1 : (found.good + found.bad) / 2;
+    if (hints.bad > found.good && hints.bad <= found.bad) {
+        wanted = MIN(hints.bad, found.bad - 1);
+    }
+    if (hints.good < found.bad && probes[hints.good] == PROBE_UNTRIED) {
+        wanted = MAX(wanted, hints.good);
     }
     size_t nearest = SIZE_MAX;
     for (size_t i = found.good + 1; i < found.bad; i++) {
         const size_t distance = MAX(i, wanted) - MIN(i, wanted);
-        if (probes[i] == PROBE_UNTRIED && distance < nearest) {
+        if (probes[i] == PROBE_UNTRIED && distance <= nearest) {
             found.next = i;
             nearest = distance;
         }

@@ -18,6 +18,9 @@ Conclusion conclude(const Outcome *outcome);
 bool points_to_machine(const Suspicion *suspicion, double value, bool higher_is_better,
                        const Outcome *outcome);
 
+/* Whether what came before a step is too little to keep its commit from being blamed. */
+bool is_negligible_beside(const Outcome *rest, const Outcome *step);
+
 /* Whether a step leaves no room for another in the whole change that it is part of. */
 bool explains_all(const Outcome *step, const Outcome *whole, double threshold);
 
@@ -47,8 +50,13 @@ typedef struct {
     size_t next; /* to probe; 0 when nothing is left */
 } Bisection;
 
-/* Of `count` builds, the first is good and the last is bad. `hint` is likely the first bad, or 0.
- */
-Bisection bisect(const Probe *probes, size_t count, size_t hint);
+/* Builds that are worth trying first, or 0. They decide nothing. */
+typedef struct {
+    size_t good; /* the last that a night read at the old level */
+    size_t bad;  /* that was blamed for another series */
+} Hints;
+
+/* Of `count` builds, the first is good and the last is bad. */
+Bisection bisect(const Probe *probes, size_t count, Hints hints);
 
 #endif

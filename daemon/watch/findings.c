@@ -56,6 +56,7 @@ typedef struct {
     GPtrArray *fixed;
     GPtrArray *standing;
     Outcome oldest; /* against the build from before the oldest that is fixed */
+    bool is_unclear;
 } Review;
 
 static void review_clear(Review *review)
@@ -72,7 +73,7 @@ static bool review_slowdowns(const Night *night, Build old, Build new, const Lea
                              Review *review, GError **error)
 {
     *review = (Review){list_findings(night, lead->subject, error), g_ptr_array_new(),
-                       g_ptr_array_new(), lead->outcome};
+                       g_ptr_array_new(), .oldest = lead->outcome};
     EACH (Finding, finding, review->findings) {
         const RegressionState state = finding->regression.state;
         /* Whoever dismissed a slowdown does not take its revert for an improvement. */
@@ -94,7 +95,7 @@ static bool review_slowdowns(const Night *night, Build old, Build new, const Lea
         } else if (outcome.verdict == VERDICT_SLOWER) {
             g_ptr_array_add(review->standing, finding);
         } else if (conclude(&outcome) == CONCLUSION_UNDECIDED) {
-            lead->subject->needs_review = true;
+            review->is_unclear = lead->subject->stays_due = true;
         }
     }
     return review->findings != NULL;
@@ -257,7 +258,7 @@ static bool record_speedup(const Night *night, const Step *step, const Lead *lea
         return false;
     }
     const Lead beyond = {lead->subject, review.oldest};
-    const bool is_improvement = review.standing->len == 0 && !lead->subject->needs_review &&
+    const bool is_improvement = review.standing->len == 0 && !review.is_unclear &&
                                 beyond.outcome.verdict == VERDICT_FASTER;
     const bool is_recorded = apply_review(night, &review, step->bad.commit, error) &&
                              (!is_improvement || store_step(night, step, &beyond, NULL, error));

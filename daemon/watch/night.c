@@ -230,7 +230,7 @@ static bool settle(const Night *night, Subject *subject, GError **error)
             SMALLEST_STEP) {
         baseline->since = MAX(baseline->since, suspicion->first->result);
     }
-    baseline->compared = subject->needs_review ? 0 : night->lab->now(night->lab);
+    baseline->compared = subject->stays_due ? 0 : night->lab->now(night->lab);
     return put_baseline(night, baseline, error);
 }
 

@@ -21,6 +21,16 @@ static Build build_at(const Search *search, size_t index)
     return g_array_index(search->builds, Build, index);
 }
 
+/* 0 if it is not there. */
+static size_t find_build(const Search *search, const char *commit)
+{
+    size_t index = search->builds->len - 1;
+    while (index > 0 && g_strcmp0(build_at(search, index).commit, commit) != 0) {
+        index--;
+    }
+    return index;
+}
+
 static void add_build(Search *search, const char *commit)
 {
     const Build build = {g_string_chunk_insert_const(search->night->texts, commit), 0};
@@ -75,12 +85,11 @@ static bool narrow(const Search *search, const Lead *leader, Step *step, GError 
     const Night *night = search->night;
     const size_t count = search->builds->len;
     g_autofree Probe *probes = g_new0(Probe, count);
-    size_t hint = count - 1;
-    while (hint > 0 && g_strcmp0(build_at(search, hint).commit, night->last_blamed) != 0) {
-        hint--;
-    }
-    Bisection found = bisect(probes, count, hint);
-    for (; found.next && night_has_time(night); found = bisect(probes, count, hint)) {
+    const HistoryPoint *last_before = leader->subject->suspicion.last_before;
+    const Hints hints = {find_build(search, last_before ? last_before->commit : NULL),
+                         find_build(search, night->last_blamed)};
+    Bisection found = bisect(probes, count, hints);
+    for (; found.next && night_has_time(night); found = bisect(probes, count, hints)) {
         const Build build = build_at(search, found.next);
         Outcome outcome;
         if (!night_compare_one(night, search->from, build, leader->subject,
@@ -104,7 +113,7 @@ static bool narrow(const Search *search, const Lead *leader, Step *step, GError 
     return bad != NULL;
 }
 
-/* Compares two builds, and searches between them for the leads that moved. */
+/* Compares the builds on one side of the step that `leads` have made, and searches between them. */
 static bool look_between(Night *night, Build from, Build to, const GPtrArray *leads, GError **error)
 {
     if (is_same_build(from, to) || leads->len == 0) {
@@ -113,10 +122,13 @@ static bool look_between(Night *night, Build from, Build to, const GPtrArray *le
     g_autoptr(GPtrArray) answers = night_compare(night, from, to, leads, night->threshold, error);
     g_autoptr(GPtrArray) moved = g_ptr_array_new();
     EACH (Lead, lead, answers) {
-        const Conclusion conclusion = conclude(&lead->outcome);
-        lead->subject->is_undecided |= conclusion == CONCLUSION_UNDECIDED;
-        if (conclusion == CONCLUSION_MOVED) {
+        const Lead *step = leads->pdata[lead_index];
+        if (conclude(&lead->outcome) == CONCLUSION_MOVED) {
             g_ptr_array_add(moved, lead);
+        } else if (!is_negligible_beside(&lead->outcome, &step->outcome)) {
+            lead->subject->is_undecided = true;
+        } else if (conclude(&lead->outcome) == CONCLUSION_UNDECIDED) {
+            lead->subject->stays_due = true;
         }
     }
     return answers && search_steps(night, from, to, moved, error);
@@ -196,13 +208,12 @@ static bool follow_leader(const Search *search, GPtrArray *leads, GPtrArray *res
     g_autoptr(GPtrArray) proofs = g_ptr_array_new();
     EACH (Lead, answer, answers) {
         Lead *lead = leads->pdata[answer_index];
-        const Conclusion conclusion = conclude(&answer->outcome);
-        if (conclusion == CONCLUSION_MOVED) {
+        if (conclude(&answer->outcome) == CONCLUSION_MOVED) {
             g_ptr_array_add(moved, lead);
             g_ptr_array_add(proofs, answer);
         } else if (lead != leader) {
             g_ptr_array_add(rest, lead);
-        } else if (!record_whole(search, lead, probes, conclusion == CONCLUSION_UNCHANGED, error)) {
+        } else if (!record_whole(search, lead, probes, is_negligible_beside(&answer->outcome, &lead->outcome), error)) {
             return false;
         }
     }

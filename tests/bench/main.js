@@ -13,6 +13,7 @@ import { measureRaces, measureSoak } from './soak.js';
 import { measureStore, measureTraceImport } from './store.js';
 import { measureSuite } from './suite.js';
 import { measureTracing } from './tracing.js';
+import { measureYears } from './years.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
 const TOPICS = {
@@ -29,6 +30,7 @@ const TOPICS = {
 
 const PERFORMANCE = Object.keys(TOPICS);
 Object.assign(TOPICS, {
+  years: { title: 'Simulated years', measure: measureYears },
   kills: { title: 'Killing the daemon', measure: measureKills },
   soak: { title: 'A long load', measure: measureSoak },
   races: { title: 'ThreadSanitizer', measure: measureRaces },

@@ -36,7 +36,7 @@ bench:
 		$(if $(TOPICS),,$(SUBMAKE) bench-gpu &&) exit $$status
 
 # `make proof` runs the checks of docs/reliability.md, or some TOPICS of them.
-PROOFS = $(or $(TOPICS),kills soak races limits)
+PROOFS = $(or $(TOPICS),years kills soak races limits)
 WRAPPED = $(shell awk -F', ' '/^WRAP/ { print $$2 }' tests/bench/threads.c)
 
 ifdef WRAPS_LOCKS
@@ -48,7 +48,7 @@ endif
 .PHONY: proof
 proof:
 	@deploy/install-deps test
-	@$(SUBMAKE) all
+	@$(SUBMAKE) all $(BUILD)/year
 	@$(if $(filter races,$(PROOFS)),$(SUBMAKE) BUILD=$(BUILD)/threads CUDA_HOME= WRAPS_LOCKS=1 \
 		CFLAGS='-O1 -g -fsanitize=thread' all)
 	@WARPTREND_BUILD=$(abspath $(BUILD)) node tests/bench/main.js $(PROOFS)

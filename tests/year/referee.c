@@ -52,18 +52,6 @@ static bool is_part(const Patch *patch, const Slowdown *slowdown)
            (patch->drift && patch->drift == slowdown->patch.drift);
 }
 
-static bool has_in_range(const World *world, const Regression *regression, const Slowdown *slowdown)
-{
-    const Node *good = world_find(world, regression->last_good);
-    for (const Node *node = world_find(world, regression->first_bad); !node_descends(good, node);
-         node = node->parent) {
-        if (is_part(&node->patch, slowdown)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool was_last_set_by_person(Store *store, int64_t id)
 {
     int64_t has_author;
@@ -74,18 +62,26 @@ static bool was_last_set_by_person(Store *store, int64_t id)
     return has_author;
 }
 
-static bool is_covered(const World *world, const GPtrArray *findings, const Slowdown *slowdown)
+/* By a patch's id: whether it lies in a regression that is open, or that a person closed. */
+static bool *find_covered(const World *world, int series)
 {
+    bool *is_covered = g_new0(bool, world->nodes->len);
+    g_autoptr(GPtrArray) findings = store_list_findings(world->store, series + 1, "main", NULL);
     EACH (Finding, finding, findings) {
         const Regression *regression = &finding->regression;
-        if (regression->kind == KIND_SLOWER && has_in_range(world, regression, slowdown) &&
-            (state_rules[regression->state].is_open
-                 ? finding->standing == FINDING_STANDS
-                 : was_last_set_by_person(world->store, regression->id))) {
-            return true;
+        if (regression->kind != KIND_SLOWER ||
+            !(state_rules[regression->state].is_open
+                  ? finding->standing == FINDING_STANDS
+                  : was_last_set_by_person(world->store, regression->id))) {
+            continue;
+        }
+        const Node *good = world_find(world, regression->last_good);
+        for (const Node *node = world_find(world, regression->first_bad);
+             !node_descends(good, node); node = node->parent) {
+            is_covered[node->patch.id] = true;
         }
     }
-    return false;
+    return is_covered;
 }
 
 static bool is_followed(const Referee *referee, const Patch *patch, int series)
@@ -118,26 +114,52 @@ static void note_slowdowns(Referee *referee, const Node *node, int series)
     g_ptr_array_add(referee->slowdowns, g_memdup2(&slowdown, sizeof slowdown));
 }
 
-/* Whether every commit since has kept the cost. For a drift, whether its sum is that large. */
-static bool lasts(const World *world, const Slowdown *slowdown, bool *is_large)
+/* Whether every commit since has kept the cost. */
+static bool lasts(const World *world, const Slowdown *slowdown)
 {
     const int series = slowdown->series;
-    double sum = 1;
-    bool was_undone = false;
     for (const Node *node = world->tip; node->parent; node = node->parent) {
-        const bool is_its = is_part(&node->patch, slowdown);
-        sum *= is_its ? node->patch.factor[series] : 1;
-        if (slowdown->patch.drift) {
-            was_undone |= node->patch.factor[series] < 1;
-        } else {
-            was_undone |= !is_step_above(node->cost[series], slowdown->level, series);
+        if (slowdown->patch.drift ? node->patch.factor[series] < 1
+                                  : !is_step_above(node->cost[series], slowdown->level, series)) {
+            return false;
         }
         if (node->patch.id == slowdown->patch.id) {
-            *is_large = !slowdown->patch.drift || sum >= SMALLEST_STEP;
-            return !was_undone;
+            return true;
         }
     }
     return false;
+}
+
+/* Of its patches since the series' last step, less those that are covered, if that is not NULL. */
+static double sum_drift(const World *world, const Slowdown *drift, const bool *is_covered)
+{
+    double sum = 1;
+    for (const Node *node = world->tip; node->patch.id >= drift->patch.id; node = node->parent) {
+        if (!node->patch.drift && node->patch.factor[drift->series] != 1) {
+            break;
+        }
+        if (is_part(&node->patch, drift) && !(is_covered && is_covered[node->patch.id])) {
+            sum *= node->patch.factor[drift->series];
+        }
+    }
+    return sum;
+}
+
+/* A drift must not only be noticed: its regression must keep up with it. */
+static bool is_lost(Referee *referee, Slowdown *slowdown, const bool *is_covered)
+{
+    const World *world = referee->world;
+    if (!slowdown->patch.drift) {
+        referee->score->slowdowns += ++slowdown->nights == GRACE;
+        return slowdown->nights >= GRACE && !is_covered[slowdown->patch.id];
+    }
+    if (!slowdown->is_counted && sum_drift(world, slowdown, NULL) >= SMALLEST_STEP) {
+        slowdown->is_counted = true;
+        referee->score->drifts++;
+    }
+    const bool is_behind = sum_drift(world, slowdown, is_covered) >= SMALLEST_STEP;
+    slowdown->nights = is_behind ? slowdown->nights + 1 : 0;
+    return slowdown->nights >= GRACE;
 }
 
 static void check_slowdowns(Referee *referee)
@@ -152,25 +174,14 @@ static void check_slowdowns(Referee *referee)
     referee->last_patch = (int)world->nodes->len - 1;
     referee->read = world->tip;
     referee->toolchain = world->toolchain;
-    GPtrArray *findings[SERIES] = {0};
+    bool *covered[SERIES] = {0};
     for (guint i = referee->slowdowns->len; i-- > 0;) {
         Slowdown *slowdown = referee->slowdowns->pdata[i];
         const int series = slowdown->series;
-        bool is_large = false;
-        if (!lasts(world, slowdown, &is_large)) {
+        covered[series] = covered[series] ? covered[series] : find_covered(world, series);
+        if (!lasts(world, slowdown)) {
             g_ptr_array_remove_index(referee->slowdowns, i);
-            continue;
-        }
-        if (!is_large || ++slowdown->nights < GRACE) {
-            continue;
-        }
-        *(slowdown->patch.drift ? &referee->score->drifts : &referee->score->slowdowns) +=
-            !slowdown->is_counted;
-        slowdown->is_counted = true;
-        if (!findings[series]) {
-            findings[series] = store_list_findings(world->store, series + 1, "main", NULL);
-        }
-        if (!is_covered(world, findings[series], slowdown)) {
+        } else if (is_lost(referee, slowdown, covered[series])) {
             complain(referee, &referee->score->lost, "the %s of %s from patch %d is lost",
                      slowdown->patch.drift ? "drift" : "slowdown", world_keys[series].benchmark,
                      slowdown->patch.id);
@@ -178,7 +189,7 @@ static void check_slowdowns(Referee *referee)
         }
     }
     for (int series = 0; series < SERIES; series++) {
-        g_clear_pointer(&findings[series], g_ptr_array_unref);
+        g_free(covered[series]);
     }
 }
 
