@@ -3,46 +3,69 @@
 
 #include "base/wording.h"
 
-enum { MACHINE_READINGS = 3 };
+enum { READINGS = 3 }; /* that must agree where no comparison can speak */
 
-static GPtrArray *keep_still_slow(const GPtrArray *leads, const GPtrArray *results)
+/* `result` is NULL if the build gave none for the subject. */
+typedef bool Test(const Subject *subject, const Result *result);
+
+static gboolean is_result_of(const void *result, const void *key)
 {
-    GPtrArray *slow = leads_new();
-    EACH (Lead, lead, leads) {
-        const Subject *subject = lead->subject;
-        const double level = subject->suspicion.level;
-        const bool is_higher = subject->baseline->higher_is_better;
-        const double halfway = sqrt(cost_ratio(level, subject->tonight->value, is_higher));
-        EACH (Result, result, results) {
-            if (result->status == STATUS_OK && is_same_case(result->key, subject->baseline->key) &&
-                cost_ratio(level, result->estimate.median, is_higher) > halfway) {
-                leads_add(slow, lead->subject, &lead->outcome);
-                break;
+    return is_same_case(((const Result *)result)->key, key);
+}
+
+/* Measures a build that many times, and takes out each lead for which a reading fails the test. */
+static bool keep_passing(const Night *night, Build build, int readings, Test *passes,
+                         GPtrArray *leads, GError **error)
+{
+    for (; readings > 0 && leads->len > 0; readings--) {
+        g_autoptr(GPtrArray) keys = g_ptr_array_new();
+        EACH (Lead, lead, leads) {
+            g_ptr_array_add(keys, lead->subject->baseline->key);
+        }
+        g_autofree Failure *failure = NULL;
+        g_autoptr(GPtrArray) results =
+            night->lab->measure(night->lab, night->key.entry, build, keys, &failure, error);
+        if (!results) {
+            return false;
+        }
+        for (guint i = leads->len; i-- > 0;) {
+            guint found;
+            const bool is_there =
+                g_ptr_array_find_with_equal_func(results, keys->pdata[i], is_result_of, &found);
+            if (!passes(((Lead *)leads->pdata[i])->subject, is_there ? results->pdata[found] : NULL)) {
+                g_ptr_array_remove_index(leads, i);
             }
         }
     }
-    return slow;
+    return true;
+}
+
+static bool is_ok(const Subject *subject, const Result *result)
+{
+    (void)subject;
+    return result && result->status == STATUS_OK;
+}
+
+static bool fails(const Subject *subject, const Result *result)
+{
+    return !is_ok(subject, result) && !(result && result->status == STATUS_DISTURBED);
+}
+
+static bool is_still_slow(const Subject *subject, const Result *result)
+{
+    const double level = subject->suspicion.level;
+    const bool is_higher = subject->baseline->higher_is_better;
+    const double halfway = sqrt(cost_ratio(level, subject->tonight->value, is_higher));
+    return is_ok(subject, result) && cost_ratio(level, result->estimate.median, is_higher) > halfway;
 }
 
 /* Both builds agree, and tonight was slow. Is the old one slow every time, measured that way? */
 static bool check_machine(const Night *night, Build old, GPtrArray *leads, GError **error)
 {
-    g_autoptr(GPtrArray) left = g_ptr_array_ref(leads);
-    for (int i = 0; i < MACHINE_READINGS && left->len > 0; i++) {
-        g_autoptr(GPtrArray) tried = g_steal_pointer(&left);
-        g_autoptr(GPtrArray) keys = g_ptr_array_new();
-        EACH (Lead, lead, tried) {
-            g_ptr_array_add(keys, lead->subject->baseline->key);
-        }
-        g_autofree Failure *failure = NULL;
-        g_autoptr(GPtrArray) results =
-            night->lab->measure(night->lab, night->key.entry, old, keys, &failure, error);
-        if (!results) {
-            return false;
-        }
-        left = keep_still_slow(tried, results);
+    if (!keep_passing(night, old, READINGS, is_still_slow, leads, error)) {
+        return false;
     }
-    EACH (Lead, lead, left) {
+    EACH (Lead, lead, leads) {
         if (!findings_record_machine(night, lead, error)) {
             return false;
         }
@@ -165,14 +188,15 @@ bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **er
             leads_add(leads, subject, NULL);
         }
     }
-    if (leads->len == 0) {
+    if (leads->len == 0 || !night_has_time(night)) {
         return true;
     }
-    g_autoptr(GPtrArray) answers = night_compare(
-        night, (Build){tip->parent, 0}, (Build){night->commit, 0}, leads, night->threshold, error);
-    EACH (Lead, lead, answers) {
-        lead->subject->is_culprit =
-            lead->outcome.verdict == VERDICT_FAILED && !lead->outcome.has_old_failed;
+    if (!keep_passing(night, (Build){night->commit, 0}, READINGS, fails, leads, error) ||
+        !keep_passing(night, (Build){tip->parent, 0}, 1, is_ok, leads, error)) {
+        return false;
     }
-    return answers != NULL;
+    EACH (Lead, lead, leads) {
+        lead->subject->is_culprit = true;
+    }
+    return true;
 }

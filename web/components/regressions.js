@@ -16,11 +16,7 @@ export function changeBadge({ kind, ratio, worst }) {
   if (kind === 'failure')
     return stateBadge(worst.status === 'skipped' ? 'missing' : `${worst.status}`);
   if (kind === 'machine') return badge('warn', 'cpu', `Machine ${formatChange(ratio)}`);
-  const [worse, better] = worst.unit === 'ns' ? ['slower', 'faster'] : ['worse', 'better'];
-  const size = formatChange(ratio).slice(1);
-  return kind === 'slower'
-    ? badge('bad', 'up', `${size} ${worse}`)
-    : badge('good', 'down', `${size} ${better}`);
+  return kind === 'slower' ? badge('bad', 'up', worst.change) : badge('good', 'down', worst.change);
 }
 
 /** @param {Regression} regression */

@@ -5,7 +5,7 @@ import { href } from './location.js';
 
 /**
  * @typedef {Identity & {series: number, result: number, ratio: number | null, fixed: boolean,
- *   before?: number, after?: number, low?: number, high?: number, status?: Status,
+ *   change: string, before?: number, after?: number, low?: number, high?: number, status?: Status,
  *   unconfirmed?: boolean}} MovedCase
  */
 

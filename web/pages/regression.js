@@ -24,7 +24,7 @@ const MUTED_DAYS = 7;
 
 const ACTIONS = [
   ['acknowledged', 'Acknowledge', 'Someone is on it. It stays open.'],
-  ['accepted', 'Accept', 'The change is wanted. The new build becomes the reference.'],
+  ['accepted', 'Accept', 'The change is wanted. Its level is the normal one from now on.'],
   ['dismissed', 'Dismiss', 'It was a false alarm.'],
 ];
 
@@ -108,7 +108,7 @@ function triageButtons({ id, state }, query) {
   const isOpen = ['suspected', 'confirmed', 'acknowledged'].includes(state);
   const actions = isOpen
     ? ACTIONS.filter(([next]) => next !== state)
-    : [['confirmed', 'Reopen', 'It is open again.']];
+    : [['confirmed', 'Reopen', 'It is open again, as suspected or confirmed as it was.']];
   return actions.map(([next, label, text]) =>
     actionButton(
       label,
@@ -151,6 +151,7 @@ function bisectionCard({ evidence, commit }) {
   /** @param {Probe} probe */
   const verdict = (probe) => {
     if (probe.verdict === 'skipped') return badge('plain', 'minus', 'Does not build');
+    if (probe.verdict === 'undecided') return badge('plain', 'minus', 'Undecided');
     if (probe.verdict === 'good') return badge('good', 'check', 'Good');
     return badge('bad', 'up', probe.commit === commit ? 'First bad' : 'Bad');
   };
@@ -165,7 +166,7 @@ function bisectionCard({ evidence, commit }) {
     ),
   );
   return card(
-    { title: 'Bisection', note: 'In the order tried, each against the reference.' },
+    { title: 'Bisection', note: 'In the order tried, each against the old build.' },
     steps.length > 0
       ? h('ol', { class: 'rows' }, steps)
       : h('p', { class: 'card-footer' }, 'There were no commits between to try.'),
