@@ -45,11 +45,46 @@ static void kept_commit(sqlite3_context *context, G_GNUC_UNUSED int count, sqlit
     respell(context, values[0], commit_respell);
 }
 
-static void kept_unit(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+static void convert_member(Json *reading, const char *key, Unit unit)
 {
-    if (text_of(values[0])) {
-        sqlite3_result_text(context, unit_parse(text_of(values[0])).name, -1, SQLITE_TRANSIENT);
+    if (json_is_number(json_get(reading, key))) {
+        json_set_number(reading, key, unit_convert(unit, json_number(reading, key)));
     }
+}
+
+static void convert_readings(Json *json)
+{
+    JSON_EACH (item, json) {
+        convert_readings(item);
+    }
+    if (!json_object_is_type(json, json_type_object)) {
+        return;
+    }
+    json_object_object_foreach (json, name, member) {
+        convert_readings(strcmp(name, "params") == 0 ? NULL : member);
+    }
+    if (!json_text(json, "unit")) {
+        return;
+    }
+    const Unit unit = unit_parse(json_text(json, "unit"));
+    /* In a comparison, which has no value, the interval is of a ratio. */
+    if (json_get(json, "value")) {
+        convert_member(json, "value", unit);
+        convert_member(json, "low", unit);
+        convert_member(json, "high", unit);
+    }
+    if (json_get(json, "samples") && unit.scale != 1) {
+        json_object_object_del(json, "samples");
+    }
+    json_set_text(json, "unit", unit.name);
+}
+
+/* kept_readings(json), in which any object with a "unit" is one. Their samples stay in `results`. */
+static void kept_readings(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    g_autoptr(Json) json = text_of(values[0]) ? json_tokener_parse(text_of(values[0])) : NULL;
+    convert_readings(json);
+    sqlite3_result_text(context, json ? json_print(json) : text_of(values[0]), -1, SQLITE_TRANSIENT);
 }
 
 /* kept_value(x, unit), of a number or of a blob of doubles. */
@@ -77,7 +112,7 @@ bool sql_add_functions(sqlite3 *db)
     } functions[] = {
         {"time_text", 1, time_text},     {"number_text", 1, number_text},
         {"kept_name", 1, kept_name},     {"kept_commit", 1, kept_commit},
-        {"kept_unit", 1, kept_unit},     {"kept_value", 2, kept_value},
+        {"kept_readings", 1, kept_readings},     {"kept_value", 2, kept_value},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         if (sqlite3_create_function(db, functions[i].name, functions[i].arguments,

@@ -18,9 +18,9 @@ static bool respell_runs(Store *store, GError **error)
         " last_good = kept_commit(last_good), first_bad = kept_commit(first_bad);"
         "UPDATE annotations SET project = kept_name(project), benchmark = kept_name(benchmark);"
         "UPDATE predictions SET project = kept_name(project), benchmark = kept_name(benchmark);"
-        "UPDATE attempts SET summary = json_set(summary, '$.unit', kept_unit(summary ->> 'unit'),"
-        " '$.value', kept_value(summary ->> 'value', summary ->> 'unit'))"
-        " WHERE summary ->> 'unit' != kept_unit(summary ->> 'unit')";
+        "UPDATE campaigns SET cpu_reference = kept_readings(cpu_reference);"
+        "UPDATE attempts SET summary = kept_readings(summary), evidence = kept_readings(evidence),"
+        " final = kept_readings(final)";
     g_autoptr(Json) commits =
         sql_script(store, script, error)
             ? sql_rows(store,
@@ -145,8 +145,9 @@ static bool redate(Store *store, size_t *count, GError **error)
     const int64_t now = g_get_real_time();
     g_autoptr(Json) runs = sql_rows(
         store,
-        "SELECT id, time, position, coalesce((SELECT max(time) FROM runs WHERE id < r.id AND time <= ?1),"
-        " (SELECT min(time) FROM runs WHERE id > r.id AND time <= ?1), ?1) AS arrival"
+        "SELECT id, time, position, (SELECT min(time) FROM (SELECT ?1 AS time"
+        " UNION ALL SELECT max(time) FROM runs WHERE project = r.project AND id < r.id AND time <= ?1"
+        " UNION ALL SELECT min(time) FROM runs WHERE project = r.project AND id > r.id)) AS arrival"
         " FROM runs r WHERE max(time, position) > ?1",
         VALUES(sql_int(now)), error);
     *count = json_length(runs);
