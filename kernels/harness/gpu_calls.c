@@ -2,6 +2,9 @@
 
 #include "harness/gpu.h"
 #include "harness/stream_gate.h"
+#include "probe/capture.h"
+
+#include <inttypes.h>
 
 static bool call_variant(Subject *subject, Iteration *iteration, Outcome *outcome)
 {
@@ -95,6 +98,17 @@ static bool ran_on_gpu(const Case *c, const Iteration *iteration, Outcome *outco
     return true;
 }
 
+static void capture_calls(const Batch *batch)
+{
+    for (size_t i = 0; i < batch->count && capture_has_room("cupti"); i++) {
+        const Iteration *call = &batch->iterations[i];
+        capture_line("cupti",
+                     "call thread=%" PRIu32 " gate_closed=%" PRIu64 " called=%" PRIu64
+                     " returned=%" PRIu64,
+                     probe_thread(), call->gate_closed, call->called, call->returned);
+    }
+}
+
 bool gpu_collect(const Case *c, Batch *batch, Profile *profile, Outcome *outcome)
 {
     const char *error = gpu.cupti ? gpu.cupti->flush(FLUSH_ALL) : NULL;
@@ -102,6 +116,7 @@ bool gpu_collect(const Case *c, Batch *batch, Profile *profile, Outcome *outcome
     if (error) {
         fail(outcome, OUTCOME_DISTURBED, "%s", error);
     } else if (gpu.cupti) {
+        capture_calls(batch);
         attribute_work(&trace, probe_thread(), batch->iterations, batch->count, profile, outcome);
     } else if (profile) {
         attribute_ranges(&trace, batch->iterations, batch->count, profile);
