@@ -39,7 +39,7 @@ static bool read_secret(const Json *entry, const char *name, const ConfigPlace *
     if (!text && !file && !variable) {
         return true;
     }
-    const char *key = variable ? variable_key : file ? file_key : name;
+    const char *spelling = variable ? variable_key : file ? file_key : name;
     g_autofree char *secret = NULL;
     if (!!text + !!file + !!variable > 1) {
         fail(error, ERROR_INPUT, "give only one of %s, %s and %s", name, file_key, variable_key);
@@ -52,8 +52,8 @@ static bool read_secret(const Json *entry, const char *name, const ConfigPlace *
         secret = g_strstrip(g_strdup(text));
     }
     json_set_text(json_get(entry, "settings"), name, secret);
-    json_set_text(keys, name, key);
-    return secret || config_blame(place, error, "%s", key);
+    json_set_text(keys, name, spelling);
+    return secret || config_blame(place, error, "%s", spelling);
 }
 
 static bool read_settings(Json *entry, const ConfigPlace *place, GError **error)
