@@ -376,6 +376,9 @@ bool checkout_make(const Checkout *given, GError **error)
         remove_contents(checkout.directory);
         submodules = place_files(&checkout, error);
     }
-    return submodules &&
-           (g_hash_table_size(submodules) == 0 || make_submodules(&checkout, submodules, error));
+    if (!submodules) {
+        remove_contents(checkout.directory); /* with the log of git-lfs, which quotes the URL */
+        return false;
+    }
+    return g_hash_table_size(submodules) == 0 || make_submodules(&checkout, submodules, error);
 }

@@ -109,7 +109,9 @@ static GString *run(const Git *git, const char *const *words, bool may_say_none,
     if (!output) {
         return fail_null(error, ERROR_TOO_LARGE, "git printed too much");
     }
-    g_autofree char *log = child_take_log(child);
+    g_autofree char *said = child_take_log(child);
+    g_autoptr(GRegex) warnings = g_regex_new("^warning: .*\\n", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *log = g_regex_replace_literal(warnings, said, -1, 0, "", 0, NULL);
     const bool says_none = may_say_none && child_exit_code(child) == 1 && !strstr(log, "error: ");
     if (child_exit_code(child) == 0 || says_none) {
         return g_string_new_len(output->str, (gssize)output->len);
