@@ -184,7 +184,7 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
     g_autoptr(SideRequest) a = prepare_side(real, question->entry, question->old, "good", &failure);
     g_autoptr(SideRequest) b =
         a ? prepare_side(real, question->entry, question->new, checkout, &failure) : NULL;
-    if (!b) {
+    if (failure) {
         /* A commit whose submodule is gone is passed over, like one that does not build. */
         job_say(real->job, "cannot compare: %s", failure->message);
         for (guint i = 0; i < question->keys->len; i++) {
