@@ -78,3 +78,19 @@ char *first_line(const char *text, glong max_characters)
     g_autofree char *start = g_utf8_substring(text, 0, MIN(length, max_characters));
     return g_strconcat(start, length > max_characters ? "…" : "", NULL);
 }
+
+char *shorten_reason(const char *reason, guint last_lines)
+{
+    enum { LONGEST_LINE = 300 };
+    g_autofree char *text = g_strstrip(g_strdup(reason));
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    const guint count = g_strv_length(lines);
+    g_autofree char *first = first_line(text, LONGEST_LINE);
+    GString *shorter = g_string_new(first);
+    for (guint i = MAX(count, last_lines + 1) - last_lines; i < count; i++) {
+        const glong excess = g_utf8_strlen(lines[i], -1) - LONGEST_LINE;
+        g_string_append_printf(shorter, "\n%s%s", excess > 0 ? "…" : "",
+                               g_utf8_offset_to_pointer(lines[i], MAX(excess, 0)));
+    }
+    return g_string_free(shorter, false);
+}

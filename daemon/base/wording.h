@@ -22,4 +22,7 @@ char *speedup_text(double speedup);
 /* At most that many characters of the text's first line. */
 char *first_line(const char *text, glong max_characters);
 
+/* The first line of a failure's reason, and that many from its end, which usually say most. */
+char *shorten_reason(const char *reason, guint last_lines);
+
 #endif

@@ -88,12 +88,16 @@ static void print_verdict(const Json *night)
     const Json *open = json_get(night, "regressions");
     g_autoptr(GString) news = g_string_new(NULL);
     JSON_EACH (regression, open) {
-        if (json_flag(regression, "new")) {
-            g_string_append_printf(news, "%s#%" PRId64,
-                                   news->len ? ", " : "new: ", json_int(regression, "id"));
+        if (!json_flag(regression, "new")) {
+            continue;
         }
-        if (json_flag(regression, "new") && json_text(regression, "commit")) {
+        g_string_append_printf(news, "%s#%" PRId64,
+                               news->len ? ", " : "new: ", json_int(regression, "id"));
+        if (json_text(regression, "commit")) {
             g_string_append_printf(news, " from commit %.7s", json_text(regression, "commit"));
+        } else if (json_text(regression, "last_good")) {
+            g_string_append_printf(news, " in %.7s..%.7s", json_text(regression, "last_good"),
+                                   json_text(regression, "first_bad"));
         }
     }
     printf("Verdict at %.7s: %s", json_text(night, "commit"),
@@ -112,6 +116,11 @@ static void print_night(Json *night)
     enum { MOST_RESULTS = 20, MOST_REGRESSIONS = 10 };
     const Json *results = json_get(night, "results");
     if (json_length(results) <= MOST_RESULTS) {
+        JSON_EACH (result, results) {
+            const char *reason = json_text(result, "reason");
+            g_autofree char *shorter = reason ? shorten_reason(reason, 1) : NULL;
+            json_set_text(result, "reason", shorter);
+        }
         print_results(night);
     } else {
         printf("%zu results are stored; --json prints them.\n", json_length(results));

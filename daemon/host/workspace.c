@@ -41,7 +41,7 @@ void workspace_progress(Workspace *workspace, const char *format, ...)
 
 void workspace_log_output(Workspace *workspace, const char *output)
 {
-    if (!*output || workspace->output_logged >= MAX_OUTPUT_LOGGED) {
+    if (!*output || workspace->omits_output || workspace->output_logged >= MAX_OUTPUT_LOGGED) {
         return;
     }
     workspace->output_logged += strlen(output);

@@ -4,7 +4,7 @@
 #include "base/wording.h"
 #include "model/regression.h"
 
-enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5, QUOTED_REASON = 300 };
+enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5 };
 
 /* People read a rate's change off its values: from 100 GB/s to 50 is 50% worse. */
 static double ratio_of_values(const Json *finding, const char *key)
@@ -75,18 +75,14 @@ static void add_figures(Json *lines, const Json *worst)
                        json_flag(worst, "drift") ? "; a gradual drift" : "");
 }
 
-/* A program's last words say most of why it failed. */
 static void add_reason(Json *lines, const char *reason)
 {
-    g_autofree char *text = g_strstrip(g_strdup(reason));
+    g_autofree char *shorter = shorten_reason(reason, QUOTED_LINES);
+    g_autofree char *text =
+        g_strconcat("It was ok before.", *shorter ? " Now: " : "", shorter, NULL);
     g_auto(GStrv) parts = g_strsplit(text, "\n", -1);
-    const guint count = g_strv_length(parts);
-    g_autofree char *first = first_line(text, QUOTED_REASON);
-    json_append_format(lines, "It was ok before.%s%s", *first ? " Now: " : "", first);
-    for (guint i = MAX(count, QUOTED_LINES + 1) - QUOTED_LINES; i < count; i++) {
-        const glong excess = g_utf8_strlen(parts[i], -1) - QUOTED_REASON;
-        json_append_format(lines, "%s%s", excess > 0 ? "…" : "",
-                           g_utf8_offset_to_pointer(parts[i], MAX(excess, 0)));
+    for (char **part = parts; *part; part++) {
+        json_append_text(lines, *part);
     }
 }
 

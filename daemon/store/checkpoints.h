@@ -12,7 +12,7 @@ GBytes *store_get_blob(Store *store, const char *hash, GError **error);
 bool store_add_checkpoint(Store *store, const Json *checkpoint, int64_t *id, GError **error);
 Json *store_get_checkpoint(Store *store, int64_t id, GError **error);
 
-/* Campaigns' kept attempts and watches' references: {"id", "time", "text", "commit", "run"}. 0 and
+/* Campaigns' kept attempts and watches' baselines: {"id", "time", "text", "commit", "run"}. 0 and
  * NULL match all. */
 Json *store_list_checkpoints(Store *store, int64_t id, const char *project, const char *benchmark,
                              GError **error);

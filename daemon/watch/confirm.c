@@ -32,7 +32,8 @@ static bool keep_passing(const Night *night, Build build, int readings, Test *pa
             guint found;
             const bool is_there =
                 g_ptr_array_find_with_equal_func(results, keys->pdata[i], is_result_of, &found);
-            if (!passes(((Lead *)leads->pdata[i])->subject, is_there ? results->pdata[found] : NULL)) {
+            if (!passes(((Lead *)leads->pdata[i])->subject,
+                        is_there ? results->pdata[found] : NULL)) {
                 g_ptr_array_remove_index(leads, i);
             }
         }
@@ -56,7 +57,8 @@ static bool is_still_slow(const Subject *subject, const Result *result)
     const double level = subject->suspicion.level;
     const bool is_higher = subject->baseline->higher_is_better;
     const double halfway = sqrt(cost_ratio(level, subject->tonight->value, is_higher));
-    return is_ok(subject, result) && cost_ratio(level, result->estimate.median, is_higher) > halfway;
+    return is_ok(subject, result) &&
+           cost_ratio(level, result->estimate.median, is_higher) > halfway;
 }
 
 /* Both builds agree, and tonight was slow. Is the old one slow every time, measured that way? */

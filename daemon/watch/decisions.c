@@ -37,7 +37,8 @@ bool is_negligible_beside(const Outcome *rest, const Outcome *step)
 {
     const double half = exp(fabs(log(step->ratio.median)) / 2);
     return conclude(rest) == CONCLUSION_UNCHANGED ||
-           (rest->verdict == VERDICT_INCONCLUSIVE && is_within(rest->ratio, fmax(half, SMALLEST_STEP)));
+           (rest->verdict == VERDICT_INCONCLUSIVE &&
+            is_within(rest->ratio, fmax(half, SMALLEST_STEP)));
 }
 
 bool explains_all(const Outcome *step, const Outcome *whole, double threshold)

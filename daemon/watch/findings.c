@@ -258,8 +258,8 @@ static bool record_speedup(const Night *night, const Step *step, const Lead *lea
         return false;
     }
     const Lead beyond = {lead->subject, review.oldest};
-    const bool is_improvement = review.standing->len == 0 && !review.is_unclear &&
-                                beyond.outcome.verdict == VERDICT_FASTER;
+    const bool is_improvement =
+        review.standing->len == 0 && !review.is_unclear && beyond.outcome.verdict == VERDICT_FASTER;
     const bool is_recorded = apply_review(night, &review, step->bad.commit, error) &&
                              (!is_improvement || store_step(night, step, &beyond, NULL, error));
     return move_baseline(night, lead->subject, step, is_recorded, error);

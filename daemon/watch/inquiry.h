@@ -29,7 +29,7 @@ typedef struct {
     bool is_due;           /* for a comparison, whatever its readings say */
     int64_t compared_from; /* the result of the old build that tonight's is held against */
     bool is_undecided;     /* some of the commits since its baseline are not accounted for */
-    bool stays_due;     /* though accounted for, it is to be compared again next time */
+    bool stays_due;        /* though accounted for, it is to be compared again next time */
     guint moves;           /* of its baseline, tonight */
     bool is_culprit;       /* tonight's commit is shown to have broken it */
 } Subject;

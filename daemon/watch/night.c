@@ -9,7 +9,7 @@
 #include "watch/inquiry.h"
 #include "watch/watch.h"
 
-enum { MAX_BACKLOG = 20 };
+enum { MAX_BACKLOG = 20, LOGGED_LINES = 20 };
 static const int64_t week = 7 * G_TIME_SPAN_DAY;
 
 /* One of the watch's benchmarks, and its series that have a result tonight. */
@@ -179,7 +179,8 @@ static bool measure(const Night *night, Entry *entry, NightReport *report, GStri
     }
     if (failure) {
         g_autofree char *reason = first_line(failure->reason, 300);
-        night_say(night, "%s: %s: %s", entry->path, status_name(failure->status), reason);
+        g_autofree char *longer = shorten_reason(failure->reason, LOGGED_LINES);
+        night_say(night, "%s: %s: %s", entry->path, status_name(failure->status), longer);
         g_string_append_printf(problems, "; %s: %s", entry->path, reason);
     }
     if (results->len == 0) {

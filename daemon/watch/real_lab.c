@@ -72,6 +72,14 @@ static bool survives(const MeasureReport *report, GError **error)
     return report != NULL;
 }
 
+/* A commit that cannot be checked out, as when its submodule is gone, must not end every search
+ * that comes across it. Answers whether the night goes on. */
+static bool passes_over(const RealLab *real, const GError *fault, GError **error)
+{
+    job_say(real->job, "cannot check out: %s", fault->message);
+    return workspace_may_continue(&real->job->workspace, error);
+}
+
 /* A fresh build is made in `directory`, which keeps its build directory from night to night. */
 static Json *prepare_spec(const RealLab *real, const char *entry, Build build,
                           const char *directory, GError **error)
@@ -127,7 +135,12 @@ static GPtrArray *take_reading(Lab *lab, const char *entry, Build build, const G
         g_free(real->tip);
         real->tip = g_strdup(build.commit);
     }
-    g_autoptr(SideRequest) side = prepare_side(real, entry, build, keys ? "good" : "tip", error);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(SideRequest) side =
+        prepare_side(real, entry, build, keys ? "good" : "tip", keys ? &fault : error);
+    if (fault) {
+        return passes_over(real, fault, error) ? results_new() : NULL;
+    }
     MeasureRequest request = measure_request_for(real->job, GOAL_READ);
     request.sides[SIDE_A] = side;
     request.reading.rounds = (int64_t)json_number_or(real->watch, "repeat", DEFAULT_REPEAT);
@@ -185,12 +198,10 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
     g_autoptr(SideRequest) b =
         a ? prepare_side(real, question->entry, question->new, checkout, &failure) : NULL;
     if (failure) {
-        /* A commit whose submodule is gone is passed over, like one that does not build. */
-        job_say(real->job, "cannot compare: %s", failure->message);
         for (guint i = 0; i < question->keys->len; i++) {
             outcomes[i] = (Outcome){VERDICT_FAILED, !a, NAN, NAN, {NAN, NAN, NAN}, .noise = NAN};
         }
-        return !g_cancellable_set_error_if_cancelled(real->mirror.cancellable, error);
+        return passes_over(real, failure, error);
     }
     MeasureRequest request = measure_request_for(real->job, GOAL_COMPARE);
     request.sides[SIDE_A] = a;
@@ -227,9 +238,13 @@ static bool make_checkpoint(RealLab *real, const char *entry, const char *commit
     const Build build = {commit, 0};
     g_autofree char *scratch = g_build_filename(real->directory, "good", NULL);
     g_autofree char *path = g_canonicalize_filename(entry, scratch);
-    g_autoptr(Json) spec = prepare_spec(real, entry, build, scratch, error);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(Json) spec = prepare_spec(real, entry, build, scratch, &fault);
+    if (!spec) {
+        return passes_over(real, fault, error);
+    }
     /* A directory is built where it will stay, because builds remember their own paths. */
-    const bool is_directory = spec && g_file_test(path, G_FILE_TEST_IS_DIR);
+    const bool is_directory = g_file_test(path, G_FILE_TEST_IS_DIR);
     if (is_directory) {
         json_object_put(spec);
         spec = prepare_spec(real, entry, build, kept, error);
@@ -281,6 +296,8 @@ Lab *real_lab_new(Job *job, const Json *watch)
     char *directory =
         g_build_filename(job->workspace.files_directory, "watches", json_text(watch, "name"),
                          json_text(job->workspace.device, "id"), NULL);
+    /* A night runs a benchmark hundreds of times, and a failure brings its own last words. */
+    job->workspace.omits_output = true;
     const RealLab real = {
         .lab = {fetch, is_ancestor, list_commits, describe, take_reading, record, compare, keep,
                 now, say_in_log},

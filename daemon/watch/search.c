@@ -213,7 +213,8 @@ static bool follow_leader(const Search *search, GPtrArray *leads, GPtrArray *res
             g_ptr_array_add(proofs, answer);
         } else if (lead != leader) {
             g_ptr_array_add(rest, lead);
-        } else if (!record_whole(search, lead, probes, is_negligible_beside(&answer->outcome, &lead->outcome), error)) {
+        } else if (!record_whole(search, lead, probes,
+                                 is_negligible_beside(&answer->outcome, &lead->outcome), error)) {
             return false;
         }
     }

@@ -19,7 +19,8 @@ async function setUp(t) {
       const run = { commit: `c${i}`, branch: 'main', time: 1.7e9 + i * 86400, ...more };
       await daemon.post('runs', { ...run, results: results(i) });
     }
-    const isDone = async () => /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
+    const isDone = async () =>
+      /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
     await eventually(isDone, 'the detector');
     return (await list()).map(({ id, state, commit }) => `${id} ${state} ${commit}`);
   };
@@ -43,12 +44,14 @@ test('triage covers no other device, and no later slowdown', async (t) => {
   await send(range(0, 34), timed(steps({ 0: 100, 30: 300 })), { device: 'B' });
   await triage(2, 'acknowledged');
   await send(range(0, 34), timed(steps({ 0: 100, 30: 150 })), { device: 'C' });
-  assert.deepEqual(await send(range(34, 44), timed(() => 220), { device: 'A' }), [
-    '1 dismissed c30',
-    '2 acknowledged c30',
-    '3 suspected c30',
-    '4 suspected c34',
-  ]);
+  assert.deepEqual(
+    await send(
+      range(34, 44),
+      timed(() => 220),
+      { device: 'A' },
+    ),
+    ['1 dismissed c30', '2 acknowledged c30', '3 suspected c30', '4 suspected c34'],
+  );
   assert.deepEqual(
     (await list()).map(({ ratio }) => ratio.toFixed(1)),
     ['1.1', '3.0', '1.5', '2.0'],
@@ -70,7 +73,9 @@ test('backfilled points correct the commit of a slowdown, in all its series', as
 
 test('backfilled points correct the commit of a failure', async (t) => {
   const { send } = await setUp(t);
-  const results = (i) => [{ benchmark: 'b', unit: 'ms', ...(i < 4 ? { value: 1 } : { status: 'wrong' }) }];
+  const results = (i) => [
+    { benchmark: 'b', unit: 'ms', ...(i < 4 ? { value: 1 } : { status: 'wrong' }) },
+  ];
   assert.deepEqual(await send([0, 9], results), ['1 confirmed c9']);
   assert.deepEqual(await send([2, 4, 6], results), ['1 confirmed c4']);
 });

@@ -108,7 +108,8 @@ test('a crash names a commit only with proof, and ends on its last words', async
   repo.commit({ a: 100 });
   await repo.watch();
   const crash = repo.commit({ a: 13 });
-  await repo.night();
+  const { stdout, stderr } = await repo.sandbox.run(['watch', 'run', 'repo']);
+  assert.ok(`${stdout}${stderr}`.split('\n').length < 60, stdout + stderr);
   const { commit, lines } = await repo.ok('regressions', '1');
   assert.equal(commit, crash);
   assert.ok(lines.includes('out of luck') && lines.length < 10, lines.join('\n'));

@@ -19,7 +19,8 @@ static Outcome timed(Verdict verdict, double low, double high)
 
 static Outcome counted(Verdict verdict, double before, double after)
 {
-    return (Outcome){.verdict = verdict, .before = before, .after = after, .ratio = {NAN, NAN, NAN}};
+    return (Outcome){
+        .verdict = verdict, .before = before, .after = after, .ratio = {NAN, NAN, NAN}};
 }
 
 static void only_evidence_concludes(void **state)
@@ -144,10 +145,10 @@ static void an_old_build_is_tried_once(void **state)
         const char *before; /* the commit of the last night at the old level */
         Build expected;
     } rows[] = {
-        {OLD_KEPT, 7, "later", {"base", 7}},   {OLD_KEPT, 0, "later", {"base", 0}},
-        {OLD_REBUILT, 7, "later", {"base", 0}}, {OLD_REBUILT, 0, "later", {NULL, 0}},
+        {OLD_KEPT, 7, "later", {"base", 7}},      {OLD_KEPT, 0, "later", {"base", 0}},
+        {OLD_REBUILT, 7, "later", {"base", 0}},   {OLD_REBUILT, 0, "later", {NULL, 0}},
         {OLD_STAND_IN, 7, "later", {"later", 0}}, {OLD_STAND_IN, 7, "base", {NULL, 0}},
-        {OLD_STAND_IN, 7, "tip", {NULL, 0}},   {OLD_STAND_IN, 7, NULL, {NULL, 0}},
+        {OLD_STAND_IN, 7, "tip", {NULL, 0}},      {OLD_STAND_IN, 7, NULL, {NULL, 0}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         const Suspicion suspicion = {.last_before = &(HistoryPoint){.commit = rows[i].before}};
@@ -196,18 +197,12 @@ static void bisection_narrows_only_by_clear_probes(void **state)
         Hints hints;
         Bisection expected;
     } rows[] = {
-        {"..", {0, 0}, {0, 1, 0}},
-        {".........", {0, 0}, {0, 8, 4}},
-        {"....g....", {0, 0}, {4, 8, 7}},
-        {"....b....", {0, 0}, {0, 4, 3}},
-        {"....x....", {0, 0}, {0, 8, 5}},
-        {"....??...", {0, 0}, {0, 8, 3}},
-        {".g?xb.", {0, 0}, {1, 4, 0}},
-        {"..gb..", {0, 0}, {2, 3, 0}},
-        {".........", {0, 2}, {0, 8, 2}},
-        {"..b......", {0, 2}, {0, 2, 1}},
-        {".........", {6, 2}, {0, 8, 6}},
-        {"......x..", {6, 0}, {0, 8, 4}},
+        {"..", {0, 0}, {0, 1, 0}},        {".........", {0, 0}, {0, 8, 4}},
+        {"....g....", {0, 0}, {4, 8, 7}}, {"....b....", {0, 0}, {0, 4, 3}},
+        {"....x....", {0, 0}, {0, 8, 5}}, {"....??...", {0, 0}, {0, 8, 3}},
+        {".g?xb.", {0, 0}, {1, 4, 0}},    {"..gb..", {0, 0}, {2, 3, 0}},
+        {".........", {0, 2}, {0, 8, 2}}, {"..b......", {0, 2}, {0, 2, 1}},
+        {".........", {6, 2}, {0, 8, 6}}, {"......x..", {6, 0}, {0, 8, 4}},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         Probe probes[16] = {0};

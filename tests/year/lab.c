@@ -176,7 +176,8 @@ static Outcome compare_series(World *world, const Question *question, int series
     if (series != COUNT) {
         run_pairs(world, ratio, question->threshold, &outcome);
     } else if (isfinite(ratio) || old == new) {
-        outcome.verdict = old == new ? VERDICT_SAME : paired_verdict(outcome.ratio, question->threshold);
+        outcome.verdict =
+            old == new ? VERDICT_SAME : paired_verdict(outcome.ratio, question->threshold);
     } else {
         outcome.verdict = new > old ? VERDICT_SLOWER : VERDICT_FASTER;
     }
@@ -240,5 +241,5 @@ static void say_if_verbose(Lab *lab, const char *text)
     }
 }
 
-const Lab simulated_lab = {fetch,   is_ancestor, list_commits, describe, measure, record,
-                           compare, keep,        now,          say_if_verbose};
+const Lab simulated_lab = {fetch,  is_ancestor, list_commits, describe, measure,
+                           record, compare,     keep,         now,      say_if_verbose};

@@ -110,7 +110,8 @@ static void note_slowdowns(Referee *referee, const Node *node, int series)
         referee->score->hidden += is_step_above(world->tip->cost[series], level, series);
         return;
     }
-    const Slowdown slowdown = {series, node->patch, .level = fmax(level, referee->read->cost[series])};
+    const Slowdown slowdown = {series, node->patch,
+                               .level = fmax(level, referee->read->cost[series])};
     g_ptr_array_add(referee->slowdowns, g_memdup2(&slowdown, sizeof slowdown));
 }
 
@@ -213,15 +214,15 @@ static void check_message(Referee *referee, const Json *message)
     if (referee->world->is_verbose) {
         fprintf(stderr, "  message: #%" PRId64 " %s\n", json_int(data, "id"), title);
     }
-    bool is_new = g_hash_table_add(
-        referee->told,
-        g_strdup_printf("%s %" PRId64, json_text(message, "kind"), json_int(data, "id")));
+    bool is_new =
+        g_hash_table_add(referee->told, g_strdup_printf("%s %" PRId64, json_text(message, "kind"),
+                                                        json_int(data, "id")));
     if (blamed && !json_text_is(message, "kind", "fixed")) {
         referee->score->blames++;
         JSON_EACH (id, json_get(data, "series")) {
             const int series = json_object_get_int(id) - 1;
-            is_new &= g_hash_table_add(referee->told,
-                                       g_strdup_printf("%s %d %s", kind, series, commit));
+            is_new &=
+                g_hash_table_add(referee->told, g_strdup_printf("%s %d %s", kind, series, commit));
             if (!is_guilty(blamed, kind, series)) {
                 complain(referee, &referee->score->innocent, "%.7s is innocent: %s", commit, title);
             }
