@@ -8,201 +8,118 @@
 #include <math.h>
 #include <string.h>
 
-/* The finite values, where each came from, and their points on the detector's scale. */
-typedef struct {
-    double *values;
-    double *points;
-    size_t *indexes;
-    size_t count;
-    double knee; /* the scale is straight from -knee to knee, and logarithmic beyond */
-} Series;
+const Tuning changes_tuning = {.gain = 9, .young = 6, .doubt = 16, .wander = 0.003};
 
-/* Values of one sign all lie beyond the knee. Those that scatter around zero lie around it. */
+/* The finite values as points, and where each came from. A point is the logarithm of a value,
+ * except between -knee and knee, where the scale is straight. */
+typedef struct {
+    LogSeries series;
+    size_t *indexes;
+    double knee;
+} Scaled;
+
+/* The smallest size if the values have one sign, and a middling one if they scatter around zero. */
 static double find_knee(const double *values, size_t count)
 {
-    double *sizes = allocate_array(count, sizeof *sizes);
-    size_t nonzero = 0;
-    size_t negative = 0;
+    double smallest = INFINITY;
+    double largest = 0;
+    double positive = 0;
+    double negative = 0;
     for (size_t i = 0; i < count; i++) {
-        sizes[nonzero] = fabs(values[i]);
-        nonzero += values[i] != 0;
-        negative += values[i] < 0;
+        if (isnormal(values[i])) {
+            smallest = fmin(smallest, fabs(values[i]));
+            largest = fmax(largest, fabs(values[i]));
+            positive += values[i] > 0;
+            negative += values[i] < 0;
+        }
     }
-    statistics_sort(sizes, nonzero);
-    const double knee = nonzero ? sizes[2 * negative < nonzero ? negative : nonzero - negative] : 1;
-    free(sizes);
-    return knee;
+    const double share = fmin(positive, negative) / (positive + negative);
+    return largest > 0 ? pow(smallest, 1 - share) * pow(largest, share) : 1;
 }
 
-static double point_of(double value, double knee)
+static Scaled scaled_new(const double *values, size_t count, Tuning tuning)
 {
-    return fabs(value) < knee ? value / knee : copysign(1 + log(fabs(value)) - log(knee), value);
+    LogSeries series = {allocate_array(count, sizeof(double)), 0, tuning};
+    size_t *indexes = allocate_array(count, sizeof *indexes);
+    const double knee = find_knee(values, count);
+    for (size_t i = 0; i < count; i++) {
+        const double size = fabs(values[i]) / knee;
+        if (isfinite(size)) {
+            series.points[series.count] = copysign(size < 1 ? size : 1 + log(size), values[i]);
+            indexes[series.count++] = i;
+        }
+    }
+    return (Scaled){series, indexes, knee};
 }
 
+static void scaled_free(Scaled scaled)
+{
+    free(scaled.series.points);
+    free(scaled.indexes);
+}
+
+/* A count comes back whole, without the logarithm's rounding error. */
 static double value_of(double point, double knee)
 {
-    return fabs(point) < 1 ? point * knee : copysign(exp(fabs(point) - 1 + log(knee)), point);
+    const double value = knee * (fabs(point) < 1 ? point : copysign(exp(fabs(point) - 1), point));
+    return fabs(round(value) / value - 1) < 1e-13 ? round(value) : value;
 }
 
-static Series series_new(const double *values, size_t count)
+static Change describe(const Scaled *scaled, Shift shift)
 {
-    Series series = {
-        .values = allocate_array(count, sizeof(double)),
-        .points = allocate_array(count, sizeof(double)),
-        .indexes = allocate_array(count, sizeof(size_t)),
-    };
-    for (size_t i = 0; i < count; i++) {
-        if (isfinite(values[i])) {
-            series.values[series.count] = values[i];
-            series.indexes[series.count++] = i;
-        }
-    }
-    series.knee = find_knee(series.values, series.count);
-    for (size_t i = 0; i < series.count; i++) {
-        series.points[i] = point_of(series.values[i], series.knee);
-    }
-    return series;
-}
-
-static void series_free(Series series)
-{
-    free(series.values);
-    free(series.points);
-    free(series.indexes);
-}
-
-/* A level that is one of the values comes back with no rounding error. */
-static double level_of(const Series *series, double point)
-{
-    for (size_t i = 0; i < series->count; i++) {
-        if (series->points[i] == point) {
-            return series->values[i];
-        }
-    }
-    return value_of(point, series->knee);
-}
-
-static Change describe(const Series *series, size_t at, Shift shift)
-{
-    const double before = level_of(series, shift.before);
-    const double after = level_of(series, shift.after);
+    const double before = value_of(shift.before, scaled->knee);
+    const double after = value_of(shift.after, scaled->knee);
     return (Change){
-        .index = series->indexes[at],
-        .end = series->indexes[at],
+        .index = scaled->indexes[shift.old.end],
+        .end = scaled->indexes[shift.new.start],
         .before = before,
         .after = after,
         .ratio = before > 0 && after > 0 ? after / before : NAN,
         .noise = shift.noise,
         .strength = shift.strength,
+        .is_drift = shift.old.end < shift.new.start,
+        .is_certain = shift.is_certain,
     };
 }
 
-static bool is_constant(const Series *series, Stretch stretch)
+Change *changes_find_with(const double *values, size_t count, Tuning tuning, size_t *change_count)
 {
-    for (size_t i = stretch.start; i < stretch.end; i++) {
-        if (series->points[i] != series->points[stretch.start]) {
-            return false;
-        }
+    const Scaled scaled = scaled_new(values, count, tuning);
+    Shift *shifts = steps_find(&scaled.series, change_count);
+    *change_count = ramp_join(&scaled.series, shifts, *change_count);
+    Change *changes = allocate_array(*change_count, sizeof *changes);
+    for (size_t i = 0; i < *change_count; i++) {
+        changes[i] = describe(&scaled, shifts[i]);
     }
-    return true;
-}
-
-static bool rises(const Change *change)
-{
-    return change->after > change->before;
-}
-
-/* By ranks, which hold for noise of any shape. A leap far beyond the noise needs less history. */
-static bool is_certain(const Series *series, Stretch before, Stretch after, Shift shift)
-{
-    const double divide = (shift.before + shift.after) / 2;
-    const bool is_leap =
-        (is_constant(series, before) && is_constant(series, after)) ||
-        (fabs(shift.after - shift.before) >= 10 * shift.noise && after.end - after.start >= 5);
-    /* Levels further back count too, where they lie on the same side. */
-    const double chance =
-        fmin(shift_chance(series->points, before, after, divide),
-             shift_chance(series->points, (Stretch){0, before.end}, after, divide));
-    return shift.strength >= 2 && chance < (is_leap ? 1e-3 : 1e-7);
-}
-
-static Change describe_step(const Series *series, Stretch before, Stretch after)
-{
-    const double noise = shift_noise(series->points, series->count, after.start);
-    const Shift shift = shift_measure(series->points, before, after, noise);
-    Change change = describe(series, after.start, shift);
-    change.is_certain = is_certain(series, before, after, shift);
-    return change;
-}
-
-/* `steps` lead from each of the stretches to the next, all in one direction. */
-static bool describe_drift(const Series *series, const Stretch *stretches, const Change *steps,
-                           size_t step_count, Change *drift)
-{
-    Ramp ramp;
-    if (!ramp_fit(series->points, stretches, step_count + 1, &ramp) ||
-        (ramp.after > ramp.before) != rises(steps)) {
-        return false;
-    }
-    const Change whole = describe_step(series, stretches[0], stretches[step_count]);
-    const Shift shift = {ramp.before, ramp.after, ramp.noise, fmax(whole.strength, 1)};
-    *drift = describe(series, ramp.slope.start + 1, shift);
-    drift->end = series->indexes[ramp.slope.end];
-    drift->is_drift = true;
-    drift->is_certain = whole.is_certain;
-    for (size_t i = 0; i < step_count; i++) {
-        drift->is_certain |= steps[i].is_certain;
-    }
-    return true;
+    free(shifts);
+    scaled_free(scaled);
+    return changes;
 }
 
 Change *changes_find(const double *values, size_t count, size_t *change_count)
 {
-    const Series series = series_new(values, count);
-    size_t stretch_count = 0;
-    Stretch *stretches =
-        series.count ? steps_find(series.points, series.count, &stretch_count) : NULL;
-    Change *changes = allocate_array(stretch_count, sizeof *changes);
-    for (size_t i = 0; i + 1 < stretch_count; i++) {
-        changes[i] = describe_step(&series, stretches[i], stretches[i + 1]);
-    }
-    *change_count = 0;
-    for (size_t first = 0, end = 0; first + 1 < stretch_count; first = end) {
-        while (end + 1 < stretch_count && rises(&changes[end]) == rises(&changes[first])) {
-            end++;
-        }
-        Change drift;
-        if (describe_drift(&series, stretches + first, changes + first, end - first, &drift)) {
-            changes[(*change_count)++] = drift;
-        } else {
-            memmove(changes + *change_count, changes + first, (end - first) * sizeof *changes);
-            *change_count += end - first;
-        }
-    }
-    free(stretches);
-    series_free(series);
-    return changes;
+    return changes_find_with(values, count, changes_tuning, change_count);
 }
 
 bool changes_last_is_suspect(const double *values, size_t count, Change *change)
 {
-    const Series series = series_new(values, count);
+    const Scaled scaled = scaled_new(values, count, changes_tuning);
     bool is_suspect = false;
-    if (series.count > SHIFT_SHORTEST_LEVEL && isfinite(values[count - 1])) {
-        const Stretch last = {series.count - 1, series.count};
-        size_t stretch_count = 0;
-        Stretch *stretches = steps_find(series.points, last.start, &stretch_count);
-        const double noise = shift_noise(series.points, last.start, last.start);
-        Shift shift = shift_measure(series.points, stretches[stretch_count - 1], last, noise);
-        free(stretches);
+    if (scaled.series.count > SHIFT_SHORTEST_LEVEL && isfinite(values[count - 1])) {
+        const size_t last = scaled.series.count - 1;
+        size_t found = 0;
+        Shift *steps = steps_find(&(LogSeries){scaled.series.points, last, changes_tuning}, &found);
+        const Stretch level = {found ? steps[found - 1].new.start : 0, last};
+        free(steps);
+        Shift shift = shift_measure(&scaled.series, level, (Stretch){last, last + 1});
         shift.strength =
-            fabs(shift.after - shift.before) / fmax(SHIFT_CLIP * noise, SHIFT_SMALLEST);
+            fabs(shift.after - shift.before) / fmax(SHIFT_OUTLIER * shift.noise, SHIFT_SMALLEST);
         is_suspect = shift.strength >= 1;
         if (is_suspect && change) {
-            *change = describe(&series, last.start, shift);
+            *change = describe(&scaled, shift);
         }
     }
-    series_free(series);
+    scaled_free(scaled);
     return is_suspect;
 }
 

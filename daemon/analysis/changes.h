@@ -29,6 +29,11 @@ typedef struct {
  * may become certain, and one that is not certain may go away. */
 Change *changes_find(const double *values, size_t count, size_t *change_count);
 
+/* For validation: the constants that changes_find uses, and the same search with others. */
+extern const struct Tuning changes_tuning;
+Change *changes_find_with(const double *values, size_t count, struct Tuning tuning,
+                          size_t *change_count);
+
 /* Whether the last value, though alone, is far enough from the level before it to be worth running
  * again. If so, and `change` is not NULL, it is described there. */
 bool changes_last_is_suspect(const double *values, size_t count, Change *change);

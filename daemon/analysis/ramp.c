@@ -3,98 +3,134 @@
 #include "analysis/allocate.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { SHORTEST_SLOPE = 8, MARGIN = 48, GRID = 48 };
+/* In variances. A ramp must fit clearly better than one step, and not much worse than two. */
+enum { STEP_PRICE = 35, RAMP_PRICE = 60 };
+enum { SHORTEST_SLOPE = 8 };
 
-/* In variances: what each step must gain, and what a ramp must gain over one step. */
-#define STEP_COST 12.0
-#define RAMP_COST 16.0
-
-/* A ramp that leaves more than this for each point explains nothing, however bad the steps are. */
-#define MOST_VARIANCES 3.0
-
-/* Sums over the points before an index, which make any ramp's fit a few operations. */
+/* Level until `slope.start`, straight from there to `slope.end`, and level again. */
 typedef struct {
-    double values;
-    double moments; /* of each value times its index */
-    double squares;
-} Sums;
-
-static double median_of_three(double a, double b, double c)
-{
-    return fmax(fmin(a, b), fmin(fmax(a, b), c));
-}
-
-static Sums *accumulate(const double *points, size_t count, double noise)
-{
-    Sums *sums = allocate_array(count + 1, sizeof *sums);
-    for (size_t i = 0; i < count; i++) {
-        const double *near = points + (i == 0 ? 0 : i + 1 == count ? i - 2 : i - 1);
-        const double usual = median_of_three(near[0], near[1], near[2]);
-        const double reach = SHIFT_CLIP * noise;
-        const double value = median_of_three(usual - reach, points[i], usual + reach) - points[0];
-        sums[i + 1] = (Sums){sums[i].values + value, sums[i].moments + value * (double)i,
-                             sums[i].squares + value * value};
-    }
-    return sums;
-}
-
-static double level_loss(const Sums *sums, size_t start, size_t end)
-{
-    const double sum = sums[end].values - sums[start].values;
-    return sums[end].squares - sums[start].squares - sum * sum / (double)(end - start);
-}
+    Stretch slope;
+    double before;
+    double after;
+    double loss;
+} Ramp;
 
 /* Least squares on x, which is 0 up to the slope's start and 1 from its end. */
-static double ramp_loss(const Sums *sums, size_t count, Ramp *ramp)
+static Ramp fit(const double *points, size_t count, Stretch slope)
 {
-    const size_t start = ramp->slope.start;
-    const size_t end = ramp->slope.end;
-    const double length = (double)(end - start);
-    const double rest = (double)(count - end);
-    const double x = (length - 1) / 2 + rest;
-    const double xx = (length - 1) * (2 * length - 1) / (6 * length) + rest;
-    const double on_slope = sums[end].moments - sums[start].moments -
-                            (double)start * (sums[end].values - sums[start].values);
-    const double xy = on_slope / length + sums[count].values - sums[end].values;
-    const double covariance = xy - x * sums[count].values / (double)count;
-    const double rise = covariance / (xx - x * x / (double)count);
-    ramp->before = (sums[count].values - rise * x) / (double)count;
-    ramp->after = ramp->before + rise;
-    return level_loss(sums, 0, count) - rise * covariance;
+    double sum_x = 0;
+    double sum_y = 0;
+    double sum_xx = 0;
+    double sum_xy = 0;
+    double sum_yy = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t climbed = i < slope.start ? 0 : (i < slope.end ? i : slope.end) - slope.start;
+        const double x = (double)climbed / (double)(slope.end - slope.start);
+        sum_x += x;
+        sum_y += points[i];
+        sum_xx += x * x;
+        sum_xy += x * points[i];
+        sum_yy += points[i] * points[i];
+    }
+    const double covariance = sum_xy - sum_x * sum_y / (double)count;
+    const double rise = covariance / (sum_xx - sum_x * sum_x / (double)count);
+    const double before = (sum_y - rise * sum_x) / (double)count;
+    return (Ramp){slope, before, before + rise, sum_yy - before * sum_y - rise * sum_xy};
 }
 
-bool ramp_fit(const double *points, const Stretch *stretches, size_t stretch_count, Ramp *ramp)
+/* Moves the slope's two ends, by ever smaller strides, for as long as that fits better. */
+static Ramp search(const double *points, size_t count)
 {
-    const Stretch first = stretches[0];
-    const Stretch last = stretches[stretch_count - 1];
-    const size_t offset = first.end - first.start > MARGIN ? first.end - MARGIN : first.start;
-    const size_t count = (last.end - last.start > MARGIN ? last.start + MARGIN : last.end) - offset;
-    const double noise = shift_noise(points + offset, count, count / 2);
-    Sums *sums = accumulate(points + offset, count, noise);
-
-    double least = (STEP_COST * (double)(stretch_count - 2) - RAMP_COST) * noise * noise;
-    for (size_t i = 0; i < stretch_count; i++) {
-        least += level_loss(sums, i == 0 ? 0 : stretches[i].start - offset,
-                            i + 1 == stretch_count ? count : stretches[i].end - offset);
-    }
-    least = fmin(least, MOST_VARIANCES * (double)count * noise * noise);
-    bool fits = false;
-    const size_t stride = count / GRID + 1;
-    for (size_t end = count - 1; end >= SHORTEST_SLOPE && end < count; end -= stride) {
-        for (size_t start = 0; start + SHORTEST_SLOPE <= end; start += stride) {
-            Ramp candidate = {.slope = {start, end}};
-            const double loss = ramp_loss(sums, count, &candidate);
-            if (loss < least) {
-                least = loss;
-                fits = true;
-                *ramp = (Ramp){{offset + start, offset + end},
-                               points[offset] + candidate.before,
-                               points[offset] + candidate.after,
-                               noise};
+    Ramp best = fit(points, count, (Stretch){0, count - 1});
+    for (size_t stride = count / 2; stride > 0;) {
+        const Stretch old = best.slope;
+        const Stretch moves[] = {{old.start - stride, old.end},
+                                 {old.start + stride, old.end},
+                                 {old.start, old.end - stride},
+                                 {old.start, old.end + stride}};
+        for (const Stretch *move = moves; move < moves + 4; move++) {
+            if (move->start < move->end && move->end < count) {
+                const Ramp ramp = fit(points, count, *move);
+                best = ramp.loss < best.loss ? ramp : best;
             }
         }
+        stride /= best.slope.start == old.start && best.slope.end == old.end ? 2 : 1;
     }
-    free(sums);
-    return fits;
+    return best;
+}
+
+static bool rises(const Shift *shift)
+{
+    return shift->after > shift->before;
+}
+
+static bool find_drift(const LogSeries *series, const Shift *steps, size_t count, Shift *drift)
+{
+    const Shift *last = &steps[count - 1];
+    const size_t start = steps->old.start;
+    const size_t length = last->new.end - start;
+    const double limit = SHIFT_OUTLIER * hypot(steps[count / 2].noise, series->tuning.wander);
+    double *clipped = allocate_array(length, sizeof *clipped);
+    double steps_loss = 0;
+    for (size_t i = 0, step = 0; i < length; i++) {
+        step += step < count && start + i == steps[step].new.start;
+        const double level = step < count ? steps[step].before : last->after;
+        clipped[i] = fmax(level - limit, fmin(series->points[start + i], level + limit));
+        steps_loss += pow(clipped[i] - level, 2);
+    }
+    const Ramp ramp = search(clipped, length);
+    free(clipped);
+
+    const double variance = steps_loss / (double)length + pow(series->tuning.wander, 2);
+    if ((ramp.loss - steps_loss) / variance + RAMP_PRICE >= STEP_PRICE * (double)count ||
+        ramp.slope.end - ramp.slope.start < SHORTEST_SLOPE) {
+        return false;
+    }
+    *drift = shift_measure(series, steps->old, last->new);
+    drift->old.end = start + ramp.slope.start + 1;
+    drift->new.start = start + ramp.slope.end;
+    drift->before = ramp.before;
+    drift->after = ramp.after;
+    for (const Shift *step = steps; step <= last; step++) {
+        drift->strength = fmax(drift->strength, step->strength);
+        drift->is_certain |= step->is_certain;
+    }
+    return rises(drift) == rises(steps);
+}
+
+/* A run that is no drift may hold one on either side of its largest step. `splits` bounds the cost.
+ */
+static size_t join_run(const LogSeries *series, const Shift *run, size_t count, int splits,
+                       Shift *joined)
+{
+    Shift drift;
+    if (count > 0 && find_drift(series, run, count, &drift)) {
+        *joined = drift;
+        return 1;
+    }
+    if (count < 2 || splits == 0) {
+        memmove(joined, run, count * sizeof *run);
+        return count;
+    }
+    size_t top = 0;
+    for (size_t i = 1; i < count; i++) {
+        top = fabs(run[i].after - run[i].before) > fabs(run[top].after - run[top].before) ? i : top;
+    }
+    size_t kept = join_run(series, run, top, splits - 1, joined);
+    joined[kept++] = run[top];
+    return kept + join_run(series, run + top + 1, count - top - 1, splits - 1, joined + kept);
+}
+
+size_t ramp_join(const LogSeries *series, Shift *shifts, size_t count)
+{
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && rises(&shifts[end]) == rises(&shifts[first])) {
+            end++;
+        }
+        kept += join_run(series, shifts + first, end - first, 3, shifts + kept);
+    }
+    return kept;
 }

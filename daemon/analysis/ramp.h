@@ -1,18 +1,10 @@
-/* Tells a drift from the staircase that steps_find makes of it. Points are logarithms. */
+/* Tells a drift from the staircase that steps_find makes of it. */
 #ifndef WARPTREND_ANALYSIS_RAMP_H
 #define WARPTREND_ANALYSIS_RAMP_H
 
 #include "analysis/shift.h"
 
-/* Level until `slope.start`, straight from there to `slope.end`, and level again. */
-typedef struct {
-    Stretch slope;
-    double before;
-    double after;
-    double noise;
-} Ramp;
-
-/* Whether one ramp explains two or more neighbouring stretches clearly better than their levels. */
-bool ramp_fit(const double *points, const Stretch *stretches, size_t stretch_count, Ramp *ramp);
+/* Replaces each run of shifts that one ramp explains by a drift, and returns how many are left. */
+size_t ramp_join(const LogSeries *series, Shift *shifts, size_t count);
 
 #endif

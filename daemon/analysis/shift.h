@@ -1,24 +1,26 @@
 /* Weighs the evidence that two neighbouring stretches of a series lie at different levels. Here and
- * in steps.h a point is the logarithm of a value, so 0.01 is 1%. */
+ * in steps.h and ramp.h a point is the logarithm of a value, so 0.01 is 1%. */
 #ifndef WARPTREND_ANALYSIS_SHIFT_H
 #define WARPTREND_ANALYSIS_SHIFT_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Fewer points than this at a level are spikes. */
-enum { SHIFT_SHORTEST_LEVEL = 3 };
-
-/* How far even the steadiest benchmark's level wanders with no cause in the code. */
-#define SHIFT_WANDER 0.002
+enum {
+    SHIFT_SHORTEST_LEVEL = 3, /* fewer points than this are spikes */
+    SHIFT_REACH = 64,         /* the points that count on each side of a change */
+    SHIFT_OUTLIER = 3,        /* in standard deviations */
+};
 
 #define SHIFT_SMALLEST 0.01
 
-/* In standard deviations. A point further from its level counts as if it were this far. */
-#define SHIFT_CLIP 3.0
-
-/* In variances: what a change must explain when its third point arrives. */
-#define SHIFT_FRESH_GAIN 12.6
+/* The constants that are fitted to data. tests/bench/validate.c chooses them. */
+typedef struct Tuning {
+    double gain;   /* in variances: the loss that a change must explain */
+    double young;  /* a newest level with fewer points than this needs only their share of it */
+    double doubt;  /* an old level with this many points counts as having twice the variance */
+    double wander; /* how far even the steadiest level moves with no cause in the code */
+} Tuning;
 
 /* From `start` up to, and without, `end`. */
 typedef struct {
@@ -27,20 +29,33 @@ typedef struct {
 } Stretch;
 
 typedef struct {
+    double *points;
+    size_t count;
+    Tuning tuning;
+} LogSeries;
+
+typedef struct {
+    Stretch old; /* the points that were weighed. Only a drift has others between them */
+    Stretch new;
     double before;
     double after;
     double noise;    /* the standard deviation of one point */
     double strength; /* 1 is just enough to report */
+    bool is_certain;
 } Shift;
 
-/* The standard deviation of one point, in the part of the series around `at`. */
+/* Of a point that is `distance` standard deviations from its level. It starts as the square, and
+ * flattens, so that no spike weighs more than an outlier's square (Geman and McClure's loss). */
+static inline double shift_loss(double distance)
+{
+    const double most = SHIFT_OUTLIER * SHIFT_OUTLIER;
+    return most - most * most / (most + distance * distance);
+}
+
+/* The standard deviation of one point around `at`, whether or not the level changes there. */
 double shift_noise(const double *points, size_t count, size_t at);
 
-/* Neither stretch is empty. Only their points near the border count, which bounds the cost. */
-Shift shift_measure(const double *points, Stretch before, Stretch after, double noise);
-
-/* How often points in a random order would fall on the two sides of `divide` as neatly as these do
- * (Fisher's exact test). This holds for noise of any shape. */
-double shift_chance(const double *points, Stretch before, Stretch after, double divide);
+/* Neither stretch is empty. */
+Shift shift_measure(const LogSeries *series, Stretch old, Stretch new);
 
 #endif

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The levels that are tried at a point are the values of the points around it. */
-enum { LEVELS = 128, AHEAD = LEVELS / 2, NOISE_BLOCK = 16 };
+enum { LEVELS = SHIFT_REACH, AHEAD = LEVELS / 2 };
 
 /* In a list, at the index of the point after it. The series' two ends count as strong cuts. */
 typedef struct {
@@ -21,59 +21,55 @@ typedef struct {
     size_t start; /* of its last stretch */
 } Level;
 
-/* The division with the least clipped squared error, at a price for each cut: Viterbi's algorithm.
- */
-static void propose_cuts(const double *points, size_t count, Cut *cuts)
+/* The division with the least loss, at half the price for each cut: Viterbi's algorithm. */
+static void propose_cuts(const LogSeries *series, Cut *cuts)
 {
     /* The last one holds the best level, which may be older than all the others. */
-    Level levels[LEVELS + 1];
-    for (size_t i = 0; i <= LEVELS; i++) {
-        levels[i] = (Level){points[i < AHEAD && i < count ? i : 0], 0, 0};
+    Level levels[LEVELS + 1] = {0};
+    for (size_t i = 0; i < AHEAD && i < series->count; i++) {
+        levels[i].value = series->points[i];
     }
-    double noise = 0;
-    for (size_t at = 0; at < count; at++) {
-        noise = at % NOISE_BLOCK ? noise : shift_noise(points, count, at + NOISE_BLOCK / 2);
-        if (at + AHEAD < count) {
-            levels[(at + AHEAD) % LEVELS] = (Level){points[at + AHEAD], at ? INFINITY : 0, 0};
+    double scale = 0;
+    for (size_t at = 0; at < series->count; at++) {
+        if (at % AHEAD == 0) {
+            const double noise = shift_noise(series->points, series->count, at + AHEAD / 2);
+            scale = hypot(noise, series->tuning.wander);
         }
-        const double after_cut = levels[LEVELS].cost + SHIFT_FRESH_GAIN;
+        if (at + AHEAD < series->count) {
+            levels[(at + AHEAD) % LEVELS] = (Level){series->points[at + AHEAD], INFINITY, 0};
+        }
+        const double after_cut = levels[LEVELS].cost + series->tuning.gain / 2;
         const Level *best = levels;
         for (Level *level = levels; level <= levels + LEVELS; level++) {
             if (after_cut < level->cost) {
                 *level = (Level){level->value, after_cut, at};
             }
-            const double distance = fabs(points[at] - level->value) / noise;
-            level->cost += distance < SHIFT_CLIP ? distance * distance : SHIFT_CLIP * SHIFT_CLIP;
+            level->cost += shift_loss((series->points[at] - level->value) / scale);
             best = level->cost < best->cost ? level : best;
         }
         levels[LEVELS] = *best;
         cuts[at + 1].previous = best->start;
     }
-    for (size_t end = count; end > 0; end = cuts[end].previous) {
+    for (size_t end = series->count; end > 0; end = cuts[end].previous) {
         cuts[cuts[end].previous].next = end;
     }
 }
 
-static void weigh_cut(const double *points, size_t count, Cut *cuts, size_t at)
+static Shift measure_cut(const LogSeries *series, const Cut *cuts, size_t at)
 {
-    if (at == 0 || at == count) {
-        cuts[at].strength = INFINITY;
-        return;
-    }
-    const Stretch before = {cuts[at].previous, at};
-    const Stretch after = {at, cuts[at].next};
-    const bool is_spike =
-        at - before.start < SHIFT_SHORTEST_LEVEL || after.end - at < SHIFT_SHORTEST_LEVEL;
-    const double strength =
-        shift_measure(points, before, after, shift_noise(points, count, at)).strength;
-    /* Of the two cuts around a spike, the weaker goes first. */
-    cuts[at].strength = is_spike ? -1 / (1 + fmax(strength, 0)) : strength;
+    return shift_measure(series, (Stretch){cuts[at].previous, at}, (Stretch){at, cuts[at].next});
+}
+
+static void weigh_cut(const LogSeries *series, Cut *cuts, size_t at)
+{
+    const bool is_end = at == 0 || at == series->count;
+    cuts[at].strength = is_end ? INFINITY : measure_cut(series, cuts, at).strength;
 }
 
 /* A weak cut goes only when the next is no weaker, since that one's going may strengthen it. */
-static void remove_weak_cuts(const double *points, size_t count, Cut *cuts)
+static void remove_weak_cuts(const LogSeries *series, Cut *cuts)
 {
-    for (size_t at = cuts[0].next; at < count;) {
+    for (size_t at = cuts[0].next; at < series->count;) {
         const Cut cut = cuts[at];
         if (cut.strength >= 1 || cut.strength > cuts[cut.next].strength) {
             at = cut.next;
@@ -81,27 +77,27 @@ static void remove_weak_cuts(const double *points, size_t count, Cut *cuts)
         }
         cuts[cut.previous].next = cut.next;
         cuts[cut.next].previous = cut.previous;
-        weigh_cut(points, count, cuts, cut.previous);
-        weigh_cut(points, count, cuts, cut.next);
+        weigh_cut(series, cuts, cut.previous);
+        weigh_cut(series, cuts, cut.next);
         at = cuts[cut.previous].previous;
         at = at > 0 ? at : cuts[0].next;
     }
 }
 
-Stretch *steps_find(const double *points, size_t count, size_t *stretch_count)
+Shift *steps_find(const LogSeries *series, size_t *shift_count)
 {
-    Cut *cuts = allocate_array(count + 1, sizeof *cuts);
-    propose_cuts(points, count, cuts);
-    for (size_t at = count; at > 0; at = cuts[at].previous) {
-        weigh_cut(points, count, cuts, at);
+    Cut *cuts = allocate_array(series->count + 1, sizeof *cuts);
+    propose_cuts(series, cuts);
+    for (size_t at = series->count; at > 0; at = cuts[at].previous) {
+        weigh_cut(series, cuts, at);
     }
-    remove_weak_cuts(points, count, cuts);
+    remove_weak_cuts(series, cuts);
 
-    Stretch *stretches = allocate_array(count / SHIFT_SHORTEST_LEVEL + 1, sizeof *stretches);
-    *stretch_count = 0;
-    for (size_t at = 0; at < count; at = cuts[at].next) {
-        stretches[(*stretch_count)++] = (Stretch){at, cuts[at].next};
+    Shift *shifts = allocate_array(series->count / SHIFT_SHORTEST_LEVEL, sizeof *shifts);
+    *shift_count = 0;
+    for (size_t at = cuts[0].next; at < series->count; at = cuts[at].next) {
+        shifts[(*shift_count)++] = measure_cut(series, cuts, at);
     }
     free(cuts);
-    return stretches;
+    return shifts;
 }

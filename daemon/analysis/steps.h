@@ -4,7 +4,7 @@
 
 #include "analysis/shift.h"
 
-/* The stretches in order, for free(). They cover the points, of which there is at least one. */
-Stretch *steps_find(const double *points, size_t count, size_t *stretch_count);
+/* The shifts from each stretch to the next, in order, for free(). */
+Shift *steps_find(const LogSeries *series, size_t *shift_count);
 
 #endif

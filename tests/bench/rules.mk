@@ -13,8 +13,8 @@ $(BENCH_DIR)/google-benchmark: tests/bench/cpu/google.cpp $(BENCH_DIR)/libtimed.
 	@$(CXX) -std=c++17 -Wall -Wextra -O3 -march=native $< -L$(@D) -ltimed $(RUNPATH)'$$ORIGIN' \
 		$(shell pkg-config --cflags --libs benchmark) -o $@
 
-$(call objects,tests/bench/detector.c): INCLUDES = $(DAEMON_INCLUDES)
-$(BENCH_DIR)/detector: $(call objects,tests/bench/detector.c) $(BUILD)/unit/daemon.a
+$(call objects,tests/bench/detector.c tests/bench/validate.c): INCLUDES = $(DAEMON_INCLUDES)
+$(BENCH_DIR)/detector $(BENCH_DIR)/validate: $(BENCH_DIR)/%: $(call objects,tests/bench/%.c) $(BUILD)/unit/daemon.a
 	@mkdir -p $(@D)
 	@echo "LINK $@"
 	@$(LINK) $^ $(DAEMON_LIBS) -o $@

@@ -67,9 +67,11 @@ static void spikes_are_only_worth_another_run(void **state)
     }
     values[50] = NAN;
     values[51] = 0;
-    size_t count;
-    free(changes_find(values, POINTS, &count));
-    assert_int_equal(count, 0);
+    for (size_t length = 1; length <= POINTS; length++) {
+        size_t count;
+        free(changes_find(values, length, &count));
+        assert_int_equal(count, 0);
+    }
     Change last;
     assert_true(changes_last_is_suspect(values, POINTS, &last));
     assert_true(fabs(last.ratio - 5) < 1e-9);
@@ -91,6 +93,81 @@ static void a_slow_drift_is_seen_within_a_month(void **state)
         named += trial % 2 && count == 1 && found[0].is_drift && found[0].is_certain;
     }
     assert_in_range(named, TRIALS * 45 / 100, TRIALS);
+}
+
+static void a_drift_is_one_change_however_long_and_beside_a_step(void **state)
+{
+    (void)state;
+    /* The drift runs from 40 to 440; the step comes before it, after it, or never. */
+    const size_t steps[] = {20, 470, 500};
+    for (size_t kind = 0; kind < G_N_ELEMENTS(steps); kind++) {
+        double values[500];
+        for (size_t i = 0; i < 500; i++) {
+            values[i] = pow(1.002, CLAMP((double)i, 40, 440)) * (i < steps[kind] ? 1 : 1.3);
+        }
+        size_t count;
+        g_autofree Change *found = changes_find(values, 500, &count);
+        assert_int_equal(count, steps[kind] < 500 ? 2 : 1);
+        const Change drift = found[kind == 0];
+        assert_true(drift.is_drift && drift.is_certain);
+        assert_in_range(drift.index, 38, 44);
+        assert_in_range(drift.end, 436, 442);
+        assert_true(fabs(drift.ratio / pow(1.002, 400) - 1) < 0.01);
+        assert_true(count == 1 || found[kind == 1].index == steps[kind]);
+    }
+}
+
+static void a_slowdown_its_revert_and_the_next_are_three_changes(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(4);
+    double values[POINTS];
+    fill_with_noise(random, NORMAL, 0.005, values, POINTS);
+    plant(values, 100, 1.1, 1);
+    plant(values, 105, 1 / 1.1, 1);
+    plant(values, 110, 1.2, 1);
+    size_t count;
+    g_autofree Change *found = changes_find(values, POINTS, &count);
+    assert_int_equal(count, 3);
+    for (size_t i = 0; i < 3; i++) {
+        assert_int_equal(found[i].index, 100 + 5 * i);
+    }
+    assert_true(fabs(found[2].ratio - 1.2) < 0.01);
+}
+
+static void a_slowdown_that_brings_noise_is_found_in_days(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(6);
+    int exact = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double values[POINTS];
+        fill_with_noise(random, NORMAL, 0.002, values, STEP);
+        fill_with_noise(random, NORMAL, 0.05, values + STEP, POINTS - STEP);
+        plant(values, STEP, 1.5, 1);
+        size_t count;
+        g_autofree Change *found = changes_find(values, STEP + 6, &count);
+        exact += count > 0 && found->index == STEP;
+    }
+    assert_in_range(exact, 85, TRIALS);
+}
+
+static void a_stray_zero_or_negative_value_hides_no_step(void **state)
+{
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    for (int stray = -1; stray <= 0; stray++) {
+        double values[POINTS];
+        fill_with_noise(random, NORMAL, 0.005, values, POINTS);
+        plant(values, 0, 1e-3, 1);
+        plant(values, STEP, 1.05, 1);
+        values[STEP - 5] = stray;
+        size_t count;
+        g_autofree Change *found = changes_find(values, POINTS, &count);
+        assert_int_equal(count, 1);
+        assert_int_equal(found->index, STEP);
+        assert_true(fabs(found->ratio - 1.05) < 0.005 && found->is_certain);
+    }
 }
 
 static void counts_may_be_zero_or_negative(void **state)
@@ -148,6 +225,10 @@ int main(void)
         cmocka_unit_test(quiet_series_are_never_certain),
         cmocka_unit_test(spikes_are_only_worth_another_run),
         cmocka_unit_test(a_slow_drift_is_seen_within_a_month),
+        cmocka_unit_test(a_drift_is_one_change_however_long_and_beside_a_step),
+        cmocka_unit_test(a_slowdown_its_revert_and_the_next_are_three_changes),
+        cmocka_unit_test(a_slowdown_that_brings_noise_is_found_in_days),
+        cmocka_unit_test(a_stray_zero_or_negative_value_hides_no_step),
         cmocka_unit_test(counts_may_be_zero_or_negative),
         cmocka_unit_test(reruns_count_once_but_nights_count_each),
         cmocka_unit_test(the_shortest_series_have_no_change),
