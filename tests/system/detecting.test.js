@@ -46,6 +46,22 @@ test('detect reads a table as spreadsheets save it, in any order of rows', async
   assert.match(refused.stderr, /line 3/);
 });
 
+test('detect reads counts that are zero or negative', async (t) => {
+  const sandbox = new Sandbox(t);
+  const counts = (before, after) => [
+    'value',
+    ...range(0, 25).map((i) => (i < 20 ? before : after)),
+  ];
+  sandbox.write('same.csv', counts(0, 0).join('\n'));
+  sandbox.write('more.csv', counts(-5, 0).join('\n'));
+  const [same, more] = (await sandbox.json(['detect', 'same.csv', 'more.csv'])).series;
+  assert.deepEqual([same.points, same.changes], [25, []]);
+  assert.deepEqual(
+    more.changes.map((c) => [c.index, c.before, c.after, c.ratio, c.kind, c.certain]),
+    [[20, -5, 0, null, 'regression', true]],
+  );
+});
+
 test('a step is suspected at once, told when it is certain, and closes itself', async (t) => {
   const { receiver, send } = await setUp(t);
   const level = (i) => stepAt(30)(i) / (i >= 45 ? 1.2 : 1);
