@@ -11,7 +11,10 @@ const char *time_format(int64_t time, char text[TIME_TEXT_SIZE])
     struct tm fields = {0};
     gmtime_r(&seconds, &fields); /* 64 bits of microseconds always fit */
     const size_t length = strftime(text, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", &fields);
-    g_snprintf(text + length, TIME_TEXT_SIZE - length, fraction ? ".%06dZ" : "Z", fraction);
+    g_strlcpy(text + length, "Z", TIME_TEXT_SIZE - length);
+    if (fraction) {
+        g_snprintf(text + length, TIME_TEXT_SIZE - length, ".%06dZ", fraction);
+    }
     return text;
 }
 

@@ -145,13 +145,14 @@ static void param_clear(void *param)
 
 char *params_canonical(const Json *params, GError **error)
 {
+    if (!params || json_object_object_length(params) == 0) {
+        return g_strdup("{}");
+    }
     g_autoptr(GArray) list = g_array_new(false, false, sizeof(Param));
     g_array_set_clear_func(list, param_clear);
-    if (params) {
-        json_object_object_foreach (params, name, value) {
-            const Param param = {name_trim(g_strdup(name)), value};
-            g_array_append_val(list, param);
-        }
+    json_object_object_foreach (params, name, given) {
+        const Param param = {name_trim(g_strdup(name)), given};
+        g_array_append_val(list, param);
     }
     g_array_sort(list, compare_text_pointers);
     g_autoptr(Json) sorted = json_object_new_object();

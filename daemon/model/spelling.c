@@ -20,7 +20,9 @@ char *name_trim(char *name)
                           (length > 1 && blank_length(start + length - 2) == 2))) {
         length -= g_ascii_isspace(start[length - 1]) ? 1 : 2;
     }
-    memmove(name, start, length);
+    if (start != name) {
+        memmove(name, start, length);
+    }
     name[length] = '\0';
     return name;
 }

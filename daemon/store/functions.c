@@ -18,14 +18,45 @@ static void time_text(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3
                         SQLITE_TRANSIENT);
 }
 
-/* number_text(x), in JSON. SQLite's own has too few digits to read back exactly. */
-static void number_text(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+static void append_text(GString *json, const char *text)
 {
-    char text[JSON_NUMBER_SIZE] = "null";
-    const bool is_null = sqlite3_value_type(values[0]) == SQLITE_NULL;
-    sqlite3_result_text(context,
-                        is_null ? text : json_format_number(sqlite3_value_double(values[0]), text),
-                        -1, SQLITE_TRANSIENT);
+    const char *rest = text;
+    while ((unsigned char)*rest >= ' ' && *rest != '"' && *rest != '\\') {
+        rest++;
+    }
+    if (*rest) {
+        g_autoptr(Json) string = json_object_new_string(text);
+        g_string_append(json, json_print(string));
+    } else {
+        g_string_append_c(json, '"');
+        g_string_append_len(json, text, rest - text);
+        g_string_append_c(json, '"');
+    }
+}
+
+/* json_fill('{"a":?}', x). SQLite's json_object is slower, and drops a double's last digits. */
+static void json_fill(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    GString *json = g_string_sized_new(500);
+    const char *form = text_of(values[0]);
+    for (int i = 1; i < count; i++) {
+        const char *mark = strchr(form, '?');
+        g_string_append_len(json, form, mark - form);
+        form = mark + 1;
+        char digits[JSON_NUMBER_SIZE];
+        switch (sqlite3_value_type(values[i])) {
+        case SQLITE_FLOAT:
+            g_string_append(json, json_format_number(sqlite3_value_double(values[i]), digits));
+            break;
+        case SQLITE_TEXT:
+            append_text(json, text_of(values[i]));
+            break;
+        default:
+            g_string_append(json, text_of(values[i]) ? text_of(values[i]) : "null");
+        }
+    }
+    g_string_append(json, form);
+    sqlite3_result_text(context, g_string_free(json, false), -1, g_free);
 }
 
 static void respell(sqlite3_context *context, sqlite3_value *value, char *(*how)(char *))
@@ -110,7 +141,7 @@ bool sql_add_functions(sqlite3 *db)
         int arguments;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
     } functions[] = {
-        {"time_text", 1, time_text},     {"number_text", 1, number_text},
+        {"time_text", 1, time_text},     {"json_fill", -1, json_fill},
         {"kept_name", 1, kept_name},     {"kept_commit", 1, kept_commit},
         {"kept_readings", 1, kept_readings},     {"kept_value", 2, kept_value},
     };

@@ -246,7 +246,7 @@ static void append_printed(sqlite3_stmt *row, void *context)
     PrintedPage *page = context;
     if (page->room-- > 0) {
         page->last = sqlite3_column_int64(row, 0);
-        g_string_append(page->text, page->text->len > 1 ? "," : "");
+        g_string_append_len(page->text, ",", page->text->len > 1);
         const char *item = (const char *)sqlite3_column_text(row, 1);
         g_string_append_len(page->text, item, sqlite3_column_bytes(row, 1));
     }

@@ -78,19 +78,17 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 
 /* The result `r` and its row in `runs`, as JSON. Points are too many to be worth objects. */
 #define POINT \
-    "printf('{\"result\":%d,\"run\":%d,\"time\":\"%s\",\"commit\":%s,\"branch\":%s," \
-    "\"purpose\":\"%s\",\"status\":\"%s\",\"value\":%s,\"low\":%s,\"high\":%s,\"reason\":%s," \
-    "\"excluded\":%s}'," \
-    " r.id, r.run, time_text(r.time), json_quote(runs.commit_id), json_quote(runs.branch)," \
-    " iif(r.is_tracked, 'track', 'trial'), r.status, number_text(r.value), number_text(r.low)," \
-    " number_text(r.high), json_quote(r.reason)," \
-    " json_quote((SELECT reason FROM exclusions WHERE result = r.id)))"
+    "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?," \
+    "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?}'," \
+    " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch," \
+    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high, r.reason," \
+    " (SELECT reason FROM exclusions WHERE result = r.id))"
 
 #define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
 
 #define HAS_TRACKED(id) "EXISTS (SELECT 1 FROM results WHERE series = " id " AND is_tracked = 1)"
 
-/* Of a series' last included result among those that are tracked, or else among its trials. */
+/* Of a series' last included result, among those that are tracked or among its trials. */
 #define LATEST_RESULT(column, series, is_tracked) \
     "(SELECT l." column " FROM results l WHERE l.series = " series " AND l.is_tracked = " is_tracked \
     " AND " IS_INCLUDED("l.id") " ORDER BY l.position DESC, l.time DESC, l.id DESC LIMIT 1)"
