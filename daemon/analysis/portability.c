@@ -48,8 +48,7 @@ static double efficiency(const GPtrArray *own, const char *platform, GHashTable 
     double logs = 0;
     double count = 0;
     EACH (const Reading, reading, own) {
-        if (strcmp(reading->platform, platform) != 0 ||
-            reading->status == STATUS_SKIPPED) {
+        if (strcmp(reading->platform, platform) != 0 || reading->status == STATUS_SKIPPED) {
             continue;
         }
         if (isnan(reading->time)) {

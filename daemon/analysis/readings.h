@@ -9,7 +9,7 @@ typedef struct {
     const Json *result; /* as the store lists it */
     char *variant;      /* with its tuning: "tree block=256" */
     char *platform;     /* the device, and the method if the device has several */
-    Json *params; /* of the case: the size, and those that every variant has */
+    Json *params;       /* of the case: the size, and those that every variant has */
     Json *tuning;
     bool is_gpu;
     Status status;

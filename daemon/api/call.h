@@ -15,7 +15,7 @@ typedef struct {
     const char *inner_name; /* and for its second hole */
     int64_t id;             /* the name as a number, or 0 */
     Json *body;             /* an object, empty if none was sent */
-    GHashTable *filters; /* the query of a read, spelt as names are stored */
+    GHashTable *filters;    /* the query of a read, spelt as names are stored */
     ApiResponse response;
 } Call;
 

@@ -38,6 +38,7 @@ Json *post_prediction(Call *call, GError **error)
     g_autofree char *project = name_trim(g_strdup(json_text_or(body, "project", "default")));
     g_autofree char *benchmark = name_trim(g_strdup(json_text(body, "benchmark")));
     call->response.status = MHD_HTTP_CREATED;
-    return store_add_prediction(call->store, project, benchmark, json_text_or(body, "regime", "sent"),
-                                json_number(body, "size"), json_text(body, "note"), error);
+    return store_add_prediction(call->store, project, benchmark,
+                                json_text_or(body, "regime", "sent"), json_number(body, "size"),
+                                json_text(body, "note"), error);
 }

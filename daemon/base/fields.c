@@ -125,9 +125,10 @@ static bool refuse_unknown(const char *name, const Field *fields, GError **error
             nearest = field->name;
         }
     }
-    return nearest ? fail(error, ERROR_INPUT, "unknown field \"%.100s\"; the nearest known one is \"%s\"",
-                          name, nearest)
-                   : fail(error, ERROR_INPUT, "unknown field \"%.100s\"", name);
+    return nearest
+               ? fail(error, ERROR_INPUT,
+                      "unknown field \"%.100s\"; the nearest known one is \"%s\"", name, nearest)
+               : fail(error, ERROR_INPUT, "unknown field \"%.100s\"", name);
 }
 
 static bool check_members(const Json *object, const Field *fields, bool allows_unknown,

@@ -43,7 +43,8 @@ static bool push(Invocation *invocation, GError **error)
     g_autoptr(Store) store = store_open(invocation->data_directory, error);
     /* A run that was stored under a wrong clock would be refused for ever. */
     const bool is_done = store && store_begin(store, error) &&
-        store_end(store, store_redate_future(store, error), error) && push_runs(invocation, store, &pushed, error);
+                         store_end(store, store_redate_future(store, error), error) &&
+                         push_runs(invocation, store, &pushed, error);
     invocation->output = json_object_new_object();
     json_set_int(invocation->output, "pushed", pushed);
     return is_done;

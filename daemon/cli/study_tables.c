@@ -204,8 +204,8 @@ void print_study(Json *study)
         return;
     }
     printf("From the latest tracked results %s%s. Variants are ranked by their median %s.\n",
-           json_get(study, "branch") ? "on " : "that name no branch", json_text_or(study, "branch", ""),
-           json_text(study, "metric"));
+           json_get(study, "branch") ? "on " : "that name no branch",
+           json_text_or(study, "branch", ""), json_text(study, "metric"));
     JSON_EACH (item, json_get(study, "crossover")) {
         print_crossover(item, study);
     }

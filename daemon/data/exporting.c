@@ -91,7 +91,8 @@ static void append_start(const Export *export, GString *text)
     if (export->is_csv) {
         g_string_append_printf(text, "%s,%s\r\n", runs, results);
     } else {
-        g_string_append_printf(text, "{\"warptrend_export\":1,\"whole\":%s,\"one_spelling\":true}\n",
+        g_string_append_printf(text,
+                               "{\"warptrend_export\":1,\"whole\":%s,\"one_spelling\":true}\n",
                                export->project ? "false" : "true");
     }
 }

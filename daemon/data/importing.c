@@ -137,7 +137,7 @@ Json *importing_run(Store *store, const ImportSource *source, const ImportReques
     g_autoptr(GError) failure = NULL;
     g_autoptr(Json) summary = import_read(source, &options, &failure);
     const bool is_good = summary && import_check_timings(summary, &failure) &&
-(!session.has_future || store_redate_future(store, &failure));
+                         (!session.has_future || store_redate_future(store, &failure));
     if (session.has_begun) {
         store_end(store, is_good && !request->is_dry_run, is_good ? &failure : NULL);
     }

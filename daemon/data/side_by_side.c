@@ -218,9 +218,10 @@ static Json *load_side(Store *store, const char *side, const char *project, cons
     const bool is_run = g_str_has_prefix(side, "run:") &&
                         g_ascii_string_to_signed(side + 4, 10, 1, G_MAXINT64, &run, NULL);
     g_autofree char *commit = is_run ? NULL : g_strdup(side);
-    g_autoptr(Json) found = is_run || store_respell_wanted_commit(store, commit, error)
-                                ? store_list_results_at(store, commit, run, project, benchmark, error)
-                                : NULL;
+    g_autoptr(Json) found =
+        is_run || store_respell_wanted_commit(store, commit, error)
+            ? store_list_results_at(store, commit, run, project, benchmark, error)
+            : NULL;
     g_autoptr(Json) results =
         found && commit ? keep_one_commit(found, commit, error) : json_object_get(found);
     if (results && json_length(results) == 0) {

@@ -164,7 +164,8 @@ static Json *keep_current(const Json *results, Json *study)
     const Json *newest = json_at(results, 0);
     JSON_EACH (result, results) {
         const int64_t lead = json_int(result, "position") - json_int(newest, "position");
-        if (lead > 0 || (lead == 0 && json_int(result, "measured") > json_int(newest, "measured"))) {
+        if (lead > 0 ||
+            (lead == 0 && json_int(result, "measured") > json_int(newest, "measured"))) {
             newest = result;
         }
     }
@@ -187,14 +188,16 @@ static Json *keep_current(const Json *results, Json *study)
     return current;
 }
 
-static Json *study_source(Store *store, const SeriesFilter *filter, const char *axis, GError **error)
+static Json *study_source(Store *store, const SeriesFilter *filter, const char *axis,
+                          GError **error)
 {
     g_autoptr(Json) latest = store_list_latest_times(store, filter, false, MAX_SERIES + 1, error);
     if (!latest) {
         return NULL;
     }
     if (json_length(latest) == 0) {
-        return fail_null(error, ERROR_NOT_FOUND, "every time of %s was disturbed", filter->benchmark);
+        return fail_null(error, ERROR_NOT_FOUND, "every time of %s was disturbed",
+                         filter->benchmark);
     }
     if (json_length(latest) > MAX_SERIES) {
         return fail_null(error, ERROR_TOO_LARGE, "a study takes at most %d series", MAX_SERIES);
@@ -208,9 +211,7 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
     g_autoptr(GPtrArray) readings = readings_new(results);
     g_autoptr(Json) changes = find_changes_of_winner(store, readings, error);
     g_autoptr(Json) ceilings = changes ? list_ceilings(store, error) : NULL;
-    g_autoptr(Json) commits =
-        ceilings ? store_list_opposite_changes(store, filter, error)
-                 : NULL;
+    g_autoptr(Json) commits = ceilings ? store_list_opposite_changes(store, filter, error) : NULL;
     g_autoptr(Json) predictions =
         commits ? store_list_predictions(store, filter->project, filter->benchmark, error) : NULL;
     if (!predictions || !add_crossover(study, readings, axis, error)) {

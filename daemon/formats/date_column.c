@@ -5,7 +5,8 @@
 
 DateColumn date_column_new(void)
 {
-    return (DateColumn){.clock = -1, .times = {g_array_new(false, false, sizeof(int64_t)),
+    return (DateColumn){.clock = -1,
+                        .times = {g_array_new(false, false, sizeof(int64_t)),
                                   g_array_new(false, false, sizeof(int64_t))}};
 }
 
@@ -36,7 +37,8 @@ bool date_column_add(DateColumn *column, const CsvTable *table, int index, GErro
 {
     const char *clock = csv_table_cell(table, column->clock);
     const bool has_clock = strchr(clock, ':') && !strchr(csv_table_cell(table, index), ':');
-    g_autofree char *text = g_strjoin(" ", csv_table_cell(table, index), has_clock ? clock : NULL, NULL);
+    g_autofree char *text =
+        g_strjoin(" ", csv_table_cell(table, index), has_clock ? clock : NULL, NULL);
     const char *heading = csv_table_heading(table, index);
     int64_t times[2] = {0};
     for (int i = 0; i < 2; i++) {

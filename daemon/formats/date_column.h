@@ -9,7 +9,7 @@ typedef struct {
     bool is_ruled_out[2];
     bool is_calendar; /* not just an order: 46083 is a spreadsheet's day, and 7 is no date */
     int clock;        /* the column that may have the time of day, or -1 */
-    char *ambiguity; /* the message about the first row on which the two differ */
+    char *ambiguity;  /* the message about the first row on which the two differ */
 } DateColumn;
 
 DateColumn date_column_new(void);

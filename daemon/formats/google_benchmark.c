@@ -86,7 +86,8 @@ static char *find_aggregate(const Json *row, const Json *all_names, const char *
 /* Two families may be registered under one name. `families` lists those of each name so far. */
 static void number_family(Json *params, const char *name, const Json *row, Json *families)
 {
-    Json *known = json_get(families, name) ? json_get(families, name) : json_add_object(families, name);
+    Json *known =
+        json_get(families, name) ? json_get(families, name) : json_add_object(families, name);
     g_autofree char *family = g_strdup_printf("%" PRId64, json_int(row, "family_index"));
     if (!json_get(known, family)) {
         json_set_int(known, family, json_object_object_length(known) + 1);

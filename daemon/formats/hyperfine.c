@@ -34,8 +34,10 @@ static bool read_document(Importer *importer, const Json *document, GError **err
     g_autoptr(Json) counts = json_object_new_object();
     JSON_EACH (result, json_get(document, "results")) {
         g_autoptr(Json) params = read_params(result, counts);
-        Names names = {
-            .benchmark = json_text(result, "command"), .params = params, .method = "hyperfine", .is_repetition = true};
+        Names names = {.benchmark = json_text(result, "command"),
+                       .params = params,
+                       .method = "hyperfine",
+                       .is_repetition = true};
         const Json *codes = json_get(result, "exit_codes");
         JSON_EACH (time, json_get(result, "times")) {
             const Json *code = json_at(codes, time_index);

@@ -111,9 +111,11 @@ static Entry *find_entry(Importer *importer, const Names *names)
         g_string_append(g_string_append_c(key, '\x1f'), texts[i][1] ? texts[i][1] : "");
     }
     Entry *entry = g_hash_table_lookup(importer->by_name, key->str);
-    if (entry && given_device && g_strcmp0(entry->device, names->device) != 0 && !importer->problem) {
-        fail(&importer->problem, ERROR_INPUT,
-             "it has results of several devices, which --device would merge; leave that option out");
+    if (entry && given_device && g_strcmp0(entry->device, names->device) != 0 &&
+        !importer->problem) {
+        fail(
+            &importer->problem, ERROR_INPUT,
+            "it has results of several devices, which --device would merge; leave that option out");
     }
     if (entry || importer->entries->len == MAX_RESULTS) {
         g_string_free(key, true);
@@ -249,7 +251,8 @@ static void complete(Importer *importer, const Entry *entry, GChecksum *checksum
     if (count == 0) {
         return;
     }
-    g_autofree double *sorted = entry->is_in_doubt ? g_memdup2(samples, count * sizeof *samples) : NULL;
+    g_autofree double *sorted =
+        entry->is_in_doubt ? g_memdup2(samples, count * sizeof *samples) : NULL;
     if (sorted && !readings_are_alike(sorted, count)) {
         refuse_namesakes(importer, entry);
     }
@@ -295,7 +298,8 @@ bool importer_finish_run(Importer *importer, GError **error)
     json_set_format(document, "id", "import:%.32s", g_checksum_get_string(checksum));
     g_hash_table_remove_all(importer->by_name);
     g_ptr_array_set_size(importer->entries, 0);
-    return propagate_if_set(error, &importer->problem) && options->take(document, options->context, error);
+    return propagate_if_set(error, &importer->problem) &&
+           options->take(document, options->context, error);
 }
 
 void importer_set_time(Importer *importer, const char *key, const char *text)

@@ -81,7 +81,10 @@ void kineto_finish(const Kineto *trace, Importer *importer, const Json *document
     importer->hint = "it has no kernel event; profile with ProfilerActivity.CUDA";
     for (guint i = 0; i < trace->kernels->len; i++) {
         const Kernel *kernel = trace->kernels->pdata[i];
-        Names names = {.benchmark = kernel->name, .metric = "gpu_time", .method = "kineto", .is_repetition = true};
+        Names names = {.benchmark = kernel->name,
+                       .metric = "gpu_time",
+                       .method = "kineto",
+                       .is_repetition = true};
         JSON_EACH (device, devices ? devices : json_get(document, "computeProperties")) {
             names.device =
                 json_int(device, "id") == kernel->device ? json_text(device, "name") : names.device;

@@ -3,21 +3,22 @@
 #include "formats/number_text.h"
 
 /* Each would make every row a series of its own. */
-#define FIGURES \
-    "low|high|min|max|minimum|maximum|std_?dev|stdev|std|sd|stderr|sem|cv|variance|avg|average|" \
-    "p[0-9]{2,3}|iqr|error|iterations?|count|rep|repetition|sample|round|trial|result|series|" \
+#define FIGURES                                                                                    \
+    "low|high|min|max|minimum|maximum|std_?dev|stdev|std|sd|stderr|sem|cv|variance|avg|average|"   \
+    "p[0-9]{2,3}|iqr|error|iterations?|count|rep|repetition|sample|round|trial|result|series|"     \
     "excluded|throughput|bandwidth|speed-?up|" VALUE_HEADINGS
-#define REMARKS \
-    "notes?|comments?|remarks?|description|memo|observations?|message|author|tester|owner|" \
+#define REMARKS                                                                                    \
+    "notes?|comments?|remarks?|description|memo|observations?|message|author|tester|owner|"        \
     "ticket|link|url"
 
 static bool is_passed_over(const char *heading)
 {
     g_autofree char *unit = heading_unit(heading);
     const Quantity quantity = unit_parse(unit).quantity;
-    const bool is_timing = quantity == QUANTITY_TIME &&
-                           g_regex_match_simple("(time|latency|total|cpu|gpu|wall|user|sys)[ _]?[(\\[_]",
-                                                heading, G_REGEX_CASELESS, 0);
+    const bool is_timing =
+        quantity == QUANTITY_TIME &&
+        g_regex_match_simple("(time|latency|total|cpu|gpu|wall|user|sys)[ _]?[(\\[_]", heading,
+                             G_REGEX_CASELESS, 0);
     /* A clock's frequency is set, where other rates are measured. */
     const Unit rate = unit_parse(*unit ? unit : heading);
     const bool is_rate = rate.quantity == QUANTITY_RATE && strcmp(rate.name, "Hz") != 0 &&
@@ -69,15 +70,17 @@ static bool set_param(const ParamColumns *params, int column, Json *into, GError
     const char *text = csv_table_cell(params->table, column);
     const char mark = params->decimal_mark;
     if (!params->has_dates && g_ascii_isdigit(*text) && strpbrk(text, "-/") &&
-        g_regex_match_simple("^((19|20)\\d\\d[-/]\\d\\d?[-/]\\d|\\d\\d?/\\d\\d?/(19|20)\\d\\d)", text, 0, 0)) {
-        return csv_table_fail(params->table, error,
-                              "the column %s holds dates; name it date if that is when the rows ran",
-                              heading);
+        g_regex_match_simple("^((19|20)\\d\\d[-/]\\d\\d?[-/]\\d|\\d\\d?/\\d\\d?/(19|20)\\d\\d)",
+                             text, 0, 0)) {
+        return csv_table_fail(
+            params->table, error,
+            "the column %s holds dates; name it date if that is when the rows ran", heading);
     }
     double number;
-    const bool is_formatted = text[strspn(text, mark == '.' ? "-0123456789.eE+" : "-0123456789")] &&
-                              number_from_text(text, '.', &number) && g_ascii_isdigit(text[*text == '-']) &&
-                              (mark != '.' || number_mark_shown(text) != SHOWS_COMMA) && !is_shape(text);
+    const bool is_formatted =
+        text[strspn(text, mark == '.' ? "-0123456789.eE+" : "-0123456789")] &&
+        number_from_text(text, '.', &number) && g_ascii_isdigit(text[*text == '-']) &&
+        (mark != '.' || number_mark_shown(text) != SHOWS_COMMA) && !is_shape(text);
     if (!is_formatted) {
         params_set(into, heading, text);
         return true;
@@ -131,7 +134,8 @@ static bool check_not_remark(ParamColumns *params, int column, gint64 rest, int 
 bool param_columns_read(ParamColumns *params, const Names *names, int run, GError **error)
 {
     const int *columns = (const void *)params->columns->data;
-    gint64 row = hash_text(names->benchmark, hash_text(names->variant, hash_text(names->device, 0)));
+    gint64 row =
+        hash_text(names->benchmark, hash_text(names->variant, hash_text(names->device, 0)));
     row = hash_text(json_print(names->params), hash_text(names->metric, row));
     for (guint i = 0; i < params->columns->len; i++) {
         row ^= hash_text(csv_table_cell(params->table, columns[i]), columns[i]);

@@ -20,7 +20,8 @@ void param_columns_clear(ParamColumns *params);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParamColumns, param_columns_clear)
 
 /* Adds the current row's to `names->params`. It refuses a column that is more likely a remark or a
- * date, which would break a series into pieces. `run` is the number of the row's run in the file. */
+ * date, which would break a series into pieces. `run` is the number of the row's run in the file.
+ */
 bool param_columns_read(ParamColumns *params, const Names *names, int run, GError **error);
 
 #endif

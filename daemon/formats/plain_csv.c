@@ -9,7 +9,13 @@
 #define NAMES "benchmark|name|kernel|test"
 
 static const char *const run_columns[] = {
-    "commit|sha|revision|commit id|commit_id|commit hash|commit_hash|git_commit|git_sha", "branch", "project", "purpose", "commit_time", "order_time", "run",
+    "commit|sha|revision|commit id|commit_id|commit hash|commit_hash|git_commit|git_sha",
+    "branch",
+    "project",
+    "purpose",
+    "commit_time",
+    "order_time",
+    "run",
 };
 
 enum {
@@ -34,9 +40,11 @@ enum {
 };
 
 static const char *const result_columns[] = {
-    NAMES,    "variant", "device|gpu", "metric",           "method", "unit|units", "status",
-    "reason", "params",  "samples",    "higher_is_better", "bytes",  "flops",      "statistic",
- "rep|repetition|sample|round|trial|iteration",
+    NAMES,     "variant",          "device|gpu",
+    "metric",  "method",           "unit|units",
+    "status",  "reason",           "params",
+    "samples", "higher_is_better", "bytes",
+    "flops",   "statistic",        "rep|repetition|sample|round|trial|iteration",
 };
 
 typedef struct {
@@ -153,11 +161,12 @@ static bool is_one_of(const char *words, const char *text)
 static bool read_direction(const Layout *layout, Better *better, GError **error)
 {
     const char *text = text_of(layout, DIRECTION);
-    *better = !text                                    ? BETTER_UNSTATED
+    *better = !text                                      ? BETTER_UNSTATED
               : is_one_of("t|true|y|yes|1|higher", text) ? BETTER_HIGHER
-                                                       : BETTER_LOWER;
+                                                         : BETTER_LOWER;
     return *better != BETTER_LOWER || is_one_of("f|false|n|no|0|lower", text) ||
-           csv_table_fail(layout->table, error, "higher_is_better \"%.60s\" is not true or false", text);
+           csv_table_fail(layout->table, error, "higher_is_better \"%.60s\" is not true or false",
+                          text);
 }
 
 /* A word that nobody knows is a failure only if the row has no value. */
@@ -172,7 +181,8 @@ static bool read_status(const Layout *layout, Status *status, GError **error)
     *status = status_from_name(name);
     return *status != STATUS_CRASHED || !text_of(layout, VALUE) ||
            is_one_of(".*(fail|err|crash|abort|kill|cancel|time.?.?out|skip|oom|invalid).*", text) ||
-           csv_table_fail(layout->table, error, "status \"%.60s\" is not ok, failed or skipped", text);
+           csv_table_fail(layout->table, error, "status \"%.60s\" is not ok, failed or skipped",
+                          text);
 }
 
 /* Of its column, else of the value's heading, else the one that was given. */
@@ -183,7 +193,8 @@ static char *read_unit(const Layout *layout, const Json *given)
     }
     g_autofree char *unit = heading_unit(csv_table_heading(layout->table, layout->columns[VALUE]));
     const Unit known = unit_parse(unit);
-    return known.quantity != QUANTITY_OTHER ? g_steal_pointer(&unit) : g_strdup(json_text(given, "unit"));
+    return known.quantity != QUANTITY_OTHER ? g_steal_pointer(&unit)
+                                            : g_strdup(json_text(given, "unit"));
 }
 
 static bool read_result(Importer *importer, Layout *layout, GError **error)

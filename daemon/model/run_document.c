@@ -326,7 +326,8 @@ static const char *respelt(Json *document, const char *key, char *(*respell)(cha
 static Run *read_run(Json *document, FieldsCheck check, GError **error)
 {
     /* In an answer, "id" is the store's number, and "key" is the sender's id. */
-    if (json_is_number(json_get(document, "id")) && json_object_object_get_ex(document, "key", NULL)) {
+    if (json_is_number(json_get(document, "id")) &&
+        json_object_object_get_ex(document, "key", NULL)) {
         json_set(document, "id", json_object_get(json_get(document, "key")));
     }
     if (!check(document, run_fields, error)) {
@@ -401,7 +402,8 @@ static bool are_one_benchmark(const GPtrArray *namesakes)
         const bool is_opposite = first->better && result->better && first->better != result->better;
         if (is_opposite || !work_is_alike(first->bytes, result->bytes) ||
             !work_is_alike(first->flops, result->flops) ||
-            g_strcmp0(json_text(first->detail, "selector"), json_text(result->detail, "selector")) != 0) {
+            g_strcmp0(json_text(first->detail, "selector"),
+                      json_text(result->detail, "selector")) != 0) {
             return false;
         }
         values[count] = result->estimate.median;

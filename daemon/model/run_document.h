@@ -10,7 +10,8 @@ enum { MAX_RESULTS = 100000, MAX_SAMPLES = 1000000 };
 /* It gives the document's own names their kept spelling. */
 Run *run_from_document(Json *document, GError **error);
 
-/* The same for one that warptrend wrote, in a job or an export. It refuses only what is malformed. */
+/* The same for one that warptrend wrote, in a job or an export. It refuses only what is malformed.
+ */
 Run *run_from_own_document(Json *document, GError **error);
 
 /* Reads one entry of "results". Its key takes the project from `around`, and the device and the

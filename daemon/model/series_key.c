@@ -113,7 +113,8 @@ static Json *canonical_text(const char *given)
     g_autoptr(Json) number = number_from_name(text);
     /* "3.10" is a version, and another one than "3.1". */
     const bool is_version = strchr(text, '.') && !strpbrk(text, "eE") &&
-                            g_str_has_suffix(text, "0") && fmod(json_object_get_double(number), 1) != 0;
+                            g_str_has_suffix(text, "0") &&
+                            fmod(json_object_get_double(number), 1) != 0;
     if (number && !is_version) {
         return canonical_number(number);
     }

@@ -1,4 +1,5 @@
-/* A commit's hash may arrive at any length. A project's runs keep the longest that has been seen. */
+/* A commit's hash may arrive at any length. A project's runs keep the longest that has been seen.
+ */
 #ifndef WARPTREND_STORE_COMMITS_H
 #define WARPTREND_STORE_COMMITS_H
 

@@ -43,8 +43,8 @@ static void make_inert(const char *table, Json *row)
 
 Json *store_dump_rows(Store *store, const char *table, int64_t *after, GError **error)
 {
-    g_autofree char *sql =
-        g_strdup_printf("SELECT rowid AS rowid, * FROM %s WHERE rowid > ? ORDER BY 1 LIMIT 16", table);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT rowid AS rowid, * FROM %s WHERE rowid > ? ORDER BY 1 LIMIT 16", table);
     g_autoptr(Json) rows = sql_rows(store, g_intern_string(sql), VALUES(sql_int(*after)), error);
     JSON_EACH (row, rows) {
         *after = json_int(row, "rowid");

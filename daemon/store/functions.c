@@ -110,12 +110,14 @@ static void convert_readings(Json *json)
     json_set_text(json, "unit", unit.name);
 }
 
-/* kept_readings(json), in which any object with a "unit" is one. Their samples stay in `results`. */
+/* kept_readings(json), in which any object with a "unit" is one. Their samples stay in `results`.
+ */
 static void kept_readings(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
     g_autoptr(Json) json = text_of(values[0]) ? json_tokener_parse(text_of(values[0])) : NULL;
     convert_readings(json);
-    sqlite3_result_text(context, json ? json_print(json) : text_of(values[0]), -1, SQLITE_TRANSIENT);
+    sqlite3_result_text(context, json ? json_print(json) : text_of(values[0]), -1,
+                        SQLITE_TRANSIENT);
 }
 
 /* kept_value(x, unit), of a number or of a blob of doubles. */
@@ -141,9 +143,9 @@ bool sql_add_functions(sqlite3 *db)
         int arguments;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
     } functions[] = {
-        {"time_text", 1, time_text},     {"json_fill", -1, json_fill},
-        {"kept_name", 1, kept_name},     {"kept_commit", 1, kept_commit},
-        {"kept_readings", 1, kept_readings},     {"kept_value", 2, kept_value},
+        {"time_text", 1, time_text},         {"json_fill", -1, json_fill},
+        {"kept_name", 1, kept_name},         {"kept_commit", 1, kept_commit},
+        {"kept_readings", 1, kept_readings}, {"kept_value", 2, kept_value},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         if (sqlite3_create_function(db, functions[i].name, functions[i].arguments,

@@ -125,12 +125,13 @@ static void append_value(sqlite3_stmt *row, void *values)
 Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error)
 {
     g_autoptr(Json) values = json_object_new_array();
-    return sql_each(
-               store,
-               "SELECT value FROM (SELECT value, status, position, time FROM results"
-               " WHERE series = ? AND is_tracked = 1 AND " IS_INCLUDED("id")
-               " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ? ORDER BY position, time",
-               VALUES(sql_int(series), sql_int(count), sql_text(status_name(STATUS_OK))), append_value, values, error)
+    return sql_each(store,
+                    "SELECT value FROM (SELECT value, status, position, time FROM results"
+                    " WHERE series = ? AND is_tracked = 1 AND " IS_INCLUDED(
+                        "id") " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ? ORDER "
+                              "BY position, time",
+                    VALUES(sql_int(series), sql_int(count), sql_text(status_name(STATUS_OK))),
+                    append_value, values, error)
                ? g_steal_pointer(&values)
                : NULL;
 }

@@ -13,7 +13,8 @@ static bool respell_runs(Store *store, GError **error)
         " branch = nullif(kept_name(branch), ''), commit_id = nullif(kept_commit(commit_id), '')"
         " WHERE project != kept_name(project) OR device != kept_name(device)"
         " OR branch != kept_name(branch) OR commit_id != kept_commit(commit_id);"
-        "UPDATE regressions SET project = kept_name(project), branch = nullif(kept_name(branch), ''),"
+        "UPDATE regressions SET project = kept_name(project), branch = nullif(kept_name(branch), "
+        "''),"
         " place = kept_commit(place), commit_id = kept_commit(commit_id),"
         " last_good = kept_commit(last_good), first_bad = kept_commit(first_bad);"
         "UPDATE annotations SET project = kept_name(project), benchmark = kept_name(benchmark);"
@@ -36,7 +37,8 @@ static bool respell_runs(Store *store, GError **error)
     return commits != NULL;
 }
 
-/* A rate that did not say which way is better was taken the wrong way round, with its regressions. */
+/* A rate that did not say which way is better was taken the wrong way round, with its regressions.
+ */
 static bool turn_rates(Store *store, const Json *all_series, GError **error)
 {
 #define TURNED "(SELECT value FROM json_each(?1))"
@@ -87,12 +89,12 @@ static bool convert_values(Store *store, int64_t series, const char *unit, GErro
 /* "0 sec" was a reading like any other. As a time it is a gap, as in an imported file. */
 static bool drop_zero_times(Store *store, int64_t series, GError **error)
 {
-    return sql_run(store,
-                   "UPDATE results SET status = ?, reason = ?, value = NULL, low = NULL,"
-                   " high = NULL, samples = NULL WHERE series = ? AND value <= 0",
-                   VALUES(sql_text(status_name(STATUS_SKIPPED)), sql_text(ZERO_TIME_REASON),
-                          sql_int(series)),
-                   error);
+    return sql_run(
+        store,
+        "UPDATE results SET status = ?, reason = ?, value = NULL, low = NULL,"
+        " high = NULL, samples = NULL WHERE series = ? AND value <= 0",
+        VALUES(sql_text(status_name(STATUS_SKIPPED)), sql_text(ZERO_TIME_REASON), sql_int(series)),
+        error);
 }
 
 static bool respell_series(Store *store, const Json *row, GError **error)
@@ -128,8 +130,8 @@ static bool respell_series(Store *store, const Json *row, GError **error)
 static bool recount_benchmarks(Store *store, GError **error)
 {
 #define ITS_SERIES "series s WHERE s.benchmark = b.benchmark AND s.project = b.project"
-#define LAST_TIME(is_tracked) \
-    "(SELECT max((SELECT max(time) FROM results WHERE series = s.id AND is_tracked = " is_tracked \
+#define LAST_TIME(is_tracked)                                                                      \
+    "(SELECT max((SELECT max(time) FROM results WHERE series = s.id AND is_tracked = " is_tracked  \
     ")) FROM " ITS_SERIES ")"
     return store_refresh_status(store, 0, error) &&
            sql_run(store,
@@ -146,7 +148,8 @@ static bool redate(Store *store, size_t *count, GError **error)
     g_autoptr(Json) runs = sql_rows(
         store,
         "SELECT id, time, position, (SELECT min(time) FROM (SELECT ?1 AS time"
-        " UNION ALL SELECT max(time) FROM runs WHERE project = r.project AND id < r.id AND time <= ?1"
+        " UNION ALL SELECT max(time) FROM runs WHERE project = r.project AND id < r.id AND time <= "
+        "?1"
         " UNION ALL SELECT min(time) FROM runs WHERE project = r.project AND id > r.id)) AS arrival"
         " FROM runs r WHERE max(time, position) > ?1",
         VALUES(sql_int(now)), error);
@@ -157,10 +160,11 @@ static bool redate(Store *store, size_t *count, GError **error)
             run.time = json_int(row, "arrival");
             run.position = MIN(run.position, run.time);
         }
-        const Value *values =
-            VALUES(sql_int(run.time), sql_int(run_position(&run, now)), sql_int(json_int(row, "id")));
+        const Value *values = VALUES(sql_int(run.time), sql_int(run_position(&run, now)),
+                                     sql_int(json_int(row, "id")));
         if (!sql_run(store, "UPDATE runs SET time = ?, position = ? WHERE id = ?", values, error) ||
-            !sql_run(store, "UPDATE results SET time = ?, position = ? WHERE run = ?", values, error)) {
+            !sql_run(store, "UPDATE results SET time = ?, position = ? WHERE run = ?", values,
+                     error)) {
             return false;
         }
     }

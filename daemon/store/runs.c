@@ -28,10 +28,11 @@ static bool find_series(Store *store, const SeriesKey *key, Series *series, GErr
     const Series *known =
         store->passing_series ? g_hash_table_lookup(store->passing_series, key) : NULL;
     *series = known ? *known : (Series){0};
-    if (!known && !sql_each(store,
-                            "SELECT id, status, higher_is_better, " HAS_TRACKED("s.id")
-                            ", false FROM series s WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")",
-                            VALUES(KEY_VALUES(key)), read_series, series, error)) {
+    if (!known &&
+        !sql_each(store,
+                  "SELECT id, status, higher_is_better, " HAS_TRACKED(
+                      "s.id") ", false FROM series s WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")",
+                  VALUES(KEY_VALUES(key)), read_series, series, error)) {
         return false;
     }
     enum { MAX_REMEMBERED = 20000 };
@@ -40,10 +41,11 @@ static bool find_series(Store *store, const SeriesKey *key, Series *series, GErr
         g_hash_table_insert(store->passing_series, series_key_copy(key),
                             g_memdup2(series, sizeof *series));
     }
-    return series->id || sql_each(store,
-                                  "INSERT INTO series (" KEY_COLUMNS ", higher_is_better)"
-                                  " VALUES (" KEY_MARKS ", 0) RETURNING id, status, false, false, true",
-                                  VALUES(KEY_VALUES(key)), read_series, series, error);
+    return series->id ||
+           sql_each(store,
+                    "INSERT INTO series (" KEY_COLUMNS ", higher_is_better)"
+                    " VALUES (" KEY_MARKS ", 0) RETURNING id, status, false, false, true",
+                    VALUES(KEY_VALUES(key)), read_series, series, error);
 }
 
 /* Another connection may have renamed a series, or changed its status. */
@@ -95,8 +97,8 @@ static bool insert_result(Store *store, Insertion *insertion, const Result *resu
                         sql_int(insertion->position), sql_int(run->time),
                         sql_text(status_name(result->status)), sql_real(result->estimate.median),
                         sql_real(result->estimate.low), sql_real(result->estimate.high),
-                        sql_real(result->bytes), sql_real(result->flops),
-                        sql_text(result->reason), sql_blob(samples), sql_json(result->detail)),
+                        sql_real(result->bytes), sql_real(result->flops), sql_text(result->reason),
+                        sql_blob(samples), sql_json(result->detail)),
                  error)) {
         return false;
     }
@@ -106,20 +108,23 @@ static bool insert_result(Store *store, Insertion *insertion, const Result *resu
     if (store->passing_series && (turns || has_other_status)) {
         g_hash_table_remove(store->passing_series, &key);
     }
-    return (!turns || sql_run(store, "UPDATE series SET higher_is_better = ? WHERE id = ?",
-                              VALUES(sql_int(!series.is_higher_better), sql_int(series.id)), error)) &&
+    return (!turns ||
+            sql_run(store, "UPDATE series SET higher_is_better = ? WHERE id = ?",
+                    VALUES(sql_int(!series.is_higher_better), sql_int(series.id)), error)) &&
            (!has_other_status || store_refresh_status(store, series.id, error));
 }
 
 /* A trial must not make a benchmark whose nights have stopped look fresh. */
 static bool note_time(Store *store, const Run *run, const char *benchmark, GError **error)
 {
-#define NOTE_TIME \
-    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2 AND last_time < ?3"
+#define NOTE_TIME                                                                                  \
+    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2 AND last_time < "  \
+    "?3"
     return sql_run(store,
                    run->is_tracked ? NOTE_TIME
-                                   : NOTE_TIME " AND NOT EXISTS (SELECT 1 FROM series s WHERE"
-                                               " benchmark = ?2 AND project = ?1 AND " HAS_TRACKED("s.id") ")",
+                                   : NOTE_TIME
+                       " AND NOT EXISTS (SELECT 1 FROM series s WHERE"
+                       " benchmark = ?2 AND project = ?1 AND " HAS_TRACKED("s.id") ")",
                    VALUES(sql_text(run->project), sql_text(benchmark), sql_int(run->time)), error);
 }
 
@@ -133,8 +138,8 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
                      " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?) RETURNING id",
                      VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
                             sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
-                            sql_int(insertion.position), sql_int(run->is_tracked), sql_text(run->device),
-                            sql_id(job), sql_json(run->environment)),
+                            sql_int(insertion.position), sql_int(run->is_tracked),
+                            sql_text(run->device), sql_id(job), sql_json(run->environment)),
                      &insertion.id, error) ||
         (run->commit && !store_unify_commit(store, run->project, run->commit, error))) {
         return false;
@@ -189,7 +194,8 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 
 bool store_prepare_for_ingest(Store *store, GError **error)
 {
-    store->passing_series = g_hash_table_new_full(series_key_hash, series_key_equal, g_free, g_free);
+    store->passing_series =
+        g_hash_table_new_full(series_key_hash, series_key_equal, g_free, g_free);
     return sql_script(store, INGEST_PRAGMAS, error);
 }
 

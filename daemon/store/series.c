@@ -57,12 +57,13 @@ Json *store_get_series(Store *store, int64_t id, GError **error)
 }
 
 /* Trials count only while their benchmark has nothing else. */
-#define BENCHMARK_IS_TRACKED \
-    "(" HAS_TRACKED("s.id") " OR EXISTS (SELECT 1 FROM series t WHERE t.benchmark = s.benchmark" \
-    " AND t.project = s.project AND " HAS_TRACKED("t.id") "))"
-#define REFRESH_STATUS(which) \
-    "UPDATE series AS s SET status = coalesce(" LATEST_RESULT("status", "s.id", BENCHMARK_IS_TRACKED) ", ?2)" \
-    " WHERE " which
+#define BENCHMARK_IS_TRACKED                                                                       \
+    "(" HAS_TRACKED("s.id") " OR EXISTS (SELECT 1 FROM series t WHERE t.benchmark = s.benchmark"   \
+                            " AND t.project = s.project AND " HAS_TRACKED("t.id") "))"
+#define REFRESH_STATUS(which)                                                                      \
+    "UPDATE series AS s SET status = coalesce(" LATEST_RESULT(                                     \
+        "status", "s.id", BENCHMARK_IS_TRACKED) ", ?2)"                                            \
+                                                " WHERE " which
 
 bool store_refresh_status(Store *store, int64_t series, GError **error)
 {
@@ -72,10 +73,11 @@ bool store_refresh_status(Store *store, int64_t series, GError **error)
 
 bool store_refresh_failing(Store *store, int64_t run, GError **error)
 {
-    return sql_run(store,
-                   REFRESH_STATUS("status != ?2 AND (benchmark, project) IN (SELECT benchmark, project"
-                                  " FROM results r JOIN series ON series.id = r.series WHERE r.run = ?1)"),
-                   VALUES(sql_int(run), sql_text(status_name(STATUS_OK))), error);
+    return sql_run(
+        store,
+        REFRESH_STATUS("status != ?2 AND (benchmark, project) IN (SELECT benchmark, project"
+                       " FROM results r JOIN series ON series.id = r.series WHERE r.run = ?1)"),
+        VALUES(sql_int(run), sql_text(status_name(STATUS_OK))), error);
 }
 
 bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)

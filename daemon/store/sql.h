@@ -16,9 +16,10 @@ struct Store {
     sqlite3 *db;
     GHashTable *statements;
     struct RelayClient *relay; /* if the database is another process's */
-    GHashTable *passing_series; /* of the ingesting connection, by SeriesKey: tracked ones that are ok */
-    int64_t data_version;      /* for which they hold */
-    int depth;                 /* of transactions */
+    GHashTable
+        *passing_series;  /* of the ingesting connection, by SeriesKey: tracked ones that are ok */
+    int64_t data_version; /* for which they hold */
+    int depth;            /* of transactions */
 };
 
 typedef struct {
@@ -72,16 +73,17 @@ bool sql_each(Store *store, const char *sql, const Value *values, RowReader read
     "s.project, s.benchmark, s.variant, s.params AS \"params:json\", s.device, s.metric,"          \
     " s.method, s.unit, s.higher_is_better AS \"higher_is_better:flag\""
 
-/* The same as sql_page, for printing only, from rows of a cursor and an item that is JSON already. */
+/* The same as sql_page, for printing only, from rows of a cursor and an item that is JSON already.
+ */
 Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *values,
                        GError **error);
 
 /* The result `r` and its row in `runs`, as JSON. Points are too many to be worth objects. */
-#define POINT \
-    "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?," \
-    "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?}'," \
-    " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch," \
-    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high, r.reason," \
+#define POINT                                                                                      \
+    "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?,"       \
+    "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?}',"                 \
+    " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch,"                                \
+    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high, r.reason,"            \
     " (SELECT reason FROM exclusions WHERE result = r.id))"
 
 #define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
@@ -89,8 +91,9 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 #define HAS_TRACKED(id) "EXISTS (SELECT 1 FROM results WHERE series = " id " AND is_tracked = 1)"
 
 /* Of a series' last included result, among those that are tracked or among its trials. */
-#define LATEST_RESULT(column, series, is_tracked) \
-    "(SELECT l." column " FROM results l WHERE l.series = " series " AND l.is_tracked = " is_tracked \
+#define LATEST_RESULT(column, series, is_tracked)                                                  \
+    "(SELECT l." column " FROM results l WHERE l.series = " series                                 \
+    " AND l.is_tracked = " is_tracked                                                              \
     " AND " IS_INCLUDED("l.id") " ORDER BY l.position DESC, l.time DESC, l.id DESC LIMIT 1)"
 
 /* A RunFilter on `runs`, which takes the first four values. */
@@ -104,9 +107,9 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 /* A SeriesKey, which takes the first eight values. */
 #define KEY_COLUMNS "project, benchmark, variant, params, device, metric, method, unit"
 #define KEY_MARKS "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8"
-#define KEY_VALUES(key) \
-    sql_text((key)->project), sql_text((key)->benchmark), sql_text((key)->variant), \
-        sql_text((key)->params), sql_text((key)->device), sql_text((key)->metric), \
+#define KEY_VALUES(key)                                                                            \
+    sql_text((key)->project), sql_text((key)->benchmark), sql_text((key)->variant),                \
+        sql_text((key)->params), sql_text((key)->device), sql_text((key)->metric),                 \
         sql_text((key)->method), sql_text((key)->unit)
 
 /* Adds the functions of store/functions.c to a connection. */

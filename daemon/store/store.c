@@ -125,7 +125,8 @@ Store *store_connect(const char *path, GError **error)
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK || !sql_add_functions(store->db)) {
+        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+        !sql_add_functions(store->db)) {
         return fail_null(error, ERROR_FAILED, "cannot open %s: %s", path,
                          sqlite3_errmsg(store->db));
     }

@@ -4,7 +4,8 @@
 
 #include "store/series.h"
 
-/* Each "branch" and "metric" among the recent tracked, included times: how many "results", and if it is "watched". */
+/* Each "branch" and "metric" among the recent tracked, included times: how many "results", and if
+ * it is "watched". */
 Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError **error);
 
 /*

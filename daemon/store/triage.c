@@ -21,7 +21,8 @@ bool store_exclude_result(Store *store, int64_t result, const char *reason, GErr
                        &series, error) &&
            store_begin(store, error) &&
            store_end(store,
-                     sql_run(store, sql, values, error) && store_refresh_status(store, series, error),
+                     sql_run(store, sql, values, error) &&
+                         store_refresh_status(store, series, error),
                      error);
 }
 

@@ -97,7 +97,12 @@ test('counts may be zero or negative in every format that has them', async (t) =
   for (const text of [
     'name,value,unit\na,0,spills\nb,-3,spills',
     '{"a": {"spills": {"value": 0}}, "b": {"spills": {"value": -3}}}',
-    benchmarkAction([[{ name: 'a', value: 0, unit: 'B' }, { name: 'b', value: -3, unit: '' }]]),
+    benchmarkAction([
+      [
+        { name: 'a', value: 0, unit: 'B' },
+        { name: 'b', value: -3, unit: '' },
+      ],
+    ]),
   ]) {
     assert.deepEqual((await preview(t, text)).values, { a: 0, b: -3 });
   }

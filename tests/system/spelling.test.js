@@ -83,7 +83,15 @@ test('a commit is one commit at any length and in any case', async (t) => {
 
 test('build numbers, tags and a start that two hashes share stay as they are', async (t) => {
   const daemon = await serve(t);
-  const commits = ['1234567', '12345678', 'Release-1', 'Release-10', 'abcdef01', 'abcdef02', 'abcdef0'];
+  const commits = [
+    '1234567',
+    '12345678',
+    'Release-1',
+    'Release-10',
+    'abcdef01',
+    'abcdef02',
+    'abcdef0',
+  ];
   for (const commit of commits) await storeResult(daemon, {}, { commit });
   assert.deepEqual(await commitsOf(daemon), commits);
   const [{ a }] = (await daemon.get('compare?a=Release-1&b=Release-10')).rows;
@@ -113,7 +121,10 @@ test('results under one name are repetitions, or are refused', async (t) => {
   assert.equal((await send(...[90, 10, 11, 12].map((value) => ({ value })))).status, 201);
   for (const unlike of [
     [{ value: 10 }, { value: 100 }],
-    [{ value: 1, unit: 'us' }, { value: 1, unit: 'ms' }],
+    [
+      { value: 1, unit: 'us' },
+      { value: 1, unit: 'ms' },
+    ],
     [{ bytes: 8 }, { bytes: 16 }],
     [{ selector: 'a' }, { selector: 'b' }],
   ]) {
@@ -178,9 +189,18 @@ test('an excluded result is never the latest', async (t) => {
 
 test('side by side, counts are exact and may be zero or negative', async (t) => {
   const daemon = await serve(t);
-  const pairs = [[0, 0], [0, 12], [3, 4], [5, 0], [-2, -1], [1, -1]];
+  const pairs = [
+    [0, 0],
+    [0, 12],
+    [3, 4],
+    [5, 0],
+    [-2, -1],
+    [1, -1],
+  ];
   for (const side of [0, 1]) {
-    const results = pairs.map((pair, n) => result({ params: { n }, unit: 'spills', value: pair[side] }));
+    const results = pairs.map((pair, n) =>
+      result({ params: { n }, unit: 'spills', value: pair[side] }),
+    );
     await daemon.post('runs', { results });
   }
   const { rows } = await daemon.get('compare?a=run:1&b=run:2');

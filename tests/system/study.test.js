@@ -179,12 +179,23 @@ test("only one branch's current, tracked, included results can win", async (t) =
 test('the crossover races the winners', async (t) => {
   const [cpu, gpu] = race(45_100);
   const rival = (n) =>
-    result({ variant: 'rival', params: { n, dim: 3 }, value: n / 5, phases: { upload: 1, round_trip: n / 4 } });
-  const { study } = await storeWith(t, cpu, { ...gpu, results: [...gpu.results, ...SIZES.map(rival)] });
+    result({
+      variant: 'rival',
+      params: { n, dim: 3 },
+      value: n / 5,
+      phases: { upload: 1, round_trip: n / 4 },
+    });
+  const { study } = await storeWith(t, cpu, {
+    ...gpu,
+    results: [...gpu.results, ...SIZES.map(rival)],
+  });
   const { crossover, portability } = await study();
   const entrants = crossover.flatMap(({ sizes }) => sizes.map((row) => row.gpu));
   const winners = portability.cells.filter(({ device }) => device === 'Card');
-  assert.deepEqual(new Set([...entrants, ...winners].map(({ variant }) => variant)), new Set(['fast']));
+  assert.deepEqual(
+    new Set([...entrants, ...winners].map(({ variant }) => variant)),
+    new Set(['fast']),
+  );
 });
 
 test('a result without the size does not make the sizes compete', async (t) => {

@@ -35,7 +35,15 @@ async function assertWhole(daemon) {
 
   const { items } = await daemon.get('series?project=spelt');
   assert.deepEqual(
-    items.map((s) => [s.id, s.benchmark, s.params, s.metric, s.unit, s.latest.status, s.latest.value]),
+    items.map((s) => [
+      s.id,
+      s.benchmark,
+      s.params,
+      s.metric,
+      s.unit,
+      s.latest.status,
+      s.latest.value,
+    ]),
     [
       [5, 'sum', { n: 1024 }, 'time', 'ns', 'crashed', null],
       [6, 'heap', {}, 'value', 'B', 'ok', 1.5 * 2 ** 20],
@@ -54,7 +62,13 @@ async function assertWhole(daemon) {
   const benchmarks = (await daemon.get('benchmarks?project=spelt')).items;
   assert.deepEqual(
     benchmarks.map((b) => [b.benchmark, b.series, b.failing, b.devices, b.last_time.slice(0, 4)]),
-    ['heap', 'idle', 'sum', 'twice'].map((name) => [name, 1, Number(name === 'sum'), ['unknown'], '2023']),
+    ['heap', 'idle', 'sum', 'twice'].map((name) => [
+      name,
+      1,
+      Number(name === 'sum'),
+      ['unknown'],
+      '2023',
+    ]),
   );
 
   const regressions = await Promise.all([1, 2, 3, 4].map((id) => daemon.get(`regressions/${id}`)));
@@ -84,7 +98,10 @@ test('a data directory opens whole, in one spelling', async (t) => {
 
 test('an export is restored whole, in one spelling', async (t) => {
   const box = new Sandbox(t);
-  const { code, error } = await box.json(['import', box.write('old', await fixture(t, box, 'jsonl'))]);
+  const { code, error } = await box.json([
+    'import',
+    box.write('old', await fixture(t, box, 'jsonl')),
+  ]);
   assert.equal(code, 0, error);
   await assertWhole(await box.serve());
 });
@@ -92,7 +109,10 @@ test('an export is restored whole, in one spelling', async (t) => {
 test("an export's runs, and an upgraded directory's, join other data", async (t) => {
   const [{ box }, other] = [await upgraded(t), new Sandbox(t)];
   await other.json(['import', other.write('own.csv', HISTORY)]);
-  const { files } = await other.json(['import', other.write('old', await fixture(t, other, 'jsonl'))]);
+  const { files } = await other.json([
+    'import',
+    other.write('old', await fixture(t, other, 'jsonl')),
+  ]);
   assert.equal(files[0].runs, RUNS);
   const daemon = await other.serve();
   const [read] = (await daemon.get('series?benchmark=read')).items;

@@ -36,7 +36,9 @@ async function withLatest({ latest, ...series }) {
 /** @param {import('../routes.js').View} view */
 export async function benchmarkPage(view) {
   const { project, benchmark } = view.params;
-  const series = await Promise.all((await getAll('series', { project, benchmark })).map(withLatest));
+  const series = await Promise.all(
+    (await getAll('series', { project, benchmark })).map(withLatest),
+  );
   if (series.length === 0) {
     throw new ApiError(404, `No results are stored for “${shorten(benchmark, 80)}”.`);
   }

@@ -144,7 +144,10 @@ function winnersCard({ portability, branch, metric }, query) {
   return card(
     {
       title: 'Winners',
-      note: userText(`By median ${metric}, from tracked results ${source}. In bold where the lead exceeds the noise.`, 200),
+      note: userText(
+        `By median ${metric}, from tracked results ${source}. In bold where the lead exceeds the noise.`,
+        200,
+      ),
       controls: copyButton('Copy dispatch table', () =>
         JSON.stringify(portability.dispatch, null, 2),
       ),
