@@ -9,7 +9,7 @@ enum {
     SAME_PLACE = 5,  /* points by which a change may move and stay the same one */
     EDGE = 20,       /* points at the start of a window, which have too little before them */
     OLD_NEWS = 30,   /* points after which a change that was never seen is history, and no alert */
-    DRIFT_GAP = 30,  /* points between two small steps of one drift */
+    DRIFT_GAP = 100, /* points between two small steps of one drift */
     LAST_LEVEL = 30, /* points that say where a series is now */
 };
 
@@ -44,9 +44,27 @@ static void levels_clear(Levels *levels)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Levels, levels_clear)
 
-static bool is_small(const Change *change)
+static bool is_tentative(const Finding *finding)
 {
-    return change->is_drift || fabs(log(change->ratio)) < log(SMALLEST_STEP);
+    return finding->regression.state == STATE_SUSPECTED && !finding->regression.is_announced;
+}
+
+/* Whether a finding follows what the detector makes of it, however large that gets. */
+static bool may_grow(const Finding *finding)
+{
+    const StateRules *rules = &state_rules[finding->regression.state];
+    return !finding->is_confirmed && finding->standing == FINDING_STANDS &&
+           (rules->is_untriaged || (rules->is_open && finding->is_drift));
+}
+
+static bool is_small(double ratio, double noise, bool is_drift)
+{
+    return is_drift || fabs(log(ratio)) < fmax(log(SMALLEST_STEP), 3 * noise);
+}
+
+static bool is_small_change(const Change *change)
+{
+    return is_small(change->ratio, change->noise, change->is_drift);
 }
 
 /* The detector takes a slow drift for a step now and then, until it has seen enough of it. */
@@ -56,7 +74,8 @@ static void join_small_steps(Levels *levels)
     for (size_t i = 1; i < levels->change_count; i++) {
         Change *last = &levels->changes[count - 1];
         const Change *next = &levels->changes[i];
-        if (is_small(last) && is_small(next) && next->index <= last->end + DRIFT_GAP &&
+        if (is_small_change(last) && is_small_change(next) &&
+            next->index <= last->end + DRIFT_GAP &&
             (last->after > last->before) == (next->after > next->before)) {
             last->end = next->end;
             last->after = next->after;
@@ -92,14 +111,18 @@ static const Change *find_its_change(const Levels *levels, const Finding *findin
 {
     const Change *found = NULL;
     int64_t nearest = INT64_MAX;
+    /* In a drift, the step that fits best wanders as points arrive. */
+    const bool may_wander =
+        may_grow(finding) && is_small(finding->ratio.median, finding->noise, finding->is_drift);
     for (size_t i = 0; index >= 0 && i < levels->change_count; i++) {
         const Change *change = &levels->changes[i];
         const int64_t start = (int64_t)change->index;
         const int64_t distance = MAX(MAX(start - index, index - (int64_t)change->end), 0);
+        const int64_t reach = may_wander && is_small_change(change) ? DRIFT_GAP : SAME_PLACE;
         const bool is_in_its_level =
             start <= index && (i + 1 == levels->change_count || index < (int64_t)change[1].index);
         if ((change->after > change->before) == (finding->after > finding->before) &&
-            (distance <= SAME_PLACE || is_in_its_level) && distance < nearest) {
+            (distance <= reach || is_in_its_level) && distance < nearest) {
             found = change;
             nearest = distance;
         }
@@ -222,19 +245,6 @@ static bool only_undoes(const Levels *levels, const Change *change)
     return false;
 }
 
-static bool is_tentative(const Finding *finding)
-{
-    return finding->regression.state == STATE_SUSPECTED && !finding->regression.is_announced;
-}
-
-/* Whether a finding follows what the detector makes of it, however large that gets. */
-static bool may_grow(const Finding *finding)
-{
-    const StateRules *rules = &state_rules[finding->regression.state];
-    return !finding->is_confirmed && finding->standing == FINDING_STANDS &&
-           (rules->is_untriaged || (rules->is_open && finding->is_drift));
-}
-
 /* Cuts a change down to what goes beyond an earlier finding. False if that is nothing much. */
 static bool take_remainder(const Levels *levels, const Known *earlier, Change *change)
 {
@@ -244,7 +254,8 @@ static bool take_remainder(const Levels *levels, const Known *earlier, Change *c
     if (!((rises ? change->after - reached : reached - change->after) > margin)) {
         return false;
     }
-    const double divide = (reached + change->after) / 2;
+    const double divide =
+        change->is_drift ? reached + (rises ? margin : -margin) / 2 : (reached + change->after) / 2;
     size_t index = MAX(change->index, (size_t)earlier->index + 1);
     while (index < levels->count &&
            !(rises ? levels->values[index] > divide : levels->values[index] < divide)) {

@@ -101,13 +101,18 @@ test('after a revert the next slowdown has its own commit and size', async (t) =
   assert.equal((await list())[1].ratio.toFixed(1), '1.5');
 });
 
-test('a drift is one regression that grows', async (t) => {
-  const { send, list } = await setUp(t);
-  const results = timed((i) => 100 * 1.003 ** Math.max(i - 30, 0));
-  for (const from of range(0, 120, 4)) await send(range(from, from + 4), results);
-  const [{ ratio, commit }, ...others] = await list();
-  assert.deepEqual([ratio.toFixed(1), commit, others], ['1.3', null, []]);
-});
+for (const [rate, total] of [
+  [1.003, '1.3'],
+  [1.001, '1.1'],
+]) {
+  test(`a drift of ${rate} a commit is one regression that grows`, async (t) => {
+    const { send, list } = await setUp(t);
+    const results = timed((i) => 100 * rate ** Math.max(i - 30, 0));
+    for (const from of range(0, 120, 4)) await send(range(from, from + 4), results);
+    const [{ ratio, commit }, ...others] = await list();
+    assert.deepEqual([ratio.toFixed(1), commit, others], [total, null, []]);
+  });
+}
 
 test('reopening gives the state of the evidence, and a good level closes it again', async (t) => {
   const { send, triage } = await setUp(t);
