@@ -267,6 +267,19 @@ static bool take_remainder(const Levels *levels, const Known *earlier, Change *c
     return index < levels->count;
 }
 
+/* A series that flaps between two levels is worth a second message only once it stays. */
+static bool may_be_flapping(const Levels *levels, const Change *change)
+{
+    bool has_been_there = false;
+    EACH (Known, known, levels->known) {
+        const Finding *finding = &known->finding;
+        has_been_there |= finding->standing == FINDING_FIXED && known->index >= 0 &&
+                          known->index + OLD_NEWS >= (int64_t)change->index &&
+                          is_small(finding->after / change->after, change->noise, false);
+    }
+    return has_been_there && change->end + OLD_NEWS / 2 > levels->count;
+}
+
 /* `known` is the finding that the change has already, or NULL. */
 static bool store_change(Levels *levels, const Change *change, Known *known, GError **error)
 {
@@ -278,8 +291,8 @@ static bool store_change(Levels *levels, const Change *change, Known *known, GEr
         .ratio = {cost_ratio(change->before, change->after, levels->higher_is_better), NAN, NAN},
         .noise = change->noise,
         .is_drift = change->is_drift,
-        .is_certain =
-            change->is_certain && change->end + OLD_NEWS >= levels->count + levels->later_points,
+        .is_certain = change->is_certain && !may_be_flapping(levels, change) &&
+                      change->end + OLD_NEWS >= levels->count + levels->later_points,
     };
     g_autofree char *place = detection_locate(&levels->what, levels->firsts[change->index],
                                               levels->firsts[change->end], &finding);

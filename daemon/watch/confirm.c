@@ -190,7 +190,7 @@ bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **er
             leads_add(leads, subject, NULL);
         }
     }
-    if (leads->len == 0 || !night_has_time(night)) {
+    if (!tip || !night_has_time(night)) {
         return true;
     }
     if (!keep_passing(night, (Build){night->commit, 0}, READINGS, fails, leads, error) ||

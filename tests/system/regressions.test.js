@@ -91,6 +91,16 @@ test('a series that flaps sends one message, and one more when it has stopped', 
   assert.deepEqual(await messages(2), ['failure', 'fixed']);
 });
 
+test('a level that flaps is told once, and again only when it stays', async (t) => {
+  const { send, messages } = await setUp(t);
+  const results = timed((i) => (i >= 40 && (i >= 64 || (i - 40) % 12 < 6) ? 150 : 100));
+  await send(range(0, 40), results);
+  for (const from of range(40, 70, 6)) await send(range(from, from + 6), results);
+  assert.deepEqual(await messages(2), ['regression', 'fixed']);
+  await send(range(70, 84), results);
+  assert.deepEqual(await messages(3), ['regression', 'fixed', 'regression']);
+});
+
 test('after a revert the next slowdown has its own commit and size', async (t) => {
   const { send, list, triage } = await setUp(t);
   const results = timed(steps({ 0: 100, 30: 130, 35: 100, 40: 150 }));

@@ -76,9 +76,9 @@ static bool *find_covered(const World *world, int series)
             continue;
         }
         const Node *good = world_find(world, regression->last_good);
-        for (const Node *node = world_find(world, regression->first_bad);
-             !node_descends(good, node); node = node->parent) {
-            is_covered[node->patch.id] = true;
+        for (const Node *bad = world_find(world, regression->first_bad); !node_descends(good, bad);
+             bad = bad->parent) {
+            is_covered[bad->patch.id] = true;
         }
     }
     return is_covered;
@@ -163,6 +163,26 @@ static bool is_lost(Referee *referee, Slowdown *slowdown, const bool *is_covered
     return slowdown->nights >= GRACE;
 }
 
+static void check_series(Referee *referee, int series)
+{
+    g_autofree bool *is_covered = NULL;
+    for (guint i = referee->slowdowns->len; i-- > 0;) {
+        Slowdown *slowdown = referee->slowdowns->pdata[i];
+        if (slowdown->series != series) {
+            continue;
+        }
+        is_covered = is_covered ? is_covered : find_covered(referee->world, series);
+        if (!lasts(referee->world, slowdown)) {
+            g_ptr_array_remove_index(referee->slowdowns, i);
+        } else if (is_lost(referee, slowdown, is_covered)) {
+            complain(referee, &referee->score->lost, "the %s of %s from patch %d is lost",
+                     slowdown->patch.drift ? "drift" : "slowdown", world_keys[series].benchmark,
+                     slowdown->patch.id);
+            g_ptr_array_remove_index(referee->slowdowns, i);
+        }
+    }
+}
+
 static void check_slowdowns(Referee *referee)
 {
     World *world = referee->world;
@@ -175,22 +195,8 @@ static void check_slowdowns(Referee *referee)
     referee->last_patch = (int)world->nodes->len - 1;
     referee->read = world->tip;
     referee->toolchain = world->toolchain;
-    bool *covered[SERIES] = {0};
-    for (guint i = referee->slowdowns->len; i-- > 0;) {
-        Slowdown *slowdown = referee->slowdowns->pdata[i];
-        const int series = slowdown->series;
-        covered[series] = covered[series] ? covered[series] : find_covered(world, series);
-        if (!lasts(world, slowdown)) {
-            g_ptr_array_remove_index(referee->slowdowns, i);
-        } else if (is_lost(referee, slowdown, covered[series])) {
-            complain(referee, &referee->score->lost, "the %s of %s from patch %d is lost",
-                     slowdown->patch.drift ? "drift" : "slowdown", world_keys[series].benchmark,
-                     slowdown->patch.id);
-            g_ptr_array_remove_index(referee->slowdowns, i);
-        }
-    }
     for (int series = 0; series < SERIES; series++) {
-        g_free(covered[series]);
+        check_series(referee, series);
     }
 }
 
