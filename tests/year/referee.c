@@ -165,7 +165,7 @@ static bool is_lost(Referee *referee, Slowdown *slowdown, const bool *is_covered
 
 static void check_series(Referee *referee, int series)
 {
-    g_autofree bool *is_covered = NULL;
+    bool *is_covered = NULL;
     for (guint i = referee->slowdowns->len; i-- > 0;) {
         Slowdown *slowdown = referee->slowdowns->pdata[i];
         if (slowdown->series != series) {
@@ -181,6 +181,7 @@ static void check_series(Referee *referee, int series)
             g_ptr_array_remove_index(referee->slowdowns, i);
         }
     }
+    g_free(is_covered);
 }
 
 static void check_slowdowns(Referee *referee)
