@@ -4,17 +4,30 @@
 
 static const double last_second = 253402300799; /* of the year 9999 */
 
+/* Answers the end. A chart's points spend much of their time here, so it does without printf. */
+static char *put_digits(char *text, int number, int width, char after)
+{
+    for (int i = width - 1; i >= 0; i--, number /= 10) {
+        text[i] = (char)('0' + number % 10);
+    }
+    text[width] = after;
+    return text + width + 1;
+}
+
 const char *time_format(int64_t time, char text[TIME_TEXT_SIZE])
 {
     const time_t seconds = (time_t)(time / G_USEC_PER_SEC);
     const int fraction = (int)(time % G_USEC_PER_SEC);
     struct tm fields = {0};
     gmtime_r(&seconds, &fields); /* 64 bits of microseconds always fit */
-    const size_t length = strftime(text, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", &fields);
-    g_strlcpy(text + length, "Z", TIME_TEXT_SIZE - length);
-    if (fraction) {
-        g_snprintf(text + length, TIME_TEXT_SIZE - length, ".%06dZ", fraction);
-    }
+    char *end = put_digits(text, fields.tm_year + 1900, 4, '-');
+    end = put_digits(end, fields.tm_mon + 1, 2, '-');
+    end = put_digits(end, fields.tm_mday, 2, 'T');
+    end = put_digits(end, fields.tm_hour, 2, ':');
+    end = put_digits(end, fields.tm_min, 2, ':');
+    end = put_digits(end, fields.tm_sec, 2, fraction > 0 ? '.' : 'Z');
+    end = fraction > 0 ? put_digits(end, fraction, 6, 'Z') : end;
+    *end = '\0';
     return text;
 }
 

@@ -107,9 +107,9 @@ static Json *canonical_number(Json *value)
                                                            : json_new_number(number);
 }
 
-static Json *canonical_text(const char *given)
+static Json *canonical_text(Json *given)
 {
-    g_autofree char *text = name_trim(g_strdup(given));
+    g_autofree char *text = name_trim(g_strdup(json_object_get_string(given)));
     g_autoptr(Json) number = number_from_name(text);
     /* "3.10" is a version, and another one than "3.1". */
     const bool is_version = strchr(text, '.') && !strpbrk(text, "eE") &&
@@ -119,8 +119,11 @@ static Json *canonical_text(const char *given)
         return canonical_number(number);
     }
     const bool is_true = g_ascii_strcasecmp(text, "true") == 0;
-    return is_true || g_ascii_strcasecmp(text, "false") == 0 ? json_object_new_boolean(is_true)
-                                                             : json_object_new_string(text);
+    if (is_true || g_ascii_strcasecmp(text, "false") == 0) {
+        return json_object_new_boolean(is_true);
+    }
+    const bool is_same = strcmp(text, json_object_get_string(given)) == 0;
+    return is_same ? json_object_get(given) : json_object_new_string(text);
 }
 
 static Json *canonical_value(Json *value)
@@ -129,7 +132,7 @@ static Json *canonical_value(Json *value)
         return canonical_number(value);
     }
     if (json_is_text(value, MAX_NAME_LENGTH)) {
-        return canonical_text(json_object_get_string(value));
+        return canonical_text(value);
     }
     return json_object_is_type(value, json_type_boolean) ? json_object_get(value) : NULL;
 }

@@ -55,10 +55,9 @@ char *commit_respell(char *commit)
 
 bool commit_abbreviates(const char *commit, const char *longer)
 {
-    enum { SHA1_LENGTH = 40 };
     const size_t length = strspn(longer, "0123456789abcdef");
     const bool is_hash =
-        !longer[length] && (length >= SHA1_LENGTH || longer[strspn(longer, digits)]);
+        !longer[length] && (length >= FULL_COMMIT || longer[strspn(longer, digits)]);
     return is_hash && strlen(commit) >= SHORTEST_COMMIT && strlen(commit) < length &&
            g_str_has_prefix(longer, commit);
 }

@@ -11,7 +11,7 @@ char *name_trim(char *name);
 Json *number_from_name(const char *text);
 
 /* Git abbreviates to no fewer digits unless it is told to. */
-enum { SHORTEST_COMMIT = 7 };
+enum { SHORTEST_COMMIT = 7, FULL_COMMIT = 40 };
 
 /* Trims it in place, and puts a hash in lower case. Returns it. */
 char *commit_respell(char *commit);

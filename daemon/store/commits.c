@@ -78,7 +78,7 @@ bool store_unify_commit(Store *store, const char *project, const char *commit, G
             return false;
         }
     }
-    return before && lengthen(store, project, commit, error);
+    return before && (strlen(commit) >= FULL_COMMIT || lengthen(store, project, commit, error));
 }
 
 bool store_respell_wanted_commit(Store *store, char *commit, GError **error)

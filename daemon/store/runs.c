@@ -132,19 +132,22 @@ static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, G
 {
     Insertion insertion = {.run = run, .position = run_position(run, g_get_real_time())};
     if (!forget_if_stale(store, error) ||
-        !sql_integer(store,
-                     "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
-                     " position, is_tracked, device, job, environment)"
-                     " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?) RETURNING id",
-                     VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
-                            sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
-                            sql_int(insertion.position), sql_int(run->is_tracked),
-                            sql_text(run->device), sql_id(job), sql_json(run->environment)),
-                     &insertion.id, error) ||
-        (run->commit && !store_unify_commit(store, run->project, run->commit, error))) {
+        !sql_run(store,
+                 "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
+                 " position, is_tracked, device, job, environment)"
+                 " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?)",
+                 VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
+                        sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
+                        sql_int(insertion.position), sql_int(run->is_tracked),
+                        sql_text(run->device), sql_id(job), sql_json(run->environment)),
+                 error)) {
         return false;
     }
+    insertion.id = sqlite3_last_insert_rowid(store->db);
     *id = insertion.id;
+    if (run->commit && !store_unify_commit(store, run->project, run->commit, error)) {
+        return false;
+    }
     const char *benchmark = NULL;
     EACH (const Result, result, run->results) {
         const bool is_first = g_strcmp0(result->key->benchmark, benchmark) != 0;
