@@ -46,7 +46,10 @@ static char decimal_mark(const CsvTable *table, int column, const char *text)
 char csv_table_decimal_mark(const CsvTable *table, int column)
 {
     const bool is_shown = (guint)column < table->marks->len && table->marks->data[column];
-    return is_shown || table->separator != ',' ? decimal_mark(table, column, "") : '.';
+    if (!is_shown && table->separator == ',') {
+        return '.';
+    }
+    return decimal_mark(table, column, "");
 }
 
 static bool means_missing(const char *text)

@@ -64,28 +64,39 @@ static bool is_shape(const char *text)
     return sides[1] && (are_powers || are_equal);
 }
 
+static bool is_date(const char *text)
+{
+    return g_ascii_isdigit(*text) && strlen(text) >= strlen("1.1.2026") && strpbrk(text, "-/.") &&
+           g_regex_match_simple(
+               "^((19|20)\\d\\d[-/]\\d\\d?[-/]\\d|\\d\\d?[/.]\\d\\d?[/.](19|20)\\d\\d)", text, 0,
+               0);
+}
+
+/* Whether it is a number with a separator that a program would not have written. */
+static bool is_formatted(const char *text, char mark)
+{
+    const char *plain = mark == '.' ? "-0123456789.eE+" : "-0123456789eE+";
+    const bool has_other_mark = mark == '.' && number_mark_shown(text) == SHOWS_COMMA;
+    double number;
+    return g_ascii_isdigit(text[*text == '-']) && text[strspn(text, plain)] && !has_other_mark &&
+           number_from_text(text, '.', &number) && !is_shape(text);
+}
+
 static bool set_param(const ParamColumns *params, int column, Json *into, GError **error)
 {
     const char *heading = csv_table_heading(params->table, column);
     const char *text = csv_table_cell(params->table, column);
-    const char mark = params->decimal_mark;
-    if (!params->has_dates && g_ascii_isdigit(*text) && strpbrk(text, "-/") &&
-        g_regex_match_simple("^((19|20)\\d\\d[-/]\\d\\d?[-/]\\d|\\d\\d?/\\d\\d?/(19|20)\\d\\d)",
-                             text, 0, 0)) {
+    if (!params->has_dates && is_date(text)) {
         return csv_table_fail(
             params->table, error,
             "the column %s holds dates; name it date if that is when the rows ran", heading);
     }
-    double number;
-    const bool is_formatted =
-        text[strspn(text, mark == '.' ? "-0123456789.eE+" : "-0123456789")] &&
-        number_from_text(text, '.', &number) && g_ascii_isdigit(text[*text == '-']) &&
-        (mark != '.' || number_mark_shown(text) != SHOWS_COMMA) && !is_shape(text);
-    if (!is_formatted) {
+    if (!is_formatted(text, params->decimal_mark)) {
         params_set(into, heading, text);
         return true;
     }
-    if (!number_from_text(text, mark, &number)) {
+    double number;
+    if (!number_from_text(text, params->decimal_mark, &number)) {
         return csv_table_fail(params->table, error,
                               "%s %s may have decimals or thousands; write it without a separator",
                               heading, text);

@@ -9,7 +9,7 @@
 #define NAMES "benchmark|name|kernel|test"
 
 static const char *const run_columns[] = {
-    "commit|sha|revision|commit id|commit_id|commit hash|commit_hash|git_commit|git_sha",
+    "commit|sha|revision|commit id|commit_id|commit hash|commit_hash|git_commit|git_sha|git sha",
     "branch",
     "project",
     "purpose",

@@ -53,11 +53,10 @@ char *commit_respell(char *commit)
     return commit;
 }
 
-bool commit_abbreviates(const char *commit, const char *longer)
+bool commit_abbreviates(const char *start, const char *whole)
 {
-    const size_t length = strspn(longer, "0123456789abcdef");
-    const bool is_hash =
-        !longer[length] && (length >= FULL_COMMIT || longer[strspn(longer, digits)]);
-    return is_hash && strlen(commit) >= SHORTEST_COMMIT && strlen(commit) < length &&
-           g_str_has_prefix(longer, commit);
+    const size_t length = strspn(whole, "0123456789abcdef");
+    const bool is_hash = !whole[length] && (length >= FULL_COMMIT || whole[strspn(whole, digits)]);
+    return is_hash && strlen(start) >= SHORTEST_COMMIT && strlen(start) < length &&
+           g_str_has_prefix(whole, start);
 }

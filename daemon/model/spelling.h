@@ -16,7 +16,7 @@ enum { SHORTEST_COMMIT = 7, FULL_COMMIT = 40 };
 /* Trims it in place, and puts a hash in lower case. Returns it. */
 char *commit_respell(char *commit);
 
-/* Whether `commit` is the start of the hash `longer`. Build numbers and tags abbreviate nothing. */
-bool commit_abbreviates(const char *commit, const char *longer);
+/* Whether it is the start of a longer hash. Build numbers and tags abbreviate nothing. */
+bool commit_abbreviates(const char *start, const char *whole);
 
 #endif

@@ -1,5 +1,6 @@
 #include "store/catalog.h"
 
+#include "model/regression.h"
 #include "store/series.h"
 #include "store/sql.h"
 
@@ -9,27 +10,32 @@ enum { SPARKLINE_POINTS = 30 };
 #define SLOWER_SERIES                                                                              \
     "(SELECT s.id FROM series s CROSS JOIN regression_cases c ON c.series = s.id"                  \
     " CROSS JOIN regressions g ON g.id = c.regression WHERE " IS_ITS_SERIES                        \
-    " AND g.kind = 'slower'"                                                                       \
-    " AND g.state IN ('suspected', 'confirmed', 'acknowledged') AND NOT c.is_fixed LIMIT 1)"
+    " AND g.kind = ?6 AND instr(?7, g.state) AND NOT c.is_fixed LIMIT 1)"
+#define PASSING_SERIES(also)                                                                       \
+    "(SELECT id FROM series s WHERE " IS_ITS_SERIES " AND s.status = ?8 AND " also " LIMIT 1)"
 
 Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page page, GError **error)
 {
 #define LIST_BENCHMARKS(narrowed)                                                                  \
     "SELECT id, project, benchmark, series, wrong + crashed AS failing, wrong, crashed, missing,"  \
     " devices AS \"devices:json\", last_time AS \"last_time:time\","                               \
-    " coalesce(" SLOWER_SERIES ", (SELECT id FROM series s WHERE " IS_ITS_SERIES                   \
-    " AND s.status = 'ok' LIMIT 1)) AS shown,"                                                     \
-    " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b WHERE " narrowed             \
-    " AND project = coalesce(?1, project) AND (?2 IS NULL OR instr(devices, json_quote(?2)))"      \
-    " AND (?3 IS NULL OR instr(lower(benchmark), lower(?3))) AND (project, benchmark) >"           \
-    " (coalesce((SELECT project FROM benchmarks WHERE id = ?4), ''),"                              \
-    "  coalesce((SELECT benchmark FROM benchmarks WHERE id = ?4), ''))"                            \
-    " ORDER BY project, benchmark LIMIT ?5"
+    " coalesce(" SLOWER_SERIES ", " PASSING_SERIES(HAS_TRACKED("s.id")) ", " PASSING_SERIES(       \
+        "true") ") AS shown,"                                                                      \
+                " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b WHERE " narrowed \
+                " AND project = coalesce(?1, project) AND (?2 IS NULL OR instr(devices, "          \
+                "json_quote(?2)))"                                                                 \
+                " AND (?3 IS NULL OR instr(lower(benchmark), lower(?3))) AND (project, "           \
+                "benchmark) >"                                                                     \
+                " (coalesce((SELECT project FROM benchmarks WHERE id = ?4), ''),"                  \
+                "  coalesce((SELECT benchmark FROM benchmarks WHERE id = ?4), ''))"                \
+                " ORDER BY project, benchmark LIMIT ?5"
     g_autoptr(Json) list = sql_page(
         store, "id", page,
         filter->only_failing ? LIST_BENCHMARKS("wrong + crashed > 0") : LIST_BENCHMARKS("true"),
         VALUES(sql_text(filter->project), sql_text(filter->device), sql_text(filter->text),
-               sql_int(page.cursor), sql_int(page.limit + 1)),
+               sql_int(page.cursor), sql_int(page.limit + 1),
+               sql_text(regression_kind_names[KIND_SLOWER]), sql_text(OPEN_STATES),
+               sql_text(status_name(STATUS_OK))),
         error);
     JSON_EACH (benchmark, json_get(list, "items")) {
         Json *values =

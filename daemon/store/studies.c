@@ -1,6 +1,6 @@
 #include "store/studies.h"
 
-#include "model/status.h"
+#include "model/regression.h"
 #include "store/sql.h"
 
 /* Of the series `s`, from the values 5 to 7: the benchmark, the project and the metric. */
@@ -53,13 +53,16 @@ Json *store_list_opposite_changes(Store *store, const SeriesFilter *filter, GErr
         "WITH moved AS MATERIALIZED (SELECT g.commit_id, g.time, s.variant, s.params,"
         "  s.device, c.ratio FROM series s JOIN regression_cases c ON c.series = s.id"
         "  JOIN regressions g ON g.id = c.regression WHERE " IS_STUDIED " AND g.branch IS ?1"
-        "  AND g.state != 'dismissed' AND g.kind IN ('slower', 'improvement'))"
+        "  AND g.state != ?8 AND g.kind IN (?9, ?10))"
         " SELECT commit_id AS \"commit\", variant, params AS \"params:json\","
         "  a.device AS helps, a.ratio AS helped_ratio, b.device AS hurts, b.ratio AS hurt_ratio"
         " FROM moved a JOIN moved b USING (commit_id, variant, params)"
         " WHERE a.ratio < 1 AND b.ratio > 1 AND a.device != b.device"
         " ORDER BY a.time DESC LIMIT 100",
-        VALUES(FILTER_VALUES(filter)), error);
+        VALUES(FILTER_VALUES(filter), sql_text(state_rules[STATE_DISMISSED].name),
+               sql_text(regression_kind_names[KIND_SLOWER]),
+               sql_text(regression_kind_names[KIND_IMPROVEMENT])),
+        error);
 }
 
 #define PREDICTION_COLUMNS "id, time AS \"time:time\", regime, size, note"

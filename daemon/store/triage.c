@@ -1,5 +1,6 @@
 #include "store/triage.h"
 
+#include "model/spelling.h"
 #include "store/series.h"
 #include "store/sql.h"
 
@@ -92,7 +93,9 @@ static bool rename_series(Store *store, const Value *names, int64_t *count, GErr
 bool store_rename_benchmark(Store *store, const char *project, const char *from, const char *to,
                             int64_t *count, GError **error)
 {
-    const Value *names = VALUES(sql_text(project), sql_text(from), sql_text(to));
+    g_autofree char *old = name_trim(g_strdup(from));
+    g_autofree char *new = name_trim(g_strdup(to));
+    const Value *names = VALUES(sql_text(project), sql_text(old), sql_text(new));
     return store_begin(store, error) &&
            store_end(store, rename_series(store, names, count, error), error);
 }

@@ -239,10 +239,14 @@ const rates = {
   runs: [{ results: ['a', 'b'].map((variant) => plain({ variant, unit: 'MB/s', value: 512 })) }],
 };
 
-dashboardTest('a rate reads as it was sent, and an excluded one is a gap', rates, async (dashboard) => {
-  await dashboard.daemon.post('results/2/exclude', { reason: 'a busy disk' });
-  await dashboard.open(SUM);
-  const [a, b] = await dashboard.rows('Variants');
-  assert.deepEqual([a.Median, b.Median], ['512 MB/s', '–']);
-  assert.match(b.Status, /results are excluded/);
-});
+dashboardTest(
+  'a rate reads as it was sent, and an excluded one is a gap',
+  rates,
+  async (dashboard, { daemon }) => {
+    await daemon.post('results/2/exclude', { reason: 'a busy disk' });
+    await dashboard.open(SUM);
+    const [a, b] = await dashboard.rows('Variants');
+    assert.deepEqual([a.Median, b.Median], ['512 MB/s', '–']);
+    assert.match(b.Status, /results are excluded/);
+  },
+);

@@ -42,6 +42,7 @@ for (const [title, lines] of Object.entries(SAME)) {
 const REFUSED = [
   [/line 3: the column Why .* notes/, 'name,time_ms,commit,Why', 'a,1,x,', 'a,1,y,new driver'],
   [/the column Day holds dates/, 'name,time_ms,Day', 'a,1,2026-01-05'],
+  [/the column Datum holds dates/, 'name;time_ms;Datum', 'a;1;05.01.2026'],
   [/date "7" is not a date/, 'name,time_ms,date', 'a,1,7'],
   [/"1.77E\+12" is not a date/, 'name,time_ms,date', 'a,1,1.77E+12'],
   [/in the future/, 'name,time_ms,date', 'a,1,2099-01-01'],

@@ -4,7 +4,7 @@ import { test } from 'node:test';
 
 import { assertProblem, result } from '../support/api.js';
 import { GpuSandbox } from '../support/gpu.js';
-import { needsToolkit, Sandbox } from '../support/harness.js';
+import { eventually, needsToolkit, Sandbox } from '../support/harness.js';
 
 const SIZES = [1e2, 1e3, 1e4, 1e5, 1e6];
 
@@ -205,6 +205,23 @@ test('a result without the size does not make the sizes compete', async (t) => {
     (await study()).portability.cells.map(({ params }) => params),
     [{}, { n: 1 }, { n: 1000 }],
   );
+});
+
+test('a commit that helps one device and hurts another is listed', async (t) => {
+  const nights = [...Array(14).keys()].flatMap((night) =>
+    Object.entries({ A: 50, B: 200 }).map(([device, after]) => ({
+      device,
+      commit: `c${night}`,
+      time: 1.7e9 + night * 86400,
+      results: [result({ value: (night < 8 ? 100 : after) + (night % 3) / 10 })],
+    })),
+  );
+  const { daemon } = await storeWith(t, ...nights);
+  const { commit, helps, hurts } = await eventually(
+    async () => (await daemon.get('study?benchmark=sum')).portability.trade_offs[0],
+    'the detector',
+  );
+  assert.deepEqual([commit, helps, hurts], ['c8', 'A', 'B']);
 });
 
 test('conversions and twins', async (t) => {
