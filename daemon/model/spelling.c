@@ -58,5 +58,5 @@ bool commit_abbreviates(const char *start, const char *whole)
     const size_t length = strspn(whole, "0123456789abcdef");
     const bool is_hash = !whole[length] && (length >= FULL_COMMIT || whole[strspn(whole, digits)]);
     return is_hash && strlen(start) >= SHORTEST_COMMIT && strlen(start) < length &&
-           g_str_has_prefix(whole, start);
+           strncmp(whole, start, strlen(start)) == 0;
 }

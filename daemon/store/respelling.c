@@ -147,11 +147,11 @@ static bool redate(Store *store, size_t *count, GError **error)
     const int64_t now = g_get_real_time();
     g_autoptr(Json) runs = sql_rows(
         store,
-        "SELECT id, time, position, (SELECT min(time) FROM (SELECT ?1 AS time"
-        " UNION ALL SELECT max(time) FROM runs WHERE project = r.project AND id < r.id AND time <= "
-        "?1"
-        " UNION ALL SELECT min(time) FROM runs WHERE project = r.project AND id > r.id)) AS arrival"
-        " FROM runs r WHERE max(time, position) > ?1",
+        "SELECT * FROM (SELECT id, time, position, min(min(time) OVER later,"
+        "  coalesce(max(time) FILTER (WHERE time <= ?1) OVER earlier, ?1)) AS arrival"
+        " FROM runs WHERE EXISTS (SELECT 1 FROM runs WHERE max(time, position) > ?1)"
+        " WINDOW earlier AS (PARTITION BY project ORDER BY id),"
+        "  later AS (PARTITION BY project ORDER BY id DESC)) WHERE max(time, position) > ?1",
         VALUES(sql_int(now)), error);
     *count = json_length(runs);
     JSON_EACH (row, runs) {
