@@ -176,8 +176,8 @@ static bool visit(Scheduler *scheduler, const Routine *routine, int64_t *next, G
     if (!found || json_text_is(last, "state", "queued") || json_text_is(last, "state", "running")) {
         return found != NULL;
     }
-    /* A schedule's benchmark that does not build has had its own alert. */
-    if (json_text_is(last, "state", "failed") && !json_flag(last, "has_run") &&
+    /* A failure that left gaps in a run has had its own alert. */
+    if (json_text(last, "error") && !json_flag(last, "has_run") &&
         !report_missing(scheduler, routine, json_int(last, "created"), json_text(last, "error"),
                         error)) {
         return false;

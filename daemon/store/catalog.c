@@ -22,10 +22,10 @@ Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page pa
     " coalesce(" SLOWER_SERIES ", " PASSING_SERIES(HAS_TRACKED("s.id")) ", " PASSING_SERIES(       \
         "true") ") AS shown,"                                                                      \
                 " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b WHERE " narrowed \
-                " AND project = coalesce(?1, project) AND (?2 IS NULL OR instr(devices, "          \
-                "json_quote(?2)))"                                                                 \
-                " AND (?3 IS NULL OR instr(lower(benchmark), lower(?3))) AND (project, "           \
-                "benchmark) >"                                                                     \
+                " AND project = coalesce(?1, project) AND (?2 IS NULL OR instr(devices,"           \
+                " json_quote(?2)))"                                                                \
+                " AND (?3 IS NULL OR instr(lower(benchmark), lower(?3))) AND (project,"            \
+                " benchmark) >"                                                                    \
                 " (coalesce((SELECT project FROM benchmarks WHERE id = ?4), ''),"                  \
                 "  coalesce((SELECT benchmark FROM benchmarks WHERE id = ?4), ''))"                \
                 " ORDER BY project, benchmark LIMIT ?5"
@@ -58,8 +58,8 @@ Json *store_get_totals(Store *store, GError **error)
         " WHERE name NOT NULL)"
         " SELECT (SELECT count(*) FROM benchmarks) AS benchmarks,"
         " (SELECT count(*) FROM series) AS series,"
-        " (SELECT coalesce(sum(wrong + crashed), 0) FROM benchmarks WHERE wrong + crashed > 0) AS "
-        "failing,"
+        " (SELECT coalesce(sum(wrong + crashed), 0) FROM benchmarks"
+        " WHERE wrong + crashed > 0) AS failing,"
         " (SELECT json_group_array(name) FROM projects WHERE name NOT NULL) AS \"projects:json\","
         " (SELECT time FROM runs ORDER BY id DESC LIMIT 1) AS \"last_time:time\","
         " (SELECT coalesce(max(id), 0) FROM changes) AS change",

@@ -43,8 +43,8 @@ Json *store_list_checkpoints(Store *store, int64_t id, const char *project, cons
     return sql_rows(
         store,
         "SELECT * FROM (SELECT a.checkpoint AS id, a.time AS \"time:time\", NULL AS \"commit\","
-        "  c.name || ':' || a.number || ' ' || a.message AS text, coalesce(a.evidence ->> "
-        "'$.b.run',"
+        "  c.name || ':' || a.number || ' ' || a.message AS text,"
+        " coalesce(a.evidence ->> '$.b.run',"
         "  iif(?1, (SELECT min(id) FROM runs WHERE job = a.job), NULL)) AS run"
         "  FROM attempts a JOIN campaigns c ON c.id = a.campaign WHERE a.checkpoint NOT NULL"
         "  AND c.project = coalesce(?2, c.project) AND c.benchmark = coalesce(?3, c.benchmark)"
@@ -52,8 +52,8 @@ Json *store_list_checkpoints(Store *store, int64_t id, const char *project, cons
         "  'the reference of ' || b.watch || ' at ' || substr(b.commit_id, 1, 7), NULL"
         "  FROM watch_builds b JOIN checkpoints k ON k.id = b.checkpoint WHERE EXISTS"
         "  (SELECT 1 FROM watch_references w JOIN series s ON s.id = w.series"
-        "   WHERE (w.watch, w.device, w.entry, w.reference) = (b.watch, b.device, b.entry, "
-        "b.commit_id)"
+        "   WHERE (w.watch, w.device, w.entry, w.reference) = (b.watch, b.device, b.entry,"
+        " b.commit_id)"
         "   AND s.project = coalesce(?2, s.project) AND s.benchmark = coalesce(?3, s.benchmark)))"
         " WHERE id = coalesce(?1, id) ORDER BY id",
         VALUES(sql_id(id), sql_text(project), sql_text(benchmark)), error);

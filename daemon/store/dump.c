@@ -58,8 +58,8 @@ Json *store_dump_run(Store *store, const char *project, int64_t *after, GError *
 {
     g_autoptr(Json) runs = sql_rows(
         store,
-        "SELECT id AS run, key AS id, project, commit_id AS \"commit\", branch, time AS "
-        "\"time:time\","
+        "SELECT id AS run, key AS id, project, commit_id AS \"commit\", branch,"
+        " time AS \"time:time\","
         " commit_time AS \"commit_time:time\", position AS \"order_time:time\", device, job,"
         " iif(is_tracked, 'track', 'trial') AS purpose, environment AS \"environment:json\""
         " FROM runs WHERE runs.id > ? AND project = coalesce(?, project) ORDER BY runs.id LIMIT 1",

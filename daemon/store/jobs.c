@@ -8,8 +8,8 @@ enum { MAX_INTERRUPTIONS = 3 };
 #define JOB_COLUMNS                                                                                \
     "id, kind, title, state, device, created AS \"created:time\", started AS \"started:time\","    \
     " finished AS \"finished:time\", error, error_status,"                                         \
-    " iif(state = 'running', (SELECT text FROM job_log WHERE job = jobs.id ORDER BY id DESC "      \
-    "LIMIT 1), NULL) AS progress"
+    " iif(state = 'running', (SELECT text FROM job_log WHERE job = jobs.id ORDER BY id DESC"       \
+    " LIMIT 1), NULL) AS progress"
 
 static Value now(void)
 {
@@ -37,8 +37,8 @@ Json *store_get_job(Store *store, int64_t id, GError **error)
 Json *store_list_jobs(Store *store, const char *state, Page page, GError **error)
 {
 #define LIST_JOBS(state_matches)                                                                   \
-    "SELECT " JOB_COLUMNS " FROM jobs WHERE " state_matches " AND id < ?2 ORDER BY id DESC LIMIT " \
-    "?3"
+    "SELECT " JOB_COLUMNS " FROM jobs WHERE " state_matches " AND id < ?2 ORDER BY id DESC"        \
+    " LIMIT ?3"
 
     return sql_page(store, "id", page, state ? LIST_JOBS("state = ?1") : LIST_JOBS("?1 IS NULL"),
                     VALUES(sql_text(state), sql_int(page.cursor ? page.cursor : INT64_MAX),
@@ -188,8 +188,9 @@ Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error)
 {
     return sql_rows(
         store,
-        "SELECT s.device, j.created, j.state, j.error, j.result NOT NULL AS \"has_result:flag\","
-        " j.state = 'failed' AND j.result ->> 'run' NOT NULL AS \"has_run:flag\""
+        "SELECT s.device, j.created, j.state, j.result NOT NULL AS \"has_result:flag\","
+        " j.result ->> 'run' NOT NULL AS \"has_run:flag\", coalesce(j.error,"
+        "  iif(j.kind = 'run', j.result ->> '$.results[0].reason', NULL)) AS error"
         " FROM scheduled s JOIN jobs j ON j.id = s.job"
         " WHERE s.schedule = ? AND s.benchmark = ? AND s.wanted_device = ?",
         VALUES(sql_text(key->schedule), sql_text(key->benchmark), sql_text(key->wanted_device)),

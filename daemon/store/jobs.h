@@ -64,7 +64,8 @@ typedef struct {
 } ScheduleKey;
 
 /* A list of none or one: its last job's {"device", "created" in microseconds, "state", "error",
- * "has_result", "has_run"}. A watch's key has no benchmark. */
+ * "has_result", "has_run"}; the error may be that of a run's first result. A watch's key has no
+ * benchmark. */
 Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error);
 bool store_set_scheduled(Store *store, const ScheduleKey *key, const char *device, int64_t job,
                          GError **error);

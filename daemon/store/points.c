@@ -106,8 +106,8 @@ Json *store_list_environments(Store *store, int64_t series, const char *branch, 
 {
     return sql_rows(
         store,
-        "SELECT id AS result, time AS \"time:time\", before AS \"before:json\", after AS "
-        "\"after:json\""
+        "SELECT id AS result, time AS \"time:time\", before AS \"before:json\","
+        " after AS \"after:json\""
         " FROM (SELECT *, lag(after) OVER (ORDER BY position, time, id) AS before,"
         "  row_number() OVER (ORDER BY position, time, id) > 1 AS follows FROM"
         "  (SELECT r.id, r.position, r.time, runs.environment AS after FROM results r"
@@ -128,8 +128,8 @@ Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GErr
     return sql_each(store,
                     "SELECT value FROM (SELECT value, status, position, time FROM results"
                     " WHERE series = ? AND is_tracked = 1 AND " IS_INCLUDED(
-                        "id") " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ? ORDER "
-                              "BY position, time",
+                        "id") " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ?"
+                              " ORDER BY position, time",
                     VALUES(sql_int(series), sql_int(count), sql_text(status_name(STATUS_OK))),
                     append_value, values, error)
                ? g_steal_pointer(&values)

@@ -118,8 +118,8 @@ static bool insert_result(Store *store, Insertion *insertion, const Result *resu
 static bool note_time(Store *store, const Run *run, const char *benchmark, GError **error)
 {
 #define NOTE_TIME                                                                                  \
-    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2 AND last_time < "  \
-    "?3"
+    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2"                   \
+    " AND last_time < ?3"
     return sql_run(store,
                    run->is_tracked ? NOTE_TIME
                                    : NOTE_TIME
@@ -235,8 +235,8 @@ Json *store_list_results_at(Store *store, const char *commit, int64_t run, const
         "SELECT r.id, r.run, r.series, runs.commit_id AS \"commit\", " SERIES_NAMES
         ", r.status, r.value, r.low, r.high"
         " FROM runs CROSS JOIN results r ON r.run = runs.id CROSS JOIN series s ON s.id = r.series"
-        " WHERE runs.id IN (SELECT ?2 UNION SELECT id FROM runs WHERE commit_id >= ?1 AND "
-        "commit_id < ?1 || x'ff')"
+        " WHERE runs.id IN (SELECT ?2 UNION SELECT id FROM runs WHERE commit_id >= ?1"
+        " AND commit_id < ?1 || x'ff')"
         " AND s.project = coalesce(?3, s.project) AND s.benchmark = coalesce(?4, s.benchmark)"
         " AND " IS_INCLUDED("r.id") " ORDER BY r.is_tracked, r.time, r.id",
         VALUES(sql_text(commit), sql_id(run), sql_text(project), sql_text(benchmark)), error);

@@ -69,18 +69,17 @@ bool store_drop_logs(Store *store, int64_t time, GError **error)
 Json *store_list_needed_builds(Store *store, GError **error)
 {
     /* The best is the last that improved, or a trade-off after it that may be approved. */
-    return sql_rows(
-        store,
-        "SELECT directory FROM checkpoints WHERE directory NOT NULL AND id IN ("
-        " SELECT checkpoint FROM attempts a WHERE number = 0 OR number >= (SELECT "
-        "coalesce(max(number), 0)"
-        "  FROM attempts WHERE campaign = a.campaign AND outcome = 'improved' AND NOT "
-        "is_superseded)"
-        " UNION SELECT checkpoint FROM watch_builds WHERE commit_id IN ("
-        "  SELECT reference FROM watch_references"
-        "  UNION SELECT value FROM regressions g LEFT JOIN regression_cases c ON c.regression = "
-        "g.id,"
-        "   json_each(json_array(g.commit_id, g.last_good, g.first_bad, c.reference))"
-        "   WHERE g.state IN ('suspected', 'confirmed', 'acknowledged')))",
-        NULL, error);
+    return sql_rows(store,
+                    "SELECT directory FROM checkpoints WHERE directory NOT NULL AND id IN ("
+                    " SELECT checkpoint FROM attempts a"
+                    " WHERE number = 0 OR number >= (SELECT coalesce(max(number), 0)"
+                    "  FROM attempts WHERE campaign = a.campaign AND outcome = 'improved'"
+                    " AND NOT is_superseded)"
+                    " UNION SELECT checkpoint FROM watch_builds WHERE commit_id IN ("
+                    "  SELECT reference FROM watch_references"
+                    "  UNION SELECT value FROM regressions g LEFT JOIN regression_cases c"
+                    " ON c.regression = g.id,"
+                    "   json_each(json_array(g.commit_id, g.last_good, g.first_bad, c.reference))"
+                    "   WHERE g.state IN ('suspected', 'confirmed', 'acknowledged')))",
+                    NULL, error);
 }

@@ -7,24 +7,24 @@
 #define IS_STUDIED                                                                                 \
     "s.benchmark = ?5 AND s.project = coalesce(?6, s.project) AND s.unit = 'ns'"                   \
     " AND NOT s.higher_is_better AND s.metric = coalesce(?7, s.metric)"
-#define NEWEST_FIRST(also)                                                                         \
+#define ITS_RESULTS                                                                                \
     "SELECT x.id FROM results x CROSS JOIN runs ON runs.id = x.run WHERE x.series = s.id"          \
-    " AND x.is_tracked = 1 AND " RUN_MATCHES                                                       \
-    " AND " IS_INCLUDED("x.id") " AND " also " ORDER BY x.position DESC, x.time DESC, x.id DESC"
+    " AND x.is_tracked = 1 AND " RUN_MATCHES " AND " IS_INCLUDED("x.id")
+#define NEWEST_FIRST " ORDER BY x.position DESC, x.time DESC, x.id DESC"
+
 #define FILTER_VALUES(filter)                                                                      \
     RUN_VALUES(&(filter)->runs), sql_text((filter)->benchmark), sql_text((filter)->project),       \
         sql_text((filter)->metric)
 
 Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError **error)
 {
-    return sql_rows(store,
-                    "SELECT runs.branch, s.metric, count(*) AS results, runs.branch IN (SELECT"
-                    "  definition ->> 'branch' FROM watches) AS \"watched:flag\""
-                    " FROM series s CROSS JOIN results r ON r.id IN (" NEWEST_FIRST(
-                        "true") " LIMIT 300)"
-                                " CROSS JOIN runs ON runs.id = r.run WHERE " IS_STUDIED
-                                " GROUP BY 1, 2 ORDER BY min(s.id)",
-                    VALUES(FILTER_VALUES(filter)), error);
+    return sql_rows(
+        store,
+        "SELECT runs.branch, s.metric, count(*) AS results, runs.branch IN (SELECT"
+        "  definition ->> 'branch' FROM watches) AS \"watched:flag\""
+        " FROM series s CROSS JOIN results r ON r.id IN (" ITS_RESULTS NEWEST_FIRST " LIMIT 300)"
+        " CROSS JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " GROUP BY 1, 2 ORDER BY min(s.id)",
+        VALUES(FILTER_VALUES(filter)), error);
 }
 
 Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_of_any_branch,
@@ -36,11 +36,9 @@ Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_
                     " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
                     " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
                     " FROM series s CROSS JOIN results r ON r.id ="
-                    " (" NEWEST_FIRST(
-                        "(?8 OR runs.branch IS ?1) AND x.status != ?9") " LIMIT 1)"
-                                                                        " JOIN runs ON runs.id = "
-                                                                        "r.run WHERE " IS_STUDIED
-                                                                        " ORDER BY s.id LIMIT ?10",
+                    " (" ITS_RESULTS
+                    "  AND (?8 OR runs.branch IS ?1) AND x.status != ?9" NEWEST_FIRST " LIMIT 1)"
+                    " JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " ORDER BY s.id LIMIT ?10",
                     VALUES(FILTER_VALUES(filter), sql_int(is_of_any_branch),
                            sql_text(status_name(STATUS_DISTURBED)), sql_int(limit)),
                     error);

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { twice } from '../support/benchmarks.js';
 import { eventually, program, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
+import { httpReceiver } from '../support/receivers.js';
 
 const schedule = (name, every, more = '') => `
   - name: ${name}
@@ -61,6 +62,16 @@ test('a schedule takes a directory with a manifest', async (t) => {
     [['p', 'kept', 12000]],
     error,
   );
+});
+
+test('a scheduled command that has never worked is not passed over in silence', async (t) => {
+  const sandbox = new Sandbox(t);
+  const receiver = await httpReceiver(t);
+  sandbox.write('tool/warptrend.yaml', 'run: echo no such data set >&2 && false\n');
+  const schedules = 'schedules: [{name: s, every: 1d, benchmarks: [./tool]}]';
+  const config = sandbox.write('daemon.yaml', `${schedules}\nchannels:\n${receiver.channel}`);
+  await sandbox.serve(['--config', config]);
+  assert.match((await receiver.await('missing')).lines[0], /no such data set/);
 });
 
 test('the daemon goes on while the search for a GPU hangs', async (t) => {
