@@ -84,7 +84,7 @@ static Json *probe(const char *visible_gpus)
     g_autoptr(Worker) worker =
         worker_start(&(WorkerSpec){.visible_gpus = visible_gpus, .inputs_fd = -1}, &error);
     return worker ? worker_call(worker, "devices", NULL, seconds)
-                  : reply_new("crashed", "%s", error->message);
+                  : reply_new(REPLY_CRASHED, "%s", error->message);
 }
 
 Json *devices_probe_gpus(void)

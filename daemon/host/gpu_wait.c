@@ -34,7 +34,7 @@ static Json *repeat(Workspace *workspace, Worker *worker, const char *action, Js
         json_set_flag(request, "follows_own_work",
                       workspace->left_gpu && seconds_since(workspace->left_gpu) < echo_seconds);
         g_autoptr(Json) reply = worker_call(worker, action, request, answer_seconds);
-        if (!reply_is(reply, "busy")) {
+        if (!reply_is(reply, REPLY_BUSY)) {
             return g_steal_pointer(&reply);
         }
         if (had_to_wait) {
@@ -50,7 +50,7 @@ static Json *repeat(Workspace *workspace, Worker *worker, const char *action, Js
             has_said = true;
         }
         if (!workspace_sleep(workspace, may_be_echo ? 0.1 : 0.5, NULL)) {
-            return reply_new("cancelled", "cancelled");
+            return reply_new(REPLY_CANCELLED, "cancelled");
         }
     }
 }
@@ -78,5 +78,5 @@ Json *gpu_survey(const char *uuid)
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "uuid", uuid);
     return worker ? worker_call(worker, "survey", request, answer_seconds)
-                  : reply_new("crashed", "%s", error->message);
+                  : reply_new(REPLY_CRASHED, "%s", error->message);
 }

@@ -16,19 +16,38 @@ struct Worker {
     bool is_alive;
 };
 
-bool reply_is(const Json *reply, const char *status)
+static const char *const status_names[] = {
+    [REPLY_CRASHED] = "crashed",
+    [REPLY_OK] = "ok",
+    [REPLY_WRONG] = "wrong",
+    [REPLY_TIMEOUT] = "timeout",
+    [REPLY_BUILD_FAILED] = "build-failed",
+    [REPLY_DISTURBED] = "disturbed",
+    [REPLY_SKIPPED] = "skipped",
+    [REPLY_BUSY] = "busy",
+    [REPLY_INVALID] = "invalid",
+    [REPLY_NO_DEVICE] = "no-device",
+    [REPLY_CANCELLED] = "cancelled",
+};
+
+bool reply_is(const Json *reply, ReplyStatus status)
 {
-    return json_text_is(reply, "status", status);
+    return json_text_is(reply, "status", status_names[status]);
 }
 
-Json *reply_new(const char *status, const char *format, ...)
+void reply_set_status(Json *reply, ReplyStatus status)
+{
+    json_set_text(reply, "status", status_names[status]);
+}
+
+Json *reply_new(ReplyStatus status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     Json *reply = json_object_new_object();
-    json_set_text(reply, "status", status);
+    reply_set_status(reply, status);
     json_set_text(reply, "reason", reason);
     return reply;
 }
@@ -118,13 +137,13 @@ static Json *give_up(Worker *worker, ChildEvent event, double seconds)
     child_kill(worker->child);
     worker->is_alive = false;
     if (event == CHILD_CANCELLED) {
-        return reply_new("cancelled", "cancelled");
+        return reply_new(REPLY_CANCELLED, "cancelled");
     }
     if (event == CHILD_TIMED_OUT) {
-        return reply_new("timeout", "it did not return within %g s, and was killed", seconds);
+        return reply_new(REPLY_TIMEOUT, "it did not return within %g s, and was killed", seconds);
     }
     g_autofree char *end = child_describe_exit(worker->child);
-    return reply_new("crashed", "%s", end);
+    return reply_new(REPLY_CRASHED, "%s", end);
 }
 
 /* A failure shows when the reply is read. */

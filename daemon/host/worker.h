@@ -30,8 +30,24 @@ bool worker_is_alive(const Worker *worker);
 /* What it has printed since the last call. */
 char *worker_take_log(Worker *worker);
 
-bool reply_is(const Json *reply, const char *status);
-Json *reply_new(const char *status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Those of a result, and those that say why there can be none. */
+typedef enum {
+    REPLY_CRASHED,
+    REPLY_OK,
+    REPLY_WRONG,
+    REPLY_TIMEOUT,
+    REPLY_BUILD_FAILED,
+    REPLY_DISTURBED,
+    REPLY_SKIPPED,
+    REPLY_BUSY,
+    REPLY_INVALID,
+    REPLY_NO_DEVICE,
+    REPLY_CANCELLED,
+} ReplyStatus;
+
+bool reply_is(const Json *reply, ReplyStatus status);
+void reply_set_status(Json *reply, ReplyStatus status);
+Json *reply_new(ReplyStatus status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Puts some words before the reply's reason. */
 void reply_prefix(Json *reply, const char *format, ...) G_GNUC_PRINTF(2, 3);

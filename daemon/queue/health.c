@@ -50,15 +50,15 @@ bool health_probe(Store *store, const char *uuid, GError **error)
 {
     /* A GPU that someone is using is left alone, and nothing is learnt. */
     g_autoptr(Lock) lock = lock_try_device(uuid, NULL);
-    g_autoptr(Json) reply = lock ? probe(uuid, error) : reply_new("busy", "%s", "");
+    g_autoptr(Json) reply = lock ? probe(uuid, error) : reply_new(REPLY_BUSY, "%s", "");
     g_autoptr(Json) known = reply ? store_list_set_aside(store, uuid, error) : NULL;
     if (!known) {
         return false;
     }
     const char *before = json_text(json_at(known, 0), "reason");
-    const char *problem = reply_is(reply, "busy") ? before
-                          : reply_is(reply, "ok") ? NULL
-                                                  : json_text_or(reply, "reason", "");
+    const char *problem = reply_is(reply, REPLY_BUSY) ? before
+                          : reply_is(reply, REPLY_OK) ? NULL
+                                                      : json_text_or(reply, "reason", "");
     return (!before == !problem || record(store, uuid, problem, error)) &&
            (!problem || fail(error, ERROR_UNAVAILABLE, "%s is set aside: %s", uuid, problem));
 }

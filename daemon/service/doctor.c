@@ -92,7 +92,7 @@ static void check_gpus(Json *checks, const Json *probed)
         if (!json_text(probed, "driver")) {
             add_check(checks, "tenants", "unavailable", NULL,
                       "NVML does not say who else uses GPU %" PRId64, index);
-        } else if (reply_is(survey, "ok")) {
+        } else if (reply_is(survey, REPLY_OK)) {
             add_check(checks, "tenants", "ok", NULL, "nobody else is working on GPU %" PRId64,
                       index);
         } else {
@@ -122,7 +122,7 @@ static Json *try_attaching(const char *uuid)
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "uuid", uuid);
     g_autoptr(Json) reply = worker ? worker_call(worker, "attach", request, seconds) : NULL;
-    return reply_is(reply, "busy") ? NULL : g_steal_pointer(&reply);
+    return reply_is(reply, REPLY_BUSY) ? NULL : g_steal_pointer(&reply);
 }
 
 static void check_cupti(Json *checks, const Json *gpus)
@@ -136,7 +136,7 @@ static void check_cupti(Json *checks, const Json *gpus)
     }
     JSON_EACH (gpu, gpus) {
         g_autoptr(Json) reply = try_attaching(json_text(gpu, "id"));
-        if (reply_is(reply, "ok")) {
+        if (reply_is(reply, REPLY_OK)) {
             add_check(checks, "cupti", "ok", NULL, "it starts on GPU %" PRId64,
                       json_int(gpu, "index"));
         } else if (reply) {

@@ -114,13 +114,13 @@ static bool check_reply(const CommandGpu *gpu, const Json *reply, GError **error
     if (!workspace_may_continue(gpu->workspace, error)) {
         return false;
     }
-    if (reply_is(reply, "busy")) {
+    if (reply_is(reply, REPLY_BUSY)) {
         return fail(error, ERROR_UNAVAILABLE, "%s%s", json_text(reply, "reason"),
                     workspace_is_on_gpu(gpu->workspace)
                         ? ""
                         : "; if the command needs none, add --device cpu");
     }
-    return reply_is(reply, "ok") ||
+    return reply_is(reply, REPLY_OK) ||
            fail(error, ERROR_UNAVAILABLE, "cannot watch the GPU: %s", json_text(reply, "reason"));
 }
 
@@ -266,7 +266,7 @@ static bool look_back(CommandGpu *gpu, const Child *child, GError **error)
         return true;
     }
     g_autoptr(Json) reply = gpu_wait_out_echo(gpu->workspace, device_of(gpu), gpu->observer);
-    if (reply_is(reply, "busy")) {
+    if (reply_is(reply, REPLY_BUSY)) {
         json_set_text(gpu->last.report, "disturbance",
                       "other work was on the GPU when the command ended");
         return true;

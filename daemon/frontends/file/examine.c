@@ -74,7 +74,7 @@ static void read_sanitizer_log(const char *tool, const char *log, const Json *ou
     const bool has_errors = errors && strcmp(errors, "0") != 0;
     if (own_failure && !finding) {
         set_unsanitized(result, own_failure);
-    } else if (has_errors && !reply_is(outcome, "no-device")) {
+    } else if (has_errors && !reply_is(outcome, REPLY_NO_DEVICE)) {
         json_set_text(result->detail, "sanitizer", "failed");
         json_set_text(result->detail, "check", "failed");
         const char *quoted = finding ? finding : first;
@@ -82,7 +82,7 @@ static void read_sanitizer_log(const char *tool, const char *log, const Json *ou
             g_strdup_printf("%s found %s errors: %.300s", tool, errors, quoted ? quoted : "");
         g_autofree char *valid = g_utf8_make_valid(reason, -1);
         result_set_status(result, STATUS_WRONG, valid);
-    } else if (errors && reply_is(outcome, "ok")) {
+    } else if (errors && reply_is(outcome, REPLY_OK)) {
         json_set_text(result->detail, "sanitizer", "passed");
     } else {
         set_unsanitized(result,

@@ -70,12 +70,12 @@ static bool open_build(Side *side, Json *build, GError **error)
         return false;
     }
     const char *reason = json_text_or(reply, "reason", "");
-    if (reply_is(reply, "invalid")) {
+    if (reply_is(reply, REPLY_INVALID)) {
         return fail(error, ERROR_INPUT, "%s", reason);
     }
-    if (reply_is(reply, "ok")) {
+    if (reply_is(reply, REPLY_OK)) {
         file->catalog = g_steal_pointer(&reply);
-    } else if (reply_is(reply, "build-failed")) {
+    } else if (reply_is(reply, REPLY_BUILD_FAILED)) {
         side_fail(side, failure_new(FAULT_COMMIT, STATUS_BUILD_FAILED, "%s", reason));
     } else {
         side_fail(side, failure_new(FAULT_COMMIT, status_from_name(json_text(reply, "status")),

@@ -105,16 +105,16 @@ static Json *call(Judge *judge, const char *action, Json *request)
                                  NULL};
         g_autoptr(GError) error = NULL;
         if (ftruncate(judge->inputs, 0) != 0) {
-            return reply_new("crashed", "cannot reuse shared memory: %s", g_strerror(errno));
+            return reply_new(REPLY_CRASHED, "cannot reuse shared memory: %s", g_strerror(errno));
         }
         judge->worker = worker_start(&spec, &error);
         if (!judge->worker) {
-            return reply_new("crashed", "%s", error->message);
+            return reply_new(REPLY_CRASHED, "%s", error->message);
         }
         g_autoptr(Json) load = json_object_new_object();
         json_set_text(load, "path", judge->library);
         g_autoptr(Json) loaded = call_worker(judge, "load", load);
-        if (!reply_is(loaded, "ok")) {
+        if (!reply_is(loaded, REPLY_OK)) {
             forget_worker(judge);
             return g_steal_pointer(&loaded);
         }
@@ -160,10 +160,10 @@ Json *judge_prepare(Judge *judge, Json *c, int renewal, const Json *keep)
     if (!reply) {
         make_room(judge, keep);
         reply = call(judge, "prepare", request);
-        if (reply_is(reply, "ok")) {
+        if (reply_is(reply, REPLY_OK)) {
             judge->memory += json_int(reply, "memory");
             g_ptr_array_add(judge->keys, g_strdup(key));
-        } else if (reply_is(reply, "crashed") || reply_is(reply, "timeout")) {
+        } else if (reply_is(reply, REPLY_CRASHED) || reply_is(reply, REPLY_TIMEOUT)) {
             reply_prefix(reply, "the reference or generator failed: ");
         }
         g_hash_table_insert(judge->replies, g_steal_pointer(&key), reply);
@@ -178,7 +178,7 @@ Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_time
     json_set_int(request, "set", set);
     json_set_flag(request, "timed", is_timed);
     Json *reply = call(judge, "verify", request);
-    if (reply_is(reply, "crashed") || reply_is(reply, "timeout")) {
+    if (reply_is(reply, REPLY_CRASHED) || reply_is(reply, REPLY_TIMEOUT)) {
         reply_prefix(reply, "the comparer failed: ");
     }
     return reply;

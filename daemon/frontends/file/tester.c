@@ -44,7 +44,7 @@ static Json *take_output(Tester *tester, Json *reply)
 {
     g_autofree char *log = worker_take_log(tester->worker);
     workspace_log_output(tester->workspace, log);
-    if (*log && reply_is(reply, "crashed") && !worker_is_alive(tester->worker)) {
+    if (*log && reply_is(reply, REPLY_CRASHED) && !worker_is_alive(tester->worker)) {
         g_autofree char *words = last_words(log);
         g_autofree char *reason =
             g_strdup_printf("%s after printing: %s", json_text(reply, "reason"), words);
@@ -76,10 +76,10 @@ static Json *attach_gpu(Tester *tester)
     Json *reply = take_output(
         tester, gpu_wait(workspace, workspace->device, tester->worker, "attach", request, NULL));
     json_merge(tester->environment, json_get(reply, "environment"));
-    tester->is_attached = reply_is(reply, "ok");
-    if (reply_is(reply, "busy")) {
+    tester->is_attached = reply_is(reply, REPLY_OK);
+    if (reply_is(reply, REPLY_BUSY)) {
         tester->busy_reason = g_strdup(json_text(reply, "reason"));
-        json_set_text(reply, "status", "skipped");
+        reply_set_status(reply, REPLY_SKIPPED);
     }
     return reply;
 }
@@ -88,7 +88,7 @@ static Json *attach_gpu(Tester *tester)
 static Json *ensure_worker(Tester *tester)
 {
     if (tester->busy_reason) {
-        return reply_new("skipped", "%s", tester->busy_reason);
+        return reply_new(REPLY_SKIPPED, "%s", tester->busy_reason);
     }
     if (tester->worker) {
         return NULL;
@@ -96,18 +96,18 @@ static Json *ensure_worker(Tester *tester)
     g_autoptr(GError) error = NULL;
     tester->worker = judge_start_worker(tester->judge, tester->wrapper, &error);
     if (!tester->worker) {
-        return reply_new("no-device", "%s", error->message);
+        return reply_new(REPLY_NO_DEVICE, "%s", error->message);
     }
     /* CUPTI has to be there before the benchmark's own constructors can touch CUDA. */
     g_autoptr(Json) attached = workspace_is_on_gpu(tester->workspace) ? attach_gpu(tester) : NULL;
-    if (attached && !reply_is(attached, "ok")) {
+    if (attached && !reply_is(attached, REPLY_OK)) {
         tester_restart(tester);
         return g_steal_pointer(&attached);
     }
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "path", json_text(tester->build, "library"));
     g_autoptr(Json) loaded = call(tester, "load", request, patient_timeout(tester));
-    if (!reply_is(loaded, "ok")) {
+    if (!reply_is(loaded, REPLY_OK)) {
         tester_restart(tester);
         return g_steal_pointer(&loaded);
     }
@@ -125,7 +125,7 @@ Json *tested_params(const Tested *tested)
 /* Each of these steps answers NULL if all is well, and otherwise the reply that ends the test. */
 static Json *unless_ok(Json *reply)
 {
-    if (reply_is(reply, "ok")) {
+    if (reply_is(reply, REPLY_OK)) {
         json_object_put(reply);
         return NULL;
     }
@@ -167,7 +167,7 @@ static bool is_allowed(Tester *tester, const Json *verdict)
 static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed)
 {
     g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
-    if (!reply_is(verdict, "wrong")) {
+    if (!reply_is(verdict, REPLY_WRONG)) {
         return g_steal_pointer(&verdict);
     }
     if (is_allowed(tester, verdict)) {
@@ -176,7 +176,7 @@ static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_t
     /* After the timing, later calls have changed the outputs anyway. */
     g_autoptr(Json) late =
         is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester->workspace));
-    if (reply_is(late, "wrong")) {
+    if (reply_is(late, REPLY_WRONG)) {
         return g_steal_pointer(&late);
     }
     if (is_timed || set > 0) {
@@ -205,17 +205,17 @@ static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json 
     int proofs = 0;
     for (int renewal = 1; renewal <= MAX_UNSEEN_INPUTS; renewal++) {
         g_autoptr(Json) unseen = judge_prepare(tester->judge, tested->c, renewal, prepared);
-        if (!reply_is(unseen, "ok")) {
+        if (!reply_is(unseen, REPLY_OK)) {
             return g_steal_pointer(&unseen);
         }
         g_autoptr(Json) reply =
             call(tester, "time_unseen", unseen, call_timeout(tester->workspace));
-        if (!reply_is(reply, "ok") || !json_flag(reply, "looks_cached")) {
+        if (!reply_is(reply, REPLY_OK) || !json_flag(reply, "looks_cached")) {
             return unless_ok(g_steal_pointer(&reply));
         }
         proofs += json_flag(reply, "knows_old_inputs");
         if (proofs == PROOFS_OF_A_CACHE) {
-            return reply_new("wrong",
+            return reply_new(REPLY_WRONG,
                              "a cached answer: it takes %.0f times as long on inputs that it has "
                              "not seen",
                              json_number(reply, "slowdown"));
@@ -242,8 +242,11 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
     g_autoptr(Json) request = json_object_new_object();
     json_set_number(request, "max_time", tester->max_time);
     g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester->workspace));
-    if (!reply_is(timed, "ok")) {
-        return reply_new(json_text(timed, "status"), "%s", json_text(timed, "reason"));
+    if (!reply_is(timed, REPLY_OK)) {
+        Json *failure = json_object_new_object(); /* with none of its samples */
+        json_copy(failure, timed, "status");
+        json_copy(failure, timed, "reason");
+        return failure;
     }
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true);
     if (!failure && json_flag(timed, "looks_cached")) {
@@ -256,7 +259,7 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
         add_conversion_to_samples(timed);
     }
     if (json_text(timed, "disturbance")) {
-        json_set_text(timed, "status", "disturbed");
+        reply_set_status(timed, REPLY_DISTURBED);
         json_set_text(timed, "reason", json_text(timed, "disturbance"));
     }
     return g_steal_pointer(&timed);
@@ -276,13 +279,15 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
     if (!outcome) {
         const bool is_timed = tester->max_time > 0 && !json_text(tested->c, "label");
         outcome = is_timed ? time_case(tester, tested, prepared) : json_object_new_object();
-        json_set_text(outcome, "status", json_text_or(outcome, "status", "ok"));
+        if (!is_timed) {
+            reply_set_status(outcome, REPLY_OK);
+        }
     }
     /* After any failure the process may be damaged in ways that the next case would be blamed for.
      */
-    if (!reply_is(outcome, "ok") && !reply_is(outcome, "skipped")) {
+    if (!reply_is(outcome, REPLY_OK) && !reply_is(outcome, REPLY_SKIPPED)) {
         tester_restart(tester);
-        if (reply_is(outcome, "disturbed")) {
+        if (reply_is(outcome, REPLY_DISTURBED)) {
             gpu_wait_suspect_others(tester->workspace);
         }
         return g_steal_pointer(&outcome);
@@ -327,11 +332,11 @@ Result *tester_try(Tester *tester, const Tested *tested, GError **error)
 {
     Workspace *workspace = tester->workspace;
     g_autoptr(Json) prepared = judge_prepare(tester->judge, tested->c, 0, NULL);
-    g_autoptr(Json) outcome = reply_is(prepared, "ok") ? NULL : json_object_get(prepared);
+    g_autoptr(Json) outcome = reply_is(prepared, REPLY_OK) ? NULL : json_object_get(prepared);
     const int max_tries = workspace->settings->allows_busy ? 1 : MAX_TRIES;
     for (int tries = 1; !outcome; tries++) {
         outcome = tester_try_once(tester, tested, prepared);
-        if (reply_is(outcome, "disturbed") && tries < max_tries) {
+        if (reply_is(outcome, REPLY_DISTURBED) && tries < max_tries) {
             workspace_say(workspace, "measuring %s again: %s", tested->key->variant,
                           json_text(outcome, "reason"));
             g_clear_pointer(&outcome, json_object_put);
@@ -341,12 +346,12 @@ Result *tester_try(Tester *tester, const Tested *tested, GError **error)
     if (!workspace_may_continue(workspace, error)) {
         return NULL;
     }
-    if (reply_is(outcome, "invalid")) {
+    if (reply_is(outcome, REPLY_INVALID)) {
         g_autofree char *params = params_text(json_get(tested->c, "params"));
         return fail_null(error, ERROR_INPUT, "%s %s: %s", json_text(tested->c, "benchmark"), params,
                          reason);
     }
-    if (reply_is(outcome, "no-device")) {
+    if (reply_is(outcome, REPLY_NO_DEVICE)) {
         return fail_null(error, ERROR_UNAVAILABLE, "cannot measure on %s: %s",
                          json_text(workspace->device, "name"), reason);
     }
