@@ -21,7 +21,12 @@ static void add_summary(GString *text, const Json *report)
     g_autofree char *speedup = speedup_with_interval(final);
     g_string_append(text, "# Optimization report: ");
     markdown_append(text, json_text(report, "name"));
-    if (final) {
+    if (final && !json_get(final, "speedup")) {
+        g_string_append_printf(text,
+                               "\n\nAttempt %" PRId64
+                               " is the best. A count that is not above zero has no ratio.",
+                               best);
+    } else if (final) {
         g_string_append_printf(text,
                                "\n\n**%s the baseline's speed**, with attempt %" PRId64
                                ", measured directly against it in %" PRId64 " rounds.",

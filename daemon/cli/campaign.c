@@ -75,6 +75,8 @@ void print_campaign_standing(Json *campaign)
     printf("%s: the best is ", json_text(campaign, "name"));
     if (json_int(best, "number") == 0) {
         printf("the baseline, at %s. ", value);
+    } else if (!json_get(campaign, "speedup")) {
+        printf("attempt %" PRId64 ", at %s. ", json_int(best, "number"), value);
     } else {
         printf("attempt %" PRId64 ", at %s, %s the baseline's speed. ", json_int(best, "number"),
                value, speedup);

@@ -3,6 +3,7 @@
 #include "base/wording.h"
 #include "frontends/command/command_spec.h"
 #include "gate/comment.h"
+#include "model/series_key.h"
 #include "source/git.h"
 #include "source/suite.h"
 
@@ -80,40 +81,55 @@ static void add_whole_benchmark(const Gate *gate, GateCaseKind kind, const char 
     add_case(gate, kind, item, path);
 }
 
+static bool is_listed(const Json *item, const Json *list)
+{
+    g_autofree SeriesKey *key = series_key_from_json(item);
+    JSON_EACH (other, list) {
+        g_autofree SeriesKey *its = series_key_from_json(other);
+        if (series_key_equal(key, its)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What is new has nothing to be slower than, but it must work. `cases` is NULL if all is new. */
+static bool check_new(const Gate *gate, const char *path, const Json *cases, GError **error)
+{
+    g_autoptr(Json) report =
+        gate->request->compare(path, path, true, gate->request->context, error);
+    JSON_EACH (item, json_get(report, "comparisons")) {
+        const bool is_of_whole = !json_get(item, "benchmark");
+        if (json_text(item, "failed_side") && (is_of_whole || !cases || is_listed(item, cases))) {
+            json_set_text(item, "failed_side", "b"); /* both are the change */
+            add_case(gate, GATE_CASE_COMPARED, item, path);
+        }
+        if (is_of_whole) {
+            break;
+        }
+    }
+    return report != NULL;
+}
+
 static bool compare(const Gate *gate, const char *path, GError **error)
 {
     g_autofree char *old = g_strdup_printf("%s@%.12s", path, gate->base);
     g_autoptr(Json) report =
         gate->request->compare(old, path, false, gate->request->context, error);
+    const Json *added = json_get(report, "only_b");
     JSON_EACH (item, json_get(report, "comparisons")) {
         add_case(gate, GATE_CASE_COMPARED, item, path);
     }
     JSON_EACH (item, json_get(report, "only_a")) {
         add_case(gate, GATE_CASE_MISSING, item, path);
     }
-    JSON_EACH (item, json_get(report, "only_b")) {
+    JSON_EACH (item, added) {
         add_case(gate, GATE_CASE_NEW, item, path);
     }
     JSON_EACH (sentence, json_get(report, "differences")) {
         json_append(json_get(gate->answer, "remarks"), json_object_get(sentence));
     }
-    return report != NULL;
-}
-
-/* It has nothing to be slower than, but it must work. */
-static bool check_new(const Gate *gate, const char *path, GError **error)
-{
-    g_autoptr(Json) report =
-        gate->request->compare(path, path, true, gate->request->context, error);
-    JSON_EACH (item, json_get(report, "comparisons")) {
-        /* Both sides are the change, and so fail alike. */
-        if (json_text_is(item, "failed_side", "a")) {
-            json_set_text(item, "failed_side", "b");
-            add_case(gate, GATE_CASE_COMPARED, item, path);
-        }
-    }
-    add_whole_benchmark(gate, GATE_CASE_NEW, path);
-    return report != NULL;
+    return report && (json_length(added) == 0 || check_new(gate, path, added, error));
 }
 
 static bool examine(const Gate *gate, const char *path, GError **error)
@@ -130,7 +146,11 @@ static bool examine(const Gate *gate, const char *path, GError **error)
         add_whole_benchmark(gate, GATE_CASE_MISSING, path);
         return true;
     }
-    return is_here && !was_here ? check_new(gate, path, error) : compare(gate, path, error);
+    if (is_here && !was_here) {
+        add_whole_benchmark(gate, GATE_CASE_NEW, path);
+        return check_new(gate, path, NULL, error);
+    }
+    return compare(gate, path, error);
 }
 
 Json *gate_run(const GateRequest *request, GateOutcome *outcome, GError **error)

@@ -38,22 +38,35 @@ static bool leaves_params_to_gpu(const Job *job)
     return json_text_is(first, "kind", "gpu");
 }
 
-/* A side that fails names no series, so the gaps go into those of its last run that worked. */
-static bool add_gaps(const Job *job, const SideRequest *request, SideReport *side, GError **error)
+static bool add_keys(Store *store, int64_t run, const Json *patterns, GPtrArray *keys,
+                     GError **error)
 {
-    const bool is_on_any_device = json_flag(job->request, "may_take_gpu");
-    int64_t last = 0;
-    if (!store_find_earlier_run(job->store, job->id, is_on_any_device, &last, error)) {
-        return false;
-    }
-    g_autoptr(Json) earlier = store_list_results(job->store, last, false, error);
-    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-    JSON_EACH (result, earlier) {
+    g_autoptr(Json) results = store_list_results(store, run, false, error);
+    JSON_EACH (result, results) {
         g_autofree SeriesKey *key = series_key_from_json(result);
         if (strcmp(key->method, PART_METHOD) != 0 &&
             status_from_name(json_text(result, "status")) != STATUS_SKIPPED &&
-            selection_matches_printed(request->patterns, key)) {
+            selection_matches_printed(patterns, key)) {
             g_ptr_array_add(keys, g_steal_pointer(&key));
+        }
+    }
+    return results != NULL;
+}
+
+/* A side that fails names no series, so the gaps go into those that it had when it last worked:
+ * with the same options if it ever had those, and else with any. */
+static bool add_gaps(const Job *job, const SideRequest *request, SideReport *side, GError **error)
+{
+    g_autoptr(Json) earlier = store_list_earlier_runs(job->store, job->id, error);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    bool has_same_choice = false;
+    JSON_EACH (run, earlier) {
+        has_same_choice |= json_flag(run, "is_same_choice");
+    }
+    JSON_EACH (run, earlier) {
+        if (json_flag(run, "is_same_choice") == has_same_choice &&
+            !add_keys(job->store, json_int(run, "run"), request->patterns, keys, error)) {
+            return false;
         }
     }
     results_add_gaps(side->results, keys, side->failure);

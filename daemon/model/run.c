@@ -60,6 +60,11 @@ void result_add_samples(Result *result, const double *samples, size_t count)
 
 void result_merge(Result *result, const Result *later)
 {
+    const bool has_failed = result->status != STATUS_OK && result->status != STATUS_SKIPPED;
+    const bool later_fails = later->status != STATUS_OK && later->status != STATUS_SKIPPED;
+    if (has_failed && (!later_fails || later->status == STATUS_DISTURBED)) {
+        return;
+    }
     if (later->status != STATUS_OK) {
         result_set_status(result, later->status, later->reason);
         g_array_set_size(result->samples, 0);

@@ -40,7 +40,8 @@ void result_estimate(Result *result);
 /* Adds samples, and estimates anew. */
 void result_add_samples(Result *result, const double *samples, size_t count);
 
-/* Adds a later reading of the same series, but estimates nothing. One that is not ok prevails. */
+/* Adds a later reading of the same series, but estimates nothing. A failure prevails over a skip,
+ * and that over a value. */
 void result_merge(Result *result, const Result *later);
 
 void result_set_status(Result *result, Status status, const char *reason);

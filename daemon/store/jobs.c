@@ -140,18 +140,25 @@ bool store_recover_jobs(Store *store, GError **error)
     return jobs != NULL;
 }
 
-bool store_find_earlier_run(Store *store, int64_t job, bool is_on_any_device, int64_t *run,
-                            GError **error)
+Json *store_list_earlier_runs(Store *store, int64_t job, GError **error)
 {
-#define CHOICE(job) "json_extract(" job ".request, '$.variants', '$.params', '$.timer', '$.cache')"
-    return sql_integer(store,
-                       "SELECT runs.id FROM jobs own, runs CROSS JOIN jobs j ON j.id = runs.job"
-                       " WHERE own.id = ?1 AND j.title = own.title AND j.kind IN ('run', 'exec')"
-                       " AND runs.project = coalesce(own.request ->> 'project', 'default')"
-                       " AND (?2 OR j.device = own.device)"
-                       " AND EXISTS (SELECT 1 FROM results WHERE run = runs.id AND status = 'ok')"
-                       " ORDER BY " CHOICE("j") " = " CHOICE("own") " DESC, runs.id DESC LIMIT 1",
-                       VALUES(sql_int(job), sql_int(is_on_any_device)), run, error);
+#define CHOICE(job)                                                                                \
+    "json_extract(" job ".request, '$.variants', '$.params', '$.timer', '$.cache', '$.device')"
+#define SOURCE(job) "coalesce(" job ".request ->> 'origin', " job ".request ->> 'benchmark')"
+#define HAS_SAME_CHOICE CHOICE("j") " = " CHOICE("own")
+#define HAS_SAME_SOURCE SOURCE("j") " IS " SOURCE("own")
+    /* Titles need not be unique, and paths need not last. A name that was given does both. */
+    return sql_rows(store,
+                    "SELECT max(runs.id) AS run, " HAS_SAME_CHOICE " AS \"is_same_choice:flag\""
+                    " FROM jobs own, runs CROSS JOIN jobs j ON j.id = runs.job"
+                    " WHERE own.id = ? AND j.title = own.title AND j.kind IN ('run', 'exec')"
+                    " AND runs.project = coalesce(own.request ->> 'project', 'default')"
+                    " AND (own.request ->> 'may_take_gpu' OR j.device = own.device)"
+                    " AND EXISTS (SELECT 1 FROM results r JOIN series s ON s.id = r.series"
+                    "  WHERE r.run = runs.id AND r.status = 'ok' AND (" HAS_SAME_SOURCE
+                    "  OR s.benchmark = own.title OR own.request ->> '$.command.name' NOT NULL))"
+                    " GROUP BY " CHOICE("j"),
+                    VALUES(sql_int(job)), error);
 }
 
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)

@@ -49,10 +49,11 @@ Json *store_list_unfinished_jobs(Store *store, GError **error);
 /* Queues again what a dead daemon was running, unless it has died under that job too often. */
 bool store_recover_jobs(Store *store, GError **error);
 
-/* The last run with an ok result that an earlier `run` or `exec` job of the same title and project
- * stored, or 0. One that chose the same variants, params and method comes first. */
-bool store_find_earlier_run(Store *store, int64_t job, bool is_on_any_device, int64_t *run,
-                            GError **error);
+/*
+ * Of the earlier `run` and `exec` jobs that measured the same thing as this one: for each choice of
+ * variants, params, method and device, the last run with an ok result. [{"run", "is_same_choice"}]
+ */
+Json *store_list_earlier_runs(Store *store, int64_t job, GError **error);
 
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error);
 Json *store_list_log(Store *store, int64_t job, Page page, GError **error);

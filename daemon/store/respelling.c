@@ -177,6 +177,20 @@ bool store_redate_future(Store *store, GError **error)
     return redate(store, &count, error) && (count == 0 || recount_benchmarks(store, error));
 }
 
+/* A checkpoint's manifest cannot be edited, and what it prints may now be refused as a table. */
+static bool keep_wall_times(Store *store, GError **error)
+{
+    return sql_script(
+        store,
+        "UPDATE checkpoints SET spec = json_patch(spec, '{\"command\": {\"results\": \"wall\"}}')"
+        " WHERE id IN (SELECT a.checkpoint FROM attempts a JOIN attempts first USING (campaign)"
+        "  WHERE first.number = 0 AND first.evidence ->> '$.results[0].method' = 'wall'"
+        " UNION SELECT checkpoint FROM watch_builds JOIN watch_references w"
+        "  USING (watch, device, entry) JOIN series s ON s.id = w.series"
+        "  GROUP BY checkpoint HAVING min(s.method = 'wall'))",
+        error);
+}
+
 bool store_respell(Store *store, GError **error)
 {
     g_autoptr(Json) all_series = sql_rows(
@@ -186,7 +200,7 @@ bool store_respell(Store *store, GError **error)
         NULL, error);
     size_t count;
     if (!all_series || !respell_runs(store, error) || !redate(store, &count, error) ||
-        !turn_rates(store, all_series, error)) {
+        !turn_rates(store, all_series, error) || !keep_wall_times(store, error)) {
         return false;
     }
     JSON_EACH (series, all_series) {

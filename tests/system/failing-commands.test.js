@@ -11,6 +11,7 @@ async function runManifest(sandbox, manifest) {
   return sandbox.json(['run', './project']);
 }
 
+const line = (name) => `echo '{"benchmark":"${name}","unit":"ms","value":1.5}'\n`;
 const statuses = ({ results }) => results.map((r) => `${r.benchmark} ${r.status}`);
 
 test('a failure anywhere in a script is its failure', async (t) => {
@@ -42,7 +43,6 @@ test('a failure anywhere in a script is its failure', async (t) => {
 test('a crash leaves gaps in the series that the command had, and invents none', async (t) => {
   const sandbox = new Sandbox(t);
   const exec = (name) => sandbox.json(['exec', name, '--', 'sh', 'etl.sh']);
-  const line = (name) => `echo '{"benchmark":"${name}","unit":"ms","value":1.5}'\n`;
   sandbox.write('etl.sh', line('join') + line('sort'));
   await exec('etl');
   sandbox.write('etl.sh', 'seq 5000 >&2; echo out of memory >&2; exit 9');
@@ -64,6 +64,27 @@ test('a file that stops building leaves gaps, whatever its benchmarks are named'
   const broken = await runFile(sandbox, sandbox.write('ops.c', `${twice()} oops`));
   assert.deepEqual(statuses(broken), ['twice build-failed']);
   assert.ok(broken.results[0].series);
+});
+
+test('gaps go to the benchmark that failed, and not to another of the same title', async (t) => {
+  const sandbox = new Sandbox(t);
+  const run = (directory, script, ...args) => {
+    sandbox.write(`${directory}/bench/warptrend.yaml`, 'run: sh run.sh\n');
+    sandbox.write(`${directory}/bench/run.sh`, script);
+    return sandbox.json(['run', `${directory}/bench`, ...args]);
+  };
+  await run('first', line('join') + line('sort'), '--variant', 'join');
+  await run('first', line('join') + line('sort'), '--variant', 'sort');
+  await run('second', line('scan'));
+  assert.deepEqual(statuses(await run('first', 'exit 1')).sort(), ['join crashed', 'sort crashed']);
+});
+
+test('a later skip does not hide a wrong result', async (t) => {
+  const sandbox = new Sandbox(t);
+  const script = `[ -e ran ] && s=skipped || s=wrong; touch ran
+    echo '{"benchmark":"b","unit":"ms","status":"'$s'"}'`;
+  const { code } = await sandbox.json(['exec', 'e', '--repeat', '2', '--', 'sh', '-c', script]);
+  assert.equal(code, 3);
 });
 
 test('a mistake in the request leaves no gap', async (t) => {

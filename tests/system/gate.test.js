@@ -73,6 +73,13 @@ test('a benchmark file that is deleted is missing, and one that is new must work
   assert.equal((await gate({ 'new.c': `${twice()} oops` }, '--allow-missing')).code, 6);
 });
 
+test('a new case of an old benchmark must work too', async (t) => {
+  const gate = printing(t, 'load 10.0000 ms');
+  const { code, markdown } = await gate(out('load 10.0000 ms', 'save 1.0000 ms "status":"wrong"'));
+  assert.equal(code, 3);
+  assert.match(markdown, /^\| save .* wrong \|$/m);
+});
+
 test('counts are exact, and may be zero or negative', async (t) => {
   const gate = printing(t, 'none 0 allocs', 'few 3 allocs', 'debt -5 points', 'heap 64 B');
   const changed = async (...values) => {

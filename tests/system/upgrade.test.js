@@ -19,10 +19,10 @@ async function fixture(t, box, extension) {
     .replaceAll('@CPU@', items[0].name);
 }
 
-async function upgraded(t) {
+async function upgraded(t, changes = '') {
   const box = new Sandbox(t);
   mkdirSync(box.data);
-  const input = await fixture(t, box, 'sql');
+  const input = (await fixture(t, box, 'sql')) + changes;
   execFileSync('sqlite3', ['-bail', join(box.data, 'warptrend.db')], { input });
   const commit = repositoryIn(box);
   const commits = [commit(1, 800), commit(2, 800)];
@@ -132,6 +132,25 @@ test('a campaign goes on from its best attempt', async (t) => {
   assert.equal(tried.code, 0, tried.stderr);
   const last = await (await box.serve()).get('campaigns/c/attempts/3');
   assert.deepEqual([last.parent, last.outcome, Math.round(last.speedup)], [1, 'improved', 2]);
+});
+
+test('a campaign that was timed as a whole stays so, whatever it prints', async (t) => {
+  const { box } = await upgraded(
+    t,
+    "UPDATE attempts SET evidence = json_set(evidence, '$.results[0].method', 'wall');",
+  );
+  box.write('work/run.sh', 'echo load took 12.5 ms; echo solve took 30.1 ms');
+  const { attempt, error } = await box.json([
+    'opt',
+    'try',
+    '-c',
+    'c',
+    '-m',
+    'm',
+    '--max-time',
+    '0.01',
+  ]);
+  assert.equal(attempt?.comparison.comparisons[0].method, 'wall', error);
 });
 
 test('a watch goes on from its baselines, and closes its regression', async (t) => {

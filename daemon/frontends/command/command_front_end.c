@@ -26,7 +26,9 @@ static char *accept_side(const Json *spec, GError **error)
                          "counters and the sanitizer are for a file's variants");
     }
     if (!directory) {
-        return g_strdup(json_text_or(json_get(spec, "command"), "name", "command"));
+        const char *given = json_text(json_get(spec, "command"), "name");
+        return given ? g_strdup(given)
+                     : g_path_get_basename(json_text_or(spec, "origin", "command"));
     }
     g_autoptr(Json) command = command_spec_read(directory, json_get(spec, "command"), error);
     const char *name = json_text(command, "name");
