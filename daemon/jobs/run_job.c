@@ -69,7 +69,10 @@ static bool add_gaps(const Job *job, const SideRequest *request, SideReport *sid
             return false;
         }
     }
-    results_add_gaps(side->results, keys, side->failure);
+    side_report_expect(side, keys);
+    if (side->failure) {
+        results_add_gaps(side->results, keys, side->failure);
+    }
 
     /* What was traced until a crash is worth keeping, even the first time. */
     if (side->last_run && side->results->len == 0) {
@@ -124,6 +127,11 @@ static bool explain_empty(Job *job, const Failure *why_empty, GError **error)
     return json_flag(job->request, "allow_empty") || propagate_if_set(error, &why);
 }
 
+static bool is_broken(const SideReport *side)
+{
+    return side->failure && side->failure->fault == FAULT_COMMIT;
+}
+
 static MeasureReport *measure_and_record(Job *job, GError **error)
 {
     const Json *asked = job->request;
@@ -143,13 +151,13 @@ static MeasureReport *measure_and_record(Job *job, GError **error)
         return NULL;
     }
     SideReport *side = &report->sides[SIDE_A];
-    const bool is_broken = side->failure && side->failure->fault == FAULT_COMMIT;
-    if (is_broken && !add_gaps(job, source, side, error)) {
+    if ((is_broken(side) || (side->is_timed_by_default && !side->failure)) &&
+        !add_gaps(job, source, side, error)) {
         return NULL;
     }
     job->result = only_checks ? answer_unstored(side->results)
                               : record_side(job, side, source->is_checkpoint, error);
-    if (job->result && is_broken && side->results->len == 0) {
+    if (job->result && is_broken(side) && side->results->len == 0) {
         add_failure(job->result, side);
     }
     const bool is_done = job->result && measure_report_check(report, error) &&

@@ -102,6 +102,15 @@ static void check_params(Measurement *measurement)
     }
 }
 
+static void expect_results_of_a(Measurement *measurement)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    EACH (const Measurable, measurable, measurement->sides[SIDE_A].measurables) {
+        g_ptr_array_add(keys, measurable->listed->key);
+    }
+    side_report_expect(&measurement->report->sides[SIDE_B], keys);
+}
+
 static bool run(Measurement *measurement, GError **error)
 {
     const MeasureRequest *request = measurement->request;
@@ -125,6 +134,7 @@ static bool run(Measurement *measurement, GError **error)
     if (a->measurables->len > 0) {
         check_params(measurement);
     }
+    expect_results_of_a(measurement);
     if (has_failed(measurement)) {
         return true;
     }

@@ -34,6 +34,21 @@ void side_report_clear(SideReport *side)
     g_free(side->why_empty);
 }
 
+void side_report_expect(SideReport *side, const GPtrArray *keys)
+{
+    EACH (const SeriesKey, key, keys) {
+        if (strcmp(key->method, WALL_METHOD) == 0) {
+            return;
+        }
+    }
+    if (side->is_timed_by_default && !side->failure && keys->len > 0) {
+        g_ptr_array_set_size(side->results, 0);
+        side->failure = failure_new(FAULT_COMMIT, STATUS_CRASHED,
+                                    "it printed none of its results; to time it as a whole "
+                                    "instead, set its results to wall");
+    }
+}
+
 MeasureReport *measure_report_new(void)
 {
     MeasureReport *report = g_new0(MeasureReport, 1);

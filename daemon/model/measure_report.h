@@ -4,6 +4,8 @@
 
 #include "model/measure_request.h"
 
+#define WALL_METHOD "wall"
+
 typedef struct {
     char *label;
     Json *device; /* as devices_find describes it */
@@ -15,9 +17,10 @@ typedef struct {
     Result *last_run;   /* what is known of a command's run that failed, or NULL */
     Failure *why_empty; /* if it has nothing to measure, or else NULL */
 
-    Json *build;           /* for a KeptBuild */
-    Json *axes;            /* the params that can be given values */
-    bool has_cpu_variants; /* beside what it measured */
+    Json *build;              /* for a KeptBuild */
+    Json *axes;               /* the params that can be given values */
+    bool has_cpu_variants;    /* beside what it measured */
+    bool is_timed_by_default; /* as a whole, for want of any printed result */
     bool was_rebuilt;
     Json *difference;     /* within its allowance, the furthest that its outputs were; or NULL */
     Json *skipped_checks; /* by label */
@@ -57,6 +60,10 @@ typedef struct {
 
 void side_report_init(SideReport *side);
 void side_report_clear(SideReport *side);
+
+/* A command that has printed results for these keys, and now prints none, has failed: its wall
+ * time is not what it is measured by. */
+void side_report_expect(SideReport *side, const GPtrArray *keys);
 
 MeasureReport *measure_report_new(void);
 void measure_report_free(MeasureReport *report);

@@ -8,6 +8,7 @@
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "measure/measure.h"
+#include "store/watches.h"
 
 enum { FETCH_ATTEMPTS = 3, DEFAULT_REPEAT = 3 };
 static const double seconds_per_case = 0.1;
@@ -127,6 +128,20 @@ static MeasureReport *measure_keys(RealLab *real, MeasureRequest *request, const
     return survives(report, error) ? g_steal_pointer(&report) : NULL;
 }
 
+static bool expect_watched(const RealLab *real, const char *entry, SideReport *report,
+                           GError **error)
+{
+    const WatchKey key = {json_text(real->watch, "name"),
+                          json_text(real->job->workspace.device, "id"), entry};
+    g_autoptr(GPtrArray) baselines = store_list_baselines(real->job->store, &key, error);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    EACH (Baseline, baseline, baselines) {
+        g_ptr_array_add(keys, baseline->key);
+    }
+    side_report_expect(report, keys);
+    return baselines != NULL;
+}
+
 static GPtrArray *take_reading(Lab *lab, const char *entry, Build build, const GPtrArray *keys,
                                Failure **failure, GError **error)
 {
@@ -151,6 +166,9 @@ static GPtrArray *take_reading(Lab *lab, const char *entry, Build build, const G
         return NULL;
     }
     SideReport *report = &real->measured->sides[SIDE_A];
+    if (report->is_timed_by_default && !expect_watched(real, entry, report, error)) {
+        return NULL;
+    }
     *failure = failure_copy(report->failure);
     EACH (const Result, result, keys ? NULL : report->results) {
         Result *copy = result_copy(result);

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 
 import { runFile, twice } from '../support/benchmarks.js';
 import { Sandbox } from '../support/harness.js';
+import { Watched } from '../support/watched.js';
 
 async function runManifest(sandbox, manifest) {
   const lines = Object.entries(manifest).map(([key, text]) => `${key}: ${JSON.stringify(text)}\n`);
@@ -51,6 +52,9 @@ test('a crash leaves gaps in the series that the command had, and invents none',
     assert.deepEqual(statuses(crashed), ['join crashed', 'sort crashed']);
     assert.match(crashed.results[0].reason, /5000\nout of memory$/);
   }
+  sandbox.write('etl.sh', 'true');
+  assert.deepEqual(statuses(await exec('etl')), ['join crashed', 'sort crashed']);
+  sandbox.write('etl.sh', 'false');
   const first = await exec('other');
   assert.deepEqual([first.code, first.run, statuses(first)], [6, null, ['other crashed']]);
 
@@ -85,6 +89,14 @@ test('a later skip does not hide a wrong result', async (t) => {
     echo '{"benchmark":"b","unit":"ms","status":"'$s'"}'`;
   const { code } = await sandbox.json(['exec', 'e', '--repeat', '2', '--', 'sh', '-c', script]);
   assert.equal(code, 3);
+});
+
+test('a night on which a command prints nothing invents no series', async (t) => {
+  const repo = new Watched(t);
+  repo.commit({ sum: 100 });
+  await repo.watch();
+  repo.commit({});
+  assert.deepEqual(statuses(await repo.night()), ['sum crashed']);
 });
 
 test('a mistake in the request leaves no gap', async (t) => {

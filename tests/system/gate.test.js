@@ -48,7 +48,6 @@ test('a case that the change lacks, skips or renames fails the gate by name', as
     out('load 10.0000 ms', 'store 20.0000 ms'),
     out('load 10.0000 ms', 'save 20.0000 ms "method":"warm"'),
     out('other 1.0000 ms'),
-    { out: '' },
   ]) {
     const { code, markdown } = await gate(change);
     assert.equal(code, 6, change.out);
@@ -58,6 +57,9 @@ test('a case that the change lacks, skips or renames fails the gate by name', as
   assert.equal(allowed.code, 0);
   assert.match(allowed.markdown, /- Removed: save\n- New: fresh\n/);
   assert.equal((await gate(out('load 15.0000 ms'), '--allow-missing')).code, 1);
+  const silent = await gate({ out: '' }, '--allow-missing');
+  assert.equal(silent.code, 6);
+  assert.match(silent.markdown, /printed none of its results/);
   assert.match((await gate({ 'warptrend.yaml': null })).markdown, /^- Missing: \.$/m);
 });
 
@@ -112,11 +114,11 @@ test('results that differ in method or device are not merged', async (t) => {
   assert.equal(verdicts(await gate(rows(90, 20))), 'faster slower faster slower');
 });
 
-test('rows of one name are repeats only if most of them agree', async (t) => {
-  const gate = printing(t, 'encode 90.0000 ms', 'encode 10.0000 ms', 'encode 11.0000 ms');
+test('rows of one name are repeats only if they agree', async (t) => {
+  const gate = printing(t, 'encode 15.0000 ms', 'encode 10.0000 ms', 'encode 11.0000 ms');
   assert.equal((await gate({})).code, 0);
   const { code, error } = await gate(
-    out('encode 10.0000 ms', 'encode 100.0000 ms', 'encode 1000.0000 ms'),
+    out('encode 10.0000 ms', 'encode 11.0000 ms', 'encode 1000.0000 ms'),
   );
   assert.equal(code, 2);
   assert.match(error, /3 results are named encode, and range from 10\.00 ms to 1\.000 s/);

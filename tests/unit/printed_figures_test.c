@@ -27,6 +27,11 @@ static const struct {
     {"copy: 812 GB/s\ntriad: 790 GB/s\n", PRINTED_TABLE},
     {"      N   Triton   Torch\n0  256.0  480.1  512.9\n1  512.0  655.3  701.0\n", PRINTED_TABLE},
     {"name,size,best\nsum,1024,1.5\nmax,1024,1.25\n", PRINTED_TABLE},
+    {"name   time\nload   \033[32m12.3 ms\033[0m\n", PRINTED_TABLE},
+    {"{\n \"benchmark\": \"a\",\n \"unit\": \"ms\",\n \"value\": 1.2\n}\n", PRINTED_TABLE},
+    {"[rank0] {'name': 'a', 'unit': 'ms', 'value': 1.2}\n", PRINTED_TABLE},
+    {"n\tcycles\n1024\t1200\n", PRINTED_TABLE},
+    {"{\"load_ms\": 12.3}\n", PRINTED_FIGURE},
     {"sorted 1000 rows\nelapsed: 1.25 s\n", PRINTED_FIGURE},
     {"", PRINTED_NOTHING},
     {"1\n2\n3\n", PRINTED_NOTHING},
@@ -46,8 +51,7 @@ static void each_output_is_recognised(void **state)
         g_autofree char *example = NULL;
         const bool is_right = printed_figures_find(rows[i].output, &example) == rows[i].expected;
         assert_string_equal(is_right ? "" : rows[i].output, "");
-        assert_true(example ? strstr(rows[i].output, example) != NULL
-                            : rows[i].expected == PRINTED_NOTHING);
+        assert_int_equal(example != NULL, rows[i].expected != PRINTED_NOTHING);
     }
 }
 

@@ -215,6 +215,9 @@ static bool list(Side *side, const Round *round, GError **error)
     side_fail(side, g_steal_pointer(&run.failure));
     side->report->last_run = g_steal_pointer(&run.traced);
     EACH (const Result, result, run.results) {
+        side->report->is_timed_by_default = run.results->len == 1 &&
+                                            strcmp(result->key->method, WALL_METHOD) == 0 &&
+                                            !json_text_is(program->command, "results", "wall");
         if (selection_matches_printed(request->patterns, result->key)) {
             side_add_measurable(side, result_copy(result), NULL, NULL);
         }

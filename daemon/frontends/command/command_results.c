@@ -4,6 +4,7 @@
 #include "formats/import.h"
 #include "frontends/command/command_spec.h"
 #include "frontends/command/printed_figures.h"
+#include "model/measure_report.h"
 #include "model/run_document.h"
 
 /* The value of the last digit of a number as printed: 0.01 for "12.30", 100 for "1.2e3". A whole
@@ -74,19 +75,10 @@ static bool add(Found *found, Json *printed, GError **error)
     return true;
 }
 
-/* Rows that share a name are taken for repeats only if most of them agree. */
 static bool check_repeats(const Result *result, GArray *rows, GError **error)
 {
-    const double factor = 2;
     double *values = (void *)rows->data;
-    statistics_sort(values, rows->len);
-    const double middle = values[(rows->len - 1) / 2];
-    guint agreeing = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        const double ratio = values[i] / middle;
-        agreeing += values[i] == middle || (ratio <= factor && ratio >= 1 / factor);
-    }
-    if (2 * agreeing > rows->len) {
+    if (readings_are_alike(values, rows->len)) {
         return true;
     }
     g_autofree char *name = series_key_name(result->key);
@@ -225,7 +217,7 @@ static void add_wall_time(Found *found, double wall_time)
         .benchmark = json_text(found->command, "name"),
         .params = "{}",
         .metric = "time",
-        .method = "wall",
+        .method = WALL_METHOD,
         .unit = "ns",
     };
     Result *result = result_new(&key, STATUS_OK, NULL);

@@ -11,7 +11,9 @@ enum { MAX_LINE = 1000, MAX_LINES = 10000, QUOTED_CHARACTERS = 100 };
 
 typedef enum {
     LINE_FIGURE,
+    LINE_MEMBER,
     LINE_LOG,
+    COLOUR,
     LINE_RULE,
     CELL_NUMBER,
     CELL_DECIMAL,
@@ -20,23 +22,33 @@ typedef enum {
 } Kind;
 
 static const char *const patterns[] = {
-    [LINE_FIGURE] = "[[:alnum:]].*?[\\s:=|,;[(]" NUMBER "[\\s,;|]*" UNIT,
+    [LINE_FIGURE] =
+        "[[:alnum:]].*?[\\s:=|,;[(]" NUMBER "[\\s,;|]*" UNIT "|_" TIME_UNIT "[\"']?\\s*[:=]\\s*\\d",
+    /* Of a result that is not one line of JSON. */
+    [LINE_MEMBER] = "[\"']unit[\"']\\s*:\\s*[\"']" UNIT "|[\"']benchmark[\"']\\s*:",
+    [COLOUR] = "\\e\\[[\\d;]*m",
     /* The progress of a training or a build has times too. */
     [LINE_LOG] = "^(?:\\[|\\d+[-:/]\\d|\\d+%)|\\b(?:epoch|step|iter|iteration)\\b[ :#=]*\\d",
     [LINE_RULE] = "^[\\s|:+=─┼├┤-]*$",
     [CELL_NUMBER] = "^[-+]?" NUMBER "\\s*(?:" UNIT ".*)?$",
     [CELL_DECIMAL] = "^[-+]?\\d+[.,]\\d",
-    [HEADING_OF_TIMES] = "(?<![[:alnum:]])(?:(?:time|runtime|latency|throughput|bandwidth|median|"
-                         "elapsed|unit|[nuµμm]s)(?![[:alnum:]])|" RATE_UNIT ")",
+    [HEADING_OF_TIMES] =
+        "(?<![[:alnum:]])(?:(?:time|runtime|latency|throughput|bandwidth|median|"
+        "elapsed|cycles|allocs|instructions|score|unit|[nuµμm]s)(?![[:alnum:]])|" RATE_UNIT ")",
 };
 
-static bool is(const char *text, Kind kind)
+static const GRegex *regex_for(Kind kind)
 {
     static GRegex *regexes[KINDS];
     if (g_once_init_enter(&regexes[kind])) {
         g_once_init_leave(&regexes[kind], g_regex_new(patterns[kind], G_REGEX_CASELESS, 0, NULL));
     }
-    return g_regex_match(regexes[kind], text, 0, NULL);
+    return regexes[kind];
+}
+
+static bool is(const char *text, Kind kind)
+{
+    return g_regex_match(regex_for(kind), text, 0, NULL);
 }
 
 typedef struct {
@@ -91,13 +103,15 @@ PrintedFigures printed_figures_find(const char *output, char **example)
     const char *next = output;
     for (int number = 0; *next && number < MAX_LINES; number++) {
         const size_t length = strcspn(next, "\n");
-        g_autofree char *line = g_strstrip(g_strndup(next, length <= MAX_LINE ? length : 0));
+        const gssize read = length <= MAX_LINE ? (gssize)length : 0;
+        g_autofree char *line = g_regex_replace(regex_for(COLOUR), next, read, 0, "", 0, NULL);
         next += length + (next[length] != '\0');
-        if (is(line, LINE_RULE) || is(line, LINE_LOG)) {
+        const bool is_member = is(g_strstrip(line), LINE_MEMBER);
+        if (!is_member && (is(line, LINE_RULE) || is(line, LINE_LOG))) {
             continue;
         }
         const bool is_figure = is(line, LINE_FIGURE);
-        const bool is_table = add_line(&table, line) || (is_figure && *example);
+        const bool is_table = is_member || add_line(&table, line) || (is_figure && *example);
         if ((is_table || is_figure) && !*example) {
             *example = first_line(line, QUOTED_CHARACTERS);
         }
