@@ -83,7 +83,7 @@ static void tell(const Night *night, Build old, const Lead *lead)
               verdict_name(lead->outcome.verdict));
 }
 
-/* Adds those for which `old` cannot be run to `unanswered`. */
+/* Adds those that need another old build to `unanswered`. */
 static bool hold_against(Night *night, Build old, const GPtrArray *leads, GPtrArray *unanswered,
                          GError **error)
 {
@@ -104,7 +104,7 @@ static bool hold_against(Night *night, Build old, const GPtrArray *leads, GPtrAr
         /* That a stand-in is the same says nothing of what came before it. */
         subject->is_undecided = conclusion == CONCLUSION_UNDECIDED ||
                                 (conclusion == CONCLUSION_UNCHANGED && !is_baseline);
-        if (lead->outcome.verdict == VERDICT_FAILED && lead->outcome.has_old_failed) {
+        if (needs_other_build(&lead->outcome)) {
             leads_add(unanswered, subject, NULL);
         } else if (conclusion == CONCLUSION_MOVED) {
             g_ptr_array_add(moved, lead);
@@ -168,7 +168,7 @@ bool confirm_subjects(Night *night, const GPtrArray *subjects, GError **error)
         }
     }
     if (left->len > 0) {
-        night_say(night, "no old build can be run for %u series: their history must do", left->len);
+        night_say(night, "no old build settles %u series: their history must do", left->len);
     }
     return true;
 }

@@ -57,6 +57,15 @@ bool shows_fix(const Outcome *outcome, double ratio)
             outcome->ratio.high < fmin(sqrt(ratio), SMALLEST_STEP));
 }
 
+bool needs_other_build(const Outcome *outcome)
+{
+    if (outcome->verdict == VERDICT_FAILED) {
+        return outcome->has_old_failed;
+    }
+    /* A gain too small to prove may lie between, and make a step after it look small too. */
+    return conclude(outcome) == CONCLUSION_UNDECIDED && outcome->ratio.low > 1;
+}
+
 Build choose_old_build(OldBuild choice, Build kept, const Suspicion *suspicion, const char *tip)
 {
     if (choice == OLD_KEPT) {

@@ -27,7 +27,9 @@ bool explains_all(const Outcome *step, const Outcome *whole, double threshold);
 /* Whether a slowdown of `ratio` is gone, by a comparison with the build from before it. */
 bool shows_fix(const Outcome *outcome, double ratio);
 
-/* What tonight's build is held against, while the ones before cannot be run. */
+/* Whether a comparison calls for the next of these old builds. */
+bool needs_other_build(const Outcome *outcome);
+
 typedef enum { OLD_KEPT, OLD_REBUILT, OLD_STAND_IN, OLD_BUILDS } OldBuild;
 
 /* `kept` is the baseline. The commit is NULL if that choice has nothing new to offer. */

@@ -107,8 +107,13 @@ static bool narrow(const Search *search, const Lead *leader, Step *step, GError 
     g_autoptr(Commit) bad = night->lab->describe(night->lab, step->bad.commit, error);
     if (found.bad > found.good + 1) {
         step->why_range = "the commits between do not build, run or give a clear answer";
-    } else if (bad && g_strcmp0(bad->parent, step->good.commit) != 0) {
+    } else if (bad && !step->good.checkpoint && g_strcmp0(bad->parent, step->good.commit) != 0) {
         step->why_range = "the branch's history was rewritten";
+        /* A gain that is gone at the fork may have been made again after it. */
+        if (leader->outcome.verdict == VERDICT_SLOWER) {
+            step->good = search->from;
+            step->bad = search->to;
+        }
     }
     return bad != NULL;
 }

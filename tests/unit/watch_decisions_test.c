@@ -136,6 +136,24 @@ static void the_machine_needs_builds_that_agree(void **state)
     }
 }
 
+static void another_old_build_is_tried_where_it_may_help(void **state)
+{
+    (void)state;
+    const struct {
+        Outcome outcome;
+        bool needs;
+    } rows[] = {
+        {{.verdict = VERDICT_FAILED, .has_old_failed = true}, true},
+        {{.verdict = VERDICT_FAILED}, false},
+        {timed(VERDICT_INCONCLUSIVE, 1.004, 1.025), true},
+        {timed(VERDICT_INCONCLUSIVE, 0.95, 1.05), false},
+        {timed(VERDICT_SLOWER, 1.02, 1.03), false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        assert_int_equal(needs_other_build(&rows[i].outcome), rows[i].needs);
+    }
+}
+
 static void an_old_build_is_tried_once(void **state)
 {
     (void)state;
@@ -264,6 +282,7 @@ int main(void)
         cmocka_unit_test(a_step_explains_only_what_it_holds),
         cmocka_unit_test(noise_before_a_large_step_keeps_no_commit_from_blame),
         cmocka_unit_test(the_machine_needs_builds_that_agree),
+        cmocka_unit_test(another_old_build_is_tried_where_it_may_help),
         cmocka_unit_test(an_old_build_is_tried_once),
         cmocka_unit_test(a_probe_is_judged_by_its_interval),
         cmocka_unit_test(bisection_narrows_only_by_clear_probes),
