@@ -62,8 +62,9 @@ bool needs_other_build(const Outcome *outcome)
     if (outcome->verdict == VERDICT_FAILED) {
         return outcome->has_old_failed;
     }
-    /* A gain too small to prove may lie between, and make a step after it look small too. */
-    return conclude(outcome) == CONCLUSION_UNDECIDED && outcome->ratio.low > 1;
+    /* Something has changed. A gain that stays unproven makes the next slowdown look small. */
+    return conclude(outcome) == CONCLUSION_UNDECIDED &&
+           (outcome->ratio.low > 1 || outcome->ratio.high < 1);
 }
 
 Build choose_old_build(OldBuild choice, Build kept, const Suspicion *suspicion, const char *tip)

@@ -35,5 +35,10 @@ export async function* measureYears() {
   for (const [what, count, among] of faults)
     yield { what, target: 0, measured: `${count} of ${among}`, met: count === 0 };
   for (const [name, count] of Object.entries(rest))
-    yield { what: `${name} in ${YEARS} years`, target: '', measured: count, met: true };
+    yield {
+      what: name.replace(/[A-Z]/, ' $&').toLowerCase(),
+      target: '',
+      measured: count,
+      met: true,
+    };
 }

@@ -146,6 +146,7 @@ static void another_old_build_is_tried_where_it_may_help(void **state)
         {{.verdict = VERDICT_FAILED, .has_old_failed = true}, true},
         {{.verdict = VERDICT_FAILED}, false},
         {timed(VERDICT_INCONCLUSIVE, 1.004, 1.025), true},
+        {timed(VERDICT_INCONCLUSIVE, 0.97, 0.995), true},
         {timed(VERDICT_INCONCLUSIVE, 0.95, 1.05), false},
         {timed(VERDICT_SLOWER, 1.02, 1.03), false},
     };

@@ -94,7 +94,7 @@ static bool is_followed(const Referee *referee, const Patch *patch, int series)
     return false;
 }
 
-/* A nightly reading sees only the sum of a day's changes. */
+/* A night sees only the sum of a day's changes, and a search that of commits that do not build. */
 static void note_slowdowns(Referee *referee, const Node *node, int series)
 {
     const World *world = referee->world;
@@ -104,14 +104,17 @@ static void note_slowdowns(Referee *referee, const Node *node, int series)
         !(drifts || is_step_above(node->cost[series], level, series))) {
         return;
     }
+    const Node *runnable = node->parent;
+    while (runnable->is_broken) {
+        runnable = runnable->parent;
+    }
+    const double seen = fmax(referee->read->cost[series], runnable->cost[series]);
     const double rebuilt = series == COUNT ? 1 : world->toolchain / referee->toolchain;
-    if (!drifts &&
-        !is_step_above(world->tip->cost[series] * rebuilt, referee->read->cost[series], series)) {
+    if (!drifts && !is_step_above(world->tip->cost[series] * rebuilt, seen, series)) {
         referee->score->hidden += is_step_above(world->tip->cost[series], level, series);
         return;
     }
-    const Slowdown slowdown = {series, node->patch,
-                               .level = fmax(level, referee->read->cost[series])};
+    const Slowdown slowdown = {series, node->patch, .level = fmax(level, seen)};
     g_ptr_array_add(referee->slowdowns, g_memdup2(&slowdown, sizeof slowdown));
 }
 
