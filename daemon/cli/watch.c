@@ -95,7 +95,8 @@ static void print_verdict(const Json *night)
                                news->len ? ", " : "new: ", json_int(regression, "id"));
         if (json_text(regression, "commit")) {
             g_string_append_printf(news, " from commit %.7s", json_text(regression, "commit"));
-        } else if (json_text(regression, "last_good")) {
+        } else if (json_text(regression, "last_good") &&
+                   !json_text_is(regression, "first_bad", json_text(regression, "last_good"))) {
             g_string_append_printf(news, " in %.7s..%.7s", json_text(regression, "last_good"),
                                    json_text(regression, "first_bad"));
         }

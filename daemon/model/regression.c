@@ -36,11 +36,10 @@ RegressionState regression_state_from_name(const char *name)
 
 static SeriesKey case_of(const SeriesKey *key)
 {
-    return (SeriesKey){.benchmark = key->benchmark,
-                       .variant = key->variant,
-                       .params = key->params,
-                       .metric = key->metric,
-                       .unit = key->unit};
+    SeriesKey anywhere = *key;
+    anywhere.project = NULL;
+    anywhere.device = NULL;
+    return anywhere;
 }
 
 gboolean is_same_case(const void *left, const void *right)

@@ -82,7 +82,8 @@ typedef struct {
 /* A slowdown of this ratio is a step in its own right. Smaller ones in a row are a drift. */
 #define SMALLEST_STEP 1.03
 
-/* Whether two keys name one case and metric, whatever the project, the device and the method. */
+/* Whether two keys name one case and metric, measured in one way, whatever the project and the
+ * device. */
 gboolean is_same_case(const void *left, const void *right);
 guint case_hash(const void *key);
 

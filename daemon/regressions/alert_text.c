@@ -102,6 +102,8 @@ static void add_place(Json *lines, const Json *regression)
     } else if (json_text(evidence, "why_range")) {
         json_append_format(lines, "It came after %.7s, and by %.7s. No commit is blamed: %s.", good,
                            bad, json_text(evidence, "why_range"));
+    } else if (good && bad && json_flag(json_get(regression, "worst"), "drift")) {
+        json_append_format(lines, "It has built up from %.7s to %.7s.", good, bad);
     } else if (good && bad && strcmp(good, bad) != 0) {
         json_append_format(lines, "First seen at %.7s; the run before was at %.7s.", bad, good);
     } else {

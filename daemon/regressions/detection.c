@@ -44,6 +44,17 @@ static bool is_at_its_place(const Examination *what, const Finding *finding)
     return true;
 }
 
+static bool has_point_at(const History *history, const char *place)
+{
+    for (size_t i = 0; i < history->count; i++) {
+        g_autofree char *its = place_of(&history->points[i]);
+        if (strcmp(its, place) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether a point from before the finding's has come after it. */
 static bool is_backfilled(const Examination *what, const Finding *known, const Finding *now)
 {
@@ -64,6 +75,11 @@ static bool correct(const Examination *what, const Finding *known, Finding *now,
     }
     const bool has_moved = strcmp(now->regression.place, known->regression.place) != 0;
     const bool is_new_evidence = is_backfilled(what, known, now);
+    /* Another series was backfilled first, and this one has nothing to say against that yet. */
+    if (is_new_evidence && has_moved && tally.has_several &&
+        !has_point_at(&what->history, known->regression.place)) {
+        return store_put_finding(store, now, error);
+    }
     const bool is_tentative = tally.state == STATE_SUSPECTED && !tally.is_announced;
     /* Backfill that puts one series elsewhere than another shows that there are two causes. */
     const bool parts = is_new_evidence ? tally.has_several && !is_at_its_place(what, known)

@@ -88,7 +88,9 @@ static bool check_failing(const Examination *what, const char *culprit, GError *
         if (finding->regression.kind != KIND_FAILURE || finding->standing == FINDING_FIXED) {
             continue;
         }
-        if (!covers(finding, history, first)) {
+        /* A relapse that a commit is shown to cause is that commit's failure, and no flapping. */
+        const bool is_another = culprit && finding->standing == FINDING_RECOVERS;
+        if (is_another || !covers(finding, history, first)) {
             has_changed = true;
             if (!regression_set_standing(what->store, finding, FINDING_FIXED, NULL, error)) {
                 return false;

@@ -71,6 +71,18 @@ test('backfilled points correct the commit of a slowdown, in all its series', as
   assert.deepEqual(await messages(1), ['regression']);
 });
 
+test('series that are backfilled one after the other stay one regression', async (t) => {
+  const { send, messages } = await setUp(t);
+  const results = timed(steps({ 0: 100, 55: 130 }));
+  const devices = [{ device: 'A' }, { device: 'B' }];
+  for (const device of devices) await send([...range(0, 51), ...range(60, 76)], results, device);
+  for (const device of devices) {
+    await send(range(51, 55), results, device);
+    assert.deepEqual(await send(range(55, 60), results, device), ['1 suspected c55']);
+  }
+  assert.deepEqual(await messages(1), ['regression']);
+});
+
 test('backfilled points correct the commit of a failure', async (t) => {
   const { send } = await setUp(t);
   const results = (i) => [

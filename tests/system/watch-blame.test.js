@@ -122,6 +122,24 @@ test('a crash names a commit only with proof, and ends on its last words', async
   assert.equal((await repo.regressions())[1].commit, null);
 });
 
+test('after a broken build and its revert, the next one names its own commit', async (t) => {
+  const repo = new Watched(t);
+  repo.commit({ sum: 100 });
+  await repo.watch();
+  const commits = [];
+  for (const builds of [false, true, false]) {
+    commits.push(repo.commit({ sum: 100 }, { builds }));
+    await repo.night();
+  }
+  assert.deepEqual(
+    (await repo.regressions()).map(({ state, commit }) => [state, commit]),
+    [
+      ['fixed', commits[0]],
+      ['confirmed', commits[2]],
+    ],
+  );
+});
+
 test('narrowing a watch is no failure, and losing what it still asks for is', async (t) => {
   const repo = new Watched(t);
   const print = (...variants) => {
