@@ -78,13 +78,22 @@ bool repository_prepare(const char *git_directory, const char *commit, GCancella
                   error);
 }
 
+/* The repository of a submodule that was removed or moved still names its old working tree, and
+ * git would refuse to start. */
+static Git git_of_lender(const char *directory, GCancellable *cancellable)
+{
+    Git git = git_at(directory, cancellable);
+    git_set_variable(&git, "GIT_WORK_TREE", ".");
+    return git;
+}
+
 /* Where the original keeps its objects and configuration, which linked worktrees share. */
 static char *common_directory(const Checkout *checkout)
 {
     if (!checkout->original) {
         return NULL;
     }
-    g_auto(Git) git = git_at(checkout->original, checkout->cancellable);
+    g_auto(Git) git = git_of_lender(checkout->original, checkout->cancellable);
     return git_text(&git, WORDS("rev-parse", "--path-format=absolute", "--git-common-dir"), NULL);
 }
 
@@ -93,7 +102,7 @@ static char *find_url(const Checkout *checkout, GError **error)
     if (checkout->url) {
         return g_strdup(checkout->url);
     }
-    g_auto(Git) git = git_at(checkout->original, checkout->cancellable);
+    g_auto(Git) git = git_of_lender(checkout->original, checkout->cancellable);
     g_autofree char *remote = main_remote(&git, error);
     if (!remote || !*remote) {
         return remote ? g_strdup(checkout->original) : NULL;
@@ -116,7 +125,7 @@ static bool borrow_settings(Git *git, const Checkout *checkout, GError **error)
         return true;
     }
     const char *keys = lender == checkout ? ACCESS "|^(remote|lfs)\\." : ACCESS;
-    g_auto(Git) original = git_at(lender->original, checkout->cancellable);
+    g_auto(Git) original = git_of_lender(lender->original, checkout->cancellable);
     g_auto(GStrv) settings = git_list(
         &original, WORDS("config", "-z", "--local", "--includes", "--get-regexp", keys), error);
     for (char **setting = settings; setting && *setting; setting++) {
@@ -166,7 +175,7 @@ static bool borrow_objects(const Checkout *checkout, GError **error)
         g_strdup_printf("%s/objects\n%s/objects\n", lender, original ? original : lender);
     g_autofree char *shallow_path = g_build_filename(lender, "shallow", NULL);
     g_autofree char *shallow = NULL;
-    g_auto(Git) git = git_at(lender, checkout->cancellable);
+    g_auto(Git) git = git_of_lender(lender, checkout->cancellable);
     g_autofree char *refs = git_text(
         &git,
         WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags"),

@@ -237,6 +237,21 @@ test("a clone's submodules come from the clone, or from beside its remote", asyn
   assert.equal(await home.night(), 60);
 });
 
+test('a submodule that was removed is still had from the clone, with those in it', async (t) => {
+  const home = new Home(t, { input: '$(find . -name input)' });
+  home.library('inner', 1);
+  home.library('lib', 100);
+  home.git('lib', 'submodule', 'add', '../inner', 'inner');
+  home.commit('lib');
+  home.git('repo', 'submodule', 'add', '../lib', 'lib');
+  home.git('repo', 'submodule', 'update', '--init', '--recursive');
+  home.commit('repo');
+  home.git('repo', 'rm', '-q', 'lib');
+  home.commit('repo', 10);
+  for (const name of ['lib', 'inner']) rmSync(home.path(name), { recursive: true });
+  assert.deepEqual(await home.sizes('repo', ['compare', '.@HEAD~1', '.@HEAD']), [101, 10]);
+});
+
 test('bisecting passes over a commit whose submodule cannot be had', async (t) => {
   const home = new Home(t);
   const base = home.commit('repo', 100);
