@@ -129,33 +129,85 @@ static bool add_crossover(Json *study, const GPtrArray *readings, const char *ax
     return true;
 }
 
-/* A pull request's branch is the last resort, however much it has been measured. */
-static int rank_source(const Json *source)
+/* Any other branch may be a pull request's, and is the last resort however much it is measured. */
+typedef enum { BRANCH_OTHER, BRANCH_UNNAMED, BRANCH_WATCHED, BRANCH_TRUNK } BranchKind;
+
+static BranchKind branch_kind(const Json *source)
 {
     static const char *const trunks[] = {"main", "master", "trunk", NULL};
     const char *branch = json_text(source, "branch");
-    const int branch_rank = branch && g_strv_contains(trunks, branch) ? 3
-                            : json_flag(source, "watched")            ? 2
-                                                                      : !branch;
-    return 2 * branch_rank + json_text_is(source, "metric", "time");
+    if (!branch) {
+        return BRANCH_UNNAMED;
+    }
+    if (g_strv_contains(trunks, branch)) {
+        return BRANCH_TRUNK;
+    }
+    return json_flag(source, "watched") ? BRANCH_WATCHED : BRANCH_OTHER;
+}
+
+static bool is_preferred(const Json *source, const Json *other)
+{
+    const BranchKind kind = branch_kind(source);
+    if (kind != branch_kind(other)) {
+        return kind > branch_kind(other);
+    }
+    const bool is_time = json_text_is(source, "metric", "time");
+    if (is_time != json_text_is(other, "metric", "time")) {
+        return is_time;
+    }
+    /* A trunk that was renamed has more results under its old name. */
+    const bool are_two_trunks =
+        kind == BRANCH_TRUNK && !json_text_is(source, "branch", json_text(other, "branch"));
+    const char *measure = are_two_trunks ? "newest" : "results";
+    return json_int(source, measure) > json_int(other, measure);
+}
+
+static void explain_no_times(Store *store, const SeriesFilter *filter, GError **error)
+{
+    const SeriesFilter any = {
+        .project = filter->project, .benchmark = filter->benchmark, .metric = filter->metric};
+    g_autoptr(Json) page = store_list_series(store, &any, (Page){.limit = 100}, error);
+    const Json *all_series = json_get(page, "items");
+    bool has_times = false;
+    JSON_EACH (series, all_series) {
+        has_times |= json_text_is(series, "unit", "ns");
+    }
+    if (json_length(all_series) > 0 && !has_times) {
+        fail(
+            error, ERROR_NOT_FOUND,
+            "a study ranks times, but %s is measured in %s; report its time, with the bytes or flops of a call",
+            filter->benchmark, json_text(json_at(all_series, 0), "unit"));
+    } else if (page) {
+        fail(error, ERROR_NOT_FOUND, "no tracked times of %s in the project %s match%s",
+             filter->benchmark, filter->project,
+             has_times ? "; a study leaves out trials, such as runs of uncommitted changes" : "");
+    }
 }
 
 /* The "branch" and the "metric" that a study takes, of those that the filter allows. */
 static Json *choose_source(Store *store, const SeriesFilter *filter, GError **error)
 {
     g_autoptr(Json) sources = store_list_timed_branches(store, filter, error);
-    Json *best = json_at(sources, 0);
+    int64_t newest = 0;
+    int64_t newest_lasting = 0;
     JSON_EACH (source, sources) {
-        const int lead = rank_source(source) - rank_source(best);
-        if (lead > 0 || (lead == 0 && json_int(source, "results") > json_int(best, "results"))) {
+        newest = MAX(newest, json_int(source, "newest"));
+        if (branch_kind(source) != BRANCH_OTHER) {
+            newest_lasting = MAX(newest_lasting, json_int(source, "newest"));
+        }
+    }
+    const int64_t oldest =
+        (newest_lasting ? newest_lasting : newest) - CURRENT_DAYS * G_TIME_SPAN_DAY;
+    Json *best = NULL;
+    JSON_EACH (source, sources) {
+        if (json_int(source, "newest") >= oldest && (!best || is_preferred(source, best))) {
             best = source;
         }
     }
-    return best || !sources ? json_object_get(best)
-                            : fail_null(error, ERROR_NOT_FOUND,
-                                        "no tracked times of %s in the project %s match; a study "
-                                        "leaves out trials, such as runs of uncommitted changes",
-                                        filter->benchmark, filter->project);
+    if (sources && !best) {
+        explain_no_times(store, filter, error);
+    }
+    return json_object_get(best);
 }
 
 /* What has long gone unmeasured may be of code that is no more. It is listed as "outdated". */

@@ -20,8 +20,8 @@ Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError
 {
     return sql_rows(
         store,
-        "SELECT runs.branch, s.metric, count(*) AS results, runs.branch IN (SELECT"
-        "  definition ->> 'branch' FROM watches) AS \"watched:flag\""
+        "SELECT runs.branch, s.metric, count(*) AS results, max(r.position) AS newest,"
+        " runs.branch IN (SELECT definition ->> 'branch' FROM watches) AS \"watched:flag\""
         " FROM series s CROSS JOIN results r ON r.id IN (" ITS_RESULTS NEWEST_FIRST " LIMIT 300)"
         " CROSS JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " GROUP BY 1, 2 ORDER BY min(s.id)",
         VALUES(FILTER_VALUES(filter)), error);

@@ -176,6 +176,41 @@ test("only one branch's current, tracked, included results can win", async (t) =
   assert.equal((await study('--branch', 'pr-7')).portability.cells[0].time, 4);
 });
 
+test('a trunk that was left behind is not studied', async (t) => {
+  const run = (benchmark, branch, days) => ({
+    branch,
+    time: 1.75e9 - days * 86400,
+    results: [result({ benchmark })],
+  });
+  const { box } = await storeWith(
+    t,
+    ...[400, 401].map((days) => run('renamed', 'master', days)),
+    run('renamed', 'main', 0),
+    ...[2, 3].map((days) => run('lately', 'main', days)),
+    run('lately', 'trunk', 0),
+    run('unnamed', 'main', 400),
+    run('unnamed', null, 0),
+    run('quiet', 'main', 400),
+    run('quiet', 'pr-7', 0),
+  );
+  const expected = { renamed: 'main', lately: 'trunk', unnamed: null, quiet: 'main' };
+  for (const [benchmark, branch] of Object.entries(expected)) {
+    assert.equal((await box.json(['study', benchmark])).branch, branch, benchmark);
+  }
+});
+
+test('a study without times says why', async (t) => {
+  const { box } = await storeWith(
+    t,
+    { results: [result({ benchmark: 'copy', unit: 'GB/s' })] },
+    { purpose: 'trial', results: [result()] },
+  );
+  const said = async (benchmark) => (await box.run(['study', benchmark])).stderr;
+  assert.match(await said('copy'), /ranks times, but copy is measured in GB\/s/);
+  assert.match(await said('sum'), /leaves out trials/);
+  assert.match(await said('absent'), /no tracked times of absent in the project default match$/m);
+});
+
 test('the crossover races the winners', async (t) => {
   const [cpu, gpu] = race(45_100);
   const rival = (n) =>
