@@ -22,7 +22,6 @@ static Json *read_series(const char *path, GError **error)
 
 static bool detect(Invocation *invocation, GError **error)
 {
-    const bool higher_is_better = json_flag(invocation->options, "higher_is_better");
     g_autoptr(Json) output = json_object_new_object();
     Json *list = json_add_array(output, "series");
     JSON_EACH (argument, invocation->arguments) {
@@ -33,6 +32,9 @@ static bool detect(Invocation *invocation, GError **error)
         Json *series = json_append_object(list);
         json_set(series, "file", json_object_get(argument));
         json_merge(series, found);
+        const bool higher_is_better = json_flag(invocation->options, "higher_is_better") ||
+                                      json_flag(found, "higher_is_better");
+        json_set_flag(series, "higher_is_better", higher_is_better);
         JSON_EACH (change, json_get(series, "changes")) {
             const bool rises = json_number(change, "after") > json_number(change, "before");
             json_set_text(change, "kind", rises != higher_is_better ? "regression" : "improvement");

@@ -82,7 +82,9 @@ bool csv_table_number(const CsvTable *table, int column, double *value, GError *
                               "separator, or with a fourth decimal",
                               heading, text);
     }
-    return csv_table_fail(table, error, "%s \"%.60s\" is not a number", heading, text);
+    const bool has_unit = g_regex_match_simple("^[\\d.,]+ ?\\pL", text, 0, 0);
+    return csv_table_fail(table, error, "%s \"%.60s\" is not a number%s", heading, text,
+                          has_unit ? "; put its unit in the heading, as in \"time (ms)\"" : "");
 }
 
 /* Lines and rows. */
@@ -217,10 +219,16 @@ static bool read_row(CsvTable *table, GError **error)
     return splitter.is_complete;
 }
 
+/* The line under the headings of a table in Markdown, or around one that is drawn with bars. */
+static bool is_rule(const CsvTable *table)
+{
+    return table->separator == '|' && !table->line->str[strspn(table->line->str, "|-:+= ")];
+}
+
 bool csv_table_next_row(CsvTable *table, GError **error)
 {
     while (read_row(table, error)) {
-        for (int i = 0; i < csv_table_cell_count(table); i++) {
+        for (int i = 0; i < csv_table_cell_count(table) && !is_rule(table); i++) {
             if (*csv_table_cell(table, i)) {
                 return true;
             }

@@ -29,8 +29,7 @@ static bool read_date(const DateColumn *column, const char *text, DateOrder orde
         *time = llround((number - DAY_OF_1970) * 86400) * G_USEC_PER_SEC;
         return true;
     }
-    return !strstr(text, "E+") && date_from_text(text, order, time) &&
-           *time > 1000 * G_TIME_SPAN_DAY;
+    return !strstr(text, "E+") && date_from_text(text, order, time) && *time > EARLIEST_DATE;
 }
 
 bool date_column_add(DateColumn *column, const CsvTable *table, int index, GError **error)

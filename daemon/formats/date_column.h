@@ -4,6 +4,9 @@
 
 #include "formats/csv_table.h"
 
+/* A smaller number of seconds is a count, and no date. */
+#define EARLIEST_DATE (1000 * G_TIME_SPAN_DAY)
+
 typedef struct {
     GArray *times[2]; /* with the day first, and with the month first */
     bool is_ruled_out[2];

@@ -3,6 +3,7 @@
 #include "analysis/changes.h"
 #include "base/times.h"
 #include "formats/date_column.h"
+#include "formats/importer.h"
 
 #define VALUE_NAMES "value|median|mean"
 
@@ -16,15 +17,61 @@ typedef struct {
 
 static bool is_header(const CsvTable *table)
 {
-    return csv_table_column(table, VALUE_NAMES) >= 0;
+    return find_unit_column(table, VALUE_NAMES) >= 0;
 }
 
-static bool read_rows(CsvTable *table, GArray *rows, GStringChunk *commits, GError **error)
+/* What the table says of its values. */
+typedef struct {
+    Unit unit; /* the first that is given; its name is NULL until then */
+    Better better;
+} Meaning;
+
+/* In the table's first unit. */
+static bool read_value(const CsvTable *table, int column, Meaning *meaning, double *value,
+                       GError **error)
+{
+    Better better;
+    if (!csv_table_number(table, column, value, error) ||
+        !read_direction(table, csv_table_column(table, "higher_is_better"), &better, error)) {
+        return false;
+    }
+    meaning->better = better == BETTER_UNSTATED ? meaning->better : better;
+    const char *cell = csv_table_cell(table, csv_table_column(table, "unit|units"));
+    g_autofree char *text = *cell ? g_strdup(cell) : heading_unit(csv_table_heading(table, column));
+    if (!*text || isnan(*value)) {
+        return true;
+    }
+    const Unit unit = unit_parse(text);
+    if (!meaning->unit.name) {
+        meaning->unit = (Unit){g_intern_string(unit.name), unit.scale, unit.quantity};
+    }
+    *value *= unit.scale / meaning->unit.scale;
+    return strcmp(unit.name, meaning->unit.name) == 0 ||
+           csv_table_fail(
+               table, error,
+               "%.60s is another kind of unit than those above it; give each series a file", text);
+}
+
+/* A column that is no calendar, such as one of build numbers, still gives the order. */
+static bool add_date(DateColumn *calendar, DateColumn *order, const CsvTable *table, int column,
+                     GError **error)
+{
+    if (!date_column_add(calendar, table, column, NULL)) {
+        calendar->is_calendar = false;
+    }
+    return date_column_add(order, table, column, calendar->is_calendar ? NULL : error) ||
+           calendar->is_calendar;
+}
+
+static bool read_rows(CsvTable *table, GArray *rows, GStringChunk *commits, Meaning *meaning,
+                      GError **error)
 {
     const int time = csv_table_column(table, "time|date|timestamp");
     const int commit = csv_table_column(table, "commit|sha|revision");
-    const int value = csv_table_column(table, VALUE_NAMES);
-    g_auto(DateColumn) dates = date_column_new();
+    const int value = find_unit_column(table, VALUE_NAMES);
+    g_auto(DateColumn) order = date_column_new();
+    g_auto(DateColumn) calendar = date_column_new();
+    calendar.is_calendar = true;
     g_autoptr(GError) failure = NULL;
     while (!failure && csv_table_next_row(table, &failure)) {
         Row row = {rows->len,
@@ -36,12 +83,13 @@ static bool read_rows(CsvTable *table, GArray *rows, GStringChunk *commits, GErr
         } else if (*csv_table_cell(table, csv_table_column_count(table))) {
             csv_table_fail(table, &failure,
                            "more cells than headings; is a decimal comma unquoted?");
-        } else if (csv_table_number(table, value, &row.value, &failure) &&
-                   (time < 0 || date_column_add(&dates, table, time, &failure))) {
+        } else if (read_value(table, value, meaning, &row.value, &failure) &&
+                   (time < 0 || add_date(&calendar, &order, table, time, &failure))) {
             g_array_append_val(rows, row);
         }
     }
-    const GArray *times = failure ? NULL : date_column_finish(&dates, &failure);
+    const DateColumn *dates = calendar.is_calendar ? &calendar : &order;
+    const GArray *times = failure ? NULL : date_column_finish(dates, &failure);
     for (guint i = 0; times && i < rows->len; i++) {
         g_array_index(rows, Row, i).time = time < 0 ? -1 : g_array_index(times, int64_t, i);
     }
@@ -87,7 +135,7 @@ static void describe(Json *item, const Change *change, const Row *row)
 {
     json_set_int(item, "index", (int64_t)row->index);
     json_set_text(item, "commit", *row->commit ? row->commit : NULL);
-    json_set(item, "time", row->time >= 0 ? time_to_json(row->time) : NULL);
+    json_set(item, "time", row->time > EARLIEST_DATE ? time_to_json(row->time) : NULL);
     json_set_number(item, "ratio", change->ratio);
     json_set_number(item, "before", change->before);
     json_set_number(item, "after", change->after);
@@ -134,9 +182,16 @@ Json *history_find_changes(GInputStream *input, GError **error)
         return fail_null(error, ERROR_INPUT, "%s",
                          failure ? failure->message : "no line is a header like time,commit,value");
     }
-    if (!read_rows(table, rows, commits, error)) {
+    Meaning meaning = {0};
+    if (!read_rows(table, rows, commits, &meaning, error)) {
         return NULL;
     }
     sort_rows(rows);
-    return find_changes(rows, error);
+    Json *report = find_changes(rows, error);
+    if (report) {
+        json_set_flag(report, "higher_is_better",
+                      meaning.better == BETTER_UNSTATED ? meaning.unit.quantity == QUANTITY_RATE
+                                                        : meaning.better == BETTER_HIGHER);
+    }
+    return report;
 }

@@ -31,6 +31,7 @@ static Json *read_params(const Json *result, Json *counts)
 static bool read_document(Importer *importer, const Json *document, GError **error)
 {
     (void)error;
+    importer->ignores_failed_runs = true; /* as hyperfine was told to, or it would have stopped */
     g_autoptr(Json) counts = json_object_new_object();
     JSON_EACH (result, json_get(document, "results")) {
         g_autoptr(Json) params = read_params(result, counts);

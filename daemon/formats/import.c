@@ -1,6 +1,7 @@
 #include "formats/importer.h"
 
 #include "formats/json_stream.h"
+#include "model/run_document.h"
 
 static const JsonFormat *const json_formats[] = {
     &google_benchmark_format, &pytest_format,           &nvbench_json_format,
@@ -12,15 +13,23 @@ static const CsvFormat *const csv_formats[] = {
     &nsys_format, &ncu_format, &nvbench_csv_format, &rajaperf_format, &plain_csv_format,
 };
 
-static bool read_events(JsonStream *stream, Kineto *trace, GError **error)
+/* A trace's events go to `trace`, and other items to the document's "results" if it has them. */
+static bool read_list(JsonStream *stream, Json *document, Kineto *trace, GError **error)
 {
+    Json *results = json_get(document, "results");
     while (!json_stream_take(stream, ']')) {
-        g_autoptr(Json) event = NULL;
-        if (!json_stream_read(stream, &event, error) || !kineto_add_event(trace, event, error)) {
+        g_autoptr(Json) item = NULL;
+        if (!json_stream_read(stream, &item, error) || !kineto_add_event(trace, item, error)) {
             return false;
         }
+        if (json_get(item, "ph")) {
+            json_set_flag(document, "traceEvents", true);
+        } else if (json_object_is_type(results, json_type_array) &&
+                   json_length(results) <= MAX_RESULTS) {
+            json_append(results, g_steal_pointer(&item));
+        }
         if (!json_stream_take(stream, ',') && json_stream_peek(stream) != ']') {
-            return json_stream_fail(stream, "a comma between events", error);
+            return json_stream_fail(stream, "a comma between items", error);
         }
     }
     return true;
@@ -30,8 +39,8 @@ static bool read_events(JsonStream *stream, Kineto *trace, GError **error)
 static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GError **error)
 {
     if (json_stream_take(stream, '[')) {
-        json_set_flag(document, "traceEvents", json_stream_peek(stream) == '{');
-        return !json_flag(document, "traceEvents") || read_events(stream, trace, error);
+        json_add_array(document, "results");
+        return json_stream_peek(stream) != '{' || read_list(stream, document, trace, error);
     }
     if (!json_stream_take(stream, '{')) {
         return json_stream_fail(stream, "an object", error);
@@ -49,7 +58,7 @@ static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GErr
         const char *name = json_object_get_string(key);
         const bool are_events = strcmp(name, "traceEvents") == 0 && json_stream_take(stream, '[');
         json_set_flag(document, name, are_events);
-        if (are_events ? !read_events(stream, trace, error)
+        if (are_events ? !read_list(stream, document, trace, error)
                        : !json_stream_read(stream, &value, error)) {
             return false;
         }
@@ -126,14 +135,17 @@ static bool read_json(Importer *importer, const char **format, GError **error)
     do {
         g_autoptr(Json) document = json_object_new_object();
         g_autoptr(Kineto) trace = kineto_new();
+        const bool is_list = json_stream_peek(stream) == '[';
         if (!read_members(stream, document, trace, error)) {
             const bool is_started =
-                json_get(document, "benchmarks") || json_get(document, "traceEvents");
+                is_list || json_get(document, "benchmarks") || json_get(document, "traceEvents");
             *format = is_started ? "JSON" : *format;
             return false;
         }
         const JsonFormat *found = find_json_format(document);
-        if (is_ours(document)) {
+        const bool lists_results = is_list && json_length(json_get(document, "results")) > 0 &&
+                                   !json_get(document, "traceEvents");
+        if (lists_results || is_ours(document)) {
             *format = json_get(document, "warptrend_export") ? "warptrend export" : "run documents";
             return read_own_lines(importer, stream, document, error);
         }

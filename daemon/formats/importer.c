@@ -16,6 +16,7 @@ typedef struct Entry {
     Better better;
     char *device;         /* as the file names it */
     bool is_in_doubt;     /* whether its samples are of one benchmark */
+    Json *failure;        /* the "status" and "reason" that prevail over its samples, or NULL */
     struct Entry *latest; /* of its namesakes, the one that was added to last */
 } Entry;
 
@@ -23,6 +24,7 @@ static void entry_free(void *data)
 {
     Entry *entry = data;
     json_object_put(entry->result);
+    json_object_put(entry->failure);
     g_array_unref(entry->samples);
     g_free(entry->device);
     g_free(entry);
@@ -197,6 +199,15 @@ static void leave_out(Importer *importer, const Names *names, const char *cause,
 void importer_add_failure(Importer *importer, const Names *names, Status status, const char *reason)
 {
     leave_out(importer, names, status == STATUS_SKIPPED ? "skipped" : "failed", status, reason);
+    const bool prevails =
+        status != STATUS_SKIPPED && status != STATUS_DISTURBED && !importer->ignores_failed_runs;
+    Entry *entry = prevails ? find_entry(importer, names) : NULL;
+    if (entry && (!entry->failure || status == STATUS_WRONG)) {
+        json_object_put(entry->failure);
+        entry->failure = json_object_new_object();
+        json_set_text(entry->failure, "status", status_name(status));
+        set_name(entry->failure, "reason", reason);
+    }
 }
 
 static void refuse_namesakes(Importer *importer, const Entry *entry)
@@ -248,6 +259,7 @@ static void complete(Importer *importer, const Entry *entry, GChecksum *checksum
     if (entry->better == BETTER_UNSTATED) {
         json_object_object_del(entry->result, "higher_is_better");
     }
+    json_merge(entry->result, entry->failure);
     if (count == 0) {
         return;
     }
@@ -258,6 +270,9 @@ static void complete(Importer *importer, const Entry *entry, GChecksum *checksum
     }
     importer->timings++;
     g_checksum_update(checksum, (const guchar *)samples, (gssize)(count * sizeof *samples));
+    if (entry->failure) {
+        return;
+    }
     json_object_object_del(entry->result, "status");
     json_object_object_del(entry->result, "reason");
     if (count == 1 && json_text(entry->result, "statistic")) {
@@ -369,4 +384,20 @@ bool check_row_is_whole(const CsvTable *table, GError **error)
 {
     return !csv_table_is_cut_off(table) ||
            csv_table_fail(table, error, "the file is cut off in the middle of a row");
+}
+
+bool is_one_of(const char *words, const char *text)
+{
+    g_autofree char *pattern = g_strconcat("^(", words, ")$", NULL);
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+}
+
+bool read_direction(const CsvTable *table, int column, Better *better, GError **error)
+{
+    const char *text = csv_table_cell(table, column);
+    *better = !*text                                     ? BETTER_UNSTATED
+              : is_one_of("t|true|y|yes|1|higher", text) ? BETTER_HIGHER
+                                                         : BETTER_LOWER;
+    return *better != BETTER_LOWER || is_one_of("f|false|n|no|0|lower", text) ||
+           csv_table_fail(table, error, "higher_is_better \"%.60s\" is not true or false", text);
 }

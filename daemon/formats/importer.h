@@ -15,8 +15,9 @@ typedef struct {
     const char *hint; /* why there may be no timing */
     GHashTable *by_name;
     GPtrArray *entries;
-    bool refuses_namesakes; /* a file that a person wrote can be mended; a tool's is numbered */
-    GError *problem;        /* the first, which importer_finish_run reports */
+    bool refuses_namesakes;   /* a file that a person wrote can be mended; a tool's is numbered */
+    bool ignores_failed_runs; /* beside good ones of the same name */
+    GError *problem;          /* the first, which importer_finish_run reports */
 } Importer;
 
 /* Texts that are not known are NULL. */
@@ -74,6 +75,12 @@ int find_unit_column(const CsvTable *table, const char *names);
 
 /* False, with an error, if the file ends within the current row. */
 bool check_row_is_whole(const CsvTable *table, GError **error);
+
+/* Whether the text is one of "yes|no", in any case. Each is a regular expression. */
+bool is_one_of(const char *words, const char *text);
+
+/* From a cell of the column higher_is_better. */
+bool read_direction(const CsvTable *table, int column, Better *better, GError **error);
 
 typedef struct {
     const char *name;

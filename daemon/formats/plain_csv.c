@@ -152,23 +152,6 @@ static bool add_readings(Importer *importer, const Layout *layout, Names *names,
     return true;
 }
 
-static bool is_one_of(const char *words, const char *text)
-{
-    g_autofree char *pattern = g_strconcat("^(", words, ")$", NULL);
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
-}
-
-static bool read_direction(const Layout *layout, Better *better, GError **error)
-{
-    const char *text = text_of(layout, DIRECTION);
-    *better = !text                                      ? BETTER_UNSTATED
-              : is_one_of("t|true|y|yes|1|higher", text) ? BETTER_HIGHER
-                                                         : BETTER_LOWER;
-    return *better != BETTER_LOWER || is_one_of("f|false|n|no|0|lower", text) ||
-           csv_table_fail(layout->table, error, "higher_is_better \"%.60s\" is not true or false",
-                          text);
-}
-
 /* A word that nobody knows is a failure only if the row has no value. */
 static bool read_status(const Layout *layout, Status *status, GError **error)
 {
@@ -216,7 +199,8 @@ static bool read_result(Importer *importer, Layout *layout, GError **error)
     };
     Status status;
     if (!params || !param_columns_read(&layout->params, &names, layout->run, error) ||
-        !read_direction(layout, &names.better, error) || !read_status(layout, &status, error) ||
+        !read_direction(layout->table, layout->columns[DIRECTION], &names.better, error) ||
+        !read_status(layout, &status, error) ||
         !csv_table_number(layout->table, layout->columns[BYTES], &names.bytes, error) ||
         !csv_table_number(layout->table, layout->columns[FLOPS], &names.flops, error)) {
         return false;

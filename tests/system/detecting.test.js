@@ -46,6 +46,37 @@ test('detect reads a table as spreadsheets save it, in any order of rows', async
   assert.match(refused.stderr, /line 3/);
 });
 
+test("detect heeds a table's units, and dates only what is a date", async (t) => {
+  const sandbox = new Sandbox(t);
+  const detect = (header, row) => {
+    const rows = range(0, 40).map((i) => row(stepAt(25)(i), i));
+    sandbox.write('table.csv', [header, ...rows].join('\n'));
+    return sandbox.json(['detect', 'table.csv']);
+  };
+  for (const [header, row, kind, time] of [
+    ['value,unit', (value) => `${value},GB/s`, 'improvement', null],
+    ['median (tokens/s)', (value) => value, 'improvement', null],
+    ['value,unit,higher_is_better', (value) => `${value},faults/s,no`, 'regression', null],
+    [
+      'value,unit',
+      (value, i) => (i < 10 ? `${value},ms` : `${value / 1000},s`),
+      'regression',
+      null,
+    ],
+    ['date,value', (value, i) => `${45998 + i},${value}`, 'regression', '2026-01-01'],
+    ['time,value', (value, i) => `${25550 + i},${value}`, 'regression', null],
+  ]) {
+    const [{ changes }] = (await detect(header, row)).series;
+    assert.deepEqual(
+      changes.map((c) => [c.index, c.kind, c.time?.slice(0, 10) ?? null]),
+      [[25, kind, time]],
+      header,
+    );
+  }
+  const { error } = await detect('value,unit', (value, i) => `${value},${i ? 'ms' : 'GB/s'}`);
+  assert.match(error, /line 3: ms is another kind of unit/);
+});
+
 test('detect reads counts that are zero or negative', async (t) => {
   const sandbox = new Sandbox(t);
   const counts = (before, after) => [

@@ -12,6 +12,20 @@ const SAME = {
   'serial dates': ['name,n,time_ms,date', 'sum,2048,1.5,46027', 'sum,2048,2.5,46028.75'],
   'compact dates': ['name,n,time_ms,date', 'sum,2048,1.5,202601050304', 'sum,2048,2.5,20260106'],
   thousands: ['name,n,time_ms,date', 'sum,"2,048",1.5,2026-01-05', 'sum,2 048,2.5,2026-01-06'],
+  Markdown: [
+    '| name | n | time (ms) | date |',
+    '|:-----|--:|----------:| --- |',
+    '| sum | 2048 | 1.5 | 2026-01-05 |',
+    '| sum | 2048 | 2.5 | 2026-01-06 |',
+  ],
+  'a drawn table': [
+    '+---+',
+    '|name|n|time_ms|date|',
+    '+===+',
+    '|sum|2048|1.5|46027|',
+    '|sum|2048|2.5|46028|',
+    '+---+',
+  ],
   'German numbers': ['name;n;time_ms;date', 'sum;2.048;1,5;46027,5', 'sum;2.048,00;2,5;06.01.2026'],
   'remarks and figures': [
     '#,name,n,time_ms,Run Date,Remarks,GB/s,Speedup,CPU time (ms)',
@@ -50,6 +64,7 @@ const REFUSED = [
   [/n 2,048 may have decimals or thousands/, 'name;n;time_ms', 'a;2,048;1'],
   [/two columns are named n/, 'name,n,n,time_ms', 'a,1,2,1'],
   [/"WAHR" is not true or false/, 'name,time_ms,higher_is_better', 'a,1,WAHR'],
+  [/"1.5 ms" is not a number; put its unit in/, 'name,time_ms', 'a,1.5 ms'],
   [/status "green"/, 'name,time_ms,status', 'a,1,green'],
   [/rows named a are too unlike/, 'name,count,time_ms', 'a,10,1', 'a,1000,90'],
   [/rows named a are too unlike/, 'name,bytes,time_ms', 'a,10,1', 'a,20,1.1'],
