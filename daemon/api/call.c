@@ -13,7 +13,8 @@ const char *call_query(const Call *call, const char *name)
 
 static void add_filter(void *name, void *value, void *filters)
 {
-    g_hash_table_insert(filters, name, name_trim(g_strdup(value)));
+    char *(*respell)(char *) = strcmp(name, "branch") == 0 ? branch_respell : name_trim;
+    g_hash_table_insert(filters, name, respell(g_strdup(value)));
 }
 
 bool call_respell_filters(Call *call, GError **error)

@@ -113,13 +113,23 @@ static size_t distance(const char *given, const char *known)
     return row[length];
 }
 
+/* From 0, for a word that is often written in its place, to 1. */
+static double unlikeness(const char *name, const Field *field)
+{
+    g_auto(GStrv) words = g_strsplit(field->mistaken ? field->mistaken : "", " ", -1);
+    if (g_strv_contains((const char *const *)words, name)) {
+        return 0;
+    }
+    return (double)distance(name, field->name) /
+           (double)MAX(MIN(strlen(name), 100), strlen(field->name));
+}
+
 static bool refuse_unknown(const char *name, const Field *fields, GError **error)
 {
     const char *nearest = NULL;
     double least = INFINITY;
     for (const Field *field = named(fields); field; field = named(field + 1)) {
-        const double share = (double)distance(name, field->name) /
-                             (double)MAX(MIN(strlen(name), 100), strlen(field->name));
+        const double share = unlikeness(name, field);
         if (share < least) {
             least = share;
             nearest = field->name;

@@ -29,6 +29,7 @@ typedef struct Field {
     const char *choices;       /* "cold warm" */
     const struct Field *inner; /* an object's fields, if they are fixed */
     const struct Field *also;  /* on the last entry: another table that continues this one */
+    const char *mistaken;      /* other words that people write for it: "sha revision" */
 } Field;
 
 bool field_check(Json *value, const Field *field, GError **error);

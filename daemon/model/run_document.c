@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/fields.h"
 #include "base/times.h"
+#include "model/namesakes.h"
 #include "model/spelling.h"
 
 #include <float.h>
@@ -10,13 +11,13 @@
 static const Field run_fields[] = {
     {.name = "id", .type = FIELD_NAME},
     {.name = "project", .type = FIELD_NAME},
-    {.name = "commit", .type = FIELD_NAME},
-    {.name = "branch", .type = FIELD_NAME},
-    {.name = "device", .type = FIELD_NAME},
+    {.name = "commit", .type = FIELD_NAME, .mistaken = "sha hash revision git_sha"},
+    {.name = "branch", .type = FIELD_NAME, .mistaken = "ref"},
+    {.name = "device", .type = FIELD_NAME, .mistaken = "gpu cpu"},
     {.name = "purpose", .type = FIELD_CHOICE, .choices = "track trial"},
-    {.name = "environment", .type = FIELD_OBJECT},
-    {.name = "results", .type = FIELD_LIST, .is_required = true},
-    {.name = "time", .type = FIELD_ANY},
+    {.name = "environment", .type = FIELD_OBJECT, .mistaken = "env host machine metadata context"},
+    {.name = "results", .type = FIELD_LIST, .is_required = true, .mistaken = "benchmarks"},
+    {.name = "time", .type = FIELD_ANY, .mistaken = "date timestamp"},
     {.name = "commit_time", .type = FIELD_ANY},
     {.name = "order_time", .type = FIELD_ANY},
     /* What an answer or an export adds. */
@@ -56,6 +57,7 @@ static const Field detail_fields[] = {
 
 /* Of an item of "kernels" or "ranges". */
 static const Field profile_fields[] = {
+    {.name = "name", .type = FIELD_ANY},
     {.name = "count", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "total", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "median", .type = FIELD_NUMBER, .max = DBL_MAX},
@@ -64,24 +66,39 @@ static const Field profile_fields[] = {
     {.name = "block", .type = FIELD_LIST},
     {.name = "registers", .type = FIELD_INTEGER, .max = G_MAXUINT32},
     {.name = "shared_memory", .type = FIELD_INTEGER, .max = G_MAXUINT32},
+    /* What our own measurements and traces add. */
+    {.name = "demangled", .type = FIELD_ANY},
+    {.name = "spill_bytes", .type = FIELD_ANY},
+    {.name = "local_memory", .type = FIELD_ANY},
+    {.name = "domain", .type = FIELD_ANY},
+    {.name = "style", .type = FIELD_ANY},
+    {.name = "self_time", .type = FIELD_ANY},
+    {.name = "share", .type = FIELD_ANY},
+    {.name = "mean", .type = FIELD_ANY},
+    {.name = "min", .type = FIELD_ANY},
+    {.name = "max", .type = FIELD_ANY},
+    {.name = "stddev", .type = FIELD_ANY},
     {0},
 };
 
 static const Field result_fields[] = {
-    {.name = "benchmark", .type = FIELD_NAME, .is_required = true},
+    {.name = "benchmark",
+     .type = FIELD_NAME,
+     .is_required = true,
+     .mistaken = "name test kernel case"},
     {.name = "unit", .type = FIELD_NAME, .is_required = true},
     {.name = "variant", .type = FIELD_NAME},
-    {.name = "params", .type = FIELD_OBJECT},
-    {.name = "device", .type = FIELD_NAME},
+    {.name = "params", .type = FIELD_OBJECT, .mistaken = "args n size config"},
+    {.name = "device", .type = FIELD_NAME, .mistaken = "gpu cpu"},
     {.name = "metric", .type = FIELD_NAME},
     {.name = "method", .type = FIELD_NAME},
     {.name = "higher_is_better", .type = FIELD_FLAG},
     {.name = "status",
      .type = FIELD_CHOICE,
      .choices = "ok wrong crashed timeout build-failed disturbed skipped"},
-    {.name = "reason", .type = FIELD_TEXT},
-    {.name = "samples", .type = FIELD_LIST},
-    {.name = "value", .type = FIELD_ANY},
+    {.name = "reason", .type = FIELD_TEXT, .mistaken = "error message"},
+    {.name = "samples", .type = FIELD_LIST, .mistaken = "values times timings"},
+    {.name = "value", .type = FIELD_ANY, .mistaken = "time mean median duration elapsed latency"},
     {.name = "bytes", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "flops", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "phases", .type = FIELD_OBJECT},
@@ -160,13 +177,15 @@ static Json *finite_copy(Json *value)
     return json_object_get(value);
 }
 
-static bool check_profile(const Json *detail, const char *key, GError **error)
+typedef bool (*FieldsCheck)(const Json *object, const Field *fields, GError **error);
+
+static bool check_profile(const Json *detail, const char *key, FieldsCheck check, GError **error)
 {
     const Json *items = json_get(detail, key);
     for (size_t i = 0; i < json_length(items); i++) {
         /* Any text is a name: NVTX allows an empty one, and C++ templates make huge ones. */
         const Json *item = json_at(items, i);
-        if (!fields_check(item, profile_fields, error) ||
+        if (!check(item, profile_fields, error) ||
             !(json_text(item, "name") || fail(error, ERROR_INPUT, "name must be text"))) {
             g_prefix_error(error, "%s[%zu]: ", key, i);
             return false;
@@ -197,9 +216,6 @@ static bool read_detail(Result *result, const Json *entry, Unit unit, GError **e
         if (json_get(entry, field->name)) {
             json_set(detail, field->name, finite_copy(json_get(entry, field->name)));
         }
-    }
-    if (!check_profile(detail, "kernels", error) || !check_profile(detail, "ranges", error)) {
-        return false;
     }
     JSON_EACH (kernel, json_get(detail, "kernels")) {
         g_autofree char *name = demangle(json_text(kernel, "name"));
@@ -232,12 +248,28 @@ static const char *text_or(const Json *object, const char *key, const char *fall
     return text && text[strspn(text, " \t\r\n")] ? text : fallback;
 }
 
-typedef bool (*FieldsCheck)(const Json *object, const Field *fields, GError **error);
+/* A failed check makes it wrong, unless its status is stated, as that of an approved trade-off is.
+ */
+static Result *start_result(const Json *entry, const SeriesKey *key)
+{
+    const char *status = json_text(entry, "status");
+    if (!status &&
+        (json_text_is(entry, "check", "failed") || json_text_is(entry, "sanitizer", "failed"))) {
+        return result_new(key, STATUS_WRONG,
+                          text_or(entry, "reason", "it says that its check failed"));
+    }
+    return result_new(key, status ? status_from_name(status) : STATUS_OK,
+                      text_or(entry, "reason", NULL));
+}
 
 static Result *read_result(const Json *entry, const SeriesKey *around, FieldsCheck check,
                            GError **error)
 {
-    if (!check(entry, result_fields, error)) {
+    /* Stored kernels and ranges may have members that are now refused. */
+    const FieldsCheck check_item = json_get(entry, "series") ? fields_check : check;
+    if (!check(entry, result_fields, error) ||
+        !check_profile(entry, "kernels", check_item, error) ||
+        !check_profile(entry, "ranges", check_item, error)) {
         return NULL;
     }
     g_autofree char *params = params_canonical(json_get(entry, "params"), error);
@@ -255,8 +287,7 @@ static Result *read_result(const Json *entry, const SeriesKey *around, FieldsChe
         .method = text_or(entry, "method", around->method),
         .unit = unit.name,
     };
-    g_autoptr(Result) result = result_new(&key, status_from_name(text_or(entry, "status", "ok")),
-                                          text_or(entry, "reason", NULL));
+    g_autoptr(Result) result = start_result(entry, &key);
     series_key_respell(result->key, unit.quantity);
     if (!*result->key->benchmark) {
         return fail_null(error, ERROR_INPUT, "benchmark must not be empty");
@@ -347,7 +378,7 @@ static Run *read_run(Json *document, FieldsCheck check, GError **error)
         .id = text_or(document, "id", NULL),
         .project = respelt(document, "project", name_trim, "default"),
         .commit = respelt(document, "commit", commit_respell, NULL),
-        .branch = respelt(document, "branch", name_trim, NULL),
+        .branch = respelt(document, "branch", branch_respell, NULL),
         .device = respelt(document, "device", name_trim, "unknown"),
         .is_tracked = !json_text_is(document, "purpose", "trial"),
         .environment = finite_copy(json_get(document, "environment")),
@@ -393,62 +424,13 @@ static bool check_projects(const Run *run, GError **error)
     return true;
 }
 
-static bool are_one_benchmark(const GPtrArray *namesakes)
-{
-    const Result *first = namesakes->pdata[0];
-    g_autofree double *values = g_new(double, namesakes->len);
-    size_t count = 0;
-    EACH (const Result, result, namesakes) {
-        const bool is_opposite = first->better && result->better && first->better != result->better;
-        if (is_opposite || !work_is_alike(first->bytes, result->bytes) ||
-            !work_is_alike(first->flops, result->flops) ||
-            g_strcmp0(json_text(first->detail, "selector"),
-                      json_text(result->detail, "selector")) != 0) {
-            return false;
-        }
-        values[count] = result->estimate.median;
-        count += result->status == STATUS_OK;
-    }
-    return readings_are_alike(values, count);
-}
-
-static bool check_namesakes(const Run *run, GError **error)
-{
-    g_autoptr(GHashTable) firsts = g_hash_table_new(series_key_hash, series_key_equal);
-    g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    EACH (Result, result, run->results) {
-        Result *first = g_hash_table_lookup(firsts, result->key);
-        if (!first) {
-            g_hash_table_insert(firsts, result->key, result);
-            continue;
-        }
-        if (!g_hash_table_contains(groups, first)) {
-            g_hash_table_insert(groups, first, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(groups, first), first);
-        }
-        g_ptr_array_add(g_hash_table_lookup(groups, first), result);
-    }
-    EACH (Result, result, run->results) {
-        const GPtrArray *group = g_hash_table_lookup(groups, result);
-        if (group && !are_one_benchmark(group)) {
-            g_autofree char *name = series_key_name(result->key);
-            return fail(error, ERROR_INPUT,
-                        "%u results are named %.200s, but are too unlike to be one benchmark; tell "
-                        "them apart by variant or params, or send repetitions as samples",
-                        group->len, name);
-        }
-    }
-    return true;
-}
-
 Run *run_from_document(Json *document, GError **error)
 {
     g_autoptr(Run) run = read_run(document, fields_check_all, error);
     /* What `push` sends has been stored, and could not be mended now. */
     const bool was_stored = json_is_number(json_get(document, "run"));
     return run && check_time(run, error) && check_projects(run, error) &&
-                   (was_stored || check_namesakes(run, error))
+                   (was_stored || run_settle_namesakes(run, error))
                ? g_steal_pointer(&run)
                : NULL;
 }

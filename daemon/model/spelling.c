@@ -27,6 +27,19 @@ char *name_trim(char *name)
     return name;
 }
 
+char *branch_respell(char *branch)
+{
+    static const char *const prefixes[] = {"refs/heads/", "refs/remotes/origin/"};
+    name_trim(branch);
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (g_str_has_prefix(branch, prefixes[i])) {
+            const char *name = branch + strlen(prefixes[i]);
+            return memmove(branch, name, strlen(name) + 1);
+        }
+    }
+    return branch;
+}
+
 Json *number_from_name(const char *text)
 {
     const char *size = text + (*text == '-');

@@ -7,6 +7,9 @@
 /* Takes the blanks off both ends, in place, and returns it. */
 char *name_trim(char *name);
 
+/* Trims it in place, and takes off git's "refs/heads/". Returns it. */
+char *branch_respell(char *branch);
+
 /* The number that a text such as "1024" or "1.5e3" spells, or NULL: "007" and "0x10" are names. */
 Json *number_from_name(const char *text);
 

@@ -23,6 +23,13 @@ static const Word times[] = {
     {0},
 };
 
+/* Things are counted by these, but nothing is timed in them. */
+static const Word long_periods[] = {
+    {" d day days ", {"ns", 86400e9, QUANTITY_TIME}},
+    {" week weeks ", {"ns", 7 * 86400e9, QUANTITY_TIME}},
+    {0},
+};
+
 static const Word sizes[] = {
     {" b byte bytes ", {"B", 1, QUANTITY_SIZE}},
     {" bit bits ", {"bit", 1, QUANTITY_SIZE}},
@@ -49,6 +56,9 @@ static const Word things[] = {
     {" call calls ", {"calls/s", 1, QUANTITY_RATE}},
     {" frame frames ", {"fps", 1, QUANTITY_RATE}},
     {" query queries ", {"qps", 1, QUANTITY_RATE}},
+    {" te tep teps ", {"GTEPS", 1e-9, QUANTITY_RATE}},
+    {" up ups ", {"GUPS", 1e-9, QUANTITY_RATE}},
+    {" lup lups ", {"MLUPS", 1e-6, QUANTITY_RATE}},
     {0},
 };
 
@@ -58,7 +68,13 @@ static const Word rates[] = {
     {" fps ", {"fps", 1, QUANTITY_RATE}},          {" qps ", {"qps", 1, QUANTITY_RATE}},
     {" rps ", {"req/s", 1, QUANTITY_RATE}},        {" tps ", {"tps", 1, QUANTITY_RATE}},
     {" iops ", {"IOPS", 1, QUANTITY_RATE}},        {" hz ", {"Hz", 1, QUANTITY_RATE}},
-    {" mips ", {"MIPS", 1, QUANTITY_RATE}},        {0},
+    {" mips ", {"MIPS", 1, QUANTITY_RATE}},        {" teps ", {"GTEPS", 1e-9, QUANTITY_RATE}},
+    {" ups ", {"GUPS", 1e-9, QUANTITY_RATE}},      {" lups ", {"MLUPS", 1e-6, QUANTITY_RATE}},
+    {" flups ", {"MFLUPS", 1e-6, QUANTITY_RATE}},  {" cups ", {"GCUPS", 1e-9, QUANTITY_RATE}},
+    {" pps ", {"pps", 1, QUANTITY_RATE}},          {" ips ", {"IPS", 1, QUANTITY_RATE}},
+    {" sps ", {"SPS", 1, QUANTITY_RATE}},          {" wps ", {"WPS", 1, QUANTITY_RATE}},
+    {" rpm ", {"RPM", 1, QUANTITY_RATE}},          {" tpm ", {"TPM", 1, QUANTITY_RATE}},
+    {" sypd ", {"SYPD", 1, QUANTITY_RATE}},        {0},
 };
 
 /* Nothing here comes in thousandths, so "m" is mega too. */
@@ -147,12 +163,23 @@ static Unit parse_rate(const char *amount)
     return known.name ? known : (Unit){quotient_name(amount, "s"), 1, QUANTITY_RATE};
 }
 
+static Unit find_period(const char *text)
+{
+    const Unit time = find(times, text);
+    return time.name ? time : find(long_periods, text);
+}
+
 static Unit parse_quotient(const char *amount, const char *per)
 {
-    const Unit period = find(times, per);
+    const Unit period = find_period(per);
     const Unit dividend = parse_word(amount);
     /* "MS/s" is megasamples, and "ms/s" a share of the time. */
-    const bool is_time = dividend.quantity == QUANTITY_TIME && !g_str_has_suffix(amount, "S");
+    const bool is_time = find_period(amount).name && !g_str_has_suffix(amount, "S");
+    /* Molecular dynamics counts the nanoseconds that it simulates in a day. */
+    if (dividend.quantity == QUANTITY_TIME && dividend.scale <= 1e3 && period.scale >= 3600e9) {
+        return (Unit){"ns/day", dividend.scale * long_periods[0].unit.scale / period.scale,
+                      QUANTITY_RATE};
+    }
     if (period.name && !is_time) {
         Unit rate = parse_rate(amount);
         rate.scale *= 1e9 / period.scale;

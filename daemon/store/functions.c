@@ -71,6 +71,11 @@ static void kept_name(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3
     respell(context, values[0], name_trim);
 }
 
+static void kept_branch(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    respell(context, values[0], branch_respell);
+}
+
 static void kept_commit(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
 {
     respell(context, values[0], commit_respell);
@@ -146,6 +151,7 @@ bool sql_add_functions(sqlite3 *db)
         {"time_text", 1, time_text},         {"json_fill", -1, json_fill},
         {"kept_name", 1, kept_name},         {"kept_commit", 1, kept_commit},
         {"kept_readings", 1, kept_readings}, {"kept_value", 2, kept_value},
+        {"kept_branch", 1, kept_branch},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         if (sqlite3_create_function(db, functions[i].name, functions[i].arguments,

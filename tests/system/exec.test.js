@@ -30,6 +30,20 @@ test('results that a program prints are taken in place of its time', async (t) =
   );
 });
 
+test('a list of results in JSON and a table in Markdown are read', async (t) => {
+  const sandbox = new Sandbox(t);
+  const list = [{ benchmark: 'load', unit: 'ms', value: 1.5 }];
+  const table = '| name | time (ms) |\n|---|---|\n| load | 1.5 |\n';
+  for (const text of [JSON.stringify(list), JSON.stringify(list, null, 2), table]) {
+    const { results, error } = await exec(sandbox, `cat ${sandbox.write('printed', text)}`);
+    assert.deepEqual(
+      results?.map(({ benchmark, value }) => [benchmark, value]),
+      [['load', 1.5e6]],
+      error,
+    );
+  }
+});
+
 test('a pattern finds values, units and params', async (t) => {
   const pattern = 'n=(?<n>\\d+) median (?<value>\\S+) (?<unit>\\w+)';
   const script = "printf 'n=8 median 12.3 ms\\r\\nn=16 median 2 s\\r\\n'";
@@ -49,6 +63,7 @@ test('failures have their status and exit code', async (t) => {
     ['echo oops >&2; exit 7', [], 6, 'crashed', /7[^]*oops/],
     ['sleep 60', ['--timeout', '0.2'], 6, 'timeout', /within 0.2 s/],
     ['true', ['--test', 'echo 41; false'], 3, 'wrong', /the test command[^]*41/],
+    [`echo '{"unit": "s", "value": 1, "check": "failed"}'`, [], 3, 'wrong', /its check failed/],
     ['true', ['--build', 'false'], 6, 'build-failed', /the build command/],
   ];
   for (const [script, args, expectedCode, status, reason] of failures) {
@@ -68,6 +83,7 @@ test('output that cannot be read is refused, with the cause', async (t) => {
     ['true', ['--pattern', 'took (\\S+)'], /group named value/],
     ['echo done', ['--results', 'json'], /no line of the output is a result/],
     ['echo \'{"benchmark": "b", "unit": "s", "value": -1}\'', [], /line 1 of the output/],
+    [`echo '[{"name": "b", "unit": "s", "value": 1}]'`, [], /"name".*"benchmark"/],
     ['true', ['--result-file', 'old.json'], /left .*old.json as it was/],
   ];
   for (const [script, args, cause] of refusals) {

@@ -107,6 +107,12 @@ test('an unknown key is refused with the nearest one, but our own answers are ta
   await refuses({ results: [result({ higherIsBetter: true })] }, /"higher_is_better"/);
   await refuses({ results: [{ benchmrak: 'a', unit: 's', value: 1 }] }, /"benchmark"/);
   await refuses({ comit: 'a', results: [result()] }, /"comit".*"commit"/);
+  await refuses({ results: [result({ name: 'a' })] }, /"name".*"benchmark"/);
+  await refuses({ sha: 'a', results: [result()] }, /"sha".*"commit"/);
+  for (const list of ['kernels', 'ranges']) {
+    const results = [result({ [list]: [{ name: 'k', totl: 1 }] })];
+    await refuses({ results }, /s\[0\]: unknown field "totl".*"total"/);
+  }
   await refuses({ results: [result({ project: 'other' })] }, /project belongs to the run/);
 
   const { id } = await daemon.post('runs', { results: [result({ samples: [1, 2, 3] })] });
@@ -130,6 +136,56 @@ test('results under one name are repetitions, or are refused', async (t) => {
   ]) {
     assertProblem(await send(...unlike), 400, /2 results are named sum.*variant or params/);
   }
+});
+
+test('among results of one name a failure prevails, in any order', async (t) => {
+  const daemon = await serve(t);
+  for (const [prevailing, other] of [
+    ['wrong', 'ok'],
+    ['timeout', 'skipped'],
+    ['ok', 'disturbed'],
+  ]) {
+    for (const statuses of [
+      [prevailing, other],
+      [other, prevailing],
+    ]) {
+      const benchmark = statuses.join('-');
+      await daemon.post('runs', {
+        results: statuses.map((status) => result({ benchmark, status })),
+      });
+      const [{ latest }] = (await daemon.get(`series?benchmark=${benchmark}`)).items;
+      assert.equal(latest.status, prevailing, benchmark);
+    }
+  }
+  for (const rows of ['a,,failed\na,1,ok', 'a,1,ok\na,,failed']) {
+    await daemon.post('import', `name,time_ms,status\n${rows}\n`);
+    assert.equal((await daemon.get('series?benchmark=a')).items[0].latest.status, 'crashed', rows);
+  }
+});
+
+test('a failed check is wrong, unless the status is stated', async (t) => {
+  const daemon = await serve(t);
+  for (const [fields, expected] of [
+    [{ check: 'failed' }, ['wrong', null]],
+    [{ sanitizer: 'failed' }, ['wrong', null]],
+    [{ check: 'unchecked' }, ['ok', 5]],
+    [{ check: 'failed', status: 'ok' }, ['ok', 5]],
+  ]) {
+    const { status, value } = await storeResult(daemon, { value: 5, ...fields });
+    assert.deepEqual([status, value], expected);
+  }
+});
+
+test("a branch is one branch under git's full name for it", async (t) => {
+  const daemon = await serve(t);
+  for (const branch of ['main', 'refs/heads/main', 'refs/remotes/origin/main', 'refs/tags/main']) {
+    await daemon.post('runs', { branch, results: [result()] });
+  }
+  const { items } = await daemon.get('runs?branch=refs/heads/main');
+  assert.deepEqual(
+    items.map(({ branch }) => branch),
+    ['main', 'main', 'main'],
+  );
 });
 
 test('a trial changes nothing about a tracked series', async (t) => {

@@ -64,6 +64,17 @@ static void rates_are_kept_by_the_second(void **state)
     expect("M/s", "1/s", 1e6, QUANTITY_RATE);
     expect("FPS,frames/s", "fps", 1, QUANTITY_RATE);
     expect("tok/sec/GPU", "tokens/s/GPU", 1, QUANTITY_RATE);
+    expect("GTEPS,gteps,GTEP/s", "GTEPS", 1, QUANTITY_RATE);
+    expect("MTEPS", "GTEPS", 1e-3, QUANTITY_RATE);
+    expect("GUPS,GUP/s", "GUPS", 1, QUANTITY_RATE);
+    expect("GLUPS,GLUP/s", "MLUPS", 1e3, QUANTITY_RATE);
+    expect("GCUPS", "GCUPS", 1, QUANTITY_RATE);
+    expect("Mpps", "pps", 1e6, QUANTITY_RATE);
+    expect("ns/day,ns per day", "ns/day", 1, QUANTITY_RATE);
+    expect("us/day", "ns/day", 1e3, QUANTITY_RATE);
+    expect("ns/hour", "ns/day", 24, QUANTITY_RATE);
+    expect("jobs/day", "jobs/s", 1.0 / 86400, QUANTITY_RATE);
+    expect("hours/ns,days/ns,steps,groups,cycles", NULL, 1, QUANTITY_OTHER);
     expect("Migrations/sec", "Migrations/s", 1, QUANTITY_RATE);
 }
 
