@@ -123,7 +123,7 @@ static Json *invent_comparison(const Json *result, double before, double ratio)
     return comparison;
 }
 
-static bool add_finding(const Demo *demo, const Json *event, const Json *result, GError **error)
+static bool add_movement(const Demo *demo, const Json *event, const Json *result, GError **error)
 {
     const double ratio = json_number(event, "ratio");
     const double value = json_number(result, "value");
@@ -143,7 +143,7 @@ static bool add_finding(const Demo *demo, const Json *event, const Json *result,
         set_commit(step, "commit", json_int(step, "night"));
     }
     const RegressionKind kind = regression_kind_from_name(json_text(event, "kind"));
-    Finding finding = {
+    Movement movement = {
         .regression = {.kind = kind,
                        .branch = "main",
                        .place = json_text(commits, "bad"),
@@ -163,7 +163,7 @@ static bool add_finding(const Demo *demo, const Json *event, const Json *result,
         .status = status_from_name(json_text(event, "status")),
         .reason = json_text(event, "reason"),
     };
-    return regression_add(demo->store, &finding, error);
+    return regression_add(demo->store, &movement, error);
 }
 
 static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t job,
@@ -190,7 +190,7 @@ static bool add_run(const Demo *demo, const Json *device, int64_t night, int64_t
                 : NULL;
         JSON_EACH (result, stored) {
             if (concerns(event, result, json_text(device, "name")) &&
-                !add_finding(demo, event, result, error)) {
+                !add_movement(demo, event, result, error)) {
                 return false;
             }
         }

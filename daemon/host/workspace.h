@@ -20,7 +20,7 @@ typedef struct {
     Json *device;             /* as devices_find describes it; a command may move it to a GPU */
     const Settings *settings; /* of what is being measured */
     size_t output_logged;
-    bool omits_output; /* of children, from the log */
+    bool omits_output;        /* of children, from the log */
     struct Lock *device_lock; /* while it holds its device */
     Json *spare_gpu;          /* borrowed: where a command may move it, if not to the first GPU */
     int commands_on_cpu;      /* its open commands that have not been seen to use a GPU */

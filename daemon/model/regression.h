@@ -54,9 +54,9 @@ typedef struct {
 } Regression;
 
 typedef enum {
-    FINDING_STANDS,
-    FINDING_RECOVERS, /* it is good again, but not for long enough to say so */
-    FINDING_FIXED,
+    MOVEMENT_STANDS,
+    MOVEMENT_RECOVERS, /* it is good again, but not for long enough to say so */
+    MOVEMENT_FIXED,
 } Standing;
 
 /* One series' part in a regression. Numbers that are not known are NaN. */
@@ -77,7 +77,7 @@ typedef struct {
     Status status;        /* of a failure */
     const char *reason;
     GStringChunk *texts; /* of one that was read from the store */
-} Finding;
+} Movement;
 
 /* A slowdown of this ratio is a step in its own right. Smaller ones in a row are a drift. */
 #define SMALLEST_STEP 1.03

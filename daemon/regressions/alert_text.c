@@ -7,39 +7,39 @@
 enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5 };
 
 /* People read a rate's change off its values: from 100 GB/s to 50 is 50% worse. */
-static double ratio_of_values(const Json *finding, const char *key)
+static double ratio_of_values(const Json *movement, const char *key)
 {
-    const double ratio = json_number(finding, key);
-    return json_flag(finding, "higher_is_better") ? 1 / ratio : ratio;
+    const double ratio = json_number(movement, key);
+    return json_flag(movement, "higher_is_better") ? 1 / ratio : ratio;
 }
 
-static char *describe_change(const Json *finding)
+static char *describe_change(const Json *movement)
 {
-    if (json_text(finding, "status")) {
-        return g_strdup(json_text(finding, "status"));
+    if (json_text(movement, "status")) {
+        return g_strdup(json_text(movement, "status"));
     }
     static const char *const words[2][2] = {{"better", "worse"}, {"faster", "slower"}};
-    const double before = json_number(finding, "before");
-    const double after = json_number(finding, "after");
-    const bool is_bad = json_get(finding, "ratio")
-                            ? json_number(finding, "ratio") > 1
-                            : is_worse(before, after, json_flag(finding, "higher_is_better"));
-    const char *word = words[json_text_is(finding, "unit", "ns")][is_bad];
-    return json_get(finding, "ratio")
-               ? g_strdup_printf("%.1f%% %s", 100 * fabs(ratio_of_values(finding, "ratio") - 1),
+    const double before = json_number(movement, "before");
+    const double after = json_number(movement, "after");
+    const bool is_bad = json_get(movement, "ratio")
+                            ? json_number(movement, "ratio") > 1
+                            : is_worse(before, after, json_flag(movement, "higher_is_better"));
+    const char *word = words[json_text_is(movement, "unit", "ns")][is_bad];
+    return json_get(movement, "ratio")
+               ? g_strdup_printf("%.1f%% %s", 100 * fabs(ratio_of_values(movement, "ratio") - 1),
                                  word)
                : g_strdup_printf("%s, from %g to %g", word, before, after);
 }
 
 /* The verdict is the median of the pairs' ratios, which is not the ratio of the sides' medians. */
-static void set_change(Json *finding)
+static void set_change(Json *movement)
 {
-    const double after = json_number(finding, "before") * ratio_of_values(finding, "ratio");
-    if (isfinite(after) && fabs(after / json_number(finding, "after") - 1) > 1e-9) {
-        json_set_number(finding, "after", after);
+    const double after = json_number(movement, "before") * ratio_of_values(movement, "ratio");
+    if (isfinite(after) && fabs(after / json_number(movement, "after") - 1) > 1e-9) {
+        json_set_number(movement, "after", after);
     }
-    g_autofree char *change = describe_change(finding);
-    json_set_text(finding, "change", change);
+    g_autofree char *change = describe_change(movement);
+    json_set_text(movement, "change", change);
 }
 
 static void set_title(Json *regression)
@@ -135,18 +135,18 @@ static void add_proof(Json *lines, const Json *regression)
     }
 }
 
-static void add_others(Json *lines, const Json *findings)
+static void add_others(Json *lines, const Json *movements)
 {
-    const size_t count = json_length(findings);
+    const size_t count = json_length(movements);
     if (count < 2) {
         return;
     }
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 1; i < MIN(count, NAMED_CASES + 1); i++) {
-        g_autofree char *name = case_name(json_at(findings, i));
+        g_autofree char *name = case_name(json_at(movements, i));
         g_autofree char *short_name = first_line(name, 160);
         g_string_append_printf(names, "%s%s (%s)", i > 1 ? ", " : "", short_name,
-                               json_text(json_at(findings, i), "change"));
+                               json_text(json_at(movements, i), "change"));
     }
     json_append_format(lines, "%zu other case%s moved with it: %s%s.", count - 1,
                        count == 2 ? "" : "s", names->str, count > NAMED_CASES + 1 ? ", …" : "");
@@ -158,8 +158,8 @@ void alerts_describe(Json *regression)
         return;
     }
     set_change(json_get(regression, "worst"));
-    JSON_EACH (finding, json_get(regression, "cases")) {
-        set_change(finding);
+    JSON_EACH (movement, json_get(regression, "cases")) {
+        set_change(movement);
     }
     set_title(regression);
     if (!json_get(regression, "cases")) {

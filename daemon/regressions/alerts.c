@@ -68,12 +68,12 @@ static bool announce(Store *store, const Regression *due, GError **error)
 
 bool alerts_announce(Store *store, const char *watch, GError **error)
 {
-    g_autoptr(GPtrArray) findings = store_list_unannounced(store, watch, error);
+    g_autoptr(GPtrArray) movements = store_list_unannounced(store, watch, error);
     int64_t announced = 0;
-    EACH (Finding, finding, findings) {
-        const Regression *regression = &finding->regression;
+    EACH (Movement, movement, movements) {
+        const Regression *regression = &movement->regression;
         if (regression->id == announced || !state_rules[regression->state].is_untriaged ||
-            finding->standing != FINDING_STANDS) {
+            movement->standing != MOVEMENT_STANDS) {
             continue;
         }
         announced = regression->id;
@@ -82,7 +82,7 @@ bool alerts_announce(Store *store, const char *watch, GError **error)
             return false;
         }
     }
-    return findings != NULL;
+    return movements != NULL;
 }
 
 bool alerts_report_fixed(Store *store, int64_t id, const char *note, GError **error)

@@ -16,29 +16,29 @@ static char *place_of(const HistoryPoint *point)
     return point->commit ? g_strdup(point->commit) : g_strdup_printf("run %" PRId64, point->run);
 }
 
-char *detection_locate(const Examination *what, size_t first, size_t last, Finding *finding)
+char *detection_locate(const Examination *what, size_t first, size_t last, Movement *movement)
 {
     const HistoryPoint *points = what->history.points;
     char *place = place_of(&points[first]);
-    Regression *regression = &finding->regression;
+    Regression *regression = &movement->regression;
     regression->branch = what->branch;
     regression->watch = what->watch;
     regression->place = place;
-    regression->commit = finding->is_drift || what->watch ? NULL : points[first].commit;
+    regression->commit = movement->is_drift || what->watch ? NULL : points[first].commit;
     regression->last_good = first > 0 ? points[first - 1].commit : NULL;
     regression->first_bad = points[last].commit;
-    finding->series = what->series;
-    finding->result = points[first].result;
-    finding->method_version = points[first].method_version;
+    movement->series = what->series;
+    movement->result = points[first].result;
+    movement->method_version = points[first].method_version;
     return place;
 }
 
-static bool is_at_its_place(const Examination *what, const Finding *finding)
+static bool is_at_its_place(const Examination *what, const Movement *movement)
 {
     for (size_t i = 0; i < what->history.count; i++) {
-        if (what->history.points[i].result == finding->result) {
+        if (what->history.points[i].result == movement->result) {
             g_autofree char *place = place_of(&what->history.points[i]);
-            return strcmp(place, finding->regression.place) == 0;
+            return strcmp(place, movement->regression.place) == 0;
         }
     }
     return true;
@@ -55,8 +55,8 @@ static bool has_point_at(const History *history, const char *place)
     return false;
 }
 
-/* Whether a point from before the finding's has come after it. */
-static bool is_backfilled(const Examination *what, const Finding *known, const Finding *now)
+/* Whether a point from before the movement's has come after it. */
+static bool is_backfilled(const Examination *what, const Movement *known, const Movement *now)
 {
     for (size_t i = 1; i < what->history.count; i++) {
         if (what->history.points[i].result == known->result) {
@@ -66,7 +66,7 @@ static bool is_backfilled(const Examination *what, const Finding *known, const F
     return now->result > known->result;
 }
 
-static bool correct(const Examination *what, const Finding *known, Finding *now, GError **error)
+static bool correct(const Examination *what, const Movement *known, Movement *now, GError **error)
 {
     Store *store = what->store;
     RegressionTally tally;
@@ -78,21 +78,22 @@ static bool correct(const Examination *what, const Finding *known, Finding *now,
     /* Another series was backfilled first, and this one has nothing to say against that yet. */
     if (is_new_evidence && has_moved && tally.has_several &&
         !has_point_at(&what->history, known->regression.place)) {
-        return store_put_finding(store, now, error);
+        return store_put_movement(store, now, error);
     }
     const bool is_tentative = tally.state == STATE_SUSPECTED && !tally.is_announced;
     /* Backfill that puts one series elsewhere than another shows that there are two causes. */
     const bool parts = is_new_evidence ? tally.has_several && !is_at_its_place(what, known)
                                        : is_tentative && !known->is_drift;
     if (has_moved && parts) {
-        return store_remove_finding(store, known, error) && regression_add(store, now, error);
+        return store_remove_movement(store, known, error) && regression_add(store, now, error);
     }
     const bool leads = is_new_evidence || !tally.has_several || (now->is_drift && !has_moved);
-    return store_put_finding(store, now, error) &&
+    return store_put_movement(store, now, error) &&
            (!leads || store_move_regression(store, now, error));
 }
 
-bool detection_correct(const Examination *what, const Finding *known, Finding *now, GError **error)
+bool detection_correct(const Examination *what, const Movement *known, Movement *now,
+                       GError **error)
 {
     const bool is_same_place =
         now->result == known->result &&
@@ -111,21 +112,21 @@ bool detection_correct(const Examination *what, const Finding *known, Finding *n
 
 static bool examine(Store *store, const NewPoints *points, GError **error)
 {
-    g_autoptr(GPtrArray) findings =
-        store_list_findings(store, points->series, points->branch, error);
+    g_autoptr(GPtrArray) movements =
+        store_list_movements(store, points->series, points->branch, error);
     int64_t lead = CHANGES_WINDOW;
-    EACH (Finding, finding, findings) {
-        if (finding->is_drift && finding->standing == FINDING_STANDS &&
-            state_rules[finding->regression.state].is_open) {
+    EACH (Movement, movement, movements) {
+        if (movement->is_drift && movement->standing == MOVEMENT_STANDS &&
+            state_rules[movement->regression.state].is_open) {
             lead = DRIFT_WINDOW;
         }
     }
     g_auto(History) history = {0};
-    if (!findings || !store_read_history(store, points->series, points->branch, points->from, lead,
-                                         &history, error)) {
+    if (!movements || !store_read_history(store, points->series, points->branch, points->from, lead,
+                                          &history, error)) {
         return false;
     }
-    const Examination what = {store, points->series, points->branch, NULL, history, findings};
+    const Examination what = {store, points->series, points->branch, NULL, history, movements};
     return detection_check_failures(&what, NULL, error) && detection_check_levels(&what, error);
 }
 

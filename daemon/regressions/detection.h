@@ -12,7 +12,7 @@ typedef struct {
     const char *branch;
     const char *watch; /* that is to announce what is found, or NULL */
     History history;
-    GPtrArray *findings; /* all that it has had */
+    GPtrArray *movements; /* all that it has had */
 } Examination;
 
 /* Whether its last result is a new failure, or ends one. A watch measures only some commits, so it
@@ -23,7 +23,7 @@ bool detection_check_failures(const Examination *what, const char *culprit, GErr
 bool detection_check_levels(const Examination *what, GError **error);
 
 /* Whether a value is near enough to the level from before a slowdown. */
-bool detection_is_back(const Finding *finding, double value, bool higher_is_better);
+bool detection_is_back(const Movement *movement, double value, bool higher_is_better);
 
 /* Examines what has come since the last time, and announces what is due. */
 bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error);
@@ -33,10 +33,11 @@ bool detection_reconsider(Store *store, int64_t result, GError **error);
 
 /* ---- For the two checks ---- */
 
-/* Gives the finding the place of the points from `first` to `last`, and answers it for g_free. */
-char *detection_locate(const Examination *what, size_t first, size_t last, Finding *finding);
+/* Gives the movement the place of the points from `first` to `last`, and answers it for g_free. */
+char *detection_locate(const Examination *what, size_t first, size_t last, Movement *movement);
 
 /* Stores `now`, which is what the history makes of `known` today, perhaps at another point. */
-bool detection_correct(const Examination *what, const Finding *known, Finding *now, GError **error);
+bool detection_correct(const Examination *what, const Movement *known, Movement *now,
+                       GError **error);
 
 #endif

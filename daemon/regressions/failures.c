@@ -39,27 +39,27 @@ static bool fails_alike(Status a, Status b)
     return (a == STATUS_TIMEOUT ? STATUS_CRASHED : a) == (b == STATUS_TIMEOUT ? STATUS_CRASHED : b);
 }
 
-/* Whether the finding is about the failures from `first` on. Triage covers only what it saw. */
-static bool covers(const Finding *finding, const History *history, size_t first)
+/* Whether the movement is about the failures from `first` on. Triage covers only what it saw. */
+static bool covers(const Movement *movement, const History *history, size_t first)
 {
-    const bool is_alike = fails_alike(finding->status, history->points[history->count - 1].status);
-    if (state_rules[finding->regression.state].is_followed) {
-        return finding->standing == FINDING_STANDS || is_alike;
+    const bool is_alike = fails_alike(movement->status, history->points[history->count - 1].status);
+    if (state_rules[movement->regression.state].is_followed) {
+        return movement->standing == MOVEMENT_STANDS || is_alike;
     }
     bool is_in_run = first == 0;
     for (size_t i = first; i < history->count; i++) {
-        is_in_run |= history->points[i].result == finding->result;
+        is_in_run |= history->points[i].result == movement->result;
     }
     return is_in_run && is_alike;
 }
 
-/* `known` is the finding that these failures have already, or NULL. */
-static bool record(const Examination *what, size_t first, const char *culprit, const Finding *known,
-                   GError **error)
+/* `known` is the movement that these failures have already, or NULL. */
+static bool record(const Examination *what, size_t first, const char *culprit,
+                   const Movement *known, GError **error)
 {
     const HistoryPoint *point = &what->history.points[first];
     g_autoptr(Json) result = store_get_result(what->store, point->result, error);
-    Finding finding = {
+    Movement movement = {
         .regression.kind = KIND_FAILURE,
         .ratio = {NAN, NAN, NAN},
         .is_confirmed = true,
@@ -67,15 +67,15 @@ static bool record(const Examination *what, size_t first, const char *culprit, c
         .status = point->status,
         .reason = json_text(result, "reason"),
     };
-    g_autofree char *place = detection_locate(what, first, first, &finding);
+    g_autofree char *place = detection_locate(what, first, first, &movement);
     g_autofree char *unproven = g_strconcat("by ", place, NULL);
     if (culprit && g_strcmp0(culprit, point->commit) == 0) {
-        finding.regression.commit = culprit;
+        movement.regression.commit = culprit;
     } else if (what->watch) {
-        finding.regression.place = unproven;
+        movement.regression.place = unproven;
     }
-    return result && (known ? detection_correct(what, known, &finding, error)
-                            : regression_add(what->store, &finding, error));
+    return result && (known ? detection_correct(what, known, &movement, error)
+                            : regression_add(what->store, &movement, error));
 }
 
 static bool check_failing(const Examination *what, const char *culprit, GError **error)
@@ -84,26 +84,27 @@ static bool check_failing(const Examination *what, const char *culprit, GError *
     const HistoryPoint *last = &history->points[history->count - 1];
     size_t first = start_of_run(history, history->count);
     bool has_changed = false;
-    EACH (Finding, finding, what->findings) {
-        if (finding->regression.kind != KIND_FAILURE || finding->standing == FINDING_FIXED) {
+    EACH (Movement, movement, what->movements) {
+        if (movement->regression.kind != KIND_FAILURE || movement->standing == MOVEMENT_FIXED) {
             continue;
         }
         /* A relapse that a commit is shown to cause is that commit's failure, and no flapping. */
-        const bool is_another = culprit && finding->standing == FINDING_RECOVERS;
-        if (is_another || !covers(finding, history, first)) {
+        const bool is_another = culprit && movement->standing == MOVEMENT_RECOVERS;
+        if (is_another || !covers(movement, history, first)) {
             has_changed = true;
-            if (!regression_set_standing(what->store, finding, FINDING_FIXED, NULL, error)) {
+            if (!regression_set_standing(what->store, movement, MOVEMENT_FIXED, NULL, error)) {
                 return false;
             }
             continue;
         }
         bool may_be_backfilled = false;
         for (size_t i = first; first > 0 && !what->watch && i < history->count; i++) {
-            may_be_backfilled |= history->points[i].result == finding->result;
+            may_be_backfilled |= history->points[i].result == movement->result;
         }
-        return regression_set_standing(what->store, finding, FINDING_STANDS, last->commit, error) &&
-               (!may_be_backfilled || !state_rules[finding->regression.state].is_open ||
-                record(what, first, NULL, finding, error));
+        return regression_set_standing(what->store, movement, MOVEMENT_STANDS, last->commit,
+                                       error) &&
+               (!may_be_backfilled || !state_rules[movement->regression.state].is_open ||
+                record(what, first, NULL, movement, error));
     }
     if (first == 0 && !has_changed) {
         return true;
@@ -124,10 +125,10 @@ bool detection_check_failures(const Examination *what, const char *culprit, GErr
         return check_failing(what, culprit, error);
     }
     const char *commit = history->points[start_of_run(history, history->count)].commit;
-    const Standing standing = has_recovered(history) ? FINDING_FIXED : FINDING_RECOVERS;
-    EACH (Finding, finding, what->findings) {
-        if (finding->regression.kind == KIND_FAILURE && finding->standing != FINDING_FIXED &&
-            !regression_set_standing(what->store, finding, standing, commit, error)) {
+    const Standing standing = has_recovered(history) ? MOVEMENT_FIXED : MOVEMENT_RECOVERS;
+    EACH (Movement, movement, what->movements) {
+        if (movement->regression.kind == KIND_FAILURE && movement->standing != MOVEMENT_FIXED &&
+            !regression_set_standing(what->store, movement, standing, commit, error)) {
             return false;
         }
     }

@@ -1,4 +1,4 @@
-/* Turns the detector's changes into findings, and keeps those in step as points arrive. */
+/* Turns the detector's changes into movements, and keeps those in step as points arrive. */
 #include "regressions/detection.h"
 
 #include "analysis/changes.h"
@@ -13,9 +13,9 @@ enum {
     LAST_LEVEL = 30, /* points that say where a series is now */
 };
 
-/* A finding, its value among those that the detector saw, and the change that it is about. */
+/* A movement, its value among those that the detector saw, and the change that it is about. */
 typedef struct {
-    Finding finding;
+    Movement movement;
     int64_t index; /* -1 if it is out of view */
     const Change *change;
 } Known;
@@ -44,17 +44,17 @@ static void levels_clear(Levels *levels)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Levels, levels_clear)
 
-static bool is_tentative(const Finding *finding)
+static bool is_tentative(const Movement *movement)
 {
-    return finding->regression.state == STATE_SUSPECTED && !finding->regression.is_announced;
+    return movement->regression.state == STATE_SUSPECTED && !movement->regression.is_announced;
 }
 
-/* Whether a finding follows what the detector makes of it, however large that gets. */
-static bool may_grow(const Finding *finding)
+/* Whether a movement follows what the detector makes of it, however large that gets. */
+static bool may_grow(const Movement *movement)
 {
-    const StateRules *rules = &state_rules[finding->regression.state];
-    return !finding->is_confirmed && finding->standing == FINDING_STANDS &&
-           (rules->is_untriaged || (rules->is_open && finding->is_drift));
+    const StateRules *rules = &state_rules[movement->regression.state];
+    return !movement->is_confirmed && movement->standing == MOVEMENT_STANDS &&
+           (rules->is_untriaged || (rules->is_open && movement->is_drift));
 }
 
 static bool is_small(double ratio, double noise, bool is_drift)
@@ -107,13 +107,13 @@ static void find_changes(Levels *levels)
 
 /* The nearest change in its direction, or else the one that led to the level that it lies in:
  * backfilled points can put any distance between the two. */
-static const Change *find_its_change(const Levels *levels, const Finding *finding, int64_t index)
+static const Change *find_its_change(const Levels *levels, const Movement *movement, int64_t index)
 {
     const Change *found = NULL;
     int64_t nearest = INT64_MAX;
     /* In a drift, the step that fits best wanders as points arrive. */
     const bool may_wander =
-        may_grow(finding) && is_small(finding->ratio.median, finding->noise, finding->is_drift);
+        may_grow(movement) && is_small(movement->ratio.median, movement->noise, movement->is_drift);
     for (size_t i = 0; index >= 0 && i < levels->change_count; i++) {
         const Change *change = &levels->changes[i];
         const int64_t start = (int64_t)change->index;
@@ -121,7 +121,7 @@ static const Change *find_its_change(const Levels *levels, const Finding *findin
         const int64_t reach = may_wander && is_small_change(change) ? DRIFT_GAP : SAME_PLACE;
         const bool is_in_its_level =
             start <= index && (i + 1 == levels->change_count || index < (int64_t)change[1].index);
-        if ((change->after > change->before) == (finding->after > finding->before) &&
+        if ((change->after > change->before) == (movement->after > movement->before) &&
             (distance <= reach || is_in_its_level) && distance < nearest) {
             found = change;
             nearest = distance;
@@ -130,61 +130,61 @@ static const Change *find_its_change(const Levels *levels, const Finding *findin
     return found;
 }
 
-static void locate_findings(Levels *levels)
+static void locate_movements(Levels *levels)
 {
     const History *history = &levels->what.history;
     g_autoptr(GHashTable) indexes = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (size_t i = 0, index = 0; levels->what.findings->len && i < history->count; i++) {
+    for (size_t i = 0, index = 0; levels->what.movements->len && i < history->count; i++) {
         index += index + 1 < levels->count && levels->firsts[index + 1] == i;
         g_hash_table_insert(indexes, &history->points[i].result, &levels->firsts[index]);
     }
     levels->known = g_ptr_array_new_with_free_func(g_free);
-    EACH (Finding, finding, levels->what.findings) {
-        if (finding->regression.kind != KIND_FAILURE) {
-            const size_t *first = g_hash_table_lookup(indexes, &finding->result);
+    EACH (Movement, movement, levels->what.movements) {
+        if (movement->regression.kind != KIND_FAILURE) {
+            const size_t *first = g_hash_table_lookup(indexes, &movement->result);
             /* If its point has been excluded, the next one stands in. */
             for (size_t i = 1; !first && i < history->count; i++) {
-                if (history->points[i - 1].result < finding->result &&
-                    history->points[i].result > finding->result &&
-                    finding->method_version == levels->method_version) {
+                if (history->points[i - 1].result < movement->result &&
+                    history->points[i].result > movement->result &&
+                    movement->method_version == levels->method_version) {
                     first = g_hash_table_lookup(indexes, &history->points[i].result);
                 }
             }
             const int64_t index = first ? first - levels->firsts : -1;
-            const Known known = {*finding, index, find_its_change(levels, finding, index)};
+            const Known known = {*movement, index, find_its_change(levels, movement, index)};
             g_ptr_array_add(levels->known, g_memdup2(&known, sizeof known));
         }
     }
 }
 
 /* What is left of a slowdown must be neither a good part of it, nor a step in its own right. */
-static bool is_little(const Finding *finding, double left)
+static bool is_little(const Movement *movement, double left)
 {
-    return left < fmin(cbrt(finding->ratio.median), fmax(SMALLEST_STEP, 1 + 2 * finding->noise));
+    return left < fmin(cbrt(movement->ratio.median), fmax(SMALLEST_STEP, 1 + 2 * movement->noise));
 }
 
-bool detection_is_back(const Finding *finding, double value, bool higher_is_better)
+bool detection_is_back(const Movement *movement, double value, bool higher_is_better)
 {
     return isfinite(value) &&
-           (!is_worse(finding->before, value, higher_is_better) ||
-            is_little(finding, cost_ratio(finding->before, value, higher_is_better)));
+           (!is_worse(movement->before, value, higher_is_better) ||
+            is_little(movement, cost_ratio(movement->before, value, higher_is_better)));
 }
 
-static bool is_back(const Levels *levels, const Finding *finding, double level)
+static bool is_back(const Levels *levels, const Movement *movement, double level)
 {
-    if (finding->method_version == levels->method_version) {
-        return detection_is_back(finding, level, levels->higher_is_better);
+    if (movement->method_version == levels->method_version) {
+        return detection_is_back(movement, level, levels->higher_is_better);
     }
     /* Levels do not carry over from an older method. What stood then is in this one's first. */
-    return finding->method_version < levels->method_version &&
-           finding->standing == FINDING_STANDS && levels->what.history.is_whole &&
+    return movement->method_version < levels->method_version &&
+           movement->standing == MOVEMENT_STANDS && levels->what.history.is_whole &&
            levels->change_count > 0 &&
-           is_little(finding, finding->ratio.median * cost_ratio(levels->changes[0].before, level,
-                                                                 levels->higher_is_better));
+           is_little(movement, movement->ratio.median * cost_ratio(levels->changes[0].before, level,
+                                                                   levels->higher_is_better));
 }
 
-/* Whether the last points, all after `index`, are back at the finding's old level. */
-static bool ends_back(const Levels *levels, const Finding *finding, int64_t index)
+/* Whether the last points, all after `index`, are back at the movement's old level. */
+static bool ends_back(const Levels *levels, const Movement *movement, int64_t index)
 {
     double last[LAST_LEVEL];
     size_t count = 0;
@@ -193,16 +193,16 @@ static bool ends_back(const Levels *levels, const Finding *finding, int64_t inde
             last[count++] = levels->values[i];
         }
     }
-    return count == LAST_LEVEL && finding->method_version == levels->method_version &&
-           is_back(levels, finding, statistics_median(last, count));
+    return count == LAST_LEVEL && movement->method_version == levels->method_version &&
+           is_back(levels, movement, statistics_median(last, count));
 }
 
 /* The first later change that takes the series back to the level from before a slowdown. */
-static const Change *find_undoing(const Levels *levels, const Finding *finding, int64_t index)
+static const Change *find_undoing(const Levels *levels, const Movement *movement, int64_t index)
 {
     for (size_t i = 0; i < levels->change_count; i++) {
         const Change *change = &levels->changes[i];
-        if ((int64_t)change->index > index && is_back(levels, finding, change->after) &&
+        if ((int64_t)change->index > index && is_back(levels, movement, change->after) &&
             !is_worse(change->before, change->after, levels->higher_is_better)) {
             return change;
         }
@@ -211,18 +211,18 @@ static const Change *find_undoing(const Levels *levels, const Finding *finding, 
 }
 
 /* The history does not overrule a comparison, nor a watch's word on the machine. */
-static bool close_if_back(const Levels *levels, Finding *finding, int64_t index, GError **error)
+static bool close_if_back(const Levels *levels, Movement *movement, int64_t index, GError **error)
 {
-    if (finding->regression.kind != KIND_SLOWER || finding->standing != FINDING_STANDS ||
-        (finding->is_confirmed && levels->what.watch)) {
+    if (movement->regression.kind != KIND_SLOWER || movement->standing != MOVEMENT_STANDS ||
+        (movement->is_confirmed && levels->what.watch)) {
         return true;
     }
-    const Change *undoing = find_undoing(levels, finding, index);
-    if (!undoing && !ends_back(levels, finding, index)) {
+    const Change *undoing = find_undoing(levels, movement, index);
+    if (!undoing && !ends_back(levels, movement, index)) {
         return true;
     }
     const size_t point = levels->firsts[undoing ? undoing->index : levels->count - 1];
-    return regression_set_standing(levels->what.store, finding, FINDING_FIXED,
+    return regression_set_standing(levels->what.store, movement, MOVEMENT_FIXED,
                                    levels->what.history.points[point].commit, error);
 }
 
@@ -231,24 +231,24 @@ static bool only_undoes(const Levels *levels, const Change *change)
 {
     const bool is_higher = levels->higher_is_better;
     EACH (Known, known, levels->known) {
-        const Finding *finding = &known->finding;
-        const double left = finding->method_version == levels->method_version
-                                ? cost_ratio(finding->before, change->after, is_higher)
-                                : finding->ratio.median * cost_ratio(levels->changes[0].before,
-                                                                     change->after, is_higher);
-        if (finding->regression.kind == KIND_SLOWER && known->index < (int64_t)change->index &&
-            (change->after == finding->before ||
-             fabs(log(left)) < log(finding->ratio.median) / 3)) {
+        const Movement *movement = &known->movement;
+        const double left = movement->method_version == levels->method_version
+                                ? cost_ratio(movement->before, change->after, is_higher)
+                                : movement->ratio.median * cost_ratio(levels->changes[0].before,
+                                                                      change->after, is_higher);
+        if (movement->regression.kind == KIND_SLOWER && known->index < (int64_t)change->index &&
+            (change->after == movement->before ||
+             fabs(log(left)) < log(movement->ratio.median) / 3)) {
             return true;
         }
     }
     return false;
 }
 
-/* Cuts a change down to what goes beyond an earlier finding. False if that is nothing much. */
+/* Cuts a change down to what goes beyond an earlier movement. False if that is nothing much. */
 static bool take_remainder(const Levels *levels, const Known *earlier, Change *change)
 {
-    const double reached = earlier->finding.after;
+    const double reached = earlier->movement.after;
     const bool rises = change->after > change->before;
     const double margin = fmax(SMALLEST_STEP - 1, 3 * change->noise) * fabs(reached);
     if (!((rises ? change->after - reached : reached - change->after) > margin)) {
@@ -272,19 +272,19 @@ static bool may_be_flapping(const Levels *levels, const Change *change)
 {
     bool has_been_there = false;
     EACH (Known, known, levels->known) {
-        const Finding *finding = &known->finding;
-        has_been_there |= finding->standing == FINDING_FIXED && known->index >= 0 &&
+        const Movement *movement = &known->movement;
+        has_been_there |= movement->standing == MOVEMENT_FIXED && known->index >= 0 &&
                           known->index + OLD_NEWS >= (int64_t)change->index &&
-                          is_small(finding->after / change->after, change->noise, false);
+                          is_small(movement->after / change->after, change->noise, false);
     }
     return has_been_there && change->end + OLD_NEWS / 2 > levels->count;
 }
 
-/* `known` is the finding that the change has already, or NULL. */
+/* `known` is the movement that the change has already, or NULL. */
 static bool store_change(Levels *levels, const Change *change, Known *known, GError **error)
 {
     const bool is_slower = is_worse(change->before, change->after, levels->higher_is_better);
-    Finding finding = {
+    Movement movement = {
         .regression.kind = is_slower ? KIND_SLOWER : KIND_IMPROVEMENT,
         .before = change->before,
         .after = change->after,
@@ -295,30 +295,30 @@ static bool store_change(Levels *levels, const Change *change, Known *known, GEr
                       change->end + OLD_NEWS >= levels->count + levels->later_points,
     };
     g_autofree char *place = detection_locate(&levels->what, levels->firsts[change->index],
-                                              levels->firsts[change->end], &finding);
+                                              levels->firsts[change->end], &movement);
     if (known) {
-        const bool is_stored = detection_correct(&levels->what, &known->finding, &finding, error);
-        finding.regression.place = NULL;
-        *known = (Known){finding, (int64_t)change->index, known->change};
+        const bool is_stored = detection_correct(&levels->what, &known->movement, &movement, error);
+        movement.regression.place = NULL;
+        *known = (Known){movement, (int64_t)change->index, known->change};
         return is_stored;
     }
     if (!is_slower && only_undoes(levels, change)) {
         return true;
     }
-    const bool is_added = regression_add(levels->what.store, &finding, error);
-    finding.regression.place = NULL;
-    const Known added = {finding, (int64_t)change->index, change};
+    const bool is_added = regression_add(levels->what.store, &movement, error);
+    movement.regression.place = NULL;
+    const Known added = {movement, (int64_t)change->index, change};
     g_ptr_array_add(levels->known, g_memdup2(&added, sizeof added));
     return is_added;
 }
 
-/* A fixed finding speaks for a change only if the series did come back. */
+/* A fixed movement speaks for a change only if the series did come back. */
 static bool is_about(const Levels *levels, const Known *known, const Change *change)
 {
     return known->change == change &&
-           (known->finding.standing == FINDING_STANDS || levels->later_points > 0 ||
-            find_undoing(levels, &known->finding, known->index) ||
-            ends_back(levels, &known->finding, known->index));
+           (known->movement.standing == MOVEMENT_STANDS || levels->later_points > 0 ||
+            find_undoing(levels, &known->movement, known->index) ||
+            ends_back(levels, &known->movement, known->index));
 }
 
 static bool record(Levels *levels, const Change *change, GError **error)
@@ -329,9 +329,9 @@ static bool record(Levels *levels, const Change *change, GError **error)
         if (!is_about(levels, known, change)) {
             continue;
         }
-        if (!may_grow(&known->finding)) {
+        if (!may_grow(&known->movement)) {
             earlier = known;
-        } else if (growing && is_tentative(&known->finding)) {
+        } else if (growing && is_tentative(&known->movement)) {
             known->change = NULL;
         } else {
             earlier = growing ? growing : earlier;
@@ -345,9 +345,9 @@ static bool record(Levels *levels, const Change *change, GError **error)
     if (growing) {
         growing->change = NULL;
     }
-    const Finding *told = &earlier->finding;
+    const Movement *told = &earlier->movement;
     return told->regression.state != STATE_ACKNOWLEDGED || told->is_confirmed ||
-           told->standing != FINDING_STANDS || store_change(levels, change, earlier, error);
+           told->standing != MOVEMENT_STANDS || store_change(levels, change, earlier, error);
 }
 
 /* Whether a suspicion that nobody was told of has lost its change. */
@@ -355,8 +355,8 @@ static bool has_melted(const Levels *levels, const Known *known)
 {
     const Examination *what = &levels->what;
     const bool sees_all = what->history.is_whole && (!what->watch || known->index >= 0);
-    return !known->change && is_tentative(&known->finding) &&
-           known->finding.method_version == levels->method_version &&
+    return !known->change && is_tentative(&known->movement) &&
+           known->movement.method_version == levels->method_version &&
            (sees_all || known->index >= CHANGES_WINDOW / 2);
 }
 
@@ -364,13 +364,13 @@ static bool check(Levels *levels, GError **error)
 {
     const Examination *what = &levels->what;
     find_changes(levels);
-    if (levels->change_count == 0 && what->findings->len == 0) {
+    if (levels->change_count == 0 && what->movements->len == 0) {
         return true;
     }
     if (!store_is_higher_better(what->store, what->series, &levels->higher_is_better, error)) {
         return false;
     }
-    locate_findings(levels);
+    locate_movements(levels);
     for (size_t i = 0; i < levels->change_count; i++) {
         const Change *change = &levels->changes[i];
         if ((what->history.is_whole || change->index >= EDGE) && !record(levels, change, error)) {
@@ -379,8 +379,8 @@ static bool check(Levels *levels, GError **error)
     }
     EACH (Known, known, levels->known) {
         if (has_melted(levels, known)
-                ? !store_remove_finding(what->store, &known->finding, error)
-                : !close_if_back(levels, &known->finding, known->index, error)) {
+                ? !store_remove_movement(what->store, &known->movement, error)
+                : !close_if_back(levels, &known->movement, known->index, error)) {
             return false;
         }
     }
@@ -401,11 +401,11 @@ static bool check_version(const Examination *what, size_t first, GError **error)
         }
     }
     /* An earlier version's turn may have changed them. */
-    g_autoptr(GPtrArray) findings =
-        first == 0 ? g_ptr_array_ref(what->findings)
-                   : store_list_findings(what->store, what->series, what->branch, error);
-    levels.what.findings = findings;
-    return findings && check(&levels, error);
+    g_autoptr(GPtrArray) movements =
+        first == 0 ? g_ptr_array_ref(what->movements)
+                   : store_list_movements(what->store, what->series, what->branch, error);
+    levels.what.movements = movements;
+    return movements && check(&levels, error);
 }
 
 /* A new way of timing moves every series, and that is no change in what was timed. */

@@ -6,53 +6,54 @@
 
 /* What was proven does not hide behind what is only suspected, nor a new drift behind an old one
  * that started from the same commit. */
-static bool may_join(const Finding *finding, const Regression *regression)
+static bool may_join(const Movement *movement, const Regression *regression)
 {
     const bool is_old = g_get_real_time() - regression->created > 30 * G_TIME_SPAN_DAY;
-    return state_rules[regression->state].is_untriaged && !(finding->is_drift && is_old) &&
-           (regression->state == STATE_CONFIRMED || !finding->is_confirmed);
+    return state_rules[regression->state].is_untriaged && !(movement->is_drift && is_old) &&
+           (regression->state == STATE_CONFIRMED || !movement->is_confirmed);
 }
 
-static bool add(Store *store, Finding *finding, GError **error)
+static bool add(Store *store, Movement *movement, GError **error)
 {
-    g_autoptr(GPtrArray) neighbours = store_list_findings_beside(store, finding, error);
-    EACH (Finding, neighbour, neighbours) {
-        if (may_join(finding, &neighbour->regression)) {
-            finding->regression.id = neighbour->regression.id;
-            const bool widens = finding->is_drift && finding->is_confirmed;
-            return store_put_finding(store, finding, error) &&
-                   (!widens || store_move_regression(store, finding, error));
+    g_autoptr(GPtrArray) neighbours = store_list_movements_beside(store, movement, error);
+    EACH (Movement, neighbour, neighbours) {
+        if (may_join(movement, &neighbour->regression)) {
+            movement->regression.id = neighbour->regression.id;
+            const bool widens = movement->is_drift && movement->is_confirmed;
+            return store_put_movement(store, movement, error) &&
+                   (!widens || store_move_regression(store, movement, error));
         }
     }
-    finding->regression.state = finding->is_confirmed ? STATE_CONFIRMED : STATE_SUSPECTED;
-    return neighbours && store_add_regression(store, finding, error) &&
-           store_put_finding(store, finding, error);
+    movement->regression.state = movement->is_confirmed ? STATE_CONFIRMED : STATE_SUSPECTED;
+    return neighbours && store_add_regression(store, movement, error) &&
+           store_put_movement(store, movement, error);
 }
 
-bool regression_add(Store *store, Finding *finding, GError **error)
+bool regression_add(Store *store, Movement *movement, GError **error)
 {
-    return store_begin(store, error) && store_end(store, add(store, finding, error), error);
+    return store_begin(store, error) && store_end(store, add(store, movement, error), error);
 }
 
-static char *describe_standing(const Finding *finding, const char *commit)
+static char *describe_standing(const Movement *movement, const char *commit)
 {
-    const bool is_failure = finding->regression.kind == KIND_FAILURE;
+    const bool is_failure = movement->regression.kind == KIND_FAILURE;
     const char *bad = is_failure ? "It fails" : "It is not at its old level";
     const char *good = is_failure ? "It is ok again" : "Back to its old level";
-    return g_strdup_printf("%s%s%.7s.", finding->standing == FINDING_STANDS ? bad : good,
+    return g_strdup_printf("%s%s%.7s.", movement->standing == MOVEMENT_STANDS ? bad : good,
                            commit ? " at " : "", commit ? commit : "");
 }
 
-static bool follow_finding(Store *store, const Finding *finding, const char *commit, GError **error)
+static bool follow_movement(Store *store, const Movement *movement, const char *commit,
+                            GError **error)
 {
-    const int64_t id = finding->regression.id;
-    g_autofree char *note = describe_standing(finding, commit);
+    const int64_t id = movement->regression.id;
+    g_autofree char *note = describe_standing(movement, commit);
     RegressionTally tally;
-    if (!store_put_finding(store, finding, error) ||
+    if (!store_put_movement(store, movement, error) ||
         !store_tally_regression(store, id, &tally, error)) {
         return false;
     }
-    if (finding->standing == FINDING_STANDS) {
+    if (movement->standing == MOVEMENT_STANDS) {
         return tally.state != STATE_FIXED ||
                store_set_regression_state(store, id, tally.first_state, NULL, note, error);
     }
@@ -65,17 +66,17 @@ static bool follow_finding(Store *store, const Finding *finding, const char *com
             alerts_report_fixed(store, id, note, error));
 }
 
-bool regression_set_standing(Store *store, Finding *finding, Standing standing, const char *commit,
-                             GError **error)
+bool regression_set_standing(Store *store, Movement *movement, Standing standing,
+                             const char *commit, GError **error)
 {
     const bool is_wrongly_closed =
-        standing == FINDING_STANDS && finding->regression.state == STATE_FIXED;
-    if (standing == finding->standing && !is_wrongly_closed) {
+        standing == MOVEMENT_STANDS && movement->regression.state == STATE_FIXED;
+    if (standing == movement->standing && !is_wrongly_closed) {
         return true;
     }
-    finding->standing = standing;
+    movement->standing = standing;
     return store_begin(store, error) &&
-           store_end(store, follow_finding(store, finding, commit, error), error);
+           store_end(store, follow_movement(store, movement, commit, error), error);
 }
 
 static bool triage(Store *store, int64_t id, RegressionState wanted, const char *author,
@@ -90,7 +91,7 @@ static bool triage(Store *store, int64_t id, RegressionState wanted, const char 
     /* Whether it is still there, or really gone, is for the next results to say. */
     const bool is_checked = reopens || state == STATE_FIXED;
     return store_set_regression_state(store, id, state, author, note, error) &&
-           (!reopens || store_revive_findings(store, id, error)) &&
+           (!reopens || store_revive_movements(store, id, error)) &&
            (!is_checked || store_ask_for_comparisons(store, id, error));
 }
 

@@ -9,12 +9,12 @@
 enum { RECOVERY_RUNS = 3 };
 
 /* Joins a regression at the same place that nobody has triaged, or else starts one. */
-bool regression_add(Store *store, Finding *finding, GError **error);
+bool regression_add(Store *store, Movement *movement, GError **error);
 
-/* A regression is fixed while none of its findings stands, and whoever was told of it is told so
+/* A regression is fixed while none of its movements stands, and whoever was told of it is told so
  * once none is only recovering. `commit` is where this was seen, or NULL. */
-bool regression_set_standing(Store *store, Finding *finding, Standing standing, const char *commit,
-                             GError **error);
+bool regression_set_standing(Store *store, Movement *movement, Standing standing,
+                             const char *commit, GError **error);
 
 /* A person's word. To ask for suspected or confirmed gives the one that the evidence supports. */
 bool regression_triage(Store *store, int64_t id, RegressionState wanted, const char *author,

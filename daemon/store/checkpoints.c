@@ -49,7 +49,7 @@ Json *store_list_checkpoints(Store *store, int64_t id, const char *project, cons
         "  FROM attempts a JOIN campaigns c ON c.id = a.campaign WHERE a.checkpoint NOT NULL"
         "  AND c.project = coalesce(?2, c.project) AND c.benchmark = coalesce(?3, c.benchmark)"
         " UNION ALL SELECT b.checkpoint, k.created, b.commit_id,"
-        "  'the reference of ' || b.watch || ' at ' || substr(b.commit_id, 1, 7), NULL"
+        "  'the baseline of ' || b.watch || ' at ' || substr(b.commit_id, 1, 7), NULL"
         "  FROM watch_builds b JOIN checkpoints k ON k.id = b.checkpoint WHERE EXISTS"
         "  (SELECT 1 FROM watch_references w JOIN series s ON s.id = w.series"
         "   WHERE (w.watch, w.device, w.entry, w.reference) = (b.watch, b.device, b.entry,"

@@ -9,7 +9,7 @@
     " (SELECT json_group_array(series) FROM regression_cases WHERE regression = g.id)"             \
     " AS \"series:json\""
 
-#define SELECT_FINDINGS                                                                            \
+#define SELECT_MOVEMENTS                                                                           \
     "SELECT g.id, g.kind, g.state, g.is_announced, g.branch, g.watch, g.place, g.commit_id,"       \
     " g.last_good, g.first_bad, c.series, c.result, c.ratio, c.is_certain, c.is_fixed,"            \
     " c.is_recovering, c.reference, c.detail,"                                                     \
@@ -21,12 +21,12 @@ static const char *keep_text(GStringChunk *texts, const void *text)
     return text ? g_string_chunk_insert(texts, text) : NULL;
 }
 
-static void read_finding(sqlite3_stmt *row, void *findings)
+static void read_movement(sqlite3_stmt *row, void *movements)
 {
     GStringChunk *texts = g_string_chunk_new(256);
     const char *detail_text = (const char *)sqlite3_column_text(row, 17);
     g_autoptr(Json) detail = detail_text ? json_tokener_parse(detail_text) : NULL;
-    const Standing when_fixed = sqlite3_column_int(row, 15) ? FINDING_RECOVERS : FINDING_FIXED;
+    const Standing when_fixed = sqlite3_column_int(row, 15) ? MOVEMENT_RECOVERS : MOVEMENT_FIXED;
     const Regression regression = {
         .id = sqlite3_column_int64(row, 0),
         .kind = regression_kind_from_name((const char *)sqlite3_column_text(row, 1)),
@@ -40,12 +40,12 @@ static void read_finding(sqlite3_stmt *row, void *findings)
         .last_good = keep_text(texts, sqlite3_column_text(row, 8)),
         .first_bad = keep_text(texts, sqlite3_column_text(row, 9)),
     };
-    const Finding finding = {
+    const Movement movement = {
         .regression = regression,
         .series = sqlite3_column_int64(row, 10),
         .result = sqlite3_column_int64(row, 11),
         .method_version = sqlite3_column_int64(row, 18),
-        .standing = sqlite3_column_int(row, 14) ? when_fixed : FINDING_STANDS,
+        .standing = sqlite3_column_int(row, 14) ? when_fixed : MOVEMENT_STANDS,
         .before = json_number(detail, "before"),
         .after = json_number(detail, "after"),
         .ratio = {sqlite3_column_type(row, 12) == SQLITE_NULL ? NAN
@@ -60,40 +60,41 @@ static void read_finding(sqlite3_stmt *row, void *findings)
         .reason = keep_text(texts, json_text(detail, "reason")),
         .texts = texts,
     };
-    g_ptr_array_add(findings, g_memdup2(&finding, sizeof finding));
+    g_ptr_array_add(movements, g_memdup2(&movement, sizeof movement));
 }
 
-static void finding_free(void *finding)
+static void movement_free(void *movement)
 {
-    g_string_chunk_free(((Finding *)finding)->texts);
-    g_free(finding);
+    g_string_chunk_free(((Movement *)movement)->texts);
+    g_free(movement);
 }
 
-static GPtrArray *read_findings(Store *store, const char *sql, const Value *values, GError **error)
+static GPtrArray *read_movements(Store *store, const char *sql, const Value *values, GError **error)
 {
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(finding_free);
-    return sql_each(store, sql, values, read_finding, findings, error) ? g_steal_pointer(&findings)
-                                                                       : NULL;
+    g_autoptr(GPtrArray) movements = g_ptr_array_new_with_free_func(movement_free);
+    return sql_each(store, sql, values, read_movement, movements, error)
+               ? g_steal_pointer(&movements)
+               : NULL;
 }
 
-GPtrArray *store_list_findings(Store *store, int64_t series, const char *branch, GError **error)
+GPtrArray *store_list_movements(Store *store, int64_t series, const char *branch, GError **error)
 {
-    return read_findings(store,
-                         SELECT_FINDINGS " FROM regression_cases c"
-                                         " CROSS JOIN regressions g ON g.id = c.regression"
-                                         " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",
-                         VALUES(sql_int(series), sql_text(branch)), error);
+    return read_movements(store,
+                          SELECT_MOVEMENTS " FROM regression_cases c"
+                                           " CROSS JOIN regressions g ON g.id = c.regression"
+                                           " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",
+                          VALUES(sql_int(series), sql_text(branch)), error);
 }
 
-GPtrArray *store_list_findings_beside(Store *store, const Finding *like, GError **error)
+GPtrArray *store_list_movements_beside(Store *store, const Movement *like, GError **error)
 {
     const Regression *regression = &like->regression;
-    return read_findings(
+    return read_movements(
         store,
-        SELECT_FINDINGS " FROM regressions g CROSS JOIN regression_cases c ON c.rowid ="
-                        " (SELECT rowid FROM regression_cases WHERE regression = g.id)"
-                        " WHERE g.place = ? AND g.kind = ? AND g.branch IS ?"
-                        " AND g.project = (SELECT project FROM series WHERE id = ?) ORDER BY g.id",
+        SELECT_MOVEMENTS " FROM regressions g CROSS JOIN regression_cases c ON c.rowid ="
+                         " (SELECT rowid FROM regression_cases WHERE regression = g.id)"
+                         " WHERE g.place = ? AND g.kind = ? AND g.branch IS ?"
+                         " AND g.project = (SELECT project FROM series WHERE id = ?) ORDER BY g.id",
         VALUES(sql_text(regression->place), sql_text(regression_kind_names[regression->kind]),
                sql_text(regression->branch), sql_int(like->series)),
         error);
@@ -101,14 +102,14 @@ GPtrArray *store_list_findings_beside(Store *store, const Finding *like, GError 
 
 GPtrArray *store_list_unannounced(Store *store, const char *watch, GError **error)
 {
-    return read_findings(store,
-                         SELECT_FINDINGS " FROM regressions g"
-                                         " CROSS JOIN regression_cases c ON c.regression = g.id"
-                                         " CROSS JOIN series s ON s.id = c.series"
-                                         " WHERE NOT g.is_announced AND g.watch IS ?"
-                                         " AND c.is_certain AND coalesce(s.muted_until, 0) <= ?"
-                                         " ORDER BY g.id",
-                         VALUES(sql_text(watch), sql_int(g_get_real_time())), error);
+    return read_movements(store,
+                          SELECT_MOVEMENTS " FROM regressions g"
+                                           " CROSS JOIN regression_cases c ON c.regression = g.id"
+                                           " CROSS JOIN series s ON s.id = c.series"
+                                           " WHERE NOT g.is_announced AND g.watch IS ?"
+                                           " AND c.is_certain AND coalesce(s.muted_until, 0) <= ?"
+                                           " ORDER BY g.id",
+                          VALUES(sql_text(watch), sql_int(g_get_real_time())), error);
 }
 
 static bool add_event(Store *store, int64_t id, RegressionState state, const char *author,
@@ -122,20 +123,20 @@ static bool add_event(Store *store, int64_t id, RegressionState state, const cha
                    error);
 }
 
-#define WHEREABOUTS(finding)                                                                       \
-    sql_int((finding)->result), sql_text((finding)->regression.place),                             \
-        sql_text((finding)->regression.commit), sql_text((finding)->regression.last_good),         \
-        sql_text((finding)->regression.first_bad), sql_json((finding)->regression.evidence)
+#define WHEREABOUTS(movement)                                                                      \
+    sql_int((movement)->result), sql_text((movement)->regression.place),                           \
+        sql_text((movement)->regression.commit), sql_text((movement)->regression.last_good),       \
+        sql_text((movement)->regression.first_bad), sql_json((movement)->regression.evidence)
 
-bool store_add_regression(Store *store, Finding *finding, GError **error)
+bool store_add_regression(Store *store, Movement *movement, GError **error)
 {
-    Regression *regression = &finding->regression;
+    Regression *regression = &movement->regression;
     return sql_integer(store,
                        "INSERT INTO regressions (project, time, place, commit_id, last_good,"
                        " first_bad, evidence, branch, kind, state, watch, created)"
                        " SELECT project, r.time, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11"
                        " FROM results r JOIN runs ON runs.id = r.run WHERE r.id = ?1 RETURNING id",
-                       VALUES(WHEREABOUTS(finding), sql_text(regression->branch),
+                       VALUES(WHEREABOUTS(movement), sql_text(regression->branch),
                               sql_text(regression_kind_names[regression->kind]),
                               sql_text(state_rules[regression->state].name),
                               sql_text(regression->watch), sql_int(g_get_real_time())),
@@ -143,63 +144,63 @@ bool store_add_regression(Store *store, Finding *finding, GError **error)
            add_event(store, regression->id, regression->state, NULL, NULL, error);
 }
 
-bool store_move_regression(Store *store, const Finding *finding, GError **error)
+bool store_move_regression(Store *store, const Movement *movement, GError **error)
 {
     return sql_run(store,
                    "UPDATE regressions SET time = (SELECT time FROM results WHERE id = ?1),"
                    " place = ?2, commit_id = ?3, last_good = ?4, first_bad = ?5,"
                    " evidence = coalesce(?6, evidence) WHERE id = ?7",
-                   VALUES(WHEREABOUTS(finding), sql_int(finding->regression.id)), error);
+                   VALUES(WHEREABOUTS(movement), sql_int(movement->regression.id)), error);
 }
 
-static Json *describe(const Finding *finding)
+static Json *describe(const Movement *movement)
 {
     Json *detail = json_object_new_object();
-    if (finding->regression.kind == KIND_FAILURE) {
-        json_set_text(detail, "status", status_name(finding->status));
-        json_set_text(detail, "reason", finding->reason);
+    if (movement->regression.kind == KIND_FAILURE) {
+        json_set_text(detail, "status", status_name(movement->status));
+        json_set_text(detail, "reason", movement->reason);
         return detail;
     }
-    json_set_number(detail, "before", finding->before);
-    json_set_number(detail, "after", finding->after);
-    if (isfinite(finding->ratio.low) && isfinite(finding->ratio.high)) {
-        json_set_number(detail, "low", finding->ratio.low);
-        json_set_number(detail, "high", finding->ratio.high);
+    json_set_number(detail, "before", movement->before);
+    json_set_number(detail, "after", movement->after);
+    if (isfinite(movement->ratio.low) && isfinite(movement->ratio.high)) {
+        json_set_number(detail, "low", movement->ratio.low);
+        json_set_number(detail, "high", movement->ratio.high);
     }
-    json_set_number(detail, "noise", finding->noise);
-    json_set_flag(detail, "drift", finding->is_drift);
-    json_set_flag(detail, "unconfirmed", !finding->is_confirmed);
+    json_set_number(detail, "noise", movement->noise);
+    json_set_flag(detail, "drift", movement->is_drift);
+    json_set_flag(detail, "unconfirmed", !movement->is_confirmed);
     return detail;
 }
 
-bool store_put_finding(Store *store, const Finding *finding, GError **error)
+bool store_put_movement(Store *store, const Movement *movement, GError **error)
 {
-    g_autoptr(Json) detail = describe(finding);
+    g_autoptr(Json) detail = describe(movement);
     return sql_run(store,
                    "INSERT OR REPLACE INTO regression_cases (regression, series, result, ratio,"
                    " is_certain, is_fixed, is_recovering, reference, detail)"
                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   VALUES(sql_int(finding->regression.id), sql_int(finding->series),
-                          sql_int(finding->result), sql_real(finding->ratio.median),
-                          sql_int(finding->is_certain),
-                          sql_int(finding->standing != FINDING_STANDS),
-                          sql_int(finding->standing == FINDING_RECOVERS),
-                          sql_text(finding->baseline), sql_json(detail)),
+                   VALUES(sql_int(movement->regression.id), sql_int(movement->series),
+                          sql_int(movement->result), sql_real(movement->ratio.median),
+                          sql_int(movement->is_certain),
+                          sql_int(movement->standing != MOVEMENT_STANDS),
+                          sql_int(movement->standing == MOVEMENT_RECOVERS),
+                          sql_text(movement->baseline), sql_json(detail)),
                    error);
 }
 
-bool store_remove_finding(Store *store, const Finding *finding, GError **error)
+bool store_remove_movement(Store *store, const Movement *movement, GError **error)
 {
-    const Value id = sql_int(finding->regression.id);
+    const Value id = sql_int(movement->regression.id);
     return sql_run(store, "DELETE FROM regression_cases WHERE regression = ? AND series = ?",
-                   VALUES(id, sql_int(finding->series)), error) &&
+                   VALUES(id, sql_int(movement->series)), error) &&
            sql_run(store,
                    "DELETE FROM regressions WHERE id = ?1"
                    " AND NOT EXISTS (SELECT 1 FROM regression_cases WHERE regression = ?1)",
                    VALUES(id), error);
 }
 
-bool store_revive_findings(Store *store, int64_t id, GError **error)
+bool store_revive_movements(Store *store, int64_t id, GError **error)
 {
     return sql_run(
         store, "UPDATE regression_cases SET is_fixed = 0, is_recovering = 0 WHERE regression = ?",
@@ -208,12 +209,12 @@ bool store_revive_findings(Store *store, int64_t id, GError **error)
 
 bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GError **error)
 {
-#define ITS_FINDINGS "SELECT 1 FROM regression_cases WHERE regression = ?1"
+#define ITS_MOVEMENTS "SELECT 1 FROM regression_cases WHERE regression = ?1"
     g_autoptr(Json) row = sql_row(
         store, "regression",
-        "SELECT state, is_announced, EXISTS (" ITS_FINDINGS " AND NOT is_fixed) AS standing,"
-        " EXISTS (" ITS_FINDINGS " AND is_recovering) AS recovering,"
-        " (SELECT count(*) FROM (" ITS_FINDINGS " LIMIT 2)) AS findings,"
+        "SELECT state, is_announced, EXISTS (" ITS_MOVEMENTS " AND NOT is_fixed) AS standing,"
+        " EXISTS (" ITS_MOVEMENTS " AND is_recovering) AS recovering,"
+        " (SELECT count(*) FROM (" ITS_MOVEMENTS " LIMIT 2)) AS movements,"
         " (SELECT state FROM regression_events WHERE regression = ?1 ORDER BY id) AS first_state"
         " FROM regressions WHERE id = ?1",
         VALUES(sql_int(id)), error);
@@ -221,7 +222,7 @@ bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GE
         .state = regression_state_from_name(json_text(row, "state")),
         .first_state = regression_state_from_name(json_text(row, "first_state")),
         .is_announced = json_int(row, "is_announced"),
-        .has_several = json_int(row, "findings") > 1,
+        .has_several = json_int(row, "movements") > 1,
         .has_standing = json_int(row, "standing"),
         .has_recovering = json_int(row, "recovering"),
     };
@@ -247,9 +248,9 @@ bool store_set_regression_state(Store *store, int64_t id, RegressionState state,
            add_event(store, id, state, author, note, error);
 }
 
-static Json *show_findings(Store *store, Json *regression, int64_t limit, GError **error)
+static Json *show_movements(Store *store, Json *regression, int64_t limit, GError **error)
 {
-    Json *findings =
+    Json *movements =
         sql_rows(store,
                  "SELECT c.series, " SERIES_NAMES ", c.result, c.ratio, c.reference,"
                  " c.is_certain AS \"certain:flag\", c.is_fixed AS \"fixed:flag\","
@@ -258,9 +259,9 @@ static Json *show_findings(Store *store, Json *regression, int64_t limit, GError
                  " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
                  " LIMIT ?",
                  VALUES(sql_int(json_int(regression, "id")), sql_int(limit)), error);
-    json_set(regression, "ratio", json_object_get(json_get(json_at(findings, 0), "ratio")));
-    json_set(regression, "worst", json_object_get(json_at(findings, 0)));
-    return findings;
+    json_set(regression, "ratio", json_object_get(json_get(json_at(movements, 0), "ratio")));
+    json_set(regression, "worst", json_object_get(json_at(movements, 0)));
+    return movements;
 }
 
 Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page page,
@@ -287,7 +288,7 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
                sql_int(page.limit + 1), sql_text(filter->watch)),
         error);
     JSON_EACH (regression, json_get(list, "items")) {
-        g_autoptr(Json) worst = show_findings(store, regression, 1, error);
+        g_autoptr(Json) worst = show_movements(store, regression, 1, error);
         if (!worst) {
             return NULL;
         }
@@ -302,16 +303,16 @@ Json *store_get_regression(Store *store, int64_t id, GError **error)
                 "SELECT " REGRESSION_COLUMNS ", evidence AS \"evidence:json\" FROM regressions g"
                 " WHERE id = ?",
                 VALUES(sql_int(id)), error);
-    g_autoptr(Json) findings = regression ? show_findings(store, regression, -1, error) : NULL;
-    Json *history = findings ? sql_rows(store,
-                                        "SELECT time AS \"time:time\", state, author, note"
-                                        " FROM regression_events WHERE regression = ? ORDER BY id",
-                                        VALUES(sql_int(id)), error)
-                             : NULL;
+    g_autoptr(Json) movements = regression ? show_movements(store, regression, -1, error) : NULL;
+    Json *history = movements ? sql_rows(store,
+                                         "SELECT time AS \"time:time\", state, author, note"
+                                         " FROM regression_events WHERE regression = ? ORDER BY id",
+                                         VALUES(sql_int(id)), error)
+                              : NULL;
     if (!history) {
         return NULL;
     }
-    json_set(regression, "cases", g_steal_pointer(&findings));
+    json_set(regression, "cases", g_steal_pointer(&movements));
     json_set(regression, "history", history);
     return g_steal_pointer(&regression);
 }

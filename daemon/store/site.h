@@ -26,7 +26,7 @@ bool store_set_fact(Store *store, const char *name, const char *value, GError **
 /* Of the jobs that ended before `time`. */
 bool store_drop_logs(Store *store, int64_t time, GError **error);
 
-/* The directories of the builds that baselines, bests, references and open regressions need. */
+/* The directories of the builds that campaigns, watches and open regressions need. */
 Json *store_list_needed_builds(Store *store, GError **error);
 
 #endif

@@ -68,7 +68,7 @@ static bool check_machine(const Night *night, Build old, GPtrArray *leads, GErro
         return false;
     }
     EACH (Lead, lead, leads) {
-        if (!findings_record_machine(night, lead, error)) {
+        if (!movements_record_machine(night, lead, error)) {
             return false;
         }
     }
@@ -120,8 +120,8 @@ static bool hold_against(Night *night, Build old, const GPtrArray *leads, GPtrAr
         return false;
     }
     EACH (Lead, lead, unmoved) {
-        if (!findings_check_fixes(night, old, lead, error) ||
-            !findings_withdraw(night, lead->subject, error)) {
+        if (!movements_check_fixes(night, old, lead, error) ||
+            !movements_withdraw(night, lead->subject, error)) {
             return false;
         }
     }

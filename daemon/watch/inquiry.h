@@ -83,21 +83,21 @@ bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **er
 /* Finds the steps behind leads that moved between two builds, and records them oldest first. */
 bool search_steps(Night *night, Build from, Build to, const GPtrArray *leads, GError **error);
 
-/* ---- findings.c ---- */
+/* ---- movements.c ---- */
 
 /* Records what a step did to a subject, and makes its end the baseline. */
-bool findings_record_step(Night *night, const Step *step, const Lead *lead, GError **error);
+bool movements_record_step(Night *night, const Step *step, const Lead *lead, GError **error);
 
 /* Records that the old build is as slow as tonight's. */
-bool findings_record_machine(const Night *night, const Lead *lead, GError **error);
+bool movements_record_machine(const Night *night, const Lead *lead, GError **error);
 
 /* Closes the open slowdowns that tonight's build no longer has. */
-bool findings_check_fixes(const Night *night, Build old, const Lead *lead, GError **error);
+bool movements_check_fixes(const Night *night, Build old, const Lead *lead, GError **error);
 
 /* Drops what the history alone suggested of the nights that a comparison has now covered. */
-bool findings_withdraw(const Night *night, const Subject *subject, GError **error);
+bool movements_withdraw(const Night *night, const Subject *subject, GError **error);
 
 /* All that needs no comparison: failures, a machine's recovery, and what was left undecided. */
-bool findings_follow_history(const Night *night, Subject *subject, GError **error);
+bool movements_follow_history(const Night *night, Subject *subject, GError **error);
 
 #endif

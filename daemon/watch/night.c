@@ -219,7 +219,7 @@ static bool settle(const Night *night, Subject *subject, GError **error)
 {
     Baseline *baseline = subject->baseline;
     const Suspicion *suspicion = &subject->suspicion;
-    if (!findings_follow_history(night, subject, error)) {
+    if (!movements_follow_history(night, subject, error)) {
         return false;
     }
     if (subject->tonight->status != STATUS_OK || baseline->compared != 0 || subject->is_undecided) {

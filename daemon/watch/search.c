@@ -149,7 +149,7 @@ static bool record_whole(const Search *search, const Lead *lead, Json *probes, b
     } else if (!night_has_time(search->night)) {
         step.why_range = "the night's budget ran out";
     }
-    return findings_record_step(search->night, &step, lead, error);
+    return movements_record_step(search->night, &step, lead, error);
 }
 
 /* `proofs` are the step's outcomes for the `leads`, all of which it moved. */
@@ -174,7 +174,7 @@ static bool record_around(const Search *search, const Step *step, const GPtrArra
         Subject *subject = proof->subject;
         bool is_recorded = true;
         if (!subject->is_undecided) {
-            is_recorded = findings_record_step(night, step, proof, error);
+            is_recorded = movements_record_step(night, step, proof, error);
             if (g_ptr_array_find(partial, proof, NULL)) {
                 g_ptr_array_add(recorded, proof);
             }

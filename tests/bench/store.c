@@ -69,7 +69,7 @@ static void fill(const char *directory, int series)
     }
     for (int i = 1; i <= series; i += 20) {
         g_autofree char *place = g_strdup_printf("%d", i);
-        Finding finding = {
+        Movement movement = {
             .regression = {.kind = KIND_SLOWER, .branch = "main", .place = place},
             .series = i,
             .result = i,
@@ -78,7 +78,7 @@ static void fill(const char *directory, int series)
             .ratio = {1.1, NAN, NAN},
             .is_confirmed = true,
         };
-        g_assert_true(regression_add(store, &finding, NULL));
+        g_assert_true(regression_add(store, &movement, NULL));
     }
     g_assert_true(store_mark_seen(store, (int64_t)series * POINTS, NULL));
 }

@@ -66,12 +66,12 @@ static bool was_last_set_by_person(Store *store, int64_t id)
 static bool *find_covered(const World *world, int series)
 {
     bool *is_covered = g_new0(bool, world->nodes->len);
-    g_autoptr(GPtrArray) findings = store_list_findings(world->store, series + 1, "main", NULL);
-    EACH (Finding, finding, findings) {
-        const Regression *regression = &finding->regression;
+    g_autoptr(GPtrArray) movements = store_list_movements(world->store, series + 1, "main", NULL);
+    EACH (Movement, movement, movements) {
+        const Regression *regression = &movement->regression;
         if (regression->kind != KIND_SLOWER ||
             !(state_rules[regression->state].is_open
-                  ? finding->standing == FINDING_STANDS
+                  ? movement->standing == MOVEMENT_STANDS
                   : was_last_set_by_person(world->store, regression->id))) {
             continue;
         }

@@ -71,10 +71,10 @@ export function bestOnCpu(series) {
  * @param {Series | undefined} baseline
  */
 export function speedUp({ latest, higher_is_better }, baseline) {
-  const reference = baseline?.latest.value ?? 0;
+  const base = baseline?.latest.value ?? 0;
   const value = latest.value ?? 0;
-  if (latest.status !== 'ok' || value <= 0 || reference <= 0) return null;
-  return higher_is_better ? value / reference : reference / value;
+  if (latest.status !== 'ok' || value <= 0 || base <= 0) return null;
+  return higher_is_better ? value / base : base / value;
 }
 
 /**

@@ -8,15 +8,15 @@
 
 enum { DRIFT_GAP = 7 }; /* nights between two small steps of one drift */
 
-static GPtrArray *list_findings(const Night *night, const Subject *subject, GError **error)
+static GPtrArray *list_movements(const Night *night, const Subject *subject, GError **error)
 {
-    return store_list_findings(night->store, subject->baseline->series, night->branch, error);
+    return store_list_movements(night->store, subject->baseline->series, night->branch, error);
 }
 
-static Finding new_finding(const Night *night, RegressionKind kind, const Lead *lead)
+static Movement new_movement(const Night *night, RegressionKind kind, const Lead *lead)
 {
     const Suspicion *suspicion = &lead->subject->suspicion;
-    return (Finding){
+    return (Movement){
         .regression = {.kind = kind, .branch = night->branch, .watch = night->key.watch},
         .series = lead->subject->baseline->series,
         .result = suspicion->first->result,
@@ -29,30 +29,30 @@ static Finding new_finding(const Night *night, RegressionKind kind, const Lead *
     };
 }
 
-static bool is_standing_slowdown(const Finding *finding)
+static bool is_standing_slowdown(const Movement *movement)
 {
-    return finding->regression.kind == KIND_SLOWER && finding->standing == FINDING_STANDS &&
-           finding->baseline;
+    return movement->regression.kind == KIND_SLOWER && movement->standing == MOVEMENT_STANDS &&
+           movement->baseline;
 }
 
-bool findings_withdraw(const Night *night, const Subject *subject, GError **error)
+bool movements_withdraw(const Night *night, const Subject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) findings = list_findings(night, subject, error);
-    EACH (Finding, finding, findings) {
-        if (finding->regression.state == STATE_SUSPECTED &&
-            finding->result > subject->compared_from &&
-            !store_remove_finding(night->store, finding, error)) {
+    g_autoptr(GPtrArray) movements = list_movements(night, subject, error);
+    EACH (Movement, movement, movements) {
+        if (movement->regression.state == STATE_SUSPECTED &&
+            movement->result > subject->compared_from &&
+            !store_remove_movement(night->store, movement, error)) {
             return false;
         }
     }
-    return findings != NULL;
+    return movements != NULL;
 }
 
 /* ---- Fixes ---- */
 
 /* What a build has undone. Nothing is stored until the baseline moves with it. */
 typedef struct {
-    GPtrArray *findings; /* all of the series' */
+    GPtrArray *movements; /* all of the series' */
     GPtrArray *fixed;
     GPtrArray *standing;
     Outcome oldest; /* against the build from before the oldest that is fixed */
@@ -61,7 +61,7 @@ typedef struct {
 
 static void review_clear(Review *review)
 {
-    g_clear_pointer(&review->findings, g_ptr_array_unref);
+    g_clear_pointer(&review->movements, g_ptr_array_unref);
     g_clear_pointer(&review->fixed, g_ptr_array_unref);
     g_clear_pointer(&review->standing, g_ptr_array_unref);
 }
@@ -72,52 +72,52 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 static bool review_slowdowns(const Night *night, Build old, Build new, const Lead *lead,
                              Review *review, GError **error)
 {
-    *review = (Review){list_findings(night, lead->subject, error), g_ptr_array_new(),
+    *review = (Review){list_movements(night, lead->subject, error), g_ptr_array_new(),
                        g_ptr_array_new(), .oldest = lead->outcome};
-    EACH (Finding, finding, review->findings) {
-        const RegressionState state = finding->regression.state;
+    EACH (Movement, movement, review->movements) {
+        const RegressionState state = movement->regression.state;
         /* Whoever dismissed a slowdown does not take its revert for an improvement. */
         const bool is_of_interest =
             state_rules[state].is_followed ||
             (state == STATE_DISMISSED && lead->outcome.verdict == VERDICT_FASTER);
-        if (!is_standing_slowdown(finding) || !is_of_interest) {
+        if (!is_standing_slowdown(movement) || !is_of_interest) {
             continue;
         }
         Outcome outcome = lead->outcome;
-        if ((old.checkpoint || strcmp(finding->baseline, old.commit) != 0) &&
-            !night_compare_one(night, (Build){finding->baseline, 0}, new, lead->subject,
+        if ((old.checkpoint || strcmp(movement->baseline, old.commit) != 0) &&
+            !night_compare_one(night, (Build){movement->baseline, 0}, new, lead->subject,
                                night->threshold, &outcome, error)) {
             return false;
         }
-        if (shows_fix(&outcome, finding->ratio.median)) {
+        if (shows_fix(&outcome, movement->ratio.median)) {
             review->oldest = review->fixed->len == 0 ? outcome : review->oldest;
-            g_ptr_array_add(review->fixed, finding);
+            g_ptr_array_add(review->fixed, movement);
         } else if (outcome.verdict == VERDICT_SLOWER) {
-            g_ptr_array_add(review->standing, finding);
+            g_ptr_array_add(review->standing, movement);
         } else if (conclude(&outcome) == CONCLUSION_UNDECIDED) {
             review->is_unclear = lead->subject->stays_due = true;
         }
     }
-    return review->findings != NULL;
+    return review->movements != NULL;
 }
 
 static bool apply_review(const Night *night, const Review *review, const char *commit,
                          GError **error)
 {
-    EACH (Finding, finding, review->fixed) {
-        if (!regression_set_standing(night->store, finding, FINDING_FIXED, commit, error)) {
+    EACH (Movement, movement, review->fixed) {
+        if (!regression_set_standing(night->store, movement, MOVEMENT_FIXED, commit, error)) {
             return false;
         }
     }
-    EACH (Finding, finding, review->standing) {
-        if (!regression_set_standing(night->store, finding, FINDING_STANDS, commit, error)) {
+    EACH (Movement, movement, review->standing) {
+        if (!regression_set_standing(night->store, movement, MOVEMENT_STANDS, commit, error)) {
             return false;
         }
     }
     return true;
 }
 
-bool findings_check_fixes(const Night *night, Build old, const Lead *lead, GError **error)
+bool movements_check_fixes(const Night *night, Build old, const Lead *lead, GError **error)
 {
     g_auto(Review) review = {0};
     return !lead->subject->is_due ||
@@ -127,20 +127,20 @@ bool findings_check_fixes(const Night *night, Build old, const Lead *lead, GErro
 
 /* ---- Steps ---- */
 
-static bool is_small(const Finding *finding)
+static bool is_small(const Movement *movement)
 {
-    return finding->is_drift || finding->ratio.median < SMALLEST_STEP;
+    return movement->is_drift || movement->ratio.median < SMALLEST_STEP;
 }
 
 /* The open slowdown of which a small one is only the next part, or NULL. */
-static const Finding *find_drift(const Subject *subject, const GPtrArray *findings,
-                                 const Finding *next)
+static const Movement *find_drift(const Subject *subject, const GPtrArray *movements,
+                                  const Movement *next)
 {
-    const Finding *last = NULL;
-    EACH (Finding, finding, findings) {
-        const bool is_later = !last || finding->result >= last->result;
-        if (finding->regression.kind == KIND_SLOWER && finding->is_confirmed && is_later) {
-            last = finding;
+    const Movement *last = NULL;
+    EACH (Movement, movement, movements) {
+        const bool is_later = !last || movement->result >= last->result;
+        if (movement->regression.kind == KIND_SLOWER && movement->is_confirmed && is_later) {
+            last = movement;
         }
     }
     const bool is_soon =
@@ -151,40 +151,40 @@ static const Finding *find_drift(const Subject *subject, const GPtrArray *findin
                : NULL;
 }
 
-/* With `grown`, it takes the place of that finding. */
-static bool store_step(const Night *night, const Step *step, const Lead *lead, const Finding *grown,
-                       GError **error)
+/* With `grown`, it takes the place of that movement. */
+static bool store_step(const Night *night, const Step *step, const Lead *lead,
+                       const Movement *grown, GError **error)
 {
     const bool is_slower = lead->outcome.verdict == VERDICT_SLOWER;
-    Finding finding = new_finding(night, is_slower ? KIND_SLOWER : KIND_IMPROVEMENT, lead);
+    Movement movement = new_movement(night, is_slower ? KIND_SLOWER : KIND_IMPROVEMENT, lead);
     g_autoptr(Json) evidence = evidence_of_step(night, step, lead, error);
     /* Series that drift from one commit are noticed on different nights. */
     g_autofree char *range =
         g_strconcat(step->good.commit, "..", step->is_gradual ? NULL : step->bad.commit, NULL);
-    finding.regression.place = step->why_range ? range : step->bad.commit;
-    finding.regression.commit = step->why_range ? NULL : step->bad.commit;
-    finding.regression.last_good = step->good.commit;
-    finding.regression.first_bad = step->bad.commit;
-    finding.regression.evidence = evidence;
-    finding.baseline = step->good.commit;
-    finding.is_drift = step->is_gradual;
+    movement.regression.place = step->why_range ? range : step->bad.commit;
+    movement.regression.commit = step->why_range ? NULL : step->bad.commit;
+    movement.regression.last_good = step->good.commit;
+    movement.regression.first_bad = step->bad.commit;
+    movement.regression.evidence = evidence;
+    movement.baseline = step->good.commit;
+    movement.is_drift = step->is_gradual;
     if (!evidence || !grown) {
-        return evidence && regression_add(night->store, &finding, error);
+        return evidence && regression_add(night->store, &movement, error);
     }
-    finding.regression.id = grown->regression.id;
-    finding.result = grown->result;
-    return store_put_finding(night->store, &finding, error) &&
-           store_move_regression(night->store, &finding, error);
+    movement.regression.id = grown->regression.id;
+    movement.result = grown->result;
+    return store_put_movement(night->store, &movement, error) &&
+           store_move_regression(night->store, &movement, error);
 }
 
 static bool store_machine_change(const Night *night, const Lead *lead, GError **error)
 {
-    Finding finding = new_finding(night, KIND_MACHINE, lead);
+    Movement movement = new_movement(night, KIND_MACHINE, lead);
     g_autoptr(Json) evidence = evidence_of_machine(night, lead);
     g_autofree char *place = g_strdup_printf("job %" PRId64, night->job);
-    finding.regression.place = place;
-    finding.regression.evidence = evidence;
-    return regression_add(night->store, &finding, error);
+    movement.regression.place = place;
+    movement.regression.evidence = evidence;
+    return regression_add(night->store, &movement, error);
 }
 
 /* From tonight on, its readings are held against tonight's. */
@@ -210,7 +210,7 @@ static bool begin_step(const Night *night, const Subject *subject, GError **erro
     if (!store_begin(night->store, error)) {
         return false;
     }
-    return findings_withdraw(night, subject, error) || store_end(night->store, false, error);
+    return movements_withdraw(night, subject, error) || store_end(night->store, false, error);
 }
 
 static bool record_toolchain(const Night *night, const Step *step, const Lead *lead, GError **error)
@@ -226,11 +226,11 @@ static bool record_toolchain(const Night *night, const Step *step, const Lead *l
 
 static bool record_slowdown(const Night *night, const Step *step, const Lead *lead, GError **error)
 {
-    g_autoptr(GPtrArray) findings = list_findings(night, lead->subject, error);
-    const Finding next = {.ratio = lead->outcome.ratio, .is_drift = step->is_gradual};
-    const Finding *drift = find_drift(lead->subject, findings, &next);
+    g_autoptr(GPtrArray) movements = list_movements(night, lead->subject, error);
+    const Movement next = {.ratio = lead->outcome.ratio, .is_drift = step->is_gradual};
+    const Movement *drift = find_drift(lead->subject, movements, &next);
     double largest = INFINITY;
-    if (!findings ||
+    if (!movements ||
         (drift && !store_find_largest_step(night->store, drift->regression.id, &largest, error))) {
         return false;
     }
@@ -265,7 +265,7 @@ static bool record_speedup(const Night *night, const Step *step, const Lead *lea
     return move_baseline(night, lead->subject, step, is_recorded, error);
 }
 
-bool findings_record_step(Night *night, const Step *step, const Lead *lead, GError **error)
+bool movements_record_step(Night *night, const Step *step, const Lead *lead, GError **error)
 {
     if (strcmp(step->good.commit, step->bad.commit) == 0) {
         return record_toolchain(night, step, lead, error);
@@ -277,7 +277,7 @@ bool findings_record_step(Night *night, const Step *step, const Lead *lead, GErr
 
 /* ---- The history ---- */
 
-bool findings_record_machine(const Night *night, const Lead *lead, GError **error)
+bool movements_record_machine(const Night *night, const Lead *lead, GError **error)
 {
     Subject *subject = lead->subject;
     Lead readings = *lead;
@@ -293,13 +293,13 @@ bool findings_record_machine(const Night *night, const Lead *lead, GError **erro
                      error);
 }
 
-/* How many of the last nights in a row were at the level from before a finding. */
-static size_t count_nights_back(const Subject *subject, const Finding *finding)
+/* How many of the last nights in a row were at the level from before a movement. */
+static size_t count_nights_back(const Subject *subject, const Movement *movement)
 {
     size_t count = 0;
     for (const HistoryPoint *point = subject->tonight;
-         point->result > finding->result && point->method_version == finding->method_version &&
-         detection_is_back(finding, point->value, subject->baseline->higher_is_better);
+         point->result > movement->result && point->method_version == movement->method_version &&
+         detection_is_back(movement, point->value, subject->baseline->higher_is_better);
          point--) {
         if (++count == RECOVERY_RUNS || point == subject->nights.points) {
             break;
@@ -309,47 +309,48 @@ static size_t count_nights_back(const Subject *subject, const Finding *finding)
 }
 
 /* No old build can say whether the machine has recovered, or what was never confirmed is gone. */
-static bool follow_level(const Night *night, Subject *subject, Finding *finding, GError **error)
+static bool follow_level(const Night *night, Subject *subject, Movement *movement, GError **error)
 {
-    const size_t back = count_nights_back(subject, finding);
-    const bool is_machine = finding->regression.kind == KIND_MACHINE;
-    const bool was_recovering = finding->standing == FINDING_RECOVERS;
+    const size_t back = count_nights_back(subject, movement);
+    const bool is_machine = movement->regression.kind == KIND_MACHINE;
+    const bool was_recovering = movement->standing == MOVEMENT_RECOVERS;
     const double left =
-        cost_ratio(finding->before, subject->tonight->value, subject->baseline->higher_is_better);
-    Standing standing = finding->standing;
+        cost_ratio(movement->before, subject->tonight->value, subject->baseline->higher_is_better);
+    Standing standing = movement->standing;
     /* Once a commit has moved the level, it says no more about the machine. */
     if (back == RECOVERY_RUNS || (was_recovering && subject->moves > 0)) {
-        standing = FINDING_FIXED;
+        standing = MOVEMENT_FIXED;
     } else if (back > 0 && is_machine) {
-        standing = FINDING_RECOVERS;
-    } else if (was_recovering && left > sqrt(finding->ratio.median)) {
+        standing = MOVEMENT_RECOVERS;
+    } else if (was_recovering && left > sqrt(movement->ratio.median)) {
         standing =
-            state_rules[finding->regression.state].is_followed ? FINDING_STANDS : FINDING_FIXED;
+            state_rules[movement->regression.state].is_followed ? MOVEMENT_STANDS : MOVEMENT_FIXED;
     }
-    if (standing == finding->standing) {
+    if (standing == movement->standing) {
         return true;
     }
-    const bool has_turned = standing == FINDING_RECOVERS || standing == FINDING_STANDS;
-    return regression_set_standing(night->store, finding, standing, NULL, error) &&
+    const bool has_turned = standing == MOVEMENT_RECOVERS || standing == MOVEMENT_STANDS;
+    return regression_set_standing(night->store, movement, standing, NULL, error) &&
            (!has_turned || subject->is_undecided || start_level(night, subject, error));
 }
 
-bool findings_follow_history(const Night *night, Subject *subject, GError **error)
+bool movements_follow_history(const Night *night, Subject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) findings = list_findings(night, subject, error);
+    g_autoptr(GPtrArray) movements = list_movements(night, subject, error);
     Examination what = {night->store,     subject->baseline->series, night->branch,
-                        night->key.watch, subject->nights,           findings};
-    if (!findings ||
+                        night->key.watch, subject->nights,           movements};
+    if (!movements ||
         !detection_check_failures(&what, subject->is_culprit ? night->commit : NULL, error)) {
         return false;
     }
     if (subject->tonight->status != STATUS_OK) {
         return true;
     }
-    EACH (Finding, finding, findings) {
-        const RegressionKind kind = finding->regression.kind;
-        if ((kind == KIND_MACHINE || (kind == KIND_SLOWER && !finding->baseline)) &&
-            finding->standing != FINDING_FIXED && !follow_level(night, subject, finding, error)) {
+    EACH (Movement, movement, movements) {
+        const RegressionKind kind = movement->regression.kind;
+        if ((kind == KIND_MACHINE || (kind == KIND_SLOWER && !movement->baseline)) &&
+            movement->standing != MOVEMENT_FIXED &&
+            !follow_level(night, subject, movement, error)) {
             return false;
         }
     }
