@@ -116,6 +116,10 @@ test('a table of results is read or refused, and never timed as a whole', async 
     ['sum 1500000', 'max 2500000'],
   );
 
+  const item = (name) => `{"benchmark": "${name}", "unit": "ms", "value": 1.5}`;
+  const list = await print(`[\n  ${item('sum')},\n  ${item('max')}\n]\n`);
+  assert.deepEqual(statuses(list), ['sum ok', 'max ok']);
+
   const unknown = await print('sum took 1.5 ms\nmax took 2.5 ms\n');
   assert.equal(unknown.code, 2);
   assert.match(unknown.error, /table of results, such as "sum took 1\.5 ms"/);

@@ -236,7 +236,9 @@ static bool find(Found *found, const char *output, const ImportSource *source, d
         add_wall_time(found, wall_time);
         return true;
     }
-    if (!find_json_lines(found, output, error)) {
+    /* The lines of one JSON list are no results by themselves. */
+    const bool is_list = g_regex_match_simple("\\A\\s*\\[\\s*\\{", output, 0, 0);
+    if (!is_list && !find_json_lines(found, output, error)) {
         return false;
     }
     if (found->results->len > 0) {
