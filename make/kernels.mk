@@ -43,7 +43,7 @@ $(BUILD)/libwarptrend-cuda.so: $(call objects,$(RUNTIME_SOURCES)) \
 	@$(LINK) -shared $(filter %.o,$^) $(PROBE_LIBS) -lwarptrend-instruments $(CUDART_LIBS) -o $@
 
 # Benchmarks are linked against the worker's wt_ functions when it loads them.
-$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/analysis/statistics.c \
+$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/base/statistics.c \
 		daemon/base/json.c) \
 		$(BUILD)/libwarptrend-probe.so
 	@echo "LINK $@"

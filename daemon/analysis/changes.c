@@ -2,8 +2,8 @@
 
 #include "analysis/allocate.h"
 #include "analysis/ramp.h"
-#include "analysis/statistics.h"
 #include "analysis/steps.h"
+#include "base/statistics.h"
 
 #include <math.h>
 #include <string.h>

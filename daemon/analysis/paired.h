@@ -5,7 +5,7 @@
 #ifndef WARPTREND_ANALYSIS_PAIRED_H
 #define WARPTREND_ANALYSIS_PAIRED_H
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "model/status.h"
 
 #include <stdbool.h>

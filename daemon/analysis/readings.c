@@ -1,6 +1,6 @@
 #include "analysis/readings.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 /* One process's samples share its luck, so their interval alone promises too much. */
 static const double uncertainty_without_history = 0.02;

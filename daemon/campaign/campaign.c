@@ -3,7 +3,7 @@
 #include "campaign/attempt_outcome.h"
 #include "jobs/measuring.h"
 #include "jobs/side_spec.h"
-#include "source/tree.h"
+#include "jobs/tree.h"
 #include "store/campaigns.h"
 
 static bool counts(const Json *attempt)

@@ -9,8 +9,8 @@
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
+#include "jobs/tree.h"
 #include "measure/measure.h"
-#include "source/tree.h"
 #include "store/campaigns.h"
 
 enum { DEFAULT_ATTEMPTS = 10, DEFAULT_PATIENCE = 3 };

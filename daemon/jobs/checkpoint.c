@@ -1,7 +1,7 @@
 #include "jobs/checkpoint.h"
 
 #include "base/files.h"
-#include "source/tree.h"
+#include "jobs/tree.h"
 #include "store/checkpoints.h"
 
 #include <utime.h>

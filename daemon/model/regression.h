@@ -2,7 +2,7 @@
 #ifndef WARPTREND_MODEL_REGRESSION_H
 #define WARPTREND_MODEL_REGRESSION_H
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "model/series_key.h"
 #include "model/status.h"
 

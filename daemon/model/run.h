@@ -2,7 +2,7 @@
 #ifndef WARPTREND_MODEL_RUN_H
 #define WARPTREND_MODEL_RUN_H
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "model/failure.h"
 #include "model/series_key.h"
 

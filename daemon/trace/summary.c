@@ -1,7 +1,7 @@
 /* Ranges, kernels, calls and copies, each grouped and longest first. */
 #include "trace/results.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "trace/findings.h"
 
 enum { MAX_LISTED = 500, MAX_SECTIONS = 20, FEWEST_ITERATIONS = 3 };

@@ -1,6 +1,6 @@
 #include "harness/checker.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/elements.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Runs and times variants on the host, by the monotonic clock. */
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/attribution.h"
 #include "harness/elements.h"
 #include "harness/subject.h"

@@ -1,5 +1,5 @@
 /* The subject's buffers in device memory. Their addresses stay, and their values change. */
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/elements.h"
 #include "harness/gpu.h"
 #include "harness/stream_gate.h"

@@ -1,5 +1,5 @@
 /* Times variants on the GPU, by CUPTI's records or, when asked to, by CUDA events. */
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/channel.h"
 #include "harness/conditions.h"
 #include "harness/gpu.h"

@@ -1,6 +1,6 @@
 #include "harness/profile.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/support.h"
 
 #include <stdlib.h>

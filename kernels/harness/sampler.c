@@ -1,6 +1,6 @@
 #include "harness/sampler.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/channel.h"
 #include "harness/support.h"
 

@@ -1,6 +1,6 @@
 #include "harness/subject.h"
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 #include "harness/gpu.h"
 
 #include <unistd.h>

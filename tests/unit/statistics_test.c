@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 #include <float.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "analysis/statistics.h"
+#include "base/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "source/tree.h"
+#include "jobs/tree.h"
 
 #include "base/files.h"
 #include "source/snapshot.h"

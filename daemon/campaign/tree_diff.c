@@ -1,9 +1,9 @@
-#include "source/tree_diff.h"
+#include "campaign/tree_diff.h"
 
 #include "base/files.h"
+#include "jobs/tree.h"
 #include "source/git_process.h"
 #include "source/snapshot.h"
-#include "source/tree.h"
 
 enum { MAX_KEPT_DIFF = 1 << 20 };
 

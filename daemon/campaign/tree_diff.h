@@ -1,5 +1,5 @@
-#ifndef WARPTREND_SOURCE_TREE_DIFF_H
-#define WARPTREND_SOURCE_TREE_DIFF_H
+#ifndef WARPTREND_CAMPAIGN_TREE_DIFF_H
+#define WARPTREND_CAMPAIGN_TREE_DIFF_H
 
 #include "host/workspace.h"
 #include "store/store.h"

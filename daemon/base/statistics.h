@@ -1,6 +1,6 @@
 /* Order statistics. Needs only libc: the harness links it too. */
-#ifndef WARPTREND_ANALYSIS_STATISTICS_H
-#define WARPTREND_ANALYSIS_STATISTICS_H
+#ifndef WARPTREND_BASE_STATISTICS_H
+#define WARPTREND_BASE_STATISTICS_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* A stored snapshot: the same object, with {"hash", "executable"} for each file's contents. */
-#ifndef WARPTREND_SOURCE_TREE_H
-#define WARPTREND_SOURCE_TREE_H
+#ifndef WARPTREND_JOBS_TREE_H
+#define WARPTREND_JOBS_TREE_H
 
 #include "store/store.h"
 
