@@ -69,7 +69,9 @@ static bool add_gaps(const Job *job, const SideRequest *request, SideReport *sid
             return false;
         }
     }
-    side_report_expect(side, keys);
+    if (has_same_choice) {
+        side_report_expect(side, keys);
+    }
     if (side->failure) {
         results_add_gaps(side->results, keys, side->failure);
     }

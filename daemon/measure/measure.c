@@ -52,18 +52,20 @@ static bool share_definition(Measurement *measurement, GError **error)
     Side *a = &measurement->sides[SIDE_A];
     Side *b = &measurement->sides[SIDE_B];
     Side *own = &measurement->definition;
-    /* One build on both sides need not prepare every case twice. */
-    if (own->request == a->request ||
-        (!own->request && a->identity && g_strcmp0(a->identity, b->identity) == 0)) {
-        b->definition = a;
-    } else if (own->request && a->front_end->takes_definition) {
-        if (!side_open(own, true, error)) {
-            return false;
-        }
-        a->definition = b->definition = own;
+    if (!own->request || !a->front_end->takes_definition) {
+        /* One build on both sides need not prepare every case twice. */
+        const bool is_one_build = a->identity && g_strcmp0(a->identity, b->identity) == 0;
+        b->definition = is_one_build ? a : b;
+        return true;
     }
-    return !own->report->failure ||
-           fail(error, ERROR_FAILED, "%s no longer builds", own->request->label);
+    if (own->request == a->request) {
+        b->definition = a;
+        return true;
+    }
+    a->definition = b->definition = own;
+    return side_open(own, true, error) &&
+           (!own->report->failure ||
+            fail(error, ERROR_FAILED, "%s no longer builds", own->request->label));
 }
 
 static bool open_sides(Measurement *measurement, GError **error)

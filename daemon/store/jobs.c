@@ -143,7 +143,8 @@ bool store_recover_jobs(Store *store, GError **error)
 Json *store_list_earlier_runs(Store *store, int64_t job, GError **error)
 {
 #define CHOICE(job)                                                                                \
-    "json_extract(" job ".request, '$.variants', '$.params', '$.timer', '$.cache', '$.device')"
+    "json_extract(" job ".request, '$.variants', '$.params', '$.timer', '$.cache', '$.device',"    \
+    " '$.command.argv')"
 #define SOURCE(job) "coalesce(" job ".request ->> 'origin', " job ".request ->> 'benchmark')"
 #define HAS_SAME_CHOICE CHOICE("j") " = " CHOICE("own")
 #define HAS_SAME_SOURCE SOURCE("j") " IS " SOURCE("own")

@@ -51,7 +51,8 @@ bool store_recover_jobs(Store *store, GError **error);
 
 /*
  * Of the earlier `run` and `exec` jobs that measured the same thing as this one: for each choice of
- * variants, params, method and device, the last run with an ok result. [{"run", "is_same_choice"}]
+ * variants, params, method, device and command line, the last run with an ok result. [{"run",
+ * "is_same_choice"}]
  */
 Json *store_list_earlier_runs(Store *store, int64_t job, GError **error);
 

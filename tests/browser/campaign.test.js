@@ -21,7 +21,13 @@ dashboardTest("a campaign's page tells its story", {}, async (dashboard, { sandb
   const log = await dashboard.rows('Log');
   assert.deepEqual(
     log.map(({ Measured, Outcome }) => `${Measured} ${Outcome}`),
-    ['100 µs Baseline', '50 µs Improved', '75 µs Regressed', '– Wrong output', '25 µs Improved'],
+    [
+      '100 µs Baseline',
+      '50 µs against 100 µs Improved',
+      '75 µs against 50 µs Regressed',
+      '– Wrong output',
+      '25 µs against 50 µs Improved',
+    ],
   );
   assert.equal(log[1].Predicted, '1.5×');
   const { lines } = await dashboard.chart();
