@@ -159,6 +159,24 @@ test('narrowing a watch is no failure, and losing what it still asks for is', as
   assert.deepEqual([worst.variant, worst.status, series.length], ['kept', 'skipped', 1]);
 });
 
+test('narrowing a watch by a parameter is no failure either', async (t) => {
+  const repo = new Watched(t);
+  const print = (...sizes) => {
+    const results = sizes.map((n) => ({ benchmark: 'b', params: { n }, unit: 'us', value: 1 }));
+    repo.sandbox.write('repo/lines', results.map((one) => `${JSON.stringify(one)}\n`).join(''));
+    repo.commit({});
+  };
+  repo.sandbox.write('repo/run.sh', 'cat lines');
+  print(1, 2, 3);
+  await repo.watch();
+  await repo.watch('--param', 'n=1,2');
+  assert.deepEqual(await repo.summary(), []);
+  print(2, 3);
+  await repo.night();
+  const [{ worst, series }] = await repo.regressions();
+  assert.deepEqual([worst.params, worst.status, series.length], [{ n: 1 }, 'skipped', 1]);
+});
+
 test('a count is exact, and may be zero', async (t) => {
   const repo = new Watched(t);
   const script = readFileSync(join(repo.path, 'run.sh'), 'utf8');

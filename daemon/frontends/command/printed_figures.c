@@ -11,6 +11,7 @@ enum { MAX_LINE = 1000, MAX_LINES = 10000, QUOTED_CHARACTERS = 100 };
 
 typedef enum {
     LINE_FIGURE,
+    LINE_BARE_FIGURE,
     LINE_MEMBER,
     LINE_LOG,
     COLOUR,
@@ -24,6 +25,8 @@ typedef enum {
 static const char *const patterns[] = {
     [LINE_FIGURE] =
         "[[:alnum:]].*?[\\s:=|,;[(]" NUMBER "[\\s,;|]*" UNIT "|_" TIME_UNIT "[\"']?\\s*[:=]\\s*\\d",
+    /* With no unit and no heading, it may as well be the program's answer. */
+    [LINE_BARE_FIGURE] = "^[[:alpha:]][^\\s,;|]*[\\s,;|]+(?:[^\\s,;|]+[,;|\\t]\\s*)*\\d+\\.\\d+$",
     /* Of a result that is not one line of JSON. */
     [LINE_MEMBER] = "[\"']unit[\"']\\s*:\\s*[\"']" UNIT "|[\"']benchmark[\"']\\s*:",
     [COLOUR] = "\\e\\[[\\d;]*m",
@@ -100,6 +103,7 @@ static bool add_line(Table *table, const char *line)
 PrintedFigures printed_figures_find(const char *output, char **example)
 {
     Table table = {0};
+    bool had_figure = false;
     const char *next = output;
     for (int number = 0; *next && number < MAX_LINES; number++) {
         const size_t length = strcspn(next, "\n");
@@ -111,10 +115,12 @@ PrintedFigures printed_figures_find(const char *output, char **example)
             continue;
         }
         const bool is_figure = is(line, LINE_FIGURE);
-        const bool is_table = is_member || add_line(&table, line) || (is_figure && *example);
-        if ((is_table || is_figure) && !*example) {
+        const bool is_table = is_member || add_line(&table, line) || (is_figure && had_figure);
+        if (!had_figure && (is_table || is_figure || (!*example && is(line, LINE_BARE_FIGURE)))) {
+            g_free(*example);
             *example = first_line(line, QUOTED_CHARACTERS);
         }
+        had_figure |= is_figure;
         if (is_table) {
             return PRINTED_TABLE;
         }
