@@ -152,11 +152,6 @@ static GBytes *call(Client *client, const char *path, HttpRequest what, GError *
     return fail_null(error, code, "%s", json_text(problem, "detail"));
 }
 
-GBytes *client_download(Client *client, const char *path, GError **error)
-{
-    return call(client, path, (HttpRequest){0}, error);
-}
-
 Json *client_get(Client *client, GError **error, const char *format, ...)
 {
     va_list arguments;

@@ -32,9 +32,6 @@ bool client_catch_up(Client *client, GError **error);
 /* The items of every page of a list. */
 Json *client_list(Client *client, const char *path, GError **error);
 
-/* For an answer that is not JSON. */
-GBytes *client_download(Client *client, const char *path, GError **error);
-
 /* Posts a file. */
 Json *client_upload(Client *client, const char *path, const char *file, GError **error);
 

@@ -81,7 +81,8 @@ Json *request_new(const Invocation *invocation, const char *kind, GError **error
     return request;
 }
 
-bool names_a_file(const char *argument)
+/* Whether an argument means a file, and not a bundled benchmark. */
+static bool names_a_file(const char *argument)
 {
     return strpbrk(argument, "./") != NULL;
 }

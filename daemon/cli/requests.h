@@ -16,9 +16,6 @@ extern const Option directory_options[];
 /* A request of that kind, with what the options gave. */
 Json *request_new(const Invocation *invocation, const char *kind, GError **error);
 
-/* Whether an argument means a file, and not a bundled benchmark. */
-bool names_a_file(const char *argument);
-
 /* The build options, with their paths made to start at the directory of the benchmark `path`. */
 Json *request_build_options(const Invocation *invocation, const char *path);
 

@@ -78,7 +78,7 @@ bool selection_check_params(const Json *params, const Json *axes, GError **error
     return true;
 }
 
-bool selection_matches(const Json *patterns, const char *name)
+static bool selection_matches(const Json *patterns, const char *name)
 {
     JSON_EACH (pattern, patterns) {
         if (fnmatch(json_object_get_string(pattern), name, 0) == 0) {

@@ -13,10 +13,8 @@ bool selection_accept_params(Json *request, GError **error);
 /* Every param must name one of `axes`, an object. */
 bool selection_check_params(const Json *params, const Json *axes, GError **error);
 
-/* Whether a name matches one of the glob patterns, or there are none. */
-bool selection_matches(const Json *patterns, const char *name);
-
-/* The same for a result that a command printed, by its benchmark, its variant or both. */
+/* Whether a result that a command printed matches one of the glob patterns, by its benchmark, its
+ * variant or both. With no patterns, all do. */
 bool selection_matches_printed(const Json *patterns, const SeriesKey *key);
 
 /* The same for a variant. A pattern with a slash is BENCHMARK/VARIANT. */

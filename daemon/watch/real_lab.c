@@ -185,6 +185,18 @@ static bool record(Lab *lab, const GPtrArray *results, int64_t *run, GError **er
     return record_run(real->job, &side, false, run, error);
 }
 
+static Outcome failed_outcome(bool has_old_failed)
+{
+    return (Outcome){
+        .verdict = VERDICT_FAILED,
+        .has_old_failed = has_old_failed,
+        .before = NAN,
+        .after = NAN,
+        .ratio = {NAN, NAN, NAN},
+        .noise = NAN,
+    };
+}
+
 /* `compared` is NULL if the report has no such case. */
 static Outcome read_outcome(const MeasureReport *report, const Compared *compared,
                             const SeriesKey *key)
@@ -204,7 +216,7 @@ static Outcome read_outcome(const MeasureReport *report, const Compared *compare
     EACH (const Result, only_new, report->unpaired[SIDE_B]) {
         has_old_failed |= series_key_equal(only_new->key, key);
     }
-    return (Outcome){VERDICT_FAILED, has_old_failed, NAN, NAN, {NAN, NAN, NAN}, .noise = NAN};
+    return failed_outcome(has_old_failed);
 }
 
 static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GError **error)
@@ -217,7 +229,7 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
         a ? prepare_side(real, question->entry, question->new, checkout, &failure) : NULL;
     if (failure) {
         for (guint i = 0; i < question->keys->len; i++) {
-            outcomes[i] = (Outcome){VERDICT_FAILED, !a, NAN, NAN, {NAN, NAN, NAN}, .noise = NAN};
+            outcomes[i] = failed_outcome(!a);
         }
         return passes_over(real, failure, error);
     }
