@@ -149,6 +149,9 @@ bool alerts_send_digest(Store *store, GError **error)
                     open == 1 ? "" : "s");
     JSON_EACH (watch, watches) {
         JSON_EACH (state, json_get(watch, "states")) {
+            if (!json_flag(state, "wanted")) {
+                continue;
+            }
             json_append_format(
                 lines, "%s on %s: the run of %.10s is %s%s%s.", json_text(watch, "name"),
                 json_text(state, "device"), json_text(state, "time"), json_text(state, "state"),

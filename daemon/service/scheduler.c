@@ -7,6 +7,7 @@
 #include "source/suite.h"
 #include "store/catalog.h"
 #include "store/watches.h"
+#include "watch/placement.h"
 #include "watch/tip_poller.h"
 #include "watch/watch.h"
 
@@ -230,11 +231,8 @@ static Json *wanted_devices(const Json *plan, bool adds_cpu)
     return wanted;
 }
 
-static int64_t visit_devices(Scheduler *scheduler, Routine routine)
+static int64_t visit_devices(Scheduler *scheduler, Routine routine, const Json *devices)
 {
-    const char *benchmark = routine.key.benchmark;
-    const bool adds_cpu = *benchmark && !front_end_for_path(benchmark)->finds_its_device;
-    g_autoptr(Json) devices = wanted_devices(routine.plan, adds_cpu);
     int64_t earliest = INT64_MAX;
     JSON_EACH (device, devices) {
         routine.key.wanted_device = json_object_get_string(device);
@@ -250,6 +248,24 @@ static int64_t visit_devices(Scheduler *scheduler, Routine routine)
     return earliest;
 }
 
+static int64_t visit_watch(Scheduler *scheduler, const Json *watch)
+{
+    const char *name = json_text(watch, "name");
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_text(request, "kind", "watch");
+    json_set_text(request, "watch", name);
+    const Routine routine = {{name, "", NULL}, watch, request, json_text(watch, "project")};
+    g_autoptr(Json) devices = wanted_devices(watch, false);
+    g_autoptr(GError) error = NULL;
+    const bool is_reviewed = placement_review(scheduler->store, watch, devices, &error);
+    const int64_t next = visit_devices(scheduler, routine, devices);
+    if (!is_reviewed || !placement_publish(scheduler->store, watch, devices, &error)) {
+        say("cannot note the devices of %s: %s", name, error->message);
+        return MIN(next, g_get_real_time() + retry_pause);
+    }
+    return next;
+}
+
 static int64_t visit_all(Scheduler *scheduler)
 {
     int64_t earliest = INT64_MAX;
@@ -262,19 +278,16 @@ static int64_t visit_all(Scheduler *scheduler)
                                      schedule,
                                      request,
                                      json_text_or(shared, "project", "default")};
-            const int64_t next = visit_devices(scheduler, routine);
+            g_autoptr(Json) devices =
+                wanted_devices(schedule, !front_end_for_path(benchmark)->finds_its_device);
+            const int64_t next = visit_devices(scheduler, routine, devices);
             earliest = MIN(earliest, next);
         }
     }
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) watches = store_list_watches(scheduler->store, &error);
     JSON_EACH (watch, scheduler->is_demo ? NULL : watches) {
-        g_autoptr(Json) request = json_object_new_object();
-        json_set_text(request, "kind", "watch");
-        json_set_text(request, "watch", json_text(watch, "name"));
-        const Routine routine = {
-            {json_text(watch, "name"), "", NULL}, watch, request, json_text(watch, "project")};
-        const int64_t next = visit_devices(scheduler, routine);
+        const int64_t next = visit_watch(scheduler, watch);
         earliest = MIN(earliest, next);
     }
     if (!watches) {

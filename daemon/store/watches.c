@@ -4,8 +4,11 @@
 
 #define KEY(key) sql_text((key)->watch), sql_text((key)->device), sql_text((key)->entry)
 
+/* Until a daemon has scheduled a watch, it is taken to want the devices that it has run on. */
 #define SELECT_WATCHES                                                                             \
-    "SELECT definition AS \":merge\", is_configured AS \"configured:flag\" FROM watches"
+    "SELECT definition AS \":merge\", is_configured AS \"configured:flag\","                       \
+    " coalesce(wanted_devices, (SELECT json_group_array(device) FROM watch_states"                 \
+    "  WHERE watch = name)) AS \"wanted_devices:json\" FROM watches"
 
 bool store_put_watch(Store *store, Json *definition, bool is_configured, GError **error)
 {
@@ -18,7 +21,7 @@ bool store_put_watch(Store *store, Json *definition, bool is_configured, GError 
                    " != json_extract(?2, '$.branch', '$.project')",
                    values, error) &&
            sql_run(store,
-                   "INSERT INTO watches VALUES (?1, ?2, ?3)"
+                   "INSERT INTO watches (name, definition, is_configured) VALUES (?1, ?2, ?3)"
                    " ON CONFLICT DO UPDATE SET definition = ?2, is_configured = ?3",
                    values, error);
 }
@@ -35,9 +38,12 @@ static bool add_states(Store *store, Json *watch, GError **error)
     Json *states = sql_rows(
         store,
         "SELECT w.device, w.commit_id AS \"commit\", w.last_good AS \"last_good:time\", w.job,"
-        " j.state, j.created AS \"time:time\", j.error FROM watch_states w"
-        " JOIN jobs j ON j.id = w.job WHERE w.watch = ? ORDER BY w.device",
-        VALUES(sql_text(json_text(watch, "name"))), error);
+        " j.state, j.created AS \"time:time\", j.error,"
+        " w.device IN (SELECT value FROM json_each(?2)) AS \"wanted:flag\""
+        " FROM watch_states w JOIN jobs j ON j.id = w.job WHERE w.watch = ?1"
+        " ORDER BY \"wanted:flag\" DESC, w.device",
+        VALUES(sql_text(json_text(watch, "name")), sql_json(json_get(watch, "wanted_devices"))),
+        error);
     json_set(watch, "states", states);
     return states != NULL;
 }
@@ -58,6 +64,27 @@ Json *store_list_watches(Store *store, GError **error)
         }
     }
     return g_steal_pointer(&watches);
+}
+
+Json *store_list_placements(Store *store, const char *watch, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT wanted_device AS name, device, job FROM scheduled"
+                    " WHERE schedule = ? AND benchmark = '' ORDER BY job",
+                    VALUES(sql_text(watch)), error);
+}
+
+bool store_remove_placement(Store *store, const char *watch, const char *name, GError **error)
+{
+    return sql_run(
+        store, "DELETE FROM scheduled WHERE schedule = ? AND benchmark = '' AND wanted_device = ?",
+        VALUES(sql_text(watch), sql_text(name)), error);
+}
+
+bool store_set_wanted_devices(Store *store, const char *watch, Json *devices, GError **error)
+{
+    return sql_run(store, "UPDATE watches SET wanted_devices = ? WHERE name = ?",
+                   VALUES(sql_json(devices), sql_text(watch)), error);
 }
 
 bool store_set_watch_state(Store *store, const WatchKey *key, int64_t job, const char *commit,

@@ -8,9 +8,18 @@
 bool store_put_watch(Store *store, Json *definition, bool is_configured, GError **error);
 bool store_remove_watch(Store *store, const char *name, GError **error);
 
-/* The members of its definition, with "configured" and, for each device, its "states". */
+/*
+ * The members of its definition, with "configured", "wanted_devices" and, for each device that it
+ * has run on, its "states", the wanted ones first.
+ */
 Json *store_get_watch(Store *store, const char *name, GError **error);
 Json *store_list_watches(Store *store, GError **error);
+
+/* For each "name" under which it was queued: the "device" that it stays on, and the last "job". */
+Json *store_list_placements(Store *store, const char *watch, GError **error);
+bool store_remove_placement(Store *store, const char *watch, const char *name, GError **error);
+
+bool store_set_wanted_devices(Store *store, const char *watch, Json *devices, GError **error);
 
 /* One benchmark of a watch on one device. */
 typedef struct {

@@ -1,0 +1,133 @@
+#include "watch/placement.h"
+
+#include "host/devices.h"
+#include "store/jobs.h"
+#include "store/watches.h"
+
+typedef struct {
+    Store *store;
+    const Json *watch;
+    const Json *names;
+    const Json *present;
+    Json *free_gpus; /* the ids of those that are present, and that it is not placed on */
+} Review;
+
+static bool has_text(const Json *texts, const char *text)
+{
+    JSON_EACH (other, texts) {
+        if (strcmp(json_object_get_string(other), text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Json *find_by(const Json *objects, const char *key, const char *text)
+{
+    JSON_EACH (object, objects) {
+        if (json_text_is(object, key, text)) {
+            return object;
+        }
+    }
+    return NULL;
+}
+
+static bool let_go(const Review *review, const Json *placement, GError **error)
+{
+    return store_remove_placement(review->store, json_text(review->watch, "name"),
+                                  json_text(placement, "name"), error);
+}
+
+/* Under `all`, a card that has turned up stands for one that has gone. */
+static bool yield_to_newcomer(Review *review, const Json *placement, GError **error)
+{
+    if (json_length(review->free_gpus) == 0) {
+        return true;
+    }
+    json_object_array_del_idx(review->free_gpus, 0, 1);
+    return let_go(review, placement, error);
+}
+
+/* Any idle card is not a replacement. One that somebody has since run the watch on is. */
+static bool follow_last_night(Review *review, const Json *placement, GError **error)
+{
+    const ScheduleKey key = {json_text(review->watch, "name"), "", json_text(placement, "name")};
+    JSON_EACH (gpu, review->free_gpus) {
+        const Json *state =
+            find_by(json_get(review->watch, "states"), "device", json_object_get_string(gpu));
+        if (json_get(state, "last_good") && json_int(state, "job") > json_int(placement, "job")) {
+            const char *device = json_text(state, "device");
+            say("%s moves from %s to %s", key.schedule, json_text(placement, "device"), device);
+            json_object_array_del_idx(review->free_gpus, gpu_index, 1);
+            return store_set_scheduled(review->store, &key, device, json_int(state, "job"), error);
+        }
+    }
+    return true;
+}
+
+static bool review_one(Review *review, const Json *placement, GError **error)
+{
+    const char *name = json_text(placement, "name");
+    const char *device = json_text(placement, "device");
+    const bool is_absent = !find_by(review->present, "id", device);
+    const bool is_by_uuid = g_ascii_strcasecmp(name, device) == 0;
+    if (has_text(review->names, name)) {
+        return !is_absent || is_by_uuid || follow_last_night(review, placement, error);
+    }
+    if (is_absent && is_by_uuid && has_text(json_get(review->watch, "devices"), "all")) {
+        return yield_to_newcomer(review, placement, error);
+    }
+    return let_go(review, placement, error);
+}
+
+bool placement_review(Store *store, const Json *watch, const Json *names, GError **error)
+{
+    g_autoptr(Json) placements = store_list_placements(store, json_text(watch, "name"), error);
+    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) free_gpus = json_object_new_array();
+    Review review = {
+        .store = store,
+        .watch = watch,
+        .names = names,
+        .present = json_get(devices, "items"),
+        .free_gpus = free_gpus,
+    };
+    JSON_EACH (device, review.present) {
+        const char *id = json_text(device, "id");
+        if (json_text_is(device, "kind", "gpu") && !find_by(placements, "device", id)) {
+            json_append_text(free_gpus, id);
+        }
+    }
+    JSON_EACH (placement, placements) {
+        if (!review_one(&review, placement, error)) {
+            return false;
+        }
+    }
+    return placements != NULL;
+}
+
+static void add_once(Json *texts, const char *text)
+{
+    if (!has_text(texts, text)) {
+        json_append_text(texts, text);
+    }
+}
+
+bool placement_publish(Store *store, const Json *watch, const Json *names, GError **error)
+{
+    g_autoptr(Json) placements = store_list_placements(store, json_text(watch, "name"), error);
+    if (!placements) {
+        return false;
+    }
+    g_autoptr(Json) wanted = json_object_new_array();
+    JSON_EACH (item, names) {
+        const char *name = json_object_get_string(item);
+        add_once(wanted, json_text_or(find_by(placements, "name", name), "device", name));
+    }
+    /* The cards that have vanished from `all`. */
+    JSON_EACH (placement, placements) {
+        add_once(wanted, json_text(placement, "device"));
+    }
+    return json_object_equal(wanted, json_get(watch, "wanted_devices")) ||
+           store_set_wanted_devices(store, json_text(watch, "name"), wanted, error);
+}
