@@ -22,7 +22,8 @@ Handler post_campaign, list_campaigns, get_campaign, post_attempt, get_attempt, 
     get_report_markdown, search_attempts, list_checkpoints;
 
 /* outbox_handlers.c */
-Handler list_channels, post_test_message, list_messages, get_message;
+Handler list_channels, post_test_message, list_messages, get_message, resend_messages,
+    dismiss_messages;
 
 /* regression_handlers.c */
 Handler list_regressions, get_regression, post_regression_state, post_mute, post_exclusion,

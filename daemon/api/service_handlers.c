@@ -7,13 +7,19 @@
 #include "service/doctor.h"
 #include "store/catalog.h"
 #include "store/history.h"
+#include "store/outbox.h"
 #include "store/regressions.h"
 #include "store/series.h"
 #include "store/site.h"
 #include "store/watches.h"
 #include "watch/watch.h"
 
-enum { OVERVIEW_BENCHMARKS = 30, OVERVIEW_REGRESSIONS = 10, OVERVIEW_IMPROVEMENTS = 5 };
+enum {
+    OVERVIEW_BENCHMARKS = 30,
+    OVERVIEW_REGRESSIONS = 10,
+    OVERVIEW_IMPROVEMENTS = 5,
+    OVERVIEW_MESSAGES = 5,
+};
 
 Json *get_health(Call *call, GError **error)
 {
@@ -37,21 +43,52 @@ static void add_gauge(GString *text, const char *name, const char *help, int64_t
     g_string_append_printf(text, "warptrend_%s %" PRId64 "\n", name, value);
 }
 
-/* Names of watches and devices need no escaping. One that has never run is infinitely late. */
+static char *escape_label(const char *value)
+{
+    GString *escaped = g_string_new(value);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "\"", "\\\"", 0);
+    g_string_replace(escaped, "\n", "\\n", 0);
+    return g_string_free(escaped, false);
+}
+
+static void add_deliveries(GString *text, const Json *counts, const char *state, const char *help)
+{
+    g_autofree char *name = g_strconcat("deliveries_", state, NULL);
+    declare_gauge(text, name, help);
+    JSON_EACH (count, counts) {
+        g_autofree char *channel = escape_label(json_text(count, "channel"));
+        g_string_append_printf(text, "warptrend_%s{channel=\"%s\"} %" PRId64 "\n", name, channel,
+                               json_int(count, state));
+    }
+}
+
+/* A watch's name needs no escaping. A device that has never given a timing is infinitely late. */
+static void add_watch_age(GString *text, const Json *watch, const char *device)
+{
+    int64_t time = 0;
+    JSON_EACH (state, json_get(watch, "states")) {
+        if (json_text_is(state, "device", device)) {
+            time_from_json(state, "last_good", &time, NULL);
+        }
+    }
+    g_autofree char *label = escape_label(device);
+    g_autofree char *age = g_strdup_printf("%" PRId64, (g_get_real_time() - time) / G_USEC_PER_SEC);
+    g_string_append_printf(text,
+                           "warptrend_watch_last_good_age_seconds{watch=\"%s\",device=\"%s\"} %s\n",
+                           json_text(watch, "name"), label, time ? age : "+Inf");
+}
+
 static void add_watch_ages(GString *text, const Json *watches)
 {
     declare_gauge(text, "watch_last_good_age_seconds", "Time since a watch last gave a timing.");
     JSON_EACH (watch, watches) {
-        const Json *states = json_get(watch, "states");
-        for (size_t i = 0; i < MAX(json_length(states), 1); i++) {
-            int64_t time = 0;
-            time_from_json(json_at(states, i), "last_good", &time, NULL);
-            g_autofree char *age =
-                g_strdup_printf("%" PRId64, (g_get_real_time() - time) / G_USEC_PER_SEC);
-            g_string_append_printf(
-                text, "warptrend_watch_last_good_age_seconds{watch=\"%s\",device=\"%s\"} %s\n",
-                json_text(watch, "name"), json_text_or(json_at(states, i), "device", ""),
-                time ? age : "+Inf");
+        const Json *devices = json_get(watch, "wanted_devices");
+        JSON_EACH (device, devices) {
+            add_watch_age(text, watch, json_object_get_string(device));
+        }
+        if (json_length(devices) == 0) {
+            add_watch_age(text, watch, "");
         }
     }
 }
@@ -62,8 +99,9 @@ Json *get_metrics(Call *call, GError **error)
     g_autoptr(Json) rows = jobs ? store_count_rows(call->store, error) : NULL;
     g_autoptr(Json) alerts = rows ? store_count_regressions(call->store, error) : NULL;
     g_autoptr(Json) watches = alerts ? store_list_watches(call->store, error) : NULL;
+    g_autoptr(Json) undelivered = watches ? store_count_undelivered(call->store, error) : NULL;
     int64_t unseen;
-    if (!watches || !store_count_unseen(call->store, &unseen, error)) {
+    if (!undelivered || !store_count_unseen(call->store, &unseen, error)) {
         return NULL;
     }
     GString *text = g_string_new(NULL);
@@ -77,6 +115,8 @@ Json *get_metrics(Call *call, GError **error)
     add_gauge(text, "alerts", "Regressions that people were told of.", json_int(alerts, "alerts"));
     add_gauge(text, "alerts_dismissed", "Alerts that people dismissed.",
               json_int(alerts, "dismissed"));
+    add_deliveries(text, undelivered, "pending", "Messages that a channel has yet to take.");
+    add_deliveries(text, undelivered, "failed", "Messages that were given up, and not dismissed.");
     add_watch_ages(text, watches);
     call->response.bytes = g_string_free_to_bytes(text);
     call->response.content_type = "text/plain; version=0.0.4; charset=utf-8";
@@ -104,6 +144,27 @@ static Json *list_open(Store *store, const char *kinds, int64_t limit, GError **
         alerts_describe(regression);
     }
     return json_object_get(json_get(list, "items"));
+}
+
+static Json *describe_undelivered(Store *store, GError **error)
+{
+    g_autoptr(Json) counts = store_count_undelivered(store, error);
+    g_autoptr(Json) list =
+        counts ? store_list_messages(store, true, (Page){.limit = OVERVIEW_MESSAGES}, error) : NULL;
+    if (!list) {
+        return NULL;
+    }
+    int64_t pending = 0;
+    int64_t failed = 0;
+    JSON_EACH (count, counts) {
+        pending += json_int(count, "pending");
+        failed += json_int(count, "failed");
+    }
+    Json *undelivered = json_object_new_object();
+    json_set_int(undelivered, "pending", pending);
+    json_set_int(undelivered, "failed", failed);
+    json_set(undelivered, "messages", json_object_get(json_get(list, "items")));
+    return undelivered;
 }
 
 Json *get_devices(Call *call, GError **error)
@@ -139,6 +200,7 @@ Json *get_overview(Call *call, GError **error)
              list_open(store, "slower,failure,machine", OVERVIEW_REGRESSIONS, error)) ||
         !put(overview, "improvements",
              list_open(store, "improvement", OVERVIEW_IMPROVEMENTS, error)) ||
+        !put(overview, "undelivered", describe_undelivered(store, error)) ||
         !put(overview, "watches", store_list_watches(store, error))) {
         return NULL;
     }

@@ -6,16 +6,17 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-    &run_command,         &exec_command,         &compare_command,    &noise_command,
-    &study_command,       &opt_start_command,    &opt_try_command,    &opt_status_command,
-    &opt_restore_command, &opt_approve_command,  &opt_review_command, &opt_note_command,
-    &opt_extend_command,  &opt_report_command,   &gate_command,       &watch_add_command,
-    &watch_run_command,   &watch_remove_command, &watch_command,      &regressions_command,
-    &triage_command,      &mute_command,         &exclude_command,    &annotate_command,
-    &rename_command,      &detect_command,       &import_command,     &export_command,
-    &notify_test_command, &notify_list_command,  &serve_command,      &demo_command,
-    &doctor_command,      &push_command,         &token_add_command,  &token_revoke_command,
-    &token_command,       &backup_command,       &restore_command,    &allocation_command,
+    &run_command,         &exec_command,         &compare_command,       &noise_command,
+    &study_command,       &opt_start_command,    &opt_try_command,       &opt_status_command,
+    &opt_restore_command, &opt_approve_command,  &opt_review_command,    &opt_note_command,
+    &opt_extend_command,  &opt_report_command,   &gate_command,          &watch_add_command,
+    &watch_run_command,   &watch_remove_command, &watch_command,         &regressions_command,
+    &triage_command,      &mute_command,         &exclude_command,       &annotate_command,
+    &rename_command,      &detect_command,       &import_command,        &export_command,
+    &notify_test_command, &notify_list_command,  &notify_resend_command, &notify_dismiss_command,
+    &serve_command,       &demo_command,         &doctor_command,        &push_command,
+    &token_add_command,   &token_revoke_command, &token_command,         &backup_command,
+    &restore_command,     &allocation_command,
 };
 
 static const Option common_options[] = {
@@ -30,7 +31,7 @@ static void print_usage(FILE *stream, const char *first_word)
     fputs("Usage: warptrend COMMAND [OPTION...]\n\n", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_has_prefix(commands[i]->name, first_word)) {
-            fprintf(stream, "  %-13s %s\n", commands[i]->name, commands[i]->summary);
+            fprintf(stream, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
         }
     }
     fputs("\n`warptrend COMMAND --help` gives its options and examples.\n", stream);

@@ -16,6 +16,13 @@ static const Option test_options[] = {
 
 static const Option list_options[] = {
     {"limit", 0, OPTION_NUMBER, "limit", "N", "How many messages (default: 20)"},
+    {"undelivered", 0, OPTION_FLAG, "undelivered", NULL, "Only those that are pending or failed"},
+    {0},
+};
+
+static const Option choice_options[] = {
+    {"failed", 0, OPTION_FLAG, "failed", NULL, "Every message that failed"},
+    {"channel", 0, OPTION_TEXT, "channel", "NAME", "Only for this channel"},
     {0},
 };
 
@@ -58,7 +65,8 @@ static Json *test_from_here(const char *path, const char *name, GError **error)
     Json *deliveries = json_object_new_array();
     JSON_EACH (channel, channels) {
         if (!name || json_text_is(channel, "name", name)) {
-            const SendOutcome outcome = channel_send(channel, message, NULL);
+            g_autoptr(Json) reached = json_object_new_array();
+            const SendOutcome outcome = channel_send(channel, message, reached, NULL);
             Json *delivery = json_append_object(deliveries);
             json_set_text(delivery, "channel", json_text(channel, "name"));
             json_set_text(delivery, "state", outcome.status == SEND_DONE ? "sent" : "failed");
@@ -79,7 +87,7 @@ static bool run_test(Invocation *invocation, GError **error)
     invocation->output = path ? test_from_here(path, channel, error)
                               : test_through_daemon(invocation->client, channel, error);
     JSON_EACH (delivery, json_get(invocation->output, "deliveries")) {
-        if (!json_text_is(delivery, "state", "sent") || json_text(delivery, "problem")) {
+        if (!json_text_is(delivery, "state", "sent")) {
             invocation_raise(invocation, EXIT_FAILED);
         }
     }
@@ -100,9 +108,11 @@ static void print_test(Json *message)
 static bool run_list(Invocation *invocation, GError **error)
 {
     const double limit = json_number_or(invocation->options, "limit", DEFAULT_LIMIT);
+    const char *filter = json_flag(invocation->options, "undelivered") ? "&status=undelivered" : "";
     g_autoptr(Json) channels = client_get(invocation->client, error, "channels");
     g_autoptr(Json) messages =
-        channels ? client_get(invocation->client, error, "messages?limit=%g", limit) : NULL;
+        channels ? client_get(invocation->client, error, "messages?limit=%g%s", limit, filter)
+                 : NULL;
     if (!messages) {
         return false;
     }
@@ -145,7 +155,8 @@ static void add_delivery_row(Table *table, const Json *message, const Json *deli
     table_add(table, "%.19s", json_text_or(message, "time", ""));
     table_add(table, "%s", json_text_or(message, "title", ""));
     table_add(table, "%s", json_text_or(delivery, "channel", "(none)"));
-    table_add(table, "%s", json_text_or(delivery, "state", ""));
+    table_add(table, "%s",
+              json_flag(delivery, "dismissed") ? "dismissed" : json_text_or(delivery, "state", ""));
     table_add(table, "%" PRId64, json_int(delivery, "attempts"));
     table_add(table, "%.19s", json_text_or(delivery, "next_attempt", ""));
     table_add(table, "%s", json_text_or(delivery, "problem", ""));
@@ -176,6 +187,49 @@ static void print_list(Json *output)
     }
 }
 
+static bool post_choice(Invocation *invocation, const char *action, GError **error)
+{
+    const char *message = invocation_argument(invocation, 0);
+    if ((message != NULL) == json_flag(invocation->options, "failed")) {
+        return fail(error, ERROR_INPUT, "give either a message's number or --failed");
+    }
+    if (message && !g_ascii_string_to_signed(message, 10, 1, G_MAXINT64, NULL, NULL)) {
+        return fail(error, ERROR_INPUT,
+                    "\"%s\" is not a message's number, as `notify list` shows it", message);
+    }
+    g_autoptr(Json) request = json_object_new_object();
+    json_copy(request, invocation->options, "channel");
+    g_autofree char *path = g_build_path("/", "messages", message ? message : "", action, NULL);
+    invocation->output = client_post(invocation->client, request, error, "%s", path);
+    return invocation->output != NULL;
+}
+
+static bool run_resend(Invocation *invocation, GError **error)
+{
+    return post_choice(invocation, "resend", error);
+}
+
+static bool run_dismiss(Invocation *invocation, GError **error)
+{
+    return post_choice(invocation, "dismiss", error);
+}
+
+static void print_count(const Json *output, const char *fate)
+{
+    const int64_t count = json_int(output, "deliveries");
+    printf("%" PRId64 " %s %s.\n", count, count == 1 ? "delivery" : "deliveries", fate);
+}
+
+static void print_resend(Json *output)
+{
+    print_count(output, "queued for the daemon");
+}
+
+static void print_dismiss(Json *output)
+{
+    print_count(output, "dismissed");
+}
+
 const Command notify_test_command = {
     .name = "notify test",
     .arguments = "[CHANNEL]",
@@ -197,4 +251,28 @@ const Command notify_list_command = {
     .options = {list_options},
     .run = run_list,
     .print = print_list,
+};
+
+const Command notify_resend_command = {
+    .name = "notify resend",
+    .arguments = "[MESSAGE]",
+    .summary = "Send a message again to those who have not got it",
+    .examples = "  warptrend notify resend 42\n"
+                "  warptrend notify resend --failed --channel mail",
+    .max_arguments = 1,
+    .options = {choice_options},
+    .run = run_resend,
+    .print = print_resend,
+};
+
+const Command notify_dismiss_command = {
+    .name = "notify dismiss",
+    .arguments = "[MESSAGE]",
+    .summary = "Give up a message, and stop counting it as undelivered",
+    .examples = "  warptrend notify dismiss 42\n"
+                "  warptrend notify dismiss --failed --channel old-team",
+    .max_arguments = 1,
+    .options = {choice_options},
+    .run = run_dismiss,
+    .print = print_dismiss,
 };

@@ -47,12 +47,13 @@ char *channel_find_mistake(const Json *channel, GError **error)
     return type->find_mistake ? type->find_mistake(settings, error) : NULL;
 }
 
-SendOutcome channel_send(const Json *channel, Json *message, GCancellable *cancellable)
+SendOutcome channel_send(const Json *channel, Json *message, Json *reached,
+                         GCancellable *cancellable)
 {
     const ChannelType *type = find_type(channel, NULL);
     const Json *settings = json_get(channel, "settings");
     g_assert(type);
     g_autoptr(Transfer) transfer = transfer_new(json_text(settings, "url"), type->protocols,
                                                 json_text(settings, "ca_file"), cancellable);
-    return type->send(transfer, settings, message);
+    return type->send(transfer, settings, message, reached);
 }

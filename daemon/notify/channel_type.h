@@ -12,7 +12,7 @@ typedef struct {
     /* Like channel_find_mistake, for what is particular to the type. May be NULL. */
     char *(*find_mistake)(const Json *settings, GError **error);
     /* `transfer` is aimed at the channel's URL already. */
-    SendOutcome (*send)(Transfer *transfer, const Json *settings, Json *message);
+    SendOutcome (*send)(Transfer *transfer, const Json *settings, Json *message, Json *reached);
 } ChannelType;
 
 extern const ChannelType webhook_channel, slack_channel, email_channel;

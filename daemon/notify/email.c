@@ -1,11 +1,11 @@
 /* Mail over SMTP, as plain text and as HTML. */
 #include "notify/channel_type.h"
+#include "notify/smtp.h"
 
 enum {
     MAX_ADDRESS = 254,
     MAX_PLAIN_SUBJECT = 69, /* with "Subject: ", a line of 78 */
     MAX_WORD_BYTES = 39,    /* encoded, and with "Subject: ", a line within RFC 2047's 76 */
-    MAX_REPLY = 160,
 };
 
 static bool check_address(const char *address, GError **error)
@@ -150,65 +150,23 @@ static void add_part(Transfer *transfer, curl_mime *mime, const char *type, GStr
     transfer_check(transfer, curl_mime_encoder(part, "quoted-printable"));
 }
 
-/* libcurl passes the server's replies as headers. A passing refusal (4xx) outranks a final one. */
-static size_t keep_refusal(char *line, size_t size, size_t count, void *context)
+static SendOutcome send_email(Transfer *transfer, const Json *settings, Json *message,
+                              Json *reached)
 {
-    char *refusal = context;
-    const size_t length = MIN(size * count, MAX_REPLY);
-    if (length > 0 && (line[0] == '4' || line[0] == '5') && (!*refusal || line[0] < *refusal)) {
-        for (size_t i = 0; i < length; i++) {
-            refusal[i] = (char)(g_ascii_isprint(line[i]) ? line[i] : ' ');
-        }
-        refusal[length] = '\0';
-        g_strchomp(refusal);
-    }
-    return size * count;
-}
-
-static SendOutcome judge_refusal(const Transfer *transfer, const char *refusal)
-{
-    SendOutcome outcome = {.status = *refusal == '5' ? SEND_REFUSED : SEND_TRY_AGAIN};
-    if (transfer->result == CURLE_OK) {
-        outcome.status = SEND_DONE;
-        outcome_explain(&outcome, "not to every recipient: SMTP %s", refusal);
-    } else if (transfer->result == CURLE_LOGIN_DENIED) {
-        /* The reply's text could repeat the password. */
-        outcome_explain(&outcome, "SMTP %.3s: the login was refused", refusal);
-    } else {
-        outcome_explain(&outcome, "SMTP %s", refusal);
-    }
-    return outcome;
-}
-
-static SendOutcome send_email(Transfer *transfer, const Json *settings, Json *message)
-{
-    struct curl_slist *recipients = NULL;
-    JSON_EACH (address, json_get(settings, "to")) {
-        transfer_append(transfer, &recipients, json_object_get_string(address));
-    }
     curl_mime *mime = curl_mime_init(transfer->curl);
     add_part(transfer, mime, "text/plain; charset=utf-8", plain_body(message));
     add_part(transfer, mime, "text/html; charset=utf-8", html_body(message));
     add_headers(transfer, settings, message);
 
-    char refusal[MAX_REPLY + 1] = "";
     const long tls = is_unencrypted(settings) ? CURLUSESSL_NONE : CURLUSESSL_ALL;
     TRANSFER_SET(transfer, CURLOPT_USE_SSL, tls);
     TRANSFER_SET(transfer, CURLOPT_USERNAME, json_text(settings, "user"));
     TRANSFER_SET(transfer, CURLOPT_PASSWORD, json_text(settings, "password"));
     TRANSFER_SET(transfer, CURLOPT_MAIL_FROM, json_text(settings, "from"));
-    TRANSFER_SET(transfer, CURLOPT_MAIL_RCPT, recipients);
-    /* One mailbox that has gone must not silence the alerts of the rest. */
-    TRANSFER_SET(transfer, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);
     TRANSFER_SET(transfer, CURLOPT_MIMEPOST, mime);
-    TRANSFER_SET(transfer, CURLOPT_HEADERFUNCTION, keep_refusal);
-    TRANSFER_SET(transfer, CURLOPT_HEADERDATA, refusal);
-    const SendOutcome exchange = transfer_perform(transfer);
+    const SendOutcome outcome = smtp_send(transfer, json_get(settings, "to"), reached);
     curl_mime_free(mime);
-    curl_slist_free_all(recipients);
-    /* After a refused recipient, the connection may still have failed for another reason. */
-    const bool was_refused = transfer->result == CURLE_OK || transfer->code >= 400;
-    return *refusal && was_refused ? judge_refusal(transfer, refusal) : exchange;
+    return outcome;
 }
 
 const ChannelType email_channel = {

@@ -100,9 +100,11 @@ static void add_links(Json *blocks, const Json *links)
     }
 }
 
-static SendOutcome send_slack(Transfer *transfer, const Json *settings, Json *message)
+static SendOutcome send_slack(Transfer *transfer, const Json *settings, Json *message,
+                              Json *reached)
 {
     (void)settings;
+    (void)reached;
     g_autofree char *title = escape_to_fit(json_text(message, "title"), MAX_TEXT);
     g_autoptr(Json) payload = json_object_new_object();
     json_set_text(payload, "text", title); /* what a notification shows */

@@ -188,7 +188,7 @@ SendOutcome transfer_perform(Transfer *transfer)
 
 SendOutcome transfer_post(Transfer *transfer, const char *body)
 {
-    enum { REQUEST_TIMEOUT = 408, TOO_EARLY = 425, TOO_MANY_REQUESTS = 429 };
+    enum { GONE = 410, TOO_MANY_REQUESTS = 429, UNAVAILABLE = 503 };
     transfer_add_header(transfer, "Content-Type: application/json");
     TRANSFER_SET(transfer, CURLOPT_USERAGENT, "warptrend/" WARPTREND_VERSION);
     TRANSFER_SET(transfer, CURLOPT_POSTFIELDS, body);
@@ -202,13 +202,13 @@ SendOutcome transfer_post(Transfer *transfer, const char *body)
     if (code < 300) {
         return outcome;
     }
-    const bool may_pass =
-        code >= 500 || code == REQUEST_TIMEOUT || code == TOO_EARLY || code == TOO_MANY_REQUESTS;
-    outcome.status = may_pass ? SEND_TRY_AGAIN : SEND_REFUSED;
+    /* A receiver that is being deployed or is badly set up may answer anything else. */
+    outcome.status = code == GONE ? SEND_REFUSED : SEND_TRY_AGAIN;
+    outcome.is_overloaded = code == TOO_MANY_REQUESTS || code == UNAVAILABLE;
     outcome_explain(&outcome, "HTTP status %ld%s", code,
                     code < 400 ? ", a redirection, which is not followed" : "");
     curl_off_t seconds = 0; /* libcurl reads both forms, a number and a date */
-    if (may_pass && curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds) == CURLE_OK) {
+    if (curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds) == CURLE_OK) {
         outcome.retry_after = MAX(seconds, 0);
     }
     return outcome;

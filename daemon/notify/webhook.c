@@ -3,6 +3,10 @@
 
 #define ENCODED_KEY_PREFIX "whsec_"
 
+/* Standard Webhooks libraries decode any secret as base64, so only this form suits them as it is.
+ */
+#define SECRET_RECIPE "`echo " ENCODED_KEY_PREFIX "$(openssl rand -base64 32)`"
+
 enum { MIN_KEY_SIZE = 16, SHA256_SIZE = 32 };
 
 static GBytes *signing_key(const char *secret)
@@ -24,7 +28,7 @@ static char *find_mistake(const Json *settings, GError **error)
         !g_regex_match_simple(encoded_key, secret, 0, 0)) {
         fail(error, ERROR_INPUT, "what follows " ENCODED_KEY_PREFIX " must be padded base64");
     } else if (g_bytes_get_size(key) < MIN_KEY_SIZE) {
-        fail(error, ERROR_INPUT, "it needs %d bytes or more; `openssl rand -hex 32` makes one",
+        fail(error, ERROR_INPUT, "it needs %d bytes or more; " SECRET_RECIPE " makes one",
              MIN_KEY_SIZE);
     } else {
         return NULL;
@@ -44,17 +48,31 @@ static char *sign(const char *secret, const char *content)
     return g_base64_encode(digest, size);
 }
 
-static SendOutcome send_webhook(Transfer *transfer, const Json *settings, Json *message)
+static bool may_reject_signature(long status)
 {
+    enum { BAD_REQUEST = 400, UNAUTHORIZED = 401, FORBIDDEN = 403 };
+    return status == BAD_REQUEST || status == UNAUTHORIZED || status == FORBIDDEN;
+}
+
+static SendOutcome send_webhook(Transfer *transfer, const Json *settings, Json *message,
+                                Json *reached)
+{
+    (void)reached;
+    const char *secret = json_text(settings, "secret");
     const char *id = json_text(message, "uuid");
     const int64_t now = g_get_real_time() / G_USEC_PER_SEC;
     const char *body = json_print(message);
     g_autofree char *content = g_strdup_printf("%s.%" PRId64 ".%s", id, now, body);
-    g_autofree char *signature = sign(json_text(settings, "secret"), content);
+    g_autofree char *signature = sign(secret, content);
     transfer_add_header(transfer, "Webhook-Id: %s", id);
     transfer_add_header(transfer, "Webhook-Timestamp: %" PRId64, now);
     transfer_add_header(transfer, "Webhook-Signature: v1,%s", signature);
-    return transfer_post(transfer, body);
+    SendOutcome outcome = transfer_post(transfer, body);
+    if (may_reject_signature(transfer->code) && !g_str_has_prefix(secret, ENCODED_KEY_PREFIX)) {
+        outcome_explain(&outcome,
+                        "; a Standard Webhooks library needs a secret from " SECRET_RECIPE);
+    }
+    return outcome;
 }
 
 const ChannelType webhook_channel = {

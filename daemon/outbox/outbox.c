@@ -2,7 +2,6 @@
 
 #include "notify/message.h"
 #include "outbox/sender.h"
-#include "store/outbox.h"
 
 /* How long a delivery is worth trying. */
 static const int64_t lifetime = 7 * G_TIME_SPAN_DAY;
@@ -53,4 +52,50 @@ Json *outbox_add_test(const Queue *queue, Store *store, const char *channel, GEr
     }
     queue_wake(queue);
     return store_get_message(store, id, error);
+}
+
+/* A mistyped name must not pass for a channel with nothing to send. */
+static bool check_choice(Store *store, const DeliveryChoice *choice, GError **error)
+{
+    if (choice->message) {
+        g_autoptr(Json) message = store_get_message(store, choice->message, error);
+        return message != NULL;
+    }
+    if (!choice->channel) {
+        return true;
+    }
+    g_autoptr(Json) counts = store_count_undelivered(store, error);
+    JSON_EACH (count, counts) {
+        if (json_text_is(count, "channel", choice->channel)) {
+            return true;
+        }
+    }
+    return counts && fail(error, ERROR_NOT_FOUND, "there is no channel \"%s\"", choice->channel);
+}
+
+static bool check_count(const DeliveryChoice *choice, int64_t count, const char *to_where,
+                        GError **error)
+{
+    return count > 0 || !choice->message ||
+           fail(error, ERROR_CONFLICT,
+                "message %" PRId64 " has no pending or failed delivery to %s", choice->message,
+                choice->channel ? choice->channel : to_where);
+}
+
+bool outbox_resend(const Queue *queue, Store *store, const DeliveryChoice *choice, int64_t *count,
+                   GError **error)
+{
+    if (!check_choice(store, choice, error) ||
+        !store_requeue_deliveries(store, choice, g_get_real_time() + lifetime, count, error)) {
+        return false;
+    }
+    queue_wake(queue);
+    return check_count(choice, *count, "a channel of the configuration", error);
+}
+
+bool outbox_dismiss(Store *store, const DeliveryChoice *choice, int64_t *count, GError **error)
+{
+    return check_choice(store, choice, error) &&
+           store_dismiss_deliveries(store, choice, count, error) &&
+           check_count(choice, *count, "any channel", error);
 }

@@ -3,6 +3,7 @@
 #define WARPTREND_OUTBOX_OUTBOX_H
 
 #include "queue/queue.h"
+#include "store/outbox.h"
 
 /*
  * `message` is as notify/message.h describes, and stays the caller's. It goes to the channels that
@@ -13,6 +14,14 @@ bool outbox_add(Store *store, Json *message, GError **error);
 
 /* Has the daemon send a test to one channel, or with NULL to all. Answers the message. */
 Json *outbox_add_test(const Queue *queue, Store *store, const char *channel, GError **error);
+
+/*
+ * Each says how many deliveries it changed, and fails if one message has none to change. Those that
+ * are sent again get a whole new lifetime.
+ */
+bool outbox_resend(const Queue *queue, Store *store, const DeliveryChoice *choice, int64_t *count,
+                   GError **error);
+bool outbox_dismiss(Store *store, const DeliveryChoice *choice, int64_t *count, GError **error);
 
 /* Whether the list `channels` has one of that name, or with NULL any. */
 bool outbox_check_channel(const Json *channels, const char *name, GError **error);

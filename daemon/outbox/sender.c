@@ -22,7 +22,6 @@ struct Sender {
     int presence; /* a file that is locked while the sender lives */
     WakeListener *listener;
     guint timer;
-    GCancellable *stopping;
     GHashTable *attempts; /* by the channel's name */
 };
 
@@ -32,6 +31,7 @@ typedef struct {
     Store *store;
     Json *channel;
     Json *delivery;
+    GCancellable *stopping;
     GThread *thread;
     int has_finished;
 } Attempt;
@@ -44,8 +44,8 @@ static int64_t back_off_seconds(int64_t earlier_attempts)
 static AttemptRecord describe_attempt(const Attempt *attempt, const SendOutcome *outcome)
 {
     const int64_t now = g_get_real_time();
-    const int64_t quiet = MIN(outcome->retry_after, LONGEST_RETRY_AFTER_SECONDS);
-    const int64_t wait = MAX(quiet, back_off_seconds(json_int(attempt->delivery, "attempts")));
+    const int64_t asked = MIN(outcome->retry_after, LONGEST_RETRY_AFTER_SECONDS);
+    const int64_t wait = MAX(asked, back_off_seconds(json_int(attempt->delivery, "streak")));
     const bool tries_again =
         outcome->status == SEND_TRY_AGAIN && !json_flag(attempt->delivery, "is_test");
     const char *end = outcome->status == SEND_DONE ? "sent" : "failed";
@@ -54,8 +54,9 @@ static AttemptRecord describe_attempt(const Attempt *attempt, const SendOutcome 
         .channel = json_text(attempt->channel, "name"),
         .state = tries_again ? "pending" : end,
         .problem = *outcome->problem ? outcome->problem : NULL,
+        .reached = json_get(attempt->delivery, "reached"),
         .due = now + wait * G_USEC_PER_SEC,
-        .quiet_until = quiet ? now + quiet * G_USEC_PER_SEC : 0,
+        .quiet_until = outcome->is_overloaded ? now + asked * G_USEC_PER_SEC : 0,
     };
     g_autofree char *again = g_strdup_printf("trying again in %" PRId64 " s", wait);
     say("message %" PRId64 " to %s: %s%s%s", record.message, record.channel,
@@ -73,7 +74,7 @@ static void record_attempt(const Attempt *attempt, const SendOutcome *outcome)
             return;
         }
         say("message %" PRId64 " cannot record its delivery: %s", record.message, error->message);
-        if (g_cancellable_is_cancelled(attempt->sender->stopping)) {
+        if (g_cancellable_is_cancelled(attempt->stopping)) {
             return;
         }
         g_usleep((gulong)DATABASE_RETRY_SECONDS * G_USEC_PER_SEC);
@@ -83,10 +84,12 @@ static void record_attempt(const Attempt *attempt, const SendOutcome *outcome)
 static void *run_attempt(void *data)
 {
     Attempt *attempt = data;
-    GCancellable *stopping = attempt->sender->stopping;
-    const SendOutcome outcome =
-        channel_send(attempt->channel, json_get(attempt->delivery, "message"), stopping);
-    if (outcome.status != SEND_TRY_AGAIN || !g_cancellable_is_cancelled(stopping)) {
+    Json *reached = json_get(attempt->delivery, "reached");
+    const size_t reached_before = json_length(reached);
+    const SendOutcome outcome = channel_send(
+        attempt->channel, json_get(attempt->delivery, "message"), reached, attempt->stopping);
+    const bool has_news = outcome.status != SEND_TRY_AGAIN || json_length(reached) > reached_before;
+    if (has_news || !g_cancellable_is_cancelled(attempt->stopping)) {
         record_attempt(attempt, &outcome);
     }
     g_atomic_int_set(&attempt->has_finished, true);
@@ -94,10 +97,13 @@ static void *run_attempt(void *data)
     return NULL;
 }
 
+/* Breaks it off if it is under way, which leaves its delivery due. */
 static void attempt_free(void *data)
 {
     Attempt *attempt = data;
+    g_cancellable_cancel(attempt->stopping);
     g_thread_join(attempt->thread);
+    g_object_unref(attempt->stopping);
     store_close(attempt->store);
     json_object_put(attempt->channel);
     json_object_put(attempt->delivery);
@@ -121,6 +127,7 @@ static bool start_attempt(Sender *sender, Json *channel, int64_t now, GError **e
         .store = store,
         .channel = json_clone(channel),
         .delivery = json_clone(json_at(found, 0)),
+        .stopping = g_cancellable_new(),
     };
     message_resolve_links(json_get(attempt->delivery, "message"),
                           json_text(sender->config, "public_url"));
@@ -230,7 +237,6 @@ Sender *sender_start(const Queue *queue, GError **error)
         .queue = queue,
         .store = store_open(queue->data_directory, error),
         .presence = -1,
-        .stopping = g_cancellable_new(),
         .attempts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, attempt_free),
     };
     if (!sender->store) {
@@ -245,9 +251,37 @@ Sender *sender_start(const Queue *queue, GError **error)
     return sender->listener ? g_steal_pointer(&sender) : NULL;
 }
 
+static bool is_changed(const Sender *sender, const Json *channel)
+{
+    const Json *before = find_channel(sender, json_text(channel, "name"));
+    return before &&
+           !json_object_equal(json_get(before, "settings"), json_get(channel, "settings"));
+}
+
+/* Whoever starts or reloads the daemon may have mended something, and should not wait an hour. */
+static bool adopt_channels(const Sender *sender, const Json *channels, GError **error)
+{
+    JSON_EACH (channel, channels) {
+        if (is_changed(sender, channel) &&
+            !store_reopen_channel(sender->store, json_text(channel, "name"), error)) {
+            return false;
+        }
+    }
+    return store_set_channels(sender->store, channels, error) &&
+           store_hasten_deliveries(sender->store, error);
+}
+
 bool sender_configure(Sender *sender, Json *config, GError **error)
 {
-    if (!store_set_channels(sender->store, json_get(config, "channels"), error)) {
+    const Json *channels = json_get(config, "channels");
+    /* What the old address answers must not be held against the new one. */
+    JSON_EACH (channel, channels) {
+        if (is_changed(sender, channel)) {
+            g_hash_table_remove(sender->attempts, json_text(channel, "name"));
+        }
+    }
+    if (!store_begin(sender->store, error) ||
+        !store_end(sender->store, adopt_channels(sender, channels, error), error)) {
         return false;
     }
     json_object_put(sender->config);
@@ -258,9 +292,7 @@ bool sender_configure(Sender *sender, Json *config, GError **error)
 
 void sender_stop(Sender *sender)
 {
-    g_cancellable_cancel(sender->stopping);
     g_hash_table_unref(sender->attempts);
-    g_object_unref(sender->stopping);
     g_clear_pointer(&sender->listener, wake_listener_free);
     g_clear_handle_id(&sender->timer, g_source_remove);
     g_clear_pointer(&sender->store, store_close);

@@ -5,6 +5,17 @@
 /* When a delivery `d` to the channel `c` may be tried. Someone is waiting for a test. */
 #define DUE "iif(d.is_test, d.due, max(d.due, c.quiet_until))"
 
+/* It should have reached people, and has not. Whoever sent a test has seen what became of it. */
+#define IS_UNDELIVERED "(state IN ('pending', 'failed') AND NOT is_test AND NOT is_dismissed)"
+
+#define IS_CONFIGURED "channel IN (SELECT name FROM channels)"
+
+/* A DeliveryChoice, which takes the first two values. */
+#define IS_CHOSEN                                                                                  \
+    "state IN ('pending', 'failed') AND channel = coalesce(?2, channel)"                           \
+    " AND iif(?1 IS NULL, state = 'failed' AND " IS_UNDELIVERED ", message = ?1)"
+#define CHOICE_VALUES(choice) sql_id((choice)->message), sql_text((choice)->channel)
+
 static bool replace_channels(Store *store, const Json *channels, GError **error)
 {
     g_autoptr(Json) names = json_object_new_array();
@@ -43,6 +54,16 @@ Json *store_list_channels(Store *store, GError **error)
         NULL, error);
 }
 
+Json *store_count_undelivered(Store *store, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT channel, sum(state = 'pending') AS pending,"
+                    " sum(state = 'failed') AS failed"
+                    " FROM (SELECT channel, state FROM deliveries WHERE " IS_UNDELIVERED
+                    "  UNION ALL SELECT name, '' FROM channels) GROUP BY channel ORDER BY channel",
+                    NULL, error);
+}
+
 static bool insert_message(Store *store, Json *message, const char *only_channel, int64_t expires,
                            int64_t *id, GError **error)
 {
@@ -76,7 +97,8 @@ static bool add_deliveries(Store *store, Json *message, GError **error)
     Json *deliveries =
         sql_rows(store,
                  "SELECT d.channel, d.state, d.attempts, d.attempted AS \"last_attempt:time\","
-                 " iif(d.state = 'pending', " DUE ", NULL) AS \"next_attempt:time\", d.problem"
+                 " iif(d.state = 'pending', " DUE ", NULL) AS \"next_attempt:time\", d.problem,"
+                 " d.is_dismissed AS \"dismissed:flag\""
                  " FROM deliveries d LEFT JOIN channels c ON c.name = d.channel"
                  " WHERE d.message = ? ORDER BY d.channel",
                  VALUES(sql_int(json_int(message, "id"))), error);
@@ -92,11 +114,16 @@ Json *store_get_message(Store *store, int64_t id, GError **error)
     return message && add_deliveries(store, message, error) ? g_steal_pointer(&message) : NULL;
 }
 
-Json *store_list_messages(Store *store, Page page, GError **error)
+Json *store_list_messages(Store *store, bool only_undelivered, Page page, GError **error)
 {
+    static const char all[] =
+        "SELECT id, content AS \":merge\" FROM messages WHERE id < ? ORDER BY id DESC LIMIT ?";
+    static const char undelivered[] =
+        "SELECT id, content AS \":merge\" FROM messages WHERE id < ?"
+        " AND id IN (SELECT message FROM deliveries WHERE " IS_UNDELIVERED ")"
+        " ORDER BY id DESC LIMIT ?";
     g_autoptr(Json) list = sql_page(
-        store, "id", page,
-        "SELECT id, content AS \":merge\" FROM messages WHERE id < ? ORDER BY id DESC LIMIT ?",
+        store, "id", page, only_undelivered ? undelivered : all,
         VALUES(sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)), error);
     JSON_EACH (message, json_get(list, "items")) {
         if (!add_deliveries(store, message, error)) {
@@ -118,23 +145,27 @@ Json *store_list_backlogs(Store *store, GError **error)
 
 Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GError **error)
 {
-    return sql_rows(store,
-                    "SELECT m.id, m.content AS \"message:json\", d.attempts,"
-                    " d.is_test AS \"is_test:flag\" FROM deliveries d"
-                    " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
-                    " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
-                    " ORDER BY d.is_test DESC, d.message LIMIT 1",
-                    VALUES(sql_text(channel), sql_int(now)), error);
+    return sql_rows(
+        store,
+        "SELECT m.id, m.content AS \"message:json\", d.streak,"
+        " d.reached AS \"reached:json\", d.is_test AS \"is_test:flag\" FROM deliveries d"
+        " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
+        " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
+        " ORDER BY d.is_test DESC, iif(d.streak > 1, d.due, 0), d.message LIMIT 1",
+        VALUES(sql_text(channel), sql_int(now)), error);
 }
 
 static bool update_delivery(Store *store, const AttemptRecord *record, GError **error)
 {
     return sql_run(store,
-                   "UPDATE deliveries SET state = ?3, problem = ?4, due = ?5, attempted = ?6,"
-                   " attempts = attempts + 1 WHERE message = ?1 AND channel = ?2",
+                   "UPDATE deliveries SET problem = ?4, due = ?5, attempted = ?6, reached = ?7,"
+                   " attempts = attempts + 1, streak = streak + 1,"
+                   " state = iif(is_dismissed AND ?3 = 'pending', 'failed', ?3),"
+                   " is_dismissed = is_dismissed AND ?3 != 'sent'"
+                   " WHERE message = ?1 AND channel = ?2",
                    VALUES(sql_int(record->message), sql_text(record->channel),
                           sql_text(record->state), sql_text(record->problem), sql_int(record->due),
-                          sql_int(g_get_real_time())),
+                          sql_int(g_get_real_time()), sql_json(record->reached)),
                    error) &&
            sql_run(store, "UPDATE channels SET quiet_until = max(quiet_until, ?) WHERE name = ?",
                    VALUES(sql_int(record->quiet_until), sql_text(record->channel)), error);
@@ -153,4 +184,60 @@ Json *store_expire_deliveries(Store *store, const char *channel, int64_t now, GE
                     " problem = 'expired' || coalesce(', after: ' || problem, ' untried')"
                     " WHERE state = 'pending' AND channel = ? AND expires <= ? RETURNING message",
                     VALUES(sql_text(channel), sql_int(now)), error);
+}
+
+bool store_hasten_deliveries(Store *store, GError **error)
+{
+    return sql_run(store, "UPDATE deliveries SET due = ? WHERE state = 'pending'",
+                   VALUES(sql_int(g_get_real_time())), error);
+}
+
+static bool end_quiet(Store *store, const char *channel, GError **error)
+{
+    return sql_run(store, "UPDATE channels SET quiet_until = 0 WHERE name = ?",
+                   VALUES(sql_text(channel)), error);
+}
+
+bool store_reopen_channel(Store *store, const char *channel, GError **error)
+{
+    return end_quiet(store, channel, error) &&
+           sql_run(store,
+                   "UPDATE deliveries SET state = 'pending', streak = 0, due = ?2"
+                   " WHERE channel = ?1 AND expires > ?2 AND " IS_UNDELIVERED,
+                   VALUES(sql_text(channel), sql_int(g_get_real_time())), error);
+}
+
+static bool requeue(Store *store, const DeliveryChoice *choice, int64_t expires, int64_t *count,
+                    GError **error)
+{
+    g_autoptr(Json) queued = sql_rows(
+        store,
+        "UPDATE deliveries SET state = 'pending', streak = 0, is_dismissed = 0, due = ?3,"
+        " expires = ?4 WHERE " IS_CHOSEN " AND " IS_CONFIGURED " RETURNING channel",
+        VALUES(CHOICE_VALUES(choice), sql_int(g_get_real_time()), sql_int(expires)), error);
+    JSON_EACH (delivery, queued) {
+        if (!end_quiet(store, json_text(delivery, "channel"), error)) {
+            return false;
+        }
+    }
+    *count = (int64_t)json_length(queued);
+    return queued != NULL;
+}
+
+bool store_requeue_deliveries(Store *store, const DeliveryChoice *choice, int64_t expires,
+                              int64_t *count, GError **error)
+{
+    return store_begin(store, error) &&
+           store_end(store, requeue(store, choice, expires, count, error), error);
+}
+
+bool store_dismiss_deliveries(Store *store, const DeliveryChoice *choice, int64_t *count,
+                              GError **error)
+{
+    g_autoptr(Json) dismissed = sql_rows(store,
+                                         "UPDATE deliveries SET state = 'failed', is_dismissed = 1"
+                                         " WHERE " IS_CHOSEN " RETURNING channel",
+                                         VALUES(CHOICE_VALUES(choice)), error);
+    *count = (int64_t)json_length(dismissed);
+    return dismissed != NULL;
 }

@@ -12,15 +12,15 @@ import { eventually } from './harness.js';
 
 export const SECRET = 'a secret of more than sixteen bytes';
 
-/** `answers` holds `[status, headers]` for the next requests; the rest get 200. */
+/** `answers` holds `[status, headers, body]` for the next requests; the rest get `answer(message)`. */
 export async function httpReceiver(t) {
-  const receiver = { requests: [], answers: [] };
+  const receiver = { requests: [], answers: [], answer: () => [200] };
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const [status, headers] = receiver.answers.shift() ?? [200, {}];
     const message = JSON.parse(body);
+    const [status, headers, reply] = receiver.answers.shift() ?? receiver.answer(message);
     receiver.requests.push({ headers: request.headers, body, message, status, at: Date.now() });
-    response.writeHead(status, headers).end();
+    response.writeHead(status, headers).end(reply);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close().closeAllConnections());
@@ -44,23 +44,37 @@ export function makeCertificate(directory) {
   return { key, certificate };
 }
 
-/** It takes STARTTLS, and then the login `bot` with the password `hunter2`. */
-export async function smtpReceiver(t, { key, certificate }) {
-  const mails = [];
+/**
+ * It takes STARTTLS, and then any login with the password `hunter2`. `refusals` maps a sender, a
+ * recipient or `DATA` to a reply like `450 later`. `options` are smtp-server's.
+ */
+export async function smtpReceiver(t, { key, certificate }, options = {}) {
+  const [mails, logins, refusals] = [[], [], new Map()];
+  const refusal = (what) => {
+    const reply = refusals.get(what);
+    return reply && Object.assign(new Error(reply.slice(4)), { responseCode: parseInt(reply) });
+  };
   const server = new SMTPServer({
     key: readFileSync(key),
     cert: readFileSync(certificate),
     disableReverseLookup: true,
-    onAuth({ username, password }, session, done) {
-      done(password === 'hunter2' ? null : new Error('no'), { user: username });
+    onAuth({ method, username, password, validatePassword }, session, done) {
+      logins.push(method);
+      const isRight = validatePassword?.('hunter2') ?? password === 'hunter2';
+      done(isRight ? null : new Error(`not ${password}`), { user: username });
     },
-    async onData(stream, { secure, user }, done) {
-      mails.push({ secure, user, ...(await PostalMime.parse(await text(stream))) });
-      done();
+    onMailFrom: ({ address }, session, done) => done(refusal(address)),
+    onRcptTo: ({ address }, session, done) => done(refusal(address)),
+    async onData(stream, { secure, user, envelope }, done) {
+      const mail = await PostalMime.parse(await text(stream));
+      const recipients = envelope.rcptTo.map(({ address }) => address);
+      if (!refusals.has('DATA')) mails.push({ secure, user, recipients, ...mail });
+      done(refusal('DATA'));
     },
+    ...options,
   });
   server.on('error', () => {});
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.after(() => server.close());
-  return { mails, url: `smtp://127.0.0.1:${server.server.address().port}` };
+  return { mails, logins, refusals, url: `smtp://127.0.0.1:${server.server.address().port}` };
 }

@@ -105,6 +105,10 @@ async function exerciseAlerts(daemon, repo, call) {
   await call('POST /api/v1/watches/{id}/remove', { id: 'w' });
   const message = await call('POST /api/v1/channels/test', { body: {}, status: 202 });
   await call('GET /api/v1/messages/{id}', { id: message.id });
+  await call('POST /api/v1/messages/{id}/resend', { id: message.id, body: {}, status: 202 });
+  await call('POST /api/v1/messages/{id}/dismiss', { id: message.id, body: { channel: 'hook' } });
+  await call('POST /api/v1/messages/resend', { body: {}, status: 202 });
+  await call('POST /api/v1/messages/dismiss', { body: {} });
 }
 
 test('the description has the routes of the route table, and no others', () => {
@@ -142,7 +146,7 @@ test('a full study is as described', async (t) => {
 
 test('every operation answers as described', async (t) => {
   const repo = new Watched(t);
-  const { channel } = await httpReceiver(t);
+  const { channel } = Object.assign(await httpReceiver(t), { answer: () => [410] });
   const config = repo.sandbox.write('config.yaml', `channels:\n${channel}`);
   const daemon = await repo.sandbox.serve(['--config', config]);
   const called = new Set();

@@ -1,18 +1,17 @@
 // Messages, as real HTTP and SMTP servers receive them.
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
+import { Webhook } from 'standardwebhooks';
 
-import { eventually, Sandbox } from '../support/harness.js';
+import { eventually, root, Sandbox } from '../support/harness.js';
+import { causeAlert } from '../support/outbox.js';
 import { httpReceiver, makeCertificate, SECRET, smtpReceiver } from '../support/receivers.js';
 
 const NAME = '<!channel> <b>ü&\r\nBcc: x@example.invalid';
-
-async function causeAlert(daemon) {
-  await daemon.post('runs', { time: 1, results: [{ benchmark: NAME, unit: 'ms', value: 1 }] });
-  const results = [{ benchmark: NAME, unit: 'ms', status: 'wrong', reason: NAME }];
-  await daemon.post('runs', { time: 2, results });
-}
 
 test('a webhook is signed, waits as told, and keeps its id across a restart', async (t) => {
   const sandbox = new Sandbox(t);
@@ -20,7 +19,7 @@ test('a webhook is signed, waits as told, and keeps its id across a restart', as
   const config = sandbox.write('config.yaml', `channels:\n${receiver.channel}`);
   receiver.answers.push([429, { 'retry-after': '3' }]);
   const daemon = await sandbox.serve(['--config', config]);
-  await causeAlert(daemon);
+  await causeAlert(daemon, NAME);
   await eventually(
     async () => (await daemon.get('messages')).items[0]?.deliveries[0].attempts,
     'an attempt',
@@ -37,6 +36,33 @@ test('a webhook is signed, waits as told, and keeps its id across a restart', as
   assert.equal(headers['webhook-signature'], `v1,${signature}`);
 });
 
+test('the secret that is recommended suits the Standard Webhooks library', async (t) => {
+  const sandbox = new Sandbox(t);
+  const receiver = await httpReceiver(t);
+  const send = (secret) => {
+    const config = sandbox.write(
+      'c.yaml',
+      `channels:\n${receiver.channel.replace(SECRET, secret)}`,
+    );
+    return sandbox.run(['notify', 'test', '--config', config]);
+  };
+  const recipeIn = (text) => text.match(/`([^`\n]*openssl rand[^`\n]*)`/)[1];
+  const recipe = recipeIn((await send('short')).stderr);
+  assert.equal(recipeIn(readFileSync(join(root, 'docs/channels.md'), 'utf8')), recipe);
+
+  const secret = execSync(recipe, { encoding: 'utf8' }).trim();
+  assert.equal((await send(secret)).code, 0);
+  const { body, headers } = receiver.requests.at(-1);
+  assert.equal(new Webhook(secret).verify(body, headers).kind, 'test');
+
+  await t.test('any other is its own key, and a refusal says what to use', async () => {
+    receiver.answers.push([401]);
+    assert.equal(recipeIn((await send(SECRET)).stdout), recipe);
+    const { body, headers } = receiver.requests.at(-1);
+    assert.equal(new Webhook(SECRET, { format: 'raw' }).verify(body, headers).kind, 'test');
+  });
+});
+
 test('names stay text in Slack and in mail, which needs TLS and the login', async (t) => {
   const sandbox = new Sandbox(t, { WARPTREND_SECRET_MAIL: 'hunter2' });
   const slack = await httpReceiver(t);
@@ -51,7 +77,7 @@ test('names stay text in Slack and in mail, which needs TLS and the login', asyn
   - {name: refused, ${mail}, password: swordfish, ca_file: certificate.pem, kinds: [test]}`,
   );
   const daemon = await sandbox.serve(['--config', config]);
-  await causeAlert(daemon);
+  await causeAlert(daemon, NAME);
   await eventually(() => mails.length && slack.requests.length, 'both');
 
   const [{ secure, user, subject, html, bcc }] = mails;

@@ -170,3 +170,17 @@ test('a watch goes on from its baselines, and closes its regression', async (t) 
   assert.deepEqual((await night())[0], ['fixed', commits[1], 'load']);
   assert.equal((await (await box.serve()).get('series?project=watched')).items.length, 2);
 });
+
+test('a mail that missed a recipient is not taken for sent', async (t) => {
+  const { box } = await upgraded(
+    t,
+    `INSERT INTO deliveries VALUES
+       (1, 'all', 0, 'sent', 1, 0, 0, 0, NULL),
+       (1, 'some', 0, 'sent', 1, 0, 0, 0, 'not to every recipient: SMTP 450 later');`,
+  );
+  const { deliveries } = await (await box.serve()).get('messages/1');
+  assert.deepEqual(
+    deliveries.map(({ state }) => state),
+    ['sent', 'failed'],
+  );
+});
