@@ -5,6 +5,7 @@ import { campaignsPage } from './pages/campaigns.js';
 import { comparePage } from './pages/compare.js';
 import { jobPage } from './pages/job.js';
 import { jobsPage } from './pages/jobs.js';
+import { messagesPage } from './pages/messages.js';
 import { overviewPage } from './pages/overview.js';
 import { regressionPage } from './pages/regression.js';
 import { regressionsPage } from './pages/regressions.js';
@@ -42,4 +43,5 @@ export const routes = [
   { path: '/campaigns/:name', page: campaignPage, live: true },
   { path: '/jobs', page: jobsPage, menu: 'Jobs', live: true },
   { path: '/jobs/:id', page: jobPage, live: true },
+  { path: '/messages', page: messagesPage, menu: 'Messages', live: true },
 ];

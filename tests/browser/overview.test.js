@@ -70,3 +70,19 @@ dashboardTest(
     await alert.waitFor({ state: 'detached' });
   },
 );
+
+dashboardTest(
+  'only the devices that a watch wants are shown',
+  {},
+  async (dashboard, { daemon, sandbox }) => {
+    const watch = (device) =>
+      daemon.post('watches', { name: 'w', repository: sandbox.dir, devices: [device] });
+    const night = dashboard.card('Last night');
+    await watch('cpu');
+    await dashboard.open();
+    await night.getByText('Failed', { exact: true }).waitFor();
+    await watch('GPU-new');
+    await night.getByText('GPU-new').waitFor();
+    assert.doesNotMatch(await night.innerText(), /cpu|Failed/);
+  },
+);

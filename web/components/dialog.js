@@ -3,10 +3,10 @@ import { h } from '../lib/dom.js';
 
 /**
  * Answers the field's text, or null if it was cancelled.
- * @param {{title: string, text: string, confirm: string, field?: {label: string, type?: string}}} question
+ * @param {{title: string, text: string, confirm: string, field?: {label: string, type?: string}, canCancel?: boolean}} question
  * @returns {Promise<string | null>}
  */
-export function ask({ title, text, confirm, field }) {
+export function ask({ title, text, confirm, field, canCancel = Boolean(field) }) {
   const input = h('input', { id: 'answer', type: field?.type ?? 'text', autocomplete: 'off' });
   const cancel = { class: 'button', type: 'button', onclick: () => dialog.close() };
   const dialog = h(
@@ -22,7 +22,7 @@ export function ask({ title, text, confirm, field }) {
         'div',
         { class: 'controls' },
         h('button', { class: 'button primary', value: 'yes' }, confirm),
-        field && h('button', cancel, 'Cancel'),
+        canCancel && h('button', cancel, 'Cancel'),
       ),
     ),
   );

@@ -41,6 +41,8 @@ const STATES = {
   accepted: ['plain', 'check', 'Accepted'],
   dismissed: ['plain', 'minus', 'Dismissed'],
   fixed: ['good', 'check', 'Fixed'],
+  pending: ['warn', 'clock', 'Pending'],
+  sent: ['good', 'check', 'Sent'],
   'set-aside': ['warn', 'minus', 'Set aside'],
 };
 

@@ -38,6 +38,7 @@
  * @property {{open: number, alerts: number, dismissed: number}} alerts
  * @property {import('./regression.js').Regression[]} regressions
  * @property {import('./regression.js').Regression[]} improvements
+ * @property {{pending: number, failed: number, messages: Message[]}} undelivered
  * @property {Watch[]} watches
  * @property {Device[]} devices
  * @property {string | null} gpu_problem
@@ -45,7 +46,19 @@
  * @property {Benchmark[]} benchmarks
  */
 
-/** @typedef {{device: string, commit: string | null, job: number, state: Job['state'], time: string, error: string | null}} WatchState */
+/**
+ * @typedef {object} Delivery
+ * @property {string} channel
+ * @property {'pending' | 'sent' | 'failed'} state
+ * @property {boolean} dismissed
+ * @property {number} attempts
+ * @property {string | null} next_attempt
+ * @property {string | null} problem
+ */
+
+/** @typedef {{id: number, kind: string, title: string, time: string, deliveries: Delivery[]}} Message */
+
+/** @typedef {{device: string, wanted: boolean, commit: string | null, job: number, state: Job['state'], time: string, error: string | null}} WatchState */
 
 /**
  * @typedef {object} Watch
@@ -56,6 +69,7 @@
  * @property {string | null} every
  * @property {boolean} each_commit
  * @property {string | null} [commit_url]
+ * @property {string[]} wanted_devices
  * @property {WatchState[]} states
  */
 

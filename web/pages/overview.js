@@ -2,6 +2,7 @@
 import { linkButton } from '../components/controls.js';
 import { devicesCard } from '../components/jobs.js';
 import { card, pageHeading } from '../components/layout.js';
+import { failedButtons, messageList, undeliveredText } from '../components/messages.js';
 import { regressionList, regressionRow } from '../components/regressions.js';
 import { age, badge, commitText, userText } from '../components/values.js';
 import { get } from '../lib/api.js';
@@ -36,6 +37,7 @@ export async function overviewPage({ overview, query }) {
         linkButton(hrefWith({ wall: 1 }), 'Wall mode'),
       ),
       open && card({ title: 'Open regressions', controls: linkButton('#/regressions', all) }, open),
+      undeliveredCard(overview),
       totals.series === 0 && benchmarks,
       h(
         'div',
@@ -65,9 +67,11 @@ function runStanding({ every, each_commit }, state) {
 }
 
 /** @param {Overview} overview */
-function verdict({ alerts, totals, watches }) {
+function verdict({ alerts, totals, watches, undelivered }) {
   const missed = watches.filter((watch) =>
-    watch.states.some((state) => ['late', 'failed'].includes(runStanding(watch, state))),
+    watch.states.some(
+      (state) => state.wanted && ['late', 'failed'].includes(runStanding(watch, state)),
+    ),
   );
   const problems = [
     alerts.open > 0 && plural(alerts.open, 'open regression'),
@@ -75,18 +79,35 @@ function verdict({ alerts, totals, watches }) {
       totals.failing > 0 &&
       plural(totals.failing, 'failing series', 'failing series'),
     missed.length > 0 && plural(missed.length, 'missed run'),
+    undeliveredText(undelivered),
   ].filter(Boolean);
   if (problems.length > 0) return problems.join(', ');
   return totals.series > 0 ? 'Nothing needs attention' : 'Welcome to warptrend';
 }
 
 /** @param {Overview} overview */
+function undeliveredCard({ undelivered }) {
+  const controls = [
+    failedButtons(undelivered),
+    linkButton(href(['messages'], { status: 'undelivered' }), 'All undelivered'),
+  ];
+  return (
+    undelivered.messages.length > 0 &&
+    card(
+      { title: 'Undelivered messages', note: undeliveredText(undelivered), controls },
+      messageList(undelivered.messages),
+    )
+  );
+}
+
+/** @param {Overview} overview */
 function nightCard({ watches }) {
   /**
    * @param {Watch} watch
-   * @param {WatchState | undefined} state
+   * @param {string | undefined} device
    */
-  const row = (watch, state) => {
+  const row = (watch, device) => {
+    const state = watch.states.find((one) => one.device === device);
     const badges = {
       done: badge('good', 'check', 'Ran'),
       late: badge('bad', 'clock', 'Did not run'),
@@ -116,13 +137,16 @@ function nightCard({ watches }) {
             ' · ',
             userText(state.device, 16),
           ),
+        !state && device && h('div', { class: 'detail' }, userText(device, 16)),
         state?.error && h('div', { class: 'detail' }, userText(state.error, 160)),
       ),
       badges[runStanding(watch, state)],
     );
   };
   const rows = watches.flatMap((watch) =>
-    (watch.states.length > 0 ? watch.states : [undefined]).map((state) => row(watch, state)),
+    (watch.wanted_devices.length > 0 ? watch.wanted_devices : [undefined]).map((device) =>
+      row(watch, device),
+    ),
   );
   const none = ['No repository is watched. ', h('code', {}, 'warptrend watch add'), ' starts one.'];
   return card(
