@@ -9,7 +9,7 @@
 
 Json *list_tokens(Call *call, GError **error)
 {
-    return call_whole_list(store_list_tokens(call->store, NULL, error));
+    return call_short_list(call, store_list_tokens(call->store, NULL, error), error);
 }
 
 Json *post_token(Call *call, GError **error)

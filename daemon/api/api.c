@@ -1,4 +1,4 @@
-#include "api/call.h"
+#include "api/parameters.h"
 
 #include <microhttpd.h>
 
@@ -66,6 +66,10 @@ Store *api_borrow_store(Api *api, bool only_reads, GError **error)
 
 void api_return_store(Api *api, bool only_reads, Store *store)
 {
+    if (store) {
+        store_withhold_source(store, false);
+        store_stop_when(store, NULL, NULL);
+    }
     /* The one used last goes first, so that the others are opened only under load. */
     g_async_queue_push_front(api->stores[only_reads], store ? (void *)store : &unopened);
 }
@@ -143,15 +147,72 @@ static bool read_body(Call *call, GError **error)
     return call->body != NULL;
 }
 
+static const Route *find_route(const ApiRequest *request)
+{
+    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    for (const Route *route = routes; route->method; route++) {
+        if (strcmp(route->method, method) == 0 && path_matches(route->path, request->path, NULL)) {
+            return route;
+        }
+    }
+    return NULL;
+}
+
+static bool is_read(const Route *route)
+{
+    return strcmp(route->method, "GET") == 0;
+}
+
+static bool admits(const Route *route, const ApiRequest *request, GError **error)
+{
+    const Access *access = &request->access;
+    const bool is_open = is_read(route) && route->role == ROLE_READ && access->reads_are_public;
+    if (!is_open && route->role > request->role) {
+        return fail(error, request->role == ROLE_NONE ? ERROR_UNAUTHORIZED : ERROR_FORBIDDEN,
+                    "this needs the header `Authorization: Bearer TOKEN` with the role %s, which "
+                    "admin.token in the daemon's data directory has",
+                    role_names[route->role]);
+    }
+    if ((route->traits & RUNS_CODE) && access->unconfined && request->role < ROLE_ADMIN) {
+        return fail(error, ERROR_FORBIDDEN,
+                    "this daemon takes jobs from the admin alone, because it cannot keep them from "
+                    "its own files (%s)",
+                    access->unconfined);
+    }
+    return !(route->traits & SHOWS_SOURCE) ||
+           call_check_source(&(Call){.request = request}, "", error);
+}
+
+bool api_admits(const ApiRequest *request, GError **error)
+{
+    const Route *route = find_route(request);
+    return !route || admits(route, request, error);
+}
+
+static void call_with_store(Api *api, const Route *route, Call *call, GError **error)
+{
+    const ApiRequest *request = call->request;
+    Store *store = api_borrow_store(api, is_read(route), error);
+    if (store && is_read(route)) {
+        store_withhold_source(store, call_withholds_source(call));
+        store_stop_when(store, request->is_abandoned, request->client);
+    }
+    call->store = store;
+    if (store && (!is_read(route) || call_respell_filters(call, error))) {
+        call->response.json = route->handle(call, error);
+    }
+    g_clear_pointer(&call->filters, g_hash_table_unref);
+    /* Objects take many times the room of their text, so only a store's borrower holds them. */
+    if (request->wants_text) {
+        api_response_print(&call->response);
+    }
+    api_return_store(api, is_read(route), store);
+}
+
 static void call_route(Api *api, const Route *route, Call *call, GError **error)
 {
-    const bool only_reads = strcmp(route->method, "GET") == 0;
-    const bool is_open = only_reads && route->role == ROLE_READ && call->request->reads_are_public;
-    if (!is_open && route->role > call->request->role) {
-        fail(error, call->request->role == ROLE_NONE ? ERROR_UNAUTHORIZED : ERROR_FORBIDDEN,
-             "this needs the header `Authorization: Bearer TOKEN` with the role %s, which "
-             "admin.token in the daemon's data directory has",
-             role_names[route->role]);
+    if (!admits(route, call->request, error) ||
+        !parameters_check(route, call->request->query, error)) {
         return;
     }
     if (!api_takes_upload(route->path) && !read_body(call, error)) {
@@ -160,41 +221,31 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
     if (call->name && !g_ascii_string_to_signed(call->name, 10, 1, G_MAXINT64, &call->id, NULL)) {
         call->id = 0;
     }
-    if (route->needs_no_store) {
+    if (route->traits & OWN_STORE) {
         call->response.json = route->handle(call, error);
-        return;
+    } else {
+        call_with_store(api, route, call, error);
     }
-    call->store = api_borrow_store(api, only_reads, error);
-    if (call->store && (!only_reads || call_respell_filters(call, error))) {
-        call->response.json = route->handle(call, error);
-    }
-    g_clear_pointer(&call->filters, g_hash_table_unref);
-    /* Objects take many times the room of their text, so only a store's borrower holds them. */
-    if (call->request->wants_text) {
-        api_response_print(&call->response);
-    }
-    api_return_store(api, only_reads, call->store);
 }
 
 static void dispatch(Api *api, Call *call, GError **error)
 {
     const char *path = call->request->path;
-    const char *method = strcmp(call->request->method, "HEAD") == 0 ? "GET" : call->request->method;
-    for (const Route *route = routes; route->method; route++) {
-        if (strcmp(route->method, method) == 0 && path_matches(route->path, path, NULL)) {
-            g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-            path_matches(route->path, path, names);
-            call->name = names->len > 0 ? names->pdata[0] : NULL;
-            call->inner_name = names->len > 1 ? names->pdata[1] : NULL;
-            call_route(api, route, call, error);
-            return;
-        }
+    const char *method = call->request->method;
+    const Route *route = find_route(call->request);
+    if (route) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+        path_matches(route->path, path, names);
+        call->name = names->len > 0 ? names->pdata[0] : NULL;
+        call->inner_name = names->len > 1 ? names->pdata[1] : NULL;
+        call_route(api, route, call, error);
+        return;
     }
     g_autofree char *allowed = api_allowed_methods(path);
     g_autofree char *file = g_strconcat("web", strcmp(path, "/") == 0 ? "/index.html" : path, NULL);
     if (*allowed) {
         fail(error, ERROR_METHOD, "this route takes %s", allowed);
-    } else if (strcmp(method, "GET") == 0) {
+    } else if (strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0) {
         call_send_resource(call, file, error);
     } else {
         fail(error, ERROR_NOT_FOUND, "there is no such route");

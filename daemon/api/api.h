@@ -7,6 +7,13 @@
 
 typedef struct Api Api;
 
+/* What a daemon allows beside, or despite, a token's role. */
+typedef struct {
+    bool reads_are_public;
+    bool source_is_public;  /* and diffs and logs */
+    const char *unconfined; /* why jobs can read the daemon's files, if they can */
+} Access;
+
 typedef struct {
     const char *method;
     const char *path;
@@ -14,9 +21,12 @@ typedef struct {
     GBytes *body;      /* may be NULL */
     Role role;
     const char *upload; /* in place of a body, the path of a file that holds it */
-    bool reads_are_public;
-    const char *authorization; /* the header, or NULL */
-    bool wants_text;           /* the answer's JSON may come as `bytes` */
+    Access access;
+    const char *authorization;          /* the header, or NULL */
+    const char *last_event;             /* the header Last-Event-ID, or NULL */
+    bool wants_text;                    /* the answer's JSON may come as `bytes` */
+    bool (*is_abandoned)(void *client); /* may be NULL */
+    void *client;
 } ApiRequest;
 
 /* An answer that is made as it is sent. `next` appends a piece, or at the end nothing, and may
@@ -25,6 +35,7 @@ typedef struct {
     void *state;
     bool (*next)(void *state, GString *text, GError **error);
     void (*free)(void *state);
+    bool outwaits_reader; /* which may pause for long */
 } ApiStream;
 
 /* One of `json`, `bytes` and `stream`. */
@@ -42,6 +53,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 
 /* From any thread. A failure is a problem document. */
 ApiResponse api_handle(Api *api, const ApiRequest *request);
+
+/* Whether the request's role allows it, which is known before its body is. */
+bool api_admits(const ApiRequest *request, GError **error);
+
 ApiResponse api_problem(ErrorCode code, const char *detail);
 
 /* Turns `json` into `bytes`. */

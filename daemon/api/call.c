@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "base/date_text.h"
 #include "model/spelling.h"
 #include "store/commits.h"
 
@@ -9,6 +10,19 @@ const char *call_query(const Call *call, const char *name)
 {
     GHashTable *query = call->filters ? call->filters : call->request->query;
     return query ? g_hash_table_lookup(query, name) : NULL;
+}
+
+bool call_withholds_source(const Call *call)
+{
+    return call->request->role == ROLE_NONE && !call->request->access.source_is_public;
+}
+
+bool call_check_source(const Call *call, const char *advice, GError **error)
+{
+    return !call_withholds_source(call) ||
+           fail(error, ERROR_UNAUTHORIZED,
+                "source, diffs and logs need the header `Authorization: Bearer TOKEN` here%s",
+                advice);
 }
 
 static void add_filter(void *name, void *value, void *filters)
@@ -72,6 +86,35 @@ Json *call_whole_list(Json *items)
         json_set(list, "next", NULL);
     }
     return list;
+}
+
+Json *call_short_list(const Call *call, Json *items, GError **error)
+{
+    g_autoptr(Json) all = items;
+    Page page;
+    if (!all || !call_page(call, &page, error)) {
+        return NULL;
+    }
+    const int64_t count = (int64_t)json_length(all);
+    const int64_t end = MIN(MIN(page.cursor, count) + page.limit, count);
+    Json *list = call_whole_list(json_object_new_array());
+    for (int64_t i = page.cursor; i < end; i++) {
+        json_append(json_get(list, "items"), json_object_get(json_at(all, (size_t)i)));
+    }
+    if (end < count) {
+        json_set_format(list, "next", "%" PRId64, end);
+    }
+    return list;
+}
+
+bool call_run_filter(const Call *call, RunFilter *filter, GError **error)
+{
+    const char *since = call_query(call, "since");
+    const char *until = call_query(call, "until");
+    *filter =
+        (RunFilter){.branch = call_query(call, "branch"), .commit = call_query(call, "commit")};
+    return (!since || date_parse(since, &filter->since, error)) &&
+           (!until || date_parse(until, &filter->until, error));
 }
 
 bool call_page(const Call *call, Page *page, GError **error)

@@ -4,6 +4,7 @@
 
 #include "api/api.h"
 #include "api/ingest.h"
+#include "store/series.h"
 
 typedef struct {
     Api *api;
@@ -22,16 +23,28 @@ typedef struct {
 /* Answers JSON, or sets the response's bytes and answers NULL, or fails. */
 typedef Json *Handler(Call *call, GError **error);
 
+typedef enum {
+    OWN_STORE = 1 << 0,    /* it opens one if it needs one */
+    SHOWS_SOURCE = 1 << 1, /* or diffs or logs, and little else */
+    RUNS_CODE = 1 << 2,    /* that the request chooses */
+} RouteTrait;
+
 typedef struct {
     const char *method;
     const char *path;
     Handler *handle;
     Role role; /* the least that it needs */
-    bool needs_no_store;
+    unsigned traits;
 } Route;
 
 /* Up to one without a method. */
 extern const Route routes[];
+
+/* Whether the answer must leave out source, diffs and logs. */
+bool call_withholds_source(const Call *call);
+
+/* Fails if so. `advice` ends the message. */
+bool call_check_source(const Call *call, const char *advice, GError **error);
 
 /* Sets `filters`. It needs the store. */
 bool call_respell_filters(Call *call, GError **error);
@@ -54,6 +67,10 @@ bool call_integer(const Call *call, const char *name, int64_t min, int64_t max, 
 /* A list that has no further page. Takes over `items`, which is NULL after an error. */
 Json *call_whole_list(Json *items);
 
+/* The same, but only the page that is asked for. Its cursor is a position in `items`. */
+Json *call_short_list(const Call *call, Json *items, GError **error);
+
+bool call_run_filter(const Call *call, RunFilter *filter, GError **error);
 bool call_page(const Call *call, Page *page, GError **error);
 
 /* Answers with a file that is embedded in the executable. */

@@ -104,6 +104,7 @@ Json *search_attempts(Call *call, GError **error)
 
 Json *list_checkpoints(Call *call, GError **error)
 {
-    return call_whole_list(store_list_checkpoints(call->store, 0, call_query(call, "project"),
-                                                  call_query(call, "benchmark"), error));
+    Json *checkpoints = store_list_checkpoints(call->store, 0, call_query(call, "project"),
+                                               call_query(call, "benchmark"), error);
+    return call_short_list(call, checkpoints, error);
 }

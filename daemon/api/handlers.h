@@ -7,8 +7,14 @@
 Handler get_health, get_metrics, get_openapi, get_overview, get_devices, post_doctor;
 
 /* result_handlers.c */
-Handler post_run, get_run, get_result, get_timeline, list_series, get_series, list_points,
-    list_runs, list_points_of_many, list_environment_changes, list_benchmarks, get_side_by_side;
+Handler post_run, list_runs, get_run, get_result, get_timeline, get_side_by_side;
+
+/* series_handlers.c */
+Handler list_series, get_series, list_points, list_points_of_many, list_environment_changes;
+
+/* catalog_handlers.c */
+Handler list_benchmarks, list_projects, list_measured_devices, remove_run, remove_benchmark,
+    remove_project;
 
 /* transfer_handlers.c */
 Handler post_import, get_export, list_changes, get_events;

@@ -11,7 +11,7 @@ static const Field channel_fields[] = {{.name = "channel", .type = FIELD_NAME}, 
 
 Json *list_channels(Call *call, GError **error)
 {
-    return call_whole_list(store_list_channels(call->store, error));
+    return call_short_list(call, store_list_channels(call->store, error), error);
 }
 
 Json *post_test_message(Call *call, GError **error)

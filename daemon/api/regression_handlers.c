@@ -20,8 +20,7 @@ Json *list_regressions(Call *call, GError **error)
     RegressionFilter filter = {
         .project = call_query(call, "project"),
         .benchmark = call_query(call, "benchmark"),
-        .branch = call_query(call, "branch"),
-        .commit = call_query(call, "commit"),
+        .device = call_query(call, "device"),
         .kinds = "slower,failure",
     };
     Page page;
@@ -29,7 +28,7 @@ Json *list_regressions(Call *call, GError **error)
         !call_choices(call, "kind", "all slower failure improvement machine", &filter.kinds,
                       error) ||
         !call_integer(call, "series", 1, INT64_MAX, &filter.series, error) ||
-        !call_page(call, &page, error)) {
+        !call_run_filter(call, &filter.runs, error) || !call_page(call, &page, error)) {
         return NULL;
     }
     g_autofree char *states =

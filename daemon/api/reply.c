@@ -128,7 +128,14 @@ enum MHD_Result reply_send(struct MHD_Connection *connection, const char *method
                            ApiResponse *response)
 {
     if (response->stream.state) {
-        return queue(connection, path, response, start_flow(response), NULL, false);
+        struct MHD_Response *reply = start_flow(response);
+        /* In chunks, libmicrohttpd sends the last, empty one even in answer to HEAD. */
+        if (reply && strcmp(method, "HEAD") == 0 &&
+            MHD_set_response_options(reply, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END) !=
+                MHD_YES) {
+            g_clear_pointer(&reply, MHD_destroy_response);
+        }
+        return queue(connection, path, response, reply, NULL, false);
     }
     api_response_print(response);
     GBytes *content = response->bytes;

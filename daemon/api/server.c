@@ -1,18 +1,19 @@
 #include "api/server.h"
 
 #include "api/connections.h"
+#include "api/listening.h"
 #include "api/origins.h"
 #include "api/reply.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <netdb.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
 /* The spare ones are for newcomers, while those that were dropped for them close. */
 enum { MAX_CONNECTIONS = 512, SPARE_CONNECTIONS = 256 };
-enum { IDLE_SECONDS = 30, DEFAULT_PORT = 8470, STACK_SIZE = 1 << 20 };
+enum { IDLE_SECONDS = 30, PAUSED_READER_SECONDS = 6 * 3600, STACK_SIZE = 1 << 20 };
 
 /* How much of a refused body is read before the connection is dropped. */
 static const size_t max_drained = (size_t)2 * MAX_DOCUMENT_SIZE;
@@ -22,6 +23,9 @@ struct Server {
     const Tokens *tokens;
     const char *data_directory;
     bool reads_are_public;
+    const char *source; /* as configured, or NULL */
+    int is_exposed;     /* to more than the users of this host; atomic */
+    const char *unconfined;
     Json *names;
     char *certificate;
     char *key;
@@ -38,6 +42,17 @@ typedef struct {
     FILE *file; /* in place of the body; it has no name, so nothing is ever left behind */
     int file_errno;
 } Upload;
+
+typedef struct {
+    GHashTable *values;
+    const char *repeated; /* a name that has two */
+} Query;
+
+typedef struct {
+    Api *api;
+    int socket;
+    int64_t next_look;
+} Client;
 
 G_GNUC_PRINTF(3, 4)
 static enum MHD_Result refuse(struct MHD_Connection *connection, ErrorCode code, const char *format,
@@ -56,12 +71,52 @@ static enum MHD_Result refuse_size(struct MHD_Connection *connection, size_t lim
     return refuse(connection, ERROR_TOO_LARGE, "the body is larger than %zu MiB", limit >> 20);
 }
 
-static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind, const char *name,
+static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *name,
                                     const char *value)
 {
     (void)kind;
-    g_hash_table_replace(query, (void *)name, (void *)(value ? value : ""));
+    Query *query = context;
+    const char *text = value ? value : "";
+    const char *earlier = g_hash_table_lookup(query->values, name);
+    if (earlier && strcmp(earlier, text) != 0) {
+        query->repeated = name;
+    }
+    if (*name) {
+        g_hash_table_replace(query->values, (void *)name, (void *)text);
+    }
     return MHD_YES;
+}
+
+/* Not at first, so that a client that only closes its sending half gets the quick answers. */
+static bool has_left(void *context)
+{
+    Client *client = context;
+    const int64_t now = g_get_monotonic_time();
+    if (now < client->next_look) {
+        return false;
+    }
+    struct pollfd socket = {.fd = client->socket, .events = POLLRDHUP};
+    if (api_is_stopping(client->api) || poll(&socket, 1, 0) > 0) {
+        return true;
+    }
+    client->next_look = now + 50 * G_TIME_SPAN_MILLISECOND;
+    return false;
+}
+
+static bool is_proxied(struct MHD_Connection *connection)
+{
+    return request_header(connection, "Forwarded") ||
+           request_header(connection, "X-Forwarded-For") || request_header(connection, "X-Real-IP");
+}
+
+static Access find_access(const Server *server, struct MHD_Connection *connection)
+{
+    const bool is_exposed = g_atomic_int_get(&server->is_exposed) || is_proxied(connection);
+    return (Access){
+        .reads_are_public = server->reads_are_public,
+        .source_is_public = server->source ? strcmp(server->source, "public") == 0 : !is_exposed,
+        .unconfined = server->unconfined,
+    };
 }
 
 static FILE *open_spool(const Server *server)
@@ -83,7 +138,7 @@ static Role find_role(const Server *server, const char *header)
 }
 
 static enum MHD_Result begin(const Server *server, struct MHD_Connection *connection,
-                             const char *path, void **state)
+                             const char *method, const char *path, void **state)
 {
     const Role role = find_role(server, request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
     const bool is_file = role >= ROLE_SUBMIT && api_takes_upload(path);
@@ -91,11 +146,16 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
     const char *length = request_header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     /* An early answer closes the connection, and a client that is still sending then loses it. */
     const bool asks_first = request_header(connection, MHD_HTTP_HEADER_EXPECT) != NULL;
-    if (length &&
-        g_ascii_strtoull(length, NULL, 10) > (asks_first ? limit : MAX(limit, max_drained))) {
-        return role == ROLE_NONE && api_takes_upload(path)
-                   ? refuse(connection, ERROR_UNAUTHORIZED, "this needs a token")
-                   : refuse_size(connection, limit);
+    const bool is_too_large = length && g_ascii_strtoull(length, NULL, 10) >
+                                            (asks_first ? limit : MAX(limit, max_drained));
+    const ApiRequest head = {
+        .method = method, .path = path, .role = role, .access = find_access(server, connection)};
+    g_autoptr(GError) refusal = NULL;
+    if ((asks_first || is_too_large) && !api_admits(&head, &refusal)) {
+        return refuse(connection, error_code(refusal), "%s", refusal->message);
+    }
+    if (is_too_large) {
+        return refuse_size(connection, limit);
     }
     Upload *upload = g_new(Upload, 1);
     *upload = (Upload){.role = role, .limit = limit, .body = g_byte_array_new()};
@@ -123,7 +183,8 @@ static enum MHD_Result receive(Upload *upload, const char *data, size_t *size)
 }
 
 static enum MHD_Result answer(const Server *server, struct MHD_Connection *connection,
-                              const char *method, const char *path, const Upload *upload)
+                              const char *method, const char *path, const Upload *upload,
+                              bool *outwaits_reader)
 {
     const char *host = request_header(connection, MHD_HTTP_HEADER_HOST);
     if (upload->role == ROLE_NONE && !origins_allow_host(server->names, host)) {
@@ -131,36 +192,56 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
             connection, ERROR_FORBIDDEN,
             "this daemon does not go by that name: add it to `hosts` in its configuration");
     }
-    if (strcmp(method, "GET") != 0 &&
+    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0 &&
         !origins_allow_write(server->names, host, request_header(connection, "Origin"))) {
         return refuse(
             connection, ERROR_FORBIDDEN,
             "another site's page may not write; if it is this dashboard, set `public_url`");
     }
-    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
+    Query query = {.values = values};
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, &query);
+    if (query.repeated && g_str_has_prefix(path, "/api/")) {
+        return refuse(connection, ERROR_INPUT,
+                      "the parameter \"%.100s\" is given twice; one that takes several values "
+                      "takes them with commas",
+                      query.repeated);
+    }
     g_autoptr(GBytes) body = g_bytes_new_static(upload->body->data, upload->body->len);
     g_autofree char *file =
         upload->file ? g_strdup_printf("/proc/self/fd/%d", fileno(upload->file)) : NULL;
-    const char *last_event = request_header(connection, "Last-Event-ID");
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
-    if (last_event) {
-        g_hash_table_replace(query, "cursor", (void *)last_event);
-    }
-    const ApiRequest request = {method,
-                                path,
-                                query,
-                                body,
-                                upload->role,
-                                file,
-                                server->reads_are_public,
-                                request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
-                                .wants_text = true};
+    Client client = {
+        .api = server->api,
+        .socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .next_look = g_get_monotonic_time() + 250 * G_TIME_SPAN_MILLISECOND,
+    };
+    const ApiRequest request = {
+        .method = method,
+        .path = path,
+        .query = values,
+        .body = body,
+        .role = upload->role,
+        .upload = file,
+        .access = find_access(server, connection),
+        .authorization = request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
+        .last_event = request_header(connection, "Last-Event-ID"),
+        .wants_text = true,
+        .is_abandoned = has_left,
+        .client = &client,
+    };
     g_auto(ApiResponse) response = api_handle(server->api, &request);
+    *outwaits_reader = response.stream.outwaits_reader;
     if (response.status == MHD_HTTP_INTERNAL_SERVER_ERROR) {
         g_autofree char *shown = g_strescape(path, NULL);
         say("%s: %s", shown, json_text(response.json, "detail"));
     }
     return reply_send(connection, method, path, &response);
+}
+
+static bool set_timeout(struct MHD_Connection *connection, unsigned seconds)
+{
+    return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds) == MHD_YES;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
@@ -171,7 +252,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     const Server *server = context;
     Upload *upload = *state;
     if (!upload) {
-        return begin(server, connection, path, state);
+        return begin(server, connection, method, path, state);
     }
     if (*size > 0) {
         if (upload->role > ROLE_NONE) {
@@ -187,87 +268,32 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                       g_strerror(upload->file_errno));
     }
     /* The time that we take is not the client's silence. */
-    if (MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U) != MHD_YES) {
+    if (!set_timeout(connection, 0)) {
         return MHD_NO;
     }
     connections_touch(server->connections, connection, true);
-    const enum MHD_Result result = answer(server, connection, method, path, upload);
-    connections_touch(server->connections, connection, false);
-    return MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                                     (unsigned)IDLE_SECONDS) == MHD_YES
-               ? result
-               : MHD_NO;
+    bool outwaits_reader = false;
+    const enum MHD_Result result =
+        answer(server, connection, method, path, upload, &outwaits_reader);
+    connections_touch(server->connections, connection, outwaits_reader);
+    return set_timeout(connection, outwaits_reader ? PAUSED_READER_SECONDS : IDLE_SECONDS) ? result
+                                                                                           : MHD_NO;
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode why)
 {
-    (void)context;
-    (void)connection;
-    (void)why;
+    const Server *server = context;
+    if (why == MHD_REQUEST_TERMINATED_COMPLETED_OK) {
+        (void)set_timeout(connection, IDLE_SECONDS);
+        connections_touch(server->connections, connection, false);
+    }
     Upload *upload = g_steal_pointer(state);
     if (upload) {
         g_byte_array_unref(upload->body);
         g_clear_pointer(&upload->file, fclose);
         g_free(upload);
     }
-}
-
-static int listen_on(const struct addrinfo *address)
-{
-    const int on = 1;
-    const int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-                    bind(fd, address->ai_addr, address->ai_addrlen) != 0 ||
-                    listen(fd, MAX_CONNECTIONS) != 0)) {
-        const int cause = errno;
-        close(fd);
-        errno = cause;
-        return -1;
-    }
-    return fd;
-}
-
-static char *url_of(int fd, const char *scheme, const char *host)
-{
-    struct sockaddr_storage address;
-    socklen_t length = sizeof address;
-    char port[NI_MAXSERV] = "0";
-    if (getsockname(fd, (struct sockaddr *)&address, &length) == 0) {
-        getnameinfo((struct sockaddr *)&address, length, NULL, 0, port, sizeof port,
-                    NI_NUMERICSERV);
-    }
-    return g_strdup_printf(strchr(host, ':') ? "%s://[%s]:%s/" : "%s://%s:%s/", scheme, host, port);
-}
-
-static int open_socket(Server *server, const char *address, GError **error)
-{
-    g_autoptr(GSocketConnectable) parsed = g_network_address_parse(address, DEFAULT_PORT, NULL);
-    const char *host = parsed ? g_network_address_get_hostname(G_NETWORK_ADDRESS(parsed)) : "";
-    /* A lone number would be read as an IPv4 address. */
-    if (host[strspn(host, "0123456789")] == '\0') {
-        fail(error, ERROR_INPUT, "the address to listen on is HOST:PORT, not \"%s\"", address);
-        return -1;
-    }
-    g_autofree char *port =
-        g_strdup_printf("%u", g_network_address_get_port(G_NETWORK_ADDRESS(parsed)));
-    struct addrinfo *found = NULL;
-    const int status =
-        getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status != 0) {
-        fail(error, ERROR_INPUT, "cannot listen on %s: %s", address, gai_strerror(status));
-        return -1;
-    }
-    const int fd = listen_on(found);
-    if (fd < 0) {
-        fail(error, ERROR_FAILED, "cannot listen on %s: %s; --listen takes another address",
-             address, g_strerror(errno));
-    } else {
-        server->url = url_of(fd, server->key ? "https" : "http", host);
-        json_append_text(server->names, host);
-    }
-    freeaddrinfo(found);
-    return fd;
 }
 
 static Json *list_names(const Json *config)
@@ -286,6 +312,14 @@ static Json *list_names(const Json *config)
     return names;
 }
 
+void server_note_config(Server *server, const Json *config)
+{
+    const Json *hosts = json_get(json_get(config, "site"), "hosts");
+    if (json_text(config, "public_url") || json_length(hosts) > 0) {
+        g_atomic_int_set(&server->is_exposed, true);
+    }
+}
+
 Server *server_start(Api *api, const ServerSettings *settings, GError **error)
 {
     const Json *site = json_get(settings->config, "site");
@@ -296,6 +330,8 @@ Server *server_start(Api *api, const ServerSettings *settings, GError **error)
         .tokens = settings->tokens,
         .data_directory = settings->data_directory,
         .reads_are_public = !json_text_is(site, "reads", "private"),
+        .source = json_text(site, "source"),
+        .unconfined = settings->unconfined,
         .names = list_names(settings->config),
         .connections = connections_new(MAX_CONNECTIONS),
     };
@@ -304,16 +340,21 @@ Server *server_start(Api *api, const ServerSettings *settings, GError **error)
          !g_file_get_contents(json_text(tls, "key"), &server->key, NULL, error))) {
         return NULL;
     }
-    const int fd = open_socket(server, settings->address, error);
-    if (fd < 0) {
+    Listening listening;
+    if (!listening_open(settings->address, tls ? "https" : "http", &listening, error)) {
         return NULL;
     }
+    server->url = listening.url;
+    json_append_text(server->names, listening.host);
+    g_free(listening.host);
+    server->is_exposed = !listening.is_loopback;
+    server_note_config(server, settings->config);
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
+        {MHD_OPTION_LISTEN_SOCKET, listening.fd, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_SIZE, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS + SPARE_CONNECTIONS, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, NULL},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)connections_notify, server->connections},
         {tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, server->certificate},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, server->key},

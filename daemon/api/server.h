@@ -11,11 +11,15 @@ typedef struct {
     const Tokens *tokens;
     const char *data_directory;
     const Json *config;
+    const char *unconfined; /* as in Access */
 } ServerSettings;
 
 Server *server_start(Api *api, const ServerSettings *settings, GError **error);
 void server_stop(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
+
+/* After a reload: one that gives the daemon a public name closes its source at once. */
+void server_note_config(Server *server, const Json *config);
 
 const char *server_url(const Server *server);
 

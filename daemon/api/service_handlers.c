@@ -170,7 +170,7 @@ static Json *describe_undelivered(Store *store, GError **error)
 Json *get_devices(Call *call, GError **error)
 {
     g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
-    Json *devices = unwell ? devices_list() : NULL;
+    g_autoptr(Json) devices = unwell ? devices_list() : NULL;
     JSON_EACH (device, json_get(devices, "items")) {
         JSON_EACH (entry, unwell) {
             if (json_text_is(entry, "device", json_text(device, "id"))) {
@@ -178,7 +178,11 @@ Json *get_devices(Call *call, GError **error)
             }
         }
     }
-    return devices;
+    Json *page = call_short_list(call, json_object_get(json_get(devices, "items")), error);
+    if (page) {
+        json_copy(page, devices, "gpu_problem");
+    }
+    return page;
 }
 
 Json *get_overview(Call *call, GError **error)

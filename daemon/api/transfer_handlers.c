@@ -13,7 +13,13 @@
 
 #define CHANGE_KINDS "run job regression series result annotation"
 
-enum { MAX_STREAMS = 128, POLL_MS = 200, POLLS_PER_HEARTBEAT = 25, EVENTS_AT_ONCE = 200 };
+enum {
+    MAX_EXPORTS = 8,
+    MAX_STREAMS = 128,
+    POLL_MS = 200,
+    POLLS_PER_HEARTBEAT = 25,
+    EVENTS_AT_ONCE = 200
+};
 
 Json *post_import(Call *call, GError **error)
 {
@@ -44,31 +50,64 @@ Json *post_import(Call *call, GError **error)
     malloc_trim(0);
     if (json_int(summary, "runs") > 0 && !request.is_dry_run) {
         call->response.status = MHD_HTTP_CREATED;
-        wake_send(call->queue->data_directory, WAKE_RESULTS);
     }
+    /* Also after a failure: the detector has waited with what others sent meanwhile. */
+    wake_send(call->queue->data_directory, WAKE_RESULTS);
     return summary;
 }
 
-static bool next_of_export(void *export, GString *text, GError **error)
+/* Each holds a copy of the series for as long as its reader pauses. */
+static int exports_without_token;
+
+typedef struct {
+    Export *export;
+    bool has_token;
+} Download;
+
+static bool next_of_export(void *state, GString *text, GError **error)
 {
-    return export_next(export, text, error);
+    const Download *download = state;
+    return export_next(download->export, text, error);
 }
 
-static void free_export(void *export)
+static void free_download(void *state)
 {
-    export_free(export);
+    Download *download = state;
+    g_atomic_int_add(&exports_without_token, download->has_token ? 0 : -1);
+    g_clear_pointer(&download->export, export_free);
+    g_free(download);
 }
 
 Json *get_export(Call *call, GError **error)
 {
     const char *format = "jsonl";
-    if (call_choice(call, "format", "jsonl csv", &format, error)) {
-        const bool is_csv = strcmp(format, "csv") == 0;
-        Export *export =
-            export_start(call->queue->data_directory, is_csv, call_query(call, "project"), error);
-        call->response.stream = (ApiStream){export, next_of_export, free_export};
-        call->response.content_type = is_csv ? "text/csv; charset=utf-8" : "application/x-ndjson";
+    ExportRequest request = {
+        .filter = {call_query(call, "project"), call_query(call, "benchmark"),
+                   call_query(call, "device")},
+        .withholds_source = call_withholds_source(call),
+    };
+    if (!call_choice(call, "format", "jsonl csv", &format, error) ||
+        !call_run_filter(call, &request.filter.runs, error)) {
+        return NULL;
     }
+    request.is_csv = strcmp(format, "csv") == 0;
+    if (export_is_whole(&request) &&
+        !call_check_source(call, ", and a whole export has them; CSV or a filtered one has not",
+                           error)) {
+        return NULL;
+    }
+    Download *download = g_new0(Download, 1);
+    download->has_token = call->request->role > ROLE_NONE;
+    call->response.stream =
+        (ApiStream){download, next_of_export, free_download, .outwaits_reader = true};
+    call->response.content_type =
+        request.is_csv ? "text/csv; charset=utf-8" : "application/x-ndjson";
+    if (!download->has_token && g_atomic_int_add(&exports_without_token, 1) >= MAX_EXPORTS) {
+        return fail_null(error, ERROR_UNAVAILABLE,
+                         "%d exports are under way already; one with a token need not wait",
+                         MAX_EXPORTS);
+    }
+    download->export = export_start(call->queue->data_directory, &request, error);
     return NULL;
 }
 
@@ -148,9 +187,14 @@ Json *get_events(Call *call, GError **error)
         !call_integer(call, "cursor", 0, INT64_MAX, &cursor, error)) {
         return NULL;
     }
+    const char *last = call->request->last_event;
+    if (last && !g_ascii_string_to_signed(last, 10, 0, INT64_MAX, &cursor, NULL)) {
+        return fail_null(error, ERROR_INPUT, "Last-Event-ID must be the id of an event");
+    }
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){call->api, g_strdup(kinds), cursor, false};
-    call->response.stream = (ApiStream){listener, next_events, free_listener};
+    call->response.stream =
+        (ApiStream){.state = listener, .next = next_events, .free = free_listener};
     call->response.content_type = "text/event-stream";
     if (g_atomic_int_add(&stream_count, 1) >= MAX_STREAMS) {
         fail(error, ERROR_UNAVAILABLE, "%d streams of events are open already", MAX_STREAMS);

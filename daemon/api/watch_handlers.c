@@ -18,7 +18,7 @@ Json *list_watches(Call *call, GError **error)
     JSON_EACH (watch, watches) {
         watch_redact(watch);
     }
-    return call_whole_list(watches);
+    return call_short_list(call, watches, error);
 }
 
 Json *get_watch(Call *call, GError **error)

@@ -124,17 +124,23 @@ static double unlikeness(const char *name, const Field *field)
            (double)MAX(MIN(strlen(name), 100), strlen(field->name));
 }
 
-static bool refuse_unknown(const char *name, const Field *fields, GError **error)
+const char *fields_find_nearest(const Field *fields, const char *name)
 {
     const char *nearest = NULL;
     double least = INFINITY;
     for (const Field *field = named(fields); field; field = named(field + 1)) {
-        const double share = unlikeness(name, field);
+        const double share = strcmp(name, field->name) == 0 ? -1 : unlikeness(name, field);
         if (share < least) {
             least = share;
             nearest = field->name;
         }
     }
+    return nearest;
+}
+
+static bool refuse_unknown(const char *name, const Field *fields, GError **error)
+{
+    const char *nearest = fields_find_nearest(fields, name);
     return nearest
                ? fail(error, ERROR_INPUT,
                       "unknown field \"%.100s\"; the nearest known one is \"%s\"", name, nearest)

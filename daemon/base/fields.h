@@ -38,6 +38,9 @@ bool fields_check(const Json *object, const Field *fields, GError **error);
 /* The same, and a member that no field names is an error, which names the nearest field. */
 bool fields_check_all(const Json *object, const Field *fields, GError **error);
 
+/* The name of that field, or else of the one most like it. NULL if there are none. */
+const char *fields_find_nearest(const Field *fields, const char *name);
+
 /* Whether `value` is text of at most that many bytes, without a NUL. */
 bool json_is_text(Json *value, size_t max_length);
 

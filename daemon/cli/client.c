@@ -97,9 +97,13 @@ static GBytes *call_here(Client *client, const char *path, const HttpRequest *wh
     /* Whoever can write the database may run jobs, but acts as its admin only on purpose. */
     const Role role =
         tokens ? MAX(tokens_role(tokens, client->token), client->least_role) : client->least_role;
-    const ApiRequest request = {
-        writes ? "POST" : "GET", full_path, query, what->body, role, what->upload,
-        .reads_are_public = true};
+    const ApiRequest request = {writes ? "POST" : "GET",
+                                full_path,
+                                query,
+                                what->body,
+                                role,
+                                what->upload,
+                                .access = {.reads_are_public = true, .source_is_public = true}};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
     if (response.stream.state) {

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "outbox/sender.h"
 #include "store/catalog.h"
-#include "store/dump.h"
+#include "store/restoring.h"
 
 static const Option demo_options[] = {
     {"listen", 0, OPTION_TEXT, "listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:8471)"},

@@ -23,6 +23,12 @@ static const Option export_options[] = {
     {"format", 0, OPTION_TEXT, "query.format", "jsonl|csv",
      "Default: by the file's name, else jsonl"},
     {"project", 0, OPTION_TEXT, "query.project", "NAME", "Only this project's runs"},
+    {"benchmark", 0, OPTION_TEXT, "query.benchmark", "NAME", "Only this benchmark's results"},
+    {"device", 0, OPTION_TEXT, "query.device", "NAME", "Only the results on this model of device"},
+    {"branch", 0, OPTION_TEXT, "query.branch", "NAME", "Only this branch's runs"},
+    {"commit", 0, OPTION_TEXT, "query.commit", "SHA", "Only this commit's runs"},
+    {"since", 0, OPTION_TEXT, "query.since", "DATE", "Only the runs from then on"},
+    {"until", 0, OPTION_TEXT, "query.until", "DATE", "Only the runs before then"},
     {0},
 };
 

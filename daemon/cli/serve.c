@@ -154,7 +154,7 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
         detector ? housekeeper_start(&queue, json_get(site, "retention"), error) : NULL;
     g_autoptr(Tokens) tokens = housekeeper ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    const ServerSettings settings = {daemon.address, tokens, queue.data_directory, config};
+    const ServerSettings settings = {daemon.address, tokens, queue.data_directory, config, NULL};
     g_autoptr(Server) server = tokens ? server_start(api, &settings, error) : NULL;
     if (!server ||
         (json_flag(invocation->options, "measure") && !scheduler_measure_suite(&queue, error))) {

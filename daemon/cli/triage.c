@@ -10,6 +10,9 @@ static const Option list_options[] = {
     {"kind", 0, OPTION_TEXT, "query.kind", "K,K", "slower, failure, machine, improvement or all"},
     {"project", 0, OPTION_TEXT, "query.project", "NAME", "Only this project"},
     {"benchmark", 0, OPTION_TEXT, "query.benchmark", "NAME", "Only this benchmark"},
+    {"device", 0, OPTION_TEXT, "query.device", "NAME", "Only on this model of device"},
+    {"since", 0, OPTION_TEXT, "query.since", "DATE", "Only those first seen from then on"},
+    {"until", 0, OPTION_TEXT, "query.until", "DATE", "Only those first seen before then"},
     {"all", 0, OPTION_FLAG, "all", NULL, "The closed ones too"},
     {0},
 };

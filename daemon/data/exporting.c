@@ -1,10 +1,6 @@
 #include "data/exporting.h"
 
-#include "store/dump.h"
-#include "store/history.h"
-#include "store/series.h"
-
-#include <csv.h>
+#include "formats/csv_writer.h"
 
 static const char *const run_columns[] = {
     "run", "project", "commit", "branch", "time", "commit_time", "order_time", "purpose", NULL,
@@ -17,109 +13,114 @@ static const char *const result_columns[] = {
 
 struct Export {
     Store *store;
-    char *project;
+    Dump *dump;
     bool is_csv;
+    bool is_whole;
     bool has_started;
     bool has_runs;
     bool has_ended;
     size_t table;
-    int64_t after;
+    int64_t after;    /* in that table */
+    Json *run;        /* whose results are being written, or NULL */
+    bool has_results; /* of it so far */
 };
 
-Export *export_start(const char *data_directory, bool is_csv, const char *project, GError **error)
+bool export_is_whole(const ExportRequest *request)
 {
+    const DumpFilter *filter = &request->filter;
+    const RunFilter *runs = &filter->runs;
+    return !request->is_csv && !filter->project && !filter->benchmark && !filter->device &&
+           !runs->branch && !runs->commit && !runs->since && !runs->until;
+}
+
+Export *export_start(const char *data_directory, const ExportRequest *request, GError **error)
+{
+    const bool is_whole = export_is_whole(request);
     g_autoptr(Store) store = store_open(data_directory, error);
-    if (!store || !store_begin_snapshot(store, error)) {
+    Dump *dump = store ? dump_start(store, &request->filter, is_whole, error) : NULL;
+    if (!dump) {
         return NULL;
     }
+    store_withhold_source(store, request->withholds_source);
     Export *export = g_new(Export, 1);
-    *export =
-        (Export){.store = g_steal_pointer(&store), .project = g_strdup(project), .is_csv = is_csv};
+    *export = (Export){
+        .store = g_steal_pointer(&store),
+        .dump = dump,
+        .is_csv = request->is_csv,
+        .is_whole = is_whole,
+    };
     return export;
 }
 
 void export_free(Export *export)
 {
+    json_object_put(export->run);
+    dump_free(export->dump);
     store_close(export->store);
-    g_free(export->project);
     g_free(export);
-}
-
-static void append_cell(GString *text, Json *value)
-{
-    g_autoptr(GString) cell = g_string_new(NULL);
-    JSON_EACH (sample, value) {
-        g_string_append_printf(cell, "%s%s", sample_index ? " " : "", json_print(sample));
-    }
-    if (value && !json_object_is_type(value, json_type_array)) {
-        g_string_append(cell, json_object_is_type(value, json_type_string)
-                                  ? json_object_get_string(value)
-                                  : json_print(value));
-    }
-    /* A spreadsheet would run it as a formula. A real apostrophe gets one too, so that it can be
-     * undone. */
-    if (!json_is_number(value) && cell->len && strchr("=+-@\t\r\n '", cell->str[0])) {
-        g_string_prepend_c(cell, '\'');
-    }
-    if (!strpbrk(cell->str, ",;\"\r\n\t")) {
-        g_string_append(text, cell->str);
-        return;
-    }
-    const size_t start = text->len;
-    const size_t size = csv_write(NULL, 0, cell->str, cell->len);
-    csv_write(g_string_set_size(text, start + size)->str + start, size, cell->str, cell->len);
-}
-
-static void append_rows(GString *text, const Json *run)
-{
-    JSON_EACH (result, json_get(run, "results")) {
-        for (const char *const *column = run_columns; *column; column++) {
-            append_cell(text, json_get(run, *column));
-            g_string_append_c(text, ',');
-        }
-        for (const char *const *column = result_columns; *column; column++) {
-            append_cell(text, json_get(result, *column));
-            g_string_append(text, column[1] ? "," : "\r\n");
-        }
-    }
 }
 
 static void append_start(const Export *export, GString *text)
 {
-    g_autofree char *runs = g_strjoinv(",", (char **)run_columns);
-    g_autofree char *results = g_strjoinv(",", (char **)result_columns);
     if (export->is_csv) {
-        g_string_append_printf(text, "%s,%s\r\n", runs, results);
+        csv_append_headings(text, run_columns, ",");
+        csv_append_headings(text, result_columns, CSV_ROW_END);
+    } else if (export->is_whole) {
+        g_string_append_printf(
+            text, "{\"warptrend_export\":1,\"whole\":true,\"one_spelling\":true,\"last_ids\":%s}\n",
+            json_print(json_get(dump_summary(export->dump), "last_ids")));
     } else {
-        g_string_append_printf(text,
-                               "{\"warptrend_export\":1,\"whole\":%s,\"one_spelling\":true}\n",
-                               export->project ? "false" : "true");
+        g_string_append(text, EXPORT_OF_RUNS_START);
     }
 }
 
-static bool append_run(Export *export, GString *text, GError **error)
+static void append_result(Export *export, Json *result, GString *text)
 {
-    g_autoptr(Json) runs = store_dump_run(export->store, export->project, &export->after, error);
-    Json *run = json_at(runs, 0);
-    if (!run) {
-        export->has_runs = true;
-        export->after = 0;
-    } else if (export->is_csv) {
-        append_rows(text, run);
-    } else {
-        g_string_append_c(g_string_append(text, json_print(run)), '\n');
+    if (export->is_csv) {
+        csv_append_members(text, export->run, run_columns, ",");
+        csv_append_members(text, result, result_columns, CSV_ROW_END);
+        return;
     }
+    if (!export->has_results) {
+        const char *members = json_print(export->run);
+        g_string_append_len(text, members, (gssize)strlen(members) - 1);
+    }
+    g_string_append(text, export->has_results ? "," : ",\"results\":[");
+    g_string_append(text, json_print(result));
+    export->has_results = true;
+}
+
+static bool append_results(Export *export, GString *text, GError **error)
+{
+    bool is_last;
+    g_autoptr(Json) results = dump_next_results(export->dump, &is_last, error);
+    JSON_EACH (result, results) {
+        append_result(export, result, text);
+    }
+    if (results && is_last) {
+        g_string_append(text, export->has_results ? "]}\n" : "");
+        g_clear_pointer(&export->run, json_object_put);
+    }
+    return results != NULL;
+}
+
+static bool start_run(Export *export, GError **error)
+{
+    g_autoptr(Json) runs = dump_next_run(export->dump, error);
+    export->run = json_object_get(json_at(runs, 0));
+    export->has_results = false;
+    export->has_runs = !export->run;
     return runs != NULL;
 }
 
 static bool append_table(Export *export, GString *text, GError **error)
 {
-    const char *table = dumped_tables[export->table];
-    g_autoptr(Json) rows = export->is_csv || export->project
-                               ? json_object_new_array()
-                               : store_dump_rows(export->store, table, &export->after, error);
+    g_autoptr(Json) rows = export->is_whole
+                               ? dump_next_rows(export->dump, export->table, &export->after, error)
+                               : json_object_new_array();
     JSON_EACH (row, rows) {
-        g_string_append_printf(text, "{\"table\":\"%s\",\"row\":%s}\n", table, json_print(row));
+        g_string_append_printf(text, "{\"table\":\"%s\",\"row\":", dump_table_name(export->table));
+        g_string_append(g_string_append(text, json_print(row)), "}\n");
     }
     if (json_length(rows) == 0) {
         export->table++;
@@ -129,18 +130,27 @@ static bool append_table(Export *export, GString *text, GError **error)
 }
 
 /* The last line shows that the file is whole. */
-static bool append_end(Export *export, GString *text, GError **error)
+static void append_end(Export *export, GString *text)
 {
-    g_autoptr(Json) counts = store_count_rows(export->store, error);
-    int64_t unseen;
     export->has_ended = true;
-    if (!counts || !store_count_unseen(export->store, &unseen, error)) {
-        return false;
-    }
     if (!export->is_csv) {
         g_string_append_printf(text, "{\"end\":true,\"examined\":%" PRId64 "}\n",
-                               json_int(counts, "results") - unseen);
+                               json_int(dump_summary(export->dump), "examined"));
     }
+}
+
+static bool append_piece(Export *export, GString *text, GError **error)
+{
+    if (export->run) {
+        return append_results(export, text, error);
+    }
+    if (export->table == TABLES_BEFORE_RUNS && !export->has_runs) {
+        return start_run(export, error);
+    }
+    if (dump_table_name(export->table)) {
+        return append_table(export, text, error);
+    }
+    append_end(export, text);
     return true;
 }
 
@@ -150,14 +160,10 @@ bool export_next(Export *export, GString *text, GError **error)
         export->has_started = true;
         append_start(export, text);
     }
-    bool is_fine = true;
-    while (is_fine && text->len == 0 && !export->has_ended) {
-        if (export->table == TABLES_BEFORE_RUNS && !export->has_runs) {
-            is_fine = append_run(export, text, error);
-        } else {
-            is_fine = dumped_tables[export->table] ? append_table(export, text, error)
-                                                   : append_end(export, text, error);
+    while (text->len == 0 && !export->has_ended) {
+        if (!append_piece(export, text, error)) {
+            return false;
         }
     }
-    return is_fine;
+    return true;
 }

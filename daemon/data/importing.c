@@ -2,24 +2,21 @@
 
 #include "base/times.h"
 #include "model/run_document.h"
-#include "store/dump.h"
 #include "store/history.h"
 #include "store/respelling.h"
-#include "store/runs.h"
+#include "store/staging.h"
 
 enum { MAX_LISTED = 20000, EXPORT_VERSION = 1 };
 
 typedef struct {
     Store *store;
     const ImportRequest *request;
-    bool has_begun; /* not before the first run, so that reading a large file keeps no writer
-                       waiting */
+    Staging *staging;
     bool is_export;
     bool is_restoring;
     bool has_one_spelling; /* as every export has but the oldest */
     bool has_future;
-    int64_t runs;
-    int64_t repeated;
+    int64_t examined; /* the export's last result that the detector had seen */
     int64_t rows_left_out;
     Json *results;
 } Session;
@@ -78,76 +75,85 @@ static bool take_run(Session *session, Json *document, GError **error)
     const bool was_stored =
         session->is_export || (json_get(document, "run") && json_get(document, "order_time"));
     g_autoptr(Run) run = (was_stored ? run_from_own_document : run_from_document)(document, error);
-    bool is_known = false;
-    if (!run || (session->is_export && !session->is_restoring && !run->id &&
-                 !store_has_run_like(session->store, run, &is_known, error))) {
+    if (!run) {
         return false;
     }
     session->has_future |= time_is_future(run->time, g_get_real_time());
-    const int64_t job = session->is_restoring ? json_int(document, "job") : 0;
-    Receipt receipt = {0};
-    if (!is_known && !store_insert_run(session->store, run, job, &receipt, error)) {
-        return false;
-    }
-    session->runs += receipt.is_new;
-    session->repeated += !receipt.is_new;
-    if (!session->is_export) {
+    RunArrival arrival = RUN_NEW;
+    if (session->is_export) {
+        arrival = json_flag(document, IMPORT_CONTINUES) ? RUN_CONTINUED : RUN_EXPORTED;
+    } else {
         list_results(session, run);
     }
-    return true;
+    return staging_add_run(session->staging, g_steal_pointer(&run), arrival, error);
+}
+
+static bool take_first_line(Session *session, const Json *line, GError **error)
+{
+    if (json_int(line, "warptrend_export") != EXPORT_VERSION) {
+        return fail(error, ERROR_INPUT, "this export is from a newer warptrend");
+    }
+    if (session->is_restoring) {
+        return fail(error, ERROR_INPUT, "another export starts here; import each by itself");
+    }
+    const bool is_first = !session->is_export;
+    session->is_export = true;
+    session->has_one_spelling = json_flag(line, "one_spelling");
+    return !is_first || !session->request->may_restore || !json_flag(line, "whole") ||
+           staging_try_restoring(session->staging, json_get(line, "last_ids"),
+                                 &session->is_restoring, error);
 }
 
 static bool take(Json *document, void *context, GError **error)
 {
     Session *session = context;
-    Store *store = session->store;
-    if (!session->has_begun && !(session->has_begun = store_begin(store, error))) {
-        return false;
-    }
     if (json_get(document, "warptrend_export")) {
-        session->is_export = true;
-        session->has_one_spelling = json_flag(document, "one_spelling");
-        if (json_int(document, "warptrend_export") != EXPORT_VERSION) {
-            return fail(error, ERROR_INPUT, "this export is from a newer warptrend");
-        }
-        const bool is_read = store_is_empty(store, &session->is_restoring, error);
-        session->is_restoring &= session->request->may_restore && json_flag(document, "whole");
-        return is_read;
+        return take_first_line(session, document, error);
     }
     if (session->is_export && json_text(document, "table")) {
         session->rows_left_out += !session->is_restoring;
-        return !session->is_restoring || store_restore_row(store, json_text(document, "table"),
-                                                           json_get(document, "row"), error);
+        return !session->is_restoring ||
+               staging_add_row(session->staging, json_text(document, "table"),
+                               json_get(document, "row"), error);
     }
     if (session->is_export && json_get(document, "end")) {
-        return !session->is_restoring ||
-               (store_mark_seen(store, json_int(document, "examined"), error) &&
-                (session->has_one_spelling ? store_refresh_status(store, 0, error)
-                                           : store_respell(store, error)));
+        session->examined = json_int(document, "examined");
+        return true;
     }
     return take_run(session, document, error);
+}
+
+static bool finish(void *context, GError **error)
+{
+    const Session *session = context;
+    Store *store = session->store;
+    return (!session->is_restoring || store_reset_seen(store, session->examined, error)) &&
+           (!session->is_restoring || session->has_one_spelling || store_respell(store, error)) &&
+           (!session->has_future || store_redate_future(store, error));
 }
 
 Json *importing_run(Store *store, const ImportSource *source, const ImportRequest *request,
                     GError **error)
 {
+    g_autoptr(Staging) staging = staging_begin(store, request->is_dry_run, error);
+    if (!staging) {
+        return NULL;
+    }
     g_autoptr(Json) results = json_object_new_array();
-    Session session = {.store = store, .request = request, .results = results};
+    Session session = {.store = store, .request = request, .staging = staging, .results = results};
     const ImportOptions options = {.given = request->given, .take = take, .context = &session};
     g_autoptr(GError) failure = NULL;
     g_autoptr(Json) summary = import_read(source, &options, &failure);
-    const bool is_good = summary && import_check_timings(summary, &failure) &&
-                         (!session.has_future || store_redate_future(store, &failure));
-    if (session.has_begun) {
-        store_end(store, is_good && !request->is_dry_run, is_good ? &failure : NULL);
+    if (summary && import_check_timings(summary, &failure)) {
+        staging_publish(staging, finish, &session, &failure);
     }
     if (failure) {
         const ErrorCode code = error_code(failure);
         return fail_null(error, code == ERROR_NOT_FOUND ? ERROR_INPUT : code, "%s",
                          failure->message);
     }
-    json_set_int(summary, "runs", session.runs);
-    json_set_int(summary, "repeated", session.repeated);
+    json_set_int(summary, "runs", staging_count_new(staging));
+    json_set_int(summary, "repeated", staging_count_repeated(staging));
     json_set_int(summary, "rows_left_out", session.rows_left_out);
     json_set(summary, "results", g_steal_pointer(&results));
     return g_steal_pointer(&summary);

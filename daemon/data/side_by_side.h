@@ -3,11 +3,16 @@
 #ifndef WARPTREND_DATA_SIDE_BY_SIDE_H
 #define WARPTREND_DATA_SIDE_BY_SIDE_H
 
-#include "store/store.h"
+#include "store/sides.h"
 
-/* Each side is a commit's prefix, "run:ID" or "checkpoint:ID". `project` and `benchmark` may be
- * NULL. */
-Json *side_by_side(Store *store, const char *a, const char *b, const char *project,
-                   const char *benchmark, GError **error);
+typedef struct {
+    const char *sides[2]; /* each a commit's prefix, "run:ID" or "checkpoint:ID" */
+    SideFilter filter;
+    const char *readings; /* of the rows that are wanted, with commas between them; NULL for all */
+    Page page;            /* its cursor is how many of each list have been given */
+} SideBySideRequest;
+
+/* It holds no more than the pages up to the wanted one. */
+Json *side_by_side(Store *store, const SideBySideRequest *request, GError **error);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <csv.h>
 
-enum { BUFFER_SIZE = 256 << 10 };
+enum { BUFFER_SIZE = 256 << 10, SMALLEST_BLOCK = 4096 };
 
 struct CsvTable {
     GInputStream *input;
@@ -14,6 +14,8 @@ struct CsvTable {
     GString *line; /* without its end */
     bool has_line_end;
     bool follows_return;
+    bool follows_pair; /* the line before this one ended with CR and LF */
+    bool keeps_line_ends;
     size_t lines_read;
     size_t row_line;
     char separator;
@@ -106,6 +108,7 @@ static bool read_line(CsvTable *table, GError **error)
 {
     g_string_truncate(table->line, 0);
     table->has_line_end = false;
+    table->follows_pair = false;
     table->lines_read++;
     while (!table->has_line_end) {
         if (table->position == table->filled && !refill(table, error)) {
@@ -127,6 +130,7 @@ static bool read_line(CsvTable *table, GError **error)
         }
         if (byte == '\n' || byte == '\r') {
             table->has_line_end = !is_second_half;
+            table->follows_pair |= is_second_half;
         } else {
             g_string_append_c(table->line, byte);
         }
@@ -167,7 +171,7 @@ static void start_parser(struct csv_parser *parser, char separator)
     }
     csv_set_delim(parser, (unsigned char)separator);
     csv_set_space_func(parser, is_space);
-    csv_set_blk_size(parser, 4096);
+    csv_set_blk_size(parser, SMALLEST_BLOCK);
 }
 
 static void start_row(Splitter *splitter, char separator, GPtrArray *cells)
@@ -178,13 +182,23 @@ static void start_row(Splitter *splitter, char separator, GPtrArray *cells)
 }
 
 /* Outside its strict mode, libcsv fails only for want of memory. */
-static void split_line(Splitter *splitter, const GString *line)
+static void split(Splitter *splitter, const char *text, size_t length)
 {
-    if (csv_parse(&splitter->parser, line->str, line->len, add_cell, end_row, splitter) !=
-            line->len ||
-        csv_parse(&splitter->parser, "\n", 1, add_cell, end_row, splitter) != 1) {
+    /* Its buffer grows by this much at a time, so a long cell would be copied over and over. */
+    csv_set_blk_size(&splitter->parser, MAX(length, SMALLEST_BLOCK));
+    if (csv_parse(&splitter->parser, text, length, add_cell, end_row, splitter) != length) {
         g_error("%s", csv_strerror(csv_error(&splitter->parser)));
     }
+}
+
+static void split_line(Splitter *splitter, const CsvTable *table)
+{
+    const bool is_within_cell = table->lines_read > table->row_line;
+    if (table->keeps_line_ends && is_within_cell && table->follows_pair) {
+        split(splitter, "\n", 1);
+    }
+    split(splitter, table->line->str, table->line->len);
+    split(splitter, table->keeps_line_ends && table->follows_return ? "\r" : "\n", 1);
 }
 
 static bool read_row(CsvTable *table, GError **error)
@@ -199,7 +213,7 @@ static bool read_row(CsvTable *table, GError **error)
     while (!splitter.is_complete && size <= CSV_MAX_ROW_SIZE && read_line(table, &failure)) {
         size += table->line->len + 1;
         is_text = is_text && g_utf8_validate(table->line->str, -1, NULL);
-        split_line(&splitter, table->line);
+        split_line(&splitter, table);
     }
     csv_free(&splitter.parser);
 
@@ -298,7 +312,7 @@ bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **er
             }
             table->separator = *separator;
             start_row(&splitter, *separator, table->header);
-            split_line(&splitter, table->line);
+            split_line(&splitter, table);
             csv_free(&splitter.parser);
             if (splitter.is_complete && is_header(table)) {
                 return survey_marks(table, error);
@@ -342,6 +356,11 @@ CsvTable *csv_table_new(GInputStream *input)
     table->row = g_ptr_array_new_with_free_func(g_free);
     table->marks = g_byte_array_new();
     return table;
+}
+
+void csv_table_keep_line_ends(CsvTable *table)
+{
+    table->keeps_line_ends = true;
 }
 
 void csv_table_free(CsvTable *table)

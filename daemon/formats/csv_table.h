@@ -6,13 +6,17 @@
 
 #include "base/base.h"
 
-enum { CSV_MAX_ROW_SIZE = 4 << 20, CSV_MAX_COLUMNS = 1 << 16 };
+/* A row of an export may hold a million samples, of 25 characters each. */
+enum { CSV_MAX_ROW_SIZE = 32 << 20, CSV_MAX_COLUMNS = 1 << 16 };
 
 typedef struct CsvTable CsvTable;
 
 CsvTable *csv_table_new(GInputStream *input);
 void csv_table_free(CsvTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvTable, csv_table_free)
+
+/* Within a quoted cell, any line end is otherwise read as LF. */
+void csv_table_keep_line_ends(CsvTable *table);
 
 /* Judges a candidate, through csv_table_column and csv_table_heading. */
 typedef bool (*CsvHeaderTest)(const CsvTable *table);

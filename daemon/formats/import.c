@@ -1,6 +1,6 @@
 #include "formats/importer.h"
 
-#include "formats/json_stream.h"
+#include "formats/own_lines.h"
 #include "model/run_document.h"
 
 static const JsonFormat *const json_formats[] = {
@@ -28,8 +28,8 @@ static bool read_list(JsonStream *stream, Json *document, Kineto *trace, GError 
                    json_length(results) <= MAX_RESULTS) {
             json_append(results, g_steal_pointer(&item));
         }
-        if (!json_stream_take(stream, ',') && json_stream_peek(stream) != ']') {
-            return json_stream_fail(stream, "a comma between items", error);
+        if (!json_stream_end_item(stream, ']', error)) {
+            return false;
         }
     }
     return true;
@@ -46,16 +46,11 @@ static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GErr
         return json_stream_fail(stream, "an object", error);
     }
     while (!json_stream_take(stream, '}')) {
-        g_autoptr(Json) key = NULL;
+        g_autofree char *name = json_stream_read_name(stream, error);
         Json *value = NULL;
-        if (json_stream_peek(stream) != '"') {
-            return json_stream_fail(stream, "a name in quotes", error);
-        }
-        if (!json_stream_read(stream, &key, error) ||
-            !(json_stream_take(stream, ':') || json_stream_fail(stream, "a colon", error))) {
+        if (!name) {
             return false;
         }
-        const char *name = json_object_get_string(key);
         const bool are_events = strcmp(name, "traceEvents") == 0 && json_stream_take(stream, '[');
         json_set_flag(document, name, are_events);
         if (are_events ? !read_list(stream, document, trace, error)
@@ -65,8 +60,8 @@ static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GErr
         if (!are_events) {
             json_set(document, name, value);
         }
-        if (!json_stream_take(stream, ',') && json_stream_peek(stream) != '}') {
-            return json_stream_fail(stream, "a comma", error);
+        if (!json_stream_end_item(stream, '}', error)) {
+            return false;
         }
     }
     return true;
@@ -76,42 +71,6 @@ static bool is_ours(const Json *document)
 {
     return json_get(document, "warptrend_export") ||
            json_text(json_at(json_get(document, "results"), 0), "benchmark");
-}
-
-static bool read_own_lines(Importer *importer, JsonStream *stream, Json *first, GError **error)
-{
-    const ImportOptions *options = importer->options;
-    const bool is_export = json_get(first, "warptrend_export") != NULL;
-    g_autoptr(Json) line = json_object_get(first);
-    for (;;) {
-        importer->timings += (int64_t)json_length(json_get(line, "results"));
-        if (!is_export) {
-            json_merge(line, options->given);
-        }
-        if (!is_export && !json_get(line, "id")) {
-            g_autofree char *hash =
-                g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_print(line), -1);
-            json_set_format(line, "id", "import:%.32s", hash);
-        }
-        if (json_get(options->given, "unit") || json_get(options->given, "benchmark")) {
-            json_object_object_del(line, "unit");
-            json_object_object_del(line, "benchmark");
-        }
-        if (!options->take(line, options->context, error)) {
-            g_prefix_error(error, "line %zu: ", json_stream_line(stream));
-            return false;
-        }
-        if (json_stream_peek(stream) == JSON_STREAM_END && (!is_export || json_get(line, "end"))) {
-            return json_stream_check(stream, error);
-        }
-        g_clear_pointer(&line, json_object_put);
-        if (json_stream_peek(stream) != '{') {
-            return json_stream_fail(stream, "an object", error);
-        }
-        if (!json_stream_read(stream, &line, error)) {
-            return false;
-        }
-    }
 }
 
 static const JsonFormat *find_json_format(const Json *document)
@@ -146,8 +105,10 @@ static bool read_json(Importer *importer, const char **format, GError **error)
         const bool lists_results = is_list && json_length(json_get(document, "results")) > 0 &&
                                    !json_get(document, "traceEvents");
         if (lists_results || is_ours(document)) {
-            *format = json_get(document, "warptrend_export") ? "warptrend export" : "run documents";
-            return read_own_lines(importer, stream, document, error);
+            const bool is_export = json_get(document, "warptrend_export") != NULL;
+            *format = is_export ? "warptrend export" : "run documents";
+            return (is_export ? own_lines_read_export : own_lines_read_runs)(importer, stream,
+                                                                             document, error);
         }
         if (json_flag(document, "traceEvents")) {
             *format = "PyTorch profiler trace";

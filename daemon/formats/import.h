@@ -4,6 +4,9 @@
 
 #include "base/base.h"
 
+/* A flag on a run whose results continue those of the one before. */
+#define IMPORT_CONTINUES "continues"
+
 /* A file that can be read more than once, or bytes. Either may be gzipped. */
 typedef struct {
     const char *path;
@@ -16,7 +19,7 @@ typedef struct {
     bool skips_plain_csv; /* which a program's output may resemble by chance */
 
     /* Gets each run document in turn, with an "id" that is the same for the same content. The lines
-     * of an export come as they are. */
+     * of an export come as they are, but a long run in parts: see IMPORT_CONTINUES. */
     bool (*take)(Json *document, void *context, GError **error);
     void *context;
 } ImportOptions;

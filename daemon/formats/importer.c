@@ -16,6 +16,8 @@ typedef struct Entry {
     Better better;
     char *device;         /* as the file names it */
     bool is_in_doubt;     /* whether its samples are of one benchmark */
+    bool is_stored;       /* it keeps its status, whatever readings it has */
+    bool is_value;        /* its one reading is no sample */
     Json *failure;        /* the "status" and "reason" that prevail over its samples, or NULL */
     struct Entry *latest; /* of its namesakes, the one that was added to last */
 } Entry;
@@ -97,10 +99,17 @@ static void *fail_too_large(Importer *importer)
                      MAX_SAMPLES);
 }
 
-static Entry *find_entry(Importer *importer, const Names *names)
+enum { NAME_PARTS = 6 };
+
+typedef struct {
+    const char *key;
+    const char *text;
+} NamePart;
+
+static void list_parts(const Importer *importer, const Names *names, NamePart parts[NAME_PARTS])
 {
     const char *given_device = json_text(importer->options->given, "device");
-    const char *const texts[][2] = {
+    const NamePart all[NAME_PARTS] = {
         {"benchmark", names->benchmark && *names->benchmark ? names->benchmark : "(unnamed)"},
         {"variant", names->variant},
         {"device", given_device ? NULL : names->device},
@@ -108,33 +117,30 @@ static Entry *find_entry(Importer *importer, const Names *names)
         {"method", names->method},
         {"unit", names->unit ? names->unit : "ns"},
     };
-    GString *key = g_string_new(names->params ? json_print(names->params) : "");
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_string_append(g_string_append_c(key, '\x1f'), texts[i][1] ? texts[i][1] : "");
+    memcpy(parts, all, sizeof all);
+}
+
+static Entry *add_entry(Importer *importer, const Names *names, bool is_stored)
+{
+    if (importer->entries->len == MAX_RESULTS) {
+        return fail_too_large(importer);
     }
-    Entry *entry = g_hash_table_lookup(importer->by_name, key->str);
-    if (entry && given_device && g_strcmp0(entry->device, names->device) != 0 &&
-        !importer->problem) {
-        fail(
-            &importer->problem, ERROR_INPUT,
-            "it has results of several devices, which --device would merge; leave that option out");
-    }
-    if (entry || importer->entries->len == MAX_RESULTS) {
-        g_string_free(key, true);
-        return entry ? entry : fail_too_large(importer);
-    }
-    entry = g_new(Entry, 1);
+    Entry *entry = g_new(Entry, 1);
     *entry = (Entry){
         .result = json_object_new_object(),
         .samples = g_array_new(false, false, sizeof(double)),
         .better = names->better,
         .device = g_strdup(names->device),
+        .is_stored = is_stored,
         .latest = entry,
     };
-    g_hash_table_insert(importer->by_name, g_string_free(key, false), entry);
     g_ptr_array_add(importer->entries, entry);
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        set_name(entry->result, texts[i][0], texts[i][1]);
+    NamePart parts[NAME_PARTS];
+    list_parts(importer, names, parts);
+    for (size_t i = 0; i < NAME_PARTS; i++) {
+        if (parts[i].text) {
+            (is_stored ? json_set_text : set_name)(entry->result, parts[i].key, parts[i].text);
+        }
     }
     set_name(entry->result, "selector", names->selector);
     json_set(entry->result, "params", json_clone(names->params));
@@ -144,6 +150,35 @@ static Entry *find_entry(Importer *importer, const Names *names)
     json_set_number(entry->result, "bytes", names->bytes > 0 ? names->bytes : NAN);
     json_set_number(entry->result, "flops", names->flops > 0 ? names->flops : NAN);
     return entry;
+}
+
+/* A stored result is always a new entry. */
+static Entry *enter(Importer *importer, const Names *names, bool is_stored)
+{
+    NamePart parts[NAME_PARTS];
+    list_parts(importer, names, parts);
+    g_autoptr(GString) key = g_string_new(names->params ? json_print(names->params) : "");
+    for (size_t i = 0; i < NAME_PARTS; i++) {
+        g_string_append(g_string_append_c(key, '\x1f'), parts[i].text ? parts[i].text : "");
+    }
+    Entry *entry = g_hash_table_lookup(importer->by_name, key->str);
+    if (entry && json_text(importer->options->given, "device") &&
+        g_strcmp0(entry->device, names->device) != 0 && !importer->problem) {
+        fail(
+            &importer->problem, ERROR_INPUT,
+            "it has results of several devices, which --device would merge; leave that option out");
+    }
+    if (entry && !is_stored) {
+        return entry;
+    }
+    entry = add_entry(importer, names, is_stored);
+    g_hash_table_insert(importer->by_name, g_strdup(key->str), entry);
+    return entry;
+}
+
+static Entry *find_entry(Importer *importer, const Names *names)
+{
+    return enter(importer, names, false);
 }
 
 static bool has_same_work(const Entry *entry, const Names *names)
@@ -185,10 +220,15 @@ static Entry *find_namesake(Importer *importer, const Names *names, int rank, do
     return entry;
 }
 
+static void count_left_out(const Importer *importer, const char *cause)
+{
+    json_set_int(importer->left_out, cause, json_int(importer->left_out, cause) + 1);
+}
+
 static void leave_out(Importer *importer, const Names *names, const char *cause, Status status,
                       const char *reason)
 {
-    json_set_int(importer->left_out, cause, json_int(importer->left_out, cause) + 1);
+    count_left_out(importer, cause);
     const Entry *entry = find_entry(importer, names);
     if (entry && !json_get(entry->result, "status")) {
         json_set_text(entry->result, "status", status_name(status));
@@ -250,6 +290,26 @@ void importer_add(Importer *importer, const Names *names, double value)
     }
 }
 
+void importer_add_stored(Importer *importer, const Names *names, Status status, const char *reason,
+                         const GArray *readings, bool has_samples)
+{
+    Entry *entry = enter(importer, names, true);
+    if (!entry) {
+        return;
+    }
+    if (status == STATUS_OK) {
+        json_set_text(entry->result, "statistic", has_samples ? NULL : names->statistic);
+    } else {
+        count_left_out(importer, status == STATUS_SKIPPED ? "skipped" : "failed");
+        json_set_text(entry->result, "status", status_name(status));
+    }
+    if (reason) {
+        json_set_text(entry->result, "reason", reason);
+    }
+    entry->is_value = !has_samples;
+    g_array_append_vals(entry->samples, readings->data, readings->len);
+}
+
 static void complete(Importer *importer, const Entry *entry, GChecksum *checksum)
 {
     const double *samples = (const void *)entry->samples->data;
@@ -273,9 +333,11 @@ static void complete(Importer *importer, const Entry *entry, GChecksum *checksum
     if (entry->failure) {
         return;
     }
-    json_object_object_del(entry->result, "status");
-    json_object_object_del(entry->result, "reason");
-    if (count == 1 && json_text(entry->result, "statistic")) {
+    if (!entry->is_stored) {
+        json_object_object_del(entry->result, "status");
+        json_object_object_del(entry->result, "reason");
+    }
+    if (entry->is_value || (count == 1 && json_text(entry->result, "statistic"))) {
         json_set_number(entry->result, "value", *samples);
         return;
     }

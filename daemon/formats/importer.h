@@ -50,6 +50,11 @@ void importer_add(Importer *importer, const Names *names, double value);
 void importer_add_failure(Importer *importer, const Names *names, Status status,
                           const char *reason);
 
+/* A result that warptrend has exported, which is taken as it is. Its readings are its samples,
+ * or else its value, if it has one. */
+void importer_add_stored(Importer *importer, const Names *names, Status status, const char *reason,
+                         const GArray *readings, bool has_samples);
+
 /* Hands over what has been gathered, if anything, and starts the next run. */
 bool importer_finish_run(Importer *importer, GError **error);
 

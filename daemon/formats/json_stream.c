@@ -1,12 +1,15 @@
 #include "formats/json_stream.h"
 
-enum { BUFFER_SIZE = 64 << 10 };
+enum { BUFFER_SIZE = 64 << 10, LONGEST_VALUE = 1000 << 20, MOST_ITEMS = JSON_STREAM_MAX_VALUE / 2 };
 
 struct JsonStream {
     GInputStream *input;
     GError *failure;
     json_tokener *tokener;
     GString *text;
+    size_t most_bytes; /* of a value */
+    size_t items;      /* of the value in `text` */
+    size_t bytes_read;
     size_t line;
     size_t position;
     size_t filled;
@@ -20,6 +23,7 @@ JsonStream *json_stream_new(GInputStream *input)
     stream->tokener = json_tokener_new_ex(MAX_DOCUMENT_DEPTH);
     stream->text = g_string_new(NULL);
     stream->line = 1;
+    stream->most_bytes = JSON_STREAM_MAX_VALUE;
     json_tokener_set_flags(stream->tokener, JSON_TOKENER_STRICT);
     return stream;
 }
@@ -115,6 +119,21 @@ static void null_if_not_finite(GString *text, size_t start)
     }
 }
 
+void json_stream_allow_long_values(JsonStream *stream)
+{
+    stream->most_bytes = LONGEST_VALUE;
+}
+
+size_t json_stream_count_bytes(const JsonStream *stream)
+{
+    return stream->bytes_read;
+}
+
+static bool is_too_large(const JsonStream *stream)
+{
+    return stream->text->len > stream->most_bytes || stream->items > MOST_ITEMS;
+}
+
 /* Copies up to the end of the value, and says whether it had one. */
 static bool copy_value(JsonStream *stream)
 {
@@ -123,8 +142,8 @@ static bool copy_value(JsonStream *stream)
     size_t word = 0;
     bool is_in_string = false;
     bool is_escaped = false;
-    for (int byte;
-         (byte = look(stream)) != JSON_STREAM_END && text->len <= JSON_STREAM_MAX_VALUE;) {
+    stream->items = 0;
+    for (int byte; (byte = look(stream)) != JSON_STREAM_END && !is_too_large(stream);) {
         const bool is_bare = !is_in_string && (g_ascii_isalnum(byte) || strchr("+-.()", byte));
         if (!is_bare && word < text->len && !is_in_string) {
             null_if_not_finite(text, word);
@@ -139,6 +158,7 @@ static bool copy_value(JsonStream *stream)
             is_escaped = !is_escaped && byte == '\\';
         } else {
             is_in_string = byte == '"';
+            stream->items += byte == ',';
             depth += byte == '{' || byte == '[';
             depth -= depth > 0 && (byte == '}' || byte == ']');
         }
@@ -157,7 +177,8 @@ bool json_stream_read(JsonStream *stream, Json **value, GError **error)
     const bool is_whole = copy_value(stream);
     const GString *text = stream->text;
     *value = NULL;
-    if (text->len > JSON_STREAM_MAX_VALUE) {
+    stream->bytes_read += text->len;
+    if (is_too_large(stream)) {
         return fail(error, ERROR_TOO_LARGE, "line %zu: a JSON value of over %d MiB starts here",
                     line, JSON_STREAM_MAX_VALUE >> 20);
     }
@@ -177,4 +198,20 @@ bool json_stream_read(JsonStream *stream, Json **value, GError **error)
     }
     return fail(error, ERROR_INPUT, "line %zu: bad JSON: %s", line,
                 json_tokener_error_desc(status));
+}
+
+char *json_stream_read_name(JsonStream *stream, GError **error)
+{
+    g_autoptr(Json) name = NULL;
+    const bool is_read =
+        (json_stream_peek(stream) == '"' || json_stream_fail(stream, "a name in quotes", error)) &&
+        json_stream_read(stream, &name, error) &&
+        (json_stream_take(stream, ':') || json_stream_fail(stream, "a colon", error));
+    return is_read ? g_strdup(json_object_get_string(name)) : NULL;
+}
+
+bool json_stream_end_item(JsonStream *stream, char end, GError **error)
+{
+    return json_stream_take(stream, ',') || json_stream_peek(stream) == end ||
+           json_stream_fail(stream, end == ']' ? "a comma between items" : "a comma", error);
 }

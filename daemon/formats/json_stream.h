@@ -24,6 +24,19 @@ bool json_stream_take(JsonStream *stream, char character);
 /* Passes over what comes before JSON: a program's chatter, or an assignment. False at the end. */
 bool json_stream_find_start(JsonStream *stream);
 
+/* From now on a value may be as long as a row of the database, though it may have no more items
+ * than fit in JSON_STREAM_MAX_VALUE. Those, not bytes, are what takes memory. */
+void json_stream_allow_long_values(JsonStream *stream);
+
+/* The bytes that the values so far have taken. */
+size_t json_stream_count_bytes(const JsonStream *stream);
+
+/* Reads the name of an object's member, and the colon after it. */
+char *json_stream_read_name(JsonStream *stream, GError **error);
+
+/* After an item or a member: reads the comma, unless `end` comes next. */
+bool json_stream_end_item(JsonStream *stream, char end, GError **error);
+
 /* `value` is NULL for null. */
 bool json_stream_read(JsonStream *stream, Json **value, GError **error);
 

@@ -125,23 +125,32 @@ static Json *read_params(const Layout *layout, GError **error)
     return params;
 }
 
+static GArray *read_samples(const Layout *layout, const char *text, double scale, GError **error)
+{
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
+    for (char *end = NULL; *text; text = end) {
+        const double sample = g_ascii_strtod(text, &end) * scale;
+        if (end == text) {
+            csv_table_fail(layout->table, error, "samples are numbers with spaces between them");
+            return NULL;
+        }
+        g_array_append_val(samples, sample);
+    }
+    return g_steal_pointer(&samples);
+}
+
 static bool add_readings(Importer *importer, const Layout *layout, Names *names, double scale,
                          GError **error)
 {
-    const char *samples = text_of(layout, SAMPLES);
+    const char *text = text_of(layout, SAMPLES);
     /* Beside a value, a single number there is their count. */
-    if (samples && (layout->is_export || strchr(samples, ' '))) {
-        names->is_repetition = !layout->is_export;
-        for (char *end = NULL; *samples; samples = end) {
-            const double sample = g_ascii_strtod(samples, &end);
-            if (end == samples) {
-                return csv_table_fail(layout->table, error,
-                                      "samples are numbers with spaces between them");
-            }
-            importer_add(importer, names, sample * scale);
-            names->is_repetition |= layout->is_export;
+    if (text && strchr(text, ' ')) {
+        g_autoptr(GArray) samples = read_samples(layout, text, scale, error);
+        names->is_repetition = true;
+        for (guint i = 0; samples && i < samples->len; i++) {
+            importer_add(importer, names, g_array_index(samples, double, i));
         }
-        return true;
+        return samples != NULL;
     }
     double value;
     names->statistic = text_of(layout, STATISTIC);
@@ -149,6 +158,29 @@ static bool add_readings(Importer *importer, const Layout *layout, Names *names,
         return false;
     }
     importer_add(importer, names, value * scale);
+    return true;
+}
+
+static bool add_exported(Importer *importer, const Layout *layout, Names *names, Status status,
+                         double scale, GError **error)
+{
+    const char *text = text_of(layout, SAMPLES);
+    g_autoptr(GArray) readings = read_samples(layout, text ? text : "", scale, error);
+    double value = NAN;
+    if (!readings ||
+        (!text && !csv_table_number(layout->table, layout->columns[VALUE], &value, error))) {
+        return false;
+    }
+    value *= scale;
+    names->statistic = text_of(layout, STATISTIC);
+    /* The oldest exports may hold "0 sec", and a person may have emptied a cell. */
+    const double first = text ? g_array_index(readings, double, 0) : value;
+    if (status == STATUS_OK && (!isfinite(first) || (first <= 0 && !names->unit))) {
+        importer_add(importer, names, first);
+        return true;
+    }
+    g_array_append_vals(readings, &value, isfinite(value) ? 1 : 0);
+    importer_add_stored(importer, names, status, text_of(layout, REASON), readings, text != NULL);
     return true;
 }
 
@@ -209,6 +241,9 @@ static bool read_result(Importer *importer, Layout *layout, GError **error)
         const char *what = names.benchmark ? "unit" : "benchmark";
         return csv_table_fail(layout->table, error,
                               "the row has no %s: add that column, or give --%s", what, what);
+    }
+    if (layout->is_export) {
+        return add_exported(importer, layout, &names, status, scale ? scale : 1, error);
     }
     if (status == STATUS_OK) {
         return add_readings(importer, layout, &names, scale ? scale : 1, error);
@@ -278,7 +313,10 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
     }
     Layout layout = find_layout(table);
     G_GNUC_UNUSED g_auto(ParamColumns) owned = layout.params;
-    importer->refuses_namesakes = !layout.is_export;
+    importer->refuses_namesakes = true;
+    if (layout.is_export) {
+        csv_table_keep_line_ends(table);
+    }
     g_auto(DateColumn) dates = date_column_new();
     dates.is_calendar = !layout.is_export;
     dates.clock = csv_table_column(table, "time");

@@ -3,6 +3,7 @@
 #include "analysis/changes.h"
 #include "regressions/alerts.h"
 #include "regressions/lifecycle.h"
+#include "store/history_lock.h"
 #include "store/regressions.h"
 
 enum {
@@ -151,6 +152,9 @@ bool detection_reconsider(Store *store, int64_t result, GError **error)
 
 bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
 {
+    if (!store_bury_dead_import(store, error)) {
+        return false;
+    }
     /* What is known only halfway through a long import is not worth a message. */
     for (int64_t count = BATCH; count == BATCH;) {
         g_auto(Unseen) unseen = {0};

@@ -37,6 +37,9 @@ static void *work(void *data)
             say("cannot remove old files and logs: %s", error->message);
         }
         review_devices(housekeeper);
+        if (store_is_shared_by_hosts(housekeeper->store)) {
+            wake_send(housekeeper->queue->data_directory, WAKE_RESULTS);
+        }
     } while (!g_async_queue_timeout_pop(housekeeper->stop, between_rounds));
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "host/job_user.h"
+#include "store/removal.h"
 #include "store/site.h"
 
 #include <stdio.h>
@@ -70,15 +71,14 @@ bool retention_apply(const Queue *queue, Store *store, Retention retention, GErr
 {
     const int64_t now = g_get_real_time();
     const int64_t expiry = now - (int64_t)(retention.days * (double)G_TIME_SPAN_DAY);
-    int64_t untouchable = now - G_TIME_SPAN_MINUTE;
-    g_autoptr(Json) jobs = store_list_unfinished_jobs(store, error);
-    g_autoptr(Json) builds = jobs ? store_list_needed_builds(store, error) : NULL;
+    int64_t oldest;
+    g_autoptr(Json) builds = store_find_oldest_unfinished(store, &oldest, error)
+                                 ? store_list_needed_builds(store, error)
+                                 : NULL;
     if (!builds) {
         return false;
     }
-    JSON_EACH (job, jobs) {
-        untouchable = MIN(untouchable, json_int(job, "created") - G_TIME_SPAN_MINUTE);
-    }
+    const int64_t untouchable = (oldest ? MIN(oldest, now) : now) - G_TIME_SPAN_MINUTE;
     g_autoptr(GHashTable) needed = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_EACH (build, builds) {
         g_hash_table_add(needed, (void *)json_text(build, "directory"));
@@ -88,5 +88,5 @@ bool retention_apply(const Queue *queue, Store *store, Retention retention, GErr
         g_auto(JobUserScope) scope = job_user_enter();
         sweep(queue->files_directory, needed, expiry, retention.bytes, untouchable);
     }
-    return store_drop_logs(store, expiry, error);
+    return store_drop_logs(store, expiry, error) && store_drop_loose_sources(store, error);
 }

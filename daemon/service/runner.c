@@ -69,6 +69,9 @@ static bool is_interrupted(Task *task, const GError *failure)
 static bool record_end(Task *task, Store *store, const GError *failure, GError **error)
 {
     const Job *job = &task->job;
+    if (!store_flush_log(store, error)) {
+        return false;
+    }
     if (!g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
         return store_finish_job(store, job->id, failure ? "failed" : "done", failure, job->result,
                                 error);
@@ -152,6 +155,7 @@ static bool start_jobs(Runner *runner, GError **error)
             .request = json_get(task->claimed, "request"),
         };
         job_open_workspace(&task->job, queue_files(queue), g_cancellable_new());
+        store_wait_until_cancelled(store, task->job.workspace.cancellable);
         task->thread = g_thread_new("job", run_task, task);
         g_ptr_array_add(runner->tasks, task);
     }
@@ -172,7 +176,7 @@ static bool has_died(const Runner *runner, int64_t id)
 /* Passes on cancellations, and closes the jobs of commands that were killed. */
 static bool review_jobs(Runner *runner, GError **error)
 {
-    g_autoptr(Json) jobs = store_list_unfinished_jobs(runner->store, error);
+    g_autoptr(Json) jobs = store_list_tended_jobs(runner->store, error);
     JSON_EACH (job, jobs) {
         const int64_t id = json_int(job, "id");
         for (guint i = 0; i < runner->tasks->len; i++) {

@@ -38,14 +38,39 @@ Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page pa
                sql_text(status_name(STATUS_OK))),
         error);
     JSON_EACH (benchmark, json_get(list, "items")) {
-        Json *values =
+        g_autoptr(GArray) values =
             store_list_recent_values(store, json_int(benchmark, "shown"), SPARKLINE_POINTS, error);
         if (!values) {
             return NULL;
         }
-        json_set(benchmark, "recent", values);
+        Json *recent = json_add_array(benchmark, "recent");
+        for (guint i = 0; i < values->len; i++) {
+            json_append(recent, json_new_number(g_array_index(values, double, i)));
+        }
     }
     return g_steal_pointer(&list);
+}
+
+Json *store_list_projects(Store *store, GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT project, count(*) AS benchmarks, sum(series) AS series,"
+        " sum(wrong + crashed) AS failing, (SELECT json_group_array(value) FROM (SELECT DISTINCT"
+        "  value FROM benchmarks, json_each(devices) WHERE project = b.project ORDER BY value))"
+        " AS \"devices:json\", max(last_time) AS \"last_time:time\""
+        " FROM benchmarks b GROUP BY project ORDER BY project",
+        NULL, error);
+}
+
+Json *store_list_measured_devices(Store *store, const char *project, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT value AS name, count(*) AS benchmarks,"
+                    " json_group_array(DISTINCT project) AS \"projects:json\""
+                    " FROM benchmarks, json_each(devices) WHERE project = coalesce(?, project)"
+                    " GROUP BY value ORDER BY value",
+                    VALUES(sql_text(project)), error);
 }
 
 Json *store_get_totals(Store *store, GError **error)
@@ -57,7 +82,7 @@ Json *store_get_totals(Store *store, GError **error)
         " SELECT (SELECT min(project) FROM benchmarks WHERE project > name) FROM projects"
         " WHERE name NOT NULL)"
         " SELECT (SELECT count(*) FROM benchmarks) AS benchmarks,"
-        " (SELECT count(*) FROM series) AS series,"
+        " (SELECT count(*) FROM main.series) - (SELECT count(*) FROM pending_series) AS series,"
         " (SELECT coalesce(sum(wrong + crashed), 0) FROM benchmarks"
         " WHERE wrong + crashed > 0) AS failing,"
         " (SELECT json_group_array(name) FROM projects WHERE name NOT NULL) AS \"projects:json\","

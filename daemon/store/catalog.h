@@ -16,6 +16,13 @@ typedef struct {
  * series. */
 Json *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, Page page, GError **error);
 
+/* By name: [{"project", "benchmarks", "series", "failing", "devices", "last_time"}] */
+Json *store_list_projects(Store *store, GError **error);
+
+/* The devices that results are stored under, by name: [{"name", "benchmarks", "projects"}].
+ * `project` may be NULL. */
+Json *store_list_measured_devices(Store *store, const char *project, GError **error);
+
 /* {"benchmarks", "series", "failing", "projects", "last_time", "change": the feed's last id} */
 Json *store_get_totals(Store *store, GError **error);
 

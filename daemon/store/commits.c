@@ -40,7 +40,7 @@ static bool replace(Store *store, const char *project, const char *from, const c
                     GError **error)
 {
     static const char *const statements[] = {
-        "UPDATE runs SET commit_id = ?3 WHERE commit_id = ?2 AND project = ?1",
+        "UPDATE main.runs SET commit_id = ?3 WHERE commit_id = ?2 AND project = ?1",
         "UPDATE regressions SET place = iif(place = ?2, ?3, place),"
         " commit_id = iif(commit_id = ?2, ?3, commit_id),"
         " last_good = iif(last_good = ?2, ?3, last_good),"

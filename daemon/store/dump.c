@@ -1,35 +1,146 @@
 #include "store/dump.h"
 
-#include "store/runs.h"
 #include "store/sql.h"
 
-const char *const dumped_tables[] = {
-    "series",
-    "jobs",
-    "job_log",
-    "blobs",
-    "checkpoints",
-    "campaigns",
-    "attempts",
-    "campaign_events",
-    "regressions",
-    "regression_cases",
-    "regression_events",
-    "annotations",
-    "exclusions",
-    "settings",
-    "predictions",
-    NULL,
+typedef struct {
+    const char *name;
+    const char *rows; /* those of the moment, if the table only grows; else it is copied */
+} Table;
+
+#define LAST(column) "(SELECT " column " FROM frozen_moment)"
+
+static const Table tables[] = {
+    {"series", NULL},
+    {"jobs", "id <= " LAST("job")},
+    {"job_log", "id <= " LAST("line") " AND job <= " LAST("job")},
+    {"blobs", "rowid <= " LAST("blob")},
+    {"checkpoints", NULL},
+    {"campaigns", NULL},
+    {"attempts", NULL},
+    {"campaign_events", NULL},
+    {"regressions", NULL},
+    {"regression_cases", NULL},
+    {"regression_events", NULL},
+    {"annotations", NULL},
+    {"exclusions", NULL},
+    {"settings", NULL},
+    {"predictions", NULL},
 };
 
-bool store_begin_snapshot(Store *store, GError **error)
+struct Dump {
+    Store *store;
+    char *benchmark;
+    char *device;
+    Json *summary;
+    int64_t run;
+    int64_t result; /* the last of that run that has been read */
+};
+
+const char *dump_table_name(size_t table)
 {
-    return sql_script(store, "BEGIN; SELECT count(*) FROM detector", error);
+    return table < G_N_ELEMENTS(tables) ? tables[table].name : NULL;
+}
+
+bool dump_has_table(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (strcmp(tables[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool copy_tables(Store *store, bool with_all, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        const char *name = tables[i].name;
+        const bool is_needed =
+            with_all || strcmp(name, "series") == 0 || strcmp(name, "exclusions") == 0;
+        g_autofree char *sql =
+            g_strdup_printf("CREATE TEMP TABLE frozen_%s AS SELECT * FROM %s", name, name);
+        if (is_needed && !tables[i].rows && !sql_script(store, sql, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool freeze(Store *store, const DumpFilter *filter, bool with_tables, GError **error)
+{
+    static const char script[] =
+        "CREATE TEMP TABLE frozen_moment AS SELECT rewrites, last_run, last_result, last_series,"
+        " (SELECT result FROM detector) AS examined, (SELECT max(id) FROM jobs) AS job,"
+        " (SELECT max(id) FROM job_log) AS line, (SELECT max(rowid) FROM blobs) AS blob FROM ledger;"
+        "CREATE TEMP TABLE frozen_unfinished (id INTEGER PRIMARY KEY);"
+        "INSERT INTO frozen_unfinished SELECT id FROM jobs WHERE state IN ('queued', 'running');"
+        "CREATE TEMP TABLE frozen_runs (id INTEGER PRIMARY KEY)";
+    return sql_script(store, script, error) && copy_tables(store, with_tables, error) &&
+           sql_run(
+               store,
+               "INSERT INTO frozen_runs SELECT id FROM runs WHERE " RUN_MATCHES
+               " AND project = coalesce(?5, project) AND id > ?6",
+               VALUES(RUN_VALUES(&filter->runs), sql_text(filter->project), sql_int(filter->after)),
+               error);
+}
+
+Dump *dump_start(Store *store, const DumpFilter *filter, bool with_tables, GError **error)
+{
+    if (!sql_script(store, "BEGIN", error) || !freeze(store, filter, with_tables, error) ||
+        !sql_script(store,
+                    "COMMIT; CREATE INDEX temp.series_by_id ON frozen_series (id);"
+                    "CREATE INDEX temp.exclusions_by_result ON frozen_exclusions (result)",
+                    error)) {
+        return NULL;
+    }
+    Json *summary = sql_row(store, "moment",
+                            "SELECT json_object('run', last_run, 'result', last_result, 'series',"
+                            " last_series) AS \"last_ids:json\", examined FROM frozen_moment",
+                            NULL, error);
+    if (!summary) {
+        return NULL;
+    }
+    Dump *dump = g_new(Dump, 1);
+    *dump = (Dump){
+        .store = store,
+        .benchmark = g_strdup(filter->benchmark),
+        .device = g_strdup(filter->device),
+        .summary = summary,
+    };
+    return dump;
+}
+
+void dump_free(Dump *dump)
+{
+    g_free(dump->benchmark);
+    g_free(dump->device);
+    json_object_put(dump->summary);
+    g_free(dump);
+}
+
+const Json *dump_summary(const Dump *dump)
+{
+    return dump->summary;
+}
+
+/* Asked after the rows were read: if nothing has been rewritten by now, it had not been then. */
+static Json *unless_rewritten(const Dump *dump, Json *rows, GError **error)
+{
+    g_autoptr(Json) owned = rows;
+    int64_t is_rewritten;
+    if (!rows || !sql_integer(dump->store, "SELECT rewrites != " LAST("rewrites") " FROM ledger",
+                              NULL, &is_rewritten, error)) {
+        return NULL;
+    }
+    return is_rewritten ? fail_null(error, ERROR_CONFLICT,
+                                    "results were removed or merged during the export; start it "
+                                    "again")
+                        : g_steal_pointer(&owned);
 }
 
 /* A request may hold its sender's environment, a job must never start by itself in the copy, and
  * builds do not travel. */
-static void make_inert(const char *table, Json *row)
+void dump_make_inert(const char *table, Json *row)
 {
     if (strcmp(table, "jobs") == 0) {
         json_set_text(row, "request", "{}");
@@ -41,108 +152,95 @@ static void make_inert(const char *table, Json *row)
     }
 }
 
-Json *store_dump_rows(Store *store, const char *table, int64_t *after, GError **error)
+/* It may have finished since, with runs that are not in the dump. */
+static bool rewind_job(Store *store, Json *job, GError **error)
 {
+    static const char *const ends[] = {"state", "finished", "error", "error_status", "result"};
+    int64_t was_unfinished;
+    const bool is_read = sql_integer(store, "SELECT ? IN frozen_unfinished",
+                                     VALUES(sql_int(json_int(job, "id"))), &was_unfinished, error);
+    for (size_t i = 0; was_unfinished && i < G_N_ELEMENTS(ends); i++) {
+        json_set(job, ends[i], NULL);
+    }
+    return is_read;
+}
+
+Json *dump_next_rows(Dump *dump, size_t number, int64_t *after, GError **error)
+{
+    const Table *table = &tables[number];
     g_autofree char *sql = g_strdup_printf(
-        "SELECT rowid AS rowid, * FROM %s WHERE rowid > ? ORDER BY 1 LIMIT 16", table);
-    g_autoptr(Json) rows = sql_rows(store, g_intern_string(sql), VALUES(sql_int(*after)), error);
+        "SELECT rowid AS rowid, * FROM %s%s WHERE rowid > ? AND %s ORDER BY 1 LIMIT 16",
+        table->rows ? "" : "frozen_", table->name, table->rows ? table->rows : "true");
+    g_autoptr(Json) rows =
+        sql_rows(dump->store, g_intern_string(sql), VALUES(sql_int(*after)), error);
     JSON_EACH (row, rows) {
         *after = json_int(row, "rowid");
         json_object_object_del(row, "rowid");
-        make_inert(table, row);
+        if (strcmp(table->name, "jobs") == 0 && !rewind_job(dump->store, row, error)) {
+            return NULL;
+        }
+        dump_make_inert(table->name, row);
     }
-    return g_steal_pointer(&rows);
+    return unless_rewritten(dump, g_steal_pointer(&rows), error);
 }
 
-Json *store_dump_run(Store *store, const char *project, int64_t *after, GError **error)
+Json *dump_next_run(Dump *dump, GError **error)
 {
-    g_autoptr(Json) runs = sql_rows(
-        store,
+    Json *runs = sql_rows(
+        dump->store,
         "SELECT id AS run, key AS id, project, commit_id AS \"commit\", branch,"
         " time AS \"time:time\","
         " commit_time AS \"commit_time:time\", position AS \"order_time:time\", device, job,"
         " iif(is_tracked, 'track', 'trial') AS purpose, environment AS \"environment:json\""
-        " FROM runs WHERE runs.id > ? AND project = coalesce(?, project) ORDER BY runs.id LIMIT 1",
-        VALUES(sql_int(*after), sql_text(project)), error);
-    JSON_EACH (run, runs) {
-        *after = json_int(run, "run");
-        Json *results = store_list_results(store, *after, true, error);
-        if (!results) {
-            return NULL;
-        }
-        json_set(run, "results", results);
+        " FROM runs WHERE runs.id = (SELECT min(id) FROM frozen_runs WHERE id > ?)",
+        VALUES(sql_int(dump->run)), error);
+    if (json_length(runs) > 0) {
+        dump->run = json_int(json_at(runs, 0), "run");
+        dump->result = 0;
     }
-    return g_steal_pointer(&runs);
+    return unless_rewritten(dump, runs, error);
 }
 
-bool store_is_empty(Store *store, bool *is_empty, GError **error)
+enum { RESULTS_AT_ONCE = 256, BYTES_AT_ONCE = 256 << 10 };
+
+typedef struct {
+    int64_t last;
+    int64_t bytes;
+    int taken;
+    int seen;
+} Portion;
+
+static void add_to_portion(sqlite3_stmt *row, void *context)
 {
-    int64_t has_rows;
-    const bool is_read =
-        sql_integer(store,
-                    "SELECT EXISTS (SELECT 1 FROM runs) OR EXISTS (SELECT 1 FROM jobs)"
-                    " OR EXISTS (SELECT 1 FROM annotations)",
-                    NULL, &has_rows, error);
-    *is_empty = !has_rows;
-    return is_read;
+    Portion *portion = context;
+    portion->seen++;
+    if (portion->bytes < BYTES_AT_ONCE) {
+        portion->last = sqlite3_column_int64(row, 0);
+        portion->bytes += sqlite3_column_int64(row, 1);
+        portion->taken++;
+    }
 }
 
-static Value to_value(Json *cell, GPtrArray *blobs)
+Json *dump_next_results(Dump *dump, bool *is_last, GError **error)
 {
-    if (json_text(cell, "base64")) {
-        gsize size = 0;
-        guchar *bytes = g_base64_decode(json_text(cell, "base64"), &size);
-        g_ptr_array_add(blobs, g_bytes_new_take(bytes, size));
-        return sql_blob(blobs->pdata[blobs->len - 1]);
+#define FROZEN_RESULTS RESULTS_FROM("frozen_series", "frozen_exclusions")
+    Portion portion = {.last = dump->result};
+    if (!sql_each(dump->store,
+                  "SELECT id, length(samples) FROM results WHERE run = ? AND id > ? ORDER BY id"
+                  " LIMIT ?",
+                  VALUES(sql_int(dump->run), sql_int(dump->result), sql_int(RESULTS_AT_ONCE)),
+                  add_to_portion, &portion, error)) {
+        return NULL;
     }
-    return json_object_is_type(cell, json_type_int)      ? sql_int(json_object_get_int64(cell))
-           : json_object_is_type(cell, json_type_double) ? sql_real(json_object_get_double(cell))
-                                                         : sql_text(json_object_get_string(cell));
-}
-
-bool store_restore_row(Store *store, const char *table, const Json *row, GError **error)
-{
-    if (!g_strv_contains(dumped_tables, table) || !json_object_is_type(row, json_type_object)) {
-        return fail(error, ERROR_INPUT, "an export has no such row of \"%.100s\"", table);
-    }
-    make_inert(table, (Json *)row);
-    /* The names in the statement are the schema's, never the file's. */
-    g_autoptr(Json) columns =
-        sql_rows(store, "SELECT name FROM pragma_table_info(?)", VALUES(sql_text(table)), error);
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) marks = g_string_new(NULL);
-    g_autoptr(GPtrArray) blobs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autoptr(GArray) values = g_array_new(true, true, sizeof(Value));
-    JSON_EACH (column, columns) {
-        Json *cell = NULL;
-        if (json_object_object_get_ex(row, json_text(column, "name"), &cell)) {
-            const Value value = to_value(cell, blobs);
-            g_string_append_printf(names, "%s\"%s\"", values->len ? ", " : "",
-                                   json_text(column, "name"));
-            g_string_append(marks, values->len ? ", ?" : "?");
-            g_array_append_val(values, value);
-        }
-    }
-    g_autofree char *sql =
-        g_strdup_printf("INSERT INTO %s (%s) VALUES (%s)", table, names->str, marks->str);
-    return columns &&
-           sql_run(store, g_intern_string(sql), (const Value *)(void *)values->data, error);
-}
-
-bool store_has_run_like(Store *store, const Run *run, bool *has, GError **error)
-{
-    const Result *first = run->results->pdata[0];
-    int64_t found;
-    const bool is_read = sql_integer(
-        store,
-        "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id WHERE runs.branch IS ?9"
-        " AND runs.position = ?10 AND runs.time = ?11 AND r.value IS ?13"
-        " AND (runs.commit_id IS ?12 OR instr(runs.commit_id, ?12) = 1)"
-        " AND r.series = (SELECT id FROM series WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")) LIMIT 1",
-        VALUES(KEY_VALUES(first->key), sql_text(run->branch),
-               sql_int(run_position(run, g_get_real_time())), sql_int(run->time),
-               sql_text(run->commit), sql_real(first->estimate.median)),
-        &found, error);
-    *has = found;
-    return is_read;
+    Json *results =
+        sql_rows(dump->store,
+                 FROZEN_RESULTS " WHERE r.run = ?1 AND r.id > ?3 AND r.id <= ?4"
+                                " AND s.benchmark = coalesce(?5, s.benchmark)"
+                                " AND s.device = coalesce(?6, s.device) ORDER BY r.id",
+                 VALUES(sql_int(dump->run), sql_int(true), sql_int(dump->result),
+                        sql_int(portion.last), sql_text(dump->benchmark), sql_text(dump->device)),
+                 error);
+    dump->result = portion.last;
+    *is_last = portion.taken == portion.seen && portion.seen < RESULTS_AT_ONCE;
+    return unless_rewritten(dump, results, error);
 }

@@ -4,6 +4,7 @@
 #include "base/times.h"
 #include "model/spelling.h"
 #include "model/units.h"
+#include "store/withholding.h"
 
 static const char *text_of(sqlite3_value *value)
 {
@@ -141,7 +142,19 @@ static void kept_value(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite
     }
 }
 
-bool sql_add_functions(sqlite3 *db)
+/* shown_reason(reason, status) */
+static void shown_reason(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    const Store *store = sqlite3_user_data(context);
+    if (store->withholds_source &&
+        status_reason_may_quote((const char *)sqlite3_value_text(values[1]))) {
+        sqlite3_result_text(context, WITHHELD, -1, SQLITE_STATIC);
+    } else {
+        sqlite3_result_value(context, values[0]);
+    }
+}
+
+bool sql_add_functions(Store *store)
 {
     static const struct {
         const char *name;
@@ -151,11 +164,11 @@ bool sql_add_functions(sqlite3 *db)
         {"time_text", 1, time_text},         {"json_fill", -1, json_fill},
         {"kept_name", 1, kept_name},         {"kept_commit", 1, kept_commit},
         {"kept_readings", 1, kept_readings}, {"kept_value", 2, kept_value},
-        {"kept_branch", 1, kept_branch},
+        {"kept_branch", 1, kept_branch},     {"shown_reason", 2, shown_reason},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
-        if (sqlite3_create_function(db, functions[i].name, functions[i].arguments,
-                                    SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, functions[i].call,
+        if (sqlite3_create_function(store->db, functions[i].name, functions[i].arguments,
+                                    SQLITE_UTF8 | SQLITE_DETERMINISTIC, store, functions[i].call,
                                     NULL, NULL) != SQLITE_OK) {
             return false;
         }

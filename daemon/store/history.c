@@ -128,17 +128,18 @@ static bool read_between(Store *store, int64_t seen, int64_t last, Unseen *unsee
         (Unseen){seen, last, g_array_new(false, false, sizeof(NewPoints)), g_string_chunk_new(256)};
     return sql_each(store,
                     "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
-                    " FROM results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
+                    " FROM main.results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
                     " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
                     VALUES(sql_int(seen), sql_int(last)), read_new_points, unseen, error);
 }
 
 bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error)
 {
+    /* It stops where an import's rows begin, since it never looks back. */
     g_autoptr(Json) batch = sql_row(
         store, "detector",
-        "SELECT result AS seen, min(result + ?, (SELECT coalesce(max(id), 0) FROM results)) AS last"
-        " FROM detector",
+        "SELECT result AS seen, max(result, min(result + ?, coalesce((SELECT first_result - 1"
+        " FROM pending_import), (SELECT max(id) FROM main.results), 0))) AS last FROM detector",
         VALUES(sql_int(limit)), error);
     return batch &&
            read_between(store, json_int(batch, "seen"), json_int(batch, "last"), unseen, error);
@@ -161,9 +162,15 @@ bool store_mark_seen(Store *store, int64_t result, GError **error)
                    VALUES(sql_int(result)), error);
 }
 
+bool store_reset_seen(Store *store, int64_t result, GError **error)
+{
+    return sql_run(store, "UPDATE detector SET result = ?", VALUES(sql_int(result)), error);
+}
+
 bool store_count_unseen(Store *store, int64_t *count, GError **error)
 {
     return sql_integer(store,
-                       "SELECT (SELECT coalesce(max(id), 0) FROM results) - result FROM detector",
+                       "SELECT max(0, (SELECT coalesce(max(id), 0) FROM main.results) - result)"
+                       " FROM detector",
                        NULL, count, error);
 }

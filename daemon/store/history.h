@@ -57,6 +57,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unseen, unseen_clear)
 bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error);
 bool store_mark_seen(Store *store, int64_t result, GError **error);
 
+/* The same, even if that is a step back. */
+bool store_reset_seen(Store *store, int64_t result, GError **error);
+
 /* How many results have come since. */
 bool store_count_unseen(Store *store, int64_t *count, GError **error);
 

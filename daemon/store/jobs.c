@@ -1,6 +1,5 @@
 #include "store/jobs.h"
 
-#include "store/relay_client.h"
 #include "store/sql.h"
 
 enum { MAX_INTERRUPTIONS = 3 };
@@ -59,17 +58,22 @@ Json *store_count_jobs(Store *store, GError **error)
 
 Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **error)
 {
-    /* A night is long, and holds its device only while it measures, so others may slip in. */
-    return sql_rows(
-        store,
-        "UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
-        " SELECT id FROM jobs next WHERE state = 'queued' AND runner = ?1"
-        " AND device NOT IN"
-        "  (SELECT device FROM jobs WHERE state = 'running' AND runner = ?1"
-        "  AND (kind != 'watch' OR next.priority = 0) GROUP BY device HAVING count(*) >= ?3)"
-        " ORDER BY priority DESC, id LIMIT 1)"
-        " RETURNING id, kind, title, device, request AS \"request:json\"",
-        VALUES(sql_int(runner), now(), sql_int(width)), error);
+    /* The devices are found by leaping through the index, and only the first job of each is looked
+     * at. A night is long, and holds its device only while it measures, so others may slip in. */
+#define QUEUED "jobs INDEXED BY queued_jobs WHERE state = 'queued' AND runner = ?1"
+    return sql_rows(store,
+                    "WITH RECURSIVE devices(name) AS (SELECT min(device) FROM " QUEUED " UNION ALL"
+                    " SELECT (SELECT min(device) FROM " QUEUED " AND device > name) FROM devices"
+                    " WHERE name NOT NULL)"
+                    " UPDATE jobs SET state = 'running', started = ?2 WHERE id = ("
+                    " SELECT next.id FROM devices CROSS JOIN jobs next ON next.id ="
+                    "  (SELECT id FROM " QUEUED
+                    " AND device = name ORDER BY priority DESC, id LIMIT 1)"
+                    " WHERE (SELECT count(*) FROM jobs WHERE state = 'running' AND runner = ?1"
+                    "  AND device = name AND (kind != 'watch' OR next.priority = 0)) < ?3"
+                    " ORDER BY next.priority DESC, next.id LIMIT 1)"
+                    " RETURNING id, kind, title, device, request AS \"request:json\"",
+                    VALUES(sql_int(runner), now(), sql_int(width)), error);
 }
 
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
@@ -111,13 +115,19 @@ bool store_cancel_job(Store *store, int64_t id, GError **error)
                    VALUES(sql_int(id), now()), error);
 }
 
-Json *store_list_unfinished_jobs(Store *store, GError **error)
+Json *store_list_tended_jobs(Store *store, GError **error)
 {
+#define TENDED(which)                                                                              \
+    "SELECT id, runner, cancel_requested AS \"cancel_requested:flag\" FROM jobs WHERE " which
     return sql_rows(
-        store,
-        "SELECT id, runner, created, cancel_requested AS \"cancel_requested:flag\" FROM jobs"
-        " WHERE state IN ('queued', 'running')",
-        NULL, error);
+        store, TENDED("state = 'running'") " UNION ALL " TENDED("state = 'queued' AND runner > ?"),
+        VALUES(sql_int(DAEMON_RUNNER)), error);
+}
+
+bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error)
+{
+    return sql_integer(store, "SELECT min(created) FROM jobs WHERE state IN ('queued', 'running')",
+                       NULL, created, error);
 }
 
 bool store_recover_jobs(Store *store, GError **error)
@@ -160,36 +170,6 @@ Json *store_list_earlier_runs(Store *store, int64_t job, GError **error)
                     "  OR s.benchmark = own.title OR own.request ->> '$.command.name' NOT NULL))"
                     " GROUP BY " CHOICE("j"),
                     VALUES(sql_int(job)), error);
-}
-
-bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)
-{
-    if (store->relay) {
-        return relay_log(store, is_progress, text, error);
-    }
-    /* A line of the log is not worth a wait for the disk in the middle of a measurement. */
-    const bool relaxes = store->depth == 0;
-    if (relaxes && !sql_script(store, "PRAGMA synchronous = NORMAL", error)) {
-        return false;
-    }
-    const bool logged =
-        sql_run(store, "INSERT INTO job_log (job, time, is_progress, text) VALUES (?, ?, ?, ?)",
-                VALUES(sql_int(job), now(), sql_int(is_progress), sql_text(text)), error);
-    return (!relaxes || sql_script(store, "PRAGMA synchronous = FULL", logged ? error : NULL)) &&
-           logged;
-}
-
-Json *store_list_log(Store *store, int64_t job, Page page, GError **error)
-{
-    g_autoptr(Json) exists =
-        sql_row(store, "job", "SELECT id FROM jobs WHERE id = ?", VALUES(sql_int(job)), error);
-    if (!exists) {
-        return NULL;
-    }
-    return sql_page(store, "id", page,
-                    "SELECT id, time AS \"time:time\", is_progress AS \"progress:flag\", text"
-                    " FROM job_log WHERE job = ? AND id > ? ORDER BY id LIMIT ?",
-                    VALUES(sql_int(job), sql_int(page.cursor), sql_int(page.limit + 1)), error);
 }
 
 Json *store_find_scheduled(Store *store, const ScheduleKey *key, GError **error)

@@ -43,8 +43,11 @@ bool store_move_job(Store *store, int64_t id, const char *device, GError **error
 /* A queued job is cancelled at once, and a running one when its runner notices. */
 bool store_cancel_job(Store *store, int64_t id, GError **error);
 
-/* [{"id", "runner", "created", "cancel_requested"}] of the jobs that are queued or running. */
-Json *store_list_unfinished_jobs(Store *store, GError **error);
+/* [{"id", "runner", "cancel_requested"}] of the jobs that are running, or queued for a command. */
+Json *store_list_tended_jobs(Store *store, GError **error);
+
+/* When the oldest job that is queued or running was created; 0 without one. */
+bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error);
 
 /* Queues again what a dead daemon was running, unless it has died under that job too often. */
 bool store_recover_jobs(Store *store, GError **error);
@@ -56,7 +59,10 @@ bool store_recover_jobs(Store *store, GError **error);
  */
 Json *store_list_earlier_runs(Store *store, int64_t job, GError **error);
 
+/* It hardly waits for another writer: the line is then kept, and written with a later one or by
+ * store_flush_log. */
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error);
+bool store_flush_log(Store *store, GError **error);
 Json *store_list_log(Store *store, int64_t job, Page page, GError **error);
 
 typedef struct {

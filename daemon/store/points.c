@@ -119,17 +119,19 @@ Json *store_list_environments(Store *store, int64_t series, const char *branch, 
 
 static void append_value(sqlite3_stmt *row, void *values)
 {
-    json_append(values, json_new_number(sqlite3_column_double(row, 0)));
+    const double value = sqlite3_column_double(row, 0);
+    g_array_append_val((GArray *)values, value);
 }
 
-Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error)
+GArray *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error)
 {
-    g_autoptr(Json) values = json_object_new_array();
+#define IS_NOT_EXCLUDED IS_INCLUDED("id")
+    g_autoptr(GArray) values = g_array_new(false, false, sizeof(double));
     return sql_each(store,
                     "SELECT value FROM (SELECT value, status, position, time FROM results"
-                    " WHERE series = ? AND is_tracked = 1 AND " IS_INCLUDED(
-                        "id") " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ?"
-                              " ORDER BY position, time",
+                    " WHERE series = ? AND is_tracked = 1 AND " IS_NOT_EXCLUDED
+                    " ORDER BY position DESC, time DESC LIMIT ?) WHERE status = ?"
+                    " ORDER BY position, time",
                     VALUES(sql_int(series), sql_int(count), sql_text(status_name(STATUS_OK))),
                     append_value, values, error)
                ? g_steal_pointer(&values)

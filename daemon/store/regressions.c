@@ -272,6 +272,10 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
     " AND project = coalesce(?1, project) AND (?3 IS NULL OR branch = ?3)"                         \
     " AND (?4 IS NULL OR instr(coalesce(commit_id, first_bad), ?4) = 1)"                           \
     " AND (?5 IS NULL OR instr(?5, state)) AND (?6 IS NULL OR instr(?6, kind))"                    \
+    " AND time >= ?11 AND (?12 IS NULL OR time < ?12) AND (coalesce(?2, ?13) IS NULL OR EXISTS"    \
+    "  (SELECT 1 FROM regression_cases c CROSS JOIN series s ON s.id = c.series"                   \
+    "  WHERE c.regression = g.id AND s.benchmark = coalesce(?2, s.benchmark)"                      \
+    "  AND s.device = coalesce(?13, s.device)))"                                                   \
     " AND (?10 IS NULL OR watch = ?10) ORDER BY id DESC LIMIT ?9"
     const char *sql =
         filter->series
@@ -280,13 +284,15 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
             ? LIST_REGRESSIONS("id IN (SELECT regression FROM regression_cases c"
                                " JOIN series s ON s.id = c.series WHERE s.benchmark = ?2)")
             : LIST_REGRESSIONS("true");
-    g_autoptr(Json) list = sql_page(
-        store, "id", page, sql,
-        VALUES(sql_text(filter->project), sql_text(filter->benchmark), sql_text(filter->branch),
-               sql_text(filter->commit), sql_text(filter->states), sql_text(filter->kinds),
-               sql_int(filter->series), sql_int(page.cursor ? page.cursor : INT64_MAX),
-               sql_int(page.limit + 1), sql_text(filter->watch)),
-        error);
+    g_autoptr(Json) list =
+        sql_page(store, "id", page, sql,
+                 VALUES(sql_text(filter->project), sql_text(filter->benchmark),
+                        sql_text(filter->runs.branch), sql_text(filter->runs.commit),
+                        sql_text(filter->states), sql_text(filter->kinds), sql_int(filter->series),
+                        sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1),
+                        sql_text(filter->watch), sql_int(filter->runs.since),
+                        sql_id(filter->runs.until), sql_text(filter->device)),
+                 error);
     JSON_EACH (regression, json_get(list, "items")) {
         g_autoptr(Json) worst = show_movements(store, regression, 1, error);
         if (!worst) {

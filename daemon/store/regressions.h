@@ -3,7 +3,7 @@
 #define WARPTREND_STORE_REGRESSIONS_H
 
 #include "model/regression.h"
-#include "store/store.h"
+#include "store/series.h"
 
 /* Each of these three answers Movements, by their regressions' ids. */
 GPtrArray *store_list_movements(Store *store, int64_t series, const char *branch, GError **error);
@@ -51,8 +51,8 @@ bool store_mark_announced(Store *store, int64_t id, GError **error);
 typedef struct {
     const char *project;
     const char *benchmark;
-    const char *branch;
-    const char *commit;
+    const char *device;
+    RunFilter runs; /* its times are those of the first result that showed it */
     const char *states;
     const char *kinds;
     const char *watch;

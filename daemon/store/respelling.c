@@ -8,7 +8,7 @@
 static bool respell_runs(Store *store, GError **error)
 {
     static const char script[] =
-        "UPDATE runs SET project = coalesce(nullif(kept_name(project), ''), 'default'),"
+        "UPDATE main.runs SET project = coalesce(nullif(kept_name(project), ''), 'default'),"
         " device = coalesce(nullif(kept_name(device), ''), 'unknown'),"
         " branch = nullif(kept_branch(branch), ''), commit_id = nullif(kept_commit(commit_id), '')"
         " WHERE project != kept_name(project) OR device != kept_name(device)"
@@ -43,7 +43,7 @@ static bool turn_rates(Store *store, const Json *all_series, GError **error)
 {
 #define TURNED "(SELECT value FROM json_each(?1))"
     static const char *const statements[] = {
-        "UPDATE series SET higher_is_better = true WHERE id IN " TURNED,
+        "UPDATE main.series SET higher_is_better = true WHERE id IN " TURNED,
         "UPDATE regression_cases SET ratio = 1 / ratio, detail = json_replace(detail,"
         " '$.low', 1.0 / (detail ->> 'high'), '$.high', 1.0 / (detail ->> 'low'))"
         " WHERE series IN " TURNED,
@@ -72,13 +72,14 @@ static bool turn_rates(Store *store, const Json *all_series, GError **error)
 static bool convert_values(Store *store, int64_t series, const char *unit, GError **error)
 {
     const Value *values = VALUES(sql_int(series), sql_text(unit));
-    return sql_run(store,
-                   "UPDATE results SET value = kept_value(value, ?2), low = kept_value(low, ?2),"
-                   " high = kept_value(high, ?2), samples = kept_value(samples, ?2),"
-                   " detail = json_replace(detail, '$.phases', json((SELECT json_group_object(key,"
-                   " kept_value(phase.value, ?2)) FROM json_each(detail, '$.phases') phase)))"
-                   " WHERE series = ?1",
-                   values, error) &&
+    return sql_run(
+               store,
+               "UPDATE main.results SET value = kept_value(value, ?2), low = kept_value(low, ?2),"
+               " high = kept_value(high, ?2), samples = kept_value(samples, ?2),"
+               " detail = json_replace(detail, '$.phases', json((SELECT json_group_object(key,"
+               " kept_value(phase.value, ?2)) FROM json_each(detail, '$.phases') phase)))"
+               " WHERE series = ?1",
+               values, error) &&
            sql_run(store,
                    "UPDATE regression_cases SET detail = json_replace(detail,"
                    " '$.before', kept_value(detail ->> 'before', ?2),"
@@ -91,7 +92,7 @@ static bool drop_zero_times(Store *store, int64_t series, GError **error)
 {
     return sql_run(
         store,
-        "UPDATE results SET status = ?, reason = ?, value = NULL, low = NULL,"
+        "UPDATE main.results SET status = ?, reason = ?, value = NULL, low = NULL,"
         " high = NULL, samples = NULL WHERE series = ? AND value <= 0",
         VALUES(sql_text(status_name(STATUS_SKIPPED)), sql_text(ZERO_TIME_REASON), sql_int(series)),
         error);
@@ -123,22 +124,15 @@ static bool respell_series(Store *store, const Json *row, GError **error)
         (twin && !store_join_series(store, MIN(id, twin), MAX(id, twin), error))) {
         return false;
     }
-    return sql_run(store, "UPDATE series SET (" KEY_COLUMNS ") = (" KEY_MARKS ") WHERE id = ?9",
+    return sql_run(store,
+                   "UPDATE main.series SET (" KEY_COLUMNS ") = (" KEY_MARKS ") WHERE id = ?9",
                    VALUES(KEY_VALUES(key), sql_int(id)), error);
 }
 
 static bool recount_benchmarks(Store *store, GError **error)
 {
-#define ITS_SERIES "series s WHERE s.benchmark = b.benchmark AND s.project = b.project"
-#define LAST_TIME(is_tracked)                                                                      \
-    "(SELECT max((SELECT max(time) FROM results WHERE series = s.id AND is_tracked = " is_tracked  \
-    ")) FROM " ITS_SERIES ")"
     return store_refresh_status(store, 0, error) &&
-           sql_run(store,
-                   "UPDATE benchmarks AS b SET devices = (SELECT json_group_array(DISTINCT device)"
-                   " FROM (SELECT device FROM " ITS_SERIES " ORDER BY id)),"
-                   " last_time = coalesce(" LAST_TIME("1") ", " LAST_TIME("0") ", 0)",
-                   NULL, error);
+           store_recount_benchmark(store, NULL, NULL, error);
 }
 
 /* `count` is of the runs that it changed. */
@@ -162,8 +156,9 @@ static bool redate(Store *store, size_t *count, GError **error)
         }
         const Value *values = VALUES(sql_int(run.time), sql_int(run_position(&run, now)),
                                      sql_int(json_int(row, "id")));
-        if (!sql_run(store, "UPDATE runs SET time = ?, position = ? WHERE id = ?", values, error) ||
-            !sql_run(store, "UPDATE results SET time = ?, position = ? WHERE run = ?", values,
+        if (!sql_run(store, "UPDATE main.runs SET time = ?, position = ? WHERE id = ?", values,
+                     error) ||
+            !sql_run(store, "UPDATE main.results SET time = ?, position = ? WHERE run = ?", values,
                      error)) {
             return false;
         }

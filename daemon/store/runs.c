@@ -2,50 +2,40 @@
 
 #include "store/commits.h"
 #include "store/relay_client.h"
-#include "store/sql.h"
+#include "store/rows.h"
 
-typedef struct {
-    int64_t id;
-    Status status;
-    bool is_higher_better;
-    bool is_tracked; /* it has a tracked result */
-    bool is_new;
-} Series;
-
-static void read_series(sqlite3_stmt *row, void *series)
+/* One that an import has made becomes everybody's, whatever happens to the import. */
+static bool admit(Store *store, Series *series, GError **error)
 {
-    *(Series *)series = (Series){
-        .id = sqlite3_column_int64(row, 0),
-        .status = status_from_name((const char *)sqlite3_column_text(row, 1)),
-        .is_higher_better = sqlite3_column_int(row, 2),
-        .is_tracked = sqlite3_column_int(row, 3),
-        .is_new = sqlite3_column_int(row, 4),
-    };
+    series->is_new = true;
+    return sql_run(store, "DELETE FROM pending_series WHERE id = ?", VALUES(sql_int(series->id)),
+                   error);
 }
 
 static bool find_series(Store *store, const SeriesKey *key, Series *series, GError **error)
 {
+    enum { MAX_REMEMBERED = 20000 };
     const Series *known =
         store->passing_series ? g_hash_table_lookup(store->passing_series, key) : NULL;
-    *series = known ? *known : (Series){0};
-    if (!known &&
-        !sql_each(store,
-                  "SELECT id, status, higher_is_better, " HAS_TRACKED(
-                      "s.id") ", false FROM series s WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")",
-                  VALUES(KEY_VALUES(key)), read_series, series, error)) {
+    if (known) {
+        *series = *known;
+        return true;
+    }
+    if (!rows_find_series(store, key, series, error)) {
         return false;
     }
-    enum { MAX_REMEMBERED = 20000 };
-    if (!known && series->status == STATUS_OK && series->is_tracked && store->passing_series &&
+    if (!series->id) {
+        return rows_add_series(store, key, false, series, error);
+    }
+    if (series->is_pending) {
+        return admit(store, series, error);
+    }
+    if (series->status == STATUS_OK && series->is_tracked && store->passing_series &&
         g_hash_table_size(store->passing_series) < MAX_REMEMBERED) {
         g_hash_table_insert(store->passing_series, series_key_copy(key),
                             g_memdup2(series, sizeof *series));
     }
-    return series->id ||
-           sql_each(store,
-                    "INSERT INTO series (" KEY_COLUMNS ", higher_is_better)"
-                    " VALUES (" KEY_MARKS ", 0) RETURNING id, status, false, false, true",
-                    VALUES(KEY_VALUES(key)), read_series, series, error);
+    return true;
 }
 
 /* Another connection may have renamed a series, or changed its status. */
@@ -62,19 +52,9 @@ static bool forget_if_stale(Store *store, GError **error)
     return true;
 }
 
-/* Only tracked results decide which way is better in a series that has any. */
-static bool is_higher_better(const Series *series, const Run *run, const Result *result)
-{
-    const bool is_stated = result_stated_better(result) != BETTER_UNSTATED;
-    const bool is_first = !series->is_tracked && (run->is_tracked || series->is_new);
-    const bool decides = is_first || (is_stated && (run->is_tracked || !series->is_tracked));
-    return decides ? result->better == BETTER_HIGHER : series->is_higher_better;
-}
-
 typedef struct {
     const Run *run;
-    int64_t id;
-    int64_t position;
+    Place place;
     bool starts_tracking; /* some series */
 } Insertion;
 
@@ -84,80 +64,64 @@ static bool insert_result(Store *store, Insertion *insertion, const Result *resu
     SeriesKey key = *result->key;
     key.project = run->project;
     Series series;
-    g_autoptr(GBytes) samples =
-        result->samples->len
-            ? g_bytes_new_static(result->samples->data, result->samples->len * sizeof(double))
-            : NULL;
     if (!find_series(store, &key, &series, error) ||
-        !sql_run(store,
-                 "INSERT INTO results (run, series, is_tracked, position, time, status, value,"
-                 " low, high, bytes, flops, reason, samples, detail)"
-                 " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 VALUES(sql_int(insertion->id), sql_int(series.id), sql_int(run->is_tracked),
-                        sql_int(insertion->position), sql_int(run->time),
-                        sql_text(status_name(result->status)), sql_real(result->estimate.median),
-                        sql_real(result->estimate.low), sql_real(result->estimate.high),
-                        sql_real(result->bytes), sql_real(result->flops), sql_text(result->reason),
-                        sql_blob(samples), sql_json(result->detail)),
-                 error)) {
+        !rows_add_result(store, run, &insertion->place, series.id, result, error)) {
         return false;
     }
+    insertion->place.result++;
     insertion->starts_tracking |= run->is_tracked && !series.is_tracked;
-    const bool turns = is_higher_better(&series, run, result) != series.is_higher_better;
+    const bool turns = rows_decides_direction(&series, run, result) &&
+                       (result->better == BETTER_HIGHER) != series.is_higher_better;
     const bool has_other_status = result->status != series.status;
     if (store->passing_series && (turns || has_other_status)) {
         g_hash_table_remove(store->passing_series, &key);
     }
     return (!turns ||
-            sql_run(store, "UPDATE series SET higher_is_better = ? WHERE id = ?",
+            sql_run(store, "UPDATE main.series SET higher_is_better = ? WHERE id = ?",
                     VALUES(sql_int(!series.is_higher_better), sql_int(series.id)), error)) &&
            (!has_other_status || store_refresh_status(store, series.id, error));
 }
 
-/* A trial must not make a benchmark whose nights have stopped look fresh. */
-static bool note_time(Store *store, const Run *run, const char *benchmark, GError **error)
+/* An import that has the same run may still fail, so this copy is the one to keep. */
+static bool displace_pending_run(Store *store, const char *key, GError **error)
 {
-#define NOTE_TIME                                                                                  \
-    "UPDATE benchmarks SET last_time = ?3 WHERE project = ?1 AND benchmark = ?2"                   \
-    " AND last_time < ?3"
-    return sql_run(store,
-                   run->is_tracked ? NOTE_TIME
-                                   : NOTE_TIME
-                       " AND NOT EXISTS (SELECT 1 FROM series s WHERE"
-                       " benchmark = ?2 AND project = ?1 AND " HAS_TRACKED("s.id") ")",
-                   VALUES(sql_text(run->project), sql_text(benchmark), sql_int(run->time)), error);
+    static const char *const statements[] = {
+        "UPDATE pending_import SET runs = runs - 1,"
+        " results = results - (SELECT count(*) FROM main.results WHERE run = ?1)",
+        "DELETE FROM main.results WHERE run = ?1",
+        "DELETE FROM main.runs WHERE id = ?1",
+        NULL,
+    };
+    int64_t id;
+    return sql_integer(store, "SELECT id FROM main.runs WHERE key = ?", VALUES(sql_text(key)), &id,
+                       error) &&
+           (!id || sql_run_all(store, statements, VALUES(sql_int(id)), error));
 }
 
 static bool insert_run(Store *store, const Run *run, int64_t job, int64_t *id, GError **error)
 {
-    Insertion insertion = {.run = run, .position = run_position(run, g_get_real_time())};
+    Insertion insertion = {.run = run, .place.position = run_position(run, g_get_real_time())};
     if (!forget_if_stale(store, error) ||
-        !sql_run(store,
-                 "INSERT INTO runs (key, project, commit_id, branch, time, commit_time,"
-                 " position, is_tracked, device, job, environment)"
-                 " VALUES (?, ?, ?, ?, ?, nullif(?, -1), ?, ?, ?, ?, ?)",
-                 VALUES(sql_text(run->id), sql_text(run->project), sql_text(run->commit),
-                        sql_text(run->branch), sql_int(run->time), sql_int(run->commit_time),
-                        sql_int(insertion.position), sql_int(run->is_tracked),
-                        sql_text(run->device), sql_id(job), sql_json(run->environment)),
-                 error)) {
+        (run->id && !displace_pending_run(store, run->id, error)) ||
+        !rows_take_ids(store, run, &insertion.place, error) ||
+        !rows_add_run(store, run, &insertion.place, job, error) ||
+        (run->commit && !store_unify_commit(store, run->project, run->commit, error))) {
         return false;
     }
-    insertion.id = sqlite3_last_insert_rowid(store->db);
-    *id = insertion.id;
-    if (run->commit && !store_unify_commit(store, run->project, run->commit, error)) {
-        return false;
-    }
+    *id = insertion.place.run;
     const char *benchmark = NULL;
     EACH (const Result, result, run->results) {
         const bool is_first = g_strcmp0(result->key->benchmark, benchmark) != 0;
         benchmark = result->key->benchmark;
         if (!insert_result(store, &insertion, result, error) ||
-            (is_first && !note_time(store, run, benchmark, error))) {
+            (is_first &&
+             !rows_note_time(store, run->project, benchmark, run->time, run->is_tracked, error))) {
             return false;
         }
     }
-    return !insertion.starts_tracking || store_refresh_failing(store, *id, error);
+    return sql_run(store, "UPDATE ledger SET runs = runs + 1, results = results + ?",
+                   VALUES(sql_int(run->results->len)), error) &&
+           (!insertion.starts_tracking || store_refresh_failing(store, *id, error));
 }
 
 bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
@@ -182,17 +146,27 @@ Json *receipt_to_json(const Receipt *receipt)
     return answer;
 }
 
+static bool add_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
+{
+    return store_begin(store, error) &&
+           store_end(store, store_insert_run(store, run, job, receipt, error), error);
+}
+
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 {
     if (store->relay) {
         return relay_add_run(store, document, error);
     }
     g_autoptr(Run) run = run_from_own_document(document, error);
+    if (!run) {
+        return NULL;
+    }
     Receipt receipt;
-    return run && store_begin(store, error) &&
-                   store_end(store, store_insert_run(store, run, job, &receipt, error), error)
-               ? receipt_to_json(&receipt)
-               : NULL;
+    g_autoptr(GError) failure = NULL;
+    while (!add_run(store, run, job, &receipt, &failure) &&
+           sql_outwaits_full_disk(store, &failure)) {
+    }
+    return propagate_if_set(error, &failure) ? receipt_to_json(&receipt) : NULL;
 }
 
 bool store_prepare_for_ingest(Store *store, GError **error)
@@ -202,14 +176,7 @@ bool store_prepare_for_ingest(Store *store, GError **error)
     return sql_script(store, INGEST_PRAGMAS, error);
 }
 
-#define SELECT_RESULTS                                                                             \
-    "SELECT r.id, r.run, r.series, s.project, s.benchmark, s.variant,"                             \
-    " s.params AS \"params:json\", s.device, s.metric, s.method, s.unit,"                          \
-    " s.higher_is_better AS \"higher_is_better:flag\", r.status, r.reason, r.value, r.low,"        \
-    " r.high, r.bytes, r.flops, r.detail AS \":merge\","                                           \
-    " (SELECT reason FROM exclusions WHERE result = r.id) AS excluded,"                            \
-    " iif(?2, r.samples, NULL) AS \"samples:doubles\""                                             \
-    " FROM results r JOIN series s ON s.id = r.series"
+#define SELECT_RESULTS RESULTS_FROM("series", "exclusions")
 
 Json *store_list_results(Store *store, int64_t run, bool with_samples, GError **error)
 {
@@ -225,21 +192,6 @@ Json *store_get_result(Store *store, int64_t id, GError **error)
 {
     return sql_row(store, "result", SELECT_RESULTS " WHERE r.id = ?1",
                    VALUES(sql_int(id), sql_int(true)), error);
-}
-
-Json *store_list_results_at(Store *store, const char *commit, int64_t run, const char *project,
-                            const char *benchmark, GError **error)
-{
-    return sql_rows(
-        store,
-        "SELECT r.id, r.run, r.series, runs.commit_id AS \"commit\", " SERIES_NAMES
-        ", r.status, r.value, r.low, r.high"
-        " FROM runs CROSS JOIN results r ON r.run = runs.id CROSS JOIN series s ON s.id = r.series"
-        " WHERE runs.id IN (SELECT ?2 UNION SELECT id FROM runs WHERE commit_id >= ?1"
-        " AND commit_id < ?1 || x'ff')"
-        " AND s.project = coalesce(?3, s.project) AND s.benchmark = coalesce(?4, s.benchmark)"
-        " AND " IS_INCLUDED("r.id") " ORDER BY r.is_tracked, r.time, r.id",
-        VALUES(sql_text(commit), sql_id(run), sql_text(project), sql_text(benchmark)), error);
 }
 
 #define SELECT_RUNS                                                                                \

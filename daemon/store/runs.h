@@ -22,16 +22,12 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
 
 /* For the one connection that takes a stream of runs. A run dirties an index page for each series,
  * and a longer log lets one checkpoint write each page once for many runs. */
-#define INGEST_PRAGMAS "PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 16000"
+#define INGEST_PRAGMAS "PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 13000"
 bool store_prepare_for_ingest(Store *store, GError **error);
 
 /* Newest first, without their results. Texts may be NULL. */
 Json *store_list_runs(Store *store, const RunFilter *filter, const char *project,
                       const char *device, const char *purpose, Page page, GError **error);
-
-/* Of the commit with that prefix, or of that run; the one that counts most comes last. */
-Json *store_list_results_at(Store *store, const char *commit, int64_t run, const char *project,
-                            const char *benchmark, GError **error);
 
 Json *store_get_run(Store *store, int64_t id, GError **error);
 Json *store_list_results(Store *store, int64_t run, bool with_samples, GError **error);

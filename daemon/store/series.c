@@ -61,7 +61,7 @@ Json *store_get_series(Store *store, int64_t id, GError **error)
     "(" HAS_TRACKED("s.id") " OR EXISTS (SELECT 1 FROM series t WHERE t.benchmark = s.benchmark"   \
                             " AND t.project = s.project AND " HAS_TRACKED("t.id") "))"
 #define REFRESH_STATUS(which)                                                                      \
-    "UPDATE series AS s SET status = coalesce(" LATEST_RESULT(                                     \
+    "UPDATE main.series AS s SET status = coalesce(" LATEST_RESULT(                                \
         "status", "s.id", BENCHMARK_IS_TRACKED) ", ?2)"                                            \
                                                 " WHERE " which
 
@@ -73,24 +73,43 @@ bool store_refresh_status(Store *store, int64_t series, GError **error)
 
 bool store_refresh_failing(Store *store, int64_t run, GError **error)
 {
+#define REFRESH_FAILING(ids)                                                                       \
+    REFRESH_STATUS("status != ?2 AND (benchmark, project) IN"                                      \
+                   " (SELECT benchmark, project FROM series WHERE id IN (" ids "))")
     return sql_run(
         store,
-        REFRESH_STATUS("status != ?2 AND (benchmark, project) IN (SELECT benchmark, project"
-                       " FROM results r JOIN series ON series.id = r.series WHERE r.run = ?1)"),
+        run ? REFRESH_FAILING("SELECT series FROM results WHERE run = ?1")
+            : REFRESH_FAILING("SELECT series FROM pending_effects WHERE starts_tracking"),
         VALUES(sql_int(run), sql_text(status_name(STATUS_OK))), error);
+}
+
+bool store_recount_benchmark(Store *store, const char *project, const char *benchmark,
+                             GError **error)
+{
+#define ITS_SERIES "series s WHERE s.benchmark = b.benchmark AND s.project = b.project"
+#define LAST_TIME(is_tracked)                                                                      \
+    "(SELECT max((SELECT max(time) FROM results WHERE series = s.id AND is_tracked = " is_tracked  \
+    ")) FROM " ITS_SERIES ")"
+#define RECOUNT                                                                                    \
+    "UPDATE benchmarks AS b SET devices = (SELECT json_group_array(DISTINCT device)"               \
+    " FROM (SELECT device FROM " ITS_SERIES " ORDER BY id)),"                                      \
+    " last_time = coalesce(" LAST_TIME("1") ", " LAST_TIME("0") ", 0)"
+    return sql_run(store, project ? RECOUNT " WHERE project = ? AND benchmark = ?" : RECOUNT,
+                   VALUES(sql_text(project), sql_text(benchmark)), error);
 }
 
 bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
 {
     static const char *const statements[] = {
-        "UPDATE results SET series = ?1 WHERE series = ?2",
+        "UPDATE main.results SET series = ?1 WHERE series = ?2",
         "UPDATE OR REPLACE regression_cases SET series = ?1 WHERE series = ?2",
         "DELETE FROM watch_references AS w WHERE series = ?2 AND compared < (SELECT compared"
         " FROM watch_references WHERE series = ?1 AND watch = w.watch AND device = w.device)",
         "UPDATE OR REPLACE watch_references SET series = ?1 WHERE series = ?2",
-        "UPDATE series SET (higher_is_better, muted_until) = (SELECT max(higher_is_better),"
+        "UPDATE main.series SET (higher_is_better, muted_until) = (SELECT max(higher_is_better),"
         " max(muted_until) FROM series WHERE id IN (?1, ?2)) WHERE id = ?1",
-        "DELETE FROM series WHERE id = ?2 AND id != ?1",
+        "DELETE FROM main.series WHERE id = ?2 AND id != ?1",
+        "UPDATE ledger SET rewrites = rewrites + (?1 != ?2)",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
         if (!sql_run(store, statements[i], VALUES(sql_int(kept), sql_int(gone)), error)) {
@@ -102,10 +121,8 @@ bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
 
 Json *store_count_rows(Store *store, GError **error)
 {
-    /* No run or result is ever deleted, so the last id is their number. */
     return sql_row(store, "table",
-                   "SELECT (SELECT count(*) FROM series) AS series,"
-                   " (SELECT coalesce(max(id), 0) FROM runs) AS runs,"
-                   " (SELECT coalesce(max(id), 0) FROM results) AS results",
+                   "SELECT (SELECT coalesce(sum(series), 0) FROM benchmarks) AS series, runs,"
+                   " results FROM ledger",
                    NULL, error);
 }

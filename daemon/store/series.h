@@ -36,8 +36,13 @@ Json *store_get_series(Store *store, int64_t id, GError **error);
 /* Sets the status by which the overview counts it, from its latest result. 0 is every series. */
 bool store_refresh_status(Store *store, int64_t series, GError **error);
 
-/* The same for the failing series of the benchmarks that a run has results of. */
+/* The same for the failing series of the benchmarks that a run has results of. With 0, of those
+ * that the pending import starts to track. */
 bool store_refresh_failing(Store *store, int64_t run, GError **error);
+
+/* Counts a benchmark's devices and its last time anew. With NULL for both names, every one's. */
+bool store_recount_benchmark(Store *store, const char *project, const char *benchmark,
+                             GError **error);
 
 /* Gives `kept` all that belongs to `gone`, which is deleted. */
 bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error);
@@ -50,8 +55,8 @@ Json *store_list_points(Store *store, int64_t series, const PointFilter *filter,
  */
 Json *store_list_environments(Store *store, int64_t series, const char *branch, GError **error);
 
-/* Its last values that are ok and included, oldest first. */
-Json *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error);
+/* Its last values that are ok and included, oldest first, as doubles. */
+GArray *store_list_recent_values(Store *store, int64_t series, int64_t count, GError **error);
 
 /* {"series", "runs", "results"} */
 Json *store_count_rows(Store *store, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/times.h"
 #include "store/relay_client.h"
+#include "store/withholding.h"
 
 #include <errno.h>
 
@@ -44,6 +45,9 @@ static bool database_failed(Store *store, GError **error)
         (code == SQLITE_IOERR && sqlite3_system_errno(store->db) == ENOSPC)) {
         return fail(error, ERROR_FULL, "the disk that holds the data directory is full");
     }
+    if (code == SQLITE_INTERRUPT) {
+        return fail(error, ERROR_UNAVAILABLE, "nobody waits for the answer any more");
+    }
     return fail(error, code == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_FAILED,
                 "the database failed: %s", sqlite3_errmsg(store->db));
 }
@@ -85,7 +89,9 @@ bool sql_each_here(Store *store, const char *sql, const Value *values, RowReader
         g_hash_table_insert(store->statements, (void *)sql, statement);
     }
     int status = SQLITE_OK;
-    for (int i = 0; status == SQLITE_OK && values && values[i].type != VALUE_END; i++) {
+    const int wanted = sqlite3_bind_parameter_count(statement);
+    for (int i = 0; status == SQLITE_OK && i < wanted && values && values[i].type != VALUE_END;
+         i++) {
         status = bind_value(statement, i + 1, &values[i]);
     }
     if (status == SQLITE_OK) {
@@ -168,13 +174,33 @@ static void append_row(sqlite3_stmt *statement, void *rows)
 
 bool sql_run(Store *store, const char *sql, const Value *values, GError **error)
 {
-    return sql_each(store, sql, values, NULL, NULL, error);
+    g_autoptr(GError) failure = NULL;
+    while (!sql_each(store, sql, values, NULL, NULL, &failure) &&
+           sql_outwaits_full_disk(store, &failure)) {
+    }
+    return propagate_if_set(error, &failure);
+}
+
+bool sql_run_all(Store *store, const char *const *statements, const Value *values, GError **error)
+{
+    for (; *statements; statements++) {
+        if (!sql_run(store, *statements, values, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 Json *sql_rows(Store *store, const char *sql, const Value *values, GError **error)
 {
     g_autoptr(Json) rows = json_object_new_array();
-    return sql_each(store, sql, values, append_row, rows, error) ? g_steal_pointer(&rows) : NULL;
+    if (!sql_each(store, sql, values, append_row, rows, error)) {
+        return NULL;
+    }
+    if (store->withholds_source) {
+        withhold_source(rows);
+    }
+    return g_steal_pointer(&rows);
 }
 
 Json *sql_row(Store *store, const char *what, const char *sql, const Value *values, GError **error)

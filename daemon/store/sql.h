@@ -4,6 +4,9 @@
  * A row becomes an object with a member for each column. A suffix on the column's name converts it:
  * "x:json", "x:flag", "x:time", "x:doubles", or ":merge" to add the members of a JSON object.
  * Any other blob becomes {"base64"}.
+ *
+ * `runs`, `results` and `series` are views, which leave out an import that is not published yet.
+ * The tables, for writing, are `main.runs`, `main.results` and `main.series`.
  */
 #ifndef WARPTREND_STORE_SQL_H
 #define WARPTREND_STORE_SQL_H
@@ -15,11 +18,20 @@
 struct Store {
     sqlite3 *db;
     GHashTable *statements;
+    struct Lease *lease;
     struct RelayClient *relay; /* if the database is another process's */
     GHashTable
         *passing_series;  /* of the ingesting connection, by SeriesKey: tracked ones that are ok */
     int64_t data_version; /* for which they hold */
     int depth;            /* of transactions */
+    bool withholds_source;
+    int64_t turn_start;        /* when the outermost began, or last let others in */
+    int64_t wait_start;        /* of the present wait for another writer */
+    int64_t patience;          /* how long such a wait may last */
+    GCancellable *waits_until; /* if set, a wait lasts at least until this is cancelled */
+    bool (*is_abandoned)(void *context);
+    void *abandoned_context;
+    Json *unwritten_log; /* a job's lines that found the database busy */
 };
 
 typedef struct {
@@ -57,6 +69,9 @@ GBytes *sql_bytes(Store *store, const char *what, const char *sql, const Value *
 Json *sql_page(Store *store, const char *key, Page page, const char *sql, const Value *values,
                GError **error);
 
+/* Statements that take the same values, up to NULL. */
+bool sql_run_all(Store *store, const char *const *statements, const Value *values, GError **error);
+
 /* Any number of statements, prepared each time. */
 bool sql_script(Store *store, const char *script, GError **error);
 
@@ -83,8 +98,16 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
     "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?,"       \
     "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?}',"                 \
     " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch,"                                \
-    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high, r.reason,"            \
-    " (SELECT reason FROM exclusions WHERE result = r.id))"
+    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high,"                      \
+    " iif(r.reason IS NULL, NULL, shown_reason(r.reason, r.status)), (SELECT reason FROM exclusions WHERE result = r.id))"
+
+/* Results `r` in full, from those tables. The second value says whether with their samples. */
+#define RESULTS_FROM(series, exclusions)                                                           \
+    "SELECT r.id, r.run, r.series, " SERIES_NAMES ", r.status, r.reason, r.value, r.low,"          \
+    " r.high, r.bytes, r.flops, r.detail AS \":merge\","                                           \
+    " (SELECT reason FROM " exclusions " WHERE result = r.id) AS excluded,"                        \
+    " iif(?2, r.samples, NULL) AS \"samples:doubles\""                                             \
+    " FROM results r CROSS JOIN " series " s ON s.id = r.series"
 
 #define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
 
@@ -112,8 +135,14 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
         sql_text((key)->params), sql_text((key)->device), sql_text((key)->metric),                 \
         sql_text((key)->method), sql_text((key)->unit)
 
+/* Has a connection wait for other writers, for as long as its `patience` says. */
+bool sql_learn_to_wait(Store *store);
+
+/* Whether to try again after that failure, which it then clears. It pauses first. */
+bool sql_outwaits_full_disk(Store *store, GError **failure);
+
 /* Adds the functions of store/functions.c to a connection. */
-bool sql_add_functions(sqlite3 *db);
+bool sql_add_functions(Store *store);
 
 /* A bare connection, and statements on it even if the store is relayed. */
 Store *store_connect(const char *path, GError **error);

@@ -1,4 +1,5 @@
 #include "base/files.h"
+#include "store/lease.h"
 #include "store/relay_client.h"
 #include "store/respelling.h"
 #include "store/sql.h"
@@ -7,33 +8,16 @@
 
 enum { BUSY_TIMEOUT_MS = 30000 };
 
-bool store_begin(Store *store, GError **error)
-{
-    const bool begun =
-        sql_run(store, store->depth ? "SAVEPOINT inner" : "BEGIN IMMEDIATE", NULL, error);
-    store->depth += begun;
-    return begun;
-}
+/* The limit gives back what the log took while a long read kept it from starting over. */
+static const char pragmas[] =
+    "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 60000000";
 
-bool store_end(Store *store, bool succeeded, GError **error)
-{
-    const bool is_outermost = --store->depth == 0;
-    if (succeeded && sql_run(store, is_outermost ? "COMMIT" : "RELEASE inner", NULL, error)) {
-        return true;
-    }
-    if (store->passing_series) {
-        g_hash_table_remove_all(store->passing_series);
-    }
-    /* After some errors, a full disk for one, SQLite has rolled back already. */
-    if (store->relay ? relay_has_transaction(store) : !sqlite3_get_autocommit(store->db)) {
-        g_autoptr(GError) rollback_error = NULL;
-        if (!sql_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner",
-                        &rollback_error)) {
-            say("cannot roll back: %s", rollback_error->message);
-        }
-    }
-    return false;
-}
+#define VIEW(table, is_hidden)                                                                     \
+    "CREATE TEMP VIEW " table " AS SELECT * FROM main." table " WHERE NOT (EXISTS"                 \
+    " (SELECT 1 FROM pending_import WHERE NOT is_published) AND " is_hidden ");"
+
+static const char views[] = VIEW("runs", "id IN pending_runs")
+    VIEW("results", "run IN pending_runs") VIEW("series", "id IN pending_series");
 
 /* The migrations, schema/NNN_name.sql, in order. The database's version is how many it has had. */
 static GPtrArray *list_migrations(GError **error)
@@ -88,10 +72,11 @@ static bool apply_migrations(Store *store, const GPtrArray *migrations, GError *
 }
 
 /* SQLite's busy handler is not called for this one statement. */
-static bool enable_wal(Store *store, GError **error)
+static bool choose_journal(Store *store, GError **error)
 {
     enum { RETRY_MS = 10 };
-    static const char statement[] = "PRAGMA journal_mode = WAL";
+    const char *statement = lease_is_shared(store->lease) ? "PRAGMA journal_mode = DELETE"
+                                                          : "PRAGMA journal_mode = WAL";
     for (int waited = 0; waited < BUSY_TIMEOUT_MS; waited += RETRY_MS) {
         if (sqlite3_exec(store->db, statement, NULL, NULL, NULL) != SQLITE_BUSY) {
             break;
@@ -106,7 +91,7 @@ static bool migrate(Store *store, GError **error)
     g_autoptr(GPtrArray) migrations = list_migrations(error);
     int64_t version;
     if (!migrations || !read_version(store, migrations->len, &version, error) ||
-        !enable_wal(store, error)) {
+        !choose_journal(store, error)) {
         return false;
     }
     return version == migrations->len ||
@@ -123,10 +108,10 @@ Store *store_connect(const char *path, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    store->patience = BUSY_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK ||
-        sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
-        !sql_add_functions(store->db)) {
+    if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK || !sql_learn_to_wait(store) ||
+        !sql_add_functions(store)) {
         return fail_null(error, ERROR_FAILED, "cannot open %s: %s", path,
                          sqlite3_errmsg(store->db));
     }
@@ -136,13 +121,15 @@ Store *store_connect(const char *path, GError **error)
 Store *store_open(const char *data_directory, GError **error)
 {
     g_autofree char *path = g_build_filename(data_directory, "warptrend.db", NULL);
-    g_autoptr(Store) store =
-        make_directory(data_directory, error) ? store_connect(path, error) : NULL;
+    Lease *lease = make_directory(data_directory, error) ? lease_take(data_directory, error) : NULL;
+    g_autoptr(Store) store = lease ? store_connect(path, error) : NULL;
     if (!store) {
+        g_clear_pointer(&lease, lease_free);
         return NULL;
     }
-    if (!sql_script(store, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON", error) ||
-        !migrate(store, error)) {
+    store->lease = lease;
+    if (!sql_script(store, pragmas, error) || !migrate(store, error) ||
+        !sql_script(store, views, error)) {
         g_prefix_error(error, "cannot open %s: ", path);
         return NULL;
     }
@@ -153,16 +140,43 @@ void store_close(Store *store)
 {
     g_clear_pointer(&store->relay, relay_client_free);
     g_clear_pointer(&store->passing_series, g_hash_table_unref);
+    g_clear_object(&store->waits_until);
+    json_object_put(store->unwritten_log);
     g_hash_table_unref(store->statements);
     if (sqlite3_close(store->db) != SQLITE_OK) {
         say("cannot close the database: %s", sqlite3_errmsg(store->db));
     }
+    g_clear_pointer(&store->lease, lease_free);
     g_free(store);
 }
 
 bool store_prepare_for_queries(Store *store, GError **error)
 {
     return sql_script(store, QUERY_PRAGMAS, error);
+}
+
+static int on_progress(void *context)
+{
+    const Store *store = context;
+    return store->is_abandoned(store->abandoned_context);
+}
+
+void store_stop_when(Store *store, bool (*is_abandoned)(void *context), void *context)
+{
+    enum { INSTRUCTIONS = 20000 };
+    store->is_abandoned = is_abandoned;
+    store->abandoned_context = context;
+    sqlite3_progress_handler(store->db, INSTRUCTIONS, is_abandoned ? on_progress : NULL, store);
+}
+
+void store_withhold_source(Store *store, bool withholds)
+{
+    store->withholds_source = withholds;
+}
+
+bool store_is_shared_by_hosts(const Store *store)
+{
+    return lease_is_shared(store->lease);
 }
 
 int64_t store_count_writes(Store *store)

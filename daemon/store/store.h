@@ -17,10 +17,26 @@ bool store_begin(Store *store, GError **error);
 /* Commits if `succeeded`, and otherwise rolls back. Returns whether it committed. */
 bool store_end(Store *store, bool succeeded, GError **error);
 
+/* For long work, in its outermost transaction: now and then commits what has been done, lets other
+ * writers in, and begins again. */
+bool store_take_turns(Store *store, GError **error);
+
+/* From now on it outwaits a busy database and a full disk, until `cancellable` is cancelled. */
+void store_wait_until_cancelled(Store *store, GCancellable *cancellable);
+
 /* A cache that holds the inner pages of a large store. The limit is for all connections together.
  */
 #define QUERY_PRAGMAS "PRAGMA cache_size = -16000; PRAGMA soft_heap_limit = 28000000"
 bool store_prepare_for_queries(Store *store, GError **error);
+
+/* Its statements fail once that function, which they ask now and then, says so. It may be NULL. */
+void store_stop_when(Store *store, bool (*is_abandoned)(void *context), void *context);
+
+/* For a reader without a token: see store/withholding.h. */
+void store_withhold_source(Store *store, bool withholds);
+
+/* Whether other hosts may write to it too. They cannot wake this one. */
+bool store_is_shared_by_hosts(const Store *store);
 
 /* What has been committed, as a file of its own. */
 bool store_copy(Store *store, const char *path, GError **error);

@@ -1,6 +1,7 @@
 #include "store/triage.h"
 
 #include "model/spelling.h"
+#include "store/history_lock.h"
 #include "store/series.h"
 #include "store/sql.h"
 
@@ -8,7 +9,7 @@
 
 bool store_mute_series(Store *store, int64_t series, int64_t until, GError **error)
 {
-    return sql_run(store, "UPDATE series SET muted_until = ? WHERE id = ?",
+    return sql_run(store, "UPDATE main.series SET muted_until = ? WHERE id = ?",
                    VALUES(sql_id(until), sql_int(series)), error);
 }
 
@@ -78,7 +79,7 @@ static bool rename_series(Store *store, const Value *names, int64_t *count, GErr
     }
     g_autoptr(Json) renamed = sql_rows(
         store,
-        "UPDATE series SET benchmark = ?3 WHERE project = ?1 AND benchmark = ?2 RETURNING id",
+        "UPDATE main.series SET benchmark = ?3 WHERE project = ?1 AND benchmark = ?2 RETURNING id",
         names, error);
     *count = (int64_t)json_length(renamed);
     return renamed &&
@@ -96,6 +97,7 @@ bool store_rename_benchmark(Store *store, const char *project, const char *from,
     g_autofree char *old = name_trim(g_strdup(from));
     g_autofree char *new = name_trim(g_strdup(to));
     const Value *names = VALUES(sql_text(project), sql_text(old), sql_text(new));
-    return store_begin(store, error) &&
+    g_autoptr(HistoryLock) lock = store_lock_history(store, error);
+    return lock && store_begin(store, error) &&
            store_end(store, rename_series(store, names, count, error), error);
 }

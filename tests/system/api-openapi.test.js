@@ -202,6 +202,9 @@ test('every operation answers as described', async (t) => {
   await call('GET /api/v1/points', { query: '?series=1,2' });
   await call('GET /api/v1/compare', { query: '?a=9f3c&b=run:1' });
   await call('GET /api/v1/regressions');
+  await call('POST /api/v1/runs/{id}/remove', { id: sent.id, body: {} });
+  await call('POST /api/v1/benchmarks/remove', { body: { benchmark: 'sum' } });
+  await call('POST /api/v1/projects/remove', { body: { project: 'default' } });
   called.add('GET /api/v1/events'); // It never ends, and has a test of its own.
   for (const operation of operations.filter((name) => /^GET [^{]*$/.test(name))) {
     if (!called.has(operation)) await call(operation);

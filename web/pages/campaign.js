@@ -3,6 +3,7 @@ import { attemptsChart } from '../charts/attempts.js';
 import { comparisonTable } from '../components/comparison.js';
 import { diffView } from '../components/diff.js';
 import { card, figures, notice, pageHeading } from '../components/layout.js';
+import { privateCard } from '../components/private.js';
 import { table } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { apiUrl, get } from '../lib/api.js';
@@ -28,6 +29,7 @@ export async function campaignPage(view) {
     finished.find(({ number }) => String(number) === view.query.get('attempt')) ??
     finished[finished.length - 1];
   const { name, settings, events } = campaign;
+  const chosenCard = async () => attemptCard(await get(`${path}/attempts/${chosen.number}`));
   const note = 'Filled points were kept, and the line is the best so far. A cross has no time.';
 
   return {
@@ -46,7 +48,7 @@ export async function campaignPage(view) {
       headline(campaign, final),
       card({ title: 'Progress', note }, attemptsChart(view, finished)),
       card({ title: 'Log' }, table(logColumns(chosen), attempts)),
-      chosen.number > 0 && attemptCard(await get(`${path}/attempts/${chosen.number}`)),
+      chosen.number > 0 && (await privateCard(`Attempt ${chosen.number}`, chosenCard)),
       events.length > 0 && card({ title: 'Reviews and notes' }, table(EVENT_COLUMNS, events)),
     ],
   };

@@ -1,5 +1,5 @@
 // The stored results of two commits, runs or checkpoints, side by side.
-import { copyButton, form } from '../components/controls.js';
+import { copyButton, form, segmented } from '../components/controls.js';
 import { card, figures, notice, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { longTable } from '../components/table.js';
@@ -21,7 +21,16 @@ import { trendAddress } from '../lib/regression.js';
 
 /** @typedef {import('../lib/types.js').Identity & {id: number, series: number, status: string, value: number | null}} Stored */
 /** @typedef {{a: Stored, b: Stored, ratio: number | null, low: number | null, high: number | null, excess: number | null, reading: string}} Row */
-/** @typedef {{rows: Row[], only_a: Stored[], only_b: Stored[], warning: string | null}} Report */
+/** @typedef {{rows: Row[], only_a: Stored[], only_b: Stored[], counts: Record<string, number>, mean: number | null, warning: string | null}} Report */
+
+// Of each list; a page of the API.
+const LISTED = 1000;
+
+const READINGS = [
+  { value: '', label: 'All' },
+  { value: 'failed,worse', label: 'Worse' },
+  { value: 'better', label: 'Better' },
+];
 
 /** @param {import('../routes.js').View} view */
 export async function comparePage({ query }) {
@@ -36,8 +45,9 @@ export async function comparePage({ query }) {
   );
   if (!a || !b) return { title: 'Compare', content: [heading, await suggestion()] };
   try {
-    const project = query.get('project');
-    const report = await get('compare', { a, b, ...(project && { project }) });
+    const [project, reading] = [query.get('project'), query.get('reading')];
+    const filter = { ...(project && { project }), ...(reading && { reading }) };
+    const report = await get('compare', { a, b, ...filter, limit: LISTED });
     return { title: 'Compare', content: [heading, ...reportCards(report, [a, b], query)] };
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 404].includes(Number(error.status))) throw error;
@@ -120,17 +130,25 @@ function toMarkdown({ rows }, sides) {
   return lines.join('');
 }
 
+/** @param {string} filter */
+function noRows(filter) {
+  return filter
+    ? emptyState('h3', 'None', 'No case has that reading.')
+    : emptyState('h3', 'No case in common', 'The two sides measured different things.');
+}
+
 /**
  * @param {Report} report
  * @param {string[]} sides
  * @param {URLSearchParams} query
  */
 function reportCards(report, sides, query) {
-  const { rows, only_a, only_b, warning } = report;
+  const { rows, only_a, only_b, counts, mean, warning } = report;
   /** @param {string} wanted */
-  const count = (wanted) => formatNumber(rows.filter(({ reading }) => reading === wanted).length);
+  const count = (wanted) => formatNumber(counts[wanted]);
+  const selected = query.get('reading') ?? '';
+  const lone = counts.only_a + counts.only_b;
   const logs = rows.flatMap(({ ratio }) => (ratio ? Math.log(ratio) : []));
-  const mean = Math.exp(logs.reduce((sum, log) => sum + log, 0) / logs.length);
   const reach = 1.2 * logs.reduce((most, log) => Math.max(most, Math.abs(log)), 0.02);
   /** @param {Stored} one */
   const name = (one) => [
@@ -177,16 +195,23 @@ function reportCards(report, sides, query) {
     card(
       {
         title: 'Results',
-        note: 'The change that is furthest beyond its noise comes first.',
-        controls: copyButton('Copy as Markdown', () => toMarkdown(report, sides)),
+        note:
+          rows.length < LISTED
+            ? 'The worst comes first.'
+            : `The worst ${formatNumber(LISTED)}. The figures above count every case.`,
+        controls: [
+          segmented({ label: 'Reading', parameter: 'reading', options: READINGS, selected }),
+          copyButton('Copy as Markdown', () => toMarkdown(report, sides)),
+        ],
       },
-      rows.length > 0
-        ? longTable(columns, rows, query, 'rows')
-        : emptyState('h3', 'No case in common', 'The two sides measured different things.'),
+      rows.length > 0 ? longTable(columns, rows, query, 'rows') : noRows(selected),
     ),
     unpaired.length > 0 &&
       card(
-        { title: 'On one side only' },
+        {
+          title: 'On one side only',
+          note: unpaired.length < lone && `${formatNumber(lone)} in all.`,
+        },
         longTable(
           [
             { title: 'Case', cell: ({ one }) => name(one) },

@@ -2,6 +2,7 @@
 import { actionButton } from '../components/controls.js';
 import { deviceLabel } from '../components/jobs.js';
 import { card, notice, pageHeading } from '../components/layout.js';
+import { privateCard } from '../components/private.js';
 import { longTable } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
@@ -34,7 +35,12 @@ const COLUMNS = [
 ];
 
 /** @param {number} id */
-export async function logCard(id) {
+export function logCard(id) {
+  return privateCard('Log', () => loadLogCard(id));
+}
+
+/** @param {number} id */
+async function loadLogCard(id) {
   /** @type {{text: string, progress: boolean}[]} */
   const lines = await getAll(`jobs/${id}/log`);
   const lasting = lines.filter(({ progress }, i) => !progress || i === lines.length - 1);
