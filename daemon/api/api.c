@@ -165,19 +165,19 @@ static bool is_read(const Route *route)
 
 static bool admits(const Route *route, const ApiRequest *request, GError **error)
 {
-    const Access *access = &request->access;
-    const bool is_open = is_read(route) && route->role == ROLE_READ && access->reads_are_public;
+    const Policy *policy = &request->policy;
+    const bool is_open = is_read(route) && route->role == ROLE_READ && policy->reads_are_public;
     if (!is_open && route->role > request->role) {
         return fail(error, request->role == ROLE_NONE ? ERROR_UNAUTHORIZED : ERROR_FORBIDDEN,
                     "this needs the header `Authorization: Bearer TOKEN` with the role %s, which "
                     "admin.token in the daemon's data directory has",
                     role_names[route->role]);
     }
-    if ((route->traits & RUNS_CODE) && access->unconfined && request->role < ROLE_ADMIN) {
+    if ((route->traits & RUNS_CODE) && policy->unconfined && request->role < ROLE_ADMIN) {
         return fail(error, ERROR_FORBIDDEN,
                     "this daemon takes jobs from the admin alone, because it cannot keep them from "
                     "its own files (%s)",
-                    access->unconfined);
+                    policy->unconfined);
     }
     return !(route->traits & SHOWS_SOURCE) ||
            call_check_source(&(Call){.request = request}, "", error);

@@ -12,7 +12,7 @@ typedef struct {
     bool reads_are_public;
     bool source_is_public;  /* and diffs and logs */
     const char *unconfined; /* why jobs can read the daemon's files, if they can */
-} Access;
+} Policy;
 
 typedef struct {
     const char *method;
@@ -21,7 +21,7 @@ typedef struct {
     GBytes *body;      /* may be NULL */
     Role role;
     const char *upload; /* in place of a body, the path of a file that holds it */
-    Access access;
+    Policy policy;
     const char *authorization;          /* the header, or NULL */
     const char *last_event;             /* the header Last-Event-ID, or NULL */
     bool wants_text;                    /* the answer's JSON may come as `bytes` */

@@ -14,7 +14,7 @@ const char *call_query(const Call *call, const char *name)
 
 bool call_withholds_source(const Call *call)
 {
-    return call->request->role == ROLE_NONE && !call->request->access.source_is_public;
+    return call->request->role == ROLE_NONE && !call->request->policy.source_is_public;
 }
 
 bool call_check_source(const Call *call, const char *advice, GError **error)

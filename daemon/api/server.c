@@ -109,10 +109,10 @@ static bool is_proxied(struct MHD_Connection *connection)
            request_header(connection, "X-Forwarded-For") || request_header(connection, "X-Real-IP");
 }
 
-static Access find_access(const Server *server, struct MHD_Connection *connection)
+static Policy find_policy(const Server *server, struct MHD_Connection *connection)
 {
     const bool is_exposed = g_atomic_int_get(&server->is_exposed) || is_proxied(connection);
-    return (Access){
+    return (Policy){
         .reads_are_public = server->reads_are_public,
         .source_is_public = server->source ? strcmp(server->source, "public") == 0 : !is_exposed,
         .unconfined = server->unconfined,
@@ -149,7 +149,7 @@ static enum MHD_Result begin(const Server *server, struct MHD_Connection *connec
     const bool is_too_large = length && g_ascii_strtoull(length, NULL, 10) >
                                             (asks_first ? limit : MAX(limit, max_drained));
     const ApiRequest head = {
-        .method = method, .path = path, .role = role, .access = find_access(server, connection)};
+        .method = method, .path = path, .role = role, .policy = find_policy(server, connection)};
     g_autoptr(GError) refusal = NULL;
     if ((asks_first || is_too_large) && !api_admits(&head, &refusal)) {
         return refuse(connection, error_code(refusal), "%s", refusal->message);
@@ -223,7 +223,7 @@ static enum MHD_Result answer(const Server *server, struct MHD_Connection *conne
         .body = body,
         .role = upload->role,
         .upload = file,
-        .access = find_access(server, connection),
+        .policy = find_policy(server, connection),
         .authorization = request_header(connection, MHD_HTTP_HEADER_AUTHORIZATION),
         .last_event = request_header(connection, "Last-Event-ID"),
         .wants_text = true,

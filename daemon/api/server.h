@@ -11,7 +11,7 @@ typedef struct {
     const Tokens *tokens;
     const char *data_directory;
     const Json *config;
-    const char *unconfined; /* as in Access */
+    const char *unconfined; /* as in Policy */
 } ServerSettings;
 
 Server *server_start(Api *api, const ServerSettings *settings, GError **error);

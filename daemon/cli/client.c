@@ -103,7 +103,7 @@ static GBytes *call_here(Client *client, const char *path, const HttpRequest *wh
                                 what->body,
                                 role,
                                 what->upload,
-                                .access = {.reads_are_public = true, .source_is_public = true}};
+                                .policy = {.reads_are_public = true, .source_is_public = true}};
     g_auto(ApiResponse) response = api_handle(client->api, &request);
     *status = response.status;
     if (response.stream.state) {

@@ -9,6 +9,7 @@ import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureKills } from './kills.js';
 import { measureLimits } from './limits.js';
+import { measureSharing } from './sharing.js';
 import { measureRaces, measureSoak } from './soak.js';
 import { measureStore, measureTraceImport } from './store.js';
 import { measureSuite } from './suite.js';
@@ -22,6 +23,7 @@ const TOPICS = {
   detector: { title: 'The detector', measure: measureDetector },
   store: { title: 'Ten million points', measure: measureStore },
   import: { title: 'Importing a trace', measure: measureTraceImport },
+  sharing: { title: 'Large requests beside small ones', measure: measureSharing },
   dashboard: { title: 'The dashboard', measure: measureDashboard },
   tracing: { title: 'Tracing', measure: measureTracing },
   suite: { title: 'The suite on the CPU', measure: measureSuite },

@@ -128,6 +128,9 @@ static double ingest(sqlite3 *db, int series)
     }
     const double rate = runs / ((double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC);
     execute(prepare(db, "UPDATE detector SET result = (SELECT max(id) FROM results)"), SQLITE_OK);
+    execute(prepare(db, "UPDATE ledger SET (last_run, runs) = (SELECT max(id), max(id) FROM runs),"
+                        " (last_result, results) = (SELECT max(id), max(id) FROM results)"),
+            SQLITE_OK);
     return rate;
 }
 

@@ -3,9 +3,9 @@ import { appendFileSync, createReadStream, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { eventually, Sandbox } from '../support/harness.js';
+import { Sandbox } from '../support/harness.js';
 import { quantile } from './figures.js';
-import { ask, fill, peakMiB, yardstick } from './stores.js';
+import { ask, examined, fill, peakMiB, yardstick } from './stores.js';
 
 const SIZES = [1000, 10000];
 const ROUNDS = 3;
@@ -32,14 +32,6 @@ function makeBodies(series) {
     const commit = `${Math.random()}`.padEnd(40, '0');
     return Buffer.from(JSON.stringify({ commit, branch: 'main', device: 'gpu', results }));
   });
-}
-
-function examined(daemon) {
-  const isDone = async () => {
-    await sleep(100);
-    return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
-  };
-  return eventually(isDone, 'the detector', 900);
 }
 
 /** Runs a second, and the seconds after the last until the detector had seen them all. */

@@ -3,9 +3,10 @@ import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
-import { build } from '../support/harness.js';
+import { build, eventually } from '../support/harness.js';
 
 const agent = new Agent({ keepAlive: true });
 
@@ -40,4 +41,13 @@ export function ask(daemon, path, body) {
 export function peakMiB(daemon) {
   const status = readFileSync(`/proc/${daemon.child.pid}/status`, 'utf8');
   return Math.round(Number(status.match(/VmHWM:\s*(\d+)/)[1]) / 1024);
+}
+
+/** Waits until the detector has seen every result. */
+export function examined(daemon) {
+  const isDone = async () => {
+    await sleep(100);
+    return /^warptrend_results_unexamined 0$/m.test(await daemon.get('/metrics'));
+  };
+  return eventually(isDone, 'the detector', 900);
 }
