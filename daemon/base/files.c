@@ -111,12 +111,6 @@ GBytes *read_file(const char *path, GError **error)
                                                               : NULL;
 }
 
-char *hash_file(const char *path, GError **error)
-{
-    g_autoptr(GBytes) contents = read_file(path, error);
-    return contents ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, contents) : NULL;
-}
-
 void checksum_add(GChecksum *checksum, const char *text)
 {
     text = text ? text : "";

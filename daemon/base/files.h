@@ -34,9 +34,6 @@ bool paths_cover(const Json *paths, const char *name);
 
 GBytes *read_file(const char *path, GError **error);
 
-/* SHA-256, in hexadecimal. */
-char *hash_file(const char *path, GError **error);
-
 /* Adds a text so that it cannot run together with the next. */
 void checksum_add(GChecksum *checksum, const char *text);
 

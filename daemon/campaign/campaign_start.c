@@ -151,6 +151,7 @@ static bool measure_cpu_rival(Job *job, const SideReport *baseline, int64_t chec
     g_autoptr(Json) spec = json_object_new_object();
     json_set_int(spec, "checkpoint", checkpoint);
     json_set_text(spec, "label", "the CPU reference");
+    json_set_flag(spec, "is_own", true);
     if (own_run) {
         json_set_text(json_add_object(spec, "command"), "run", own_run);
     }

@@ -1,6 +1,7 @@
 #include "campaign/tree_diff.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "jobs/tree.h"
 #include "source/git_process.h"
 #include "source/snapshot.h"
@@ -52,6 +53,7 @@ Json *tree_diff(const Workspace *workspace, Store *store, const Json *before, co
         !write_changed(store, after, before, directory, "b", error)) {
         return NULL;
     }
+    g_auto(ReachScope) scope = reach_grant(directory, ACCESS_READ);
     /* No repository around it, and none of the user's settings, may shape a stored diff. */
     g_auto(Git) git = git_at(directory, workspace->cancellable);
     git_set_variable(&git, "GIT_CONFIG_GLOBAL", "/dev/null");

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "host/reach.h"
 #include "outbox/outbox.h"
 #include "queue/health.h"
 
@@ -113,6 +114,15 @@ static char *find_data_directory(const Json *options)
                              : g_build_filename(g_get_user_data_dir(), "warptrend", NULL);
 }
 
+/* For every command, since even the git that reads a repository may run code from it. */
+static bool hide_data(const Command *command, const char *data_directory, GError **error)
+{
+    reach_hide("/etc/warptrend/secrets");
+    reach_hide(data_directory);
+    /* A daemon makes its own list, whatever the last one published. */
+    return command == &serve_command || reach_hide_published(data_directory, error);
+}
+
 static bool invoke(const Command *command, char **argv, Invocation *invocation, GError **error)
 {
     g_autoptr(Json) options = parse_options(command, argv, error);
@@ -128,7 +138,7 @@ static bool invoke(const Command *command, char **argv, Invocation *invocation, 
         .client = client,
         .wants_json = json_flag(options, "json"),
     };
-    return client && command->run(invocation, error);
+    return client && hide_data(command, data_directory, error) && command->run(invocation, error);
 }
 
 int main(int argc, char **argv)

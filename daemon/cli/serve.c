@@ -3,8 +3,10 @@
 #include "cli/command.h"
 #include "cli/systemd.h"
 #include "config/config.h"
+#include "host/confinement.h"
 #include "host/devices.h"
 #include "host/job_user.h"
+#include "host/reach.h"
 #include "outbox/sender.h"
 #include "service/detector.h"
 #include "service/housekeeper.h"
@@ -48,6 +50,10 @@ static void announce(const Invocation *invocation, const Server *server)
     if (json_text(devices, "gpu_problem")) {
         say("No GPU (%s): measuring on the CPU only.", json_text(devices, "gpu_problem"));
     }
+    const char *reason = NULL;
+    if (!confinement_is_available(&reason)) {
+        say("Taking jobs from the admin alone, because %s.", reason);
+    }
     say("Data: %s", invocation->data_directory);
     say("Dashboard: %s", server_url(server));
     if (invocation->wants_json) {
@@ -75,10 +81,20 @@ static const char *listen_address(const Invocation *invocation, const Json *conf
                         json_text_or(config, "listen", "127.0.0.1:8470"));
 }
 
+/* What an earlier configuration named stays hidden. */
+static void hide_secrets(const char *data_directory, const Json *config)
+{
+    reach_hide(data_directory);
+    JSON_EACH (path, json_get(config, "private_paths")) {
+        reach_hide(json_object_get_string(path));
+    }
+}
+
 /* At the start, and again on each SIGHUP. */
 static bool configure(const Daemon *daemon, Json *config, GError **error)
 {
-    return sender_configure(daemon->sender, config, error) &&
+    return reach_publish(daemon->invocation->data_directory, error) &&
+           sender_configure(daemon->sender, config, error) &&
            scheduler_configure(daemon->scheduler, config, error);
 }
 
@@ -91,6 +107,7 @@ static void reload(const Daemon *daemon)
     }
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) config = config_load(path, &error);
+    hide_secrets(daemon->invocation->data_directory, config);
     if (!config || !configure(daemon, config, &error)) {
         say("Not reloaded, the old configuration stays: %s", error->message);
         return;
@@ -135,6 +152,7 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
                                                    queue.data_directory, error)) {
         return false;
     }
+    hide_secrets(queue.data_directory, config);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     g_unix_signal_add(SIGINT, on_signal, loop);
     g_unix_signal_add(SIGTERM, on_signal, loop);

@@ -177,6 +177,31 @@ static bool read_site(const YamlFile *file, GError **error)
                    "Slurm's jobs run as the daemon's user", error);
 }
 
+static void list_private_paths(const YamlFile *file)
+{
+    static const char *const secret_keys[] = {"url_file", "secret_file", "password_file"};
+    const Json *site = json_get(file->root, "site");
+    const char *const site_paths[] = {json_text(site, "files"),
+                                      json_text(json_get(site, "tls"), "key")};
+    g_autofree char *own = g_canonicalize_filename(file->path, NULL);
+    Json *paths = json_add_array(file->root, "private_paths");
+    json_append_text(paths, own);
+    for (size_t i = 0; i < G_N_ELEMENTS(site_paths); i++) {
+        if (site_paths[i]) {
+            json_append_text(paths, site_paths[i]);
+        }
+    }
+    JSON_EACH (channel, json_get(file->root, "channels")) {
+        for (size_t i = 0; i < G_N_ELEMENTS(secret_keys); i++) {
+            const char *name = json_text(channel, secret_keys[i]);
+            g_autofree char *path = name ? yaml_file_path(file, name) : NULL;
+            if (path) {
+                json_append_text(paths, path);
+            }
+        }
+    }
+}
+
 Json *config_load(const char *path, GError **error)
 {
     g_autoptr(YamlFile) file = yaml_file_read(path, config_fields, error);
@@ -184,5 +209,9 @@ Json *config_load(const char *path, GError **error)
     for (size_t i = 0; is_valid && i < G_N_ELEMENTS(sections); i++) {
         is_valid = read_section(file, &sections[i], error);
     }
-    return is_valid ? json_object_get(file->root) : NULL;
+    if (!is_valid) {
+        return NULL;
+    }
+    list_private_paths(file);
+    return json_object_get(file->root);
 }

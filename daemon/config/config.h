@@ -11,6 +11,7 @@
  *   share}];
  *   "site": what is read only at the start: "reads", "hosts", "files", "run_as", "tls",
  *   "retention", and "slurm" if that is the executor;
+ *   "private_paths": this file, those with secrets that it names, and "files";
  *   "watches": their definitions;
  *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.
  * An error names the line.

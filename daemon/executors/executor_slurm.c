@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "host/child.h"
+#include "host/confinement.h"
+#include "host/reach.h"
 #include "store/relay.h"
 #include "store/site.h"
 
@@ -58,12 +60,19 @@ static bool write_file(const Allocation *allocation, const char *name, const cha
     return g_file_set_contents(path, text, -1, error);
 }
 
+static GString *ask_slurm(const char *const *argv, const char *directory, GCancellable *cancellable,
+                          GError **error)
+{
+    const ChildSpec spec = {.argv = argv, .directory = directory, .is_trusted = true};
+    return child_output(spec, cancellable, error);
+}
+
 static bool look(Allocation *allocation, GError **error)
 {
     const char *const argv[] = {"squeue",         "--me",   "--noheader",     "--states=all",
                                 "--format=%T|%r", "--name", allocation->name, NULL};
     g_autoptr(GString) output =
-        child_output(argv, NULL, allocation->job->workspace.cancellable, error);
+        ask_slurm(argv, NULL, allocation->job->workspace.cancellable, error);
     if (!output) {
         return false;
     }
@@ -97,6 +106,8 @@ static bool submit(const Allocation *allocation, Json *claimed, GError **error)
     g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s allocation \"$PWD\"\n", quoted);
     json_set_text(claimed, "version", WARPTREND_VERSION);
     json_set_text(claimed, "files", queue_files(allocation->queue));
+    json_set(claimed, "hidden", reach_list_hidden());
+    json_set_flag(claimed, "must_confine", confinement_is_available(NULL));
     if (!make_directory(allocation->directory, error) ||
         !write_file(allocation, "job.sh", script, error) ||
         !write_file(allocation, "job.json", json_print(claimed), error) ||
@@ -121,7 +132,7 @@ static bool submit(const Allocation *allocation, Json *claimed, GError **error)
     g_strv_builder_add(words, "job.sh");
     g_auto(GStrv) argv = g_strv_builder_end(words);
     g_autoptr(GString) id =
-        child_output((const char *const *)argv, allocation->directory, NULL, error);
+        ask_slurm((const char *const *)argv, allocation->directory, NULL, error);
     if (id) {
         job_say(allocation->job, "submitted as Slurm job %s", g_strchomp(id->str));
     }
@@ -247,7 +258,7 @@ void slurm_forget(const Queue *queue, Store *store, int64_t job)
         if (name_allocation(&allocation, store, job, try, &error) &&
             has_file(&allocation, "job.json")) {
             const char *const argv[] = {"scancel", "--me", "--name", allocation.name, NULL};
-            g_autoptr(GString) output = child_output(argv, NULL, NULL, &error);
+            g_autoptr(GString) output = ask_slurm(argv, NULL, NULL, &error);
         }
         if (error) {
             say("job %" PRId64 " may still be in Slurm: %s", job, error->message);

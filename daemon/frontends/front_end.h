@@ -2,6 +2,7 @@
 #ifndef WARPTREND_FRONTENDS_FRONT_END_H
 #define WARPTREND_FRONTENDS_FRONT_END_H
 
+#include "host/reach.h"
 #include "host/workspace.h"
 #include "model/measure_report.h"
 
@@ -33,6 +34,8 @@ typedef struct Side {
     const char *identity;          /* equal for two sides that are one build; may be NULL */
     const struct Side *definition; /* by default itself */
     GPtrArray *measurables;
+    char *work_directory; /* its own part of the job's */
+    Grant *reach;         /* of its processes, which the other side's do not share */
 } Side;
 
 /* What is the measured code's fault becomes the report's `failure`, and is no error. */

@@ -2,6 +2,9 @@
 
 #include "base/secrets.h"
 #include "host/job_user.h"
+#include "host/keeper.h"
+#include "host/processes.h"
+#include "host/reach.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,19 +18,17 @@
 
 enum { MAX_FDS = 8, LOG_HALF = 32 << 10, KILL_WAIT_SECONDS = 30 };
 enum { STDOUT, STDERR, STREAMS };
+enum { LOWEST_OWN_FD = STDERR_FILENO + 1 + MAX_FDS }; /* above those that a child is given */
 
 /* Shared with the thread that waits for its exit, so reference counted. */
 struct Child {
-    GPid pid;
-    pid_t parent;
+    GPid keeper;
     int exit_event;
     int lifeline[2]; /* a pipe that only this process can write, and so closes when it dies */
     GMutex lock;     /* keeps the pid from being reused while it is signalled */
-    bool keeps_user;
     bool has_exited;
     int wait_status;
-    struct timespec *started; /* written by the child, just before exec */
-    struct timespec ended;
+    KeeperReport *report;
     int pipes[STREAMS];
     size_t max_stdout;
     GString *output;
@@ -36,6 +37,11 @@ struct Child {
 };
 
 static _Thread_local unsigned kills;
+
+/* Any child of ours that is not among these was left by a keeper that was killed. */
+static GHashTable *keepers;
+static GMutex keepers_lock;
+static GRWLock starting; /* read-locked from a keeper's fork until it is among them */
 
 unsigned child_count_kills(void)
 {
@@ -87,8 +93,8 @@ static void child_clear(void *memory)
             close(fds[i]);
         }
     }
-    if (child->started != MAP_FAILED) {
-        munmap(child->started, sizeof *child->started);
+    if (child->report != MAP_FAILED) {
+        munmap(child->report, sizeof *child->report);
     }
     g_mutex_clear(&child->lock);
     g_string_free(child->output, true);
@@ -101,48 +107,64 @@ static bool make_lifeline(Child *child)
     if (pipe2(ends, O_CLOEXEC) != 0) {
         return false;
     }
-    /* Above the descriptors that the child is given. */
-    child->lifeline[0] = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1 + MAX_FDS);
+    child->lifeline[0] = fcntl(ends[0], F_DUPFD_CLOEXEC, LOWEST_OWN_FD);
     child->lifeline[1] = ends[1];
     close(ends[0]);
     return child->lifeline[0] >= 0;
 }
 
-/* The parent-death signal reaches no grandchild. This has the kernel kill the whole group. */
-static void hold_lifeline(int fd)
+static void enter_child(void *spec)
 {
-    fcntl(fd, F_SETFD, 0);
-    fcntl(fd, F_SETOWN, -getpid());
-    fcntl(fd, F_SETSIG, SIGKILL);
-    fcntl(fd, F_SETFL, O_ASYNC);
+    keeper_start(spec);
 }
 
-static void enter_child(void *data)
+static void note_keeper(pid_t keeper, bool is_alive)
 {
-    const Child *child = data;
-    setpgid(0, 0);
-    if (!child->keeps_user && !job_user_become()) {
-        _exit(EXIT_FAILURE);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keepers_lock);
+    if (!keepers) {
+        keepers = g_hash_table_new(NULL, NULL);
     }
-    hold_lifeline(child->lifeline[0]);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != child->parent) {
-        _exit(EXIT_FAILURE);
+    if (is_alive) {
+        g_hash_table_add(keepers, GINT_TO_POINTER(keeper));
+    } else {
+        g_hash_table_remove(keepers, GINT_TO_POINTER(keeper));
     }
-    (void)signal(SIGPIPE, SIG_DFL);
-    clock_gettime(CLOCK_MONOTONIC, child->started);
+}
+
+static bool is_keeper(pid_t process)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keepers_lock);
+    return g_hash_table_contains(keepers, GINT_TO_POINTER(process));
+}
+
+/* Before Linux 6.12 a child can kill its keeper, whose work then falls to us. */
+static void kill_strays(void)
+{
+    for (;;) {
+        g_rw_lock_writer_lock(&starting);
+        const pid_t stray = processes_kill_children(is_keeper);
+        g_rw_lock_writer_unlock(&starting);
+        if (!stray) {
+            return;
+        }
+        TEMP_FAILURE_RETRY(waitpid(stray, NULL, __WALL));
+    }
 }
 
 static void *await_exit(void *data)
 {
     Child *child = data;
-    siginfo_t info;
-    while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+    siginfo_t info = {0};
+    TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child->keeper, &info, WEXITED | WNOWAIT));
+    if (info.si_code != CLD_EXITED) {
+        kill_strays();
     }
-    clock_gettime(CLOCK_MONOTONIC, &child->ended);
     g_mutex_lock(&child->lock);
-    kill(-child->pid, SIGKILL); /* whatever it left behind */
-    waitpid(child->pid, &child->wait_status, 0);
+    waitpid(child->keeper, &child->wait_status, 0);
+    note_keeper(child->keeper, false);
+    if (child->report->has_ended) {
+        child->wait_status = child->report->wait_status;
+    }
     child->has_exited = true;
     eventfd_write(child->exit_event, 1);
     g_mutex_unlock(&child->lock);
@@ -150,17 +172,55 @@ static void *await_exit(void *data)
     return NULL;
 }
 
-Child *child_start(const ChildSpec *spec, GError **error)
+/* Where the usual place is above something hidden, Landlock lets nothing be made in it. */
+static char **environment_for(const ChildSpec *spec)
+{
+    char **environment = spec->environment ? g_strdupv(spec->environment) : child_environment();
+    const char *given = g_environ_getenv(environment, "TMPDIR");
+    const char *scratch = reach_scratch();
+    if (scratch && confinement_is_coarse() && reach_has_limits_under(given ? given : "/tmp")) {
+        return g_environ_setenv(environment, "TMPDIR", scratch, true);
+    }
+    return environment;
+}
+
+static bool spawn(Child *child, const ChildSpec *spec, GError **error)
 {
     static const int target_fds[MAX_FDS] = {3, 4, 5, 6, 7, 8, 9, 10};
     g_assert(spec->fd_count <= MAX_FDS);
+    const bool is_confined = !spec->is_trusted && !spec->keeps_user;
+    g_autoptr(Confinement) confinement =
+        is_confined ? confinement_new(spec->directory, LOWEST_OWN_FD, error) : NULL;
+    if (is_confined && !confinement) {
+        return false;
+    }
+    g_auto(GStrv) environment = environment_for(spec);
+    KeeperSpec keeper = {confinement, spec->keeps_user, child->lifeline[0], child->report};
+    const GSpawnFlags flags =
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES;
+    g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&starting);
+    if (!g_spawn_async_with_pipes_and_fds(
+            spec->directory, spec->argv, (const char *const *)environment, flags, enter_child,
+            &keeper, -1, -1, -1, spec->fds, spec->fds ? target_fds : NULL, spec->fd_count,
+            &child->keeper, NULL, &child->pipes[STDOUT], &child->pipes[STDERR], error)) {
+        return false;
+    }
+    if (child->report->failure) {
+        TEMP_FAILURE_RETRY(waitpid(child->keeper, NULL, 0));
+        return fail(error, ERROR_UNAVAILABLE, "cannot confine %s: %s", spec->argv[0],
+                    g_strerror(child->report->failure));
+    }
+    note_keeper(child->keeper, true);
+    return true;
+}
+
+Child *child_start(const ChildSpec *spec, GError **error)
+{
     Child *child = g_atomic_rc_box_new(Child);
     *child = (Child){
-        .parent = getpid(),
-        .keeps_user = spec->keeps_user,
         .exit_event = eventfd(0, EFD_CLOEXEC),
-        .started = mmap(NULL, sizeof(struct timespec), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+        .report = mmap(NULL, sizeof(KeeperReport), PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_ANONYMOUS, -1, 0),
         .lifeline = {-1, -1},
         .pipes = {-1, -1},
         .max_stdout = spec->max_stdout,
@@ -168,19 +228,11 @@ Child *child_start(const ChildSpec *spec, GError **error)
         .log = g_string_new(NULL),
     };
     g_mutex_init(&child->lock);
-    g_auto(GStrv) environment = spec->environment ? NULL : child_environment();
-    const GSpawnFlags flags =
-        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES;
     const bool can_start =
-        (child->exit_event >= 0 && child->started != MAP_FAILED && make_lifeline(child)) ||
+        (child->exit_event >= 0 && child->report != MAP_FAILED && make_lifeline(child) &&
+         prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) ||
         fail(error, ERROR_FAILED, "cannot start %s: %s", spec->argv[0], g_strerror(errno));
-    if (!can_start ||
-        !g_spawn_async_with_pipes_and_fds(
-            spec->directory, spec->argv,
-            (const char *const *)(spec->environment ? spec->environment : environment), flags,
-            enter_child, child, -1, -1, -1, spec->fds, spec->fds ? target_fds : NULL,
-            spec->fd_count, &child->pid, NULL, &child->pipes[STDOUT], &child->pipes[STDERR],
-            error)) {
+    if (!can_start || !spawn(child, spec, error)) {
         g_atomic_rc_box_release_full(child, child_clear);
         return NULL;
     }
@@ -257,7 +309,15 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
 
 bool child_has_process(const Child *child, pid_t process)
 {
-    return process > 0 && getpgid(process) == child->pid;
+    return process > 0 && process_descends_from(process, child->keeper);
+}
+
+static void cut_lifeline(const Child *child)
+{
+    if (write(child->lifeline[1], "", 1) != 1) {
+        kill(child->keeper, SIGKILL);
+    }
+    kill(child->keeper, SIGCONT); /* in case the child has stopped it */
 }
 
 void child_kill(Child *child)
@@ -265,13 +325,13 @@ void child_kill(Child *child)
     g_mutex_lock(&child->lock);
     kills += !child->has_exited || WIFSIGNALED(child->wait_status);
     if (!child->has_exited) {
-        kill(-child->pid, SIGKILL);
-        kill(child->pid, SIGKILL); /* in case it has left its group */
+        cut_lifeline(child);
     }
     g_mutex_unlock(&child->lock);
     /* A process inside a hung driver cannot die; its thread reaps it if it ever does. */
     if (child_wait(child, -1, KILL_WAIT_SECONDS, NULL) != CHILD_EXITED) {
-        say("process %d is still there %d s after SIGKILL", child->pid, KILL_WAIT_SECONDS);
+        say("a child of process %d is still there %d s after SIGKILL", child->keeper,
+            KILL_WAIT_SECONDS);
     }
 }
 
@@ -297,8 +357,9 @@ char *child_describe_exit(const Child *child)
 
 double child_wall_time(const Child *child)
 {
-    return (double)(child->ended.tv_sec - child->started->tv_sec) * 1e9 +
-           (double)(child->ended.tv_nsec - child->started->tv_nsec);
+    const KeeperReport *report = child->report;
+    return (double)(report->ended.tv_sec - report->started.tv_sec) * 1e9 +
+           (double)(report->ended.tv_nsec - report->started.tv_nsec);
 }
 
 char *child_take_log(Child *child)
@@ -346,24 +407,23 @@ Child *child_run(const ChildSpec *spec, double seconds, GCancellable *cancellabl
                                                                          : NULL;
 }
 
-GString *child_output(const char *const *argv, const char *directory, GCancellable *cancellable,
-                      GError **error)
+GString *child_output(ChildSpec spec, GCancellable *cancellable, GError **error)
 {
     enum { MAX_SECONDS = 600, MAX_OUTPUT = 256 << 20 };
-    const ChildSpec spec = {.argv = argv, .directory = directory, .max_stdout = MAX_OUTPUT};
+    spec.max_stdout = MAX_OUTPUT;
     g_autoptr(Child) child = child_run(&spec, MAX_SECONDS, cancellable, error);
     if (!child) {
         return NULL;
     }
     const GString *output = child_stdout(child);
     if (!output) {
-        return fail_null(error, ERROR_TOO_LARGE, "%s printed too much", argv[0]);
+        return fail_null(error, ERROR_TOO_LARGE, "%s printed too much", spec.argv[0]);
     }
     if (child_exit_code(child) != 0) {
         g_autofree char *log = child_take_log(child);
         g_autofree char *end = child_describe_exit(child);
         return *log ? fail_null(error, ERROR_FAILED, "%s", log)
-                    : fail_null(error, ERROR_FAILED, "%s %s", argv[0], end);
+                    : fail_null(error, ERROR_FAILED, "%s %s", spec.argv[0], end);
     }
     return g_string_new_len(output->str, (gssize)output->len);
 }

@@ -1,4 +1,4 @@
-/* A supervised process: its own group, a deadline, and no survivors. */
+/* A supervised process: confined, with a deadline, and no survivors. */
 #ifndef WARPTREND_HOST_CHILD_H
 #define WARPTREND_HOST_CHILD_H
 
@@ -13,7 +13,8 @@ typedef struct {
     const int *fds;        /* become its descriptors 3, 4, ... */
     size_t fd_count;
     size_t max_stdout; /* bytes of stdout to keep apart; with 0 it joins stderr in the log */
-    bool keeps_user;   /* even if jobs have one of their own */
+    bool is_trusted;   /* and so not confined: for a program in which no job has a say */
+    bool keeps_user;   /* even if jobs have one of their own. It is then trusted too */
     /* If it runs out of time, this file is made a moment before the kill. May be NULL. */
     const char *warning_path;
 } ChildSpec;
@@ -23,16 +24,16 @@ typedef enum { CHILD_EXITED, CHILD_READABLE, CHILD_TIMED_OUT, CHILD_CANCELLED } 
 /* Ours, less our secrets and what ties git to one repository. */
 char **child_environment(void);
 
-/* The child dies with the thread that starts it. */
+/* It has the reach of the thread that starts it, and dies with this process. */
 Child *child_start(const ChildSpec *spec, GError **error);
 
 /* Gathers its output until something happens. `fd` may be -1, and `cancellable` NULL. */
 ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancellable);
 
-/* Whether a process is in its group. */
+/* Whether a process is it, or was started by it. */
 bool child_has_process(const Child *child, pid_t process);
 
-/* Kills its whole group, and waits until it has gone. */
+/* Kills it and all that it started, and waits until they have gone. */
 void child_kill(Child *child);
 
 /* How many children of this thread had to be killed, or died of a signal. */
@@ -60,7 +61,6 @@ bool child_finish(Child *child, const ChildSpec *spec, ChildEvent event, double 
                   GCancellable *cancellable, GError **error);
 
 /* The stdout of a program that must succeed. */
-GString *child_output(const char *const *argv, const char *directory, GCancellable *cancellable,
-                      GError **error);
+GString *child_output(ChildSpec spec, GCancellable *cancellable, GError **error);
 
 #endif

@@ -71,6 +71,11 @@ void job_user_leave(const JobUserScope *scope)
     }
 }
 
+uid_t job_user_id(void)
+{
+    return user.name ? user.uid : geteuid();
+}
+
 bool job_user_become(void)
 {
     return !user.name || (setgroups((size_t)user.group_count, user.groups) == 0 &&

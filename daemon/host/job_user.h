@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#include <sys/types.h>
+
 /* Once, before any job. It needs root, gives the user `files`, and closes `data` to others. */
 bool job_user_set(const char *name, const char *files, const char *data, GError **error);
 
@@ -12,6 +14,9 @@ typedef bool JobUserScope;
 JobUserScope job_user_enter(void);
 void job_user_leave(const JobUserScope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobUserScope, job_user_leave)
+
+/* Ours, if jobs have no user of their own. */
+uid_t job_user_id(void);
 
 /* Between fork and exec. */
 bool job_user_become(void);

@@ -98,7 +98,7 @@ char *toolchain_identity(Language language, GCancellable *cancellable, GError **
     g_ptr_array_add(command, g_strdup("--version"));
     g_ptr_array_add(command, NULL);
     g_autoptr(GString) output =
-        child_output((const char *const *)command->pdata, NULL, cancellable, error);
+        child_output((ChildSpec){.argv = (const char *const *)command->pdata}, cancellable, error);
     return output ? g_utf8_make_valid(output->str, -1) : NULL;
 }
 

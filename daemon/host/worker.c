@@ -98,6 +98,8 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
         .environment = environment,
         .fds = fds,
         .fd_count = spec->inputs_fd >= 0 ? G_N_ELEMENTS(fds) : 1,
+        /* With no benchmark to load, it may have the driver's setuid helper make /dev/nvidia*. */
+        .is_trusted = spec->inputs_fd < 0,
     };
     Child *child = child_start(&child_spec, error);
     close(sockets[1]);

@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 
 /*
  * Always answers {"status", "reason", ...}. A worker that dies, or is silent for `seconds`, or is
- * cancelled, is killed with its group, and the status is "crashed", "timeout" or "cancelled".
+ * cancelled, is killed with its children, and the status is "crashed", "timeout" or "cancelled".
  * `request` may be NULL.
  */
 Json *worker_call(Worker *worker, const char *action, Json *request, double seconds);

@@ -45,9 +45,15 @@ const Json *checkpoint_read(const Job *job, const Json *asked, SideRequest *side
     side->is_checkpoint = true;
     side->kept.main_file = json_text(tree, "main");
     side->kept.build = json_get(checkpoint, "build");
-    if (json_text(checkpoint, "directory") && g_file_test(directory, G_FILE_TEST_IS_DIR)) {
+    /* A command runs in the kept build itself, so one that a request has changed gets a copy. */
+    const Json *changes = json_get(asked, "command");
+    const bool may_use_build =
+        !changes || json_object_object_length(changes) == 0 || json_flag(asked, "is_own");
+    if (may_use_build && json_text(checkpoint, "directory") &&
+        g_file_test(directory, G_FILE_TEST_IS_DIR)) {
         (void)utime(directory, NULL); /* for retention */
         side->kept.path = g_canonicalize_filename(json_text_or(tree, "inner", "."), directory);
+        side->kept.root = g_steal_pointer(&directory);
     }
 
     Json *spec = json_get(checkpoint, "spec");

@@ -4,6 +4,47 @@
 #include "source/git.h"
 #include "source/snapshot.h"
 
+/* While it lasts, the workspace's directory and the thread's reach are the side's. */
+typedef struct {
+    Workspace *workspace;
+    const char *outer_directory;
+    ReachScope reach;
+} Turn;
+
+static Turn turn_begin(const Side *side)
+{
+    const Turn turn = {side->workspace, side->workspace->work_directory,
+                       reach_restore(side->reach)};
+    side->workspace->work_directory = side->work_directory;
+    return turn;
+}
+
+static void turn_end(const Turn *turn)
+{
+    turn->workspace->work_directory = turn->outer_directory;
+    reach_leave(&turn->reach);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_end)
+
+/* A command is built and run in its checkpoint. Of a file's, we alone write anything. */
+static bool make_room(Side *side, GError **error)
+{
+    const SideRequest *request = side->request;
+    side->work_directory = make_unique_directory(side->workspace->work_directory, error);
+    if (!side->work_directory) {
+        return false;
+    }
+    const bool is_built_in_place = request->snapshot && !json_text(request->snapshot, "main");
+    g_auto(ReachScope) work = reach_grant_scratch(side->work_directory);
+    g_auto(ReachScope) checkout = reach_grant(request->checkout, ACCESS_WRITE);
+    g_auto(ReachScope) kept =
+        reach_grant(request->kept.root, request->kept.main_file ? ACCESS_READ : ACCESS_WRITE);
+    g_auto(ReachScope) keeping =
+        reach_grant(is_built_in_place ? request->keep_in : NULL, ACCESS_WRITE);
+    side->reach = reach_save();
+    return true;
+}
+
 static bool absorb(Side *side, GError **problem, GError **error)
 {
     if (*problem && fault_of_error(*problem) != FAULT_UNKNOWN) {
@@ -58,9 +99,18 @@ static char *find_source(const Side *side, GError **error)
     return revision ? g_steal_pointer(&path) : NULL;
 }
 
+static void close_front_end(Side *side)
+{
+    if (side->front_end) {
+        side->front_end->close(side);
+        side->front_end = NULL;
+    }
+    g_clear_pointer(&side->measurables, g_ptr_array_unref);
+}
+
 static void start_afresh(Side *side)
 {
-    side_close(side);
+    close_front_end(side);
     side_report_clear(side->report);
     side_report_init(side->report);
     side->report->label = g_strdup(side->request->label);
@@ -94,6 +144,10 @@ static bool load(Side *side, GError **error)
 
 bool side_open(Side *side, bool may_load, GError **error)
 {
+    if (!side->work_directory && !make_room(side, error)) {
+        return false;
+    }
+    g_auto(Turn) turn = turn_begin(side);
     g_autoptr(GError) problem = NULL;
     const bool is_loaded = may_load && side->request->kept.path && load(side, &problem);
     if (!is_loaded && !problem) {
@@ -139,6 +193,7 @@ static void narrow(Side *side)
 
 bool side_list(Side *side, const Round *round, GError **error)
 {
+    g_auto(Turn) turn = turn_begin(side);
     g_autoptr(GError) problem = NULL;
     if (!side->report->failure && side->front_end->list(side, round, &problem) &&
         side->whole->only) {
@@ -150,6 +205,7 @@ bool side_list(Side *side, const Round *round, GError **error)
 bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round,
                     GPtrArray **results, GError **error)
 {
+    g_auto(Turn) turn = turn_begin(side);
     g_autoptr(GError) problem = NULL;
     *results = side->front_end->run_round(side, measurables, round, &problem);
     return absorb(side, &problem, error);
@@ -157,11 +213,9 @@ bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round
 
 void side_close(Side *side)
 {
-    if (side->front_end) {
-        side->front_end->close(side);
-        side->front_end = NULL;
-    }
-    g_clear_pointer(&side->measurables, g_ptr_array_unref);
+    close_front_end(side);
+    g_clear_pointer(&side->work_directory, g_free);
+    g_clear_pointer(&side->reach, grant_release);
     if (!side->report->device) {
         side->report->device = json_object_get(side->workspace->device);
     }

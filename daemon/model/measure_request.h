@@ -10,11 +10,13 @@ typedef enum { SIDE_A, SIDE_B, SIDES } SideIndex;
 /* What an earlier request left in its `keep_in`. */
 typedef struct {
     char *path;            /* NULL if nothing is left of it */
+    char *root;            /* the whole of that `keep_in`, which holds `path` */
     const char *main_file; /* of its source; NULL if that is a directory */
     const Json *build;     /* from that request's report */
 } KeptBuild;
 
-/* It owns `documents`, `path` and `kept.path`, and borrows the rest. What is not given is NULL. */
+/* It owns `documents` and the texts that are not const, and borrows the rest. What is not given is
+ * NULL. */
 typedef struct {
     Json *documents;
     const char *label;
@@ -22,6 +24,7 @@ typedef struct {
     /* Its source is a path on this host, in the working tree or at a git revision, or a snapshot.
      */
     char *path;
+    char *checkout; /* one of ours that holds the path, and that its build may write */
     const char *ref;
     const Json *snapshot;
     const Json *revision; /* what the sender knows of where it stands in git */

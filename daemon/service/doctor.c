@@ -1,6 +1,7 @@
 #include "service/doctor.h"
 
 #include "base/files.h"
+#include "host/confinement.h"
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 #include "host/locks.h"
@@ -48,6 +49,25 @@ static void check_cpu(Json *checks)
     } else {
         add_check(checks, "cpu", "ok", NULL, "%s, %u cores", json_text(cpu, "name"),
                   g_get_num_processors());
+    }
+}
+
+static void check_confinement(Json *checks)
+{
+    const char *fix =
+        "allow user namespaces: see the sysctls user.max_user_namespaces and "
+        "kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp profile";
+    const char *reason = NULL;
+    if (!confinement_is_available(&reason)) {
+        add_check(checks, "confine", "unavailable", fix,
+                  "%s; a daemon takes jobs from the admin alone", reason);
+    } else if (confinement_is_coarse()) {
+        add_check(checks, "confine", "ok", fix,
+                  "by Landlock: jobs cannot make files right in the directories above the data and "
+                  "the configuration");
+    } else {
+        add_check(checks, "confine", "ok", NULL,
+                  "by a mount namespace: the data and the secrets are hidden from jobs");
     }
 }
 
@@ -166,8 +186,11 @@ static void check_counters(Json *checks)
     if (!g_file_get_contents("/proc/driver/nvidia/params", &params, NULL, NULL)) {
         add_check(checks, "counters", "unavailable", NULL,
                   "no driver's settings to read; timing does not need counters");
-    } else if (strstr(params, "RmProfilingAdminOnly: 0") || has_capability(CAP_SYS_ADMIN)) {
+    } else if (strstr(params, "RmProfilingAdminOnly: 0")) {
         add_check(checks, "counters", "ok", NULL, "the driver permits hardware counters");
+    } else if (has_capability(CAP_SYS_ADMIN)) {
+        add_check(checks, "counters", "ok", NULL,
+                  "the driver permits them to this user's commands, but not to a daemon's jobs");
     } else {
         add_check(
             checks, "counters", "unavailable",
@@ -189,6 +212,7 @@ Json *doctor_examine(void)
         (g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS) && (!visible || *visible));
 
     check_cpu(checks);
+    check_confinement(checks);
     check_compiler(checks, "compiler", LANGUAGE_C, "problem", "install gcc, or set CC");
     check_compiler(checks, "toolkit", LANGUAGE_CUDA, has_gpu_hardware ? "problem" : "unavailable",
                    "install the CUDA toolkit, 12.4 to 13.x, and run `make` again");

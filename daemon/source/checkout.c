@@ -1,6 +1,7 @@
 #include "source/checkout.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "source/git.h"
 
 #include <glib/gstdio.h>
@@ -15,10 +16,9 @@ static bool is_pointer(const char *path)
 {
     enum { MAX_POINTER_SIZE = 1024 };
     GStatBuf status;
-    g_autofree char *text = NULL;
-    return g_stat(path, &status) == 0 && status.st_size < MAX_POINTER_SIZE &&
-           g_file_get_contents(path, &text, NULL, NULL) &&
-           g_str_has_prefix(text, "version https://git-lfs.github.com/spec/");
+    const bool is_small = g_stat(path, &status) == 0 && status.st_size < MAX_POINTER_SIZE;
+    g_autofree char *text = is_small ? reach_read_text(path, NULL) : NULL;
+    return text && g_str_has_prefix(text, "version https://git-lfs.github.com/spec/");
 }
 
 bool check_large_files(const Git *git, GError **error)
@@ -67,6 +67,9 @@ bool repository_prepare(const char *git_directory, const char *commit, GCancella
 {
     enum { SHA256_DIGITS = 64 };
     const char *format = strlen(commit) == SHA256_DIGITS ? "sha256" : "sha1";
+    if (!reach_check(git_directory, ACCESS_WRITE, error)) {
+        return false;
+    }
     g_auto(Git) git = git_at(git_directory, cancellable);
     g_autofree char *found = git_text(&git, WORDS("rev-parse", "--show-object-format"), NULL);
     if (found && strcmp(found, format) != 0) {
@@ -138,7 +141,8 @@ static bool borrow_settings(Git *git, const Checkout *checkout, GError **error)
 static bool write_own(const Checkout *checkout, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(checkout->directory, ".git", name, NULL);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return reach_check(path, ACCESS_WRITE, error) &&
+           g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
 static bool configure(Git *git, const Checkout *checkout, GError **error)
@@ -174,7 +178,7 @@ static bool borrow_objects(const Checkout *checkout, GError **error)
     g_autofree char *alternates =
         g_strdup_printf("%s/objects\n%s/objects\n", lender, original ? original : lender);
     g_autofree char *shallow_path = g_build_filename(lender, "shallow", NULL);
-    g_autofree char *shallow = NULL;
+    g_autofree char *shallow = reach_read_text(shallow_path, NULL);
     g_auto(Git) git = git_of_lender(lender, checkout->cancellable);
     g_autofree char *refs = git_text(
         &git,
@@ -183,8 +187,7 @@ static bool borrow_objects(const Checkout *checkout, GError **error)
     g_autofree char *lines = refs ? g_strconcat(refs, *refs ? "\n" : "", NULL) : NULL;
     return lines && write_own(checkout, "objects/info/alternates", alternates, error) &&
            write_own(checkout, "packed-refs", lines, error) &&
-           (!g_file_get_contents(shallow_path, &shallow, NULL, NULL) ||
-            write_own(checkout, "shallow", shallow, error));
+           (!shallow || write_own(checkout, "shallow", shallow, error));
 }
 
 /* A submodule's commit need not be on any branch. */
@@ -224,7 +227,7 @@ static void remove_old_submodules(const Git *git, GHashTable *wanted)
     g_autoptr(GList) names = present ? g_hash_table_get_keys(present) : NULL;
     for (const GList *name = names; name; name = name->next) {
         g_autofree char *path = g_build_filename(git->directory, name->data, NULL);
-        if (!g_hash_table_contains(wanted, name->data)) {
+        if (!g_hash_table_contains(wanted, name->data) && reach_check(path, ACCESS_WRITE, NULL)) {
             remove_tree(path);
         }
     }
@@ -368,6 +371,10 @@ static void remove_contents(const char *directory)
 
 bool checkout_make(const Checkout *given, GError **error)
 {
+    /* An earlier build may have left links here, so each path is checked before we change it. */
+    if (!reach_check(given->directory, ACCESS_WRITE, error)) {
+        return false;
+    }
     g_autofree char *url = find_url(given, error);
     if (!url) {
         return false;

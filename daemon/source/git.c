@@ -1,6 +1,7 @@
 #include "source/git.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "source/checkout.h"
 
 #include <stdlib.h>
@@ -168,9 +169,8 @@ static char **list_cuts(const Git *git)
 {
     g_autofree char *path =
         git_text(git, WORDS("rev-parse", "--path-format=absolute", "--git-path", "shallow"), NULL);
-    g_autofree char *text = NULL;
-    const bool is_shallow = path && g_file_get_contents(path, &text, NULL, NULL);
-    return g_strsplit(is_shallow ? g_strchomp(text) : "", "\n", -1);
+    g_autofree char *text = path ? reach_read_text(path, NULL) : NULL;
+    return g_strsplit(text ? g_strchomp(text) : "", "\n", -1);
 }
 
 char *git_resolve(const char *directory, const char *ref, GCancellable *cancellable, GError **error)

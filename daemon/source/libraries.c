@@ -1,6 +1,9 @@
 #include "source/libraries.h"
 
 #include "base/files.h"
+#include "host/reach.h"
+
+#include <unistd.h>
 
 bool library_is_path(const char *word)
 {
@@ -29,14 +32,19 @@ char *library_find(const char *directory, const Json *recipe, const char *word)
 
 bool library_mentions(const char *path, const char *name)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    const int fd = reach_open(path, NULL);
+    if (fd < 0) {
+        return false;
+    }
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, false, NULL);
+    close(fd);
     const char *bytes = file ? g_mapped_file_get_contents(file) : NULL;
     return bytes && memmem(bytes, g_mapped_file_get_length(file), name, strlen(name) + 1);
 }
 
 bool library_is_new(GHashTable *seen, const char *path)
 {
-    char *hash = hash_file(path, NULL);
+    char *hash = reach_hash(path, NULL);
     return hash && g_hash_table_add(seen, hash);
 }
 

@@ -1,5 +1,7 @@
 #include "source/mirror.h"
 
+#include "base/files.h"
+#include "host/reach.h"
 #include "source/checkout.h"
 
 static char *objects_path(const Mirror *mirror)
@@ -12,7 +14,9 @@ char *mirror_fetch(const Mirror *mirror, GError **error)
 {
     g_autofree char *objects = objects_path(mirror);
     g_autofree char *tip = remote_tip(mirror->url, mirror->branch, mirror->cancellable, error);
-    if (!tip || !repository_prepare(objects, tip, mirror->cancellable, error)) {
+    g_auto(ReachScope) scope = reach_grant(mirror->directory, ACCESS_WRITE);
+    if (!tip || !make_directory(mirror->directory, error) ||
+        !repository_prepare(objects, tip, mirror->cancellable, error)) {
         return NULL;
     }
     g_auto(Git) git = git_at(objects, mirror->cancellable);
@@ -98,6 +102,10 @@ bool mirror_check_out(const Mirror *mirror, const char *checkout, const char *co
     if (!id || !*id) {
         return id && fail(error, ERROR_FAILED, "the mirror has no commit %s", commit);
     }
+    if (!make_directory(checkout, error)) {
+        return false;
+    }
+    g_auto(ReachScope) scope = reach_grant(checkout, ACCESS_WRITE);
     const bool is_here =
         g_path_is_absolute(mirror->url) && g_file_test(mirror->url, G_FILE_TEST_IS_DIR);
     return checkout_make(&(Checkout){.directory = checkout,

@@ -1,6 +1,7 @@
 #include "source/recipe.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 
 const Field recipe_fields[] = {
     {.name = "sources", .type = FIELD_NAMES},
@@ -37,8 +38,8 @@ static bool read_directive(Json *recipe, const char *directive, GError **error)
 
 Json *recipe_read(const char *path, const Json *extra, GError **error)
 {
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, error)) {
+    g_autofree char *text = reach_read_text(path, error);
+    if (!text) {
         return NULL;
     }
     g_autoptr(Json) recipe = json_object_new_object();

@@ -1,6 +1,7 @@
 #include "source/snapshot.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "source/directory_snapshot.h"
 #include "source/libraries.h"
 #include "source/recipe.h"
@@ -50,7 +51,7 @@ bool snapshot_add(Json *files, const char *name, const char *path, size_t *size,
     if (!g_utf8_validate(name, -1, NULL)) {
         return fail(error, ERROR_INPUT, "the name of %s is not UTF-8", path);
     }
-    g_autoptr(GBytes) contents = read_file(path, error);
+    g_autoptr(GBytes) contents = reach_read(path, error);
     if (contents) {
         json_set(files, name, snapshot_encode(contents, status.st_mode & S_IXUSR));
     }
@@ -73,8 +74,8 @@ static bool add_if_file(GPtrArray *paths, GHashTable *seen, const char *director
 static bool add_includes(GPtrArray *paths, GHashTable *seen, const char *path,
                          const GPtrArray *include_directories, GError **error)
 {
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, error)) {
+    g_autofree char *text = reach_read_text(path, error);
+    if (!text) {
         return false;
     }
     g_autofree char *directory = g_path_get_dirname(path);
@@ -268,7 +269,7 @@ bool snapshot_is_on_disk(Json *file, const char *path)
         return false;
     }
     g_autoptr(GBytes) wanted = snapshot_contents(file);
-    g_autoptr(GBytes) found = read_file(path, NULL);
+    g_autoptr(GBytes) found = reach_read(path, NULL);
     return found && g_bytes_equal(wanted, found);
 }
 

@@ -3,6 +3,7 @@
 #include "watch/lab.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "jobs/checkpoint.h"
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
@@ -18,6 +19,7 @@ typedef struct {
     Job *job;
     const Json *watch;
     char *directory;
+    ReachScope reading; /* of that directory: each checkout borrows the mirror's objects */
     Mirror mirror;
     char *tip;               /* the commit in the checkout of that name */
     MeasureReport *measured; /* last */
@@ -110,7 +112,11 @@ static SideRequest *prepare_side(const RealLab *real, const char *entry, Build b
 {
     g_autofree char *directory = g_build_filename(real->directory, checkout, NULL);
     g_autoptr(Json) spec = prepare_spec(real, entry, build, directory, error);
-    return spec ? side_spec_read(real->job, spec, error) : NULL;
+    SideRequest *side = spec ? side_spec_read(real->job, spec, error) : NULL;
+    if (side && !build.checkpoint) {
+        side->checkout = g_steal_pointer(&directory);
+    }
+    return side;
 }
 
 /* Of the series with those keys, or for NULL of all. */
@@ -284,6 +290,7 @@ static bool make_checkpoint(RealLab *real, const char *entry, const char *commit
         return false;
     }
     side->keep_in = kept;
+    side->checkout = g_strdup(is_directory ? kept : scratch);
     MeasureRequest request = measure_request_for(real->job, GOAL_BUILD);
     request.sides[SIDE_A] = side;
     g_autoptr(MeasureReport) report = measure_keys(real, &request, NULL, error);
@@ -334,6 +341,7 @@ Lab *real_lab_new(Job *job, const Json *watch)
         .job = job,
         .watch = watch,
         .directory = directory,
+        .reading = reach_grant(directory, ACCESS_READ),
         .mirror = {directory, json_text(watch, "repository"), json_text(watch, "branch"),
                    job->workspace.cancellable},
         .tonight = g_hash_table_new_full(series_key_hash, series_key_equal, NULL,
@@ -349,6 +357,7 @@ void real_lab_free(Lab *lab)
     g_clear_pointer(&real->measured, measure_report_free);
     g_hash_table_unref(real->tonight);
     json_object_put(real->reports);
+    reach_leave(&real->reading);
     g_free(real->directory);
     g_free(real->tip);
     g_free(real);

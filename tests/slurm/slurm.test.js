@@ -26,7 +26,7 @@ async function site(box, { env, slurm }, constraint, more = '') {
     /** Queues a job that runs until the file `go` of its name exists. */
     async hold(name) {
       const [started, go] = ['started', 'go'].map((mark) => join(box.dir, `${name}.${mark}`));
-      const script = `echo $PPID >> ${started}; until [ -e ${go} ]; do sleep 0.05; done`;
+      const script = `cut -d' ' -f4 /proc/$PPID/stat >> ${started}; until [ -e ${go} ]; do sleep 0.05; done`;
       const source = { files: { 'run.sh': `${script}\n${printing({ v: 5 })}` } };
       const { id } = await own.daemon.post('jobs', {
         kind: 'exec',
@@ -82,6 +82,11 @@ async function exerciseKinds(t, cluster) {
   };
   const compared = await finish('jobs', { kind: 'compare', a: side(2), b: side(4) });
   assert.equal(compared.comparisons[0].verdict, 'slower');
+
+  const run = `! cat ${box.dir}/shared/slurm/*/*/job.json && ! cat ${box.data}/admin.token`;
+  const { source } = side(1);
+  const peeked = await finish('jobs', { kind: 'exec', source, command: { run } });
+  assert.equal(peeked.results[0].status, 'ok');
 
   await finish('campaigns', { name: 'c', ...side(4), editable: ['run.sh'] });
   await finish('campaigns/c/attempts', { source: side(2).source, message: 'halve it' });

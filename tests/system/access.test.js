@@ -1,14 +1,15 @@
 // Who may do what, and from where.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { result } from '../support/api.js';
-import { build, eventually, root, Sandbox } from '../support/harness.js';
+import { eventually, root, Sandbox } from '../support/harness.js';
+import { installForAll, needsRoot } from '../support/hosts.js';
 import { makeCertificate } from '../support/receivers.js';
 
 const ROLES = ['none', 'read', 'submit', 'run', 'admin'];
@@ -130,23 +131,10 @@ test('clients that never finish a request starve nobody', async (t) => {
   assert.equal(health.status, 'ok');
 });
 
-const needsRoot = process.getuid() !== 0 && 'needs root';
-
 test('measured code can run as a user who cannot read the data', { skip: needsRoot }, async (t) => {
   const box = new Sandbox(t);
-  chmodSync(box.dir, 0o1777);
-  // That user may not be able to reach the checkout, nor the runner's log of sanitizer reports.
-  for (const name of [
-    'warptrend',
-    'warptrend-worker',
-    'libwarptrend-probe.so',
-    'include',
-    'suite',
-  ]) {
-    cpSync(join(build, name), join(box.dir, 'installed', name), { recursive: true });
-  }
-  box.program = join(box.dir, 'installed/warptrend');
-  const env = { WARPTREND_SECRET_HOOK: 'hush', PATH: '/usr/bin:/bin', CC: 'cc' };
+  installForAll(box);
+  const env = { WARPTREND_SECRET_HOOK: 'hush' };
   const daemon = await serveWith(box, 'run_as: nobody\nfiles: files', { env });
   const finish = async (body) => daemon.job((await daemon.post('jobs', body)).id);
   const exec = (command) => finish({ kind: 'exec', source: { files: { a: '' } }, command });

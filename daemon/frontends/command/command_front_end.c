@@ -102,7 +102,12 @@ static bool restore_protected(const SideRequest *request, const char *directory,
 {
     json_object_object_foreach (json_get(request->snapshot, "files"), name, file) {
         g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (!paths_cover(request->editable, name) && !snapshot_is_on_disk(file, path) &&
+        g_autofree char *parent = g_path_get_dirname(path);
+        if (paths_cover(request->editable, name) || snapshot_is_on_disk(file, path)) {
+            continue;
+        }
+        /* The build may have put a link where a directory was. */
+        if (!reach_check(parent, ACCESS_WRITE, error) ||
             !snapshot_write_file(directory, name, file, error)) {
             return false;
         }

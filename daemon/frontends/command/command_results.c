@@ -197,7 +197,8 @@ static bool take_imported(Json *document, void *found, GError **error)
 
 static bool find_imported(Found *found, const ImportSource *source, bool has_table, GError **error)
 {
-    const bool is_declared = source->path || json_text_is(found->command, "results", "import");
+    const bool is_declared = json_text(found->command, "result_file") ||
+                             json_text_is(found->command, "results", "import");
     g_autoptr(Json) given = json_object_new_object();
     json_set_text(given, "benchmark", json_text(found->command, "name"));
     json_copy(given, found->command, "unit");

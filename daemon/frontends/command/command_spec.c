@@ -3,6 +3,9 @@
 #include "base/files.h"
 #include "base/yaml.h"
 #include "frontends/command/tracing.h"
+#include "host/reach.h"
+
+#include <unistd.h>
 
 static const Field manifest_fields[] = {
     {.name = "name", .type = FIELD_NAME},
@@ -32,14 +35,25 @@ const Field command_fields[] = {
     {.also = manifest_fields},
 };
 
+/* Through a descriptor, since a mistake is quoted, and the path may be a link to a secret. */
 static bool read_manifest(const char *path, Json *command, GError **error)
 {
-    g_autoptr(YamlFile) file = yaml_file_read(path, manifest_fields, error);
-    if (file) {
-        json_merge(command, file->root);
-        json_set_int(command, "skip", json_int(command, "skip"));
+    const int fd = reach_open(path, error);
+    if (fd < 0) {
+        return false;
     }
-    return file != NULL;
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GError) mistake = NULL;
+    g_autoptr(YamlFile) file = yaml_file_read(handle, manifest_fields, &mistake);
+    close(fd);
+    if (!file) {
+        g_autoptr(GString) message = g_string_new(mistake->message);
+        g_string_replace(message, handle, path, 1);
+        return fail(error, ERROR_INPUT, "%s", message->str);
+    }
+    json_merge(command, file->root);
+    json_set_int(command, "skip", json_int(command, "skip"));
+    return true;
 }
 
 GRegex *command_spec_pattern(const Json *command, GError **error)

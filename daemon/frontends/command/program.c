@@ -5,6 +5,7 @@
 #include "frontends/command/shell.h"
 #include "frontends/command/tracing.h"
 #include "host/locks.h"
+#include "host/reach.h"
 #include "probe/spool.h"
 
 #include <errno.h>
@@ -196,16 +197,22 @@ static char **run_words(const Program *program)
     return g_strv_builder_end(words);
 }
 
-static char *read_results(const char *path, const char *out, const char *log, GError **error)
+static GPtrArray *parse_result_file(Program *program, const char *path, double wall_time,
+                                    GError **error)
 {
-    if (!path) {
-        return g_strjoin("\n", out, log, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return fail_null(error, ERROR_INPUT, "the command did not write %s", path);
     }
-    g_autofree char *contents = NULL;
-    gsize size = 0;
-    return g_file_get_contents(path, &contents, &size, NULL)
-               ? g_utf8_make_valid(contents, (gssize)size)
-               : fail_null(error, ERROR_INPUT, "the command did not write %s", path);
+    g_autoptr(GBytes) contents = reach_read(path, error);
+    if (!contents) {
+        return NULL;
+    }
+    gsize size;
+    const char *bytes = g_bytes_get_data(contents, &size);
+    g_autofree char *text = g_utf8_make_valid(size ? bytes : "", (gssize)size);
+    return command_results_parse(program->command, text, &(ImportSource){.bytes = contents},
+                                 wall_time, error);
 }
 
 static GPtrArray *collect(Program *program, Child *child, const char *result_path, GError **error)
@@ -225,12 +232,14 @@ static GPtrArray *collect(Program *program, Child *child, const char *result_pat
         workspace_log_output(program->workspace, log);
         program->has_run = true;
     }
-    g_autofree char *text = read_results(result_path, out, log, error);
+    const double wall_time = command_gpu_wall_time(program->gpu, child);
+    if (result_path) {
+        return parse_result_file(program, result_path, wall_time, error);
+    }
+    g_autofree char *text = g_strjoin("\n", out, log, NULL);
     g_autoptr(GBytes) printed = g_bytes_new_static(out, strlen(out));
-    const ImportSource source = {result_path, printed};
-    return text ? command_results_parse(program->command, text, &source,
-                                        command_gpu_wall_time(program->gpu, child), error)
-                : NULL;
+    return command_results_parse(program->command, text, &(ImportSource){.bytes = printed},
+                                 wall_time, error);
 }
 
 static bool run_traced(Program *program, bool keeps_timeline, ProgramRun *run, GError **error)
@@ -305,7 +314,7 @@ bool program_link_shared(const Program *program, GError **error)
         if (g_path_is_absolute(name) || g_file_test(link, G_FILE_TEST_EXISTS)) {
             continue;
         }
-        if (!make_directory(parent, error)) {
+        if (!reach_check(parent, ACCESS_WRITE, error) || !make_directory(parent, error)) {
             return false;
         }
         if (symlink(target, link) != 0 && errno != EEXIST) {
@@ -325,7 +334,7 @@ static bool fingerprint(GChecksum *checksum, const char *path, GError **error)
     }
     if (!S_ISDIR(status.st_mode)) {
         const bool is_small = S_ISREG(status.st_mode) && status.st_size <= MAX_HASHED_FILE;
-        g_autofree char *mark = is_small ? hash_file(path, error)
+        g_autofree char *mark = is_small ? reach_hash(path, error)
                                          : g_strdup_printf("%jd %jd", (intmax_t)status.st_size,
                                                            (intmax_t)status.st_mtime);
         checksum_add(checksum, mark);

@@ -1,6 +1,7 @@
 #include "frontends/command/tracing.h"
 
 #include "base/files.h"
+#include "host/reach.h"
 #include "model/run_document.h"
 #include "probe/spool.h"
 #include "trace/results.h"
@@ -50,10 +51,23 @@ static Json *describe_unfinished(Trace *trace, const Json *command, const Failur
     return entries;
 }
 
+/* The command may have left links among the probe's files. */
+static Trace *read_trace(const char *directory, GError **error)
+{
+    g_auto(GStrv) names = list_directory(directory, NULL);
+    for (char **name = names; name && *name; name++) {
+        g_autofree char *path = g_build_filename(directory, *name, NULL);
+        if (!reach_check(path, ACCESS_READ, error)) {
+            return NULL;
+        }
+    }
+    return trace_read(directory, error);
+}
+
 bool tracing_collect(const Program *program, const char *directory, double wall_time,
                      bool keeps_timeline, ProgramRun *run, GError **error)
 {
-    g_autoptr(Trace) trace = trace_read(directory, error);
+    g_autoptr(Trace) trace = read_trace(directory, error);
     g_autofree char *timeline =
         trace && keeps_timeline ? keep_timeline(program->workspace, trace, error) : NULL;
     if (!trace || (keeps_timeline && !timeline)) {

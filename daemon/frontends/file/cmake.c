@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "frontends/file/compile.h"
 #include "host/locks.h"
+#include "host/reach.h"
 
 #include <utime.h>
 
@@ -59,7 +60,8 @@ static bool run_cmake(Workspace *workspace, const CmakeBuild *build, const GPtrA
     /* This asks CMake's file API to describe the targets. */
     g_autofree char *queries = g_build_filename(output, ".cmake/api/v1/query", NULL);
     g_autofree char *query = g_build_filename(queries, "codemodel-v2", NULL);
-    if (!make_directory(queries, error) || !g_file_set_contents(query, "", 0, error)) {
+    if (!reach_check(query, ACCESS_WRITE, error) || !make_directory(queries, error) ||
+        !g_file_set_contents(query, "", 0, error)) {
         return false;
     }
     (void)utime(output, NULL); /* for retention */
@@ -90,8 +92,9 @@ static Json *read_targets(const char *output)
     g_auto(GStrv) files = list_directory(replies, NULL);
     for (char **file = files; file && *file; file++) {
         g_autofree char *path = g_build_filename(replies, *file, NULL);
-        g_autoptr(Json) target =
-            g_str_has_prefix(*file, "target-") ? json_object_from_file(path) : NULL;
+        g_autofree char *text =
+            g_str_has_prefix(*file, "target-") ? reach_read_text(path, NULL) : NULL;
+        g_autoptr(Json) target = text ? json_tokener_parse(text) : NULL;
         if (json_text(target, "id")) {
             json_set(targets, json_text(target, "id"), json_object_get(target));
         }
@@ -163,6 +166,9 @@ bool cmake_build(Workspace *workspace, const CmakeBuild *build, GPtrArray *libra
                     "name the libraries to build: `// warptrend: cmake = %s TARGET`", project);
     }
     g_autofree char *source = g_canonicalize_filename(project, build->directory);
+    if (!reach_check(source, ACCESS_READ, error)) {
+        return false;
+    }
     g_autoptr(GPtrArray) configure = configure_command(build, source);
     g_autofree char *name = name_build(workspace, configure);
     /* A copy of the source ends with its job, and then its build directory is of no more use. */
@@ -173,7 +179,9 @@ bool cmake_build(Workspace *workspace, const CmakeBuild *build, GPtrArray *libra
     g_autoptr(Lock) lock =
         is_shared ? lock_in_data(workspace, name, "this CMake project", error) : NULL;
     workspace_progress(workspace, "building %s with CMake", project);
-    if ((is_shared && !lock) || !run_cmake(workspace, build, configure, output, error)) {
+    g_auto(ReachScope) scope = reach_grant(is_shared ? output : NULL, ACCESS_WRITE);
+    if ((is_shared && !lock) || !make_directory(output, error) ||
+        !run_cmake(workspace, build, configure, output, error)) {
         return false;
     }
     g_autoptr(Json) targets = read_targets(output);

@@ -3,10 +3,9 @@
 #include "base/files.h"
 #include "frontends/file/kernel_info.h"
 #include "host/child.h"
+#include "host/reach.h"
 #include "source/libraries.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <utime.h>
 
 enum { MAX_COMPILE_SECONDS = 3600, MAX_COMPILER_STDOUT = 16 << 20 };
@@ -43,45 +42,43 @@ char *run_compiler(Workspace *workspace, const char *directory, const GPtrArray 
     return wants_stdout ? g_strdup(child_stdout(child)->str) : g_steal_pointer(&log);
 }
 
-char *cache_adopt(Workspace *workspace, const char *file, const char *kind, const char *name,
-                  GError **error)
+/* By copying: a link to the job's own file, or the file itself, might be changed later. */
+char *cache_put(Workspace *workspace, GBytes *contents, const char *kind, const char *name,
+                GError **error)
 {
     g_autofree char *directory = g_build_filename(workspace->files_directory, "cache", kind, NULL);
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    if (!make_directory(directory, error)) {
-        return NULL;
-    }
-    if (rename(file, path) != 0) {
-        return fail_null(error, ERROR_FAILED, "cannot write %s: %s", path, g_strerror(errno));
-    }
-    return g_steal_pointer(&path);
-}
-
-static char *copy_into(Workspace *workspace, const char *path, const char *kind, GError **error)
-{
-    g_autofree char *temporary = g_build_filename(workspace->work_directory, "library", NULL);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autoptr(GFile) from = g_file_new_for_path(path);
-    g_autoptr(GFile) to = g_file_new_for_path(temporary);
-    return g_file_copy(from, to, G_FILE_COPY_OVERWRITE, workspace->cancellable, NULL, NULL, error)
-               ? cache_adopt(workspace, temporary, kind, name, error)
+    gsize size;
+    const char *bytes = g_bytes_get_data(contents, &size);
+    return make_directory(directory, error) &&
+                   g_file_set_contents_full(path, size ? bytes : "", (gssize)size,
+                                            G_FILE_SET_CONTENTS_CONSISTENT |
+                                                G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                            0666, error)
+               ? g_steal_pointer(&path)
                : NULL;
 }
 
 bool cache_copy_library(Workspace *workspace, const char *path, GPtrArray *copies, GError **error)
 {
     g_autoptr(GPtrArray) paths = library_gather(path);
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < paths->len; i++) {
-        g_autofree char *hash = hash_file(paths->pdata[i], error);
-        if (!hash) {
+    EACH (const char, source, paths) {
+        GBytes *contents = reach_read(source, error);
+        if (!contents) {
             return false;
         }
+        g_ptr_array_add(libraries, contents);
+        g_autofree char *name = g_path_get_basename(source);
+        g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, contents);
+        checksum_add(checksum, name);
         checksum_add(checksum, hash);
     }
     g_autofree char *kind = g_build_filename("libraries", g_checksum_get_string(checksum), NULL);
-    for (guint i = 0; i < paths->len; i++) {
-        char *copy = copy_into(workspace, paths->pdata[i], kind, error);
+    EACH (GBytes, contents, libraries) {
+        g_autofree char *name = g_path_get_basename(paths->pdata[contents_index]);
+        char *copy = cache_put(workspace, contents, kind, name, error);
         if (!copy) {
             return false;
         }
@@ -134,7 +131,7 @@ static char *compute_key(const Compilation *compilation, const GPtrArray *depend
         g_autofree char *path = g_path_is_absolute(dependency)
                                     ? g_strdup(dependency)
                                     : g_build_filename(compilation->directory, dependency, NULL);
-        g_autofree char *hash = hash_file(path, error);
+        g_autofree char *hash = reach_hash(path, error);
         if (!hash) {
             return NULL;
         }
@@ -151,7 +148,7 @@ static Json *describe_kernels(const char *log, const char *kept_directory)
     g_autoptr(GString) code = g_string_new(NULL);
     for (char **name = names; name && *name; name++) {
         g_autofree char *path = g_build_filename(kept_directory, *name, NULL);
-        g_autoptr(GBytes) cubin = g_str_has_suffix(path, ".cubin") ? read_file(path, NULL) : NULL;
+        g_autoptr(GBytes) cubin = g_str_has_suffix(path, ".cubin") ? reach_read(path, NULL) : NULL;
         g_autofree char *hash = cubin ? kernel_info_hash_code(cubin) : NULL;
         g_string_append(code, hash ? hash : "");
     }
@@ -164,7 +161,9 @@ static Json *compile_afresh(Workspace *workspace, const Compilation *compilation
                             const char *directory, const char *object, GError **error)
 {
     const bool is_cuda = compilation->language == LANGUAGE_CUDA;
-    const char *const host_words[] = {"-c", compilation->file, "-o", object, NULL};
+    /* Only the first header can come precompiled, and such a file would not be in the key. */
+    const char *const host_words[] = {"-include", "/dev/null", "-c", compilation->file,
+                                      "-o",       object,      NULL};
     const char *const cuda_words[] = {
         "--keep", "--keep-dir", directory, "-c", compilation->file, "-o", object, NULL,
     };
@@ -184,7 +183,9 @@ static bool store_object(Workspace *workspace, const char *object, const char *k
                          const char *info_path, Json *info, GError **error)
 {
     g_autofree char *name = g_strconcat(key, ".o", NULL);
-    g_autofree char *path = cache_adopt(workspace, object, "objects", name, error);
+    g_autoptr(GBytes) contents = reach_read(object, error);
+    g_autofree char *path =
+        contents ? cache_put(workspace, contents, "objects", name, error) : NULL;
     return path && g_file_set_contents(info_path, json_print(info), -1, error);
 }
 

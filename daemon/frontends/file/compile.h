@@ -23,9 +23,9 @@ Json *compile(Workspace *workspace, const Compilation *compilation, GError **err
 char *run_compiler(Workspace *workspace, const char *directory, const GPtrArray *command,
                    const char *const *more, bool wants_stdout, GError **error);
 
-/* Moves a finished file into cache/KIND/, and answers its path there. */
-char *cache_adopt(Workspace *workspace, const char *file, const char *kind, const char *name,
-                  GError **error);
+/* Writes a file in cache/KIND/, and answers its path there. */
+char *cache_put(Workspace *workspace, GBytes *contents, const char *kind, const char *name,
+                GError **error);
 
 /* Keeps a library, and those beside it that it needs, as they are now, whatever later builds do to
  * them. Adds their paths to `copies`. */

@@ -1,5 +1,6 @@
 #include "frontends/file/examine.h"
 
+#include "host/reach.h"
 #include "host/toolchain.h"
 #include "trace/findings.h"
 
@@ -106,8 +107,7 @@ static void sanitize(const Tester *tester, const Tested *tested, const Json *pre
         const char *const wrapper[] = {program, "--tool",     *tool, "--report-api-errors",
                                        "no",    "--log-file", path,  NULL};
         g_autoptr(Json) outcome = run_pass(tester, tested, prepared, wrapper);
-        g_autofree char *log = NULL;
-        g_file_get_contents(path, &log, NULL, NULL);
+        g_autofree char *log = reach_read_text(path, NULL);
         read_sanitizer_log(*tool, log ? log : "", outcome, result);
         if (!json_text_is(result->detail, "sanitizer", "passed")) {
             return;

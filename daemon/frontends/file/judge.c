@@ -1,6 +1,7 @@
 #include "frontends/file/judge.h"
 
 #include "host/devices.h"
+#include "host/reach.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,7 @@ static const double min_reference_seconds = 600;
 struct Judge {
     Workspace *workspace;
     char *library;
+    Grant *reach; /* of its own side, though it may start again in another's turn */
     Worker *worker;
     int inputs;
     int read_only_inputs;
@@ -38,6 +40,7 @@ Judge *judge_new(Workspace *workspace, const char *library, GError **error)
     *judge = (Judge){
         .workspace = workspace,
         .library = g_strdup(library),
+        .reach = reach_save(),
         .inputs = memfd_create("warptrend-inputs", MFD_CLOEXEC),
         .outputs = memfd_create("warptrend-outputs", MFD_CLOEXEC),
         .replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, put_json),
@@ -60,6 +63,7 @@ void judge_free(Judge *judge)
     g_hash_table_unref(judge->replies);
     g_ptr_array_unref(judge->keys);
     g_free(judge->library);
+    grant_release(judge->reach);
     g_free(judge);
 }
 
@@ -107,6 +111,7 @@ static Json *call(Judge *judge, const char *action, Json *request)
         if (ftruncate(judge->inputs, 0) != 0) {
             return reply_new(REPLY_CRASHED, "cannot reuse shared memory: %s", g_strerror(errno));
         }
+        g_auto(ReachScope) scope = reach_restore(judge->reach);
         judge->worker = worker_start(&spec, &error);
         if (!judge->worker) {
             return reply_new(REPLY_CRASHED, "%s", error->message);

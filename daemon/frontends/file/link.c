@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "frontends/file/compile.h"
+#include "host/reach.h"
 #include "source/libraries.h"
 
 static void add_all(GPtrArray *command, const GPtrArray *words)
@@ -174,8 +175,12 @@ char *link_benchmark(Workspace *workspace, const Link *link, GError **error)
     }
     command_add_words(command, "-lm -pthread");
     g_autofree char *output = g_build_filename(workspace->work_directory, "linked.so", NULL);
-    g_autofree char *hash =
-        run_linker(workspace, link, command, output, error) ? hash_file(output, error) : NULL;
+    g_autoptr(GBytes) linked =
+        run_linker(workspace, link, command, output, error) ? reach_read(output, error) : NULL;
+    if (!linked) {
+        return NULL;
+    }
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, linked);
     g_autofree char *name = g_strconcat(hash, ".so", NULL);
-    return hash ? cache_adopt(workspace, output, "libraries", name, error) : NULL;
+    return cache_put(workspace, linked, "libraries", name, error);
 }
