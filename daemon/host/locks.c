@@ -9,8 +9,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/*
+ * Red Hat's /run/lock is root's alone, and a service or a container may have its own /tmp. So a
+ * device is locked in each of these places that we can use: any two processes have one in common.
+ */
+enum { MAX_PLACES = 2 };
+static const char *const shared_places[MAX_PLACES + 1] = {"/run/lock", "/dev/shm", NULL};
+
+typedef struct {
+    int fds[MAX_PLACES];
+    size_t count;
+} Files;
+
 struct Lock {
-    int fd;
+    Files files;
     Workspace *holder; /* if it is that job's device_lock */
     Lock *added_gpu;
 };
@@ -21,47 +33,94 @@ void lock_release(Lock *lock)
         lock->holder->device_lock = NULL;
     }
     g_clear_pointer(&lock->added_gpu, lock_release);
-    /* Explicit, because a child between fork and exec shares the descriptor. */
-    flock(lock->fd, LOCK_UN);
-    close(lock->fd);
+    for (size_t i = 0; i < lock->files.count; i++) {
+        /* Explicit, because a child between fork and exec shares the descriptor. */
+        flock(lock->files.fds[i], LOCK_UN);
+        close(lock->files.fds[i]);
+    }
     g_free(lock);
 }
 
-static Lock *open_lock_in(const char *directory, const char *name, const char *suffix,
-                          GError **error)
+/* NFS locks only a file that is open for writing, so every user may write it. */
+static int open_file(const char *path)
 {
-    g_autofree char *path = g_strdup_printf("%s/warptrend-%s.%s", directory, name, suffix);
+    const mode_t mode = 0666;
+    const int flags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     /* In a sticky directory O_CREAT is refused on another user's file, even though it exists. */
-    const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW;
-    int fd = open(path, flags | O_CREAT | O_EXCL, 0444);
-    if (fd >= 0) {
-        fchmod(fd, 0444); /* whatever the umask */
-    } else if (errno == EEXIST) {
-        fd = open(path, flags);
+    const int made = open(path, flags | O_RDWR | O_CREAT | O_EXCL, mode);
+    if (made >= 0) {
+        fchmod(made, mode); /* whatever the umask; a file system without modes needs none */
+        return made;
     }
-    if (fd < 0) {
-        return fail_null(error, ERROR_FAILED,
-                         "cannot open %s: %s; set WARPTREND_LOCK_DIR to a directory that every "
-                         "user of this host can write",
-                         path, g_strerror(errno));
+    if (errno != EEXIST) {
+        return -1;
     }
-    return g_memdup2(&(Lock){.fd = fd}, sizeof(Lock));
+    const int writable = open(path, flags | O_RDWR);
+    if (writable >= 0) {
+        return writable;
+    }
+    /* A read-only one may be held now, so it must not be replaced. Its owner can open it up. */
+    const int readable = open(path, flags | O_RDONLY);
+    struct stat status;
+    const bool is_opened_up = readable >= 0 && fstat(readable, &status) == 0 &&
+                              status.st_nlink == 1 && status.st_size == 0 &&
+                              fchmod(readable, mode) == 0;
+    const int reopened = is_opened_up ? open(path, flags | O_RDWR) : -1;
+    if (reopened < 0) {
+        return readable;
+    }
+    close(readable);
+    return reopened;
 }
 
-static Lock *open_lock(const char *device, const char *suffix, GError **error)
+static Lock *open_files(const char *const *places, const char *name, GError **error)
 {
-    const char *directory = g_getenv("WARPTREND_LOCK_DIR");
-    return open_lock_in(directory && *directory ? directory : "/run/lock", device, suffix, error);
+    g_autoptr(Lock) lock = g_new0(Lock, 1);
+    for (const char *const *place = places; *place; place++) {
+        g_autofree char *path = g_strdup_printf("%s/warptrend-%s", *place, name);
+        const int fd = open_file(path);
+        const bool is_closed_to_us = errno == EACCES || errno == EROFS || errno == ENOENT;
+        if (fd >= 0) {
+            lock->files.fds[lock->files.count++] = fd;
+        } else if (!is_closed_to_us || (!place[1] && lock->files.count == 0)) {
+            return fail_null(error, ERROR_FAILED,
+                             "cannot open %s: %s; set WARPTREND_LOCK_DIR to a directory that every "
+                             "user of this host can write",
+                             path, g_strerror(errno));
+        }
+    }
+    return g_steal_pointer(&lock);
+}
+
+/* Without a directory, in the host's. The error is ERROR_CONFLICT if another holds it. */
+static Lock *try_lock(const char *directory, const char *name, int mode, GError **error)
+{
+    const char *chosen = directory ? directory : g_getenv("WARPTREND_LOCK_DIR");
+    const char *const own_place[] = {chosen, NULL};
+    g_autoptr(Lock) lock = open_files(chosen && *chosen ? own_place : shared_places, name, error);
+    for (size_t i = 0; lock && i < lock->files.count; i++) {
+        if (flock(lock->files.fds[i], mode | LOCK_NB) == 0) {
+            continue;
+        }
+        return errno == EWOULDBLOCK
+                   ? fail_null(error, ERROR_CONFLICT, "a warptrend job is using it")
+                   : fail_null(error, ERROR_FAILED, "cannot lock warptrend-%s: %s", name,
+                               g_strerror(errno));
+    }
+    return g_steal_pointer(&lock);
 }
 
 /* Asks again and again, because a blocking flock could not be cancelled. */
-static bool acquire(Workspace *workspace, const Lock *lock, int mode, const char **waiting_for,
-                    GError **error)
+static Lock *acquire(Workspace *workspace, const char *directory, const char *name, int mode,
+                     const char **waiting_for, GError **error)
 {
     const double pause = 0.05;
-    while (flock(lock->fd, mode | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK) {
-            return fail(error, ERROR_FAILED, "cannot lock the device: %s", g_strerror(errno));
+    for (;;) {
+        g_autoptr(GError) refusal = NULL;
+        Lock *lock = try_lock(directory, name, mode, &refusal);
+        if (lock || error_code(refusal) != ERROR_CONFLICT) {
+            propagate_if_set(error, &refusal);
+            return lock;
         }
         if (*waiting_for) {
             workspace_say(workspace, "waiting for another warptrend job to finish with %s",
@@ -69,10 +128,9 @@ static bool acquire(Workspace *workspace, const Lock *lock, int mode, const char
             *waiting_for = NULL;
         }
         if (!workspace_sleep(workspace, pause, error)) {
-            return false;
+            return NULL;
         }
     }
-    return true;
 }
 
 /* Whoever waits holds the turnstile, so neither a long queue nor a run of builds can starve it. */
@@ -80,10 +138,13 @@ static Lock *take(Workspace *workspace, const char *device, int mode, bool *had_
                   GError **error)
 {
     const char *waiting_for = device;
-    g_autoptr(Lock) turnstile = open_lock(device, "next", error);
-    g_autoptr(Lock) lock = turnstile ? open_lock(device, "lock", error) : NULL;
-    if (!lock || !acquire(workspace, turnstile, LOCK_EX, &waiting_for, error) ||
-        !acquire(workspace, lock, mode, &waiting_for, error)) {
+    g_autofree char *turnstile_name = g_strconcat(device, ".next", NULL);
+    g_autofree char *name = g_strconcat(device, ".lock", NULL);
+    g_autoptr(Lock) turnstile =
+        acquire(workspace, NULL, turnstile_name, LOCK_EX, &waiting_for, error);
+    g_autoptr(Lock) lock =
+        turnstile ? acquire(workspace, NULL, name, mode, &waiting_for, error) : NULL;
+    if (!lock) {
         return NULL;
     }
     if (had_to_wait && !waiting_for) {
@@ -119,9 +180,9 @@ void lock_keep_only_gpu(Workspace *workspace)
 {
     Lock *lock = workspace->device_lock;
     if (lock->added_gpu) {
-        const int cpu = lock->fd;
-        lock->fd = lock->added_gpu->fd;
-        lock->added_gpu->fd = cpu;
+        const Files cpu = lock->files;
+        lock->files = lock->added_gpu->files;
+        lock->added_gpu->files = cpu;
         g_clear_pointer(&lock->added_gpu, lock_release);
     }
 }
@@ -134,17 +195,14 @@ Lock *lock_for_building(Workspace *workspace, GError **error)
 Lock *lock_in_data(Workspace *workspace, const char *name, const char *waiting_for, GError **error)
 {
     g_autofree char *directory = g_build_filename(workspace->files_directory, "locks", NULL);
-    g_autoptr(Lock) lock =
-        make_directory(directory, error) ? open_lock_in(directory, name, "lock", error) : NULL;
-    return lock && acquire(workspace, lock, LOCK_EX, &waiting_for, error) ? g_steal_pointer(&lock)
-                                                                          : NULL;
+    g_autofree char *file = g_strconcat(name, ".lock", NULL);
+    return make_directory(directory, error)
+               ? acquire(workspace, directory, file, LOCK_EX, &waiting_for, error)
+               : NULL;
 }
 
 Lock *lock_try_device(const char *device, GError **error)
 {
-    g_autoptr(Lock) lock = open_lock(device, "lock", error);
-    if (lock && flock(lock->fd, LOCK_EX | LOCK_NB) != 0) {
-        return fail_null(error, ERROR_CONFLICT, "a warptrend job is using it");
-    }
-    return g_steal_pointer(&lock);
+    g_autofree char *name = g_strconcat(device, ".lock", NULL);
+    return try_lock(NULL, name, LOCK_EX, error);
 }
