@@ -79,6 +79,13 @@ test('systemd accepts the unit', { skip: needs('systemd-analyze') }, (t) => {
   );
 });
 
+test('the unit has root make the files of every GPU, and allows confinement and locks', () => {
+  const unit = deployed('warptrend.service');
+  assert.match(unit, /^ExecStartPre=-\+\S*nvidia-smi /m);
+  assert.match(unit, /^RestrictNamespaces=user mnt$/m);
+  assert.match(unit, /^ReadWritePaths=.*\/run\/lock.*\/dev\/shm/m);
+});
+
 test('the daemon reports readiness, feeds the watchdog, and logs whole lines', async (t) => {
   const box = new Sandbox(t);
   const path = join(box.dir, 'notify');
