@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "host/job_user.h"
+#include "probe/capture.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -206,6 +207,11 @@ static bool add_standing_rules(GPtrArray *rules, GError **error)
         if (!add_rule(rules, json_object_get_string(path), ACCESS_NONE, error)) {
             return false;
         }
+    }
+    /* Whoever started us asked for these files, wherever they are to go. */
+    const char *captures = g_getenv(CAPTURE_VARIABLE);
+    if (captures && !add_rule(rules, captures, ACCESS_WRITE, error)) {
+        return false;
     }
     /* Later jobs run the worker, and are built with the header. */
     g_autofree char *installed = installed_path(NULL);

@@ -9,7 +9,7 @@ enum verdict trace_agrees_with_torch(const struct product *product, const char *
                                      GString *detail)
 {
     g_autofree char *script = g_build_filename(product->benchmarks, "frameworks.py", NULL);
-    g_autofree char *file = g_build_filename(product->data, "framework.json", NULL);
+    g_autofree char *file = g_build_filename(product->scratch, "framework.json", NULL);
     int status = -1;
     if (product->is_simulated ||
         !g_spawn_sync(NULL, (char **)WORDS("python3", script, framework, "profile", file), NULL,

@@ -53,7 +53,7 @@ enum verdict night_names_the_commit(const struct product *product, const char *u
     (void)unused;
     /* Its own, because the data directory holds the watches of earlier checks. */
     g_autofree char *name = g_strdup_printf("nightly-%" G_GINT64_FORMAT, g_get_real_time());
-    g_autofree char *directory = g_build_filename(product->data, name, NULL);
+    g_autofree char *directory = g_build_filename(product->scratch, name, NULL);
     if (g_mkdir_with_parents(directory, 0700) != 0 || !git(directory, "init -q -b main") ||
         !commit(product, directory, 0)) {
         g_string_append(detail, "git is needed.");

@@ -10,6 +10,7 @@ struct product {
     const char *program;
     const char *benchmarks; /* the directory of spin.cu and its like */
     const char *data;       /* a data directory that is not the user's */
+    const char *scratch;    /* for what measured code must reach, which the data is not */
     char *device;           /* as `doctor` describes it */
     bool is_simulated;
 };

@@ -129,13 +129,18 @@ int report_main(int argc, char **argv, const struct table *table)
     g_autofree char *home = g_canonicalize_filename(relative_home, NULL);
     g_autofree char *data = g_build_filename(home, "gpu-data", NULL);
     g_autofree char *captures = g_build_filename(home, "gpu-capture", NULL);
+    g_autofree char *scratch = g_dir_make_tmp("warptrend-check-XXXXXX", NULL);
+    if (!scratch) {
+        perror("cannot make a temporary directory");
+        return EXIT_FAILURE;
+    }
 
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *date = g_date_time_format(now, "%F %R UTC");
     g_autoptr(GString) report = g_string_new(NULL);
     g_string_printf(report, "# %s\n\nHost: %s, %s\n\n", table->title, g_get_host_name(), date);
     struct run run = {
-        .product = {.program = argv[1], .benchmarks = argv[2], .data = data},
+        .product = {.program = argv[1], .benchmarks = argv[2], .data = data, .scratch = scratch},
         .path = argv[3],
         .report = report,
         .checks = checks,
@@ -144,6 +149,10 @@ int report_main(int argc, char **argv, const struct table *table)
 
     const int code = write_body(&run);
     g_free(run.product.device);
+    if (!g_spawn_sync(NULL, (char **)WORDS("rm", "-rf", "--", scratch), NULL, G_SPAWN_SEARCH_PATH,
+                      NULL, NULL, NULL, NULL, NULL, NULL)) {
+        fprintf(stderr, "cannot remove %s\n", scratch);
+    }
     fputs(report->str, stdout);
     if (!save(&run, report->str)) {
         return EXIT_FAILURE;

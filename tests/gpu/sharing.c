@@ -10,10 +10,10 @@
 static char **stranger_words(const struct product *product, const char *benchmark,
                              const char *option, const char *value)
 {
-    g_autofree char *home = g_build_filename(product->data, "stranger", NULL);
+    g_autofree char *home = g_build_filename(product->scratch, "stranger", NULL);
     g_mkdir_with_parents(home, 0700);
     g_autofree char *locks = g_strconcat("WARPTREND_LOCK_DIR=", home, NULL);
-    g_autofree char *mark = g_strconcat("TENANT_FILE=", product->data, "/tenant", NULL);
+    g_autofree char *mark = g_strconcat("TENANT_FILE=", product->scratch, "/tenant", NULL);
     g_autofree char *file = g_build_filename(product->benchmarks, benchmark, NULL);
     return g_strdupv((char **)WORDS("env", locks, mark, product->program, "run", file, "--data",
                                     home, "--device", "0", "--timer", "events", "--wait", "20",
@@ -38,7 +38,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tenant, tenant_leave)
 static bool tenant_arrive(tenant *stranger, const struct product *product, const char *param,
                           GString *detail)
 {
-    stranger->mark = g_build_filename(product->data, "tenant", NULL);
+    stranger->mark = g_build_filename(product->scratch, "tenant", NULL);
     g_remove(stranger->mark);
     g_auto(GStrv) words = stranger_words(product, "tenant.cu", "--param", param);
     const GSpawnFlags flags =
