@@ -71,3 +71,7 @@ CREATE INDEX regression_cases_by_result ON regression_cases (result);
 
 -- The next job of each device, however many wait.
 CREATE INDEX queued_jobs ON jobs (runner, device, priority DESC, id) WHERE state = 'queued';
+
+-- The path at which a command's build was made, and which it may remember. NULL if that is where it
+-- is now, and empty if it must not be used.
+ALTER TABLE checkpoints ADD COLUMN built_in TEXT;

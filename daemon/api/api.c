@@ -175,9 +175,7 @@ static bool admits(const Route *route, const ApiRequest *request, GError **error
     }
     if ((route->traits & RUNS_CODE) && policy->unconfined && request->role < ROLE_ADMIN) {
         return fail(error, ERROR_FORBIDDEN,
-                    "this daemon takes jobs from the admin alone, because it cannot keep them from "
-                    "its own files (%s)",
-                    policy->unconfined);
+                    "this daemon takes jobs from the admin alone, because %s", policy->unconfined);
     }
     return !(route->traits & SHOWS_SOURCE) ||
            call_check_source(&(Call){.request = request}, "", error);

@@ -33,6 +33,7 @@ typedef struct {
     Json *site;
     Sender *sender;
     Scheduler *scheduler;
+    Server *server;
 } Daemon;
 
 static gboolean on_signal(void *loop)
@@ -112,6 +113,7 @@ static void reload(const Daemon *daemon)
         say("Not reloaded, the old configuration stays: %s", error->message);
         return;
     }
+    server_note_config(daemon->server, config);
     if (strcmp(listen_address(daemon->invocation, config), daemon->address) != 0) {
         say("Still listening on %s: a new address needs a restart.", daemon->address);
     }
@@ -172,12 +174,14 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
         detector ? housekeeper_start(&queue, json_get(site, "retention"), error) : NULL;
     g_autoptr(Tokens) tokens = housekeeper ? tokens_load(queue.data_directory, error) : NULL;
     g_autoptr(Api) api = api_new(&queue);
-    const ServerSettings settings = {daemon.address, tokens, queue.data_directory, config, NULL};
+    ServerSettings settings = {daemon.address, tokens, queue.data_directory, config, NULL};
+    confinement_is_available(&settings.unconfined);
     g_autoptr(Server) server = tokens ? server_start(api, &settings, error) : NULL;
     if (!server ||
         (json_flag(invocation->options, "measure") && !scheduler_measure_suite(&queue, error))) {
         return false;
     }
+    daemon.server = server;
     announce(invocation, server);
     systemd_notify("READY=1");
     g_main_loop_run(loop);

@@ -36,6 +36,7 @@ static const Field config_fields[] = {
     {.name = "watches", .type = FIELD_LIST, .inner = watch_entry_fields},
     {.name = "channels", .type = FIELD_LIST, .inner = channel_entry_fields},
     {.name = "reads", .type = FIELD_CHOICE, .choices = "public private"},
+    {.name = "source", .type = FIELD_CHOICE, .choices = "public private"},
     {.name = "hosts", .type = FIELD_NAMES},
     {.name = "files", .type = FIELD_NAME},
     {.name = "run_as", .type = FIELD_NAME},
@@ -154,7 +155,7 @@ static bool require(const YamlFile *file, bool holds, const char *place, const c
 
 static bool read_site(const YamlFile *file, GError **error)
 {
-    const char *const keys[] = {"reads", "hosts", "files", "run_as", "tls", "retention"};
+    const char *const keys[] = {"reads", "source", "hosts", "files", "run_as", "tls", "retention"};
     Json *config = file->root;
     Json *site = json_add_object(config, "site");
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {

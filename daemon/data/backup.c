@@ -1,6 +1,7 @@
 #include "data/backup.h"
 
 #include "base/files.h"
+#include "data/rehoming.h"
 #include "host/child.h"
 #include "store/site.h"
 
@@ -53,6 +54,12 @@ static bool move(const char *from, const char *to, GError **error)
     return is_moved;
 }
 
+static bool stamp(const char *scratch, GError **error)
+{
+    g_autoptr(Store) copy = store_open(scratch, error);
+    return copy && rehoming_note_machine(copy, error);
+}
+
 /* The database goes first, so that the files are at least those that it names. */
 static bool write_through(Store *store, const char *data_directory, const char *scratch,
                           const char *path, GError **error)
@@ -60,7 +67,7 @@ static bool write_through(Store *store, const char *data_directory, const char *
     g_autofree char *copy = g_build_filename(scratch, DATABASE, NULL);
     g_autofree char *archive = g_build_filename(scratch, "backup.tar", NULL);
     g_autofree char *files = store_get_fact(store, "files", error);
-    if (!files || !store_copy(store, copy, error)) {
+    if (!files || !store_copy(store, copy, error) || !stamp(scratch, error)) {
         return false;
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -104,12 +111,13 @@ static bool restore_through(const char *path, const char *scratch, const char *d
     }
     g_autoptr(Store) store = store_open(scratch, error);
     if (!store || !store_check_integrity(store, error) ||
-        !store_set_fact(store, "files", path_is_under(database, files) ? "" : files, error)) {
+        !store_set_fact(store, "files", path_is_under(database, files) ? "" : files, error) ||
+        !make_directory(files, error) || !tar(rest, ERROR_INPUT, error) ||
+        !rehoming_adapt(store, files, error)) {
         return false;
     }
     g_clear_pointer(&store, store_close);
-    return make_directory(files, error) && tar(rest, ERROR_INPUT, error) &&
-           move(copy, database, error);
+    return move(copy, database, error);
 }
 
 bool backup_restore(const char *path, const char *data_directory, const char *files, GError **error)

@@ -24,6 +24,7 @@ bool checkpoint_add(const Job *job, const Json *spec, const SideReport *side, Js
     g_autofree char *name = g_path_get_basename(kept_in);
     json_set(checkpoint, "tree", json_object_get(tree));
     json_set_text(checkpoint, "directory", name);
+    json_set_text(checkpoint, "built_in", kept_in);
     json_set(checkpoint, "build", json_object_get(side->build));
     Json *own = json_add_object(checkpoint, "spec");
     json_merge(own, spec);
@@ -31,6 +32,16 @@ bool checkpoint_add(const Job *job, const Json *spec, const SideReport *side, Js
     json_object_object_del(own, "benchmark");
     json_copy(own, json_get(side->build, "command"), "name");
     return store_add_checkpoint(job->store, checkpoint, id, error);
+}
+
+/* A watch's checkpoint is rebuilt from the watch's checkout, wherever its files are now. */
+static char *find_checkout(const Job *job, const char *path)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("/(watches/[^/]+/[^/]+/good)(?=/|\\z)", path, 0, 0);
+    if (g_strv_length(parts) < 2) {
+        return g_strdup(path);
+    }
+    return g_build_filename(job->workspace.files_directory, path + strlen(parts[0]), NULL);
 }
 
 const Json *checkpoint_read(const Job *job, const Json *asked, SideRequest *side, GError **error)
@@ -53,6 +64,8 @@ const Json *checkpoint_read(const Job *job, const Json *asked, SideRequest *side
         g_file_test(directory, G_FILE_TEST_IS_DIR)) {
         (void)utime(directory, NULL); /* for retention */
         side->kept.path = g_canonicalize_filename(json_text_or(tree, "inner", "."), directory);
+        side->kept.has_moved =
+            strcmp(json_text_or(checkpoint, "built_in", directory), directory) != 0;
         side->kept.root = g_steal_pointer(&directory);
     }
 
@@ -63,7 +76,8 @@ const Json *checkpoint_read(const Job *job, const Json *asked, SideRequest *side
         json_copy(spec, asked, "command");
     }
     if (json_text(tree, "commit")) {
-        json_set_text(spec, "benchmark", json_text(tree, "path"));
+        g_autofree char *path = find_checkout(job, json_text(tree, "path"));
+        json_set_text(spec, "benchmark", path);
         json_set_text(spec, "ref", json_text(tree, "commit"));
         return spec;
     }

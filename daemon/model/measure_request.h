@@ -13,6 +13,7 @@ typedef struct {
     char *root;            /* the whole of that `keep_in`, which holds `path` */
     const char *main_file; /* of its source; NULL if that is a directory */
     const Json *build;     /* from that request's report */
+    bool has_moved;        /* to another path or machine since it was made */
 } KeptBuild;
 
 /* It owns `documents` and the texts that are not const, and borrows the rest. What is not given is

@@ -20,19 +20,20 @@ GBytes *store_get_blob(Store *store, const char *hash, GError **error)
 bool store_add_checkpoint(Store *store, const Json *checkpoint, int64_t *id, GError **error)
 {
     return sql_integer(store,
-                       "INSERT INTO checkpoints (created, tree, spec, directory, build)"
-                       " VALUES (?, ?, ?, ?, ?) RETURNING id",
+                       "INSERT INTO checkpoints (created, tree, spec, directory, build, built_in)"
+                       " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
                        VALUES(sql_int(g_get_real_time()), sql_json(json_get(checkpoint, "tree")),
                               sql_json(json_get(checkpoint, "spec")),
                               sql_text(json_text(checkpoint, "directory")),
-                              sql_json(json_get(checkpoint, "build"))),
+                              sql_json(json_get(checkpoint, "build")),
+                              sql_text(json_text(checkpoint, "built_in"))),
                        id, error);
 }
 
 Json *store_get_checkpoint(Store *store, int64_t id, GError **error)
 {
     return sql_row(store, "checkpoint",
-                   "SELECT id, tree AS \"tree:json\", spec AS \"spec:json\", directory,"
+                   "SELECT id, tree AS \"tree:json\", spec AS \"spec:json\", directory, built_in,"
                    " build AS \"build:json\" FROM checkpoints WHERE id = ?",
                    VALUES(sql_int(id)), error);
 }

@@ -149,6 +149,7 @@ void dump_make_inert(const char *table, Json *row)
         }
     } else if (strcmp(table, "checkpoints") == 0) {
         json_set(row, "directory", NULL);
+        json_set(row, "built_in", NULL);
     }
 }
 

@@ -31,15 +31,12 @@ bool store_flush_log(Store *store, GError **error)
  * measurement. */
 static bool flush_in_haste(Store *store, GError **error)
 {
-    const int64_t patience = store->patience;
-    GCancellable *waits_until = g_steal_pointer(&store->waits_until);
-    store->patience = 20 * G_TIME_SPAN_MILLISECOND;
+    const Patience usual = sql_hurry(store, 20 * G_TIME_SPAN_MILLISECOND);
     g_autoptr(GError) failure = NULL;
     if (sql_script(store, "PRAGMA synchronous = NORMAL", &failure)) {
         store_flush_log(store, &failure);
     }
-    store->patience = patience;
-    store->waits_until = waits_until;
+    store->patience = usual;
     return sql_script(store, "PRAGMA synchronous = FULL", error) &&
            (!failure || error_code(failure) == ERROR_UNAVAILABLE ||
             propagate_if_set(error, &failure));

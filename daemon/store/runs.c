@@ -173,6 +173,7 @@ bool store_prepare_for_ingest(Store *store, GError **error)
 {
     store->passing_series =
         g_hash_table_new_full(series_key_hash, series_key_equal, g_free, g_free);
+    store->log_pages = INGEST_LOG_PAGES;
     return sql_script(store, INGEST_PRAGMAS, error);
 }
 

@@ -22,7 +22,8 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
 
 /* For the one connection that takes a stream of runs. A run dirties an index page for each series,
  * and a longer log lets one checkpoint write each page once for many runs. */
-#define INGEST_PRAGMAS "PRAGMA cache_size = -24000; PRAGMA wal_autocheckpoint = 13000"
+#define INGEST_PRAGMAS "PRAGMA cache_size = -24000"
+enum { INGEST_LOG_PAGES = 11000 };
 bool store_prepare_for_ingest(Store *store, GError **error);
 
 /* Newest first, without their results. Texts may be NULL. */

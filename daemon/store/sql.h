@@ -15,6 +15,12 @@
 
 #include <sqlite3.h>
 
+/* How long a connection waits for another. */
+typedef struct {
+    int64_t time;
+    GCancellable *until; /* if set, at least until this is cancelled */
+} Patience;
+
 struct Store {
     sqlite3 *db;
     GHashTable *statements;
@@ -25,10 +31,11 @@ struct Store {
     int64_t data_version; /* for which they hold */
     int depth;            /* of transactions */
     bool withholds_source;
-    int64_t turn_start;        /* when the outermost began, or last let others in */
-    int64_t wait_start;        /* of the present wait for another writer */
-    int64_t patience;          /* how long such a wait may last */
-    GCancellable *waits_until; /* if set, a wait lasts at least until this is cancelled */
+    int log_pages; /* from that many in the write-ahead log, a commit is followed by a checkpoint */
+    int next_restart; /* and from that many it waits for readers, so that the log can start over */
+    int64_t turn_start; /* when the outermost began, or last let others in */
+    int64_t wait_start; /* of the present wait for another writer */
+    Patience patience;
     bool (*is_abandoned)(void *context);
     void *abandoned_context;
     Json *unwritten_log; /* a job's lines that found the database busy */
@@ -137,6 +144,12 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 
 /* Has a connection wait for other writers, for as long as its `patience` says. */
 bool sql_learn_to_wait(Store *store);
+
+/* Shortens its patience, and answers what to set it back to. */
+Patience sql_hurry(Store *store, int64_t time);
+
+/* Has a connection keep the write-ahead log short. */
+void sql_tend_log(Store *store);
 
 /* Whether to try again after that failure, which it then clears. It pauses first. */
 bool sql_outwaits_full_disk(Store *store, GError **failure);

@@ -60,6 +60,7 @@ Staging *staging_begin(Store *store, bool is_rehearsal, GError **error)
         staging->rehearsed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         return g_steal_pointer(&staging);
     }
+    store->log_pages = INGEST_LOG_PAGES;
     staging->lock = store_lock_history(store, error);
     return staging->lock && sql_script(store, INGEST_PRAGMAS, error) ? g_steal_pointer(&staging)
                                                                      : NULL;

@@ -108,7 +108,7 @@ Store *store_connect(const char *path, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    store->patience = BUSY_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
+    store->patience.time = BUSY_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK || !sql_learn_to_wait(store) ||
         !sql_add_functions(store)) {
@@ -128,6 +128,7 @@ Store *store_open(const char *data_directory, GError **error)
         return NULL;
     }
     store->lease = lease;
+    sql_tend_log(store);
     if (!sql_script(store, pragmas, error) || !migrate(store, error) ||
         !sql_script(store, views, error)) {
         g_prefix_error(error, "cannot open %s: ", path);
@@ -140,7 +141,7 @@ void store_close(Store *store)
 {
     g_clear_pointer(&store->relay, relay_client_free);
     g_clear_pointer(&store->passing_series, g_hash_table_unref);
-    g_clear_object(&store->waits_until);
+    g_clear_object(&store->patience.until);
     json_object_put(store->unwritten_log);
     g_hash_table_unref(store->statements);
     if (sqlite3_close(store->db) != SQLITE_OK) {

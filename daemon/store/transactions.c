@@ -9,7 +9,7 @@ static const int64_t pause_between_turns = 2 * longest_nap;
 
 static bool is_patient(const Store *store)
 {
-    return store->waits_until && !g_cancellable_is_cancelled(store->waits_until);
+    return store->patience.until && !g_cancellable_is_cancelled(store->patience.until);
 }
 
 static int on_busy(void *context, int tries)
@@ -20,7 +20,7 @@ static int on_busy(void *context, int tries)
         store->wait_start = now;
     }
     const int64_t waited = now - store->wait_start;
-    if (waited >= store->patience && !is_patient(store)) {
+    if (waited >= store->patience.time && !is_patient(store)) {
         return false;
     }
     g_usleep((gulong)CLAMP(waited / 4, 500, longest_nap));
@@ -34,7 +34,14 @@ bool sql_learn_to_wait(Store *store)
 
 void store_wait_until_cancelled(Store *store, GCancellable *cancellable)
 {
-    g_set_object(&store->waits_until, cancellable);
+    g_set_object(&store->patience.until, cancellable);
+}
+
+Patience sql_hurry(Store *store, int64_t time)
+{
+    const Patience usual = store->patience;
+    store->patience = (Patience){.time = time};
+    return usual;
 }
 
 bool sql_outwaits_full_disk(Store *store, GError **failure)

@@ -107,16 +107,27 @@ static Json *prepare_spec(const RealLab *real, const char *entry, Build build,
     return spec;
 }
 
+/* A checkpoint is rebuilt from this checkout, which a backup leaves out. */
+static bool prepare_rebuild(const RealLab *real, const SideRequest *side, const char *commit,
+                            GError **error)
+{
+    g_autofree char *checkout = g_build_filename(real->directory, "good", NULL);
+    return (!side->kept.has_moved && g_file_test(checkout, G_FILE_TEST_IS_DIR)) ||
+           mirror_check_out(&real->mirror, checkout, commit, error);
+}
+
 static SideRequest *prepare_side(const RealLab *real, const char *entry, Build build,
                                  const char *checkout, GError **error)
 {
     g_autofree char *directory = g_build_filename(real->directory, checkout, NULL);
     g_autoptr(Json) spec = prepare_spec(real, entry, build, directory, error);
-    SideRequest *side = spec ? side_spec_read(real->job, spec, error) : NULL;
+    g_autoptr(SideRequest) side = spec ? side_spec_read(real->job, spec, error) : NULL;
     if (side && !build.checkpoint) {
         side->checkout = g_steal_pointer(&directory);
     }
-    return side;
+    return side && (!build.checkpoint || prepare_rebuild(real, side, build.commit, error))
+               ? g_steal_pointer(&side)
+               : NULL;
 }
 
 /* Of the series with those keys, or for NULL of all. */

@@ -99,6 +99,7 @@ static void execute(sqlite3_stmt *statement, int bound)
 /* Runs a second. The daemon's detector is not to see these rows as new. */
 static double ingest(sqlite3 *db, int series)
 {
+    g_assert_cmpint(sqlite3_wal_autocheckpoint(db, INGEST_LOG_PAGES), ==, SQLITE_OK);
     sqlite3_stmt *begin = prepare(db, "BEGIN IMMEDIATE");
     sqlite3_stmt *commit = prepare(db, "COMMIT");
     sqlite3_stmt *run = prepare(

@@ -10,6 +10,7 @@ import { test } from 'node:test';
 import { result } from '../support/api.js';
 import { eventually, root, Sandbox } from '../support/harness.js';
 import { installForAll, needsRoot } from '../support/hosts.js';
+import { takeAway } from '../support/hosts.js';
 import { makeCertificate } from '../support/receivers.js';
 
 const ROLES = ['none', 'read', 'submit', 'run', 'admin'];
@@ -168,4 +169,20 @@ test('measured code can run as a user who cannot read the data', { skip: needsRo
     (await daemon.request('POST', 'jobs', { benchmark: join(box.dir, 'token.c') })).status,
     400,
   );
+});
+
+test('where the kernel cannot confine, only the admin has code run', async (t) => {
+  const box = new Sandbox(t);
+  takeAway(box, 'namespaces,landlock');
+  const daemon = await box.serve();
+  const { token } = await daemon.post('tokens', { name: 'agent', role: 'run' });
+  const job = { kind: 'exec', source: { files: {} }, command: { run: 'true' } };
+  assert.equal((await daemon.job((await daemon.post('jobs', job)).id)).state, 'done');
+  const paths = 'jobs jobs/1/rerun campaigns campaigns/c/attempts campaigns/c/report watches';
+  for (const path of paths.split(' ')) {
+    const { status, body } = await daemon.request('POST', path, job, token);
+    assert.equal(status, 403, path);
+    assert.match(body.detail, /admin alone, because the kernel cannot confine/);
+  }
+  assert.equal((await daemon.request('POST', 'runs', { results: [result()] }, token)).status, 201);
 });

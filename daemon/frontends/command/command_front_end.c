@@ -128,7 +128,9 @@ static bool load(Side *side, GError **error)
     const bool is_open = open_program(side, side->request->kept.path, error);
     Program *program = side->state;
     program->known_check = json_text(side->request->kept.build, "check");
-    return is_open;
+    /* A build may hold its own path, as a checkout of git's does, and would use what lies there. */
+    const bool may_remember = json_text(program->command, "build") || side->request->ref;
+    return is_open && !(side->request->kept.has_moved && may_remember);
 }
 
 static bool has_variant_for(const Side *side, bool gpu)
