@@ -1,9 +1,8 @@
 // What one user's large request costs the others, at the usual size and at ten times it.
 import { once } from 'node:events';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { eventually, Sandbox } from '../support/harness.js';
@@ -27,19 +26,20 @@ function runLine(commit, day, firstSeries, results) {
   return `{${head},"results":[${times(results, (i) => result(firstSeries + i))}]}\n`;
 }
 
-function importLines(daemon, length, makeLine) {
-  function* lines() {
-    for (let i = 0; i < length; i++) yield makeLine(i);
-  }
-  return ask(daemon, 'import', Readable.from(lines()));
+/** Written out first, since making them would hold up the requests that are timed. */
+function writeLines(sandbox, length, makeLine) {
+  const path = sandbox.write('runs.jsonl', '');
+  for (let i = 0; i < length; i++) appendFileSync(path, makeLine(i));
+  return createReadStream(path);
 }
 
 async function* measureCompare(sandbox, scale) {
   const [series, perRun] = [200_000 * scale, 10_000];
   const filler = await sandbox.serve();
-  await importLines(filler, (2 * series) / perRun, (i) =>
+  const lines = writeLines(sandbox, (2 * series) / perRun, (i) =>
     runLine('ab'[i % 2], i % 2, Math.floor(i / 2) * perRun, perRun),
   );
+  await ask(filler, 'import', lines);
   await examined(filler);
   await filler.stop();
 
@@ -61,15 +61,16 @@ async function* measureCompare(sandbox, scale) {
   yield { what, target: 'under 200 ms', measured: `${after} ms`, met: after < 200 };
 }
 
-async function* measureImport(daemon, scale) {
+async function* measureImport(sandbox, daemon, scale) {
   const [results, series, perRun] = [3_000_000 * scale, 3000, 50];
   const runsADay = series / perRun;
-  let took;
-  const importing = importLines(daemon, results / perRun, (i) => {
+  const lines = writeLines(sandbox, results / perRun, (i) => {
     const day = Math.floor(i / runsADay);
     return runLine(`${day}`.padStart(40, 'a'), day / scale, (i % runsADay) * perRun, perRun);
-  }).finally(() => (took = performance.now() - start));
+  });
   const start = performance.now();
+  let took;
+  const importing = ask(daemon, 'import', lines).finally(() => (took = performance.now() - start));
   const waits = [];
   while (!took) {
     waits.push(await ask(daemon, 'runs', '{"results":[{"benchmark":"b","unit":"s","value":1}]}'));
@@ -118,7 +119,7 @@ async function* measureSlowExport(sandbox, daemon, scale) {
 
 async function* measureTransfers(sandbox, scale) {
   const importer = await sandbox.serve();
-  yield* measureImport(importer, scale);
+  yield* measureImport(sandbox, importer, scale);
   await examined(importer);
   await importer.stop();
   yield* measureSlowExport(sandbox, await sandbox.serve(), scale);

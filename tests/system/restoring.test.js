@@ -11,7 +11,7 @@ import { printing } from '../support/programs.js';
 import { Watched } from '../support/watched.js';
 
 /** A build that remembers where it was made, as one with a run path does. */
-const REMEMBERING = 'cp times.sh built.sh; echo ". $PWD/built.sh" > run.sh';
+const REMEMBERING = 'cp times.sh built.sh; echo ". \\"$PWD/built.sh\\"" > run.sh';
 const source = (time) => ({ files: { 'times.sh': printing({ v: time }) } });
 const finish = async (daemon, path, body) => daemon.job((await daemon.post(path, body)).id);
 
@@ -54,7 +54,7 @@ async function move(box, daemon, to, options) {
 test('campaigns and watches go on at another path', async (t) => {
   const repo = new Watched(t);
   const box = repo.sandbox;
-  const manifest = 'build: sh build.sh; echo "cd $PWD; . ./run.sh" > go.sh\nrun: sh go.sh\n';
+  const manifest = 'build: sh build.sh; echo "cd \\"$PWD\\"; . ./run.sh" > go.sh\nrun: sh go.sh\n';
   box.write('repo/warptrend.yaml', manifest);
   repo.commit({ a: 1 });
   const before = await box.serve();
