@@ -5,6 +5,7 @@ listen: 127.0.0.1:8470
 
 ## Who may read, and by which names the daemon is reached.
 # reads: private
+# source: public
 # public_url: https://trend.example.org/
 # hosts: [trend, trend.internal]
 # tls: {certificate: certificate.pem, key: key.pem}

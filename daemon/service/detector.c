@@ -7,6 +7,10 @@ static const double rest_per_work = 4;
 static const int64_t shortest_rest = 100 * G_TIME_SPAN_MILLISECOND;
 static const int64_t longest_rest = 20 * G_TIME_SPAN_SECOND;
 
+/* For the same reason it waits for a burst to end, though not for a flood to. */
+static const int64_t lull = 100 * G_TIME_SPAN_MILLISECOND;
+static const int64_t longest_burst = 5 * G_TIME_SPAN_SECOND;
+
 struct Detector {
     const Queue *queue;
     Store *store;
@@ -16,14 +20,20 @@ struct Detector {
     GMutex mutex;
     GCond changed;
     bool has_work;
+    int64_t first_wake; /* since the last pass */
+    int64_t last_wake;
 };
 
 static void on_wake(void *data)
 {
     Detector *detector = data;
     g_mutex_lock(&detector->mutex);
-    detector->has_work = true;
-    g_cond_signal(&detector->changed);
+    detector->last_wake = g_get_monotonic_time();
+    if (!detector->has_work) {
+        detector->has_work = true;
+        detector->first_wake = detector->last_wake;
+        g_cond_signal(&detector->changed);
+    }
     g_mutex_unlock(&detector->mutex);
 }
 
@@ -31,9 +41,13 @@ static bool await_work(Detector *detector, int64_t not_before)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&detector->mutex);
     while (!g_cancellable_is_cancelled(detector->cancellable)) {
+        const int64_t calm = MIN(detector->last_wake + lull, detector->first_wake + longest_burst);
+        const int64_t due = MAX(not_before, calm);
         if (!detector->has_work) {
             g_cond_wait(&detector->changed, &detector->mutex);
-        } else if (!g_cond_wait_until(&detector->changed, &detector->mutex, not_before)) {
+        } else if (g_get_monotonic_time() < due) {
+            g_cond_wait_until(&detector->changed, &detector->mutex, due);
+        } else {
             detector->has_work = false;
             return true;
         }
@@ -87,7 +101,9 @@ Detector *detector_start(const Queue *queue, GError **error)
 void detector_stop(Detector *detector)
 {
     g_cancellable_cancel(detector->cancellable);
-    on_wake(detector);
+    g_mutex_lock(&detector->mutex);
+    g_cond_signal(&detector->changed);
+    g_mutex_unlock(&detector->mutex);
     g_clear_pointer(&detector->thread, g_thread_join);
     g_clear_pointer(&detector->listener, wake_listener_free);
     g_clear_pointer(&detector->store, store_close);

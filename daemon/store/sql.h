@@ -31,6 +31,7 @@ struct Store {
     int64_t data_version; /* for which they hold */
     int depth;            /* of transactions */
     bool withholds_source;
+    int log_file;  /* a descriptor, if it defers its syncs; else -1 */
     int log_pages; /* from that many in the write-ahead log, a commit is followed by a checkpoint */
     int next_restart; /* and from that many it waits for readers, so that the log can start over */
     int64_t turn_start; /* when the outermost began, or last let others in */

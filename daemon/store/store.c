@@ -4,6 +4,8 @@
 #include "store/respelling.h"
 #include "store/sql.h"
 
+#include <unistd.h>
+
 #define SCHEMA_RESOURCES "/warptrend/schema/"
 
 enum { BUSY_TIMEOUT_MS = 30000 };
@@ -109,6 +111,7 @@ Store *store_connect(const char *path, GError **error)
     g_autoptr(Store) store = g_new0(Store, 1);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     store->patience.time = BUSY_TIMEOUT_MS * G_TIME_SPAN_MILLISECOND;
+    store->log_file = -1;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(path, &store->db, flags, NULL) != SQLITE_OK || !sql_learn_to_wait(store) ||
         !sql_add_functions(store)) {
@@ -146,6 +149,9 @@ void store_close(Store *store)
     g_hash_table_unref(store->statements);
     if (sqlite3_close(store->db) != SQLITE_OK) {
         say("cannot close the database: %s", sqlite3_errmsg(store->db));
+    }
+    if (store->log_file >= 0) {
+        close(store->log_file);
     }
     g_clear_pointer(&store->lease, lease_free);
     g_free(store);

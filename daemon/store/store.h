@@ -24,6 +24,11 @@ bool store_take_turns(Store *store, GError **error);
 /* From now on it outwaits a busy database and a full disk, until `cancellable` is cancelled. */
 void store_wait_until_cancelled(Store *store, GCancellable *cancellable);
 
+/* From now on its commits do not wait for the disk, and are durable only after store_sync. Any
+ * thread may call that, also while another writes. */
+bool store_defer_syncs(Store *store, GError **error);
+bool store_sync(const Store *store, GError **error);
+
 /* A cache that holds the inner pages of a large store. The limit is for all connections together.
  */
 #define QUERY_PRAGMAS "PRAGMA cache_size = -16000; PRAGMA soft_heap_limit = 28000000"

@@ -15,7 +15,7 @@ enum {
     PER_RUN = 50,
     SAMPLES = 10,
     VARIANTS = 10,
-    INGEST_SECONDS = 3,
+    INGEST_SECONDS = 12,
     QUERIES = 300
 };
 static const int64_t first_time = 1600000000LL * G_USEC_PER_SEC;

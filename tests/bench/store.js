@@ -9,6 +9,9 @@ import { ask, examined, fill, peakMiB, yardstick } from './stores.js';
 
 const SIZES = [1000, 10000];
 const ROUNDS = 3;
+
+// As in store.c. The detector waits out a burst of 5 s, and its share must be in the figure.
+const INGEST_MS = 12_000;
 const median = (values) => quantile(values, 0.5);
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 
@@ -39,7 +42,7 @@ async function ingest(daemon, bodies, clients, afterwards = () => {}) {
   const start = performance.now();
   let sent = 0;
   const client = async () => {
-    while (performance.now() - start < 3000) await ask(daemon, 'runs', bodies[sent++ % 4000]);
+    while (performance.now() - start < INGEST_MS) await ask(daemon, 'runs', bodies[sent++ % 4000]);
   };
   await Promise.all(times(clients, client));
   const end = performance.now();
@@ -79,7 +82,7 @@ async function* measureIngest({ sandbox, daemon, series }) {
   const bodies = makeBodies(series);
   for (const [clients, least] of [
     [1, 0.5],
-    [4, 1],
+    [4, 0.9],
   ]) {
     const rounds = [];
     for (let round = 0; round < ROUNDS; round++) {

@@ -53,3 +53,24 @@ dashboardTest("a campaign's page tells its story", {}, async (dashboard, { sandb
   await dashboard.open('#/campaigns/work?attempt=3');
   await dashboard.assertPresentable();
 });
+
+dashboardTest(
+  'behind a proxy, a diff and a log ask for a token',
+  { tolerate: /401/, extraHTTPHeaders: { 'x-forwarded-for': '192.0.2.1' } },
+  async (dashboard, { sandbox, daemon }) => {
+    const project = new Project(sandbox);
+    await project.start();
+    await project.attempt({ only: 50 }, { more: '# the trick' });
+    await dashboard.open('#/jobs/1');
+    assert.match(await dashboard.card('Log').innerText(), /needs a token/);
+    await dashboard.open('#/campaigns/work');
+    assert.equal((await dashboard.rows('Log'))[1].Outcome, 'Improved');
+    assert.match(await dashboard.card('Attempt 1').innerText(), /needs a token/);
+    await dashboard.assertPresentable();
+
+    await dashboard.page.getByRole('button', { name: 'Enter a token' }).click();
+    await dashboard.page.getByLabel('Token', { exact: true }).fill(daemon.token);
+    await dashboard.page.getByRole('button', { name: 'Continue' }).click();
+    await dashboard.card('Attempt 1').getByText('+# the trick').waitFor();
+  },
+);
