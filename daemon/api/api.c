@@ -199,12 +199,24 @@ static void call_with_store(Api *api, const Route *route, Call *call, GError **e
     if (store && (!is_read(route) || call_respell_filters(call, error))) {
         call->response.json = route->handle(call, error);
     }
-    g_clear_pointer(&call->filters, g_hash_table_unref);
     /* Objects take many times the room of their text, so only a store's borrower holds them. */
     if (request->wants_text) {
         api_response_print(&call->response);
     }
     api_return_store(api, is_read(route), store);
+}
+
+static void call_without_store(Api *api, const Route *route, Call *call, GError **error)
+{
+    bool is_ready = true;
+    if (is_read(route)) {
+        call->store = api_borrow_store(api, true, error);
+        is_ready = call->store && call_respell_filters(call, error);
+        api_return_store(api, true, g_steal_pointer(&call->store));
+    }
+    if (is_ready) {
+        call->response.json = route->handle(call, error);
+    }
 }
 
 static void call_route(Api *api, const Route *route, Call *call, GError **error)
@@ -219,11 +231,8 @@ static void call_route(Api *api, const Route *route, Call *call, GError **error)
     if (call->name && !g_ascii_string_to_signed(call->name, 10, 1, G_MAXINT64, &call->id, NULL)) {
         call->id = 0;
     }
-    if (route->traits & OWN_STORE) {
-        call->response.json = route->handle(call, error);
-    } else {
-        call_with_store(api, route, call, error);
-    }
+    (route->traits & OWN_STORE ? call_without_store : call_with_store)(api, route, call, error);
+    g_clear_pointer(&call->filters, g_hash_table_unref);
 }
 
 static void dispatch(Api *api, Call *call, GError **error)

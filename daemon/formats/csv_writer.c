@@ -15,7 +15,10 @@ static void append_cell(GString *text, Json *value)
     }
     /* A spreadsheet would run it as a formula. A real apostrophe gets one too, so that it can be
      * undone. */
-    if (!json_is_number(value) && cell->len && strchr("=+-@\t\r\n '", cell->str[0])) {
+    const bool is_text = json_object_is_type(value, json_type_string);
+    const bool may_run = cell->len && strchr("=+-@\t\r\n '", cell->str[0]);
+    /* A reader would take the other for text that a spreadsheet has made a number of. */
+    if ((!json_is_number(value) && may_run) || (is_text && strstr(cell->str, "E+"))) {
         g_string_prepend_c(cell, '\'');
     }
     if (!strpbrk(cell->str, ",;\"\r\n\t")) {

@@ -3,6 +3,8 @@
 #include "formats/own_lines.h"
 #include "model/run_document.h"
 
+#define EXPORT_FORMAT "warptrend export"
+
 static const JsonFormat *const json_formats[] = {
     &google_benchmark_format, &pytest_format,           &nvbench_json_format,
     &hyperfine_format,        &benchmark_action_format, &bencher_format,
@@ -106,7 +108,7 @@ static bool read_json(Importer *importer, const char **format, GError **error)
                                    !json_get(document, "traceEvents");
         if (lists_results || is_ours(document)) {
             const bool is_export = json_get(document, "warptrend_export") != NULL;
-            *format = is_export ? "warptrend export" : "run documents";
+            *format = is_export ? EXPORT_FORMAT : "run documents";
             return (is_export ? own_lines_read_export : own_lines_read_runs)(importer, stream,
                                                                              document, error);
         }
@@ -204,7 +206,9 @@ Json *import_read(const ImportSource *source, const ImportOptions *options, GErr
     json_set_text(summary, "format", format);
     json_set_int(summary, "timings", importer.timings);
     json_set(summary, "left_out", json_object_get(importer.left_out));
-    if (importer.timings == 0) {
+    if (importer.timings == 0 && importer.is_export) {
+        json_set_text(summary, "format", EXPORT_FORMAT);
+    } else if (importer.timings == 0) {
         json_set_text(summary, "hint", importer.hint);
     }
     return summary;
@@ -212,7 +216,7 @@ Json *import_read(const ImportSource *source, const ImportOptions *options, GErr
 
 bool import_check_timings(const Json *summary, GError **error)
 {
-    if (json_int(summary, "timings") > 0 || json_text_is(summary, "format", "warptrend export")) {
+    if (json_int(summary, "timings") > 0 || json_text_is(summary, "format", EXPORT_FORMAT)) {
         return true;
     }
     g_autoptr(GString) causes = g_string_new(NULL);

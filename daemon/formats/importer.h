@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *entries;
     bool refuses_namesakes;   /* a file that a person wrote can be mended; a tool's is numbered */
     bool ignores_failed_runs; /* beside good ones of the same name */
+    bool is_export;           /* which is whole even without a timing */
     GError *problem;          /* the first, which importer_finish_run reports */
 } Importer;
 

@@ -94,10 +94,14 @@ static Layout find_layout(const CsvTable *table)
 }
 
 /* An export puts an apostrophe before what a spreadsheet would run. */
+static bool is_marked_as_text(const Layout *layout, int column)
+{
+    return layout->is_export && *csv_table_cell(layout->table, column) == '\'';
+}
+
 static const char *text_at(const Layout *layout, int column)
 {
-    const char *text = csv_table_cell(layout->table, column);
-    return text + (layout->is_export && *text == '\'');
+    return csv_table_cell(layout->table, column) + is_marked_as_text(layout, column);
 }
 
 static const char *text_of(const Layout *layout, int which)
@@ -282,7 +286,8 @@ static bool enter_run(Importer *importer, Layout *layout, const int64_t *time, G
         return true;
     }
     const char *commit = json_text_or(run, "commit", "");
-    if (strstr(commit, "E+")) {
+    const bool was_given_so = is_marked_as_text(layout, csv_table_column(layout->table, "commit"));
+    if (strstr(commit, "E+") && !was_given_so) {
         return csv_table_fail(layout->table, error,
                               "a spreadsheet has taken the commit %s for a number; format that "
                               "column as text",
@@ -316,6 +321,7 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
     importer->refuses_namesakes = true;
     if (layout.is_export) {
         csv_table_keep_line_ends(table);
+        importer->is_export = true;
     }
     g_auto(DateColumn) dates = date_column_new();
     dates.is_calendar = !layout.is_export;

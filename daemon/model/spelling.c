@@ -34,7 +34,7 @@ char *branch_respell(char *branch)
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(branch, prefixes[i])) {
             const char *name = branch + strlen(prefixes[i]);
-            return memmove(branch, name, strlen(name) + 1);
+            return branch_respell(memmove(branch, name, strlen(name) + 1));
         }
     }
     return branch;

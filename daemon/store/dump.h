@@ -36,7 +36,7 @@ bool dump_has_table(const char *name);
 enum { TABLES_BEFORE_RUNS = 2 };
 
 /* A list of the rows after the one with that number, which it updates. Empty at the end. */
-Json *dump_next_rows(Dump *dump, size_t table, int64_t *after, GError **error);
+Json *dump_next_rows(Dump *dump, size_t number, int64_t *after, GError **error);
 
 /* Takes out of a row what must not travel. */
 void dump_make_inert(const char *table, Json *row);

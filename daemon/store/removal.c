@@ -11,6 +11,20 @@
 
 #define IS_DOOMED(result) "(" result ".run IN doomed_runs AND +" result ".series IN doomed_series)"
 
+/* Of the case `c`, whose result is `r`, when the run ?1 is removed: where it then starts, or NULL.
+ */
+#define NEXT_RESULT                                                                                \
+    "(SELECT n.id FROM results n CROSS JOIN runs ON runs.id = n.run WHERE ?1 AND NOT c.is_fixed"   \
+    " AND n.series = c.series AND n.is_tracked = 1 AND n.position >= r.position AND n.run != ?1"   \
+    " AND (n.position, n.time, n.id) > (r.position, r.time, r.id)"                                 \
+    " AND branch IS (SELECT branch FROM regressions WHERE id = c.regression)"                      \
+    " ORDER BY n.position, n.time, n.id LIMIT 1)"
+
+#define DOOMED_JOBS                                                                                \
+    "SELECT job FROM attempts WHERE campaign IN doomed_campaigns UNION SELECT j.id FROM"           \
+    " campaigns c CROSS JOIN jobs j WHERE c.id IN doomed_campaigns"                                \
+    " AND j.request ->> 'campaign' IN (c.name, CAST(c.id AS TEXT))"
+
 #define DOOMED_CHECKPOINTS "SELECT checkpoint FROM attempts WHERE campaign IN doomed_campaigns"
 
 static bool note_doomed(Store *store, const Doomed *doomed, GError **error)
@@ -48,7 +62,8 @@ Json *store_plan_removal(Store *store, const Doomed *doomed, GError **error)
         " (SELECT count(*) FROM doomed_series d WHERE ?1 IS NULL OR NOT EXISTS"
         "  (SELECT 1 FROM results WHERE series = d.id AND run != ?1)) AS series,"
         " (SELECT count(*) FROM (SELECT 1 FROM regression_cases c CROSS JOIN results r"
-        "  ON r.id = c.result GROUP BY c.regression HAVING min(" DOOMED_R "))) AS regressions,"
+        "  ON r.id = c.result GROUP BY c.regression HAVING min(" DOOMED_R " AND " NEXT_RESULT
+        " IS NULL))) AS regressions,"
         " (SELECT count(*) FROM annotations WHERE " IS_OF_DOOMED ") AS annotations,"
         " (SELECT count(*) FROM predictions WHERE " IS_OF_DOOMED ") AS predictions,"
         " (SELECT json_group_array(name) FROM campaigns WHERE id IN doomed_campaigns)"
@@ -85,16 +100,18 @@ static bool remove_records(Store *store, const Doomed *doomed, GError **error)
     static const char *const statements[] = {
         "DELETE FROM annotations WHERE " IS_OF_DOOMED,
         "DELETE FROM predictions WHERE " IS_OF_DOOMED,
+        "UPDATE jobs SET result = NULL WHERE id IN (" DOOMED_JOBS ")",
+        "DELETE FROM job_log WHERE job IN (" DOOMED_JOBS ")",
         "DELETE FROM campaign_events WHERE campaign IN doomed_campaigns",
         "DELETE FROM attempts WHERE campaign IN doomed_campaigns",
         "DELETE FROM checkpoints WHERE id IN doomed_checkpoints",
         "DELETE FROM campaigns WHERE id IN doomed_campaigns",
         "INSERT OR IGNORE INTO site SELECT 'has loose sources', '' FROM doomed_campaigns",
-        /* What a watch has proved by running outlasts the night on which it was first seen. */
-        "UPDATE regression_cases AS c SET result = coalesce((SELECT min(id) FROM results"
-        " WHERE series = c.series AND is_tracked = 1 AND id > c.result AND run != ?1), result)"
-        " WHERE result IN (SELECT id FROM results WHERE run = ?1)"
-        " AND regression IN (SELECT id FROM regressions WHERE watch NOT NULL)",
+        /* What a watch has proved, or a person has judged, outlasts the run that first showed it.
+         */
+        "UPDATE regression_cases AS c SET result = coalesce((SELECT " NEXT_RESULT
+        " FROM results r WHERE r.id = c.result), result)"
+        " WHERE result IN (SELECT id FROM results WHERE run = ?1)",
         NULL,
     };
     return sql_run_all(store, statements, DOOMED_VALUES(doomed), error);

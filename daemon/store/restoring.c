@@ -3,13 +3,17 @@
 #include "store/dump.h"
 #include "store/sql.h"
 
-#define HAS_MORE_THAN_RUNS "EXISTS (SELECT 1 FROM jobs) OR EXISTS (SELECT 1 FROM annotations)"
+#define HAS_ROWS(table) "EXISTS (SELECT 1 FROM " table ")"
+#define HAS_MORE_THAN_RUNS                                                                         \
+    HAS_ROWS("jobs") " OR " HAS_ROWS("annotations") " OR " HAS_ROWS("predictions")
 
+/* One whose runs were removed is not: their ids must never name others. */
 bool store_is_empty(Store *store, bool *is_empty, GError **error)
 {
     int64_t has_rows;
-    const bool is_read = sql_integer(
-        store, "SELECT EXISTS (SELECT 1 FROM runs) OR " HAS_MORE_THAN_RUNS, NULL, &has_rows, error);
+    const bool is_read =
+        sql_integer(store, "SELECT runs OR rewrites OR " HAS_MORE_THAN_RUNS " FROM ledger", NULL,
+                    &has_rows, error);
     *is_empty = !has_rows;
     return is_read;
 }
@@ -145,7 +149,7 @@ bool restoring_finish(Store *store, GError **error)
     }
     if (is_taken) {
         return fail(error, ERROR_CONFLICT,
-                    "a job or an annotation was added meanwhile, so the export's own cannot keep "
+                    "a job or a note was added meanwhile, so the export's own cannot keep "
                     "their numbers; restore it into a directory that nothing else uses");
     }
     Inserter inserter = {.store = store};

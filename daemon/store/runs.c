@@ -161,7 +161,7 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
     if (!run) {
         return NULL;
     }
-    Receipt receipt;
+    Receipt receipt = {0};
     g_autoptr(GError) failure = NULL;
     while (!add_run(store, run, job, &receipt, &failure) &&
            sql_outwaits_full_disk(store, &failure)) {

@@ -2,6 +2,7 @@
 
 #include "store/history_lock.h"
 #include "store/pending.h"
+#include "store/repeats.h"
 #include "store/restoring.h"
 #include "store/rows.h"
 #include "store/runs.h"
@@ -25,6 +26,14 @@ typedef struct {
     int64_t last_times[2]; /* of trials, and of tracked results; -1 without any */
 } Effect;
 
+/* The run whose parts are arriving. */
+typedef struct {
+    int64_t known_run; /* with the same sender's id, or 0 */
+    bool is_passed_over;
+    bool is_sifted; /* a result at a time */
+    bool is_new;    /* some of it, so far */
+} Current;
+
 struct Staging {
     Store *store;
     HistoryLock *lock;
@@ -32,7 +41,8 @@ struct Staging {
     GPtrArray *waiting;
     size_t waiting_bytes;
     GHashTable *effects; /* by SeriesKey */
-    Place place;         /* its `run` is 0 while a repeated one is passed over */
+    Current current;
+    Place place; /* its `run` is 0 once it has been displaced */
     int64_t new_runs;
     int64_t repeated_runs;
     bool is_writing; /* a transaction is open */
@@ -150,54 +160,51 @@ bool staging_add_row(Staging *staging, const char *table, Json *row, GError **er
     return stop_writing(staging, error) && restoring_keep_row(staging->store, table, row, error);
 }
 
-static bool has_run_like(Store *store, const Run *run, int64_t *found, GError **error)
+/* Settles what becomes of a run, on seeing its first part. */
+static bool meet_run(Staging *staging, const Run *run, RunArrival arrival, GError **error)
 {
-    const Result *first = run->results->pdata[0];
-    return sql_integer(
-        store,
-        "SELECT 1 FROM runs CROSS JOIN results r ON r.run = runs.id WHERE runs.branch IS ?9"
-        " AND runs.position = ?10 AND runs.time = ?11 AND r.value IS ?13"
-        " AND (runs.commit_id IS ?12 OR instr(runs.commit_id, ?12) = 1)"
-        " AND r.series = (SELECT id FROM series WHERE (" KEY_COLUMNS ") = (" KEY_MARKS ")) LIMIT 1",
-        VALUES(KEY_VALUES(first->key), sql_text(run->branch),
-               sql_int(run_position(run, g_get_real_time())), sql_int(run->time),
-               sql_text(run->commit), sql_real(first->estimate.median)),
-        found, error);
-}
-
-static bool count_run(Staging *staging, const Run *run, RunArrival arrival, bool *is_new,
-                      GError **error)
-{
-    int64_t found = 0;
-    bool is_read = true;
-    if (run->id) {
-        is_read = sql_integer(staging->store, "SELECT 1 FROM main.runs WHERE key = ?",
-                              VALUES(sql_text(run->id)), &found, error);
-        if (staging->rehearsed && !g_hash_table_add(staging->rehearsed, g_strdup(run->id))) {
-            found = true;
-        }
-    } else if (arrival == RUN_EXPORTED && !staging->is_restoring) {
-        is_read = has_run_like(staging->store, run, &found, error);
-    }
-    *is_new = !found;
-    staging->new_runs += *is_new;
-    staging->repeated_runs += !*is_new;
-    return is_read;
-}
-
-static bool write_run_row(Staging *staging, const Waiting *waiting, GError **error)
-{
-    Store *store = staging->store;
-    const Run *run = waiting->run;
-    Place *place = &staging->place;
-    bool is_new;
-    *place = (Place){.position = run_position(run, g_get_real_time())};
-    if (!count_run(staging, run, waiting->arrival, &is_new, error)) {
+    Current *current = &staging->current;
+    *current = (Current){0};
+    staging->repeated_runs++;
+    if (run->id && !repeats_find_run(staging->store, run->id, &current->known_run, error)) {
         return false;
     }
-    if (!is_new) {
-        return true;
+    const bool is_rehearsed =
+        run->id && staging->rehearsed && !g_hash_table_add(staging->rehearsed, g_strdup(run->id));
+    const bool may_be_part = arrival == RUN_EXPORTED && !staging->is_restoring;
+    current->is_sifted = may_be_part && (current->known_run || !run->id);
+    current->is_passed_over = is_rehearsed || (current->known_run && !may_be_part);
+    return true;
+}
+
+/* Leaves the run with the results that are to be stored. `*is_first` if they are its first. */
+static bool sift(Staging *staging, Run *run, RunArrival arrival, bool *is_first, GError **error)
+{
+    Current *current = &staging->current;
+    if ((arrival != RUN_CONTINUED && !meet_run(staging, run, arrival, error)) ||
+        (current->is_sifted &&
+         !repeats_drop_results(staging->store, run, current->known_run, error))) {
+        return false;
     }
+    if (current->is_passed_over) {
+        g_ptr_array_set_size(run->results, 0);
+    }
+    /* What a known run lacks becomes a run beside it, since that one cannot hide results. */
+    if (current->known_run) {
+        run->id = NULL;
+    }
+    *is_first = run->results->len > 0 && !current->is_new;
+    current->is_new |= *is_first;
+    staging->new_runs += *is_first;
+    staging->repeated_runs -= *is_first;
+    return true;
+}
+
+static bool write_run_row(Staging *staging, const Run *run, GError **error)
+{
+    Store *store = staging->store;
+    Place *place = &staging->place;
+    *place = (Place){.position = run_position(run, g_get_real_time())};
     if (staging->is_restoring) {
         place->run = json_int(run->document, "run");
     }
@@ -267,11 +274,16 @@ static bool write_run(Staging *staging, const Waiting *waiting, GError **error)
 {
     Store *store = staging->store;
     Place *place = &staging->place;
-    if (waiting->arrival != RUN_CONTINUED) {
-        if (!write_run_row(staging, waiting, error)) {
-            return false;
-        }
-    } else if (place->run && !waiting->ids && !rows_take_ids(store, waiting->run, place, error)) {
+    bool is_first;
+    if (!sift(staging, waiting->run, waiting->arrival, &is_first, error)) {
+        return false;
+    }
+    if (waiting->run->results->len == 0) {
+        return take_turns(staging, error);
+    }
+    const bool needs_ids = !is_first && place->run && !waiting->ids;
+    if ((is_first && !write_run_row(staging, waiting->run, error)) ||
+        (needs_ids && !rows_take_ids(store, waiting->run, place, error))) {
         return false;
     }
     for (guint next = 0; next < waiting->run->results->len;) {
@@ -319,8 +331,8 @@ bool staging_add_run(Staging *staging, Run *run, RunArrival arrival, GError **er
 {
     if (staging->rehearsed) {
         g_autoptr(Run) rehearsed = run;
-        bool is_new;
-        return arrival == RUN_CONTINUED || count_run(staging, rehearsed, arrival, &is_new, error);
+        bool is_first;
+        return sift(staging, rehearsed, arrival, &is_first, error);
     }
     Waiting *waiting = g_memdup2(&(Waiting){run, arrival, NULL}, sizeof(Waiting));
     g_ptr_array_add(staging->waiting, waiting);

@@ -26,7 +26,7 @@ bool staging_try_restoring(Staging *staging, const Json *last_ids, bool *is_rest
 
 typedef enum {
     RUN_NEW,       /* unless its id is known */
-    RUN_EXPORTED,  /* the same, or without an id, unless there is one like it */
+    RUN_EXPORTED,  /* those of its results that are not there yet */
     RUN_CONTINUED, /* more results of the last */
 } RunArrival;
 

@@ -14,8 +14,9 @@ static bool is_withheld(const Json *object, const char *name)
     if (strcmp(name, "reason") != 0) {
         return g_strv_contains(names, name);
     }
-    /* That of an attempt that was timed is its verdict. */
-    return !json_get(object, "speedup") && status_reason_may_quote(json_text(object, "status"));
+    /* That of an attempt that was timed is its verdict, unless it goes on to quote a test. */
+    const bool is_verdict = json_get(object, "speedup") && !json_get(object, "difference");
+    return !is_verdict && status_reason_may_quote(json_text(object, "status"));
 }
 
 void withhold_source(Json *value)

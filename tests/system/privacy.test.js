@@ -28,6 +28,9 @@ async function spill(daemon, repo) {
   await finish('campaigns', { name: 'c', source: source(8, fine), command, editable: ['*'] });
   await finish('campaigns/c/attempts', { source: source(4, fine), message: 'faster' });
   await finish('jobs', { kind: 'exec', source: source(8, fine), command });
+  const inexact = source(1, { ...fine, 'test.sh': failing });
+  await finish('campaigns/c/attempts', { source: inexact, message: 'near', trade_off: 'fine' });
+  await daemon.post('campaigns/c/extend', { attempts: 9 });
   for (const name of ['build.sh', 'test.sh', 'run.sh']) {
     const broken = source(2, { ...fine, [name]: failing });
     await finish('campaigns/c/attempts', { source: broken, message: 'broken' });

@@ -64,15 +64,30 @@ test('a run goes only when confirmed, and its id is never used again', async (t)
   await eventually(async () => (await items(daemon, 'regressions')).length, 'the same failure');
 });
 
-test('a slowdown that goes on outlasts the run that first showed it', async (t) => {
+for (const state of ['suspected', 'accepted', 'dismissed']) {
+  test(`a slowdown that is ${state} outlasts the run that first showed it`, async (t) => {
+    const daemon = await new Sandbox(t).serve();
+    const ids = await postNights(daemon, STEP);
+    await examined(daemon);
+    const [{ id }] = await items(daemon, 'regressions');
+    if (state !== 'suspected') await daemon.post(`regressions/${id}/state`, { state });
+    const { regressions } = await daemon.post(`runs/${ids[20]}/remove`, { confirm: true });
+    await daemon.post('runs', { commit: 'later', results: [result({ value: 200 })] });
+    await examined(daemon);
+    const found = (await items(daemon, 'regressions?kind=all')).map((one) => [one.id, one.state]);
+    assert.deepEqual([regressions, found], [0, [[id, state]]]);
+  });
+}
+
+test('a store that has been emptied gives an export new ids', async (t) => {
   const daemon = await new Sandbox(t).serve();
-  const ids = await postNights(daemon, STEP);
-  await examined(daemon);
-  await daemon.post(`runs/${ids[20]}/remove`, { confirm: true });
-  const found = await items(daemon, 'regressions?state=open');
+  await postNights(daemon, [1, 1]);
+  const exported = await daemon.get('export');
+  await daemon.post('projects/remove', { project: 'default', confirm: true });
+  await daemon.post('import', exported);
   assert.deepEqual(
-    found.map(({ first_bad }) => first_bad),
-    ['c21'],
+    (await items(daemon, 'runs')).map(({ id }) => id),
+    [4, 3],
   );
 });
 
@@ -109,6 +124,7 @@ test('a project takes its campaigns, their builds and their sources with it', as
   const { campaigns } = await daemon.post('projects/remove', { project: 'secret', confirm: true });
   assert.deepEqual(campaigns, ['secret']);
   assert.deepEqual((await daemon.get('overview')).totals.projects, ['kept']);
+  assert.equal((await daemon.get('jobs/1')).result, null);
   assert.equal(readdirSync(join(box.data, 'checkpoints')).length, 1);
   const texts = "SELECT contents FROM blobs WHERE CAST(contents AS TEXT) LIKE 'text of %'";
   assert.equal(query(box, texts), 'text of kept');

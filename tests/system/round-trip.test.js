@@ -10,6 +10,7 @@ const TEXTS = [
   ...['plain', 'a,b;c', 'say "hi"', 'two\nlines', 'cr\r\nlf', 'tab\there', '=1+1', "'quoted"],
   ...['-', '+x', '@a', 'Ünï 漢 😀', 'back\\slash', 'null', 'n/a', '007', '1e5', '1,024', 'a|b'],
   ...['_Z3addPfS_', '{"k":1}', '\u0001', 'a  b', 'x'.repeat(4096), '\ufeffmark', '2026-01-02'],
+  ...['1.5E+10', 'refs/heads/refs/heads/x'],
 ];
 const NUMBERS = [1, 0.1, 1 / 3, 1e-9, 123456789.123456, 1e15, 2 ** 53, 1.5e200, 5e-200];
 const UNITS = ['ns', 'us', 's', 'ms/token', 'GB/s', 'MiB', 'TFLOPS', 'count', '%', 'tok/sec'];
@@ -128,4 +129,32 @@ test('a run that is longer than any request comes back, and can be pushed', asyn
   const pushed = await box.run(['push', '--server', url], { env: { WARPTREND_TOKEN: token } });
   assert.equal(pushed.code, 0, pushed.stderr);
   assertSame(server, box, READINGS);
+});
+
+test('filtered exports add up to the whole, and nothing comes twice', async (t) => {
+  const [box, copy] = [new Sandbox(t), new Sandbox(t)];
+  const daemon = await box.serve();
+  const results = ['x', 'y', 'z'].map((benchmark) => ({ benchmark, unit: 'ns', value: 1 }));
+  await daemon.post('runs', { id: 'keyed', commit: 'abcdef1', branch: 'main', results });
+  await daemon.post('runs', { commit: 'abcdef2', branch: 'main', results });
+  const added = [];
+  for (const filter of [
+    'benchmark=y',
+    'benchmark=y',
+    'benchmark=x',
+    'branch=refs/heads/main',
+    '',
+  ]) {
+    const file = copy.write('part.jsonl', await daemon.get(`export?${filter}`));
+    added.push((await copy.json(['import', file])).files[0].runs);
+  }
+  assert.deepEqual(added, [2, 0, 2, 2, 0]);
+  assertSame(copy, box, READINGS.replace('ORDER BY r.id', 'ORDER BY 2, r.time'));
+});
+
+test('an export of nothing but failures comes back', async (t) => {
+  const box = new Sandbox(t);
+  const daemon = await box.serve();
+  await daemon.post('runs', { results: [{ benchmark: 'a', unit: 'ns', status: 'crashed' }] });
+  await assertRoundTrips(t, box);
 });

@@ -12,7 +12,7 @@ async function signIn() {
 /**
  * The card that `make` gives, or in its place one that asks for a token.
  * @param {string} title
- * @param {() => Promise<import('../lib/dom.js').Child>} make
+ * @param {() => Promise<HTMLElement>} make
  */
 export async function privateCard(title, make) {
   try {
