@@ -8,7 +8,6 @@
 
 enum {
     DRIFT_WINDOW = 5 * CHANGES_WINDOW, /* points that are read while a drift may still grow */
-    BATCH = 1000000,                   /* results */
 };
 
 /* Runs without a commit are grouped by the run. */
@@ -156,14 +155,14 @@ bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
         return false;
     }
     /* What is known only halfway through a long import is not worth a message. */
-    for (int64_t count = BATCH; count == BATCH;) {
+    for (bool has_more = true; has_more;) {
         g_auto(Unseen) unseen = {0};
-        if (!store_read_unseen(store, BATCH, &unseen, error) ||
+        if (!store_read_unseen(store, &unseen, error) ||
             !examine_all(store, &unseen, cancellable, error)) {
             return false;
         }
-        count = unseen.last - unseen.seen;
-        if (count > 0 && !store_mark_seen(store, unseen.last, error)) {
+        has_more = unseen.has_more;
+        if (unseen.last > unseen.seen && !store_mark_seen(store, unseen.last, error)) {
             return false;
         }
     }

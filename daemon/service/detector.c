@@ -55,6 +55,12 @@ static bool await_work(Detector *detector, int64_t not_before)
     return false;
 }
 
+static bool is_stopping(void *data)
+{
+    const Detector *detector = data;
+    return g_cancellable_is_cancelled(detector->cancellable);
+}
+
 static void *work(void *data)
 {
     Detector *detector = data;
@@ -88,6 +94,9 @@ Detector *detector_start(const Queue *queue, GError **error)
     g_mutex_init(&detector->mutex);
     g_cond_init(&detector->changed);
     detector->store = store_open(queue->data_directory, error);
+    if (detector->store) {
+        store_stop_when(detector->store, is_stopping, detector);
+    }
     detector->listener = detector->store ? wake_listen(queue->data_directory, WAKES(WAKE_RESULTS),
                                                        on_wake, detector, error)
                                          : NULL;

@@ -107,40 +107,69 @@ void history_clear(History *history)
     g_clear_pointer(&history->commits, g_string_chunk_free);
 }
 
+typedef struct {
+    Unseen *unseen;
+    GHashTable *places; /* in its array, plus one, by series and branch */
+} Gatherer;
+
 static void read_new_points(sqlite3_stmt *row, void *context)
 {
-    Unseen *unseen = context;
+    const Gatherer *gatherer = context;
+    GArray *all = gatherer->unseen->series;
     const char *branch = (const char *)sqlite3_column_text(row, 1);
     const NewPoints points = {
         .series = sqlite3_column_int64(row, 0),
-        .branch = branch ? g_string_chunk_insert_const(unseen->branches, branch) : NULL,
+        .branch = branch ? g_string_chunk_insert_const(gatherer->unseen->branches, branch) : NULL,
         .from = sqlite3_column_int64(row, 2),
     };
     const bool is_watched = sqlite3_column_int(row, 3);
-    if (!is_watched) {
-        g_array_append_val(unseen->series, points);
+    if (is_watched) {
+        return;
+    }
+    g_autofree char *key = g_strdup_printf("%" PRId64 " %s", points.series, branch ? branch : "");
+    const guint place = GPOINTER_TO_UINT(g_hash_table_lookup(gatherer->places, key));
+    if (place) {
+        NewPoints *earlier = &g_array_index(all, NewPoints, place - 1);
+        earlier->from = MIN(earlier->from, points.from);
+    } else {
+        g_array_append_val(all, points);
+        g_hash_table_insert(gatherer->places, g_steal_pointer(&key), GUINT_TO_POINTER(all->len));
     }
 }
 
+/* Each series is listed once, since examining it reads all from its first new point to its last.
+ * The results are read a stretch at a time, so that no read keeps the log from starting over. */
 static bool read_between(Store *store, int64_t seen, int64_t last, Unseen *unseen, GError **error)
 {
-    *unseen =
-        (Unseen){seen, last, g_array_new(false, false, sizeof(NewPoints)), g_string_chunk_new(256)};
-    return sql_each(store,
-                    "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
-                    " FROM main.results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
-                    " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
-                    VALUES(sql_int(seen), sql_int(last)), read_new_points, unseen, error);
+    enum { STRETCH = 200000, MOST_SERIES = 200000 };
+    *unseen = (Unseen){seen, seen, g_array_new(false, false, sizeof(NewPoints)),
+                       g_string_chunk_new(256), false};
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Gatherer gatherer = {unseen, places};
+    while (unseen->last < last && unseen->series->len < MOST_SERIES) {
+        const int64_t end = MIN(unseen->last + STRETCH, last);
+        if (!sql_each(store,
+                      "SELECT r.series, runs.branch, min(r.position), " IS_WATCHED
+                      " FROM main.results r NOT INDEXED CROSS JOIN runs ON runs.id = r.run"
+                      " WHERE r.id > ? AND r.id <= ? AND r.is_tracked GROUP BY 1, 2",
+                      VALUES(sql_int(unseen->last), sql_int(end)), read_new_points, &gatherer,
+                      error)) {
+            return false;
+        }
+        unseen->last = end;
+    }
+    unseen->has_more = unseen->last < last;
+    return true;
 }
 
-bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error)
+bool store_read_unseen(Store *store, Unseen *unseen, GError **error)
 {
     /* It stops where an import's rows begin, since it never looks back. */
-    g_autoptr(Json) batch = sql_row(
-        store, "detector",
-        "SELECT result AS seen, max(result, min(result + ?, coalesce((SELECT first_result - 1"
-        " FROM pending_import), (SELECT max(id) FROM main.results), 0))) AS last FROM detector",
-        VALUES(sql_int(limit)), error);
+    g_autoptr(Json) batch =
+        sql_row(store, "detector",
+                "SELECT result AS seen, coalesce((SELECT first_result - 1 FROM pending_import),"
+                " (SELECT max(id) FROM main.results), 0) AS last FROM detector",
+                NULL, error);
     return batch &&
            read_between(store, json_int(batch, "seen"), json_int(batch, "last"), unseen, error);
 }

@@ -48,13 +48,14 @@ typedef struct {
     int64_t last;   /* and the last of them */
     GArray *series; /* of NewPoints */
     GStringChunk *branches;
+    bool has_more; /* after `last`, for which there was no room */
 } Unseen;
 
 void unseen_clear(Unseen *unseen);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unseen, unseen_clear)
 
-/* The tracked series that no watch has, among the next `limit` results new to the detector. */
-bool store_read_unseen(Store *store, int64_t limit, Unseen *unseen, GError **error);
+/* The tracked series that no watch has, among the results that are new to the detector. */
+bool store_read_unseen(Store *store, Unseen *unseen, GError **error);
 bool store_mark_seen(Store *store, int64_t result, GError **error);
 
 /* The same, even if that is a step back. */

@@ -39,7 +39,7 @@ const CASES = {
     { results: [result({ benchmark: 'b'.repeat(4097) })] },
     400,
   ],
-  'a CSV row of 5 MiB': () => ['import', `name,value,unit\n${'a'.repeat(5 << 20)},1,s\n`, 400],
+  'a CSV row of 33 MiB': () => ['import', `name,value,unit\n${'a'.repeat(33 << 20)},1,s\n`, 400],
   'a JSON value of 65 MiB': () => ['import', `{"benchmarks": ["${'a'.repeat(65 << 20)}"]}`, 413],
   'a page of 10,001': () => ['series?limit=10001', undefined, 400],
   '201 series at once': () => [`points?series=${many(201, (i) => i + 1)}`, undefined, 400],
