@@ -31,10 +31,12 @@ $(FAKE_LIBRARIES): tests/fakecuda/exports.map
 		$(filter-out %.map,$^) -o $@
 
 # Its objects load into this build's worker, so they get that worker's sanitizers.
+# Its cache lies beside the build, since a compiler cannot write in warptrend's installation.
 $(FAKECUDA)/nvcc: tests/fakecuda/rules.mk
+	@mkdir -p $(BUILD)-objects
 	@mkdir -p $(@D)
 	@printf '#!/bin/sh\nexec node %s "$$@" %s\n' '$(abspath tests/fakecuda/compiler/nvcc.js)' \
-		'--cache $(abspath $(@D))/objects $(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
+		'--cache $(abspath $(BUILD))-objects $(CUDA_CPPFLAGS) $(if $(SANITIZE),--sanitize)' > $@
 	@chmod +x $@
 
 # The harness's own kernels, from the product's source, as the stand-ins can run them.
