@@ -46,14 +46,10 @@ static bool replace(Store *store, const char *project, const char *from, const c
         " last_good = iif(last_good = ?2, ?3, last_good),"
         " first_bad = iif(first_bad = ?2, ?3, first_bad)"
         " WHERE project = ?1 AND ?2 IN (place, commit_id, last_good, first_bad)",
+        NULL,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        if (!sql_run(store, statements[i], VALUES(sql_text(project), sql_text(from), sql_text(to)),
-                     error)) {
-            return false;
-        }
-    }
-    return true;
+    return sql_run_all(store, statements, VALUES(sql_text(project), sql_text(from), sql_text(to)),
+                       error);
 }
 
 /* One that starts two different hashes stays as it is. */

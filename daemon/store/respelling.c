@@ -53,6 +53,7 @@ static bool turn_rates(Store *store, const Json *all_series, GError **error)
         /* What is left of them in a regression of other series contradicts it. */
         "DELETE FROM regression_cases WHERE series IN " TURNED " AND iif(ratio > 1, 'improvement',"
         " 'slower') = (SELECT kind FROM regressions WHERE id = regression) AND ratio NOT NULL",
+        NULL,
     };
     g_autoptr(Json) ids = json_object_new_array();
     JSON_EACH (series, all_series) {
@@ -61,12 +62,7 @@ static bool turn_rates(Store *store, const Json *all_series, GError **error)
             json_append(ids, json_object_new_int64(json_int(series, "id")));
         }
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        if (!sql_run(store, statements[i], VALUES(sql_json(ids)), error)) {
-            return false;
-        }
-    }
-    return true;
+    return sql_run_all(store, statements, VALUES(sql_json(ids)), error);
 }
 
 static bool convert_values(Store *store, int64_t series, const char *unit, GError **error)

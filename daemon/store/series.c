@@ -110,13 +110,10 @@ bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
         " max(muted_until) FROM series WHERE id IN (?1, ?2)) WHERE id = ?1",
         "DELETE FROM main.series WHERE id = ?2 AND id != ?1",
         "UPDATE ledger SET rewrites = rewrites + (?1 != ?2)",
+        NULL,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        if (!sql_run(store, statements[i], VALUES(sql_int(kept), sql_int(gone)), error)) {
-            return false;
-        }
-    }
-    return store_refresh_status(store, kept, error);
+    return sql_run_all(store, statements, VALUES(sql_int(kept), sql_int(gone)), error) &&
+           store_refresh_status(store, kept, error);
 }
 
 Json *store_count_rows(Store *store, GError **error)
