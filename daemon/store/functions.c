@@ -154,6 +154,39 @@ static void shown_reason(sqlite3_context *context, G_GNUC_UNUSED int count, sqli
     }
 }
 
+/* One spelling, whatever the letter case and however its accents are encoded. */
+static char *fold(const char *text)
+{
+    if (g_str_is_ascii(text)) {
+        return g_ascii_strdown(text, -1);
+    }
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *decomposed = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKD);
+    g_autofree char *folded = g_utf8_casefold(decomposed, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
+}
+
+/* has_words(text, query): whether each word of the query, which may have none, is in the text. */
+static void has_words(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **values)
+{
+    char **remembered = sqlite3_get_auxdata(context, 1);
+    char **words = remembered;
+    if (!words) {
+        g_autofree char *query = fold(text_of(values[1]) ? text_of(values[1]) : "");
+        words = g_strsplit_set(query, " \t\n\v\f\r", -1);
+    }
+    g_autofree char *text = fold(words[0] && text_of(values[0]) ? text_of(values[0]) : "");
+    bool has_all = true;
+    for (char **word = words; *word && has_all; word++) {
+        has_all = strstr(text, *word) != NULL;
+    }
+    sqlite3_result_int(context, has_all);
+    /* Last, because SQLite may free them at once. */
+    if (!remembered) {
+        sqlite3_set_auxdata(context, 1, words, (GDestroyNotify)g_strfreev);
+    }
+}
+
 bool sql_add_functions(Store *store)
 {
     static const struct {
@@ -165,6 +198,7 @@ bool sql_add_functions(Store *store)
         {"kept_name", 1, kept_name},         {"kept_commit", 1, kept_commit},
         {"kept_readings", 1, kept_readings}, {"kept_value", 2, kept_value},
         {"kept_branch", 1, kept_branch},     {"shown_reason", 2, shown_reason},
+        {"has_words", 2, has_words},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
         if (sqlite3_create_function(store->db, functions[i].name, functions[i].arguments,
