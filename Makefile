@@ -33,6 +33,6 @@ run:
 	$(BUILD)/warptrend serve --measure $(ARGS)
 
 clean:
-	rm -rf build
+	rm -rf build build-objects
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -7,6 +7,20 @@
 
 #include <microhttpd.h>
 
+Json *get_own_token(Call *call, GError **error)
+{
+    const ApiRequest *request = call->request;
+    if (request->role == ROLE_NONE) {
+        return fail_null(error, ERROR_UNAUTHORIZED, "this daemon has no such token");
+    }
+    g_autofree char *name = token_name_in_store(call->store, request->authorization);
+    g_autofree char *file = g_strconcat(role_names[request->role], ".token", NULL);
+    Json *token = json_object_new_object();
+    json_set_text(token, "name", name ? name : file);
+    json_set_text(token, "role", role_names[request->role]);
+    return token;
+}
+
 Json *list_tokens(Call *call, GError **error)
 {
     return call_short_list(call, store_list_tokens(call->store, NULL, error), error);

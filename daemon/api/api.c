@@ -10,6 +10,7 @@ static char unopened;
 struct Api {
     const Queue *queue;
     Ingest *ingest;
+    RecentCache *recent;
     GAsyncQueue *stores[2]; /* for writers, and for readers */
     int is_stopping;
 };
@@ -24,7 +25,11 @@ static void close_store(void *store)
 Api *api_new(const Queue *queue)
 {
     Api *api = g_new(Api, 1);
-    *api = (Api){.queue = queue, .ingest = ingest_new(queue->data_directory)};
+    *api = (Api){
+        .queue = queue,
+        .ingest = ingest_new(queue->data_directory),
+        .recent = recent_cache_new(),
+    };
     for (size_t kind = 0; kind < G_N_ELEMENTS(api->stores); kind++) {
         api->stores[kind] = g_async_queue_new_full(close_store);
         for (int i = 0; i < STORES_OF_A_KIND; i++) {
@@ -37,6 +42,7 @@ Api *api_new(const Queue *queue)
 void api_free(Api *api)
 {
     ingest_free(api->ingest);
+    recent_cache_free(api->recent);
     g_async_queue_unref(api->stores[0]);
     g_async_queue_unref(api->stores[1]);
     g_free(api);
@@ -265,6 +271,7 @@ ApiResponse api_handle(Api *api, const ApiRequest *request)
         .api = api,
         .queue = api->queue,
         .ingest = api->ingest,
+        .recent = api->recent,
         .request = request,
         .response = {.status = MHD_HTTP_OK, .content_type = "application/json"},
     };

@@ -4,7 +4,7 @@
 #include "model/spelling.h"
 #include "store/commits.h"
 
-enum { DEFAULT_LIMIT = 1000, MAX_LIMIT = 10000 };
+enum { DEFAULT_LIMIT = 1000, MAX_LIMIT = 10000, MAX_DAYS = 36500 };
 
 const char *call_query(const Call *call, const char *name)
 {
@@ -76,6 +76,11 @@ bool call_integer(const Call *call, const char *name, int64_t min, int64_t max, 
     return !given || g_ascii_string_to_signed(given, 10, min, max, value, NULL) ||
            fail(error, ERROR_INPUT, "%s must be a whole number from %" PRId64 " to %" PRId64, name,
                 min, max);
+}
+
+bool call_days(const Call *call, int64_t *days, GError **error)
+{
+    return call_integer(call, "days", 1, MAX_DAYS, days, error);
 }
 
 Json *call_whole_list(Json *items)

@@ -4,12 +4,14 @@
 
 #include "api/api.h"
 #include "api/ingest.h"
+#include "data/recent_cache.h"
 #include "store/series.h"
 
 typedef struct {
     Api *api;
     const Queue *queue;
     Ingest *ingest;
+    RecentCache *recent;
     Store *store;
     const ApiRequest *request;
     const char *name;       /* what stood for the path's {id} */
@@ -69,6 +71,9 @@ Json *call_whole_list(Json *items);
 
 /* The same, but only the page that is asked for. Its cursor is a position in `items`. */
 Json *call_short_list(const Call *call, Json *items, GError **error);
+
+/* The length of a period. Leaves `days` alone if it is absent. */
+bool call_days(const Call *call, int64_t *days, GError **error);
 
 bool call_run_filter(const Call *call, RunFilter *filter, GError **error);
 bool call_page(const Call *call, Page *page, GError **error);

@@ -1,6 +1,7 @@
 /* Routes that list what there are results of, and remove it. */
 #include "api/handlers.h"
 
+#include "data/benchmark_list.h"
 #include "data/removing.h"
 #include "model/spelling.h"
 #include "store/catalog.h"
@@ -8,13 +9,22 @@
 Json *list_benchmarks(Call *call, GError **error)
 {
     const char *status = NULL;
-    Page page;
-    if (!call_choice(call, "status", "failing", &status, error) || !call_page(call, &page, error)) {
+    const char *sort = "name";
+    BenchmarkQuery query = {
+        .filter = {call_query(call, "project"), call_query(call, "device"), call_query(call, "q")},
+        .days = 7,
+    };
+    if (!call_choice(call, "status", "failing slower", &status, error) ||
+        !call_choice(call, "sort", "name change time", &sort, error) ||
+        !call_days(call, &query.days, error) || !call_page(call, &query.page, error)) {
         return NULL;
     }
-    const BenchmarkFilter filter = {call_query(call, "project"), call_query(call, "device"),
-                                    call_query(call, "q"), status != NULL};
-    return store_list_benchmarks(call->store, &filter, page, error);
+    query.filter.only_failing = g_strcmp0(status, "failing") == 0;
+    query.only_slower = g_strcmp0(status, "slower") == 0;
+    if (strcmp(sort, "name") != 0) {
+        query.order = strcmp(sort, "change") == 0 ? ORDER_BY_CHANGE : ORDER_BY_TIME;
+    }
+    return benchmark_list(call->store, call->recent, &query, error);
 }
 
 Json *list_projects(Call *call, GError **error)

@@ -4,10 +4,14 @@
 #include "api/call.h"
 
 /* service_handlers.c */
-Handler get_health, get_metrics, get_openapi, get_overview, get_devices, post_doctor;
+Handler get_health, get_metrics, get_openapi, get_devices, post_doctor;
+
+/* overview_handler.c */
+Handler get_overview;
 
 /* result_handlers.c */
-Handler post_run, list_runs, get_run, get_result, get_timeline, get_side_by_side;
+Handler post_run, list_runs, get_run, get_result, get_previous_point, get_timeline,
+    get_side_by_side;
 
 /* series_handlers.c */
 Handler list_series, get_series, list_points, list_points_of_many, list_environment_changes;
@@ -32,8 +36,8 @@ Handler list_channels, post_test_message, list_messages, get_message, resend_mes
     dismiss_messages;
 
 /* regression_handlers.c */
-Handler list_regressions, get_regression, post_regression_state, post_mute, post_exclusion,
-    post_annotation, remove_annotation, list_annotations, post_rename, post_detect;
+Handler list_regressions, get_regression, post_regression_state, mute_series, mute_regression,
+    post_exclusion, post_annotation, remove_annotation, list_annotations, post_rename, post_detect;
 
 /* watch_handlers.c */
 Handler list_watches, get_watch, post_watch, remove_watch;
@@ -42,6 +46,6 @@ Handler list_watches, get_watch, post_watch, remove_watch;
 Handler get_study, post_prediction;
 
 /* admin_handlers.c */
-Handler list_tokens, post_token, revoke_token, post_backup;
+Handler get_own_token, list_tokens, post_token, revoke_token, post_backup;
 
 #endif

@@ -28,7 +28,8 @@ Json *list_messages(Call *call, GError **error)
     const char *status = NULL;
     return call_page(call, &page, error) &&
                    call_choice(call, "status", "undelivered", &status, error)
-               ? store_list_messages(call->store, status != NULL, page, error)
+               ? store_list_messages(call->store, status != NULL, call_query(call, "project"), page,
+                                     error)
                : NULL;
 }
 

@@ -23,8 +23,10 @@ Json *list_regressions(Call *call, GError **error)
         .device = call_query(call, "device"),
         .kinds = "slower,failure",
     };
+    const char *sort = "found";
     Page page;
-    if (!call_choices(call, "state", "open " STATE_NAMES, &filter.states, error) ||
+    if (!call_choice(call, "sort", "found time", &sort, error) ||
+        !call_choices(call, "state", "open " STATE_NAMES, &filter.states, error) ||
         !call_choices(call, "kind", "all slower failure improvement machine", &filter.kinds,
                       error) ||
         !call_integer(call, "series", 1, INT64_MAX, &filter.series, error) ||
@@ -36,6 +38,7 @@ Json *list_regressions(Call *call, GError **error)
             ? g_strconcat(filter.states, strstr(filter.states, "open") ? OPEN_STATES : "", NULL)
             : NULL;
     filter.states = states;
+    filter.is_by_time = strcmp(sort, "time") == 0;
     filter.kinds = strstr(filter.kinds, "all") ? NULL : filter.kinds;
     Json *list = store_list_regressions(call->store, &filter, page, error);
     JSON_EACH (regression, json_get(list, "items")) {
@@ -74,15 +77,30 @@ Json *post_regression_state(Call *call, GError **error)
                : NULL;
 }
 
-Json *post_mute(Call *call, GError **error)
+/* 0 if none is given. */
+static bool read_mute_end(const Call *call, int64_t *until, GError **error)
 {
     static const Field fields[] = {{.name = "until", .type = FIELD_NAME}, {0}};
     const char *text = json_text(call->body, "until");
-    int64_t until = 0;
-    return fields_check_all(call->body, fields, error) &&
-                   (!text || date_parse(text, &until, error)) &&
+    *until = 0;
+    return fields_check_all(call->body, fields, error) && (!text || date_parse(text, until, error));
+}
+
+Json *mute_series(Call *call, GError **error)
+{
+    int64_t until;
+    return read_mute_end(call, &until, error) &&
                    store_mute_series(call->store, call->id, until, error)
                ? store_get_series(call->store, call->id, error)
+               : NULL;
+}
+
+Json *mute_regression(Call *call, GError **error)
+{
+    int64_t until;
+    return read_mute_end(call, &until, error) &&
+                   store_mute_regression(call->store, call->id, until, error)
+               ? get_regression(call, error)
                : NULL;
 }
 

@@ -76,12 +76,18 @@ Json *get_side_by_side(Call *call, GError **error)
     const char *readings = NULL;
     if (!call_choices(call, "reading", "failed worse unknown within_noise better", &readings,
                       error) ||
+        !call_choices(call, "direction", "failed worse better", &request.directions, error) ||
         !call_page(call, &request.page, error)) {
         return NULL;
     }
     g_autofree char *spaced = readings ? g_strdelimit(g_strdup(readings), "_", ' ') : NULL;
     request.readings = spaced;
     return compare_in_turn(call, &request, error);
+}
+
+Json *get_previous_point(Call *call, GError **error)
+{
+    return call_whole_list(store_find_previous_point(call->store, call->id, error));
 }
 
 Json *get_timeline(Call *call, GError **error)

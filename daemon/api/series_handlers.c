@@ -32,6 +32,22 @@ static Json *read_params(const char *text, GError **error)
     return g_steal_pointer(&params);
 }
 
+static bool add_changes(Store *store, Json *all_series, int64_t days, GError **error)
+{
+    int64_t since;
+    if (!recent_find_start(store, days, &since, error)) {
+        return false;
+    }
+    JSON_EACH (series, all_series) {
+        SeriesChange change;
+        if (!recent_measure_series(store, json_int(series, "id"), since, &change, error)) {
+            return false;
+        }
+        json_set(series, "change", series_change_to_json(&change));
+    }
+    return true;
+}
+
 Json *list_series(Call *call, GError **error)
 {
     const char *text = call_query(call, "params");
@@ -47,17 +63,21 @@ Json *list_series(Call *call, GError **error)
         .params = params,
     };
     const char *format = "json";
+    int64_t days = 0;
     Page page;
     if ((text && !params) || !call_run_filter(call, &filter.runs, error) ||
         !call_choice(call, "format", "json csv", &format, error) ||
-        !call_page(call, &page, error)) {
+        !call_days(call, &days, error) || !call_page(call, &page, error)) {
         return NULL;
     }
     if (strcmp(format, "json") == 0) {
-        return store_list_series(call->store, &filter, page, error);
+        g_autoptr(Json) list = store_list_series(call->store, &filter, page, error);
+        return list && (!days || add_changes(call->store, json_get(list, "items"), days, error))
+                   ? g_steal_pointer(&list)
+                   : NULL;
     }
-    if (call_query(call, "limit") || call_query(call, "cursor")) {
-        return fail_null(error, ERROR_INPUT, "CSV comes whole, and takes no limit or cursor");
+    if (call_query(call, "limit") || call_query(call, "cursor") || days) {
+        return fail_null(error, ERROR_INPUT, "CSV comes whole, and takes no limit, cursor or days");
     }
     call->response.stream = latest_csv_start(call->api, &filter);
     call->response.content_type = "text/csv; charset=utf-8";
@@ -74,6 +94,8 @@ static bool read_point_filter(const Call *call, PointFilter *filter, Page *page,
     const char *purpose = "track";
     *filter = (PointFilter){0};
     if (!call_choice(call, "purpose", "track trial all", &purpose, error) ||
+        !call_integer(call, "first", 1, INT64_MAX, &filter->first, error) ||
+        !call_integer(call, "last", 1, INT64_MAX, &filter->last, error) ||
         !call_integer(call, "max_points", FEWEST_POINTS, MOST_POINTS, &filter->max_points, error)) {
         return false;
     }

@@ -3,23 +3,13 @@
 
 #include "base/times.h"
 #include "host/devices.h"
-#include "regressions/alerts.h"
 #include "service/doctor.h"
-#include "store/catalog.h"
 #include "store/history.h"
 #include "store/outbox.h"
 #include "store/regressions.h"
 #include "store/series.h"
 #include "store/site.h"
 #include "store/watches.h"
-#include "watch/watch.h"
-
-enum {
-    OVERVIEW_BENCHMARKS = 30,
-    OVERVIEW_REGRESSIONS = 10,
-    OVERVIEW_IMPROVEMENTS = 5,
-    OVERVIEW_MESSAGES = 5,
-};
 
 Json *get_health(Call *call, GError **error)
 {
@@ -97,9 +87,10 @@ Json *get_metrics(Call *call, GError **error)
 {
     g_autoptr(Json) jobs = store_count_jobs(call->store, error);
     g_autoptr(Json) rows = jobs ? store_count_rows(call->store, error) : NULL;
-    g_autoptr(Json) alerts = rows ? store_count_regressions(call->store, error) : NULL;
+    g_autoptr(Json) alerts = rows ? store_count_regressions(call->store, NULL, error) : NULL;
     g_autoptr(Json) watches = alerts ? store_list_watches(call->store, error) : NULL;
-    g_autoptr(Json) undelivered = watches ? store_count_undelivered(call->store, error) : NULL;
+    g_autoptr(Json) undelivered =
+        watches ? store_count_undelivered(call->store, NULL, error) : NULL;
     int64_t unseen;
     if (!undelivered || !store_count_unseen(call->store, &unseen, error)) {
         return NULL;
@@ -129,44 +120,6 @@ Json *get_openapi(Call *call, GError **error)
     return NULL;
 }
 
-/* Takes over `value`, which is NULL after an error. */
-static bool put(Json *overview, const char *key, Json *value)
-{
-    json_set(overview, key, value);
-    return value != NULL;
-}
-
-static Json *list_open(Store *store, const char *kinds, int64_t limit, GError **error)
-{
-    const RegressionFilter filter = {.states = OPEN_STATES, .kinds = kinds};
-    g_autoptr(Json) list = store_list_regressions(store, &filter, (Page){.limit = limit}, error);
-    JSON_EACH (regression, json_get(list, "items")) {
-        alerts_describe(regression);
-    }
-    return json_object_get(json_get(list, "items"));
-}
-
-static Json *describe_undelivered(Store *store, GError **error)
-{
-    g_autoptr(Json) counts = store_count_undelivered(store, error);
-    g_autoptr(Json) list =
-        counts ? store_list_messages(store, true, (Page){.limit = OVERVIEW_MESSAGES}, error) : NULL;
-    if (!list) {
-        return NULL;
-    }
-    int64_t pending = 0;
-    int64_t failed = 0;
-    JSON_EACH (count, counts) {
-        pending += json_int(count, "pending");
-        failed += json_int(count, "failed");
-    }
-    Json *undelivered = json_object_new_object();
-    json_set_int(undelivered, "pending", pending);
-    json_set_int(undelivered, "failed", failed);
-    json_set(undelivered, "messages", json_object_get(json_get(list, "items")));
-    return undelivered;
-}
-
 Json *get_devices(Call *call, GError **error)
 {
     g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
@@ -183,41 +136,6 @@ Json *get_devices(Call *call, GError **error)
         json_copy(page, devices, "gpu_problem");
     }
     return page;
-}
-
-Json *get_overview(Call *call, GError **error)
-{
-    Store *store = call->store;
-    g_autoptr(Json) devices = get_devices(call, error);
-    if (!devices) {
-        return NULL;
-    }
-    g_autoptr(Json) overview = json_object_new_object();
-    g_autoptr(Json) benchmarks = store_list_benchmarks(store, &(BenchmarkFilter){0},
-                                                       (Page){.limit = OVERVIEW_BENCHMARKS}, error);
-    bool is_synthetic;
-    if (!benchmarks || !store_get_flag(store, "synthetic", &is_synthetic, error) ||
-        !put(overview, "jobs", store_count_jobs(store, error)) ||
-        !put(overview, "totals", store_get_totals(store, error)) ||
-        !put(overview, "alerts", store_count_regressions(store, error)) ||
-        !put(overview, "regressions",
-             list_open(store, "slower,failure,machine", OVERVIEW_REGRESSIONS, error)) ||
-        !put(overview, "improvements",
-             list_open(store, "improvement", OVERVIEW_IMPROVEMENTS, error)) ||
-        !put(overview, "undelivered", describe_undelivered(store, error)) ||
-        !put(overview, "watches", store_list_watches(store, error))) {
-        return NULL;
-    }
-    JSON_EACH (watch, json_get(overview, "watches")) {
-        watch_redact(watch);
-    }
-    json_set_text(overview, "version", WARPTREND_VERSION);
-    json_set_flag(overview, "synthetic", is_synthetic);
-    json_set(overview, "devices", json_object_get(json_get(devices, "items")));
-    json_copy(overview, devices, "gpu_problem");
-    json_set(overview, "benchmarks", json_object_get(json_get(benchmarks, "items")));
-    json_set(overview, "more_benchmarks", json_object_get(json_get(benchmarks, "next")));
-    return g_steal_pointer(&overview);
 }
 
 Json *post_doctor(Call *call, GError **error)

@@ -14,6 +14,7 @@ typedef struct {
     GArray *lone[2]; /* the ids of the page's results without a partner */
     int64_t listed;  /* changes, on all pages */
     int64_t readings[READINGS];
+    int64_t directions[READINGS];
     int64_t lone_counts[2];
     int64_t pairs;
     int64_t ratios;
@@ -39,6 +40,11 @@ static void keep_worst(const Tally *tally)
     g_array_set_size(tally->changes, (guint)MIN(tally->changes->len, page_end(tally)));
 }
 
+static bool is_among(ChangeReading reading, const char *wanted)
+{
+    return !wanted || strstr(wanted, change_reading_names[reading]);
+}
+
 static bool add_pair(Tally *tally, const SideResult *a, const SideResult *b, GError **error)
 {
     StoredChange change;
@@ -47,12 +53,13 @@ static bool add_pair(Tally *tally, const SideResult *a, const SideResult *b, GEr
     }
     tally->pairs++;
     tally->readings[change.reading]++;
+    tally->directions[stored_change_direction(&change)]++;
     if (isfinite(log(change.ratio))) {
         tally->ratios++;
         tally->sum_of_logs += log(change.ratio);
     }
-    const char *wanted = tally->request->readings;
-    if (!wanted || strstr(wanted, change_reading_names[change.reading])) {
+    if (is_among(change.reading, tally->request->readings) &&
+        is_among(stored_change_direction(&change), tally->request->directions)) {
         tally->listed++;
         g_array_append_val(tally->changes, change);
     }
@@ -112,6 +119,7 @@ static bool show_change(Store *store, const StoredChange *change, Json *row, GEr
     json_set_number(row, "excess", change->excess);
     json_set_text(row, "noise_from", change->noise_from);
     json_set_text(row, "reading", change_reading_names[change->reading]);
+    json_set_text(row, "direction", change_reading_names[stored_change_direction(change)]);
     return json_get(row, "b") != NULL;
 }
 
@@ -142,8 +150,10 @@ static Json *show(const Tally *tally, bool ignores_device, GError **error)
 {
     g_autoptr(Json) report = json_object_new_object();
     Json *counts = json_add_object(report, "counts");
+    Json *directions = json_add_object(report, "directions");
     for (size_t reading = 0; reading < READINGS; reading++) {
         json_set_int(counts, change_reading_names[reading], tally->readings[reading]);
+        json_set_int(directions, change_reading_names[reading], tally->directions[reading]);
     }
     json_set_int(counts, lone_names[0], tally->lone_counts[0]);
     json_set_int(counts, lone_names[1], tally->lone_counts[1]);

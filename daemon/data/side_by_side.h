@@ -9,7 +9,8 @@ typedef struct {
     const char *sides[2]; /* each a commit's prefix, "run:ID" or "checkpoint:ID" */
     SideFilter filter;
     const char *readings; /* of the rows that are wanted, with commas between them; NULL for all */
-    Page page;            /* its cursor is how many of each list have been given */
+    const char *directions; /* likewise */
+    Page page;              /* its cursor is how many of each list have been given */
 } SideBySideRequest;
 
 /* It holds no more than the pages up to the wanted one. */

@@ -95,8 +95,7 @@ bool stored_change_measure(Store *store, const SideResult *a, const SideResult *
     return true;
 }
 
-/* A change that noise may not explain stands with those that it does not. */
-static ChangeReading rank(const StoredChange *change)
+ChangeReading stored_change_direction(const StoredChange *change)
 {
     if (change->reading != READING_UNKNOWN || isnan(change->ratio)) {
         return change->reading;
@@ -120,8 +119,8 @@ int stored_change_compare(const void *left, const void *right)
 {
     const StoredChange *a = left;
     const StoredChange *b = right;
-    if (rank(a) != rank(b)) {
-        return rank(a) < rank(b) ? -1 : 1;
+    if (stored_change_direction(a) != stored_change_direction(b)) {
+        return stored_change_direction(a) < stored_change_direction(b) ? -1 : 1;
     }
     if (size(a) != size(b)) {
         return size(a) > size(b) ? -1 : 1;

@@ -30,6 +30,9 @@ typedef struct {
 bool stored_change_measure(Store *store, const SideResult *a, const SideResult *b,
                            StoredChange *change, GError **error);
 
+/* Its reading; but a change of unknown noise stands with the worse or the better. */
+ChangeReading stored_change_direction(const StoredChange *change);
+
 /* For sorting: the worst first. */
 int stored_change_compare(const void *left, const void *right);
 

@@ -64,7 +64,7 @@ static bool check_choice(Store *store, const DeliveryChoice *choice, GError **er
     if (!choice->channel) {
         return true;
     }
-    g_autoptr(Json) counts = store_count_undelivered(store, error);
+    g_autoptr(Json) counts = store_count_undelivered(store, NULL, error);
     JSON_EACH (count, counts) {
         if (json_text_is(count, "channel", choice->channel)) {
             return true;

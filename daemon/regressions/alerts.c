@@ -140,7 +140,7 @@ bool alerts_send_digest(Store *store, GError **error)
 {
     const int64_t now = g_get_real_time();
     g_autofree char *date = local_date(now);
-    g_autoptr(Json) counts = store_count_regressions(store, error);
+    g_autoptr(Json) counts = store_count_regressions(store, NULL, error);
     g_autoptr(Json) watches = counts ? store_list_watches(store, error) : NULL;
     g_autoptr(Json) message = message_new("digest", "digest/%s", date);
     Json *lines = json_get(message, "lines");

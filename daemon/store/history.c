@@ -77,19 +77,47 @@ bool store_read_history(Store *store, int64_t series, const char *branch, int64_
     return is_read;
 }
 
+/* The third value is how many points are wanted. */
+static bool read_some(Store *store, const char *sql, const Value *values, bool is_newest_first,
+                      History *history, GError **error)
+{
+    Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(2048)};
+    const bool is_read = sql_each(store, sql, values, read_point, &reader, error);
+    if (is_newest_first) {
+        reverse(reader.points);
+    }
+    *history = to_history(reader, reader.points->len < values[2].integer);
+    return is_read;
+}
+
 bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
                        History *history, GError **error)
 {
-    Reader reader = {g_array_new(false, false, sizeof(HistoryPoint)), g_string_chunk_new(2048)};
     /* The ids come from the index, so that only the rows that are wanted are read. */
-    const bool is_read = sql_each(
-        store,
-        READ_POINTS("r.id IN (SELECT id FROM results r WHERE " IS_OF_SERIES ")"
-                    " ORDER BY r.id DESC LIMIT ?3"),
-        VALUES(sql_int(series), sql_text(branch), sql_int(count)), read_point, &reader, error);
-    reverse(reader.points);
-    *history = to_history(reader, reader.points->len < count);
-    return is_read;
+    return read_some(store,
+                     READ_POINTS("r.id IN (SELECT id FROM results r WHERE " IS_OF_SERIES ")"
+                                 " ORDER BY r.id DESC LIMIT ?3"),
+                     VALUES(sql_int(series), sql_text(branch), sql_int(count)), true, history,
+                     error);
+}
+
+bool store_read_last(Store *store, int64_t series, const char *branch, int64_t until, int64_t count,
+                     History *history, GError **error)
+{
+    return read_some(store,
+                     READ_POINTS(IS_OF_SERIES
+                                 " AND r.time < ?4"
+                                 " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT ?3"),
+                     VALUES(sql_int(series), sql_text(branch), sql_int(count), sql_int(until)),
+                     true, history, error);
+}
+
+bool store_read_first(Store *store, int64_t series, const char *branch, int64_t count,
+                      History *history, GError **error)
+{
+    return read_some(store, READ_POINTS(IS_OF_SERIES " ORDER BY r.position, r.time, r.id LIMIT ?3"),
+                     VALUES(sql_int(series), sql_text(branch), sql_int(count)), false, history,
+                     error);
 }
 
 bool store_is_higher_better(Store *store, int64_t series, bool *is_higher_better, GError **error)

@@ -34,6 +34,14 @@ bool store_read_history(Store *store, int64_t series, const char *branch, int64_
 bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
                        History *history, GError **error);
 
+/* The last `count` points that were measured before `until`. */
+bool store_read_last(Store *store, int64_t series, const char *branch, int64_t until, int64_t count,
+                     History *history, GError **error);
+
+/* The first `count` points. */
+bool store_read_first(Store *store, int64_t series, const char *branch, int64_t count,
+                      History *history, GError **error);
+
 bool store_is_higher_better(Store *store, int64_t series, bool *is_higher_better, GError **error);
 
 /* A series on a branch, whose points from the position `from` on are new. */

@@ -54,14 +54,21 @@ Json *store_list_channels(Store *store, GError **error)
         NULL, error);
 }
 
-Json *store_count_undelivered(Store *store, GError **error)
+/* A message of no project concerns them all. */
+#define IS_OF_PROJECT(value, message)                                                              \
+    "(" value " IS NULL OR (SELECT coalesce(content ->> 'project' = " value ", true)"              \
+    " FROM messages WHERE id = " message "))"
+
+Json *store_count_undelivered(Store *store, const char *project, GError **error)
 {
-    return sql_rows(store,
-                    "SELECT channel, sum(state = 'pending') AS pending,"
-                    " sum(state = 'failed') AS failed"
-                    " FROM (SELECT channel, state FROM deliveries WHERE " IS_UNDELIVERED
-                    "  UNION ALL SELECT name, '' FROM channels) GROUP BY channel ORDER BY channel",
-                    NULL, error);
+    return sql_rows(
+        store,
+        "SELECT channel, sum(state = 'pending') AS pending,"
+        " sum(state = 'failed') AS failed"
+        " FROM (SELECT channel, state FROM deliveries WHERE " IS_UNDELIVERED " AND " IS_OF_PROJECT(
+            "?1",
+            "message") "  UNION ALL SELECT name, '' FROM channels) GROUP BY channel ORDER BY channel",
+        VALUES(sql_text(project)), error);
 }
 
 static bool insert_message(Store *store, Json *message, const char *only_channel, int64_t expires,
@@ -114,17 +121,19 @@ Json *store_get_message(Store *store, int64_t id, GError **error)
     return message && add_deliveries(store, message, error) ? g_steal_pointer(&message) : NULL;
 }
 
-Json *store_list_messages(Store *store, bool only_undelivered, Page page, GError **error)
+Json *store_list_messages(Store *store, bool only_undelivered, const char *project, Page page,
+                          GError **error)
 {
-    static const char all[] =
-        "SELECT id, content AS \":merge\" FROM messages WHERE id < ? ORDER BY id DESC LIMIT ?";
+    static const char all[] = "SELECT id, content AS \":merge\" FROM messages m WHERE id < ?1"
+                              " AND " IS_OF_PROJECT("?3", "m.id") " ORDER BY id DESC LIMIT ?2";
     static const char undelivered[] =
-        "SELECT id, content AS \":merge\" FROM messages WHERE id < ?"
+        "SELECT id, content AS \":merge\" FROM messages m WHERE id < ?1"
         " AND id IN (SELECT message FROM deliveries WHERE " IS_UNDELIVERED ")"
-        " ORDER BY id DESC LIMIT ?";
-    g_autoptr(Json) list = sql_page(
-        store, "id", page, only_undelivered ? undelivered : all,
-        VALUES(sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)), error);
+        " AND " IS_OF_PROJECT("?3", "m.id") " ORDER BY id DESC LIMIT ?2";
+    g_autoptr(Json) list = sql_page(store, "id", page, only_undelivered ? undelivered : all,
+                                    VALUES(sql_int(page.cursor ? page.cursor : INT64_MAX),
+                                           sql_int(page.limit + 1), sql_text(project)),
+                                    error);
     JSON_EACH (message, json_get(list, "items")) {
         if (!add_deliveries(store, message, error)) {
             return NULL;

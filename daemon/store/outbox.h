@@ -14,7 +14,7 @@ Json *store_list_channels(Store *store, GError **error);
  * {"channel", "pending", "failed"} for each channel that is configured or has any. Tests and what
  * was dismissed do not count as undelivered.
  */
-Json *store_count_undelivered(Store *store, GError **error);
+Json *store_count_undelivered(Store *store, const char *project, GError **error);
 
 /*
  * Adds it with a delivery to each channel that wants it, or to `only_channel` if that is not NULL.
@@ -25,7 +25,8 @@ bool store_add_message(Store *store, Json *message, const char *only_channel, in
 
 /* With their "deliveries"; newest first. */
 Json *store_get_message(Store *store, int64_t id, GError **error);
-Json *store_list_messages(Store *store, bool only_undelivered, Page page, GError **error);
+Json *store_list_messages(Store *store, bool only_undelivered, const char *project, Page page,
+                          GError **error);
 
 /* For each channel with pending deliveries: {"channel", "due" or null if it is gone, "expires"}. */
 Json *store_list_backlogs(Store *store, GError **error);

@@ -3,10 +3,18 @@
 #include "model/status.h"
 #include "store/sql.h"
 
+/* Of the result whose id is that value, or `otherwise` if there is none. */
+#define PLACE_OF(value, otherwise)                                                                 \
+    "(coalesce((SELECT position FROM results WHERE id = " value "), " otherwise "),"               \
+    " coalesce((SELECT time FROM results WHERE id = " value "), 0))"
+#define IS_BETWEEN_ENDS                                                                            \
+    "(r.position, r.time) >= " PLACE_OF("?11", "-1") " AND (r.position, r.time) <= " PLACE_OF(     \
+        "?12", "1 << 62")
+
 #define POINTS_WHERE(purpose_matches)                                                              \
     " FROM results r CROSS JOIN runs ON runs.id = r.run WHERE r.series = ?5 AND " purpose_matches  \
     " AND " RUN_MATCHES " AND (r.position, r.time, r.id) > (?7, ?8, ?9)"                           \
-    " ORDER BY r.position, r.time, r.id LIMIT ?10"
+    " AND " IS_BETWEEN_ENDS " ORDER BY r.position, r.time, r.id LIMIT ?10"
 
 #define BY_PURPOSE(filter, columns)                                                                \
     ((filter)->with_tracked && (filter)->with_trials                                               \
@@ -65,7 +73,8 @@ static Json *list_thinned(Store *store, int64_t series, const PointFilter *filte
     g_autoptr(GArray) readings = g_array_new(false, false, sizeof(Reading));
     if (!sql_each(store, BY_PURPOSE(filter, "r.id, r.status, r.value"),
                   VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
-                         sql_int(-1), sql_int(0), sql_int(0), sql_int(-1)),
+                         sql_int(-1), sql_int(0), sql_int(0), sql_int(-1), sql_int(filter->first),
+                         sql_int(filter->last)),
                   read_reading, readings, error)) {
         return NULL;
     }
@@ -98,8 +107,21 @@ Json *store_list_points(Store *store, int64_t series, const PointFilter *filter,
         store, page, BY_PURPOSE(filter, "r.id, " POINT),
         VALUES(RUN_VALUES(&filter->runs), sql_int(series), sql_int(filter->with_tracked),
                sql_int(json_int(start, "position")), sql_int(json_int(start, "time")),
-               sql_int(page.cursor), sql_int(page.limit + 1)),
+               sql_int(page.cursor), sql_int(page.limit + 1), sql_int(filter->first),
+               sql_int(filter->last)),
         error);
+}
+
+Json *store_find_previous_point(Store *store, int64_t result, GError **error)
+{
+    return sql_rows(store,
+                    "SELECT " POINT " AS \":merge\" FROM results later CROSS JOIN runs its"
+                    " ON its.id = later.run CROSS JOIN results r ON r.series = later.series"
+                    " CROSS JOIN runs ON runs.id = r.run WHERE later.id = ? AND r.is_tracked = 1"
+                    " AND (r.position, r.time) < (later.position, later.time)"
+                    " AND runs.branch IS its.branch AND " IS_INCLUDED(
+                        "r.id") " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT 1",
+                    VALUES(sql_int(result)), error);
 }
 
 Json *store_list_environments(Store *store, int64_t series, const char *branch, GError **error)

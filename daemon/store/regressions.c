@@ -254,6 +254,7 @@ static Json *show_movements(Store *store, Json *regression, int64_t limit, GErro
         sql_rows(store,
                  "SELECT c.series, " SERIES_NAMES ", c.result, c.ratio, c.reference,"
                  " c.is_certain AS \"certain:flag\", c.is_fixed AS \"fixed:flag\","
+                 " s.muted_until AS \"muted_until:time\","
                  " c.detail AS \":merge\" FROM regression_cases c JOIN series s ON s.id = c.series"
                  " WHERE c.regression = ?"
                  " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
@@ -268,7 +269,8 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
                              GError **error)
 {
 #define LIST_REGRESSIONS(narrowed)                                                                 \
-    "SELECT " REGRESSION_COLUMNS " FROM regressions g WHERE " narrowed " AND id < ?8"              \
+    "SELECT " REGRESSION_COLUMNS " FROM regressions g WHERE id IN"                                 \
+    " (SELECT id FROM regressions g WHERE " narrowed " AND id < ?8"                                \
     " AND project = coalesce(?1, project) AND (?3 IS NULL OR branch = ?3)"                         \
     " AND (?4 IS NULL OR instr(coalesce(commit_id, first_bad), ?4) = 1)"                           \
     " AND (?5 IS NULL OR instr(?5, state)) AND (?6 IS NULL OR instr(?6, kind))"                    \
@@ -276,7 +278,8 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
     "  (SELECT 1 FROM regression_cases c CROSS JOIN series s ON s.id = c.series"                   \
     "  WHERE c.regression = g.id AND s.benchmark = coalesce(?2, s.benchmark)"                      \
     "  AND s.device = coalesce(?13, s.device)))"                                                   \
-    " AND (?10 IS NULL OR watch = ?10) ORDER BY id DESC LIMIT ?9"
+    " AND (?10 IS NULL OR watch = ?10) ORDER BY iif(?14, time, 0) DESC, id DESC"                   \
+    " LIMIT ?9 OFFSET ?15) ORDER BY iif(?14, time, 0) DESC, id DESC"
     const char *sql =
         filter->series
             ? LIST_REGRESSIONS("id IN (SELECT regression FROM regression_cases WHERE series = ?7)")
@@ -284,15 +287,20 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
             ? LIST_REGRESSIONS("id IN (SELECT regression FROM regression_cases c"
                                " JOIN series s ON s.id = c.series WHERE s.benchmark = ?2)")
             : LIST_REGRESSIONS("true");
+    const int64_t skipped = filter->is_by_time ? page.cursor : 0;
+    const int64_t below = page.cursor && !filter->is_by_time ? page.cursor : INT64_MAX;
     g_autoptr(Json) list =
         sql_page(store, "id", page, sql,
                  VALUES(sql_text(filter->project), sql_text(filter->benchmark),
                         sql_text(filter->runs.branch), sql_text(filter->runs.commit),
                         sql_text(filter->states), sql_text(filter->kinds), sql_int(filter->series),
-                        sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1),
-                        sql_text(filter->watch), sql_int(filter->runs.since),
-                        sql_id(filter->runs.until), sql_text(filter->device)),
+                        sql_int(below), sql_int(page.limit + 1), sql_text(filter->watch),
+                        sql_int(filter->runs.since), sql_id(filter->runs.until),
+                        sql_text(filter->device), sql_int(filter->is_by_time), sql_int(skipped)),
                  error);
+    if (filter->is_by_time && json_get(list, "next")) {
+        json_set_format(list, "next", "%" PRId64, skipped + page.limit);
+    }
     JSON_EACH (regression, json_get(list, "items")) {
         g_autoptr(Json) worst = show_movements(store, regression, 1, error);
         if (!worst) {
@@ -329,12 +337,13 @@ bool store_mark_announced(Store *store, int64_t id, GError **error)
                    VALUES(sql_int(id)), error);
 }
 
-Json *store_count_regressions(Store *store, GError **error)
+Json *store_count_regressions(Store *store, const char *project, GError **error)
 {
-    return sql_row(store, "table",
-                   "SELECT count(*) FILTER (WHERE instr('" OPEN_STATES "', state)) AS open,"
-                   " count(*) FILTER (WHERE is_announced) AS alerts,"
-                   " count(*) FILTER (WHERE is_announced AND state = 'dismissed') AS dismissed"
-                   " FROM regressions WHERE kind != 'improvement'",
-                   NULL, error);
+    return sql_row(
+        store, "table",
+        "SELECT count(*) FILTER (WHERE instr('" OPEN_STATES "', state)) AS open,"
+        " count(*) FILTER (WHERE is_announced) AS alerts,"
+        " count(*) FILTER (WHERE is_announced AND state = 'dismissed') AS dismissed"
+        " FROM regressions WHERE kind != 'improvement' AND project = coalesce(?, project)",
+        VALUES(sql_text(project)), error);
 }

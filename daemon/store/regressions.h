@@ -57,6 +57,7 @@ typedef struct {
     const char *kinds;
     const char *watch;
     int64_t series;
+    bool is_by_time; /* when they began, not when they were found. A cursor then counts them */
 } RegressionFilter;
 
 /* Newest first, each with its "worst" movement. */
@@ -66,7 +67,7 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
 /* With its movements as "cases", worst first, its "evidence" and its "history". */
 Json *store_get_regression(Store *store, int64_t id, GError **error);
 
-/* {"open", "alerts": that had a message, "dismissed": of those} */
-Json *store_count_regressions(Store *store, GError **error);
+/* {"open", "alerts": that had a message, "dismissed": of those}. `project` may be NULL. */
+Json *store_count_regressions(Store *store, const char *project, GError **error);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
     int64_t results;
 } Receipt;
 
-/* The only way in for results. It needs a transaction. `job` may be 0. */
+/* For all but imports, which staging.h takes. It needs a transaction. `job` may be 0. */
 bool store_insert_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error);
 
 /* {"id", "created", "results"} */

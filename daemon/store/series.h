@@ -27,6 +27,8 @@ typedef struct {
     RunFilter runs;
     bool with_tracked;
     bool with_trials;
+    int64_t first; /* results of any series, between whose places in the order the points lie */
+    int64_t last;
     int64_t max_points; /* to thin the whole series to, keeping its extremes and failures */
 } PointFilter;
 
@@ -50,6 +52,9 @@ bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
 /* For printing only: its items are text already. */
 Json *store_list_points(Store *store, int64_t series, const PointFilter *filter, Page page,
                         GError **error);
+
+/* The tracked and included point before a result, on its branch, as a list of one or none. */
+Json *store_find_previous_point(Store *store, int64_t result, GError **error);
 
 /* Where its environment changed: [{"result", "time", "before", "after"}], the latest 1,000 points'.
  */

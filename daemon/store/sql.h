@@ -102,12 +102,13 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
                        GError **error);
 
 /* The result `r` and its row in `runs`, as JSON. Points are too many to be worth objects. */
-#define POINT                                                                                      \
-    "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?,"       \
-    "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?}',"                 \
-    " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch,"                                \
-    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high,"                      \
-    " iif(r.reason IS NULL, NULL, shown_reason(r.reason, r.status)), (SELECT reason FROM exclusions WHERE result = r.id))"
+#define POINT                                                                                                              \
+    "json_fill('{\"result\":?,\"run\":?,\"time\":?,\"commit\":?,\"branch\":?,\"purpose\":?,"                               \
+    "\"status\":?,\"value\":?,\"low\":?,\"high\":?,\"reason\":?,\"excluded\":?,\"bytes\":?}',"                             \
+    " r.id, r.run, time_text(r.time), runs.commit_id, runs.branch,"                                                        \
+    " iif(r.is_tracked, 'track', 'trial'), r.status, r.value, r.low, r.high,"                                              \
+    " iif(r.reason IS NULL, NULL, shown_reason(r.reason, r.status)), (SELECT reason FROM exclusions WHERE result = r.id)," \
+    " r.bytes)"
 
 /* Results `r` in full, from those tables. The second value says whether with their samples. */
 #define RESULTS_FROM(series, exclusions)                                                           \

@@ -13,6 +13,14 @@ bool store_mute_series(Store *store, int64_t series, int64_t until, GError **err
                    VALUES(sql_id(until), sql_int(series)), error);
 }
 
+bool store_mute_regression(Store *store, int64_t regression, int64_t until, GError **error)
+{
+    return sql_run(store,
+                   "UPDATE main.series SET muted_until = ?"
+                   " WHERE id IN (SELECT series FROM regression_cases WHERE regression = ?)",
+                   VALUES(sql_id(until), sql_int(regression)), error);
+}
+
 bool store_exclude_result(Store *store, int64_t result, const char *reason, GError **error)
 {
     const Value *values = VALUES(sql_int(result), sql_text(reason));

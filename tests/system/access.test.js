@@ -22,6 +22,7 @@ function serveWith(box, settings, options) {
 function leastRole(method, path, reads) {
   if (path === '/healthz') return 'none';
   if (/\/(tokens|backup|approve|(runs\/.*|benchmarks|projects)\/remove)/.test(path)) return 'admin';
+  if (path.endsWith('/token')) return 'read';
   if (method === 'get') return reads === 'private' ? 'read' : 'none';
   if (path.endsWith('/detect')) return 'read';
   return /\/(runs|import)$/.test(path) ? 'submit' : 'run';

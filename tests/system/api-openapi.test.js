@@ -96,6 +96,8 @@ async function exerciseAlerts(daemon, repo, call) {
   await call('GET /api/v1/regressions/{id}', { id });
   await call('POST /api/v1/regressions/{id}/state', { id, body: { state: 'acknowledged' } });
   await call('POST /api/v1/series/{id}/mute', { id: worst.series, body: { until: '2030-01-01' } });
+  await call('POST /api/v1/regressions/{id}/mute', { id, body: {} });
+  await call('GET /api/v1/results/{id}/previous', { id: worst.result });
   await call('POST /api/v1/results/{id}/exclude', { id: worst.result, body: { reason: 'fan' } });
   await call('POST /api/v1/benchmarks/rename', { body: { project: 'w', from: 'a', to: 'b' } });
   const note = await call('POST /api/v1/annotations', { body: { text: 'x' }, status: 201 });
@@ -124,7 +126,7 @@ test('every write is described as needing the token', () => {
     for (const [method, { security }] of Object.entries(methods)) {
       assert.deepEqual(
         security,
-        method === 'get' && !path.endsWith('tokens') ? undefined : [{ token: [] }],
+        method === 'get' && !/tokens?$/.test(path) ? undefined : [{ token: [] }],
         path,
       );
     }
