@@ -1,6 +1,9 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const TEXT_STAYS_TEXT =
+  'Names come from users. Build elements with lib/dom.js, where text stays text.';
+
 export default [
   { ignores: ['build/'] },
   js.configs.recommended,
@@ -21,8 +24,12 @@ export default [
         'error',
         ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({
           property,
-          message: 'Names come from users. Build elements with lib/dom.js, where text stays text.',
+          message: TEXT_STAYS_TEXT,
         })),
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'Property[key.name="dangerouslySetInnerHTML"]', message: TEXT_STAYS_TEXT },
       ],
     },
   },

@@ -3,8 +3,8 @@
 # Whatever needs a package from npm depends on this file.
 NODE_MODULES := node_modules/.package-lock.json
 
-WEB_SOURCES := $(shell find web -type f)
-WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%) $(BUILD)/web/vendor/chart.js $(BUILD)/web/vendor/inter.woff2
+WEB_SOURCES := $(shell find web -type f ! -name '*.d.ts')
+WEB_FILES := $(WEB_SOURCES:%=$(BUILD)/%) $(addprefix $(BUILD)/web/vendor/,chart.js preact.js inter.woff2)
 
 $(NODE_MODULES): package.json package-lock.json
 	@echo "NPM  node_modules"
@@ -16,10 +16,14 @@ $(WEB_SOURCES:%=$(BUILD)/%): $(BUILD)/%: % make/web.mk
 	@mkdir -p $(@D)
 	@sed -E '$(if $(filter %.js,$<),s@^ *(//.*|/\*\*( [^*]*\*/)?|\*( .*|/)?)$$@@; s@^ +@@)' $< > $@
 
-# The source map is not served, so the reference to it goes too.
+# Source maps are not served, so the references to them go too.
 $(BUILD)/web/vendor/chart.js: $(NODE_MODULES)
 	@mkdir -p $(@D)
 	@sed '/^\/\/# sourceMappingURL=/d' node_modules/chart.js/dist/chart.umd.min.js > $@
+
+$(BUILD)/web/vendor/preact.js: $(NODE_MODULES)
+	@mkdir -p $(@D)
+	@sed '/^\/\/# sourceMappingURL=/d' node_modules/preact/dist/preact.mjs > $@
 
 $(BUILD)/web/vendor/inter.woff2: $(NODE_MODULES)
 	@mkdir -p $(@D)

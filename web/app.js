@@ -1,31 +1,44 @@
 // Keeps the page in step with the address, the daemon's data and the theme.
+import { loadCharts } from './charts/chart.js';
+import { showAccount } from './components/account.js';
+import { notice } from './components/layout.js';
+import { privateState } from './components/private.js';
+import {
+  showConnected,
+  showLocked,
+  showLost,
+  showNavigation,
+  showTheme,
+} from './components/shell.js';
 import { emptyState, errorState, loadingState } from './components/states.js';
-import { showConnected, showLost, showNavigation, showTheme } from './components/shell.js';
-import { refreshTimes } from './components/values.js';
-import { ApiError, apiUrl, downloadWithToken, forgetReplies, request } from './lib/api.js';
-import { fill, h } from './lib/dom.js';
+import { signIn } from './lib/actions.js';
+import { ApiError, apiUrl, forgetReplies, hasStatus, request } from './lib/api.js';
+import { h } from './lib/dom.js';
 import { changeQuery, currentLocation, matchPath } from './lib/location.js';
 import { watchOverview } from './lib/poll.js';
 import { routes } from './routes.js';
+import { render } from './vendor/preact.js';
 
 /** @import { Page, View } from './routes.js' */
+
+// Texts such as "5 minutes ago" and "Did not run" change with time alone.
+const LONGEST_REST_MS = 60_000;
 
 const outlet = /** @type {HTMLElement} */ (document.getElementById('page'));
 
 /** @type {View['overview'] | undefined} */
 let overview;
-/** @type {(() => void)[]} */
-let cleanups = [];
-let shownPath = currentLocation().path;
-/** @type {Node | null} a copy from before any chart was drawn in it */
-let shownContent = null;
+/** @type {{hash: string, page: Page} | undefined} the last that was built without an error */
+let shown;
+let path = currentLocation().path;
 let latestDraw = 0;
-let drawing = false;
-let failed = false;
-let focusHeading = false;
+let drawnAt = 0;
+let isDrawing = false;
+let isStale = false;
+let isLocked = false;
+let focusesHeading = false;
 
 function findRoute() {
-  const { path } = currentLocation();
   for (const route of routes) {
     const params = matchPath(route.path, path);
     if (params) return { route, params };
@@ -33,107 +46,129 @@ function findRoute() {
   return null;
 }
 
-/**
- * @param {View['overview']} overview
- * @param {View['whileShown']} whileShown
- */
-function buildPage(overview, whileShown) {
+/** @param {View['overview']} overview */
+async function buildPage(overview) {
   const found = findRoute();
   if (!found) throw new ApiError(404, 'The dashboard has no page at this address.');
-  const { query } = currentLocation();
-  return found.route.page({ params: found.params, query, overview, whileShown });
+  const view = { params: found.params, query: currentLocation().query, overview };
+  const [page] = await Promise.all([found.route.page(view), found.route.hasCharts && loadCharts()]);
+  return page;
 }
 
 /**
  * @param {unknown} error
- * @returns {Page}
+ * @returns {Page & {warning?: import('./lib/dom.js').Child}}
  */
 function errorPage(error) {
   if (!(error instanceof ApiError)) console.error(error);
   const message = error instanceof Error ? error.message : String(error);
-  if (error instanceof ApiError && error.status === 404) {
+  if (hasStatus(error, 404)) {
     const home = h('a', { href: '#/' }, 'Go to the overview');
     return { title: 'Not found', content: emptyState('h1', 'Not found', message, home) };
+  }
+  // A refresh that fails must not take away what is being read or typed.
+  if (shown?.hash === location.hash) {
+    return { ...shown.page, warning: notice('warn', 'This page is out of date', message) };
   }
   return { title: 'Error', content: errorState(message, reload) };
 }
 
-/** @param {import('./lib/dom.js').Child} content */
-function replacePage(content) {
-  for (const cleanup of cleanups.splice(0)) cleanup();
-  shownContent = null;
-  fill(outlet, content);
+/** @param {ReturnType<typeof errorPage>} page */
+function show({ title, content, warning }) {
+  document.title = `${title} · warptrend`;
+  render(h('div', { class: 'page', key: path }, warning, content), outlet);
 }
 
-/** @param {boolean} isOnlyPoll nothing is known to have changed, so neither has a chart */
-async function draw(isOnlyPoll = false) {
+/** Leads to what the new address is about. */
+function arrive() {
+  if (focusesHeading) outlet.querySelector('h1')?.focus({ preventScroll: true });
+  focusesHeading = false;
+  outlet.querySelector('[data-target]')?.scrollIntoView({ block: 'nearest' });
+}
+
+async function draw() {
   document.documentElement.toggleAttribute('data-wall', currentLocation().query.has('wall'));
   if (!overview) return;
   const thisDraw = ++latestDraw;
-  /** @type {Parameters<View['whileShown']>[0][]} */
-  const starts = [];
-  /** @type {{page: Page, error?: unknown}} */
-  let outcome;
-
-  drawing = true;
+  const hash = location.hash;
+  isDrawing = true;
   outlet.setAttribute('aria-busy', 'true');
-  try {
-    outcome = { page: await buildPage(overview, (start) => starts.push(start)) };
-  } catch (error) {
-    outcome = { page: errorPage(error), error };
-    starts.length = 0;
-  }
+  const outcome = await buildPage(overview).then(
+    (page) => ({ page }),
+    (error) => ({ error }),
+  );
   if (thisDraw !== latestDraw) return;
-  drawing = false;
-  failed = 'error' in outcome;
 
-  document.title = `${outcome.page.title} · warptrend`;
-  const content = h('div', { class: 'page' }, outcome.page.content);
-  // Leaving an unchanged page alone keeps the reader's selection.
-  if ((starts.length > 0 && !isOnlyPoll) || !content.isEqualNode(shownContent)) {
-    replacePage(content);
-    shownContent = content.cloneNode(true);
-    cleanups = starts.map((start) => start());
+  isDrawing = false;
+  drawnAt = Date.now();
+  const isNew = shown?.hash !== hash;
+  if ('page' in outcome) {
+    shown = { hash, page: outcome.page };
+    show(outcome.page);
+  } else {
+    isStale = true;
+    show(errorPage(outcome.error));
   }
-  if (focusHeading) outlet.querySelector('h1')?.focus({ preventScroll: true });
-  focusHeading = false;
+  if (isNew) arrive();
   outlet.setAttribute('aria-busy', 'false');
 }
 
 function reload() {
+  isStale = false;
   forgetReplies();
   draw();
 }
 
 function followAddress() {
-  const { path } = currentLocation();
-  if (path === shownPath) return draw();
-  shownPath = path;
-  focusHeading = true;
+  if (currentLocation().path === path) return draw();
+  path = currentLocation().path;
+  focusesHeading = true;
+  shown = undefined;
   showNavigation(routes, path);
-  replacePage(loadingState());
+  if (!isLocked) show({ title: 'Loading', content: loadingState() });
   scrollTo(0, 0);
   reload();
 }
 
-let stale = false;
-
 /** @param {View['overview']} next */
 function followDaemon(next) {
-  stale ||= JSON.stringify(next) !== JSON.stringify(overview);
+  isStale ||= JSON.stringify(next) !== JSON.stringify(overview);
+  isLocked = false;
   overview = next;
   showConnected(next);
-  refreshTimes(outlet);
   // A page that loads more slowly than the daemon is polled must still get to finish.
-  if (drawing || !(stale || failed || findRoute()?.route.live)) return;
-  forgetReplies();
-  draw(!stale);
-  stale = false;
+  if (isDrawing) return;
+  if (isStale || findRoute()?.route.live) reload();
+  else if (Date.now() - drawnAt > LONGEST_REST_MS) draw();
 }
 
-addEventListener('click', downloadWithToken);
+/** @param {Error} error */
+function followFailure(error) {
+  if (!hasStatus(error, 401)) return showLost(error);
+  if (isLocked) return;
+  const isFirstVisit = latestDraw === 0;
+  isLocked = true;
+  overview = shown = undefined;
+  latestDraw++;
+  isDrawing = false;
+  showLocked();
+  showAccount();
+  show({ title: 'Private', content: privateState('h1', 'These results are private') });
+  outlet.setAttribute('aria-busy', 'false');
+  if (isFirstVisit) signIn('These results are private.');
+}
+
+function followChange() {
+  isStale = true;
+  request(apiUrl('overview')).then(followDaemon, followFailure);
+}
+
 addEventListener('hashchange', followAddress);
-addEventListener('datachange', () => request(apiUrl('overview')).then(followDaemon, showLost));
+addEventListener('datachange', followChange);
+addEventListener('tokenchange', () => {
+  showAccount();
+  followChange();
+});
 addEventListener('keydown', ({ key }) => {
   if (key === 'Escape' && currentLocation().query.has('wall')) changeQuery({ wall: null });
 });
@@ -143,6 +178,8 @@ addEventListener('themechange', () => {
 });
 
 showTheme();
-showNavigation(routes, shownPath);
-replacePage(loadingState());
-watchOverview(followDaemon, showLost);
+showNavigation(routes, path);
+showAccount();
+show({ title: 'Loading', content: loadingState() });
+if (findRoute()?.route.hasCharts) loadCharts();
+watchOverview(followDaemon, followFailure);

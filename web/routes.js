@@ -17,8 +17,6 @@ import { resultPage } from './pages/result.js';
  * @property {Record<string, string>} params the path's `:name` segments
  * @property {URLSearchParams} query
  * @property {import('./lib/types.js').Overview} overview
- * @property {(start: () => () => void) => void} whileShown runs `start` once the page is in the
- *   document, and the function that it returns when the page is replaced
  */
 
 /** @typedef {{title: string, content: import('./lib/dom.js').Child}} Page */
@@ -28,19 +26,20 @@ import { resultPage } from './pages/result.js';
  * @property {string} path
  * @property {(view: View) => Promise<Page>} page
  * @property {string} [menu] its label in the main navigation
+ * @property {boolean} [hasCharts] it needs Chart.js, which the others go without
  * @property {boolean} [live] drawn again at every poll, not only when the overview has changed
  */
 
 /** @type {Route[]} */
 export const routes = [
-  { path: '/', page: overviewPage, menu: 'Overview', live: true },
-  { path: '/benchmarks/:project/:benchmark', page: benchmarkPage },
-  { path: '/results/:id', page: resultPage },
+  { path: '/', page: overviewPage, menu: 'Overview' },
+  { path: '/benchmarks/:project/:benchmark', page: benchmarkPage, hasCharts: true },
+  { path: '/results/:id', page: resultPage, hasCharts: true },
   { path: '/regressions', page: regressionsPage, menu: 'Regressions' },
-  { path: '/regressions/:id', page: regressionPage },
+  { path: '/regressions/:id', page: regressionPage, hasCharts: true },
   { path: '/compare', page: comparePage, menu: 'Compare' },
   { path: '/campaigns', page: campaignsPage, menu: 'Optimization log', live: true },
-  { path: '/campaigns/:name', page: campaignPage, live: true },
+  { path: '/campaigns/:name', page: campaignPage, hasCharts: true, live: true },
   { path: '/jobs', page: jobsPage, menu: 'Jobs', live: true },
   { path: '/jobs/:id', page: jobPage, live: true },
   { path: '/messages', page: messagesPage, menu: 'Messages', live: true },

@@ -7,11 +7,6 @@ const history = { runs: HISTORY };
 const plain = (fields) => ({ benchmark: 'sum', variant: 'a', unit: 'ns', ...fields });
 const lineNamed = (chart, name) => chart.lines.find(({ label }) => label === name);
 
-function choose(dashboard, control, label) {
-  const select = dashboard.page.getByLabel(control, { exact: true });
-  return dashboard.navigate(() => select.selectOption({ label }));
-}
-
 dashboardTest('variants are compared with the best CPU variant', history, async (dashboard) => {
   await dashboard.open(SUM);
   const rows = await dashboard.rows('Variants');
@@ -49,7 +44,7 @@ dashboardTest('the trend has gaps for failures, and no trials', history, async (
 
   const trials = await dashboard.rows('Trials');
   assert.deepEqual(
-    trials.map((row) => [row.Variant, row.Median, row.Commit]),
+    trials.map((row) => [row.Variant, row.Value, row.Commit]),
     [['shuffle', '3 µs', '6666666']],
   );
 });
@@ -105,7 +100,7 @@ dashboardTest('the address holds the whole view', history, async (dashboard) => 
     return [scale, ...lines.map(({ label, values }) => `${label} ${values[0]}`)];
   };
   await dashboard.open(SUM);
-  await choose(dashboard, 'Case', 'n = 1,000 (failing)');
+  await dashboard.choose('Case', 'n = 1,000 (failing)');
   await dashboard.press('button', 'Log');
   await dashboard.press('button', 'simd');
   assert.deepEqual(await view(), ['logarithmic', 'shuffle 2000']);
@@ -125,9 +120,10 @@ dashboardTest(
     for (const scale of ['linear', 'log']) {
       await dashboard.open(`${SUM}?scale=${scale}`);
       const { area, lines, ticks } = await dashboard.chart();
-      const [{ x, y, radius }] = lines[0].pixels;
+      const [{ x, y }] = lines[0].pixels;
       assert.ok(Math.abs(x - (area.left + area.right) / 2) < 1);
-      assert.ok(y > area.top && y < area.bottom && radius > 0);
+      assert.ok(y > area.top && y < area.bottom);
+      assert.ok(await dashboard.isPainted({ x, y: y + 5 }), 'it has a marker');
       assert.equal(new Set(ticks).size, ticks.length);
       assert.match(ticks.at(-1), / µs$/);
     }
@@ -152,7 +148,7 @@ dashboardTest(
     const drawn = async () => (await dashboard.chart()).lines.map(({ values }) => values);
     await dashboard.open(SUM);
     assert.deepEqual(await drawn(), [[1], [2]]);
-    await choose(dashboard, 'Metric', 'rate (rows/s)');
+    await dashboard.choose('Metric', 'rate (rows/s)');
     assert.deepEqual(await drawn(), [[4]]);
   },
 );
@@ -168,7 +164,7 @@ dashboardTest(
   },
   async (dashboard) => {
     await dashboard.open(SUM);
-    await choose(dashboard, 'Branch', 'main');
+    await dashboard.choose('Branch', 'main');
     assert.deepEqual((await dashboard.chart()).lines[0].values, [1, 3]);
   },
 );
@@ -180,7 +176,7 @@ dashboardTest(
     await dashboard.open(SUM);
     assert.match(await dashboard.card('Trend').innerText(), /No tracked results/);
     assert.equal((await dashboard.rows('Variants'))[0].Variant, 'a Trial');
-    assert.equal((await dashboard.rows('Trials'))[0].Median, '7 ns');
+    assert.equal((await dashboard.rows('Trials'))[0].Value, '7 ns');
   },
 );
 

@@ -111,3 +111,32 @@ export function runNamed(text) {
     ],
   };
 }
+
+const DAY_MS = 864e5;
+const NOW = Date.now();
+
+export function daysAgo(days) {
+  return new Date(NOW - days * DAY_MS).toISOString();
+}
+
+/** A run on main for each of the last `count` nights. `results` gets how many nights ago it was. */
+export function nights(count, results, fields = {}) {
+  return Array.from({ length: count }, (_, index) => {
+    const ago = count - 1 - index;
+    const time = daysAgo(ago);
+    const commit = `night-${index}`;
+    return {
+      commit,
+      branch: 'main',
+      time,
+      commit_time: time,
+      device: GPU,
+      ...fields,
+      results: results(ago),
+    };
+  });
+}
+
+export function timed(benchmark, microseconds, fields = {}) {
+  return { benchmark, variant: 'a', unit: 'us', value: microseconds, ...fields };
+}

@@ -43,15 +43,37 @@ dashboardTest(
   {},
   async (dashboard, { daemon }) => {
     await dashboard.open();
-    await daemon.post('jobs', { benchmark: 'sum', params: { n: 1024 }, max_time: 0.01 });
-    await dashboard.press('link', 'sum');
+    const job = await daemon.post('jobs', {
+      benchmark: 'sum',
+      params: { n: 1024 },
+      max_time: 0.01,
+    });
+    await daemon.job(job.id);
+    await dashboard.press('link', 'sum', dashboard.card('Benchmarks'));
 
     const rows = await dashboard.rows('Variants');
-    assert.ok(rows.some((row) => row['Speed-up'] === '1×' && Number(row['GB/s']) > 0));
+    const { items } = await daemon.get('series?benchmark=sum');
+    const timed = items.filter(({ latest }) => latest.status === 'ok');
+    const best = Math.min(...timed.map(({ latest }) => latest.value));
+    assert.ok(timed.length >= 2);
+    for (const { variant, latest } of timed) {
+      const row = rows.find((one) => one.Variant.split(' ')[0] === variant);
+      const shown = [row['Speed-up'], row['GB/s']].map((text) => parseFloat(text));
+      const expected = [best / latest.value, (4 * 1024) / latest.value];
+      assert.ok(
+        shown.every((number, i) => Math.abs(number / expected[i] - 1) < 0.01),
+        `${variant}: ${shown} for ${expected}`,
+      );
+    }
 
     await dashboard.navigate(() => dashboard.card('Variants').getByRole('link').first().click());
     assert.match(await dashboard.card('Run').innerText(), /monotonic\/warm/);
-    assert.ok((await dashboard.chart()).lines[1].values.every((sample) => sample > 0));
+    const { samples, value } = await daemon.get(
+      `results/${dashboard.page.url().split('/').at(-1)}`,
+    );
+    const [median, dots] = (await dashboard.chart()).lines;
+    assert.ok(samples.length >= 5);
+    assert.deepEqual([dots.values, median.values], [samples, [value, value]]);
   },
 );
 

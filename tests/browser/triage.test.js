@@ -7,11 +7,6 @@ import { dashboardTest } from './fixtures.js';
 const demo = { demo: true };
 const SAXPY = '#/benchmarks/kernels/saxpy';
 
-async function answer(page, label, text) {
-  await page.getByRole('dialog').getByLabel(label, { exact: true }).fill(text);
-  await page.keyboard.press('Enter');
-}
-
 for (const [name, screen] of Object.entries({
   dark: { colorScheme: 'dark' },
   phone: { viewport: PHONE },
@@ -26,6 +21,7 @@ for (const [name, screen] of Object.entries({
         '#/compare?a=run:326&b=run:329',
         '#/jobs',
         '#/benchmarks/kernels/stencil?view=studies',
+        '#/benchmarks/kernels/saxpy?view=cases',
         '#/campaigns?q=tiling',
       ]) {
         await dashboard.open(hash);
@@ -42,7 +38,7 @@ dashboardTest(
   async (dashboard, { daemon }) => {
     const { page } = dashboard;
     await dashboard.open();
-    assert.equal(await page.locator('h1').innerText(), '3 open regressions');
+    assert.match(await page.locator('h1').innerText(), /3 open regressions$/);
     assert.match(
       await dashboard.card('Open regressions').innerText(),
       /Wrong output[^]*11\.8% slower/,
@@ -62,13 +58,13 @@ dashboardTest(
     assert.match(await dashboard.card('What changed').innerText(), /registers went from 32 to 72/);
 
     await page.getByRole('button', { name: 'Acknowledge' }).click();
-    await answer(page, 'Note', '<b>mine</b>');
-    await answer(page, 'Token', 'wrong');
+    await dashboard.answer({ Note: '<b>mine</b>' });
+    await dashboard.answer({ Token: 'wrong' });
     await page.getByText('not accepted').waitFor();
-    await answer(page, 'Token', daemon.token);
+    await dashboard.answer({ Token: daemon.token });
     await dashboard.card('History').getByText('<b>mine</b>').waitFor();
     await page.getByRole('button', { name: 'Accept' }).click();
-    await answer(page, 'Note', '');
+    await dashboard.answer({ Note: '' });
     await page.getByRole('button', { name: 'Reopen' }).waitFor();
     assert.equal((await daemon.get('regressions/5')).state, 'accepted');
   },
@@ -154,7 +150,7 @@ dashboardTest(
     await dashboard.open('#/jobs');
     await page.getByLabel('Benchmark').fill('sum');
     await page.getByRole('button', { name: 'Run', exact: true }).click();
-    await dashboard.navigate(() => answer(page, 'Token', daemon.token));
+    await dashboard.navigate(() => dashboard.answer({ Token: daemon.token }));
     await dashboard.card('Log').getByText(/sum/).waitFor();
     await page.getByRole('button', { name: 'Cancel' }).click();
     await dashboard.press('button', 'Run again');
@@ -171,9 +167,9 @@ dashboardTest(
   async (dashboard, { daemon }) => {
     const { page } = dashboard;
     await page.goto(`${daemon.url}/#/results/1`);
-    await answer(page, 'Token', daemon.token);
+    await dashboard.answer({ Token: daemon.token });
     const download = page.waitForEvent('download');
-    await page.getByRole('link', { name: 'Download JSON' }).click();
+    await page.getByRole('button', { name: 'Download JSON' }).click();
     assert.equal(JSON.parse(readFileSync(await (await download).path())).id, 1);
   },
 );

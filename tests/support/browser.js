@@ -127,12 +127,63 @@ export class Dashboard {
             label,
             positions: data.map(({ x }) => x),
             values: data.map(({ y }) => y),
-            pixels: chart.getDatasetMeta(index).data.map(({ x, y, skip, options }) => {
-              return { x, y, skip, radius: options.radius };
-            }),
+            pixels: chart.getDatasetMeta(index).data.map(({ x, y, skip }) => ({ x, y, skip })),
           })),
         };
       });
+  }
+
+  /** Whether anything is painted within three pixels of a place on the chart. */
+  isPainted({ x, y }) {
+    return this.page
+      .locator('canvas')
+      .first()
+      .evaluate(
+        (canvas, corner) =>
+          canvas
+            .getContext('2d')
+            .getImageData(...corner, 7, 7)
+            .data.some(Boolean),
+        [x - 3, y - 3],
+      );
+  }
+
+  /** Fills the fields of the topmost dialog, by label, and presses its first button. */
+  async answer(fields) {
+    const dialog = this.page.getByRole('dialog').last();
+    for (const [label, value] of Object.entries(fields)) {
+      const field = dialog.getByLabel(label, { exact: true });
+      await (typeof value === 'string' ? field.fill(value) : field.selectOption(value));
+    }
+    await dialog.getByRole('button').first().click();
+  }
+
+  click(name, within = this.page) {
+    return within.getByRole('button', { name, exact: true }).click();
+  }
+
+  choose(control, label) {
+    const select = this.page.getByLabel(control, { exact: true });
+    return this.navigate(() => select.selectOption({ label }));
+  }
+
+  async signIn(token) {
+    await this.click('Sign in');
+    await this.answer({ Token: token });
+    await this.page.getByRole('button', { name: 'Sign out' }).waitFor();
+  }
+
+  /** Has the page ask for news now, as it would within seconds, and waits until it is redrawn. */
+  async refresh() {
+    await this.page.locator('#page').evaluate((outlet) => {
+      globalThis.dispatchEvent(new Event('datachange'));
+      return new Promise((resolve) => {
+        new globalThis.MutationObserver(resolve).observe(outlet, {
+          attributeFilter: ['aria-busy'],
+        });
+      }).then(() => null);
+    });
+    await this.drawn();
   }
 
   /** No serious finding of axe-core, and nothing that sticks out of the window. */

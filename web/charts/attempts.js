@@ -1,18 +1,15 @@
 // A campaign's attempts in order, with the staircase of the best so far.
-import { standingOf } from '../lib/campaign.js';
 import { formatRatio, formatValue, isNumber, shorten } from '../lib/format.js';
 import { changeQuery } from '../lib/location.js';
-import { chartElement, crossesAbove, CROSS_STRIP_HEIGHT, token, valueAxis } from './chart.js';
+import { chartElement, token, valueAxis } from './chart.js';
+import { GAP_STRIP_HEIGHT, gapMarks } from './overlays.js';
 
 /** @import { Attempt } from '../lib/campaign.js' */
 
 const LOG_SCALE_SPAN = 8;
 
-/**
- * @param {import('../routes.js').View} view
- * @param {Attempt[]} attempts
- */
-export function attemptsChart(view, attempts) {
+/** @param {Attempt[]} attempts */
+export function attemptsChart(attempts) {
   const unit = attempts[0].unit ?? '';
   const measured = attempts.filter(({ value }) => isNumber(value));
   const broken = attempts.filter((attempt) => !measured.includes(attempt));
@@ -22,32 +19,40 @@ export function attemptsChart(view, attempts) {
   const steps = measured.filter(({ kept }) => kept).map(toPoint);
 
   const description = 'The result of each attempt, and the best so far. The log has the numbers.';
-  return chartElement(view, description, {
-    type: 'line',
-    data: { datasets: [attemptMarks(measured), staircase(steps, last)] },
-    plugins: [crossesAbove(broken.map(({ number }) => number))],
-    options: {
-      layout: { padding: { top: broken.length > 0 ? CROSS_STRIP_HEIGHT : 4 } },
-      interaction: { mode: 'nearest', intersect: true },
-      scales: { x: attemptAxis(last), y: valueAxis(unit, { log, fromZero: true }) },
-      plugins: {
-        tooltip: {
-          filter: ({ datasetIndex }) => datasetIndex === 0,
-          callbacks: {
-            title: ([item]) => (item ? shorten(measured[item.dataIndex].message, 60) : ''),
-            label({ dataIndex }) {
-              const attempt = measured[dataIndex];
-              const gain = attempt.speedup ? `, ${formatRatio(attempt.speedup)}` : '';
-              return `${formatValue(attempt.value, unit)}: ${standingOf(attempt)}${gain}`;
+  return chartElement({
+    description,
+    over: [
+      gapMarks(
+        broken.map(({ number }) => number),
+        'failed',
+      ),
+    ],
+    config: {
+      data: { datasets: [attemptMarks(measured), staircase(steps, last)] },
+      options: {
+        layout: { padding: { top: broken.length > 0 ? GAP_STRIP_HEIGHT : 4 } },
+        interaction: { mode: 'nearest', intersect: true },
+        scales: { x: attemptAxis(last), y: valueAxis(unit, { log, fromZero: true }) },
+        plugins: {
+          tooltip: {
+            filter: ({ datasetIndex }) => datasetIndex === 0,
+            callbacks: {
+              title: ([item]) => (item ? shorten(measured[item.dataIndex].message, 60) : ''),
+              label({ dataIndex }) {
+                const attempt = measured[dataIndex];
+                const gain = attempt.speedup ? `, ${formatRatio(attempt.speedup)}` : '';
+                return `${formatValue(attempt.value, unit)}: ${attempt.standing}${gain}`;
+              },
             },
           },
         },
-      },
-      onHover(_event, elements, chart) {
-        chart.canvas.classList.toggle('clickable', elements.length > 0);
-      },
-      onClick(_event, [element]) {
-        if (element?.datasetIndex === 0) changeQuery({ attempt: measured[element.index].number });
+        onHover(_event, elements, chart) {
+          chart.canvas.classList.toggle('clickable', elements.length > 0);
+        },
+        onClick(_event, [element]) {
+          if (element?.datasetIndex === 0)
+            changeQuery({ attempt: measured[element.index].number, note: null });
+        },
       },
     },
   });

@@ -1,32 +1,111 @@
 // What every chart shares: Chart.js, the theme's colours, and axes whose units scale.
 import { h } from '../lib/dom.js';
 import { formatValue } from '../lib/format.js';
+import { Component, createElement, createRef } from '../vendor/preact.js';
 
-/** @typedef {import('chart.js').ChartConfiguration<'line', {x: number, y: number | null}[]>} Config */
+/** @typedef {{x: number, y: number | null}[]} Data */
+/** @typedef {import('chart.js').Chart<'line', any>} Chart */
+/** @typedef {(chart: Chart) => void} Painter */
 
-export const CROSS_STRIP_HEIGHT = 18;
+/**
+ * @typedef {object} Picture
+ * @property {string} description for those who cannot see it
+ * @property {Pick<import('chart.js').ChartConfiguration<'line', Data>, 'data' | 'options'>} config
+ * @property {Painter[]} [under] the lines
+ * @property {Painter[]} [over] them
+ */
 
 /** @param {string} name of a custom property in tokens.css */
 export function token(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+/** Chart.js is a third of the dashboard's size, so only pages with charts fetch it. */
+export function loadCharts() {
+  return import(new URL('../vendor/chart.js', import.meta.url).href);
+}
+
+/** @returns {typeof import('chart.js').Chart & {helpers: typeof import('chart.js/helpers')}} */
+export function chartLibrary() {
+  return Reflect.get(globalThis, 'Chart');
+}
+
 /**
- * A chart that lives as long as its page.
- * @param {import('../routes.js').View} view
- * @param {string} description for those who cannot see it
- * @param {Config} config
+ * A chart that outlives its page's redraws, and takes each one's data.
+ * @template {Picture} Props
+ * @extends {Component<Props>}
  */
-export function chartElement(view, description, config) {
-  const canvas = h('canvas', { role: 'img', 'aria-label': description });
-  view.whileShown(() => {
-    /** @type {typeof import('chart.js').Chart} */
-    const Chart = Reflect.get(globalThis, 'Chart');
+export class ChartView extends Component {
+  canvas = createRef();
+
+  /** @type {Chart | undefined} */
+  chart;
+
+  /** @type {Props} what is on the canvas, which may be behind `props` */
+  drawn = this.props;
+
+  componentDidMount() {
+    const Chart = chartLibrary();
+    /** @type {import('chart.js').Plugin<'line'>} */
+    const painters = {
+      id: 'painters',
+      beforeDatasetsDraw: (chart) => paintAll(chart, this.drawn.under ?? []),
+      afterDatasetsDraw: (chart) => paintAll(chart, this.paintersOver()),
+    };
     applyTheme(Chart.defaults);
-    const chart = new Chart(canvas, config);
-    return () => chart.destroy();
-  });
-  return h('div', { class: 'chart' }, canvas);
+    this.chart = new Chart(this.canvas.current, {
+      type: 'line',
+      ...this.drawn.config,
+      plugins: [painters],
+    });
+  }
+
+  componentDidUpdate() {
+    this.catchUp();
+  }
+
+  catchUp() {
+    if (!this.chart || this.drawn.config === this.props.config) return;
+    this.drawn = this.props;
+    applyTheme(chartLibrary().defaults);
+    Object.assign(this.chart, this.drawn.config);
+    this.chart.update('none');
+  }
+
+  componentWillUnmount() {
+    this.chart?.destroy();
+  }
+
+  paintersOver() {
+    return this.drawn.over ?? [];
+  }
+
+  /** @returns {Record<string, unknown>} */
+  attributes() {
+    return { role: 'img', 'aria-label': this.props.description };
+  }
+
+  /** @returns {import('../lib/dom.js').Child} */
+  render() {
+    return h('div', { class: 'chart' }, h('canvas', { ...this.attributes(), ref: this.canvas }));
+  }
+}
+
+/** @param {Picture} picture */
+export function chartElement(picture) {
+  return createElement(ChartView, picture);
+}
+
+/**
+ * @param {Chart} chart
+ * @param {Painter[]} painters
+ */
+function paintAll(chart, painters) {
+  for (const paint of painters) {
+    chart.ctx.save();
+    paint(chart);
+    chart.ctx.restore();
+  }
 }
 
 /**
@@ -80,33 +159,6 @@ export function logTicks(min, max) {
     if (ticks.length >= 4) return ticks;
   }
   return [0.1, 0.35, 0.65, 0.9].map((part) => Number((min * (max / min) ** part).toPrecision(3)));
-}
-
-/**
- * Marks failures above the plot, where they cannot be read as values.
- * @param {number[]} positions
- * @returns {import('chart.js').Plugin<'line'>}
- */
-export function crossesAbove(positions) {
-  return {
-    id: 'failures',
-    afterDatasetsDraw({ ctx, chartArea, scales }) {
-      const y = chartArea.top - CROSS_STRIP_HEIGHT / 2;
-      ctx.save();
-      ctx.strokeStyle = token('bad');
-      ctx.lineWidth = 2;
-      ctx.beginPath();
-      for (const position of positions) {
-        const x = scales.x.getPixelForValue(position);
-        for (const slope of [4, -4]) {
-          ctx.moveTo(x - 4, y - slope);
-          ctx.lineTo(x + 4, y + slope);
-        }
-      }
-      ctx.stroke();
-      ctx.restore();
-    },
-  };
 }
 
 /** @param {import('chart.js').Defaults} defaults */

@@ -7,11 +7,8 @@ import { colourOf, DASH, shapeOf, swatch } from './marks.js';
 
 /** @typedef {{label: string, points: {x: number, y: number}[], kind?: 'limit' | 'points' | 'dashed'}} Curve */
 
-/**
- * @param {import('../routes.js').View} view
- * @param {{description: string, curves: Curve[], xTitle: string, unit: string}} chart
- */
-export function logLogChart(view, { description, curves, xTitle, unit }) {
+/** @param {{description: string, curves: Curve[], xTitle: string, unit: string}} chart */
+export function logLogChart({ description, curves, xTitle, unit }) {
   const marks = curves.map(({ kind }, index) => ({ index, dashed: kind === 'dashed' }));
   const datasets = curves.map(({ label, points, kind }, i) => {
     const colour = token(kind === 'limit' ? 'muted' : colourOf(marks[i]));
@@ -28,19 +25,21 @@ export function logLogChart(view, { description, curves, xTitle, unit }) {
       pointRadius: kind === 'limit' ? 0 : 5,
     };
   });
-  const chart = chartElement(view, description, {
-    type: 'line',
-    data: { datasets },
-    options: {
-      interaction: { mode: 'nearest', intersect: false },
-      scales: {
-        x: { ...valueAxis('', { log: true }), title: { display: true, text: xTitle } },
-        y: valueAxis(unit, { log: true }),
-      },
-      plugins: {
-        tooltip: {
-          callbacks: {
-            label: (item) => `${item.dataset.label}: ${formatValue(item.parsed.y, unit)}`,
+  const chart = chartElement({
+    description,
+    config: {
+      data: { datasets },
+      options: {
+        interaction: { mode: 'nearest', intersect: false },
+        scales: {
+          x: { ...valueAxis('', { log: true }), title: { display: true, text: xTitle } },
+          y: valueAxis(unit, { log: true }),
+        },
+        plugins: {
+          tooltip: {
+            callbacks: {
+              label: (item) => `${item.dataset.label}: ${formatValue(item.parsed.y, unit)}`,
+            },
           },
         },
       },

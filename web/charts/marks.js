@@ -1,5 +1,5 @@
 // A series is told apart by its colour and its shape together, the same in charts and in tables.
-import { svg } from '../lib/dom.js';
+import { h } from '../lib/dom.js';
 
 /** @typedef {{index: number, dashed: boolean}} Mark */
 
@@ -37,10 +37,10 @@ export function colourOf({ index }) {
 /** @param {Mark} mark */
 export function swatch(mark) {
   const shape = shapeOf(mark);
-  return svg(
+  return h(
     'svg',
     { class: `swatch ${colourOf(mark)}`, viewBox: '0 0 28 14', 'aria-hidden': 'true' },
-    svg('path', { d: 'M0 7h28', 'stroke-dasharray': mark.dashed && '4 2' }),
-    svg('path', { d: shape.path, class: shape.filled ? 'filled' : 'hollow' }),
+    h('path', { d: 'M0 7h28', 'stroke-dasharray': mark.dashed && '4 2' }),
+    h('path', { d: shape.path, class: shape.filled ? 'filled' : 'hollow' }),
   );
 }

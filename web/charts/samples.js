@@ -4,11 +4,8 @@ import { chartElement, token, valueAxis } from './chart.js';
 
 export const MOST_SAMPLES_DRAWN = 4000;
 
-/**
- * @param {import('../routes.js').View} view
- * @param {{samples: number[], median: number | null, unit: string}} result
- */
-export function samplesChart(view, { samples, median, unit }) {
+/** @param {{samples: number[], median: number | null, unit: string}} result */
+export function samplesChart({ samples, median, unit }) {
   const dots = {
     data: thinned(samples.map((y, index) => ({ x: index + 1, y }))),
     showLine: false,
@@ -25,28 +22,30 @@ export function samplesChart(view, { samples, median, unit }) {
     pointHoverRadius: 0,
   };
 
-  return chartElement(view, `${plural(samples.length, 'sample')} in the order taken`, {
-    type: 'line',
-    data: { datasets: [medianLine, dots] },
-    options: {
-      interaction: { mode: 'nearest', intersect: false },
-      scales: {
-        x: {
-          type: 'linear',
-          min: 0,
-          max: samples.length + 1,
-          border: { color: token('line-strong') },
-          grid: { display: false },
-          ticks: { precision: 0, maxRotation: 0, maxTicksLimit: 10, includeBounds: false },
+  return chartElement({
+    description: `${plural(samples.length, 'sample')} in the order taken`,
+    config: {
+      data: { datasets: [medianLine, dots] },
+      options: {
+        interaction: { mode: 'nearest', intersect: false },
+        scales: {
+          x: {
+            type: 'linear',
+            min: 0,
+            max: samples.length + 1,
+            border: { color: token('line-strong') },
+            grid: { display: false },
+            ticks: { precision: 0, maxRotation: 0, maxTicksLimit: 10, includeBounds: false },
+          },
+          y: valueAxis(unit, {}),
         },
-        y: valueAxis(unit, {}),
-      },
-      plugins: {
-        tooltip: {
-          filter: (item) => item.datasetIndex === 1,
-          callbacks: {
-            title: ([item]) => (item ? `Sample ${formatNumber(item.parsed.x)}` : ''),
-            label: (item) => formatValue(item.parsed.y, unit),
+        plugins: {
+          tooltip: {
+            filter: (item) => item.datasetIndex === 1,
+            callbacks: {
+              title: ([item]) => (item ? `Sample ${formatNumber(item.parsed.x)}` : ''),
+              label: (item) => formatValue(item.parsed.y, unit),
+            },
           },
         },
       },

@@ -10,83 +10,142 @@ import {
 } from '../lib/format.js';
 import { changeQuery, href } from '../lib/location.js';
 import { noiseBand } from '../lib/noise.js';
-import { isFailing } from '../lib/series.js';
+import { DAY_MS } from '../lib/recent.js';
+import { drawnValue, isFailing } from '../lib/series.js';
 import { alignHistories } from '../lib/timeline.js';
-import { chartElement, crossesAbove, CROSS_STRIP_HEIGHT, token, valueAxis } from './chart.js';
+import { token, valueAxis } from './chart.js';
 import { colourOf, DASH, shapeOf } from './marks.js';
-import { dragToZoom, eventFlags, FLAG_STRIP_HEIGHT, noiseBands } from './overlays.js';
+import {
+  eventFlags,
+  FLAG_STRIP_HEIGHT,
+  GAP_STRIP_HEIGHT,
+  gapMarks,
+  lineMarkers,
+  noiseBands,
+} from './overlays.js';
+import { zoomableChart } from './zoom.js';
 
 /** @import { Point } from '../lib/types.js' */
 /** @typedef {{label: string, device: string, mark: import('./marks.js').Mark, points: Point[]}} Line */
 /** @typedef {{x: number, y: number | null, point: Point, line: Line}} Datum */
 
+/** @typedef {import('../pages/benchmark/events.js').TrendEvent} TrendEvent */
+
 const MARKERS_PER_LINE = 15;
 const PIXELS_PER_TICK = 95;
 
+export const NO_ZOOM = { from: null, to: null, first: null, last: null };
+
 /**
- * @param {import('../routes.js').View} view
  * @param {{description: string, lines: Line[], unit: string, log: boolean, byDate: boolean,
- *   events: import('../pages/benchmark/events.js').TrendEvent[]}} trend
+ *   events: TrendEvent[]}} trend
  */
-export function trendChart(view, { description, lines, unit, log, byDate, events }) {
+export function trendChart({ description, lines, unit, log, byDate, events }) {
   const { slots, positions } = alignHistories(lines.map((line) => line.points));
   const times = slots.map(({ time }) => Date.parse(time));
   const data = lines.map((line, lineIndex) =>
     line.points
       .map((point, index) => {
-        const y = point.status === 'ok' && !point.excluded ? point.value : null;
-        return { x: byDate ? Date.parse(point.time) : positions[lineIndex][index], y, point, line };
+        const x = byDate ? Date.parse(point.time) : positions[lineIndex][index];
+        return { x, y: drawnValue(point), point, line };
       })
       .sort((a, b) => a.x - b.x),
   );
-  const failures = data.flat().filter(({ point }) => isFailing(point.status));
-  const flags = events.map(({ time, commit, tone }, i) => {
-    const own = slots.findIndex((slot) => commit && slot.commit === commit);
-    const slot = own >= 0 ? own : times.findIndex((other) => other >= Date.parse(time));
-    const position = slot < 0 ? slots.length - 1 : slot;
-    return { x: byDate ? times[position] : position, number: i + 1, tone };
+  const all = data.flat();
+  const excluded = all.filter(({ point }) => point.excluded).map(({ x }) => x);
+  const failed = all
+    .filter(({ point }) => isFailing(point.status) && !point.excluded)
+    .map(({ x }) => x);
+  const flags = events.map((event, i) => {
+    const position = positionOf(event, slots, times);
+    return { x: byDate ? times[position] : position, number: i + 1, tone: event.tone };
   });
-  const top =
-    flags.length > 0
-      ? CROSS_STRIP_HEIGHT + FLAG_STRIP_HEIGHT
-      : failures.length > 0
-        ? CROSS_STRIP_HEIGHT
-        : 4;
+  const gapStrip = flags.length + failed.length + excluded.length > 0 ? GAP_STRIP_HEIGHT : 4;
+  const stops = new Map(all.map(({ x, point }) => [x, point]));
 
-  return chartElement(view, description, {
-    type: 'line',
-    data: { datasets: lines.map((line, index) => dataset(line, data[index])) },
-    plugins: [
-      noiseBands(lines.map((line, index) => band(line, data[index]))),
-      eventFlags(flags),
-      crossesAbove(failures.map(({ x }) => x)),
-      dragToZoom((from, to) => zoom(data.flat().filter(({ x }) => x >= from && x <= to))),
+  return zoomableChart({
+    description,
+    under: [noiseBands(lines.map((line, index) => band(line, data[index]))), eventFlags(flags)],
+    over: [
+      lineMarkers(lines.map((line, index) => markers(line, data[index]))),
+      gapMarks(failed, 'failed'),
+      gapMarks(excluded, 'excluded'),
     ],
-    options: {
-      layout: { padding: { top } },
-      parsing: false,
-      interaction: { mode: 'nearest', intersect: true },
-      scales: { x: byDate ? dateAxis(times) : commitAxis(slots), y: valueAxis(unit, { log }) },
-      plugins: { tooltip: { callbacks: tooltip(unit) } },
-      onHover(_event, elements, chart) {
-        chart.canvas.classList.toggle('clickable', elements.length > 0);
-      },
-      onClick(_event, [element]) {
-        if (!element) return;
-        location.hash = href(['results', data[element.datasetIndex][element.index].point.result]);
+    stops: [...stops.keys()].sort((a, b) => a - b),
+    describeStop: (x) => whenText(/** @type {Point} */ (stops.get(x))),
+    onZoom: (from, to) =>
+      zoom(
+        all.filter(({ x }) => x >= from && x <= to),
+        byDate,
+      ),
+    onReset: () => changeQuery(NO_ZOOM),
+    config: {
+      data: { datasets: lines.map((line, index) => dataset(line, data[index])) },
+      options: {
+        layout: { padding: { top: gapStrip + (flags.length > 0 ? FLAG_STRIP_HEIGHT : 0) } },
+        parsing: false,
+        interaction: { mode: 'nearest', intersect: true },
+        scales: { x: byDate ? dateAxis(times) : commitAxis(slots), y: valueAxis(unit, { log }) },
+        plugins: { tooltip: { callbacks: tooltip(unit) } },
+        onHover(_event, elements, chart) {
+          chart.canvas.classList.toggle('clickable', elements.length > 0);
+        },
+        onClick(_event, [element]) {
+          if (!element) return;
+          location.hash = href(['results', data[element.datasetIndex][element.index].point.result]);
+        },
       },
     },
   });
 }
 
-/** @param {Datum[]} chosen */
-function zoom(chosen) {
-  const times = chosen.map(({ point }) => Date.parse(point.time)).sort((a, b) => a - b);
-  if (times.length === 0) return;
-  const [from, to] = [times[0], times[times.length - 1] + 1].map((time) =>
-    new Date(time).toISOString(),
+/**
+ * That of its commit, or else of what was measured soonest after it.
+ * @param {TrendEvent} event
+ * @param {Point[]} slots
+ * @param {number[]} times of the slots
+ */
+function positionOf({ commit, time }, slots, times) {
+  const own = slots.findIndex((slot) => commit && slot.commit === commit);
+  if (own >= 0) return own;
+  const moment = Date.parse(time);
+  const soonest = Math.min(...times.filter((other) => other >= moment));
+  return Number.isFinite(soonest) ? times.indexOf(soonest) : slots.length - 1;
+}
+
+/**
+ * Along commits the ends are results, not times, since an old commit may have been measured today.
+ * @param {Datum[]} chosen
+ * @param {boolean} byDate
+ */
+function zoom(chosen, byDate) {
+  if (chosen.length === 0) return;
+  const ordered = chosen.sort(
+    (a, b) => a.x - b.x || Date.parse(a.point.time) - Date.parse(b.point.time),
   );
-  changeQuery({ from, to });
+  const [first, last] = [ordered[0], ordered[ordered.length - 1]];
+  if (byDate) changeQuery({ from: first.point.time, to: new Date(last.x + 1).toISOString() });
+  else changeQuery({ first: first.point.result, last: last.point.result });
+}
+
+/**
+ * @param {Line} line
+ * @param {Datum[]} data
+ */
+function markers({ mark }, data) {
+  const stride = Math.ceil(data.length / MARKERS_PER_LINE);
+  /** A point without a neighbour on each side ends a line, or would not show at all. */
+  const endsLine = (/** @type {number} */ index) =>
+    (data[index - 1]?.y ?? null) === null || (data[index + 1]?.y ?? null) === null;
+  const points = data.filter(
+    ({ y }, index) => y !== null && (index % stride === 0 || endsLine(index)),
+  );
+  return { mark, radius: data.length > 8 ? 3.5 : 5.5, points };
+}
+
+/** @param {Point} point */
+function whenText({ commit, time }) {
+  return commit ? `${shortCommit(commit)} · ${formatTime(time)}` : formatTime(time);
 }
 
 /**
@@ -121,7 +180,7 @@ function dateAxis(times) {
       includeBounds: false,
       callback(value) {
         const time = new Date(value).toISOString();
-        return last - first < 7 * 864e5 ? [formatDay(time), formatClock(time)] : formatDay(time);
+        return last - first < 7 * DAY_MS ? [formatDay(time), formatClock(time)] : formatDay(time);
       },
     },
   };
@@ -134,12 +193,6 @@ function dateAxis(times) {
 function dataset({ label, mark }, data) {
   const colour = token(colourOf(mark));
   const shape = shapeOf(mark);
-  const stride = Math.ceil(data.length / MARKERS_PER_LINE);
-  const radius = data.length > 8 ? 3.5 : 5.5;
-  /** A point without a neighbour on each side ends a line, or would not show at all. */
-  const endsLine = (/** @type {number} */ index) =>
-    [data[index - 1], data[index + 1]].some((neighbour) => !neighbour || neighbour.y === null);
-
   return {
     label,
     data,
@@ -151,7 +204,7 @@ function dataset({ label, mark }, data) {
     pointRotation: shape.rotation,
     pointBackgroundColor: shape.filled ? colour : token('surface'),
     pointBorderWidth: 1.5,
-    pointRadius: data.map((_, index) => (index % stride === 0 || endsLine(index) ? radius : 0)),
+    pointRadius: 0,
     pointHoverRadius: 7,
     pointHitRadius: 10,
   };
@@ -202,9 +255,6 @@ function tooltip(unit) {
       return [formatValue(point.value, unit) + interval, shorten(line.device, 44)];
     },
     /** @param {Item[]} items */
-    footer([item]) {
-      const { commit, time } = datum(item).point;
-      return commit ? `${shortCommit(commit)} · ${formatTime(time)}` : formatTime(time);
-    },
+    footer: ([item]) => whenText(datum(item).point),
   };
 }

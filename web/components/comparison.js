@@ -5,6 +5,13 @@ import { table } from './table.js';
 import { stateBadge, userText } from './values.js';
 
 /**
+ * @typedef {object} Reading
+ * @property {number | null} value
+ * @property {import('../lib/types.js').Kernel[] | null} [kernels]
+ * @property {import('./trace.js').Finding[]} [findings]
+ */
+
+/**
  * @typedef {object} ComparedCase
  * @property {string} [benchmark]
  * @property {string} [variant]
@@ -14,8 +21,8 @@ import { stateBadge, userText } from './values.js';
  * @property {number | null} ratio
  * @property {number | null} low
  * @property {number | null} high
- * @property {{value: number | null}} [a]
- * @property {{value: number | null}} [b]
+ * @property {Reading} [a]
+ * @property {Reading} [b]
  * @property {string[]} [differences]
  */
 

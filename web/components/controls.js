@@ -1,7 +1,10 @@
 // Controls keep no state: each writes a query parameter, and the page is drawn from the address.
+import { distinct } from '../lib/collections.js';
 import { h } from '../lib/dom.js';
 import { shorten } from '../lib/format.js';
 import { changeQuery } from '../lib/location.js';
+import { PERIODS } from '../lib/recent.js';
+import { Component, createElement, createRef } from '../vendor/preact.js';
 
 /**
  * @typedef {object} Choice
@@ -11,29 +14,32 @@ import { changeQuery } from '../lib/location.js';
  * @property {string} selected
  */
 
+const TYPING_PAUSE_MS = 250;
+
 /** @param {Choice} choice */
 export function dropdown({ label, parameter, options, selected }) {
-  const select = h(
-    'select',
-    {
-      id: `choose-${parameter}`,
-      'data-key': parameter,
-      onchange: () => changeQuery({ [parameter]: select.value }),
-    },
-    options.map(({ value, label }) =>
-      h('option', { value, selected: value === selected }, shorten(label, 80)),
+  const id = `choose-${parameter}`;
+  /** @param {{target: HTMLSelectElement}} event */
+  const onchange = ({ target }) => changeQuery({ [parameter]: target.value });
+  return h(
+    'div',
+    { class: 'field', key: parameter },
+    h('label', { for: id }, label),
+    h(
+      'select',
+      { id, value: selected, onchange },
+      options.map(({ value, label }) => h('option', { key: value, value }, shorten(label, 80))),
     ),
   );
-  return h('div', { class: 'field' }, h('label', { for: select.id }, label), select);
 }
 
 /** @param {Choice} choice */
 export function segmented({ label, parameter, options, selected }) {
   return h(
     'div',
-    { class: 'segmented', role: 'group', 'aria-label': label },
+    { class: 'segmented', key: parameter, role: 'group', 'aria-label': label },
     options.map(({ value, label }) =>
-      toggle(`${parameter}-${value}`, value === selected, { [parameter]: value }, label),
+      toggle(value, value === selected, { [parameter]: value }, label),
     ),
   );
 }
@@ -46,53 +52,54 @@ export function segmented({ label, parameter, options, selected }) {
  */
 export function toggle(key, pressed, changes, ...content) {
   const attributes = {
+    key,
     type: 'button',
-    'data-key': key,
     'aria-pressed': String(pressed),
     onclick: () => changeQuery(changes),
   };
   return h('button', attributes, ...content);
 }
 
-/**
- * @param {string} label
- * @param {() => unknown} act
- */
-export function actionButton(label, act, isPrimary = false) {
-  const attributes = {
-    class: isPrimary ? 'button primary' : 'button',
-    type: 'button',
-    'data-key': label,
-    onclick: () => act(),
+/** @extends {Component<{label: string, value: string}>} */
+class SearchBox extends Component {
+  input = createRef();
+  timer = 0;
+  sent = this.props.value;
+
+  send = () => {
+    this.sent = this.input.current.value;
+    changeQuery({ q: this.sent || null });
   };
-  return h('button', attributes, label);
-}
 
-/**
- * @param {string} address
- * @param {string} label
- */
-export function linkButton(address, label) {
-  return h('a', { class: 'button', href: address, rel: 'noreferrer', 'data-key': label }, label);
-}
+  wait = () => {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(this.send, TYPING_PAUSE_MS);
+  };
 
-/**
- * @param {string} label
- * @param {() => string} makeText
- */
-export function copyButton(label, makeText) {
-  const button = actionButton(label, () => {
-    // navigator.clipboard exists only on HTTPS and loopback, and dashboards are often on neither.
-    /** @param {ClipboardEvent} event */
-    const supply = (event) => {
-      event.clipboardData?.setData('text/plain', makeText());
-      event.preventDefault();
-    };
-    document.addEventListener('copy', supply, { once: true });
-    button.textContent = document.execCommand('copy') ? 'Copied' : 'Could not copy';
-    setTimeout(() => (button.textContent = label), 1500);
-  });
-  return button;
+  /** @param {{value: string}} previous */
+  componentDidUpdate(previous) {
+    // The address lags behind the typing, and is followed only where it went another way.
+    const { value } = this.props;
+    if (value === previous.value || value === this.sent) return;
+    this.sent = value;
+    this.input.current.value = value;
+  }
+
+  componentWillUnmount() {
+    clearTimeout(this.timer);
+  }
+
+  render() {
+    const { label, value } = this.props;
+    return h('input', {
+      type: 'search',
+      placeholder: label,
+      'aria-label': label,
+      defaultValue: value,
+      ref: this.input,
+      oninput: this.wait,
+    });
+  }
 }
 
 /**
@@ -101,48 +108,28 @@ export function copyButton(label, makeText) {
  * @param {URLSearchParams} query
  */
 export function searchBox(label, query) {
-  let timer = 0;
-  const input = h('input', {
-    type: 'search',
-    placeholder: label,
-    'aria-label': label,
-    'data-key': 'q',
-    value: query.get('q'),
-    oninput() {
-      clearTimeout(timer);
-      timer = setTimeout(() => changeQuery({ q: input.value || null }), 250);
-    },
-  });
-  return input;
+  return createElement(SearchBox, { label, value: query.get('q') ?? '' });
 }
 
 /**
- * @param {{name: string, label: string, hint: string, value?: string, isOptional?: boolean}[]} fields
- * @param {string} action the button's label
- * @param {(values: Record<string, string>) => unknown} submit
+ * Shown wherever there is a choice, and wherever the address has made one.
+ * @param {string[]} projects
+ * @param {URLSearchParams} query
  */
-export function form(fields, action, submit) {
-  const inputs = fields.map(({ name, hint, value, isOptional }) =>
-    h('input', {
-      id: `enter-${name}`,
-      name,
-      value,
-      placeholder: hint,
-      required: !isOptional,
-      'data-key': name,
-    }),
+export function projectChooser(projects, query) {
+  const selected = query.get('project') ?? '';
+  const options = distinct(['', ...projects, selected]).map((value) => ({
+    value,
+    label: value || 'All',
+  }));
+  return (
+    (projects.length > 1 || selected) &&
+    dropdown({ label: 'Project', parameter: 'project', options, selected })
   );
-  /** @param {Event} event */
-  const onsubmit = (event) => {
-    event.preventDefault();
-    submit(Object.fromEntries(inputs.map(({ name, value }) => [name, value.trim()])));
-  };
-  return h(
-    'form',
-    { class: 'controls', onsubmit },
-    inputs.map((input, i) =>
-      h('div', { class: 'field' }, h('label', { for: input.id }, fields[i].label), input),
-    ),
-    h('button', { class: 'button primary', 'data-key': action }, action),
-  );
+}
+
+/** @param {number} days */
+export function periodChooser(days) {
+  const options = [...PERIODS].map(([length, label]) => ({ value: String(length), label }));
+  return segmented({ label: 'Period', parameter: 'days', options, selected: String(days) });
 }

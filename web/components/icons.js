@@ -1,4 +1,4 @@
-import { svg } from '../lib/dom.js';
+import { h } from '../lib/dom.js';
 
 const RING = 'M2 8a6 6 0 1012 0A6 6 0 102 8';
 
@@ -25,5 +25,5 @@ const PATHS = {
 /** @param {IconName} name */
 export function icon(name) {
   const attributes = { class: 'icon', viewBox: '0 0 16 16', 'aria-hidden': 'true' };
-  return svg('svg', attributes, svg('path', { d: PATHS[name] }));
+  return h('svg', attributes, h('path', { d: PATHS[name] }));
 }

@@ -20,7 +20,7 @@ export function deviceLabel(devices, id) {
 
 /** @param {Job} job */
 export function jobLink({ id, title }) {
-  return h('a', { href: href(['jobs', id]), 'data-key': `job-${id}` }, userText(title, 60));
+  return h('a', { href: href(['jobs', id]) }, userText(title, 60));
 }
 
 /**

@@ -10,17 +10,15 @@ import { userText } from './values.js';
  * @param {...Child} controls
  */
 export function pageHeading({ title, summary, trail = [] }, ...controls) {
-  const links = trail.map(([label, href], index) =>
-    h('a', { href, 'data-key': `trail-${index}` }, userText(label, 40)),
-  );
+  const links = trail.map(([label, href]) => h('a', { href }, userText(label, 40)));
   return h(
     'div',
-    { class: 'page-heading' },
+    { class: 'page-heading', key: 'heading' },
     h(
       'div',
       {},
       links.length > 0 && h('nav', { class: 'trail', 'aria-label': 'Breadcrumb' }, links),
-      h('h1', { tabindex: -1, 'data-key': 'heading' }, userText(title, 120)),
+      h('h1', { tabindex: -1 }, userText(title, 120)),
       summary && h('p', { class: 'summary' }, summary),
     ),
     h('div', { class: 'controls' }, ...controls),
@@ -28,13 +26,14 @@ export function pageHeading({ title, summary, trail = [] }, ...controls) {
 }
 
 /**
- * @param {{title: string, note?: Child, controls?: Child}} heading
+ * @param {{title: string, note?: Child, controls?: Child, isTarget?: boolean}} heading
+ *   the page opens at its target
  * @param {...Child} content
  */
-export function card({ title, note, controls }, ...content) {
+export function card({ title, note, controls, isTarget }, ...content) {
   return h(
     'section',
-    { class: 'card', 'aria-label': title },
+    { class: 'card', key: title, 'aria-label': title, 'data-target': isTarget },
     h(
       'div',
       { class: 'card-heading' },

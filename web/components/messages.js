@@ -2,7 +2,7 @@
 import { post } from '../lib/actions.js';
 import { h } from '../lib/dom.js';
 import { formatTime, plural } from '../lib/format.js';
-import { actionButton } from './controls.js';
+import { actionButton } from './buttons.js';
 import { ask } from './dialog.js';
 import { age, stateBadge, userText } from './values.js';
 
@@ -23,18 +23,16 @@ export function undeliveredText({ pending, failed }) {
 
 /** @param {Overview['undelivered']} undelivered */
 export function failedButtons({ failed }) {
-  const dismiss = async () => {
-    const answer = await ask({
+  const dismiss = () =>
+    ask({
       title: `Dismiss ${undeliveredText({ failed, pending: 0 })}?`,
       text: 'They stay in the list of all messages, where each can still be sent again.',
       confirm: 'Dismiss',
-      canCancel: true,
+      submit: () => post('messages/dismiss'),
     });
-    if (answer !== null) await post('messages/dismiss');
-  };
   return (
     failed > 0 && [
-      actionButton('Send all failed again', () => post('messages/resend'), true),
+      actionButton('Send all failed again', () => post('messages/resend'), { look: 'primary' }),
       actionButton('Dismiss all failed', dismiss),
     ]
   );
@@ -51,15 +49,11 @@ function messageRow({ id, kind, title, time, deliveries }) {
    * @param {string} label
    * @param {string} action
    */
-  const button = (label, action) => {
-    const element = actionButton(label, () => post(`messages/${id}/${action}`));
-    element.dataset.key = `${action}-${id}`;
-    return element;
-  };
+  const button = (label, action) => actionButton(label, () => post(`messages/${id}/${action}`));
   const unsent = kind === 'test' ? [] : deliveries.filter(({ state }) => state !== 'sent');
   return h(
     'li',
-    {},
+    { key: id },
     h(
       'div',
       {},

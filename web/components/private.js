@@ -1,28 +1,29 @@
-// Source, diffs and logs, which a daemon that others can reach shows only with a token.
-import { askForToken } from '../lib/actions.js';
-import { ApiError } from '../lib/api.js';
-import { actionButton } from './controls.js';
+// What a daemon shows only with a token: on one that others can reach, source, diffs and logs.
+import { signIn } from '../lib/actions.js';
+import { hasStatus } from '../lib/api.js';
+import { actionButton } from './buttons.js';
 import { card } from './layout.js';
 import { emptyState } from './states.js';
 
-async function signIn() {
-  if (await askForToken('Paste any token of this daemon.')) dispatchEvent(new Event('datachange'));
+/**
+ * @param {'h1' | 'h3'} level
+ * @param {string} title
+ */
+export function privateState(level, title) {
+  const button = actionButton('Enter a token', () => signIn(''));
+  return emptyState(level, title, 'Any token of this daemon will do.', button);
 }
 
 /**
  * The card that `make` gives, or in its place one that asks for a token.
  * @param {string} title
- * @param {() => Promise<HTMLElement>} make
+ * @param {() => Promise<import('../lib/dom.js').Child>} make
  */
 export async function privateCard(title, make) {
   try {
     return await make();
   } catch (error) {
-    if (!(error instanceof ApiError) || error.status !== 401) throw error;
-    const text = 'This daemon shows source, diffs and logs only to those who have one.';
-    return card(
-      { title },
-      emptyState('h3', 'This needs a token', text, actionButton('Enter a token', signIn)),
-    );
+    if (!hasStatus(error, 401)) throw error;
+    return card({ title }, privateState('h3', 'This needs a token'));
   }
 }

@@ -81,7 +81,7 @@ export function rangesCard(ranges, isTraced = false) {
 }
 
 /** @param {unknown} extent a number, or up to three */
-function dimensions(extent) {
+export function dimensions(extent) {
   const sizes = [extent].flat().filter(isNumber).slice(0, 3);
   while (sizes.length > 1 && sizes.at(-1) === 1) sizes.pop();
   return sizes.map((size) => formatNumber(size)).join(' × ') || MISSING;

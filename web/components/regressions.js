@@ -4,6 +4,8 @@ import { h } from '../lib/dom.js';
 import { formatChange, formatDay, plural, shortCommit } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
+import { DAY_MS } from '../lib/recent.js';
+import { drawnValue } from '../lib/series.js';
 import { sparkline } from './sparkline.js';
 import { badge, commitText, stateBadge, userText } from './values.js';
 
@@ -33,12 +35,12 @@ function cause({ kind, commit, subject, last_good, first_bad }) {
  */
 export function regressionRow(regression, values) {
   const { id, worst, series, time, state, kind } = regression;
-  const link = { href: href(['regressions', id]), 'data-key': `regression-${id}` };
+  const link = { href: href(['regressions', id]) };
   const more = series.length > 1 && ` and ${plural(series.length - 1, 'other case')}`;
   const why = cause(regression);
   return h(
     'li',
-    { class: 'regression' },
+    { class: 'regression', key: id },
     h('span', { class: 'change' }, changeBadge(regression)),
     h(
       'div',
@@ -66,13 +68,12 @@ export function regressionRow(regression, values) {
 /** @param {Regression[]} regressions at most 200 */
 export async function regressionList(regressions) {
   const oldest = Math.min(...regressions.map(({ time }) => Date.parse(time)));
-  const since = new Date(Math.max(oldest - SPARKLINE_DAYS * 864e5, 0)).toISOString();
+  const since = new Date(Math.max(oldest - SPARKLINE_DAYS * DAY_MS, 0)).toISOString();
   const series = regressions.map(({ worst }) => worst.series).join(',');
   /** @type {{items: {points: import('../lib/types.js').Point[]}[]}} */
   const { items } = await get('points', { series, since, max_points: 60 });
   /** @param {number} i */
-  const values = (i) =>
-    items[i].points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
+  const values = (i) => items[i].points.flatMap((point) => drawnValue(point) ?? []);
   return h(
     'ul',
     { class: 'rows' },

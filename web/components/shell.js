@@ -1,6 +1,7 @@
 // The frame around every page, which index.html lays out.
-import { fill, h } from '../lib/dom.js';
+import { h } from '../lib/dom.js';
 import { formatTime } from '../lib/format.js';
+import { render } from '../vendor/preact.js';
 import { icon } from './icons.js';
 import { notice } from './layout.js';
 import { badge } from './values.js';
@@ -11,6 +12,14 @@ let lastContact;
 /** @param {string} id */
 function part(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {string} id
+ * @param {import('../lib/dom.js').Child} content
+ */
+function fill(id, content) {
+  render(content, part(id));
 }
 
 /**
@@ -30,13 +39,13 @@ export function showNavigation(routes, currentPath) {
         menu,
       ),
     );
-  fill(part('navigation'), links);
+  fill('navigation', links);
 }
 
 export function showTheme() {
   const dark = document.documentElement.dataset.theme === 'dark';
   part('theme').setAttribute('aria-pressed', String(dark));
-  fill(part('theme'), icon(dark ? 'moon' : 'sun'));
+  fill('theme', icon(dark ? 'moon' : 'sun'));
 }
 
 /** @param {import('../lib/types.js').Overview} overview */
@@ -46,9 +55,14 @@ export function showConnected({ version, jobs, synthetic }) {
   const work = [jobs.running && `${jobs.running} running`, jobs.queued && `${jobs.queued} queued`]
     .filter(Boolean)
     .join(', ');
-  fill(part('activity'), work ? badge('active', 'play', work) : badge('plain', 'check', 'Idle'));
-  fill(part('version'), `warptrend ${version}`);
-  fill(part('connection'));
+  fill('activity', work ? badge('active', 'play', work) : badge('plain', 'check', 'Idle'));
+  fill('version', `warptrend ${version}`);
+  fill('connection', null);
+}
+
+export function showLocked() {
+  fill('activity', null);
+  fill('connection', null);
 }
 
 /** @param {Error} error */
@@ -56,9 +70,9 @@ export function showLost(error) {
   // An alert is read out each time that it changes.
   if (part('connection').hasChildNodes()) return;
   const since = lastContact ? ` This page shows the state at ${formatTime(lastContact)}.` : '';
-  fill(part('activity'), badge('bad', 'cross', 'Offline'));
+  fill('activity', badge('bad', 'cross', 'Offline'));
   fill(
-    part('connection'),
+    'connection',
     notice('bad', 'Lost contact with the daemon', `${error.message}${since} Still trying.`),
   );
 }

@@ -6,12 +6,14 @@ import { hrefWith } from '../lib/location.js';
 /** @import { Child } from '../lib/dom.js' */
 
 /**
- * The first column names the row.
+ * The first column names the row, and its `key` tells rows apart where they may come or move.
  * @template Row
- * @typedef {{title: string, cell: (row: Row) => Child, kind?: 'number' | 'wide'}} Column
+ * @typedef {{title: string, cell: (row: Row) => Child, kind?: 'number' | 'wide',
+ *   key?: (row: Row) => string | number}} Column
  */
 
 const FIRST_ROWS = 20;
+const MOST_ROWS = 10_000;
 
 /**
  * @template Row
@@ -46,26 +48,47 @@ export function groupedTable(columns, groups) {
 }
 
 /**
+ * @param {URLSearchParams} query
+ * @param {string} parameter holds the number of rows shown
+ */
+export function rowsShown(query, parameter, atFirst = FIRST_ROWS) {
+  return Math.min(Math.max(atFirst, Math.floor(Number(query.get(parameter))) || 0), MOST_ROWS);
+}
+
+/**
+ * @param {string} parameter
+ * @param {number} shown
+ * @param {number | null} total null if it is more, but unknown
+ */
+export function showMore(parameter, shown, total) {
+  if (total !== null && total <= shown) return null;
+  const count =
+    total === null
+      ? `The first ${formatNumber(shown)}. `
+      : `${formatNumber(shown)} of ${formatNumber(total)}. `;
+  const link = h('a', { href: hrefWith({ [parameter]: shown * 4 }) }, 'Show more');
+  return h('p', { class: 'card-footer' }, count, shown < MOST_ROWS && link);
+}
+
+/**
+ * @param {string | null} next the cursor of a list's next page
+ */
+export function olderLink(next) {
+  const link = h('a', { href: hrefWith({ cursor: next }) }, 'Older');
+  return next && h('p', { class: 'card-footer' }, link);
+}
+
+/**
  * Shows the first rows, and more on request.
  * @template Row
  * @param {Column<Row>[]} columns
  * @param {Row[]} rows
  * @param {URLSearchParams} query
- * @param {string} parameter holds the number of rows shown
+ * @param {string} parameter
  */
 export function longTable(columns, rows, query, parameter) {
-  const shown = Math.max(FIRST_ROWS, Number(query.get(parameter)) || 0);
-  const more = { href: hrefWith({ [parameter]: shown * 4 }), 'data-key': parameter };
-  return [
-    table(columns, rows.slice(0, shown)),
-    rows.length > shown &&
-      h(
-        'p',
-        { class: 'card-footer' },
-        `${formatNumber(shown)} of ${formatNumber(rows.length)}. `,
-        h('a', more, 'Show more'),
-      ),
-  ];
+  const shown = rowsShown(query, parameter);
+  return [table(columns, rows.slice(0, shown)), showMore(parameter, shown, rows.length)];
 }
 
 /**
@@ -76,7 +99,7 @@ export function longTable(columns, rows, query, parameter) {
 function tableRow([first, ...others], row) {
   return h(
     'tr',
-    {},
+    { key: first.key?.(row) },
     h('th', { scope: 'row' }, first.cell(row)),
     others.map(({ title, kind, cell }) => h('td', { class: kind, 'data-label': title }, cell(row))),
   );

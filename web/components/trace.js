@@ -1,7 +1,7 @@
 // What a trace, the counters and the rules say about a result.
-import { apiUrl } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { formatNumber, formatValue, isNumber } from '../lib/format.js';
+import { downloadButton } from './buttons.js';
 import { card, figures, notice } from './layout.js';
 import { table } from './table.js';
 import { badge, bar, userText } from './values.js';
@@ -70,12 +70,11 @@ export function counterFigures(counters) {
 export function traceCard(id, trace) {
   if (!trace) return null;
   const { loop, problems = [], gpu_busy, timeline } = trace;
-  const link = {
-    class: 'button',
-    href: apiUrl(`results/${id}/timeline`),
-    download: `timeline-${id}.json.gz`,
-    'data-key': 'timeline',
-  };
+  const button = downloadButton(
+    'Timeline for Perfetto',
+    `results/${id}/timeline`,
+    `timeline-${id}.json.gz`,
+  );
   const note = [
     isNumber(gpu_busy) && `The GPU was busy for ${percent(gpu_busy)} of the time. `,
     loop && [
@@ -98,7 +97,7 @@ export function traceCard(id, trace) {
     { title: 'GPU', kind: 'number', cell: ({ gpu_time }) => formatValue(gpu_time, 'ns') },
   ];
   return card(
-    { title: 'Trace', note, controls: timeline && h('a', link, 'Timeline for Perfetto') },
+    { title: 'Trace', note, controls: timeline && button },
     problems.length > 0 &&
       notice('warn', 'The trace is incomplete', userText(problems.join('; '), 600)),
     sections.length > 0 && table(columns, sections),

@@ -1,6 +1,13 @@
 // Small pieces that show one value.
-import { h, svg } from '../lib/dom.js';
-import { formatAge, formatTime, MISSING, shortCommit, shorten } from '../lib/format.js';
+import { h } from '../lib/dom.js';
+import {
+  formatAge,
+  formatChange,
+  formatTime,
+  MISSING,
+  shortCommit,
+  shorten,
+} from '../lib/format.js';
 import { icon } from './icons.js';
 
 /** @import { IconName } from './icons.js' */
@@ -43,6 +50,11 @@ const STATES = {
   fixed: ['good', 'check', 'Fixed'],
   pending: ['warn', 'clock', 'Pending'],
   sent: ['good', 'check', 'Sent'],
+  'dead-end': ['plain', 'minus', 'Dead end'],
+  note: ['plain', 'info', 'Note'],
+  excluded: ['warn', 'minus', 'Excluded'],
+  pass: ['good', 'check', 'Pass'],
+  fail: ['bad', 'cross', 'Fail'],
   'set-aside': ['warn', 'minus', 'Set aside'],
 };
 
@@ -60,9 +72,24 @@ export function stateBadge(state) {
   return badge(...(STATES[state] ?? ['plain', 'info', state]));
 }
 
-/** @param {{status: string, reason: string | null}} result */
-export function statusWithReason({ status, reason }) {
-  return [stateBadge(status), reason && h('div', { class: 'detail' }, userText(reason, 160))];
+/** @param {{status: string, reason: string | null, excluded?: string | null}} result */
+export function statusWithReason({ status, reason, excluded }) {
+  const why = excluded ?? reason;
+  return [
+    stateBadge(excluded ? 'excluded' : status),
+    why && h('div', { class: 'detail' }, userText(why, 160)),
+  ];
+}
+
+/**
+ * A change that noise explains is only a number.
+ * @param {import('../lib/recent.js').RecentChange | null | undefined} change
+ */
+export function recentBadge(change) {
+  if (!change) return MISSING;
+  const text = formatChange(change.ratio);
+  if (change.direction === 'same') return h('span', { class: 'detail' }, text);
+  return change.direction === 'slower' ? badge('bad', 'up', text) : badge('good', 'down', text);
 }
 
 /**
@@ -83,15 +110,7 @@ export function commitText(commit) {
 /** @param {string | null} time */
 export function age(time) {
   if (!time) return MISSING;
-  return h('time', { class: 'age', datetime: time, title: formatTime(time) }, formatAge(time));
-}
-
-/** @param {Element} parent */
-export function refreshTimes(parent) {
-  for (const element of parent.querySelectorAll('time.age')) {
-    const text = formatAge(String(element.getAttribute('datetime')));
-    if (element.textContent !== text) element.textContent = text;
-  }
+  return h('time', { datetime: time, title: formatTime(time) }, formatAge(time));
 }
 
 /**
@@ -100,9 +119,9 @@ export function refreshTimes(parent) {
  */
 export function bar(fraction, colour = 'series-0') {
   const width = `${Math.max(1.5, 100 * (fraction ?? 0)).toFixed(1)}%`;
-  return svg(
+  return h(
     'svg',
     { class: `bar ${colour}`, 'aria-hidden': 'true' },
-    fraction !== null && svg('rect', { width, height: '100%', rx: 2 }),
+    fraction !== null && h('rect', { width, height: '100%', rx: 2 }),
   );
 }

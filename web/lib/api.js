@@ -1,8 +1,8 @@
 // Reads the REST API. Addresses are relative, so the dashboard works under a proxy's sub-path.
+import { keptToken } from './token.js';
 
-/** @typedef {Record<string, string | number>} Query */
-
-export const TOKEN_KEY = 'warptrend.token';
+/** @typedef {Record<string, string | number | null | undefined>} Query a null is left out */
+/** @typedef {RequestInit & {token?: string | null}} Options the token is by default the kept one */
 
 const PATIENCE_MS = 30_000;
 const LARGEST_PAGE = 10_000;
@@ -27,33 +27,57 @@ export class ApiError extends Error {
  */
 export function apiUrl(path, query = {}) {
   const search = Object.entries(query)
-    .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
+    .filter(([, value]) => value !== null && value !== undefined)
+    .map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`)
     .join('&');
   return `api/v1/${path}${search && '?'}${search}`;
+}
+
+/** @param {number} status */
+function strangerText(status) {
+  return `The server's answer (HTTP ${status}) is not the daemon's.`;
+}
+
+/**
+ * Answers only a response that is a success.
+ * @param {string} url
+ * @param {Options} [options]
+ */
+export async function send(url, { token = keptToken(), ...options } = {}) {
+  const canBeSent = token && /^[ -~]+$/.test(token);
+  const response = await fetch(url, {
+    cache: 'no-cache',
+    signal: AbortSignal.timeout(PATIENCE_MS),
+    headers: canBeSent ? { authorization: `Bearer ${token}` } : {},
+    ...options,
+  }).catch(() => {
+    throw new ApiError(null, 'The daemon does not answer.');
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => null);
+  throw new ApiError(response.status, problem?.detail ?? strangerText(response.status));
 }
 
 /**
  * Always asks the daemon.
  * @param {string} url
- * @param {RequestInit} [options]
+ * @param {Options} [options]
  * @returns {Promise<any>}
  */
-export async function request(url, options = {}) {
-  let response;
-  try {
-    response = await fetch(url, {
-      ...options,
-      headers: credentials(),
-      cache: 'no-cache',
-      signal: AbortSignal.timeout(PATIENCE_MS),
-    });
-  } catch {
-    throw new ApiError(null, 'The daemon does not answer.');
-  }
-  const body = await response.json().catch(() => null);
-  if (response.ok && body) return body;
-  const fallback = `The server's answer (HTTP ${response.status}) is not the daemon's.`;
-  throw new ApiError(response.status, body?.detail ?? fallback);
+export async function request(url, options) {
+  const response = await send(url, options);
+  return response.json().catch(() => {
+    throw new ApiError(response.status, strangerText(response.status));
+  });
+}
+
+/**
+ * @param {unknown} error
+ * @param {...number} statuses
+ * @returns {error is ApiError}
+ */
+export function hasStatus(error, ...statuses) {
+  return error instanceof ApiError && statuses.includes(Number(error.status));
 }
 
 /**
@@ -84,24 +108,4 @@ export async function getAll(path, query = {}) {
 
 export function forgetReplies() {
   replies.clear();
-}
-
-function credentials() {
-  const token = localStorage.getItem(TOKEN_KEY);
-  return new Headers(token && /^[ -~]+$/.test(token) ? { authorization: `Bearer ${token}` } : {});
-}
-
-/**
- * A link sends no token, so where there is one, a download is fetched with it.
- * @param {MouseEvent} click
- */
-export async function downloadWithToken(click) {
-  const link = click.target instanceof Element && click.target.closest('a[download]');
-  if (!(link instanceof HTMLAnchorElement) || !link.href.startsWith('http')) return;
-  if (!localStorage.getItem(TOKEN_KEY)) return;
-  click.preventDefault();
-  const response = await fetch(link.href, { headers: credentials() });
-  const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement('a'), { href, download: link.download }).click();
-  setTimeout(() => URL.revokeObjectURL(href), PATIENCE_MS);
 }

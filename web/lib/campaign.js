@@ -7,12 +7,13 @@
  * @property {string} message
  * @property {string[] | null} tags
  * @property {string} outcome
+ * @property {string} standing its outcome, or what became of it afterwards
+ * @property {boolean} can_review
+ * @property {boolean} can_approve
+ * @property {number | null} job
  * @property {string} [reason]
- * @property {boolean} [mixed]
  * @property {boolean} kept
- * @property {boolean} approved
  * @property {boolean} superseded
- * @property {'pass' | 'fail' | null} review
  * @property {string} [trade_off]
  * @property {number | null} prediction
  * @property {number | null} parent
@@ -28,6 +29,7 @@
 
 /**
  * @typedef {object} CampaignEvent
+ * @property {number} id
  * @property {string} time
  * @property {string} kind
  * @property {number | null} attempt
@@ -47,19 +49,15 @@
  * @property {number} attempts_used
  * @property {number} max_attempts
  * @property {number | null} speedup
+ * @property {number | null} speedup_low
+ * @property {number | null} speedup_high
+ * @property {boolean} speedup_is_direct measured against the baseline, not multiplied from steps
+ * @property {number | null} baseline_value
+ * @property {number | null} best_value
  * @property {{warning?: string}} settings
  * @property {Attempt} best
  * @property {Attempt[]} attempts
  * @property {CampaignEvent[]} events
  */
 
-/**
- * Its outcome, or what became of it afterwards.
- * @param {Attempt} attempt
- */
-export function standingOf({ outcome, kept, approved, review, trade_off, mixed }) {
-  if (review === 'fail') return 'failed-review';
-  if ((outcome === 'improved' || approved) && !kept) return 'set-aside';
-  if (trade_off) return approved ? 'approved' : 'trade-off';
-  return mixed && !kept ? 'mixed' : outcome;
-}
+export {};

@@ -4,6 +4,8 @@ export const MISSING = '–';
 
 const LOCALE = 'en-US';
 const LONGEST_UNIT = 12;
+const DAY = new Intl.DateTimeFormat(LOCALE, { month: 'short', day: 'numeric' });
+const DAY_AND_YEAR = new Intl.DateTimeFormat(LOCALE, { dateStyle: 'medium' });
 
 /** @typedef {[size: number, label: string][]} Scale largest first */
 
@@ -126,7 +128,8 @@ export function formatTime(time) {
 
 /** @param {string} time */
 export function formatDay(time) {
-  return new Date(time).toLocaleDateString(LOCALE, { month: 'short', day: 'numeric' });
+  const date = new Date(time);
+  return (date.getFullYear() === new Date().getFullYear() ? DAY : DAY_AND_YEAR).format(date);
 }
 
 /** @param {string} time */

@@ -23,12 +23,3 @@ export function noiseBand(values) {
     return { low: level / spread, high: level * spread };
   });
 }
-
-/**
- * The last three values over the first half, or null if there are too few.
- * @param {number[]} values
- */
-export function recentChange(values) {
-  const ratio = median(values.slice(-3)) / median(values.slice(0, values.length / 2));
-  return values.length >= 6 && ratio > 0 ? ratio : null;
-}

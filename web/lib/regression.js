@@ -1,12 +1,13 @@
 // A regression, as the API gives it.
 import { href } from './location.js';
+import { measureOf } from './series.js';
 
 /** @import { Identity, Status } from './types.js' */
 
 /**
  * @typedef {Identity & {series: number, result: number, ratio: number | null, fixed: boolean,
  *   change: string, before?: number, after?: number, low?: number, high?: number, status?: Status,
- *   unconfirmed?: boolean}} MovedCase
+ *   unconfirmed?: boolean, muted_until: string | null}} MovedCase
  */
 
 /**
@@ -39,9 +40,13 @@ import { href } from './location.js';
  *   differences?: string[], environment?: string[] | null} | null} evidence
  */
 
-/** @param {Identity & {series: number}} moved */
-export function trendAddress({ project, benchmark, series, metric, unit }) {
-  return href(['benchmarks', project, benchmark], { series, measure: `${metric} (${unit})` });
+/**
+ * @param {Omit<Identity, 'method'> & {series: number | null}} one
+ * @param {import('./location.js').QueryChanges} [query]
+ */
+export function trendAddress(one, query = {}) {
+  const { project, benchmark, series } = one;
+  return href(['benchmarks', project, benchmark], { series, measure: measureOf(one), ...query });
 }
 
 /**

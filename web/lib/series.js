@@ -2,7 +2,7 @@
 import { compareText, distinct, groupBy } from './collections.js';
 import { formatParams, isNumber } from './format.js';
 
-/** @import { Identity, Params, Series, Status } from './types.js' */
+/** @import { Identity, Params, Point, Series, Status } from './types.js' */
 /** @typedef {{key: string, label: string, params: Params, series: Series[]}} Case */
 
 /** @param {Status} status */
@@ -10,14 +10,22 @@ export function isFailing(status) {
   return status !== 'ok' && status !== 'skipped';
 }
 
-/** @param {Identity} series */
-export function isOnCpu({ method, device }) {
-  return method.startsWith('monotonic') || device === 'cpu';
+/** @param {Series} series */
+export function isOnCpu({ device_kind }) {
+  return device_kind === 'cpu';
+}
+
+/**
+ * What a line shows of it: null leaves a gap.
+ * @param {Point} point
+ */
+export function drawnValue({ status, excluded, value }) {
+  return status === 'ok' && !excluded ? value : null;
 }
 
 /**
  * Series with the same measure can share an axis.
- * @param {Identity} series
+ * @param {Pick<Identity, 'metric' | 'unit'>} series
  */
 export function measureOf({ metric, unit }) {
   return `${metric} (${unit})`;

@@ -1,8 +1,8 @@
 // The shape of /api/v1/study.
 
 /** @import { Params } from './types.js' */
-/** @typedef {{device: string, params: Params, variant: string, result: number, time: number}} Reading */
-/** @typedef {Reading & {phases: Record<string, number | null> | null}} Entrant */
+/** @typedef {{device: string, params: Params, variant: string, result: number, time: number, date: string, commit: string | null}} Reading */
+/** @typedef {Reading & {parts?: Record<string, number>}} Entrant */
 /** @typedef {{fixed: number | null, per_item: number | null, per_byte: number | null}} Fit */
 
 /**
@@ -30,7 +30,7 @@
  * @property {(Reading & {decided: boolean, runner_up: string | null, lead: number | null})[]} cells
  * @property {{variant: string, efficiency: Record<string, number | null>, harmonic_mean: number | null}[]} variants
  * @property {{params: Params, commit?: string, from?: string, variant: string, helps: string, hurts: string, helped_ratio: number, hurt_ratio: number}[]} trade_offs
- * @property {(Reading & {series: number, from: string, date: string, commit: string | null})[]} winner_changes
+ * @property {(Reading & {series: number, from: string})[]} winner_changes
  * @property {object[]} dispatch
  */
 
@@ -38,7 +38,8 @@
  * @typedef {object} Study
  * @property {string} metric
  * @property {string | null} branch
- * @property {(Pick<Reading, 'variant' | 'params' | 'device'> & {date: string})[]} outdated
+ * @property {string[]} branches
+ * @property {Omit<Reading, 'time' | 'commit'>[]} outdated
  * @property {string | null} axis
  * @property {Crossover[]} crossover
  * @property {{time: string, regime: string, size: number | null, note: string | null, beforehand: boolean}[]} predictions

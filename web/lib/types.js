@@ -20,7 +20,11 @@
  * @property {string} benchmark
  * @property {number} series
  * @property {number} id
- * @property {boolean} slower
+ * @property {boolean} slower it has an open regression
+ * @property {number} slower_series
+ * @property {import('./recent.js').RecentChange | null} change
+ * @property {number | null} shown
+ * @property {Omit<Identity, 'project' | 'benchmark' | 'method'> | null} shown_case
  * @property {number} wrong
  * @property {number} crashed
  * @property {number} missing
@@ -42,8 +46,6 @@
  * @property {Watch[]} watches
  * @property {Device[]} devices
  * @property {string | null} gpu_problem
- * @property {string | null} more_benchmarks
- * @property {Benchmark[]} benchmarks
  */
 
 /**
@@ -90,6 +92,7 @@
 /**
  * @typedef {object} Point
  * @property {string | null} excluded
+ * @property {number | null} bytes
  * @property {number} result
  * @property {number} run
  * @property {string} time
@@ -116,7 +119,10 @@
  */
 
 /** @typedef {{bytes: number | null, flops: number | null}} Work */
-/** @typedef {Identity & {id: number, higher_is_better: boolean, muted_until: string | null, latest: Point & Work}} Series */
+/**
+ * @typedef {Identity & {id: number, higher_is_better: boolean, muted_until: string | null, latest: Point & Work,
+ *   device_kind: 'cpu' | 'gpu' | null, change?: import('./recent.js').RecentChange | null}} Series
+ */
 
 /**
  * @typedef {object} Kernel
@@ -129,6 +135,7 @@
  * @property {number[]} [block]
  * @property {number} [registers]
  * @property {number} [shared_memory]
+ * @property {number} [spill_bytes]
  */
 
 /**

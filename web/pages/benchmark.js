@@ -1,15 +1,17 @@
-// One benchmark, a case at a time: its trend, its variants and its trials.
+// One benchmark: the history of a case, a grid of all cases, or its studies.
 import { dropdown, segmented } from '../components/controls.js';
 import { notice, pageHeading } from '../components/layout.js';
-import { userText } from '../components/values.js';
+import { recentBadge, userText } from '../components/values.js';
 import { ApiError, get, getAll } from '../lib/api.js';
 import { distinct } from '../lib/collections.js';
 import { h } from '../lib/dom.js';
-import { plural, shorten } from '../lib/format.js';
+import { formatChange, plural, shorten } from '../lib/format.js';
 import { hrefWith } from '../lib/location.js';
 import { shortKernelName } from '../lib/names.js';
+import { daysOf, mostChanged } from '../lib/recent.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
+import { gridCard } from './benchmark/grid.js';
 import { trialsCard } from './benchmark/points.js';
 import { studyCards } from './benchmark/studies.js';
 import { trendCard } from './benchmark/trend.js';
@@ -18,7 +20,13 @@ import { variantsCard } from './benchmark/variants.js';
 /** @import { Case } from '../lib/series.js' */
 /** @import { Series } from '../lib/types.js' */
 
-const FAILURES_LINKED = 6;
+const MOST_LINKED = 6;
+
+const VIEWS = [
+  { value: 'history', label: 'History' },
+  { value: 'cases', label: 'All cases' },
+  { value: 'studies', label: 'Studies' },
+];
 
 /**
  * A series whose results are all excluded has no latest one. It shows as a gap, which leads to them.
@@ -30,28 +38,33 @@ async function withLatest({ latest, ...series }) {
   const { items } = await get(`series/${series.id}/points`, { purpose: 'all', max_points: 5 });
   const gap = { status: 'skipped', reason: 'Its results are excluded.' };
   const unknown = { value: null, low: null, high: null, bytes: null, flops: null };
-  return { ...series, latest: { ...items.at(-1), ...gap, ...unknown } };
+  return { ...series, latest: { ...items.at(-1), ...gap, ...unknown, excluded: null } };
 }
 
 /** @param {import('../routes.js').View} view */
 export async function benchmarkPage(view) {
+  const { query } = view;
   const { project, benchmark } = view.params;
+  const days = daysOf(query);
   const series = await Promise.all(
-    (await getAll('series', { project, benchmark })).map(withLatest),
+    (await getAll('series', { project, benchmark, days })).map(withLatest),
   );
   if (series.length === 0) {
     throw new ApiError(404, `No results are stored for “${shorten(benchmark, 80)}”.`);
   }
 
   const cases = findCases(series);
-  const chosen = chooseCase(cases, view.query);
-  const measures = distinct(chosen.series.map(measureOf));
+  const chosen = chooseCase(cases, query);
+  const isGrid = query.get('view') === 'cases';
+  const candidates = isGrid ? series : chosen.series;
+  const measures = distinct(candidates.map(measureOf));
   const measure =
-    measures.find((one) => one === view.query.get('measure')) ??
-    measureOf(chosen.series.find(({ metric }) => metric === 'time') ?? chosen.series[0]);
-  const shown = chosen.series.filter((one) => measureOf(one) === measure);
+    measures.find((one) => one === query.get('measure')) ??
+    measureOf(candidates.find(({ metric }) => metric === 'time') ?? candidates[0]);
+  const shown = candidates.filter((one) => measureOf(one) === measure);
   const canStudy = shown[0].unit === 'ns' && !shown[0].higher_is_better;
-  const isStudy = canStudy && view.query.get('view') === 'studies';
+  const views = VIEWS.filter(({ value }) => canStudy || value !== 'studies');
+  const selected = views.find(({ value }) => value === query.get('view'))?.value ?? 'history';
 
   const heading = pageHeading(
     {
@@ -59,17 +72,7 @@ export async function benchmarkPage(view) {
       trail: [['Overview', '#/']],
       summary: summary(series, cases),
     },
-    canStudy &&
-      segmented({
-        label: 'View',
-        parameter: 'view',
-        options: [
-          { value: 'history', label: 'History' },
-          { value: 'studies', label: 'Studies' },
-        ],
-        selected: isStudy ? 'studies' : 'history',
-      }),
-    (cases.length > 1 || chosen.key !== '') && caseChooser(cases, chosen),
+    !isGrid && (cases.length > 1 || chosen.key !== '') && caseChooser(cases, chosen),
     measures.length > 1 &&
       dropdown({
         label: 'Metric',
@@ -77,18 +80,20 @@ export async function benchmarkPage(view) {
         options: measures.map((value) => ({ value, label: value })),
         selected: measure,
       }),
+    segmented({ label: 'View', parameter: 'view', options: views, selected }),
   );
+  if (isGrid) return { title: benchmark, content: [heading, await gridCard(cases, shown, query)] };
   return {
     title: benchmark,
     content: [
       heading,
-      view.query.has('case') &&
-        view.query.get('case') !== chosen.key &&
+      query.has('case') &&
+        query.get('case') !== chosen.key &&
         notice('warn', 'The case in this address has no results', 'Another is shown instead.'),
-      failuresElsewhere(cases, shown),
-      isStudy
+      ...newsElsewhere(cases, shown),
+      selected === 'studies'
         ? await studyCards(view, chosen.params, shown[0].metric)
-        : await historyCards(view, await loadEntries(shown, chosen.params, view.query)),
+        : await historyCards(view, await loadEntries(shown, chosen.params, query)),
     ],
   };
 }
@@ -98,7 +103,7 @@ export async function benchmarkPage(view) {
  * @param {import('./benchmark/entries.js').Entry[]} entries
  */
 async function historyCards(view, entries) {
-  return [await trendCard(view, entries), variantsCard(entries), trialsCard(view, entries)];
+  return [await trendCard(view, entries), variantsCard(view, entries), trialsCard(view, entries)];
 }
 
 /**
@@ -138,35 +143,52 @@ function summary(series, cases) {
  * @param {Case} chosen
  */
 function caseChooser(cases, chosen) {
+  /** @param {Series[]} series */
+  const remark = (series) => {
+    if (series.some(({ latest }) => isFailing(latest.status))) return ' (failing)';
+    const change = mostChanged(series)?.change;
+    return change && change.direction !== 'same' ? ` (${formatChange(change.ratio)})` : '';
+  };
   const options = cases.map(({ key, label, series }) => ({
     value: key,
-    label: series.some(({ latest }) => isFailing(latest.status)) ? `${label} (failing)` : label,
+    label: label + remark(series),
   }));
   return dropdown({ label: 'Case', parameter: 'case', options, selected: chosen.key });
 }
 
 /**
- * The front page counts every failure, so those that this view does not show are linked.
+ * The front page counts every failure and slowdown, so those that this view does not show are linked.
  * @param {Case[]} cases
  * @param {Series[]} shown
  */
-function failuresElsewhere(cases, shown) {
-  const failures = cases.flatMap((owner) =>
-    owner.series
-      .filter((series) => isFailing(series.latest.status) && !shown.includes(series))
-      .map((series) => ({ owner, series })),
+function newsElsewhere(cases, shown) {
+  const others = cases.flatMap((owner) =>
+    owner.series.filter((series) => !shown.includes(series)).map((series) => ({ owner, series })),
   );
-  if (failures.length === 0) return null;
-
-  const links = failures.slice(0, FAILURES_LINKED).map(({ owner, series }) => {
-    const address = hrefWith({ case: owner.key, measure: measureOf(series) });
-    const label = `${series.variant || 'default'}: ${owner.label}`;
-    return h(
-      'li',
-      {},
-      h('a', { href: address, 'data-key': `failure-${series.id}` }, userText(label)),
-    );
-  });
-  const title = `${plural(failures.length, 'failing series', 'failing series')} outside this view`;
-  return notice('bad', title, h('ul', { class: 'inline' }, links));
+  /**
+   * @param {'bad' | 'warn'} tone
+   * @param {string} what
+   * @param {typeof others} found
+   */
+  const list = (tone, what, found) => {
+    const links = found.slice(0, MOST_LINKED).map(({ owner, series }) => {
+      const address = hrefWith({ case: owner.key, measure: measureOf(series) });
+      const label = `${series.variant || 'default'}: ${owner.label}`;
+      const change = tone === 'warn' && [' ', recentBadge(series.change)];
+      return h('li', { key: series.id }, h('a', { href: address }, userText(label)), change);
+    });
+    const title = `${plural(found.length, what, what)} outside this view`;
+    return found.length > 0 && notice(tone, title, h('ul', { class: 'inline' }, links));
+  };
+  const slower = others
+    .filter(({ series }) => series.change?.direction === 'slower')
+    .sort((a, b) => Number(b.series.change?.ratio) - Number(a.series.change?.ratio));
+  return [
+    list(
+      'bad',
+      'failing series',
+      others.filter(({ series }) => isFailing(series.latest.status)),
+    ),
+    list('warn', 'slower series', slower),
+  ];
 }

@@ -1,35 +1,31 @@
 // One campaign: how the time came down, and each attempt on the way.
 import { attemptsChart } from '../charts/attempts.js';
-import { comparisonTable } from '../components/comparison.js';
-import { diffView } from '../components/diff.js';
+import { downloadButton } from '../components/buttons.js';
 import { card, figures, notice, pageHeading } from '../components/layout.js';
-import { privateCard } from '../components/private.js';
 import { table } from '../components/table.js';
-import { age, stateBadge, userText } from '../components/values.js';
-import { apiUrl, get } from '../lib/api.js';
-import { standingOf } from '../lib/campaign.js';
+import { stateBadge, userText } from '../components/values.js';
+import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { formatRatio, formatValue, isNumber, MISSING } from '../lib/format.js';
 import { hrefWith } from '../lib/location.js';
+import { attemptCard } from './campaign/attempt.js';
+import { notesCard } from './campaign/notes.js';
 
-/** @import { Attempt, Campaign, CampaignEvent } from '../lib/campaign.js' */
+/** @import { Attempt, Campaign } from '../lib/campaign.js' */
 /** @typedef {Pick<Attempt, 'speedup' | 'speedup_low' | 'speedup_high'>} Speedup */
-/** @typedef {Speedup & {cases: {value: number, baseline_value: number}[]}} Final */
 
 /** @param {import('../routes.js').View} view */
-export async function campaignPage(view) {
-  const path = `campaigns/${encodeURIComponent(view.params.name)}`;
-  /** @type {[Campaign, {final: Final | null}]} */
-  const [campaign, { final }] = await Promise.all([get(path), get(`${path}/report`)]);
+export async function campaignPage({ params, query }) {
+  const path = `campaigns/${encodeURIComponent(params.name)}`;
+  /** @type {Campaign} */
+  const campaign = await get(path);
   const attempts = campaign.attempts.filter(
     ({ superseded, outcome }) => !superseded && outcome !== 'interrupted',
   );
   const finished = attempts.filter(({ outcome }) => outcome !== 'running');
-  const chosen =
-    finished.find(({ number }) => String(number) === view.query.get('attempt')) ??
-    finished[finished.length - 1];
-  const { name, settings, events } = campaign;
-  const chosenCard = async () => attemptCard(await get(`${path}/attempts/${chosen.number}`));
+  const wanted = finished.find(({ number }) => String(number) === query.get('attempt'));
+  const chosen = wanted ?? finished[finished.length - 1];
+  const { name, settings } = campaign;
   const note = 'Filled points were kept, and the line is the best so far. A cross has no time.';
 
   return {
@@ -41,26 +37,17 @@ export async function campaignPage(view) {
           summary: userText(`${campaign.benchmark} · ${campaign.device_name}`, 160),
           trail: [['Optimization log', '#/campaigns']],
         },
-        downloadButton(`${path}/report.md`, `${name}.md`, 'Download report'),
-        downloadButton(`${path}/report`, `${name}.json`, 'JSON'),
+        downloadButton('Download report', `${path}/report.md`, `${name}.md`),
+        downloadButton('JSON', `${path}/report`, `${name}.json`),
       ),
       settings.warning && notice('warn', 'Warning', settings.warning),
-      headline(campaign, final),
-      card({ title: 'Progress', note }, attemptsChart(view, finished)),
+      headline(campaign),
+      card({ title: 'Progress', note }, attemptsChart(finished)),
       card({ title: 'Log' }, table(logColumns(chosen), attempts)),
-      chosen.number > 0 && (await privateCard(`Attempt ${chosen.number}`, chosenCard)),
-      events.length > 0 && card({ title: 'Reviews and notes' }, table(EVENT_COLUMNS, events)),
+      chosen.number > 0 && (await attemptCard(path, chosen, Boolean(wanted) && !query.has('note'))),
+      notesCard(path, campaign, query),
     ],
   };
-}
-
-/**
- * @param {string} path
- * @param {string} download
- * @param {string} label
- */
-function downloadButton(path, download, label) {
-  return h('a', { class: 'button', href: apiUrl(path), download, 'data-key': label }, label);
 }
 
 /** @param {Speedup} speedup */
@@ -70,35 +57,26 @@ function intervalText({ speedup_low, speedup_high }) {
     : '';
 }
 
-/** @param {number[]} values */
-function geometricMean(values) {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-}
-
-/**
- * @param {Campaign} campaign
- * @param {Final | null} final the best, measured directly against the baseline
- */
-function headline({ attempts: [baseline], best, ...campaign }, final) {
-  const unit = baseline.unit ?? '';
+/** @param {Campaign} campaign */
+function headline(campaign) {
+  const { best, baseline_value, best_value, speedup, speedup_is_direct } = campaign;
+  const unit = campaign.attempts[0].unit ?? '';
   const steps = best.number > 0 && 'The product of the kept steps';
-  const before = final && geometricMean(final.cases.map(({ baseline_value }) => baseline_value));
-  const after = final && geometricMean(final.cases.map(({ value }) => value));
   return figures([
     {
       label: 'Baseline',
-      value: formatValue(before ?? baseline.value, unit),
+      value: formatValue(baseline_value, unit),
       detail: 'Geometric mean of the cases',
     },
     {
       label: 'Best',
-      value: formatValue(after ?? best.value, unit),
+      value: formatValue(best_value, unit),
       detail: best.number > 0 ? `Attempt ${best.number}` : 'Still the baseline',
     },
     {
       label: 'Speed-up',
-      value: formatRatio(final?.speedup ?? campaign.speedup),
-      detail: final ? `Measured directly: ${intervalText(final)}` : steps,
+      value: formatRatio(speedup),
+      detail: speedup_is_direct ? `Measured directly: ${intervalText(campaign)}` : steps,
     },
     {
       label: 'Attempts',
@@ -114,7 +92,11 @@ function headline({ attempts: [baseline], best, ...campaign }, final) {
  */
 function logColumns(chosen) {
   return [
-    { title: 'Attempt', cell: (attempt) => attemptName(attempt, attempt === chosen) },
+    {
+      title: 'Attempt',
+      key: ({ number }) => number,
+      cell: (attempt) => attemptName(attempt, attempt === chosen),
+    },
     {
       title: 'Measured',
       kind: 'number',
@@ -142,7 +124,7 @@ function logColumns(chosen) {
       cell: ({ lines_added, lines_removed }) =>
         isNumber(lines_added) ? `+${lines_added} −${lines_removed}` : MISSING,
     },
-    { title: 'Outcome', cell: (attempt) => stateBadge(standingOf(attempt)) },
+    { title: 'Outcome', cell: ({ standing }) => stateBadge(standing) },
   ];
 }
 
@@ -154,8 +136,7 @@ function attemptName({ number, message, tags, outcome }, isChosen) {
   if (number === 0) return 'Baseline';
   const text = userText(`${number}. ${message}`, 160);
   const link = {
-    href: hrefWith({ attempt: number }),
-    'data-key': `attempt-${number}`,
+    href: hrefWith({ attempt: number, note: null }),
     'aria-current': isChosen && 'true',
   };
   return [
@@ -163,32 +144,3 @@ function attemptName({ number, message, tags, outcome }, isChosen) {
     tags?.length ? h('div', { class: 'detail' }, userText(tags.join(', '))) : null,
   ];
 }
-
-/**
- * @param {Attempt & {diff: string, comparison: import('../components/comparison.js').Comparison}} attempt
- */
-function attemptCard(attempt) {
-  const { number, message, reason, outcome, parent, trade_off, diff } = attempt;
-  const isBroken = outcome === 'wrong' || outcome === 'build-failed';
-  const against = parent ? `Attempt ${parent}` : 'Baseline';
-  return card(
-    {
-      title: `Attempt ${number}`,
-      note: userText(message, 2000),
-      controls: stateBadge(standingOf(attempt)),
-    },
-    isBroken && notice('bad', 'Reason', h('pre', {}, reason)),
-    trade_off && notice('warn', 'The case for this trade-off', userText(trade_off, 2000)),
-    comparisonTable(attempt.comparison, [against, `Attempt ${number}`]),
-    diff && diffView(diff),
-  );
-}
-
-/** @type {import('../components/table.js').Column<CampaignEvent>[]} */
-const EVENT_COLUMNS = [
-  { title: 'Notes', cell: ({ text }) => userText(text || MISSING, 2000) },
-  { title: 'What', cell: ({ kind, verdict }) => (verdict ? `${kind}: ${verdict}` : kind) },
-  { title: 'Attempt', kind: 'number', cell: ({ attempt }) => attempt ?? MISSING },
-  { title: 'By', cell: ({ author }) => userText(author, 40) },
-  { title: 'When', cell: ({ time }) => age(time) },
-];

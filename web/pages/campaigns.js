@@ -1,22 +1,35 @@
-// The list of campaigns.
+// The list of campaigns, and a search through all their logs.
 import { searchBox } from '../components/controls.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
-import { longTable } from '../components/table.js';
+import { longTable, rowsShown, showMore, table } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { formatRatio, formatValue } from '../lib/format.js';
 import { href } from '../lib/location.js';
 
+/** @typedef {{id: number, kind: string, text: string}} Note */
+
+/**
+ * An attempt, or without a number a note on a whole campaign.
+ * @typedef {Pick<import('../lib/campaign.js').Attempt, 'time' | 'message' | 'tags' | 'standing' | 'speedup'>
+ *   & {id: number, campaign: string, number: number | null, notes: Note[]}} Hit
+ */
+
 /** @type {import('../components/table.js').Column<import('../lib/campaign.js').Campaign>[]} */
 const COLUMNS = [
   {
     title: 'Campaign',
-    cell: ({ name }) => h('a', { href: href(['campaigns', name]), 'data-key': name }, name),
+    key: ({ name }) => name,
+    cell: ({ name }) => h('a', { href: href(['campaigns', name]) }, name),
   },
   { title: 'Device', cell: ({ device_name }) => userText(device_name, 40) },
-  { title: 'Best', kind: 'number', cell: ({ best }) => formatValue(best.value, best.unit ?? '') },
+  {
+    title: 'Best',
+    kind: 'number',
+    cell: ({ best, best_value }) => formatValue(best_value, best.unit ?? ''),
+  },
   { title: 'Speed-up', kind: 'number', cell: ({ speedup }) => formatRatio(speedup) },
   {
     title: 'Attempts',
@@ -27,37 +40,71 @@ const COLUMNS = [
   { title: 'State', kind: 'wide', cell: ({ state }) => stateBadge(state) },
 ];
 
-/** @type {import('../components/table.js').Column<import('../lib/campaign.js').Attempt & {campaign: string}>[]} */
-const ATTEMPT_COLUMNS = [
+/** @type {import('../components/table.js').Column<Hit>[]} */
+const HIT_COLUMNS = [
   {
     title: 'Attempt',
-    cell: ({ campaign, number, message, tags }) => [
-      h(
-        'a',
-        {
-          href: href(['campaigns', campaign], { attempt: number }),
-          'data-key': `${campaign}:${number}`,
-        },
-        userText(message, 120),
-      ),
-      h(
-        'div',
-        { class: 'detail' },
-        userText([`${campaign}:${number}`, ...(tags ?? [])].join(' · '), 120),
-      ),
-    ],
+    key: ({ id, number }) => `${number === null ? 'note' : 'attempt'} ${id}`,
+    cell({ campaign, number, message, tags, notes }) {
+      const address = href(['campaigns', campaign], {
+        attempt: number,
+        note: notes[0]?.id ?? null,
+      });
+      const name = number === null ? campaign : `${campaign}:${number}`;
+      return [
+        h('a', { href: address }, userText(message, 120)),
+        h('div', { class: 'detail' }, userText([name, ...(tags ?? [])].join(' · '), 120)),
+        number !== null &&
+          notes.map(({ kind, text }) =>
+            h('div', { class: 'detail' }, `${kind}: `, userText(text, 200)),
+          ),
+      ];
+    },
   },
   { title: 'Speed-up', kind: 'number', cell: ({ speedup }) => formatRatio(speedup ?? null) },
   { title: 'When', cell: ({ time }) => age(time) },
-  { title: 'Outcome', kind: 'wide', cell: ({ outcome }) => stateBadge(outcome) },
+  { title: 'Outcome', kind: 'wide', cell: ({ standing }) => stateBadge(standing) },
 ];
+
+/**
+ * @param {Note & {campaign: string, time: string}} note that belongs to no attempt
+ * @returns {Hit}
+ */
+function asHit(note) {
+  const { id, campaign, time, text, kind } = note;
+  return {
+    id,
+    campaign,
+    time,
+    number: null,
+    message: text,
+    standing: kind,
+    tags: null,
+    notes: [note],
+  };
+}
+
+/** @param {URLSearchParams} query */
+async function attemptsCard(query) {
+  const limit = rowsShown(query, 'attempts');
+  const { items, notes = [], next } = await get('attempts', { q: query.get('q'), limit });
+  const hits = [...notes.map(asHit), ...items];
+  return card(
+    {
+      title: 'Attempts',
+      note: 'Did anyone try this already?',
+      controls: searchBox('Search attempts and notes', query),
+    },
+    hits.length > 0
+      ? table(HIT_COLUMNS, hits)
+      : emptyState('h3', 'Nobody has', 'No message, tag or note has all of these words.'),
+    next && showMore('attempts', limit, null),
+  );
+}
 
 /** @param {import('../routes.js').View} view */
 export async function campaignsPage({ query }) {
-  const [campaigns, attempts] = await Promise.all([
-    getAll('campaigns'),
-    get('attempts', { q: query.get('q') ?? '', limit: 500 }),
-  ]);
+  const [campaigns, attempts] = await Promise.all([getAll('campaigns'), attemptsCard(query)]);
   const example = h('div', { class: 'commands' }, h('pre', {}, 'warptrend opt start ./kernel.cu'));
   return {
     title: 'Optimization log',
@@ -69,17 +116,7 @@ export async function campaignsPage({ query }) {
           ? longTable(COLUMNS, campaigns, query, 'rows')
           : emptyState('h3', 'No campaigns yet', 'A campaign begins with a baseline.', example),
       ),
-      campaigns.length > 0 &&
-        card(
-          {
-            title: 'Attempts',
-            note: 'Did anyone try this already?',
-            controls: searchBox('Search messages and tags', query),
-          },
-          attempts.items.length > 0
-            ? longTable(ATTEMPT_COLUMNS, attempts.items, query, 'attempts')
-            : emptyState('h3', 'Nobody has', 'No attempt has this in its message or tags.'),
-        ),
+      campaigns.length > 0 && attempts,
     ],
   };
 }

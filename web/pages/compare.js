@@ -1,56 +1,61 @@
 // The stored results of two commits, runs or checkpoints, side by side.
-import { copyButton, form, segmented } from '../components/controls.js';
+import { copyButton, form } from '../components/buttons.js';
+import { projectChooser, segmented } from '../components/controls.js';
 import { card, figures, notice, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { longTable } from '../components/table.js';
 import { badge, stateBadge, userText } from '../components/values.js';
-import { ApiError, get } from '../lib/api.js';
+import { get, hasStatus } from '../lib/api.js';
 import { distinct } from '../lib/collections.js';
-import { h, svg } from '../lib/dom.js';
+import { h } from '../lib/dom.js';
 import {
   formatChange,
   formatNumber,
   formatValue,
   isNumber,
   MISSING,
+  plural,
   shortCommit,
 } from '../lib/format.js';
-import { changeQuery, href } from '../lib/location.js';
+import { changeQuery, hrefWith } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { trendAddress } from '../lib/regression.js';
 
 /** @typedef {import('../lib/types.js').Identity & {id: number, series: number, status: string, value: number | null}} Stored */
-/** @typedef {{a: Stored, b: Stored, ratio: number | null, low: number | null, high: number | null, excess: number | null, reading: string}} Row */
-/** @typedef {{rows: Row[], only_a: Stored[], only_b: Stored[], counts: Record<string, number>, mean: number | null, warning: string | null}} Report */
+/** @typedef {{a: Stored, b: Stored, ratio: number | null, low: number | null, high: number | null, excess: number | null, reading: string, direction: string}} Row */
+/** @typedef {{rows: Row[], only_a: Stored[], only_b: Stored[], counts: Record<string, number>, directions: Record<string, number>, mean: number | null, warning: string | null}} Report */
 
 // Of each list; a page of the API.
 const LISTED = 1000;
 
-const READINGS = [
+const BOTH = 'Name both sides: each a commit, a run or a checkpoint.';
+
+const DIRECTIONS = [
   { value: '', label: 'All' },
   { value: 'failed,worse', label: 'Worse' },
   { value: 'better', label: 'Better' },
 ];
 
 /** @param {import('../routes.js').View} view */
-export async function comparePage({ query }) {
+export async function comparePage({ query, overview }) {
   const [a, b] = [query.get('a') ?? '', query.get('b') ?? ''];
   const fields = [
-    { name: 'a', label: 'Before', value: a, hint: 'commit, run:12 or checkpoint:3' },
-    { name: 'b', label: 'After', value: b, hint: 'commit, run:13 or checkpoint:4' },
+    { name: 'a', label: 'Before', value: a, hint: 'commit, run:12 or checkpoint:3', ifEmpty: BOTH },
+    { name: 'b', label: 'After', value: b, hint: 'commit, run:13 or checkpoint:4', ifEmpty: BOTH },
   ];
   const heading = pageHeading(
     { title: 'Compare', summary: 'Stored results, held against the noise of their own history.' },
+    projectChooser(overview.totals.projects, query),
     form(fields, 'Compare', changeQuery),
   );
-  if (!a || !b) return { title: 'Compare', content: [heading, await suggestion()] };
+  if (!a || !b)
+    return { title: 'Compare', content: [heading, await suggestion(query.get('project') || null)] };
   try {
-    const [project, reading] = [query.get('project'), query.get('reading')];
-    const filter = { ...(project && { project }), ...(reading && { reading }) };
+    const filter = { project: query.get('project') || null, direction: query.get('direction') };
     const report = await get('compare', { a, b, ...filter, limit: LISTED });
     return { title: 'Compare', content: [heading, ...reportCards(report, [a, b], query)] };
   } catch (error) {
-    if (!(error instanceof ApiError) || ![400, 404].includes(Number(error.status))) throw error;
+    if (!hasStatus(error, 400, 404)) throw error;
     return {
       title: 'Compare',
       content: [heading, notice('warn', 'Nothing to compare', error.message)],
@@ -58,19 +63,14 @@ export async function comparePage({ query }) {
   }
 }
 
-async function suggestion() {
+/** @param {string | null} chosen project */
+async function suggestion(chosen) {
   /** @type {{items: (import('../lib/types.js').Run & {project: string})[]}} */
-  const { items } = await get('runs', { purpose: 'track', limit: 200 });
+  const { items } = await get('runs', { purpose: 'track', project: chosen, limit: 200 });
   const [b, a] = distinct(
     items.flatMap(({ commit, project }) => (project === items[0].project && commit) || []),
   );
-  const link =
-    a &&
-    h(
-      'a',
-      { href: href(['compare'], { a, b }), 'data-key': 'latest' },
-      'Compare the last two commits',
-    );
+  const link = a && h('a', { href: hrefWith({ a, b }) }, 'Compare the last two commits');
   return card(
     { title: 'Results' },
     emptyState('h3', 'Choose two sides', 'Each is a commit, a run or a checkpoint.', link),
@@ -83,11 +83,20 @@ function intervalText({ low, high }) {
 }
 
 /** @param {Row} row */
-function reading({ reading, b }) {
+function readingText({ reading, direction }) {
+  if (reading !== 'unknown') return reading[0].toUpperCase() + reading.slice(1);
+  const side = { worse: 'Worse', better: 'Better', 'within noise': 'Same' }[direction];
+  return side ? `${side}, noise unknown` : 'Unknown';
+}
+
+/** @param {Row} row */
+function readingBadge(row) {
+  const { reading, direction, b } = row;
   if (reading === 'failed') return stateBadge(b.status);
-  if (reading === 'worse') return badge('bad', 'up', 'Worse');
-  if (reading === 'better') return badge('good', 'down', 'Better');
-  return badge('plain', 'minus', reading === 'unknown' ? 'Noise unknown' : 'Within noise');
+  const isSure = reading !== 'unknown';
+  if (direction === 'worse') return badge(isSure ? 'bad' : 'warn', 'up', readingText(row));
+  if (direction === 'better') return badge(isSure ? 'good' : 'plain', 'down', readingText(row));
+  return badge('plain', 'minus', readingText(row));
 }
 
 /**
@@ -99,12 +108,12 @@ function intervalPicture({ ratio, low, high, reading }, reach) {
   /** @param {number} value */
   const x = (value) => (60 + 56 * Math.max(-1, Math.min(1, Math.log(value) / reach))).toFixed(1);
   const tone = { worse: 'bad', better: 'good' }[reading] ?? 'plain';
-  return svg(
+  return h(
     'svg',
     { class: `sparkline interval ${tone}`, viewBox: '0 0 120 28', 'aria-hidden': 'true' },
-    svg('path', { d: 'M60 2v24', class: 'zero' }),
-    svg('path', { d: `M${x(low ?? ratio)} 14H${x(high ?? ratio)}` }),
-    svg('circle', { cx: x(ratio), cy: 14, r: 3.2 }),
+    h('path', { d: 'M60 2v24', class: 'zero' }),
+    h('path', { d: `M${x(low ?? ratio)} 14H${x(high ?? ratio)}` }),
+    h('circle', { cx: x(ratio), cy: 14, r: 3.2 }),
   );
 }
 
@@ -122,7 +131,7 @@ function toMarkdown({ rows }, sides) {
     formatValue(row.b.value, row.b.unit),
     formatChange(row.ratio),
     intervalText(row),
-    row.reading,
+    readingText(row),
   ]);
   const head = ['Case', 'Device', ...sides.map(shortCommit), 'Cost', '99% interval', 'Reading'];
   const lines = [head, ...cells].map((row) => `| ${row.map(escape).join(' | ')} |\n`);
@@ -143,21 +152,29 @@ function noRows(filter) {
  * @param {URLSearchParams} query
  */
 function reportCards(report, sides, query) {
-  const { rows, only_a, only_b, counts, mean, warning } = report;
-  /** @param {string} wanted */
-  const count = (wanted) => formatNumber(counts[wanted]);
-  const selected = query.get('reading') ?? '';
+  const { rows, only_a, only_b, counts, directions, mean, warning } = report;
+  /**
+   * @param {string} label
+   * @param {string} direction
+   */
+  const count = (label, direction) => {
+    const unsure = directions[direction] - counts[direction];
+    const detail = unsure > 0 && `${formatNumber(unsure)} of unknown noise`;
+    return { label, value: formatNumber(directions[direction]), detail };
+  };
+  const compared = Object.values(directions).reduce((sum, one) => sum + one);
+  const selected = query.get('direction') ?? '';
   const lone = counts.only_a + counts.only_b;
   const logs = rows.flatMap(({ ratio }) => (ratio ? Math.log(ratio) : []));
   const reach = 1.2 * logs.reduce((most, log) => Math.max(most, Math.abs(log)), 0.02);
   /** @param {Stored} one */
   const name = (one) => [
-    h('a', { href: trendAddress(one), 'data-key': `row-${one.id}` }, userText(caseName(one))),
+    h('a', { href: trendAddress(one) }, userText(caseName(one))),
     h('div', { class: 'detail' }, userText(one.device, 50)),
   ];
   /** @type {import('../components/table.js').Column<Row>[]} */
   const columns = [
-    { title: 'Case', cell: ({ b }) => name(b) },
+    { title: 'Case', key: ({ b }) => b.id, cell: ({ b }) => name(b) },
     { title: 'Before', kind: 'number', cell: ({ a }) => formatValue(a.value, a.unit) },
     { title: 'After', kind: 'number', cell: ({ b }) => formatValue(b.value, b.unit) },
     {
@@ -177,7 +194,7 @@ function reportCards(report, sides, query) {
       kind: 'number',
       cell: ({ excess }) => (isNumber(excess) ? `${excess.toFixed(1)}×` : MISSING),
     },
-    { title: 'Reading', kind: 'wide', cell: reading },
+    { title: 'Reading', kind: 'wide', cell: readingBadge },
   ];
   const unpaired = [
     ...only_a.map((one) => ({ one, side: 'Before' })),
@@ -186,11 +203,15 @@ function reportCards(report, sides, query) {
   return [
     warning && notice('warn', 'Take care', warning),
     figures([
-      { label: 'Worse', value: count('worse') },
-      { label: 'Better', value: count('better') },
-      { label: 'Failed', value: count('failed') },
-      { label: 'Within noise', value: count('within noise') },
-      { label: 'Geometric mean', value: formatChange(mean) },
+      count('Worse', 'worse'),
+      count('Better', 'better'),
+      count('Failed', 'failed'),
+      count('No change', 'within noise'),
+      {
+        label: 'Geometric mean',
+        value: formatChange(mean),
+        detail: `${plural(compared, 'case')} on both sides`,
+      },
     ]),
     card(
       {
@@ -200,7 +221,7 @@ function reportCards(report, sides, query) {
             ? 'The worst comes first.'
             : `The worst ${formatNumber(LISTED)}. The figures above count every case.`,
         controls: [
-          segmented({ label: 'Reading', parameter: 'reading', options: READINGS, selected }),
+          segmented({ label: 'Reading', parameter: 'direction', options: DIRECTIONS, selected }),
           copyButton('Copy as Markdown', () => toMarkdown(report, sides)),
         ],
       },

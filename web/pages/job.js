@@ -1,5 +1,6 @@
 // One job, with its log as it is written.
-import { actionButton } from '../components/controls.js';
+import { actionButton, linkButton } from '../components/buttons.js';
+import { comparisonTable } from '../components/comparison.js';
 import { deviceLabel } from '../components/jobs.js';
 import { card, notice, pageHeading } from '../components/layout.js';
 import { privateCard } from '../components/private.js';
@@ -13,7 +14,17 @@ import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { startJob } from './jobs.js';
 
+/** @import { Comparison } from '../components/comparison.js' */
 /** @import { Job, Result } from '../lib/types.js' */
+
+/**
+ * @typedef {object} Details
+ * @property {boolean} can_rerun
+ * @property {string | null} campaign
+ * @property {number | null} attempt
+ * @property {{word: string, text: string} | null} verdict
+ * @property {(Partial<Comparison> & {results?: Result[], comparison?: Comparison}) | null} result
+ */
 
 const LAST_LINES = 500;
 
@@ -23,14 +34,12 @@ const COLUMNS = [
     title: 'Case',
     cell: (result) =>
       result.id
-        ? h(
-            'a',
-            { href: href(['results', result.id]), 'data-key': `result-${result.id}` },
-            userText(caseName(result)),
-          )
+        ? h('a', { href: href(['results', result.id]) }, userText(caseName(result)))
         : userText(caseName(result)),
   },
-  { title: 'Median', kind: 'number', cell: ({ value, unit }) => formatValue(value, unit) },
+  { title: 'Metric', cell: ({ metric }) => userText(metric, 30) },
+  { title: 'Value', kind: 'number', cell: ({ value, unit }) => formatValue(value, unit) },
+  { title: 'Statistic', cell: ({ statistic }) => userText(statistic, 30) },
   { title: 'Status', kind: 'wide', cell: ({ status }) => stateBadge(status) },
 ];
 
@@ -41,23 +50,32 @@ export function logCard(id) {
 
 /** @param {number} id */
 async function loadLogCard(id) {
-  /** @type {{text: string, progress: boolean}[]} */
+  /** @type {{id: number, text: string, progress: boolean}[]} */
   const lines = await getAll(`jobs/${id}/log`);
   const lasting = lines.filter(({ progress }, i) => !progress || i === lines.length - 1);
-  const text = lasting
-    .slice(-LAST_LINES)
-    .map((line) => line.text)
-    .join('\n');
+  const shown = lasting.slice(-LAST_LINES).map(({ id, text }) => h('div', { key: id }, text));
   return card(
     { title: 'Log', note: lasting.length > LAST_LINES && `The last ${LAST_LINES} entries.` },
-    h('pre', { class: 'log' }, text || 'Nothing has been logged.'),
+    h('pre', { class: 'log' }, shown.length > 0 ? shown : 'Nothing has been logged.'),
+  );
+}
+
+/** @param {Details} job */
+function verdictCard({ verdict, result }) {
+  if (!verdict) return null;
+  const { comparisons, differences = [] } = result?.comparison ?? result ?? {};
+  return card(
+    { title: 'Verdict', controls: stateBadge(verdict.word) },
+    h('div', { class: 'prose' }, h('p', {}, userText(verdict.text, 600))),
+    comparisons && comparisonTable({ comparisons, differences }, ['Before', 'After']),
   );
 }
 
 /** @param {import('../routes.js').View} view */
 export async function jobPage({ params, overview, query }) {
-  /** @type {Job & {result: {results?: Result[]} | null}} */
+  /** @type {Job & Details} */
   const job = await get(`jobs/${encodeURIComponent(params.id)}`);
+  const { id, campaign, attempt } = job;
   const isOver = job.state !== 'queued' && job.state !== 'running';
   const results = job.result?.results ?? [];
   const summary = [
@@ -72,13 +90,14 @@ export async function jobPage({ params, overview, query }) {
     content: [
       pageHeading(
         { title: job.title, summary, trail: [['Jobs', '#/jobs']] },
-        isOver
-          ? actionButton('Run again', () => startJob(`jobs/${job.id}/rerun`))
-          : actionButton('Cancel', () => post(`jobs/${job.id}/cancel`)),
+        campaign && linkButton(href(['campaigns', campaign], { attempt }), 'Open the campaign'),
+        !isOver && actionButton('Cancel', () => post(`jobs/${id}/cancel`)),
+        isOver && job.can_rerun && actionButton('Run again', () => startJob(`jobs/${id}/rerun`)),
       ),
       job.error && notice('bad', 'It failed', h('pre', {}, job.error)),
-      await logCard(job.id),
+      verdictCard(job),
       results.length > 0 && card({ title: 'Results' }, longTable(COLUMNS, results, query, 'rows')),
+      await logCard(id),
     ],
   };
 }

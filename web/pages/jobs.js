@@ -1,14 +1,14 @@
 // The queue, and a way to add to it.
-import { actionButton, form } from '../components/controls.js';
+import { actionButton, form } from '../components/buttons.js';
 import { deviceLabel, devicesCard, jobLink } from '../components/jobs.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
-import { table } from '../components/table.js';
+import { olderLink, table } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { href, hrefWith } from '../lib/location.js';
+import { href } from '../lib/location.js';
 
 /** @import { Job, Overview } from '../lib/types.js' */
 
@@ -28,6 +28,7 @@ export async function jobsPage({ overview, query }) {
   const columns = [
     {
       title: 'Job',
+      key: ({ id }) => id,
       cell: (job) => [
         jobLink(job),
         h('div', { class: 'detail' }, userText(job.error ?? job.progress ?? job.kind, 120)),
@@ -42,12 +43,7 @@ export async function jobsPage({ overview, query }) {
     jobs.length > 0
       ? table(columns, jobs)
       : emptyState('h3', 'No jobs yet', 'Start one here, or with warptrend run.'),
-    recent.next &&
-      h(
-        'p',
-        { class: 'card-footer' },
-        h('a', { href: hrefWith({ cursor: recent.next }), 'data-key': 'next' }, 'Older'),
-      ),
+    olderLink(recent.next),
   );
   return {
     title: 'Jobs and devices',
@@ -70,18 +66,22 @@ export async function jobsPage({ overview, query }) {
  */
 export async function startJob(path, request) {
   const job = await post(path, request);
-  if (job) location.hash = href(['jobs', job.id]);
+  location.hash = href(['jobs', job.id]);
 }
 
 /** @param {Overview} overview */
 function startCard({ watches }) {
   const fields = [
-    { name: 'benchmark', label: 'Benchmark', hint: 'sum, or a path on the server' },
+    {
+      name: 'benchmark',
+      label: 'Benchmark',
+      hint: 'sum, or a path on the server',
+      ifEmpty: 'Name a benchmark.',
+    },
     {
       name: 'device',
       label: 'Device',
       hint: 'cpu or 0; by default the first GPU',
-      isOptional: true,
     },
   ];
   return card(

@@ -3,9 +3,8 @@ import { segmented } from '../components/controls.js';
 import { card, pageHeading } from '../components/layout.js';
 import { failedButtons, messageList, undeliveredText } from '../components/messages.js';
 import { emptyState } from '../components/states.js';
+import { olderLink } from '../components/table.js';
 import { get } from '../lib/api.js';
-import { h } from '../lib/dom.js';
-import { hrefWith } from '../lib/location.js';
 
 const STATUSES = [
   { value: '', label: 'All' },
@@ -41,12 +40,7 @@ export async function messagesPage({ query, overview: { undelivered } }) {
         items.length > 0
           ? messageList(items)
           : emptyState('h3', 'None', 'There is no such message.'),
-        next &&
-          h(
-            'p',
-            { class: 'card-footer' },
-            h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Older'),
-          ),
+        olderLink(next),
       ),
     ],
   };

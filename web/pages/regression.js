@@ -1,17 +1,19 @@
 // One regression: the verdict, its proof, its cause, and what is to become of it.
+import { actionButton, copyButton, linkButton } from '../components/buttons.js';
 import { comparisonTable } from '../components/comparison.js';
-import { actionButton, copyButton, linkButton } from '../components/controls.js';
 import { ask } from '../components/dialog.js';
 import { card, pageHeading } from '../components/layout.js';
+import { muteButton, mutedBadge } from '../components/mute.js';
 import { changeBadge } from '../components/regressions.js';
 import { longTable, table } from '../components/table.js';
 import { age, badge, commitText, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { formatChange, formatValue } from '../lib/format.js';
+import { formatChange, formatValue, shorten } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
+import { DAY_MS } from '../lib/recent.js';
 import { commitAddress, trendAddress } from '../lib/regression.js';
 import { loadEntries } from './benchmark/entries.js';
 import { trendCard } from './benchmark/trend.js';
@@ -20,7 +22,6 @@ import { trendCard } from './benchmark/trend.js';
 /** @import { Column } from '../components/table.js' */
 
 const DAYS_AROUND = 45;
-const MUTED_DAYS = 7;
 
 const ACTIONS = [
   ['acknowledged', 'Acknowledge', 'Someone is on it. It stays open.'],
@@ -32,11 +33,11 @@ const ACTIONS = [
 export async function regressionPage(view) {
   /** @type {Regression & Details} */
   const regression = await get(`regressions/${encodeURIComponent(view.params.id)}`);
-  const { id, worst, evidence, lines, command, history } = regression;
-  const series = await get(`series/${worst.series}`);
+  const { id, worst, evidence, lines, command, history, cases } = regression;
+  const [series, sides] = await Promise.all([get(`series/${worst.series}`), sidesAround(worst)]);
   /** @param {number} days */
   const dayAt = (days) =>
-    new Date(Math.max(Date.parse(regression.time) + days * 864e5, 0)).toISOString();
+    new Date(Math.max(Date.parse(regression.time) + days * DAY_MS, 0)).toISOString();
   const query = new URLSearchParams({
     from: dayAt(-DAYS_AROUND),
     to: dayAt(DAYS_AROUND),
@@ -53,6 +54,8 @@ export async function regressionPage(view) {
     userText(worst.device),
     ' · began ',
     age(regression.time),
+    ' ',
+    mutedBadge(cases),
   ];
   const changes = [...(evidence?.differences ?? []), ...(evidence?.environment ?? [])];
   return {
@@ -61,10 +64,10 @@ export async function regressionPage(view) {
       pageHeading(
         { title, summary, trail: [['Regressions', '#/regressions']] },
         ...triageButtons(regression, view.query),
-        muteButton(series),
+        muteButton({ path: `regressions/${id}`, name: 'this regression', series: cases }),
       ),
       card(
-        { title: 'Verdict', controls: verdictLinks(regression, view) },
+        { title: 'Verdict', controls: verdictLinks(regression, sides, view) },
         h(
           'div',
           { class: 'prose' },
@@ -93,7 +96,7 @@ export async function regressionPage(view) {
         h('div', { class: 'columns even' }, bisectionCard(regression), changesCard(changes)),
       card(
         { title: 'Cases that moved' },
-        longTable(caseColumns(regression), regression.cases, view.query, 'cases'),
+        longTable(caseColumns(regression), cases, view.query, 'cases'),
       ),
       card({ title: 'History', note: `Regression ${id}` }, table(HISTORY_COLUMNS, history)),
     ],
@@ -112,36 +115,46 @@ function triageButtons({ id, state }, query) {
   return actions.map(([next, label, text]) =>
     actionButton(
       label,
-      async () => {
-        const note = await ask({ title: label, text, field: { label: 'Note' }, confirm: label });
-        if (note !== null)
-          await post(`regressions/${id}/state`, { state: next, note: note || null });
-      },
-      next === (query.get('do') ?? 'acknowledged'),
+      () =>
+        ask({
+          title: label,
+          text,
+          fields: [{ name: 'note', label: 'Note' }],
+          confirm: label,
+          submit: ({ note }) =>
+            post(`regressions/${id}/state`, { state: next, note: note || null }),
+        }),
+      { look: next === (query.get('do') ?? 'acknowledged') && 'primary' },
     ),
   );
 }
 
-/** @param {import('../lib/types.js').Series} series */
-function muteButton({ id, muted_until }) {
-  const isMuted = muted_until !== null && Date.parse(muted_until) > Date.now();
-  const until = () => (isMuted ? null : new Date(Date.now() + MUTED_DAYS * 864e5).toISOString());
-  return actionButton(isMuted ? 'Unmute' : 'Mute for a week', () =>
-    post(`series/${id}/mute`, { until: until() }),
-  );
+/**
+ * The whole measurements before and after it. Those of a bisection have only the cases that moved.
+ * @param {MovedCase} worst
+ */
+async function sidesAround({ result }) {
+  const [{ items }, { run }] = await Promise.all([
+    get(`results/${result}/previous`),
+    get(`results/${result}`),
+  ]);
+  if (items.length === 0) return null;
+  const [before, after] = [items[0], await get(`runs/${run}`)];
+  return before.commit && after.commit && before.commit !== after.commit
+    ? { a: before.commit, b: after.commit }
+    : { a: `run:${before.run}`, b: `run:${run}` };
 }
 
 /**
  * @param {Regression} regression
+ * @param {{a: string, b: string} | null} sides
  * @param {import('../routes.js').View} view
  */
-function verdictLinks({ project, commit, last_good, first_bad, worst }, { overview }) {
+function verdictLinks({ project, commit, worst }, sides, { overview }) {
   const address = commit && commitAddress(overview, project, commit);
   return [
     address && linkButton(address, 'Open the commit'),
-    last_good &&
-      first_bad &&
-      linkButton(href(['compare'], { a: last_good, b: first_bad, project }), 'Compare all cases'),
+    sides && linkButton(href(['compare'], { ...sides, project }), 'Compare all cases'),
     linkButton(trendAddress(worst), 'Whole benchmark'),
   ];
 }
@@ -195,12 +208,8 @@ function caseColumns({ kind }) {
   return [
     {
       title: 'Case',
-      cell: (moved) =>
-        h(
-          'a',
-          { href: trendAddress(moved), 'data-key': `case-${moved.series}` },
-          userText(caseName(moved)),
-        ),
+      key: ({ series }) => series,
+      cell: (moved) => h('a', { href: trendAddress(moved) }, userText(caseName(moved))),
     },
     { title: 'Device', cell: ({ device }) => userText(device, 40) },
     { title: 'Before', kind: 'number', cell: ({ before, unit }) => formatValue(before, unit) },
@@ -210,6 +219,17 @@ function caseColumns({ kind }) {
       kind: 'wide',
       cell: (worst) =>
         worst.fixed ? stateBadge('fixed') : changeBadge({ kind, ratio: worst.ratio, worst }),
+    },
+    {
+      title: 'Alerts',
+      cell(moved) {
+        const subject = {
+          path: `series/${moved.series}`,
+          name: shorten(caseName(moved), 60),
+          series: [moved],
+        };
+        return h('span', { class: 'badges' }, muteButton(subject, 'small'), mutedBadge([moved]));
+      },
     },
   ];
 }

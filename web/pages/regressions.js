@@ -1,12 +1,11 @@
 // Every regression, by state and kind.
-import { dropdown, segmented } from '../components/controls.js';
+import { dropdown, projectChooser, segmented } from '../components/controls.js';
 import { card, pageHeading } from '../components/layout.js';
 import { regressionList } from '../components/regressions.js';
 import { emptyState } from '../components/states.js';
+import { olderLink } from '../components/table.js';
 import { get } from '../lib/api.js';
-import { h } from '../lib/dom.js';
 import { formatNumber, plural } from '../lib/format.js';
-import { hrefWith } from '../lib/location.js';
 
 const STATES = [
   { value: '', label: 'All' },
@@ -22,16 +21,21 @@ const KINDS = [
 ];
 
 /** @param {import('../routes.js').View} view */
-export async function regressionsPage({ query, overview: { alerts } }) {
+export async function regressionsPage({ query, overview }) {
+  const project = query.get('project') || null;
+  const { alerts } = project ? await get('overview', { project }) : overview;
   const [state, kind] = [query.get('state') ?? '', query.get('kind') ?? 'all'];
   const { items, next } = await get('regressions', {
     state,
     kind,
+    project,
+    sort: 'time',
     limit: 50,
     cursor: query.get('cursor') ?? '',
   });
   const summary = `People dismissed ${formatNumber(alerts.dismissed)} of ${plural(alerts.alerts, 'alert')}.`;
   const controls = [
+    projectChooser(overview.totals.projects, query),
     dropdown({ label: 'Kind', parameter: 'kind', options: KINDS, selected: kind }),
     segmented({ label: 'State', parameter: 'state', options: STATES, selected: state }),
   ];
@@ -44,12 +48,7 @@ export async function regressionsPage({ query, overview: { alerts } }) {
         items.length > 0
           ? await regressionList(items)
           : emptyState('h3', 'None', 'Nothing of this kind has been found.'),
-        next &&
-          h(
-            'p',
-            { class: 'card-footer' },
-            h('a', { href: hrefWith({ cursor: next }), 'data-key': 'next' }, 'Older'),
-          ),
+        olderLink(next),
       ),
     ],
   };

@@ -1,13 +1,13 @@
 // Everything that is stored about one result.
 import { MOST_SAMPLES_DRAWN, samplesChart } from '../charts/samples.js';
-import { actionButton, linkButton } from '../components/controls.js';
+import { actionButton, downloadButton, linkButton } from '../components/buttons.js';
 import { ask } from '../components/dialog.js';
 import { card, facts, figures, notice, pageHeading } from '../components/layout.js';
 import { kernelsCard, phasesCard, rangesCard } from '../components/profile.js';
 import { callsCard, counterFigures, findingsCard, traceCard } from '../components/trace.js';
 import { commitText, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
-import { apiUrl, get } from '../lib/api.js';
+import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import {
   formatInterval,
@@ -40,12 +40,8 @@ export async function resultPage(view) {
 
   const { project, benchmark, variant, series } = result;
   /** @type {{items: import('../lib/types.js').Point[]}} */
-  const earlier = await get(`series/${series}/points`, {
-    until: run.time,
-    max_points: 5,
-    ...(run.branch && { branch: run.branch }),
-  });
-  const previous = earlier.items.at(-1);
+  const earlier = await get(`results/${result.id}/previous`);
+  const [previous] = earlier.items;
   const title = caseName({ benchmark, variant });
   const back = href(['benchmarks', project, benchmark], { series, measure: measureOf(result) });
   const summary = [formatParams(result.params), result.device]
@@ -80,7 +76,7 @@ export async function resultPage(view) {
       findingsCard(result.findings),
       counterFigures(result.counters),
       traceCard(result.id, result.trace),
-      samplesCard(view, result),
+      samplesCard(result),
       phasesCard(result.phases, result.unit),
       kernelsCard(result.kernels, Boolean(result.trace)),
       rangesCard(result.ranges, Boolean(result.trace)),
@@ -94,16 +90,17 @@ export async function resultPage(view) {
 /** @param {Result} result */
 function excludeButton({ id, excluded }) {
   if (excluded) return actionButton('Include', () => post(`results/${id}/exclude`));
-  return actionButton('Exclude', async () => {
-    const text = 'It stays stored, but leaves the trend line and the detector.';
-    const reason = await ask({
+  return actionButton('Exclude', () =>
+    ask({
       title: 'Exclude this point',
-      text,
-      field: { label: 'Reason' },
+      text: 'It stays stored, but leaves the trend line and the detector.',
+      fields: [
+        { name: 'reason', label: 'Reason', ifEmpty: 'Give a reason, for those who find the gap.' },
+      ],
       confirm: 'Exclude',
-    });
-    if (reason) await post(`results/${id}/exclude`, { reason });
-  });
+      submit: ({ reason }) => post(`results/${id}/exclude`, { reason }),
+    }),
+  );
 }
 
 /** @param {Result} result */
@@ -140,26 +137,18 @@ function headline(result) {
   ]);
 }
 
-/**
- * @param {View} view
- * @param {Result} result
- */
-function samplesCard(view, { id, samples, value, unit }) {
+/** @param {Result} result */
+function samplesCard({ id, samples, value, unit }) {
   if (!samples?.length) return null;
   const note = [
     `${plural(samples.length, 'sample')} in the order taken.`,
     samples.length > MOST_SAMPLES_DRAWN && ' Of each stretch, the lowest and highest are drawn.',
     value !== null && ' The dashed line is the median.',
   ];
-  const download = {
-    class: 'button',
-    href: apiUrl(`results/${id}`),
-    download: `result-${id}.json`,
-    'data-key': 'download',
-  };
+  const download = downloadButton('Download JSON', `results/${id}`, `result-${id}.json`);
   return card(
-    { title: 'Samples', note, controls: h('a', download, 'Download JSON') },
-    samplesChart(view, { samples, median: value, unit }),
+    { title: 'Samples', note, controls: download },
+    samplesChart({ samples, median: value, unit }),
   );
 }
 

@@ -4,20 +4,20 @@ import { card, facts } from '../../components/layout.js';
 import { emptyState } from '../../components/states.js';
 import { groupedTable } from '../../components/table.js';
 import { userText } from '../../components/values.js';
-import { groupBy } from '../../lib/collections.js';
-import { formatDay, formatNumber, formatParams, formatValue, MISSING } from '../../lib/format.js';
+import { distinct, groupBy } from '../../lib/collections.js';
+import { h } from '../../lib/dom.js';
+import { formatDay, formatNumber, formatParams, formatValue } from '../../lib/format.js';
+import { sourceLink } from './source.js';
 
-/** @import { Crossover, Fit, Study } from '../../lib/study.js' */
+/** @import { Crossover, Entrant, Fit, Study } from '../../lib/study.js' */
 
 const REGIMES = { sent: 'Data sent on each call', resident: 'Data resident' };
-const PHASES = ['Allocation', 'Upload', 'Conversion', 'Submit', 'Kernel', 'Readback'];
 
 /**
- * @param {import('../../routes.js').View} view
  * @param {Study} study
  * @param {import('../../lib/types.js').Params} chosen the case, whose other params pick the sweep
  */
-export function crossoverCards(view, study, chosen) {
+export function crossoverCards(study, chosen) {
   const items = study.crossover.filter(({ params }) =>
     Object.entries(params).every(([name, value]) => chosen[name] === value),
   );
@@ -29,13 +29,13 @@ export function crossoverCards(view, study, chosen) {
     card(
       { title: `Crossover on ${device}`, note: userText(formatParams(regimes[0].params)) },
       facts(regimes.map((item) => [REGIMES[item.regime], conclusion(item, study)])),
-      logLogChart(view, {
+      logLogChart({
         description: 'Time by size on the CPU and on the GPU. The table below has the same points.',
         curves: curvesOf(regimes),
         xTitle: study.axis ?? '',
         unit: 'ns',
       }),
-      phaseTable(regimes, study.axis ?? ''),
+      partsTable(regimes, study.axis ?? ''),
     ),
   );
 }
@@ -87,31 +87,44 @@ function curvesOf(regimes) {
 }
 
 /**
+ * Those of all rows, in an order that agrees with each row's.
+ * @param {Entrant[]} entrants
+ */
+function partNames(entrants) {
+  const orders = entrants.map(({ parts }) => Object.keys(parts ?? {}));
+  return distinct(orders.sort((a, b) => b.length - a.length).flat());
+}
+
+/** @param {Entrant} entrant */
+function entrantCell(entrant) {
+  const { time, variant } = entrant;
+  return [
+    h('strong', {}, formatValue(time, 'ns')),
+    h('div', { class: 'detail' }, userText(variant, 20), ' · ', sourceLink(entrant)),
+  ];
+}
+
+/**
+ * The parts of the GPU's time add up to it.
  * @param {Crossover[]} regimes
  * @param {string} axis
  */
-function phaseTable(regimes, axis) {
-  /** @typedef {Crossover['sizes'][0] & {regime: string}} Row */
-  /** @type {import('../../components/table.js').Column<Row>[]} */
-  const phases = PHASES.map((title) => ({
-    title,
-    kind: 'number',
-    cell: ({ gpu, regime }) =>
-      regime === 'sent' || title === 'Submit' || title === 'Kernel'
-        ? formatValue(gpu.phases?.[title.toLowerCase()], 'ns')
-        : MISSING,
-  }));
+function partsTable(regimes, axis) {
+  /** @type {import('../../components/table.js').Column<Crossover['sizes'][0]>[]} */
+  const parts = partNames(regimes.flatMap(({ sizes }) => sizes.map(({ gpu }) => gpu))).map(
+    (name) => ({
+      title: name[0].toUpperCase() + name.slice(1).replaceAll('_', ' '),
+      kind: 'number',
+      cell: ({ gpu }) => formatValue(gpu.parts?.[name], 'ns'),
+    }),
+  );
   return groupedTable(
     [
       { title: axis, cell: ({ size }) => formatNumber(size) },
-      { title: 'CPU', kind: 'number', cell: ({ cpu }) => formatValue(cpu.time, 'ns') },
-      { title: 'GPU', kind: 'number', cell: ({ gpu }) => formatValue(gpu.time, 'ns') },
-      { title: 'Its variant', cell: ({ gpu }) => userText(gpu.variant, 30) },
-      ...phases,
+      { title: 'CPU', kind: 'number', cell: ({ cpu }) => entrantCell(cpu) },
+      { title: 'GPU', kind: 'number', cell: ({ gpu }) => entrantCell(gpu) },
+      ...parts,
     ],
-    regimes.map(({ regime, sizes }) => ({
-      heading: REGIMES[regime],
-      rows: sizes.map((row) => ({ ...row, regime })),
-    })),
+    regimes.map(({ regime, sizes }) => ({ heading: REGIMES[regime], rows: sizes })),
   );
 }

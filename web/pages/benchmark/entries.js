@@ -38,13 +38,18 @@ export async function loadEntries(series, caseParams, query) {
       compareText(a.method, b.method) ||
       a.id - b.id,
   );
-  const [since, until] = [query.get('from'), query.get('to')];
+  const zoom = {
+    since: query.get('from'),
+    until: query.get('to'),
+    first: query.get('first'),
+    last: query.get('last'),
+  };
   const hidden = hiddenSeries(query);
   const ids = ordered.map(({ id }) => id);
   const [tracked, trials] = await Promise.all([
     loadPoints(
       ids.filter((id) => !hidden.includes(id)),
-      { max_points: MOST_POINTS, ...(since && { since }), ...(until && { until }) },
+      { max_points: MOST_POINTS, ...zoom },
     ),
     loadPoints(ids, { max_points: MOST_TRIALS, purpose: 'trial' }),
   ]);
@@ -67,7 +72,7 @@ export function hiddenSeries(query) {
  * @param {number[]} ids
  * @param {import('../../lib/api.js').Query} filter
  */
-async function loadPoints(ids, filter) {
+export async function loadPoints(ids, filter) {
   /** @type {Promise<{items: {series: number, points: Point[]}[]}>[]} */
   const requests = [];
   for (let first = 0; first < ids.length; first += SERIES_AT_ONCE) {
@@ -88,9 +93,8 @@ export function byDevice(entries) {
  * The entry's mark and name, leading to one of its results.
  * @param {Entry} entry
  * @param {Point} point
- * @param {string} list tells apart the links that several tables have to one result
  */
-export function resultLink({ mark, label }, { result }, list) {
-  const attributes = { href: href(['results', result]), 'data-key': `${list}-${result}` };
+export function resultLink({ mark, label }, { result }) {
+  const attributes = { href: href(['results', result]) };
   return h('span', { class: 'marked' }, swatch(mark), h('a', attributes, userText(label)));
 }

@@ -1,14 +1,21 @@
 // What happened to the series of a trend: regressions, checkpoints, changes of environment and notes.
+import { actionButton } from '../../components/buttons.js';
+import { ask } from '../../components/dialog.js';
+import { rowsShown, showMore } from '../../components/table.js';
 import { userText } from '../../components/values.js';
-import { get } from '../../lib/api.js';
+import { post } from '../../lib/actions.js';
+import { get, getAll } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { formatChange, formatDay } from '../../lib/format.js';
+import { formatChange, formatDay, shorten } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
 
 /** @import { Entry } from './entries.js' */
-/** @typedef {{time: string, commit?: string | null, kind: string, text: string, tone: string, address?: string}} TrendEvent */
+/**
+ * @typedef {{time: string, commit?: string | null, kind: string, text: string, tone: string, address?: string,
+ *   annotation?: number}} TrendEvent
+ */
 
-const MOST_EVENTS = 24;
+const FIRST_EVENTS = 24;
 const MOST_DEVICES = 4;
 
 const KINDS = {
@@ -19,27 +26,27 @@ const KINDS = {
 };
 
 /**
- * The latest of those within the time that the entries' points cover, oldest first.
+ * Those within the time that the entries' points cover, oldest first.
  * @param {Entry[]} entries
- * @param {URLSearchParams} query
+ * @param {boolean} isZoomed
  * @returns {Promise<TrendEvent[]>}
  */
-export async function loadEvents(entries, query) {
+export async function loadEvents(entries, isZoomed) {
   const { project, benchmark } = entries[0].series;
   const oneOfEachDevice = [
     ...new Map(entries.map(({ series }) => [series.device, series.id])).values(),
   ];
-  const [regressions, annotations, checkpoints, winners, ...environments] = await Promise.all([
-    get('regressions', { project, benchmark, kind: 'all', limit: 200 }),
-    get('annotations', { project, benchmark }),
+  const [regressions, notes, checkpoints, winners, ...environments] = await Promise.all([
+    get('regressions', { project, benchmark, kind: 'all', sort: 'time', limit: 200 }),
+    getAll('annotations', { project, benchmark }),
     get('checkpoints', { project, benchmark }),
     changesOfWinner(entries),
     ...oneOfEachDevice.slice(0, MOST_DEVICES).map((id) => get(`series/${id}/environments`)),
   ]);
   /** @type {import('../../lib/regression.js').Regression[]} */
   const moved = regressions.items;
-  /** @type {{time: string, text: string, commit?: string}[][]} */
-  const [notes, kept] = [annotations.items, checkpoints.items];
+  /** @type {{time: string, text: string, commit?: string}[]} */
+  const kept = checkpoints.items;
   /** @type {{time: string, differences: string[]}[]} */
   const changes = environments.flatMap(({ items }) => items);
   /** @type {TrendEvent[]} */
@@ -61,7 +68,13 @@ export async function loadEvents(entries, query) {
         address: href(['regressions', id]),
       })),
     ...winners,
-    ...notes.map(({ time, text }) => ({ time, text, kind: 'Note', tone: 'muted' })),
+    ...notes.map(({ id, time, text }) => ({
+      time,
+      text,
+      kind: 'Note',
+      tone: 'muted',
+      annotation: id,
+    })),
     ...kept.map(({ time, text, commit }) => ({
       time,
       text,
@@ -76,14 +89,36 @@ export async function loadEvents(entries, query) {
       tone: 'warn',
     })),
   ];
-  const first = entries
-    .flatMap(({ tracked }) => tracked)
-    .reduce((least, { time }) => Math.min(least, Date.parse(time)), Infinity);
-  const last = Date.parse(query.get('to') ?? '') || Infinity;
-  return [...new Map(events.map((event) => [formatDay(event.time) + event.text, event])).values()]
-    .filter(({ time }) => Date.parse(time) >= first && Date.parse(time) < last)
-    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
-    .slice(-MOST_EVENTS);
+  const { first, last } = timeCovered(entries);
+  /** @param {TrendEvent} event A note that could not be seen could not be removed. */
+  const isInView = ({ time, annotation }) =>
+    isZoomed
+      ? Date.parse(time) >= first && Date.parse(time) <= last
+      : annotation || Date.parse(time) >= first;
+  return [...new Map(events.map((event) => [identityOf(event), event])).values()]
+    .filter(isInView)
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+}
+
+/**
+ * Several devices tell of one change of environment, on the same day.
+ * @param {TrendEvent} event
+ */
+function identityOf({ annotation, time, text }) {
+  return annotation ?? formatDay(time) + text;
+}
+
+/**
+ * An old commit that was measured again does not stretch it to that day.
+ * @param {Entry[]} entries
+ */
+function timeCovered(entries) {
+  const lines = entries.map(({ tracked }) => tracked).filter((points) => points.length > 0);
+  const firsts = lines.map((points) =>
+    points.reduce((least, { time }) => Math.min(least, Date.parse(time)), Infinity),
+  );
+  const lasts = lines.map((points) => Date.parse(points[points.length - 1].time));
+  return { first: Math.min(...firsts), last: Math.max(...lasts) };
 }
 
 /**
@@ -107,22 +142,90 @@ async function changesOfWinner(entries) {
     }));
 }
 
-/** @param {TrendEvent[]} events */
-export function eventList(events) {
-  const items = events.map(({ time, kind, text, tone, address }, i) =>
-    h(
+/**
+ * The latest, for which the chart has room.
+ * @param {TrendEvent[]} events
+ * @param {URLSearchParams} query
+ */
+export function flagged(events, query) {
+  return events.slice(-rowsShown(query, 'events', FIRST_EVENTS));
+}
+
+/** @param {import('../../lib/types.js').Identity} series */
+function addNote({ project, benchmark }) {
+  const now = new Date();
+  const localNow = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 16);
+  const scopes = [
+    { value: 'benchmark', label: 'This benchmark' },
+    { value: 'project', label: 'Every benchmark of the project' },
+  ];
+  return ask({
+    title: 'Add a note',
+    text: 'It is marked on the trend, for everyone who reads it.',
+    fields: [
+      { name: 'text', label: 'Note', ifEmpty: 'Write the note.' },
+      {
+        name: 'time',
+        label: 'When',
+        type: 'datetime-local',
+        value: localNow,
+        ifEmpty: 'Give a date and a time.',
+      },
+      { name: 'scope', label: 'Show it on', options: scopes },
+    ],
+    confirm: 'Add',
+    submit: ({ text, time, scope }) =>
+      post('annotations', {
+        text,
+        time: new Date(time).toISOString(),
+        project,
+        benchmark: scope === 'benchmark' ? benchmark : null,
+      }),
+  });
+}
+
+/** @param {TrendEvent} note */
+function removeButton({ annotation, text }) {
+  const remove = () =>
+    ask({
+      title: 'Remove this note?',
+      text: shorten(text, 400),
+      confirm: 'Remove',
+      submit: () => post(`annotations/${annotation}/remove`),
+    });
+  return actionButton('Remove', remove, { look: 'small', name: `Remove ${shorten(text, 60)}` });
+}
+
+/**
+ * @param {TrendEvent[]} events
+ * @param {import('../../lib/types.js').Identity} series
+ * @param {URLSearchParams} query
+ */
+export function eventList(events, series, query) {
+  const items = flagged(events, query).map((event, i) => {
+    const { time, kind, text, tone, address, annotation } = event;
+    return h(
       'li',
-      {},
+      { key: identityOf(event) },
       h('span', { class: `flag ${tone}` }, i + 1),
       h(
         'span',
         {},
         h('span', { class: 'detail' }, `${formatDay(time)} · ${kind} `),
-        address
-          ? h('a', { href: address, 'data-key': `event-${i}` }, userText(text, 120))
-          : userText(text, 120),
+        address ? h('a', { href: address }, userText(text, 120)) : userText(text, 120),
+        annotation && [' ', removeButton(event)],
       ),
+    );
+  });
+  return [
+    h(
+      'div',
+      { class: 'happenings' },
+      items.length > 0 && h('ol', { class: 'events', 'aria-label': 'Events' }, items),
+      actionButton('Add a note', () => addNote(series), { look: 'small' }),
     ),
-  );
-  return items.length > 0 && h('ol', { class: 'events', 'aria-label': 'Events' }, items);
+    showMore('events', items.length, events.length),
+  ];
 }

@@ -33,9 +33,13 @@ export function pointsTable(lines, query, name) {
 
   /** @type {import('../../components/table.js').Column<{entry: Entry, point: Point}>[]} */
   const columns = [
-    { title: 'Variant', cell: ({ entry, point }) => resultLink(entry, point, name) },
     {
-      title: 'Median',
+      title: 'Variant',
+      key: ({ point }) => point.result,
+      cell: ({ entry, point }) => resultLink(entry, point),
+    },
+    {
+      title: 'Value',
       kind: 'number',
       cell: ({ entry, point }) => h('strong', {}, formatValue(point.value, entry.series.unit)),
     },

@@ -5,15 +5,15 @@ import { emptyState } from '../../components/states.js';
 import { table } from '../../components/table.js';
 import { bar, userText } from '../../components/values.js';
 import { formatNumber, formatParams, formatValue } from '../../lib/format.js';
+import { SOURCE_COLUMN } from './source.js';
 
 /** @import { Roofline } from '../../lib/study.js' */
 
 /**
- * @param {import('../../routes.js').View} view
  * @param {Roofline} roofline
  * @param {string} caseLabel
  */
-export function rooflineCard(view, { device, missing, ceilings, variants }, caseLabel) {
+export function rooflineCard({ device, missing, ceilings, variants }, caseLabel) {
   const title = `Roofline on ${device}`;
   const rows = variants.filter(({ params }) => formatParams(params) === caseLabel);
   if (rows.length === 0) {
@@ -31,7 +31,7 @@ export function rooflineCard(view, { device, missing, ceilings, variants }, case
       { label: 'Launch', value: formatValue(ceilings.launch, 'ns', 3) },
     ]),
     rows[0].intensity > 0 &&
-      logLogChart(view, {
+      logLogChart({
         description:
           'Rate by arithmetic intensity, under the roof. The table below has the points.',
         curves: [
@@ -50,6 +50,7 @@ export function rooflineCard(view, { device, missing, ceilings, variants }, case
         { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
         { title: 'GB/s', kind: 'number', cell: ({ bandwidth }) => formatNumber(bandwidth) },
         { title: 'Share of the limit', cell: ({ share }) => bar(Math.min(share, 1)) },
+        SOURCE_COLUMN,
         { title: 'Worth tuning?', kind: 'wide', cell: ({ sentence }) => sentence },
       ],
       rows,

@@ -1,14 +1,15 @@
 // A benchmark's studies.
-import { copyButton } from '../../components/controls.js';
+import { copyButton } from '../../components/buttons.js';
+import { dropdown } from '../../components/controls.js';
 import { card } from '../../components/layout.js';
+import { emptyState } from '../../components/states.js';
 import { longTable } from '../../components/table.js';
 import { commitText, userText } from '../../components/values.js';
-import { get } from '../../lib/api.js';
+import { get, hasStatus } from '../../lib/api.js';
 import { distinct, groupBy } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import {
   formatChange,
-  formatDay,
   formatNumber,
   formatParams,
   formatRatio,
@@ -16,8 +17,10 @@ import {
   MISSING,
   shorten,
 } from '../../lib/format.js';
+import { hrefWith } from '../../lib/location.js';
 import { crossoverCards } from './crossover.js';
 import { rooflineCard } from './roofline.js';
+import { SOURCE_COLUMN, sourceLink } from './source.js';
 
 /** @import { Portability, Reading, Study } from '../../lib/study.js' */
 
@@ -35,8 +38,35 @@ const NAMES = [
  */
 export async function studyCards(view, params, metric) {
   const { project, benchmark } = view.params;
-  /** @type {Study} */
-  const study = await get('study', { project, benchmark, metric });
+  const branch = view.query.get('branch') || null;
+  try {
+    const study = await get('study', { project, benchmark, metric, branch });
+    return [sourceCard(study), ...findingCards(study, params, view.query)];
+  } catch (error) {
+    if (!hasStatus(error, 404, 413)) throw error;
+    const other = branch && h('a', { href: hrefWith({ branch: null }) }, 'Study the main line');
+    return card({ title: 'Studies' }, emptyState('h3', 'Nothing to study', error.message, other));
+  }
+}
+
+/** @param {Study} study */
+function sourceCard({ branch, branches, metric }) {
+  const source = branch === null ? 'that names no branch' : `on ${branch}`;
+  const names = distinct([branch ?? '', ...branches]);
+  const options = names.map((value) => ({ value, label: value || 'None' }));
+  return card({
+    title: 'Studies',
+    note: userText(`By the ${metric} of each variant's latest tracked result ${source}.`, 200),
+    controls: dropdown({ label: 'Branch', parameter: 'branch', options, selected: branch ?? '' }),
+  });
+}
+
+/**
+ * @param {Study} study
+ * @param {import('../../lib/types.js').Params} params
+ * @param {URLSearchParams} query
+ */
+function findingCards(study, params, query) {
   const { portability } = study;
 
   /**
@@ -47,12 +77,12 @@ export async function studyCards(view, params, metric) {
    */
   const list = (title, rows, columns) =>
     rows.length > 0 &&
-    card({ title }, longTable(columns, rows, view.query, title.toLowerCase().split(' ').join('-')));
+    card({ title }, longTable(columns, rows, query, title.toLowerCase().split(' ').join('-')));
 
   return [
-    ...crossoverCards(view, study, params),
-    ...study.roofline.map((roofline) => rooflineCard(view, roofline, formatParams(params))),
-    winnersCard(study, view.query),
+    ...crossoverCards(study, params),
+    ...study.roofline.map((roofline) => rooflineCard(roofline, formatParams(params))),
+    winnersCard(study, query),
     list('Efficiency against the best', portability.variants, [
       { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
       ...devicesOf(portability).map((device) => ({
@@ -84,7 +114,7 @@ export async function studyCards(view, params, metric) {
     list('Changes of winner', portability.winner_changes, [
       ...NAMES,
       { title: 'Took over from', cell: ({ from }) => userText(from, 40) },
-      { title: 'When', cell: ({ date, commit }) => [formatDay(date), ' ', commitText(commit)] },
+      { title: 'When', cell: (row) => [sourceLink(row), ' ', commitText(row.commit)] },
     ]),
     list('Conversions', study.conversions, [
       ...NAMES,
@@ -95,6 +125,7 @@ export async function studyCards(view, params, metric) {
         kind: 'number',
         cell: ({ uses }) => (uses ? formatNumber(uses) : 'never'),
       },
+      SOURCE_COLUMN,
     ]),
     list('Generic against hand-written', study.twins, [
       ...NAMES,
@@ -105,10 +136,11 @@ export async function studyCards(view, params, metric) {
         cell: ({ ratio, decided }) =>
           `${formatChange(ratio)}${decided ? '' : ', within the noise'}`,
       },
+      SOURCE_COLUMN,
     ]),
     list('Left out as outdated', study.outdated, [
       ...NAMES,
-      { title: 'Last measured', cell: ({ date }) => formatDay(date) },
+      { title: 'Last measured', cell: sourceLink },
     ]),
   ];
 }
@@ -130,6 +162,7 @@ function winner(cell) {
   const lead = cell.decided ? `${formatRatio(cell.lead)} over` : 'level with';
   return [
     cell.decided ? h('strong', {}, name) : name,
+    h('span', { class: 'detail' }, ' · ', sourceLink(cell)),
     cell.runner_up && h('div', { class: 'detail' }, userText(`${lead} ${cell.runner_up}`, 50)),
   ];
 }
@@ -138,16 +171,12 @@ function winner(cell) {
  * @param {Study} study
  * @param {URLSearchParams} query
  */
-function winnersCard({ portability, branch, metric }, query) {
-  const source = branch === null ? 'that name no branch' : `on ${branch}`;
+function winnersCard({ portability }, query) {
   const rows = [...groupBy(portability.cells, ({ params }) => formatParams(params))];
   return card(
     {
       title: 'Winners',
-      note: userText(
-        `By median ${metric}, from tracked results ${source}. In bold where the lead exceeds the noise.`,
-        200,
-      ),
+      note: 'In bold where the lead exceeds the noise.',
       controls: copyButton('Copy dispatch table', () =>
         JSON.stringify(portability.dispatch, null, 2),
       ),

@@ -1,7 +1,8 @@
 // The trend chart with its controls, its legend and the table behind it.
 import { swatch } from '../../charts/marks.js';
-import { trendChart } from '../../charts/trend.js';
-import { dropdown, linkButton, segmented, toggle } from '../../components/controls.js';
+import { NO_ZOOM, trendChart } from '../../charts/trend.js';
+import { linkButton } from '../../components/buttons.js';
+import { dropdown, segmented, toggle } from '../../components/controls.js';
 import { card } from '../../components/layout.js';
 import { emptyState } from '../../components/states.js';
 import { userText } from '../../components/values.js';
@@ -9,9 +10,9 @@ import { compareText, distinct } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { shorten } from '../../lib/format.js';
 import { currentLocation, hrefWith } from '../../lib/location.js';
-import { isFailing } from '../../lib/series.js';
+import { drawnValue, isFailing } from '../../lib/series.js';
 import { byDevice, hiddenSeries } from './entries.js';
-import { eventList, loadEvents } from './events.js';
+import { eventList, flagged, loadEvents } from './events.js';
 import { pointsTable } from './points.js';
 
 /** @import { Entry } from './entries.js' */
@@ -42,16 +43,16 @@ export async function trendCard(view, entries) {
       points: entry.tracked.filter((point) => !branch || point.branch === branch),
     }));
   const points = lines.flatMap((line) => line.points);
-  const values = points.flatMap(({ status, value }) => (status === 'ok' ? (value ?? []) : []));
+  const values = points.flatMap((point) => drawnValue(point) ?? []);
   const canLog = values.every((value) => value > 0);
   const log = canLog && (query.get('scale') ?? defaultScale(values)) === 'log';
   const asTable = query.get('as') === 'table';
   const byDate = query.get('x') === 'date';
   const { metric, unit } = entries[0].series;
   const asRate = unit === 'ns' && query.get('y') === 'throughput';
-  const isZoomed = ['from', 'to'].some((end) => currentLocation().query.has(end));
+  const isZoomed = Object.keys(NO_ZOOM).some((end) => currentLocation().query.has(end));
   const controls = [
-    isZoomed && linkButton(hrefWith({ from: null, to: null }), 'Reset zoom'),
+    isZoomed && linkButton(hrefWith(NO_ZOOM), 'Reset zoom'),
     branches.length > 1 && branchChooser(branches, branch),
     !asTable && choice('Along', 'x', ['Commit', 'Date'], byDate ? 'date' : 'commit'),
     !asTable &&
@@ -61,15 +62,15 @@ export async function trendCard(view, entries) {
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
 
-  const events = await loadEvents(tracked, query);
+  const events = await loadEvents(tracked, isZoomed || query.has('to'));
   const description = `Trend of ${metric} by variant. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
-      ? trendChart(view, {
+      ? trendChart({
           description,
           log,
           byDate,
-          events,
+          events: flagged(events, query),
           ...(asRate ? asThroughput(lines) : { lines, unit }),
         })
       : emptyState('h3', 'Nothing to draw', 'None of the chosen series has a result that is OK.');
@@ -77,25 +78,24 @@ export async function trendCard(view, entries) {
     { title: 'Trend', note: note(entries[0], asTable ? [] : points, asRate), controls },
     asTable ? pointsTable(lines, query, 'points') : chart(),
     legend(tracked, hidden),
-    eventList(events),
+    eventList(events, tracked[0].series, query),
   );
 }
 
 /**
- * In bytes where every series declares them, and otherwise in calls.
+ * In bytes where every result declares them, and otherwise in calls.
  * @param {(Entry & {points: Point[]})[]} lines
  */
 function asThroughput(lines) {
-  const hasBytes = lines.every(({ series }) => series.latest.bytes);
+  const hasBytes = lines.every(({ points }) =>
+    points.every((point) => point.bytes || drawnValue(point) === null),
+  );
   const converted = lines.map((line) => {
-    /** @param {number | null} time */
-    const rate = (time) => time && (hasBytes ? Number(line.series.latest.bytes) : 1e9) / time;
-    const points = line.points.map((point) => ({
-      ...point,
-      value: rate(point.value),
-      low: rate(point.high),
-      high: rate(point.low),
-    }));
+    const points = line.points.map((point) => {
+      /** @param {number | null} time */
+      const rate = (time) => time && (hasBytes ? Number(point.bytes) : 1e9) / time;
+      return { ...point, value: rate(point.value), low: rate(point.high), high: rate(point.low) };
+    });
     return { ...line, points };
   });
   return { lines: converted, unit: hasBytes ? 'GB/s' : 'calls/s' };
@@ -119,8 +119,13 @@ function note({ series }, drawn, asRate) {
     : series.metric === 'time'
       ? 'Time'
       : shorten(series.metric, 40);
-  const crosses = drawn.some(({ status }) => isFailing(status)) ? ' ✕ marks a failure.' : '';
-  return `${metric}; ${direction} is better.${crosses}${drawn.length > 1 ? ' Drag to zoom.' : ''}`;
+  const sentences = [
+    `${metric}; ${direction} is better.`,
+    drawn.some(({ status, excluded }) => isFailing(status) && !excluded) && '✕ marks a failure.',
+    drawn.some(({ excluded }) => excluded) && '○ marks an excluded result.',
+    drawn.length > 1 && 'Drag to zoom.',
+  ];
+  return sentences.filter(Boolean).join(' ');
 }
 
 /**
