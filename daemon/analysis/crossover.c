@@ -1,8 +1,16 @@
 #include "analysis/crossover.h"
 
+const char *const part_names[PARTS] = {
+    [PART_ALLOCATION] = "allocation", [PART_UPLOAD] = "upload",
+    [PART_CONVERSION] = "conversion", [PART_SUBMIT] = "submit",
+    [PART_KERNEL] = "kernel",         [PART_WAITING] = "waiting",
+    [PART_ROUND_TRIP] = "round_trip", [PART_READBACK] = "readback",
+};
+
 typedef struct {
     const Reading *reading;
     double time;
+    double parts[PARTS]; /* of a GPU's time; NaN for those that it does not have */
 } Entrant;
 
 typedef struct {
@@ -58,18 +66,49 @@ static double phase_or(const Reading *reading, const char *name, double fallback
     return isnan(time) ? fallback : time;
 }
 
-/* NaN where a phase that it needs was not measured. */
-static double end_to_end(const Reading *r, bool is_sent)
+/* The kernel may start before the call returns, and only the rest of the call then adds time. */
+static void divide_round_trip(const Reading *reading, double parts[PARTS])
 {
-    const double conversion = is_sent ? phase_or(r, "conversion", 0) : 0;
-    if (!r->is_gpu || isnan(r->time)) {
-        return r->time + conversion;
+    const double whole = reading_phase(reading, "round_trip");
+    const double kernel = phase_or(reading, "kernel", reading->time);
+    const double submit = reading_phase(reading, "submit");
+    if (kernel > whole) {
+        parts[PART_ROUND_TRIP] = whole;
+        return;
     }
-    const double resident =
-        phase_or(r, "round_trip", phase_or(r, "submit", 0) + phase_or(r, "kernel", r->time));
-    return !is_sent ? resident
-                    : phase_or(r, "allocation", 0) + reading_phase(r, "upload") + conversion +
-                          resident + phase_or(r, "readback", 0);
+    const double rest = whole - kernel;
+    const double waiting = isnan(submit) ? rest : rest - submit;
+    parts[PART_SUBMIT] = waiting < 0 ? rest : submit;
+    parts[PART_KERNEL] = kernel;
+    parts[PART_WAITING] = waiting > 0 ? waiting : NAN;
+}
+
+/* Its time is NaN if the data is sent and the upload was not measured. */
+static Entrant enter_gpu(const Reading *reading, bool is_sent)
+{
+    Entrant entrant = {.reading = reading};
+    for (Part part = 0; part < PARTS; part++) {
+        const bool moves_data = part < PART_SUBMIT || part == PART_READBACK;
+        entrant.parts[part] =
+            is_sent && moves_data ? reading_phase(reading, part_names[part]) : NAN;
+    }
+    divide_round_trip(reading, entrant.parts);
+    entrant.time = is_sent && isnan(entrant.parts[PART_UPLOAD]) ? NAN : 0;
+    for (Part part = 0; part < PARTS; part++) {
+        entrant.time += isnan(entrant.parts[part]) ? 0 : entrant.parts[part];
+    }
+    return entrant;
+}
+
+static Entrant enter_cpu(const Reading *reading, bool is_sent)
+{
+    const double conversion = is_sent ? phase_or(reading, "conversion", 0) : 0;
+    return (Entrant){.reading = reading, .time = reading->time + conversion};
+}
+
+static bool takes_lead(const Reading *reading, const Entrant *best)
+{
+    return reading->time < (best->reading ? best->reading->time : INFINITY);
 }
 
 static int by_size(const void *left, const void *right)
@@ -88,10 +127,11 @@ static GArray *hold_races(const GPtrArray *cases, const char *axis, const char *
     EACH (const GPtrArray, members, cases) {
         Race race = {.cpu.time = NAN, .gpu.time = NAN};
         EACH (const Reading, reading, members) {
-            Entrant *best = reading->is_gpu ? &race.gpu : &race.cpu;
-            if (reading->time < (best->reading ? best->reading->time : INFINITY) &&
-                (!reading->is_gpu || strcmp(reading->platform, platform) == 0)) {
-                *best = (Entrant){reading, end_to_end(reading, is_sent)};
+            if (reading->kind == DEVICE_CPU && takes_lead(reading, &race.cpu)) {
+                race.cpu = enter_cpu(reading, is_sent);
+            } else if (reading->kind == DEVICE_GPU && strcmp(reading->platform, platform) == 0 &&
+                       takes_lead(reading, &race.gpu)) {
+                race.gpu = enter_gpu(reading, is_sent);
             }
             race.size = json_number(reading->params, axis);
         }
@@ -205,6 +245,15 @@ static void report_entrant(const Entrant *entrant, Json *object)
     reading_describe(entrant->reading, object);
     json_set_number(object, "time", entrant->time);
     json_set(object, "phases", json_object_get(json_get(entrant->reading->result, "phases")));
+    if (entrant->reading->kind != DEVICE_GPU) {
+        return;
+    }
+    Json *parts = json_add_object(object, "parts");
+    for (Part part = 0; part < PARTS; part++) {
+        if (!isnan(entrant->parts[part])) {
+            json_set_number(parts, part_names[part], entrant->parts[part]);
+        }
+    }
 }
 
 static Json *other_params(const Reading *reading, const char *axis)

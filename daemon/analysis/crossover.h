@@ -4,6 +4,21 @@
 
 #include "analysis/readings.h"
 
+/* What a GPU's time from end to end is made of, in the order in which it happens. */
+typedef enum {
+    PART_ALLOCATION,
+    PART_UPLOAD,
+    PART_CONVERSION,
+    PART_SUBMIT,
+    PART_KERNEL,
+    PART_WAITING,    /* the rest of the round trip: for the launch, and for news of the end */
+    PART_ROUND_TRIP, /* instead of the three before, if the kernel does not fit into it */
+    PART_READBACK,
+    PARTS,
+} Part;
+
+extern const char *const part_names[PARTS];
+
 /* The numeric param with the most values, and of those the widest range. NULL if none varies. */
 const char *crossover_choose_axis(const GPtrArray *readings);
 

@@ -65,9 +65,9 @@ static double efficiency(const GPtrArray *own, const char *platform, GHashTable 
 static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *platforms,
                         GHashTable *bests)
 {
-    bool runs_on_kind[2] = {false, false};
+    bool runs_on_kind[DEVICE_KINDS] = {false};
     EACH (const Reading, reading, own) {
-        runs_on_kind[reading->is_gpu] = true;
+        runs_on_kind[reading->kind] = true;
     }
     Json *item = json_append_object(variants);
     json_set_text(item, "variant", first_of(own)->variant);
@@ -75,7 +75,7 @@ static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *p
     double inverses = 0;
     EACH (const GPtrArray, members, platforms) {
         const Reading *first = first_of(members);
-        if (runs_on_kind[first->is_gpu]) {
+        if (runs_on_kind[first->kind]) {
             const double share = efficiency(own, first->platform, bests);
             json_set_number(devices, first->platform, share);
             inverses += share == 0 ? INFINITY : 1 / share;

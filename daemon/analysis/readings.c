@@ -1,6 +1,7 @@
 #include "analysis/readings.h"
 
 #include "base/statistics.h"
+#include "base/times.h"
 
 /* One process's samples share its luck, so their interval alone promises too much. */
 static const double uncertainty_without_history = 0.02;
@@ -22,17 +23,13 @@ double reading_phase(const Reading *reading, const char *name)
     return json_number(json_get(reading->result, "phases"), name);
 }
 
-static bool is_on_gpu(const Reading *reading)
+/* Only work that is sent to a GPU has these phases, whatever its device was called. */
+static DeviceKind kind_of(const Reading *reading)
 {
-    const char *method = json_text(reading->result, "method");
-    const char *device = json_text(reading->result, "device");
-    if (g_str_has_prefix(method, "monotonic") || g_ascii_strcasecmp(device, "cpu") == 0) {
-        return false;
-    }
-    return g_str_has_prefix(method, "cupti") || g_str_has_prefix(method, "events") ||
-           reading_phase(reading, "upload") > 0 || reading_phase(reading, "submit") > 0 ||
-           g_regex_match_simple("nvidia|geforce|tesla|quadro|radeon|instinct|gpu", device,
-                                G_REGEX_CASELESS, 0);
+    const Json *result = reading->result;
+    return reading_phase(reading, "upload") > 0 || reading_phase(reading, "submit") > 0
+               ? DEVICE_GPU
+               : device_kind_of(json_text(result, "device"), json_text(result, "method"));
 }
 
 static double half_interval(const Reading *reading)
@@ -62,7 +59,7 @@ static Reading *reading_new(const Json *result, const Json *shared_params, const
     reading->platform = json_object_object_length(json_get(methods, device)) > 1
                             ? g_strdup_printf("%s (%s)", device, json_text(result, "method"))
                             : g_strdup(device);
-    reading->is_gpu = is_on_gpu(reading);
+    reading->kind = kind_of(reading);
     reading->uncertainty = fmax(half_interval(reading), uncertainty_without_history);
     return reading;
 }
@@ -135,6 +132,8 @@ void reading_describe(const Reading *reading, Json *object)
     json_set(object, "params", json_object_get(reading->params));
     json_set_text(object, "variant", reading->variant);
     json_copy(object, reading->result, "result");
+    json_set(object, "date", time_to_json(json_int(reading->result, "measured")));
+    json_copy(object, reading->result, "commit");
     json_set_number(object, "time", reading->time);
 }
 

@@ -3,6 +3,7 @@
 #define WARPTREND_ANALYSIS_READINGS_H
 
 #include "base/base.h"
+#include "model/device_kind.h"
 #include "model/status.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     char *platform;     /* the device, and the method if the device has several */
     Json *params;       /* of the case: the size, and those that every variant has */
     Json *tuning;
-    bool is_gpu;
+    DeviceKind kind;
     Status status;
     double time;        /* NaN unless it is ok */
     double uncertainty; /* relative, between one process and the next */
@@ -31,7 +32,7 @@ bool reading_beats(const Reading *a, const Reading *b);
 /* NaN if it has none of that name. */
 double reading_phase(const Reading *reading, const char *name);
 
-/* Adds "device", "params", "variant", "result" and "time". */
+/* Adds "device", "params", "variant" and "time", and the "result" with its "date" and "commit". */
 void reading_describe(const Reading *reading, Json *object);
 
 /* Arrays of the readings with the same key, in the order in which they first appear. */

@@ -1,5 +1,6 @@
 #include "cli/study_tables.h"
 
+#include "analysis/crossover.h"
 #include "base/wording.h"
 #include "cli/table.h"
 
@@ -48,24 +49,23 @@ static void print_fit(const char *side, const Json *fit)
 
 static void print_crossover(const Json *item, const Json *study)
 {
-    static const char *const phases[] = {"allocation", "upload", "conversion",
-                                         "submit",     "kernel", "readback"};
     const bool is_sent = json_text_is(item, "regime", "sent");
     g_autofree char *params = params_text(json_get(item, "params"));
     printf("\nCrossover on %s, data %s%s%s\n", json_text(item, "device"),
            is_sent ? "sent on each call" : "resident", *params ? ", " : "", params);
-    Table *table = table_new(">size|best on CPU|>time|best on GPU|>end to "
-                             "end|>allocation|>upload|>conversion|>submit|>kernel|>readback");
+    g_autoptr(GString) headings = g_string_new(">size|best on CPU|>time|best on GPU|>end to end");
+    for (Part part = 0; part < PARTS; part++) {
+        g_string_append_printf(headings, "|>%s", part_names[part]);
+    }
+    Table *table = table_new(headings->str);
     JSON_EACH (row, json_get(item, "sizes")) {
         table_add(table, "%.15g", json_number(row, "size"));
         for (int side = 0; side < 2; side++) {
             table_add(table, "%s", json_text(json_get(row, side ? "gpu" : "cpu"), "variant"));
             add_time(table, json_get(row, side ? "gpu" : "cpu"), "time");
         }
-        for (size_t i = 0; i < G_N_ELEMENTS(phases); i++) {
-            const bool counts =
-                is_sent || strcmp(phases[i], "submit") == 0 || strcmp(phases[i], "kernel") == 0;
-            add_time(table, counts ? json_get(json_get(row, "gpu"), "phases") : NULL, phases[i]);
+        for (Part part = 0; part < PARTS; part++) {
+            add_time(table, json_get(json_get(row, "gpu"), "parts"), part_names[part]);
         }
     }
     table_print(table);

@@ -236,6 +236,7 @@ static Json *keep_current(const Json *results, Json *study)
         json_copy(item, result, "variant");
         json_copy(item, result, "result");
         json_set(item, "date", time_to_json(json_int(result, "measured")));
+        json_copy(item, result, "commit");
     }
     return current;
 }
@@ -254,11 +255,16 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
     if (json_length(latest) > MAX_SERIES) {
         return fail_null(error, ERROR_TOO_LARGE, "a study takes at most %d series", MAX_SERIES);
     }
+    Json *branches = store_list_branch_names(store, filter, error);
+    if (!branches) {
+        return NULL;
+    }
     g_autoptr(Json) study = json_object_new_object();
     json_set_text(study, "project", filter->project);
     json_set_text(study, "benchmark", filter->benchmark);
     json_set_text(study, "metric", filter->metric);
     json_set_text(study, "branch", filter->runs.branch);
+    json_set(study, "branches", branches);
     g_autoptr(Json) results = keep_current(latest, study);
     g_autoptr(GPtrArray) readings = readings_new(results);
     g_autoptr(Json) changes = find_changes_of_winner(store, readings, error);

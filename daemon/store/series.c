@@ -1,5 +1,6 @@
 #include "store/series.h"
 
+#include "model/device_kind.h"
 #include "model/status.h"
 #include "store/sql.h"
 
@@ -7,8 +8,11 @@
     "id, project, benchmark, variant, params AS \"params:json\", device, metric, method, unit,"    \
     " higher_is_better AS \"higher_is_better:flag\", muted_until AS \"muted_until:time\""
 
-static bool add_latest(Store *store, Json *series, GError **error)
+static bool complete(Store *store, Json *series, GError **error)
 {
+    const DeviceKind kind =
+        device_kind_of(json_text(series, "device"), json_text(series, "method"));
+    json_set_text(series, "device_kind", device_kind_name(kind));
     g_autoptr(Json) rows = sql_rows(
         store,
         "SELECT " POINT " AS \":merge\", r.bytes, r.flops FROM results r"
@@ -41,7 +45,7 @@ Json *store_list_series(Store *store, const SeriesFilter *filter, Page page, GEr
                sql_int(page.limit + 1)),
         error);
     JSON_EACH (series, json_get(list, "items")) {
-        if (!add_latest(store, series, error)) {
+        if (!complete(store, series, error)) {
             return NULL;
         }
     }
@@ -53,7 +57,7 @@ Json *store_get_series(Store *store, int64_t id, GError **error)
     g_autoptr(Json) series =
         sql_row(store, "series", "SELECT " SERIES_COLUMNS " FROM series WHERE id = ?",
                 VALUES(sql_int(id)), error);
-    return series && add_latest(store, series, error) ? g_steal_pointer(&series) : NULL;
+    return series && complete(store, series, error) ? g_steal_pointer(&series) : NULL;
 }
 
 /* Trials count only while their benchmark has nothing else. */

@@ -27,6 +27,18 @@ Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError
         VALUES(FILTER_VALUES(filter)), error);
 }
 
+Json *store_list_branch_names(Store *store, const SeriesFilter *filter, GError **error)
+{
+    g_autoptr(Json) row = sql_row(
+        store, "table",
+        "SELECT json_group_array(branch) AS \"names:json\" FROM (SELECT DISTINCT branch FROM runs"
+        " WHERE branch NOT NULL AND id IN (SELECT x.run FROM series s CROSS JOIN results x"
+        "  ON x.series = s.id WHERE " IS_STUDIED
+        " AND x.is_tracked = 1 AND " IS_INCLUDED("x.id") ") ORDER BY branch)",
+        VALUES(FILTER_VALUES(filter)), error);
+    return json_object_get(json_get(row, "names"));
+}
+
 Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_of_any_branch,
                               int64_t limit, GError **error)
 {
@@ -34,6 +46,7 @@ Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_
                     "SELECT s.id AS series, " SERIES_NAMES
                     ", r.id AS result, r.time AS measured, r.position,"
                     " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
+                    " runs.commit_id AS \"commit\","
                     " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
                     " FROM series s CROSS JOIN results r ON r.id ="
                     " (" ITS_RESULTS

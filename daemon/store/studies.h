@@ -8,6 +8,9 @@
  * it is "watched". */
 Json *store_list_timed_branches(Store *store, const SeriesFilter *filter, GError **error);
 
+/* The sorted names of all branches with such times, whatever the filter says of runs. */
+Json *store_list_branch_names(Store *store, const SeriesFilter *filter, GError **error);
+
 /*
  * At most `limit` series of a benchmark's times, each with its latest result that is tracked,
  * included and undisturbed. No branch in the filter means the results that name none.

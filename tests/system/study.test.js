@@ -66,6 +66,66 @@ test('without an upload time there is no answer for data that is sent', async (t
   assert.deepEqual(outcomes, [['resident', 'always']]);
 });
 
+test('a bare model name is a GPU, and a device of unknown kind is no CPU', async (t) => {
+  const on = (device, value) => ({
+    device,
+    results: SIZES.map((n) => result({ params: { n }, value })),
+  });
+  const { daemon, study } = await storeWith(t, on('EPYC', 900), on('h100', 90), on('Box', 9));
+  const races = (await study()).crossover.map(({ device, sizes }) => [device, sizes[0].cpu.device]);
+  assert.deepEqual(races, [['h100', 'EPYC']]);
+  const { items } = await daemon.get('series?benchmark=sum');
+  const kinds = Object.fromEntries(items.map((series) => [series.device, series.device_kind]));
+  assert.deepEqual(kinds, { EPYC: 'cpu', h100: 'gpu', Box: null });
+  assert.equal((await daemon.get(`series/${items[0].id}`)).device_kind, 'cpu');
+});
+
+test("the parts of a GPU's time add up to it", async (t) => {
+  const [cpu, gpu] = race(0);
+  const trips = [1000.1, 110, 50, undefined, 130];
+  gpu.results = SIZES.map((n, i) => {
+    const phases = { readback: 7.7, kernel: 100, submit: 30, upload: 5.3, round_trip: trips[i] };
+    return result({ params: { n, dim: 3 }, value: 100, phases });
+  });
+  const { box, study } = await storeWith(t, cpu, gpu);
+  const [sent, resident] = (await study()).crossover.map(({ sizes }) => sizes.map((s) => s.gpu));
+  for (const { parts, time } of [...sent, ...resident]) {
+    const sum = Object.values(parts).reduce((a, b) => a + b);
+    assert.equal(sum, time);
+  }
+  assert.equal(Object.keys(sent[0].parts).join(), 'upload,submit,kernel,waiting,readback');
+  assert.deepEqual(
+    resident.map(({ parts }) => parts),
+    [
+      { submit: 30, kernel: 100, waiting: 870.1 },
+      { submit: 10, kernel: 100 },
+      { round_trip: 50 },
+      { submit: 30, kernel: 100 },
+      { submit: 30, kernel: 100 },
+    ],
+  );
+  const { stdout } = await box.run(['study', 'sum']);
+  assert.match(stdout, /end to end +submit +kernel +waiting +round_trip\n.* 870(\.1)? ns\n/);
+});
+
+test('a study names the other branches, and where each reading is from', async (t) => {
+  const time = '2026-01-02T00:00:00Z';
+  const [cpu, gpu] = race(0).map((run) => ({ ...run, branch: 'main', commit: 'c1', time }));
+  const others = [
+    { ...cpu, branch: 'fix', commit: 'c2' },
+    { ...cpu, branch: 'tried', purpose: 'trial' },
+    { branch: 'elsewhere', results: [result({ benchmark: 'other' })] },
+  ];
+  const { study } = await storeWith(t, cpu, gpu, ...others);
+  assert.deepEqual((await study('--branch', 'fix')).branches, ['fix', 'main']);
+  const { crossover, portability } = await study();
+  const [first] = crossover[0].sizes;
+  for (const reading of [first.cpu, first.gpu, portability.cells[0]]) {
+    assert.ok(reading.result > 0);
+    assert.deepEqual([Date.parse(reading.date), reading.commit], [Date.parse(time), 'c1']);
+  }
+});
+
 test('a prediction says whether it came first', async (t) => {
   const { box, daemon, study } = await storeWith(t);
   await study('--predict', '1e4', '--regime', 'resident', '--note', 'launches cost 9 µs');
