@@ -5,7 +5,7 @@
 #include "campaign/campaign_events.h"
 #include "campaign/campaign_jobs.h"
 #include "campaign/campaign_report.h"
-#include "store/campaigns.h"
+#include "campaign/campaign_search.h"
 #include "store/checkpoints.h"
 
 static Json *queue_step(Call *call, const JobKind *kind, GError **error)
@@ -59,24 +59,34 @@ Json *get_attempt_source(Call *call, GError **error)
     return attempt ? campaign_attempt_source(call->store, campaign, attempt, error) : NULL;
 }
 
+/* Only those who can read the data directory, or its token files, say who they are. */
+static Json *signed_body(Call *call)
+{
+    g_autofree char *name = token_name_in_store(call->store, call->request->authorization);
+    if (name || !json_get(call->body, "author")) {
+        json_set_text(call->body, "author", name ? name : role_names[call->request->role]);
+    }
+    return call->body;
+}
+
 Json *review_attempt(Call *call, GError **error)
 {
-    return campaign_review(call->store, call->name, call->inner_name, call->body, error);
+    return campaign_review(call->store, call->name, call->inner_name, signed_body(call), error);
 }
 
 Json *approve_attempt(Call *call, GError **error)
 {
-    return campaign_approve(call->store, call->name, call->inner_name, call->body, error);
+    return campaign_approve(call->store, call->name, call->inner_name, signed_body(call), error);
 }
 
 Json *post_campaign_note(Call *call, GError **error)
 {
-    return campaign_note(call->store, call->name, call->body, error);
+    return campaign_note(call->store, call->name, signed_body(call), error);
 }
 
 Json *extend_campaign(Call *call, GError **error)
 {
-    return campaign_extend(call->store, call->name, call->body, error);
+    return campaign_extend(call->store, call->name, signed_body(call), error);
 }
 
 Json *get_report(Call *call, GError **error)
@@ -98,7 +108,7 @@ Json *search_attempts(Call *call, GError **error)
 {
     Page page;
     return call_page(call, &page, error)
-               ? store_search_attempts(call->store, call_query(call, "q"), page, error)
+               ? campaign_search(call->store, call_query(call, "q"), page, error)
                : NULL;
 }
 

@@ -32,6 +32,39 @@ bool outcome_is_broken(AttemptOutcome outcome)
     return outcome == OUTCOME_WRONG || outcome == OUTCOME_BUILD_FAILED;
 }
 
+bool attempt_was_accepted(const Json *attempt)
+{
+    return outcome_of(attempt) == OUTCOME_IMPROVED || json_flag(attempt, "approved");
+}
+
+AttemptFate attempt_fate(const Json *attempt)
+{
+    const bool is_kept = json_flag(attempt, "kept");
+    if (json_text_is(attempt, "review", "fail")) {
+        return FATE_FAILED_REVIEW;
+    }
+    if (attempt_was_accepted(attempt) && !is_kept) {
+        return FATE_SET_ASIDE;
+    }
+    if (json_get(attempt, "trade_off")) {
+        return json_flag(attempt, "approved") ? FATE_APPROVED : FATE_TRADE_OFF;
+    }
+    return json_flag(attempt, "mixed") && !is_kept ? FATE_MIXED : FATE_AS_MEASURED;
+}
+
+const char *attempt_standing(const Json *attempt)
+{
+    static const char *const fate_names[] = {
+        [FATE_FAILED_REVIEW] = "failed-review",
+        [FATE_SET_ASIDE] = "set-aside",
+        [FATE_APPROVED] = "approved",
+        [FATE_TRADE_OFF] = "trade-off",
+        [FATE_MIXED] = "mixed",
+    };
+    const AttemptFate fate = attempt_fate(attempt);
+    return fate == FATE_AS_MEASURED ? outcome_name(outcome_of(attempt)) : fate_names[fate];
+}
+
 G_GNUC_PRINTF(2, 3)
 static Judgement judgement_new(AttemptOutcome outcome, const char *format, ...)
 {

@@ -24,6 +24,23 @@ AttemptOutcome outcome_of(const Json *attempt);
 /* Whether it did not work, so that a retry may replace it. */
 bool outcome_is_broken(AttemptOutcome outcome);
 
+/* What has become of an attempt since it was measured. */
+typedef enum {
+    FATE_AS_MEASURED,
+    FATE_FAILED_REVIEW,
+    FATE_SET_ASIDE, /* it was built on one that failed review */
+    FATE_APPROVED,
+    FATE_TRADE_OFF, /* that nobody has approved */
+    FATE_MIXED,
+} AttemptFate;
+
+/* Both take an attempt of a loaded campaign. The standing names its fate, or else its outcome. */
+AttemptFate attempt_fate(const Json *attempt);
+const char *attempt_standing(const Json *attempt);
+
+/* Whether it improved or was approved, whatever a review said later. */
+bool attempt_was_accepted(const Json *attempt);
+
 typedef struct {
     AttemptOutcome outcome;
     char *reason; /* for g_free */

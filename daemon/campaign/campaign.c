@@ -38,6 +38,36 @@ Json *campaign_find_attempt(const Json *campaign, const char *name, GError **err
                                json_text(campaign, "name"), number);
 }
 
+bool campaign_may_review(const Json *attempt, GError **error)
+{
+    if (json_int(attempt, "number") == 0) {
+        return fail(error, ERROR_CONFLICT, "the baseline is not up for review: it never changes");
+    }
+    return json_get(attempt, "checkpoint") ||
+           fail(error, ERROR_CONFLICT, "attempt %" PRId64 " was not kept; add a note instead",
+                json_int(attempt, "number"));
+}
+
+bool campaign_may_approve(const Json *campaign, const Json *attempt, GError **error)
+{
+    const int64_t number = json_int(attempt, "number");
+    const int64_t best = json_int(json_get(campaign, "best"), "number");
+    if (!json_get(attempt, "trade_off") || json_flag(attempt, "approved")) {
+        return fail(error, ERROR_CONFLICT,
+                    "attempt %" PRId64 " is not a trade-off that waits for approval", number);
+    }
+    JSON_EACH (other, json_get(campaign, "attempts")) {
+        if (outcome_of(other) == OUTCOME_RUNNING) {
+            return fail(error, ERROR_CONFLICT, "an attempt is being measured; wait for it");
+        }
+    }
+    return json_int(attempt, "parent") == best ||
+           fail(error, ERROR_CONFLICT,
+                "attempt %" PRId64 " was compared with %" PRId64 ", and the best is now %" PRId64
+                ": propose it again",
+                number, json_int(attempt, "parent"), best);
+}
+
 static void apply_events(Json *campaign)
 {
     JSON_EACH (attempt, json_get(campaign, "attempts")) {
@@ -55,17 +85,12 @@ static void apply_events(Json *campaign)
     }
 }
 
-static bool was_accepted(const Json *attempt)
-{
-    return outcome_of(attempt) == OUTCOME_IMPROVED || json_flag(attempt, "approved");
-}
-
 /* What was built on a failed checkpoint holds its change, and so needs a pass of its own. */
 static bool is_kept(const Json *campaign, const Json *attempt)
 {
     const Json *parent = campaign_attempt(campaign, json_int(attempt, "parent"));
     return json_int(attempt, "number") == 0 ||
-           (was_accepted(attempt) && !json_text_is(attempt, "review", "fail") &&
+           (attempt_was_accepted(attempt) && !json_text_is(attempt, "review", "fail") &&
             (json_flag(parent, "kept") || json_text_is(attempt, "review", "pass")));
 }
 
@@ -91,9 +116,20 @@ static void add_dead_end(Json *dead_ends, const Json *attempt)
     json_set(item, "attempt", json_object_get(json_get(attempt, "number")));
     json_set_text(item, "text", json_text(attempt, "message"));
     json_set_text(item, "outcome",
-                  was_accepted(attempt) ? "failed-review" : json_text(attempt, "outcome"));
+                  attempt_was_accepted(attempt) ? "failed-review" : json_text(attempt, "outcome"));
     json_copy(item, attempt, "tags");
     json_copy(item, attempt, "reason");
+}
+
+/* A number names only the try that counts, so no other can be reviewed or approved. */
+static void add_standings(Json *campaign)
+{
+    JSON_EACH (attempt, json_get(campaign, "attempts")) {
+        json_set_text(attempt, "standing", attempt_standing(attempt));
+        json_set_flag(attempt, "can_review", counts(attempt) && campaign_may_review(attempt, NULL));
+        json_set_flag(attempt, "can_approve",
+                      counts(attempt) && campaign_may_approve(campaign, attempt, NULL));
+    }
 }
 
 static void derive(Json *campaign)
@@ -113,7 +149,7 @@ static void derive(Json *campaign)
         } else {
             add_dead_end(dead_ends, attempt);
         }
-        streak = was_accepted(attempt) || used <= json_int(campaign, "streak_starts_after")
+        streak = attempt_was_accepted(attempt) || used <= json_int(campaign, "streak_starts_after")
                      ? 0
                      : streak + 1;
     }
@@ -125,8 +161,46 @@ static void derive(Json *campaign)
         }
     }
     json_object_object_del(campaign, "streak_starts_after");
-    json_set_number(campaign, "speedup", 1 / json_number(json_get(campaign, "best"), "relative"));
     set_state(campaign, used, streak);
+    add_standings(campaign);
+}
+
+void campaign_set_speedup(Json *to, const Json *compared)
+{
+    json_set_number(to, "speedup", 1 / json_number(compared, "ratio"));
+    json_set_number(to, "speedup_low", 1 / json_number(compared, "high"));
+    json_set_number(to, "speedup_high", 1 / json_number(compared, "low"));
+}
+
+/* The geometric mean; NaN if the cases' units differ. */
+static double mean_value(const Json *cases, const char *side)
+{
+    double logs = 0;
+    JSON_EACH (item, cases) {
+        const bool is_alike = json_text_is(item, "unit", json_text(json_at(cases, 0), "unit"));
+        logs += is_alike ? log(json_number(item, side)) : NAN;
+    }
+    return exp(logs / (double)json_length(cases));
+}
+
+/* The product of the attempts' gains stands in only until the best has met the baseline itself. */
+static bool add_gain(Store *store, Json *campaign, GError **error)
+{
+    const Json *best = json_get(campaign, "best");
+    g_autoptr(Json) final = store_get_final_figures(store, json_int(best, "id"), error);
+    const Json *mean = json_get(final, "geometric_mean");
+    campaign_set_speedup(campaign, mean);
+    json_set_flag(campaign, "speedup_is_direct", mean != NULL);
+    if (mean) {
+        json_set_number(campaign, "baseline_value", mean_value(json_get(final, "cases"), "a"));
+        json_set_number(campaign, "best_value", mean_value(json_get(final, "cases"), "b"));
+    } else {
+        json_set_number(campaign, "speedup", 1 / json_number(best, "relative"));
+        json_set_number(campaign, "baseline_value",
+                        json_number(campaign_attempt(campaign, 0), "value"));
+        json_set_number(campaign, "best_value", json_number(best, "value"));
+    }
+    return final != NULL;
 }
 
 static bool complete(Store *store, Json *campaign, GError **error)
@@ -135,10 +209,11 @@ static bool complete(Store *store, Json *campaign, GError **error)
     Json *events = attempts ? store_list_events(store, json_int(campaign, "id"), error) : NULL;
     json_set(campaign, "attempts", attempts);
     json_set(campaign, "events", events);
-    if (events) {
-        derive(campaign);
+    if (!events) {
+        return false;
     }
-    return events != NULL;
+    derive(campaign);
+    return add_gain(store, campaign, error);
 }
 
 Json *campaign_load(Store *store, const char *name, GError **error)

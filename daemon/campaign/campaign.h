@@ -18,6 +18,13 @@ Json *campaign_attempt(const Json *campaign, int64_t number);
 /* The same by "best", "baseline" or a number in decimal. */
 Json *campaign_find_attempt(const Json *campaign, const char *name, GError **error);
 
+/* Each says why not. */
+bool campaign_may_review(const Json *attempt, GError **error);
+bool campaign_may_approve(const Json *campaign, const Json *attempt, GError **error);
+
+/* Sets "speedup", "speedup_low" and "speedup_high" from a comparison's ratio and interval. */
+void campaign_set_speedup(Json *to, const Json *compared);
+
 /* An attempt with its "diff" and its "comparison". */
 Json *campaign_attempt_details(Store *store, const Json *attempt, GError **error);
 

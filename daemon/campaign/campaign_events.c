@@ -1,6 +1,5 @@
 #include "campaign/campaign_events.h"
 
-#include "campaign/attempt_outcome.h"
 #include "campaign/campaign.h"
 #include "store/campaigns.h"
 
@@ -55,35 +54,15 @@ static bool prepare_review(Store *store, const Json *campaign, const Json *attem
     (void)store;
     (void)campaign;
     json_set_text(event, "kind", "review");
-    if (json_int(attempt, "number") == 0) {
-        return fail(error, ERROR_CONFLICT, "the baseline is not up for review: it never changes");
-    }
-    return json_get(attempt, "checkpoint") ||
-           fail(error, ERROR_CONFLICT, "attempt %" PRId64 " was not kept; add a note instead",
-                json_int(attempt, "number"));
+    return campaign_may_review(attempt, error);
 }
 
 static bool prepare_approval(Store *store, const Json *campaign, const Json *attempt, Json *event,
                              GError **error)
 {
     (void)store;
-    const int64_t number = json_int(attempt, "number");
-    const int64_t best = json_int(json_get(campaign, "best"), "number");
     json_set_text(event, "kind", "approval");
-    if (!json_get(attempt, "trade_off") || json_flag(attempt, "approved")) {
-        return fail(error, ERROR_CONFLICT,
-                    "attempt %" PRId64 " is not a trade-off that waits for approval", number);
-    }
-    JSON_EACH (other, json_get(campaign, "attempts")) {
-        if (outcome_of(other) == OUTCOME_RUNNING) {
-            return fail(error, ERROR_CONFLICT, "an attempt is being measured; wait for it");
-        }
-    }
-    return json_int(attempt, "parent") == best ||
-           fail(error, ERROR_CONFLICT,
-                "attempt %" PRId64 " was compared with %" PRId64 ", and the best is now %" PRId64
-                ": propose it again",
-                number, json_int(attempt, "parent"), best);
+    return campaign_may_approve(campaign, attempt, error);
 }
 
 static bool prepare_note(Store *store, const Json *campaign, const Json *attempt, Json *event,

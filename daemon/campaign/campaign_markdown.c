@@ -72,14 +72,19 @@ static const char *number_of(const Json *object, const char *key)
 
 static const char *outcome_text(const Json *attempt)
 {
-    if (json_flag(attempt, "kept")) {
-        return json_flag(attempt, "approved") ? "approved trade-off" : "improved";
-    }
-    if (json_text_is(attempt, "review", "fail")) {
+    switch (attempt_fate(attempt)) {
+    case FATE_APPROVED:
+        return "approved trade-off";
+    case FATE_FAILED_REVIEW:
         return "failed review";
+    case FATE_SET_ASIDE:
+        return "built on a failed checkpoint";
+    case FATE_AS_MEASURED:
+    case FATE_TRADE_OFF:
+    case FATE_MIXED:
+        break;
     }
-    const bool was_kept = json_flag(attempt, "approved") || outcome_of(attempt) == OUTCOME_IMPROVED;
-    return was_kept ? "built on a failed checkpoint" : json_text(attempt, "outcome");
+    return json_text(attempt, "outcome");
 }
 
 static void add_attempt(GString *text, const Json *attempt)

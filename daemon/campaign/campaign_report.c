@@ -52,9 +52,7 @@ static Json *describe_case(const Json *campaign, const Json *result)
 static void set_speedup(Json *to, const Json *compared)
 {
     json_copy(to, compared, "verdict");
-    json_set_number(to, "speedup", 1 / json_number(compared, "ratio"));
-    json_set_number(to, "speedup_low", 1 / json_number(compared, "high"));
-    json_set_number(to, "speedup_high", 1 / json_number(compared, "low"));
+    campaign_set_speedup(to, compared);
 }
 
 static Json *describe_final(const Json *campaign, const Json *comparison)

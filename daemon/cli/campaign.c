@@ -70,7 +70,8 @@ Json *campaign_choose(const Invocation *invocation, const char *path, GError **e
 void print_campaign_standing(Json *campaign)
 {
     const Json *best = json_get(campaign, "best");
-    g_autofree char *value = value_text(json_number(best, "value"), json_text(best, "unit"));
+    const double measured = json_number_or(campaign, "best_value", json_number(best, "value"));
+    g_autofree char *value = value_text(measured, json_text(best, "unit"));
     g_autofree char *speedup = speedup_text(json_number(campaign, "speedup"));
     printf("%s: the best is ", json_text(campaign, "name"));
     if (json_int(best, "number") == 0) {
@@ -78,8 +79,9 @@ void print_campaign_standing(Json *campaign)
     } else if (!json_get(campaign, "speedup")) {
         printf("attempt %" PRId64 ", at %s. ", json_int(best, "number"), value);
     } else {
-        printf("attempt %" PRId64 ", at %s, %s the baseline's speed. ", json_int(best, "number"),
-               value, speedup);
+        printf("attempt %" PRId64 ", at %s, %s the baseline's speed%s. ", json_int(best, "number"),
+               value, speedup,
+               json_flag(campaign, "speedup_is_direct") ? ", measured directly" : "");
     }
     if (json_text_is(campaign, "state", "stopped")) {
         printf("Stopped: %s.\n", json_text(campaign, "stop_reason"));

@@ -22,8 +22,7 @@ static void print_attempts(const Json *campaign)
             continue;
         }
         table_add(table, "%" PRId64, json_int(attempt, "number"));
-        table_add(table, "%s",
-                  json_get(attempt, "trade_off") ? "trade-off" : json_text(attempt, "outcome"));
+        table_add(table, "%s", json_text_or(attempt, "standing", json_text(attempt, "outcome")));
         const char *unit = json_text(attempt, "unit");
         table_take(table, value_text(json_number(attempt, "value"), unit));
         table_take(table, value_text(json_number(attempt, "parent_value"), unit));

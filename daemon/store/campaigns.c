@@ -111,6 +111,17 @@ bool store_set_final(Store *store, int64_t attempt, Json *comparison, GError **e
                    VALUES(sql_int(attempt), sql_json(comparison)), error);
 }
 
+Json *store_get_final_figures(Store *store, int64_t attempt, GError **error)
+{
+    return sql_row(store, "attempt",
+                   "SELECT final -> 'geometric_mean' AS \"geometric_mean:json\","
+                   " (SELECT json_group_array(json_object('unit', value -> 'unit',"
+                   "  'a', value -> '$.a.value', 'b', value -> '$.b.value'))"
+                   "  FROM json_each(final, '$.comparisons')) AS \"cases:json\""
+                   " FROM attempts WHERE id = ?",
+                   VALUES(sql_int(attempt)), error);
+}
+
 Json *store_list_attempts(Store *store, int64_t campaign, GError **error)
 {
     /* One whose process was killed has had no chance to say so. */
@@ -155,22 +166,52 @@ bool store_add_event(Store *store, int64_t campaign, const Json *event, GError *
 Json *store_list_events(Store *store, int64_t campaign, GError **error)
 {
     return sql_rows(store,
-                    "SELECT time AS \"time:time\", kind, attempt, author, verdict, text"
+                    "SELECT id, time AS \"time:time\", kind, attempt, author, verdict, text"
                     " FROM campaign_events WHERE campaign = ? ORDER BY id",
                     VALUES(sql_int(campaign)), error);
 }
 
-Json *store_search_attempts(Store *store, const char *text, Page page, GError **error)
+/* Whether the event `e` has the words ?1, alone or by adding the missing ones to its `subject`. */
+#define NOTE_MATCHES(subject)                                                                      \
+    "e.kind != 'extension' AND NOT has_words('', ?1) AND (has_words(e.text, ?1)"                   \
+    " OR has_words(" subject " || ' ' || e.text, ?1) AND NOT has_words(" subject ", ?1))"
+
+/* Of the attempt `a` of the campaign `c`. */
+#define ATTEMPT_WORDS                                                                              \
+    "c.name || ' ' || a.message || ' ' ||"                                                         \
+    " coalesce((SELECT group_concat(value, ' ') FROM json_each(a.tags)), '')"
+#define ATTEMPT_COUNTS "a.outcome NOT NULL AND NOT a.is_superseded"
+
+Json *store_search_attempts(Store *store, const char *words, Page page, GError **error)
 {
+#define NOTE_IS_HIT NOTE_MATCHES(ATTEMPT_WORDS)
     return sql_page(
         store, "id", page,
-        "SELECT a.id, c.name AS campaign, number, time AS \"time:time\", message, outcome,"
-        " coalesce(tags, '[]') AS \"tags:json\", summary ->> 'speedup' AS speedup"
-        " FROM attempts a JOIN campaigns c ON c.id = a.campaign"
-        " WHERE number > 0 AND outcome NOT NULL AND NOT is_superseded AND a.id < ?2"
-        " AND instr(lower(message || coalesce(tags, '')), lower(coalesce(?1, '')))"
+        "WITH hits AS MATERIALIZED (SELECT attempt,"
+        "  json_group_array(json_object('id', id, 'kind', kind, 'text', text)) AS notes"
+        "  FROM (SELECT a.id AS attempt, e.id, e.kind, e.text FROM campaign_events e"
+        "   CROSS JOIN attempts a ON a.campaign = e.campaign AND a.number = e.attempt"
+        "   CROSS JOIN campaigns c ON c.id = a.campaign"
+        "   WHERE a.id < ?2 AND " ATTEMPT_COUNTS " AND " NOTE_IS_HIT " ORDER BY a.id, e.id)"
+        "  GROUP BY attempt)"
+        " SELECT a.id, c.name AS campaign, number, time AS \"time:time\", message, outcome,"
+        " coalesce(tags, '[]') AS \"tags:json\", summary ->> 'speedup' AS speedup,"
+        " coalesce(hits.notes, '[]') AS \"notes:json\""
+        " FROM attempts a CROSS JOIN campaigns c ON c.id = a.campaign"
+        " LEFT JOIN hits ON hits.attempt = a.id WHERE a.id < ?2 AND " ATTEMPT_COUNTS
+        " AND (hits.notes NOT NULL OR number > 0 AND has_words(" ATTEMPT_WORDS ", ?1))"
         " ORDER BY a.id DESC LIMIT ?3",
-        VALUES(sql_text(text), sql_int(page.cursor ? page.cursor : INT64_MAX),
+        VALUES(sql_text(words), sql_int(page.cursor ? page.cursor : INT64_MAX),
                sql_int(page.limit + 1)),
         error);
+}
+
+Json *store_search_loose_notes(Store *store, const char *words, int64_t limit, GError **error)
+{
+    return sql_rows(
+        store,
+        "SELECT e.id, c.name AS campaign, kind, text, time AS \"time:time\", author"
+        " FROM campaign_events e CROSS JOIN campaigns c ON c.id = e.campaign"
+        " WHERE e.attempt IS NULL AND " NOTE_MATCHES("c.name") " ORDER BY e.id DESC LIMIT ?2",
+        VALUES(sql_text(words), sql_int(limit)), error);
 }

@@ -27,6 +27,9 @@ bool store_abandon_attempts(Store *store, int64_t campaign, GError **error);
 
 bool store_set_final(Store *store, int64_t attempt, Json *comparison, GError **error);
 
+/* Of that comparison: its "geometric_mean", null without one, and "cases" of {"unit", "a", "b"}. */
+Json *store_get_final_figures(Store *store, int64_t attempt, GError **error);
+
 /* Every try, in order, with the members of its "summary" but without the bulky ones below. */
 Json *store_list_attempts(Store *store, int64_t campaign, GError **error);
 
@@ -40,7 +43,11 @@ bool store_find_tried(Store *store, int64_t campaign, Json *tree, int64_t *id, G
 bool store_add_event(Store *store, int64_t campaign, const Json *event, GError **error);
 Json *store_list_events(Store *store, int64_t campaign, GError **error);
 
-/* Of all campaigns, newest first, with that text in the message or a tag. */
-Json *store_search_attempts(Store *store, const char *text, Page page, GError **error);
+/* Of all campaigns, newest first: those with all the words in their message, tags and campaign's
+ * name, or in those and a note or a review. Each has the "notes" that matched. */
+Json *store_search_attempts(Store *store, const char *words, Page page, GError **error);
+
+/* The same for the notes that belong to no attempt. */
+Json *store_search_loose_notes(Store *store, const char *words, int64_t limit, GError **error);
 
 #endif
