@@ -21,7 +21,7 @@ Json *list_jobs(Call *call, GError **error)
 
 Json *get_job(Call *call, GError **error)
 {
-    return store_get_job(call->store, call->id, error);
+    return queue_describe(call->queue, call->store, call->id, error);
 }
 
 Json *list_job_log(Call *call, GError **error)
@@ -38,15 +38,6 @@ Json *cancel_job(Call *call, GError **error)
 
 Json *rerun_job(Call *call, GError **error)
 {
-    g_autoptr(Json) request = store_get_job_request(call->store, call->id, error);
-    const Json *const sides[] = {request, json_get(request, "a"), json_get(request, "b")};
-    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
-        if (json_get(sides[i], "source")) {
-            return fail_null(error, ERROR_CONFLICT,
-                             "its source was uploaded, and is not kept: send it again");
-        }
-    }
     call->response.status = MHD_HTTP_ACCEPTED;
-    return request ? queue_add(call->queue, call->store, request, PRIORITY_INTERACTIVE, error)
-                   : NULL;
+    return queue_rerun(call->queue, call->store, call->id, error);
 }

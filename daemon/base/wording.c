@@ -72,6 +72,15 @@ char *speedup_text(double speedup)
                              : g_strdup("-");
 }
 
+char *speedup_with_interval(const Json *item)
+{
+    g_autofree char *speedup = speedup_text(json_number(item, "speedup"));
+    g_autofree char *low = speedup_text(json_number(item, "speedup_low"));
+    g_autofree char *high = speedup_text(json_number(item, "speedup_high"));
+    return json_get(item, "speedup_low") ? g_strdup_printf("%s (%s to %s)", speedup, low, high)
+                                         : g_strdup(speedup);
+}
+
 char *first_line(const char *text, glong max_characters)
 {
     const glong length = g_utf8_strlen(text, (gssize)strcspn(text, "\r\n"));

@@ -19,6 +19,9 @@ char *interval_text(const Json *object);
 /* "1.30x" */
 char *speedup_text(double speedup);
 
+/* "1.30x (1.28x to 1.33x)", from the object's "speedup", "speedup_low" and "speedup_high". */
+char *speedup_with_interval(const Json *item);
+
 /* At most that many characters of the text's first line. */
 char *first_line(const char *text, glong max_characters);
 

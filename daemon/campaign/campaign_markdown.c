@@ -5,15 +5,6 @@
 
 enum { MAX_REASON = 300 };
 
-static char *speedup_with_interval(const Json *item)
-{
-    g_autofree char *speedup = speedup_text(json_number(item, "speedup"));
-    g_autofree char *low = speedup_text(json_number(item, "speedup_low"));
-    g_autofree char *high = speedup_text(json_number(item, "speedup_high"));
-    return json_get(item, "speedup_low") ? g_strdup_printf("%s (%s to %s)", speedup, low, high)
-                                         : g_strdup(speedup);
-}
-
 static void add_summary(GString *text, const Json *report)
 {
     const Json *final = json_get(report, "final");

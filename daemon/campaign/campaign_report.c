@@ -2,6 +2,7 @@
 
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
+#include "campaign/step_summary.h"
 #include "jobs/recording.h"
 #include "measure/measure.h"
 #include "store/campaigns.h"
@@ -153,14 +154,24 @@ static bool measure_final(Job *job, const Json *campaign, GError **error)
     return comparison && store_set_final(job->store, json_int(attempt, "id"), comparison, error);
 }
 
+static bool lacks_final(const Json *campaign)
+{
+    return json_int(json_get(campaign, "best"), "number") > 0 &&
+           !json_flag(campaign, "speedup_is_direct");
+}
+
+static bool may_rerun(Store *store, const Json *request, GError **error)
+{
+    g_autoptr(Json) campaign = campaign_load(store, json_text(request, "campaign"), error);
+    return campaign && (lacks_final(campaign) ||
+                        fail(error, ERROR_CONFLICT, "the report has nothing left to measure"));
+}
+
 static bool run(Job *job, GError **error)
 {
     const char *name = json_text(job->request, "campaign");
     g_autoptr(Json) campaign = campaign_load(job->store, name, error);
-    const Json *best = json_get(campaign, "best");
-    g_autoptr(Json) details = campaign ? details_of(job->store, best, error) : NULL;
-    const bool is_needed = json_int(best, "number") > 0 && !json_get(details, "final");
-    if (!details || (is_needed && !measure_final(job, campaign, error))) {
+    if (!campaign || (lacks_final(campaign) && !measure_final(job, campaign, error))) {
         return false;
     }
     job->result = campaign_report(job->store, name, error);
@@ -181,4 +192,11 @@ static const Field report_fields[] = {
     {0},
 };
 
-const JobKind campaign_report_kind = {"opt-report", report_fields, accept_request, run};
+const JobKind campaign_report_kind = {
+    .name = "opt-report",
+    .fields = report_fields,
+    .accept = accept_request,
+    .run = run,
+    .summarise = summarise_report,
+    .may_rerun = may_rerun,
+};

@@ -3,6 +3,7 @@
 #include "campaign/attempt_outcome.h"
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
+#include "campaign/step_summary.h"
 #include "frontends/selection.h"
 #include "host/devices.h"
 #include "jobs/checkpoint.h"
@@ -340,4 +341,10 @@ static bool run(Job *job, GError **error)
     return succeeded;
 }
 
-const JobKind campaign_start_kind = {"opt-start", start_fields, accept_request, run};
+const JobKind campaign_start_kind = {
+    .name = "opt-start",
+    .fields = start_fields,
+    .accept = accept_request,
+    .run = run,
+    .summarise = summarise_start,
+};

@@ -2,6 +2,7 @@
 #include "campaign/attempt_outcome.h"
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
+#include "campaign/step_summary.h"
 #include "campaign/tree_diff.h"
 #include "host/locks.h"
 #include "jobs/checkpoint.h"
@@ -331,4 +332,10 @@ static bool run(Job *job, GError **error)
     return store_abandon_attempts(job->store, id, succeeded ? error : NULL) && succeeded;
 }
 
-const JobKind campaign_try_kind = {"opt-try", try_fields, accept_request, run};
+const JobKind campaign_try_kind = {
+    .name = "opt-try",
+    .fields = try_fields,
+    .accept = accept_request,
+    .run = run,
+    .summarise = summarise_try,
+};

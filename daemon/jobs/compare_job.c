@@ -4,6 +4,7 @@
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
+#include "jobs/verdicts.h"
 #include "measure/measure.h"
 
 static const double default_noise_seconds = 10;
@@ -119,5 +120,18 @@ static bool run_noise(Job *job, GError **error)
     return true;
 }
 
-const JobKind compare_job_kind = {"compare", compare_fields, accept_compare, run_compare};
-const JobKind noise_job_kind = {"noise", noise_fields, accept_noise, run_noise};
+const JobKind compare_job_kind = {
+    .name = "compare",
+    .fields = compare_fields,
+    .accept = accept_compare,
+    .run = run_compare,
+    .summarise = summarise_comparison,
+};
+
+const JobKind noise_job_kind = {
+    .name = "noise",
+    .fields = noise_fields,
+    .accept = accept_noise,
+    .run = run_noise,
+    .summarise = summarise_noise,
+};

@@ -5,6 +5,7 @@
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
+#include "jobs/verdicts.h"
 #include "measure/measure.h"
 #include "model/run_document.h"
 #include "store/jobs.h"
@@ -183,5 +184,18 @@ static bool exec(Job *job, GError **error)
     return report != NULL;
 }
 
-const JobKind run_job_kind = {"run", run_fields, accept_request, run};
-const JobKind exec_job_kind = {"exec", run_fields, accept_request, exec};
+const JobKind run_job_kind = {
+    .name = "run",
+    .fields = run_fields,
+    .accept = accept_request,
+    .run = run,
+    .summarise = summarise_results,
+};
+
+const JobKind exec_job_kind = {
+    .name = "exec",
+    .fields = run_fields,
+    .accept = accept_request,
+    .run = exec,
+    .summarise = summarise_results,
+};

@@ -18,6 +18,21 @@ void job_leave_device_open(Json *request)
     }
 }
 
+void job_summary_clear(JobSummary *summary)
+{
+    g_free(summary->text);
+    g_free(summary->campaign);
+}
+
+void job_summary_set_verdict(JobSummary *summary, const char *word, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    summary->word = word;
+    summary->text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
 static void log_line(void *owner, bool is_progress, const char *line)
 {
     const Job *job = owner;

@@ -14,6 +14,28 @@ typedef struct {
     Workspace workspace;
 } Job;
 
+/* A job as the store has it. */
+typedef struct {
+    int64_t id;
+    bool is_done;       /* as opposed to waiting, running, failed or cancelled */
+    const Json *result; /* may be NULL */
+} StoredJob;
+
+/* What a job has found. Anyone may read it, so it quotes no source and no output. */
+typedef struct {
+    const char *word; /* NULL while there is no verdict */
+    char *text;
+    char *campaign;  /* of which it is a step, or NULL */
+    int64_t attempt; /* that it is about, or -1 */
+} JobSummary;
+
+void job_summary_clear(JobSummary *summary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSummary, job_summary_clear)
+
+/* `word` must be a constant. */
+void job_summary_set_verdict(JobSummary *summary, const char *word, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
 typedef struct {
     const char *name;
     const Field *fields;
@@ -21,6 +43,9 @@ typedef struct {
      * request's "device"; the default is the first GPU, else the CPU. */
     char *(*accept)(Store *store, Json *request, GError **error);
     bool (*run)(Job *job, GError **error);
+    bool (*summarise)(Store *store, const StoredJob *job, JobSummary *summary, GError **error);
+    /* Says why the same request would be of no use now. May be NULL. */
+    bool (*may_rerun)(Store *store, const Json *request, GError **error);
 } JobKind;
 
 /* The fields that every kind has. */

@@ -70,6 +70,88 @@ Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priori
     return added;
 }
 
+static bool has_upload(const Json *request)
+{
+    return json_get(request, "source") || json_get(json_get(request, "a"), "source") ||
+           json_get(json_get(request, "b"), "source");
+}
+
+/* Its file, its watch or its device may have gone since. */
+static bool is_still_accepted(const JobKind *kind, Store *store, Json *request, GError **error)
+{
+    g_autoptr(Json) copy = json_clone(request);
+    g_autofree char *title = accept_request(kind, store, copy, error);
+    g_autoptr(Json) device = title ? find_device(copy, error) : NULL;
+    return device && (!kind->may_rerun || kind->may_rerun(store, copy, error));
+}
+
+/* The request that would run a job again. Any reason why none would is a conflict. */
+static Json *prepare_rerun(const Queue *queue, Store *store, const Json *job, GError **error)
+{
+    const JobKind *kind = queue_find_kind(queue, json_text(job, "kind"));
+    if (!kind) {
+        return fail_null(error, ERROR_CONFLICT, "there is no such kind of job any more");
+    }
+    if (json_text_is(job, "state", "queued") || json_text_is(job, "state", "running")) {
+        return fail_null(error, ERROR_CONFLICT, "it has not finished yet");
+    }
+    g_autoptr(Json) request = store_get_job_request(store, json_int(job, "id"), error);
+    if (has_upload(request)) {
+        return fail_null(error, ERROR_CONFLICT,
+                         "its source was uploaded, and is not kept: send it again");
+    }
+    g_autoptr(GError) obstacle = NULL;
+    if (request && !is_still_accepted(kind, store, request, &obstacle)) {
+        return fail_null(error, ERROR_CONFLICT, "it cannot run again: %s", obstacle->message);
+    }
+    return g_steal_pointer(&request);
+}
+
+Json *queue_rerun(const Queue *queue, Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Json) job = store_get_job(store, id, error);
+    g_autoptr(Json) request = job ? prepare_rerun(queue, store, job, error) : NULL;
+    return request ? queue_add(queue, store, request, PRIORITY_INTERACTIVE, error) : NULL;
+}
+
+static bool add_summary(const JobKind *kind, Store *store, Json *job, GError **error)
+{
+    const StoredJob stored = {
+        .id = json_int(job, "id"),
+        .is_done = json_text_is(job, "state", "done"),
+        .result = json_get(job, "result"),
+    };
+    g_auto(JobSummary) summary = {.attempt = -1};
+    if (kind && !kind->summarise(store, &stored, &summary, error)) {
+        return false;
+    }
+    json_set_text(job, "campaign", summary.campaign);
+    json_set(job, "attempt", summary.attempt < 0 ? NULL : json_object_new_int64(summary.attempt));
+    json_set(job, "verdict", NULL);
+    if (summary.word) {
+        Json *verdict = json_add_object(job, "verdict");
+        json_set_text(verdict, "word", summary.word);
+        json_set_text(verdict, "text", summary.text);
+    }
+    return true;
+}
+
+Json *queue_describe(const Queue *queue, Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Json) job = store_get_job(store, id, error);
+    if (!job || !add_summary(queue_find_kind(queue, json_text(job, "kind")), store, job, error)) {
+        return NULL;
+    }
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Json) request = prepare_rerun(queue, store, job, &failure);
+    if (failure && error_code(failure) != ERROR_CONFLICT) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    json_set_flag(job, "can_rerun", request != NULL);
+    return g_steal_pointer(&job);
+}
+
 Json *queue_cancel(const Queue *queue, Store *store, int64_t id, GError **error)
 {
     if (!store_cancel_job(store, id, error)) {

@@ -25,6 +25,12 @@ const JobKind *queue_find_kind(const Queue *queue, const char *name);
 /* Checks the request and queues it. Answers the job. */
 Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priority, GError **error);
 
+/* A job with its "verdict", "campaign", "attempt" and "can_rerun". */
+Json *queue_describe(const Queue *queue, Store *store, int64_t id, GError **error);
+
+/* Queues a finished job's request again, and answers the new job. A refusal is a conflict. */
+Json *queue_rerun(const Queue *queue, Store *store, int64_t id, GError **error);
+
 Json *queue_cancel(const Queue *queue, Store *store, int64_t id, GError **error);
 
 /* Makes every runner look at the queue. */

@@ -152,6 +152,17 @@ bool store_find_tried(Store *store, int64_t campaign, Json *tree, int64_t *id, G
                        VALUES(sql_int(campaign), sql_json(tree)), id, error);
 }
 
+Json *store_find_step(Store *store, int64_t job, GError **error)
+{
+    return sql_rows(store,
+                    "WITH step AS MATERIALIZED (SELECT coalesce(request ->> 'campaign',"
+                    "  result ->> '$.campaign.name') AS name FROM jobs WHERE id = ?1)"
+                    " SELECT c.name AS campaign,"
+                    " (SELECT number FROM attempts WHERE campaign = c.id AND job = ?1) AS attempt"
+                    " FROM step CROSS JOIN campaigns c ON c.name = step.name OR c.id = step.name",
+                    VALUES(sql_int(job)), error);
+}
+
 bool store_add_event(Store *store, int64_t campaign, const Json *event, GError **error)
 {
     return sql_run(store,

@@ -39,6 +39,10 @@ Json *store_get_attempt_details(Store *store, int64_t id, GError **error);
 /* The id of the last finished try of this very source, or 0. */
 bool store_find_tried(Store *store, int64_t campaign, Json *tree, int64_t *id, GError **error);
 
+/* A list of none or one: the "campaign" of which a job is a step, and the "attempt" that it has
+ * begun, or null. */
+Json *store_find_step(Store *store, int64_t job, GError **error);
+
 /* {"kind", "attempt", "author", "verdict", "text"} */
 bool store_add_event(Store *store, int64_t campaign, const Json *event, GError **error);
 Json *store_list_events(Store *store, int64_t campaign, GError **error);

@@ -2,6 +2,7 @@
 #include "watch/watch.h"
 
 #include "host/locks.h"
+#include "jobs/verdicts.h"
 #include "regressions/alerts.h"
 #include "store/regressions.h"
 #include "store/runs.h"
@@ -109,4 +110,54 @@ static char *accept_request(Store *store, Json *request, GError **error)
     return watch ? g_strdup(json_text(watch, "name")) : NULL;
 }
 
-const JobKind watch_job_kind = {"watch", night_fields, accept_request, run};
+/* Sets the verdict, and returns true, if the night has opened regressions of that kind. */
+static bool verdict_of_news(const Json *night, RegressionKind kind, const char *noun,
+                            JobSummary *summary)
+{
+    const char *word = regression_kind_names[kind];
+    const char *culprit = NULL;
+    size_t count = 0;
+    JSON_EACH (regression, json_get(night, "regressions")) {
+        if (json_flag(regression, "new") && json_text_is(regression, "kind", word)) {
+            culprit = json_text(regression, "commit");
+            count++;
+        }
+    }
+    if (count == 1 && culprit) {
+        job_summary_set_verdict(summary, word, "1 new %s, from commit %.7s", noun, culprit);
+    } else if (count > 0) {
+        job_summary_set_verdict(summary, word, "%zu new %s%s at %.7s", count, noun,
+                                count == 1 ? "" : "s", json_text(night, "commit"));
+    }
+    return count > 0;
+}
+
+static bool summarise(G_GNUC_UNUSED Store *store, const StoredJob *job, JobSummary *summary,
+                      G_GNUC_UNUSED GError **error)
+{
+    const Json *night = job->result;
+    if (verdict_of_news(night, KIND_SLOWER, "slowdown", summary) ||
+        verdict_of_news(night, KIND_FAILURE, "failure", summary) ||
+        verdict_of_news(night, KIND_MACHINE, "machine change", summary) ||
+        verdict_of_failures(json_get(night, "results"), summary) || !job->is_done) {
+        return true;
+    }
+    if (json_int(night, "undecided") > 0) {
+        job_summary_set_verdict(summary, verdict_name(VERDICT_INCONCLUSIVE),
+                                "%" PRId64 " series undecided at %.7s, to be compared again",
+                                json_int(night, "undecided"), json_text(night, "commit"));
+    } else {
+        job_summary_set_verdict(
+            summary, status_name(STATUS_OK), "no new regression at %.7s, and %zu open",
+            json_text(night, "commit"), json_length(json_get(night, "regressions")));
+    }
+    return true;
+}
+
+const JobKind watch_job_kind = {
+    .name = "watch",
+    .fields = night_fields,
+    .accept = accept_request,
+    .run = run,
+    .summarise = summarise,
+};
