@@ -1,6 +1,7 @@
 #include "cli/comparison_table.h"
 
 #include "base/wording.h"
+#include "cli/follow.h"
 #include "cli/table.h"
 #include "model/status.h"
 
@@ -48,7 +49,8 @@ static void print_reason(const Json *report, const Json *item)
     if (json_text_is(item, "verdict", "build-failed")) {
         printf("%s: build-failed\n", subject);
     } else if (json_text(item, "reason")) {
-        printf("%s: %s: %s\n", subject, json_text(item, "verdict"), json_text(item, "reason"));
+        g_autofree char *reason = follow_trim_reason(json_text(item, "reason"));
+        printf("%s: %s: %s\n", subject, json_text(item, "verdict"), reason);
     }
 }
 

@@ -7,6 +7,34 @@
 
 enum { POLL_MS = 200 };
 
+/* What this process has shown of logs, which are bounded. */
+static GString *shown;
+
+static void remember(const char *text)
+{
+    shown = shown ? shown : g_string_new(NULL);
+    g_string_append_printf(shown, "%s\n", text);
+}
+
+char *follow_trim_reason(const char *reason)
+{
+    g_auto(GStrv) lines = g_strsplit(reason, "\n", -1);
+    if (!shown || !lines[0]) {
+        return g_strdup(reason);
+    }
+    GString *rest = g_string_new(lines[0]);
+    for (char **line = lines + 1; *line; line++) {
+        g_autofree char *ended = g_strconcat(*line, "\n", NULL);
+        if (!strstr(shown->str, ended)) {
+            g_string_append_printf(rest, "\n%s", *line);
+        }
+    }
+    if (lines[1] && rest->len == strlen(lines[0]) && g_str_has_suffix(rest->str, ":")) {
+        g_string_truncate(rest, rest->len - 1);
+    }
+    return g_string_free(rest, false);
+}
+
 /* On a terminal, each line of progress replaces the last. */
 static void show(const char *text, bool is_progress)
 {
@@ -33,6 +61,9 @@ static bool show_log(Client *client, int64_t job, int64_t *cursor, GError **erro
         }
         JSON_EACH (line, json_get(log, "items")) {
             show(json_text_or(line, "text", ""), json_flag(line, "progress"));
+            if (!json_flag(line, "progress")) {
+                remember(json_text_or(line, "text", ""));
+            }
             *cursor = json_int(line, "id");
         }
         has_more = json_get(log, "next") != NULL;

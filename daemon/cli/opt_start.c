@@ -1,5 +1,6 @@
 #include "campaign/attempt_outcome.h"
 #include "cli/campaign.h"
+#include "cli/follow.h"
 #include "cli/requests.h"
 #include "cli/result_table.h"
 #include "source/suite.h"
@@ -52,7 +53,8 @@ static void print_start(Json *output)
     } else if (outcome_of(output) == OUTCOME_BUILD_FAILED) {
         puts("No campaign was started: the baseline does not build.");
     } else {
-        printf("No campaign was started: %s\n", json_text(output, "reason"));
+        g_autofree char *reason = follow_trim_reason(json_text_or(output, "reason", ""));
+        printf("No campaign was started: %s\n", reason);
     }
 }
 

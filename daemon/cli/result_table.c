@@ -1,5 +1,6 @@
 #include "cli/result_table.h"
 
+#include "cli/follow.h"
 #include "cli/profile_table.h"
 #include "cli/table.h"
 #include "trace/results.h"
@@ -113,7 +114,8 @@ static void print_benchmark(const GPtrArray *group)
         const Json *result = group->pdata[i];
         /* The compiler's words are in the job's log, which has been shown. */
         if (json_text(result, "reason") && !json_text_is(result, "status", "build-failed")) {
-            print_once(printed, result, json_text(result, "status"), json_text(result, "reason"));
+            g_autofree char *reason = follow_trim_reason(json_text(result, "reason"));
+            print_once(printed, result, json_text(result, "status"), reason);
         }
         JSON_EACH (note, json_get(result, "notes")) {
             print_once(printed, result, "note", json_object_get_string(note));

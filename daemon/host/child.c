@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 enum { MAX_FDS = 8, LOG_HALF = 32 << 10, KILL_WAIT_SECONDS = 30 };
-enum { STDOUT, STDERR, STREAMS };
 enum { LOWEST_OWN_FD = STDERR_FILENO + 1 + MAX_FDS }; /* above those that a child is given */
 
 /* Shared with the thread that waits for its exit, so reference counted. */
@@ -34,6 +33,7 @@ struct Child {
     GString *output;
     GString *log;
     bool log_was_cut;
+    OutputFeed *feed; /* may be NULL */
 };
 
 static _Thread_local unsigned kills;
@@ -99,6 +99,7 @@ static void child_clear(void *memory)
     g_mutex_clear(&child->lock);
     g_string_free(child->output, true);
     g_string_free(child->log, true);
+    g_clear_pointer(&child->feed, output_feed_free);
 }
 
 static bool make_lifeline(Child *child)
@@ -226,6 +227,7 @@ Child *child_start(const ChildSpec *spec, GError **error)
         .max_stdout = spec->max_stdout,
         .output = g_string_new(NULL),
         .log = g_string_new(NULL),
+        .feed = spec->listener.tell ? output_feed_new(spec->listener) : NULL,
     };
     g_mutex_init(&child->lock);
     const bool can_start =
@@ -236,15 +238,18 @@ Child *child_start(const ChildSpec *spec, GError **error)
         g_atomic_rc_box_release_full(child, child_clear);
         return NULL;
     }
-    for (int stream = 0; stream < STREAMS; stream++) {
+    for (Stream stream = 0; stream < STREAMS; stream++) {
         fcntl(child->pipes[stream], F_SETFL, O_NONBLOCK);
     }
     g_thread_unref(g_thread_new("child", await_exit, g_atomic_rc_box_acquire(child)));
     return child;
 }
 
-static void keep_output(Child *child, int stream, const char *bytes, gssize size)
+static void keep_output(Child *child, Stream stream, const char *bytes, gssize size)
 {
+    if (child->feed) {
+        output_feed_add(child->feed, stream, bytes, (size_t)size);
+    }
     if (stream == STDOUT && child->max_stdout) {
         if (child->output->len <= child->max_stdout) {
             g_string_append_len(child->output, bytes, size);
@@ -263,7 +268,7 @@ static void drain(Child *child)
 {
     enum { READS = 16 };
     char bytes[1 << 16];
-    for (int stream = 0; stream < STREAMS; stream++) {
+    for (Stream stream = 0; stream < STREAMS; stream++) {
         for (int i = 0; i < READS && child->pipes[stream] >= 0; i++) {
             const ssize_t size = read(child->pipes[stream], bytes, sizeof bytes);
             if (size < 0) {
@@ -284,7 +289,8 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
     const int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     const int cancel_fd = g_cancellable_get_fd(cancellable);
     ChildEvent event = CHILD_TIMED_OUT;
-    for (int64_t left; (left = deadline - g_get_monotonic_time()) > 0;) {
+    for (int64_t now; (now = g_get_monotonic_time()) < deadline;) {
+        const int64_t wake = child->feed ? MIN(deadline, output_feed_due(child->feed)) : deadline;
         struct pollfd fds[] = {
             [CANCEL] = {.fd = cancel_fd, .events = POLLIN},
             [READABLE] = {.fd = fd, .events = POLLIN},
@@ -292,8 +298,11 @@ ChildEvent child_wait(Child *child, int fd, double seconds, GCancellable *cancel
             {.fd = child->pipes[STDOUT], .events = POLLIN},
             {.fd = child->pipes[STDERR], .events = POLLIN},
         };
-        poll(fds, G_N_ELEMENTS(fds), (int)MIN(left / 1000 + 1, G_MAXINT));
+        poll(fds, G_N_ELEMENTS(fds), (int)CLAMP((wake - now) / 1000 + 1, 0, G_MAXINT));
         drain(child);
+        if (child->feed) {
+            output_feed_tend(child->feed, fds[EXIT].revents != 0);
+        }
         if (fds[CANCEL].revents || fds[READABLE].revents || fds[EXIT].revents) {
             const ChildEvent from_child = fds[READABLE].revents ? CHILD_READABLE : CHILD_EXITED;
             event = fds[CANCEL].revents ? CHILD_CANCELLED : from_child;

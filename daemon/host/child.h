@@ -2,7 +2,7 @@
 #ifndef WARPTREND_HOST_CHILD_H
 #define WARPTREND_HOST_CHILD_H
 
-#include "base/base.h"
+#include "host/output_feed.h"
 
 typedef struct Child Child;
 
@@ -17,6 +17,7 @@ typedef struct {
     bool keeps_user;   /* even if jobs have one of their own. It is then trusted too */
     /* If it runs out of time, this file is made a moment before the kill. May be NULL. */
     const char *warning_path;
+    OutputListener listener; /* if set, it is also told the output, during waits for the child */
 } ChildSpec;
 
 typedef enum { CHILD_EXITED, CHILD_READABLE, CHILD_TIMED_OUT, CHILD_CANCELLED } ChildEvent;

@@ -4,11 +4,16 @@
 
 enum { MAX_INTERRUPTIONS = 3 };
 
+/* An entry of the log may be many lines of a command's output. */
+#define LAST_LOGGED_LINE                                                                           \
+    "(SELECT substr(tail, length(rtrim(tail, replace(tail, char(10), ''))) + 1) FROM"              \
+    " (SELECT substr(rtrim(text, char(10)), -500) AS tail FROM job_log WHERE job = jobs.id"        \
+    "  ORDER BY id DESC LIMIT 1))"
+
 #define JOB_COLUMNS                                                                                \
     "id, kind, title, state, device, created AS \"created:time\", started AS \"started:time\","    \
     " finished AS \"finished:time\", error, error_status,"                                         \
-    " iif(state = 'running', (SELECT text FROM job_log WHERE job = jobs.id ORDER BY id DESC"       \
-    " LIMIT 1), NULL) AS progress"
+    " iif(state = 'running', " LAST_LOGGED_LINE ", NULL) AS progress"
 
 static Value now(void)
 {

@@ -81,12 +81,20 @@ static char *last_words(const char *log)
     return g_utf8_substring(log, MAX(length - QUOTED_CHARACTERS, 0), length);
 }
 
+static void log_lines(void *workspace, const char *lines)
+{
+    workspace_log_output(workspace, lines);
+}
+
 /* Answers the child if it succeeded, with its output still in it; else sets a failure or an error.
  */
-static Child *execute(const Program *program, CommandStep step, char **argv, size_t max_stdout,
+static Child *execute(Program *program, CommandStep step, char **argv, size_t max_stdout,
                       Failure **failure, GError **error)
 {
     Workspace *workspace = program->workspace;
+    /* Repetitions would only say the same again, and are timed with nothing being written. */
+    const bool is_followed = (step != STEP_RUN || !program->has_run) && !workspace->omits_output;
+    program->has_run |= step == STEP_RUN;
     g_auto(GStrv) environment = program_environment(program);
     g_autofree char *warning = g_strconcat(program->trace_directory, SPOOL_ENDING_SUFFIX, NULL);
     const ChildSpec spec = {
@@ -95,6 +103,7 @@ static Child *execute(const Program *program, CommandStep step, char **argv, siz
         .environment = environment,
         .max_stdout = max_stdout,
         .warning_path = warning,
+        .listener = {is_followed ? log_lines : NULL, workspace},
     };
     const double seconds =
         isnan(workspace->settings->timeout) ? DEFAULT_SECONDS : workspace->settings->timeout;
@@ -114,12 +123,14 @@ static Child *execute(const Program *program, CommandStep step, char **argv, siz
     g_autofree char *log = child_take_log(child);
     g_autofree char *end = child_describe_exit(child);
     g_autofree char *words = last_words(log);
-    workspace_log_output(workspace, log);
+    if (!is_followed) {
+        workspace_log_output(workspace, log);
+    }
     *failure = failure_new(FAULT_COMMIT, STATUS_CRASHED, "%s%s%s", end, *words ? ":\n" : "", words);
     return NULL;
 }
 
-static bool run_step(const Program *program, CommandStep step, Failure **failure, GError **error)
+static bool run_step(Program *program, CommandStep step, Failure **failure, GError **error)
 {
     const char *name = step == STEP_BUILD ? "build" : "test";
     const char *script = json_text(program->command, name);
@@ -226,12 +237,6 @@ static GPtrArray *collect(Program *program, Child *child, const char *result_pat
     }
     g_autofree char *out = bytes ? g_utf8_make_valid(bytes->str, (gssize)bytes->len) : g_strdup("");
     g_autofree char *log = child_take_log(child);
-    if (!program->has_run) {
-        g_autofree char *shown = last_words(g_strchomp(out));
-        workspace_log_output(program->workspace, shown);
-        workspace_log_output(program->workspace, log);
-        program->has_run = true;
-    }
     const double wall_time = command_gpu_wall_time(program->gpu, child);
     if (result_path) {
         return parse_result_file(program, result_path, wall_time, error);
@@ -252,11 +257,6 @@ static bool run_traced(Program *program, bool keeps_timeline, ProgramRun *run, G
     program->trace_directory = directory;
     g_autoptr(Child) child = execute(program, STEP_RUN, argv, 0, &run->failure, error);
     program->trace_directory = NULL;
-    if (child && !program->has_run) {
-        g_autofree char *log = child_take_log(child);
-        workspace_log_output(program->workspace, log);
-        program->has_run = true;
-    }
     const double wall_time = child ? command_gpu_wall_time(program->gpu, child) : NAN;
     const bool is_read = (child || run->failure) &&
                          tracing_collect(program, directory, wall_time, keeps_timeline, run, error);
