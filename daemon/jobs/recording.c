@@ -36,11 +36,22 @@ bool record_run(const Job *job, const SideReport *side, bool is_trial, int64_t *
     return receipt != NULL;
 }
 
+Json *recorded_results(const Job *job, int64_t run, bool with_samples, GError **error)
+{
+    Json *results = store_list_results(job->store, run, with_samples, error);
+    JSON_EACH (result, results) {
+        if (!json_get(result, "statistic")) {
+            json_set_text(result, "statistic", json_get(result, "value") ? "median" : NULL);
+        }
+    }
+    return results;
+}
+
 Json *record_side(const Job *job, const SideReport *side, bool is_trial, GError **error)
 {
     int64_t run;
     Json *results = record_run(job, side, is_trial, &run, error)
-                        ? store_list_results(job->store, run, true, error)
+                        ? recorded_results(job, run, true, error)
                         : NULL;
     if (!results) {
         return NULL;

@@ -16,4 +16,7 @@ Json *record_side(const Job *job, const SideReport *side, bool is_trial, GError 
 /* Stores both sides as trials. Answers the report as docs/comparing.md describes it. */
 Json *record_comparison(const Job *job, const MeasureReport *report, GError **error);
 
+/* A run's results for a job's answer, where each says what "statistic" its value is. */
+Json *recorded_results(const Job *job, int64_t run, bool with_samples, GError **error);
+
 #endif

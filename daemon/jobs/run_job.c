@@ -90,6 +90,7 @@ static void add_unstored(Json *answer, const Result *result)
 {
     Json *entry = result_to_json(result);
     json_set(entry, "value", NULL);
+    json_set(entry, "statistic", NULL);
     json_object_object_del(entry, "samples");
     json_append(json_get(answer, "results"), entry);
 }

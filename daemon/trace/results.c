@@ -239,7 +239,7 @@ static void add_parts(GPtrArray *results, const Result *whole, const char *key, 
         const double samples = json_number(json_get(whole->detail, "trace"), "samples");
         Result *part = result_new(&names, STATUS_OK, NULL);
         part->estimate.median = fmax(json_object_get_double(total) / samples, 1);
-        json_set_text(result_detail(part), "statistic", "mean");
+        json_set_text(result_detail(part), "statistic", samples > 1 ? "mean" : "total");
         g_ptr_array_add(results, part);
     }
 }

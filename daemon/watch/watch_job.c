@@ -2,10 +2,10 @@
 #include "watch/watch.h"
 
 #include "host/locks.h"
+#include "jobs/recording.h"
 #include "jobs/verdicts.h"
 #include "regressions/alerts.h"
 #include "store/regressions.h"
-#include "store/runs.h"
 #include "store/watches.h"
 #include "watch/night.h"
 
@@ -63,7 +63,7 @@ static bool set_result(Job *job, const NightReport *report, const Json *open_bef
     Json *all = json_add_array(job->result, "results");
     for (guint i = 0; i < report->runs->len; i++) {
         g_autoptr(Json) results =
-            store_list_results(job->store, g_array_index(report->runs, int64_t, i), false, error);
+            recorded_results(job, g_array_index(report->runs, int64_t, i), false, error);
         if (!results) {
             return false;
         }

@@ -35,6 +35,8 @@ test('a C program', { skip: needsToolkit }, async (t) => {
     const [step, ...sections] = ['step', 'forward', 'backward'].map((name) => named(ranges, name));
     assert.equal(step.self_time, step.total - sections[0].total - sections[1].total);
     assert.equal(results.find(({ variant }) => variant === 'step').value, step.total);
+    const statistics = new Set(results.map(({ method, statistic }) => `${method} ${statistic}`));
+    assert.deepEqual([...statistics], ['traced/wall median', 'traced/part total']);
     const { traceEvents } = JSON.parse(gunzipSync(readFileSync(join(box.dir, 'out.json.gz'))));
     assert.equal(traceEvents.filter(({ name, ph }) => name === 'forward' && ph === 'X').length, 5);
   });
