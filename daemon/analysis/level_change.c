@@ -56,6 +56,19 @@ static size_t level_length(size_t available)
     return available < LEVEL_LENGTH ? available : LEVEL_LENGTH;
 }
 
+/* The level may have stepped just before the moment. One value apart may be that or a spike, and
+ * is taken for whichever makes the change smaller. */
+static size_t count_old_level(const double *values, size_t count, double noise, double after)
+{
+    const size_t like = count_like_last(values, count, noise);
+    if (like > 1) {
+        return level_length(like);
+    }
+    const size_t usual = level_length(count);
+    const double median = median_of(values + count - usual, usual);
+    return fabs(log(after / values[count - 1])) < fabs(log(after / median)) ? 1 : usual;
+}
+
 LevelChange level_change_measure(const double *values, size_t count, size_t earlier,
                                  bool is_higher_better)
 {
@@ -69,10 +82,10 @@ LevelChange level_change_measure(const double *values, size_t count, size_t earl
     }
     const double noise = find_noise(values, count);
     change.support = count_like_last(values + earlier, count - earlier, noise);
-    const size_t old = level_length(earlier);
     const size_t new = level_length(change.support);
-    change.before = median_of(values + earlier - old, old);
     change.after = median_of(values + count - new, new);
+    const size_t old = count_old_level(values, earlier, noise, change.after);
+    change.before = median_of(values + earlier - old, old);
     change.ratio = is_higher_better ? change.before / change.after : change.after / change.before;
 
     const double error = noise * sqrt(1 / (double)old + 1 / (double)new);

@@ -51,7 +51,7 @@ dashboardTest(
     await dashboard.press('button', 'Month');
     assert.deepEqual((await slower()).slice(0, 2), ['b1', 'b294']);
     await dashboard.press('button', 'Day');
-    assert.match(await dashboard.card('Got slower').innerText(), /Nothing has since/);
+    assert.match(await dashboard.card('Got slower').innerText(), /No benchmark has got slower/);
     await dashboard.press('button', 'Week');
 
     await dashboard.choose('Project', 'green');

@@ -17,7 +17,7 @@ for (const [name, screen] of Object.entries({
     async (dashboard) => {
       for (const hash of [
         '#/',
-        '#/regressions/5',
+        '#/regressions/6',
         '#/compare?a=run:326&b=run:329',
         '#/jobs',
         '#/benchmarks/kernels/stencil?view=studies',
@@ -66,7 +66,7 @@ dashboardTest(
     await page.getByRole('button', { name: 'Accept' }).click();
     await dashboard.answer({ Note: '' });
     await page.getByRole('button', { name: 'Reopen' }).waitFor();
-    assert.equal((await daemon.get('regressions/5')).state, 'accepted');
+    assert.equal((await daemon.get('regressions/6')).state, 'accepted');
   },
 );
 
@@ -100,7 +100,7 @@ dashboardTest(
   'a result is compared with the one before, and copied',
   { ...demo, permissions: ['clipboard-read', 'clipboard-write'] },
   async (dashboard, { daemon }) => {
-    const { worst } = await daemon.get('regressions/5');
+    const { worst } = await daemon.get('regressions/6');
     await dashboard.open(`#/results/${worst.result}`);
     assert.match(
       await dashboard.card('Run').getByRole('link').first().getAttribute('href'),

@@ -27,6 +27,16 @@ static void a_spike_that_has_passed_is_no_change(void **state)
     assert_false(change.is_plain);
 }
 
+static void what_happened_just_before_is_no_change(void **state)
+{
+    (void)state;
+    const double stepped[] = {100, 100, 100, 100, 100, 100, 100, 100, 200, 200, 200};
+    const double dipped[] = {100, 100, 100, 100, 100, 100, 100, 100, 100, 50, 100};
+    assert_true(level_change_measure(stepped, 11, 9, false).ratio == 1);
+    assert_true(level_change_measure(stepped, 11, 10, false).ratio == 1);
+    assert_true(level_change_measure(dipped, 11, 10, false).ratio == 1);
+}
+
 static void a_falling_rate_is_worse(void **state)
 {
     (void)state;
@@ -72,6 +82,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_slow_result_shows_in_full),
         cmocka_unit_test(a_spike_that_has_passed_is_no_change),
+        cmocka_unit_test(what_happened_just_before_is_no_change),
         cmocka_unit_test(a_falling_rate_is_worse),
         cmocka_unit_test(without_two_positive_sides_there_is_no_ratio),
         cmocka_unit_test(noise_is_rarely_plain_and_a_step_is),

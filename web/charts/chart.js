@@ -74,6 +74,7 @@ export class ChartView extends Component {
 
   componentWillUnmount() {
     this.chart?.destroy();
+    this.chart = undefined;
   }
 
   paintersOver() {

@@ -3,7 +3,8 @@ import { periodChooser } from '../../components/controls.js';
 import { card } from '../../components/layout.js';
 import { sparklines } from '../../components/sparkline.js';
 import { rowsShown, showMore, table } from '../../components/table.js';
-import { recentBadge, stateBadge, userText } from '../../components/values.js';
+import { badge, recentBadge, stateBadge, userText } from '../../components/values.js';
+import { getAll } from '../../lib/api.js';
 import { compareText, distinct } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { MISSING, shorten } from '../../lib/format.js';
@@ -18,7 +19,7 @@ import { loadPoints } from './entries.js';
 
 const POINTS = 60;
 const FEWEST_DAYS_DRAWN = 30;
-const TONES = { slower: 'bad', same: 'plain', faster: 'good' };
+const TONES = ['bad', 'warn', 'good', 'plain'];
 
 /**
  * @param {Case[]} cases
@@ -26,13 +27,18 @@ const TONES = { slower: 'bad', same: 'plain', faster: 'good' };
  * @param {URLSearchParams} query
  */
 export async function gridCard(cases, series, query) {
+  const { project, benchmark } = series[0];
+  const open = await getAll('regressions', { project, benchmark, kind: 'slower', state: 'open' });
+  const regressed = new Set(open.flatMap((regression) => regression.series));
+  /** @param {Case} one */
+  const hasNews = (one) => one.series.some((member) => toneOf(member, regressed) !== 'plain');
   const wanted = new Set(series);
   const all = cases
     .map((one) => ({ ...one, series: one.series.filter((member) => wanted.has(member)) }))
     .filter((one) => one.series.length > 0);
   const count = rowsShown(query, 'cases');
   // Where not all fit, no case with news may be among those left out.
-  if (all.length > count) all.sort((a, b) => Number(hasNews(b.series)) - Number(hasNews(a.series)));
+  if (all.length > count) all.sort((a, b) => Number(hasNews(b)) - Number(hasNews(a)));
   const rows = all.slice(0, count);
 
   const days = daysOf(query);
@@ -48,55 +54,68 @@ export async function gridCard(cases, series, query) {
     { title: 'Case', key: ({ key }) => key, cell: ({ label }) => userText(label) },
     ...devices.map((device) => ({
       title: shorten(device, 40),
-      cell: (/** @type {Case} */ row) => tile(row, device, points),
+      cell: (/** @type {Case} */ row) => tile(row, device, points, regressed),
     })),
   ];
-  const note = `${daysDrawn} days, with each variant against its own usual level. The figure is the period's change.`;
+  const note = `Each line is a variant over ${daysDrawn} days. The figure is the largest change in the period.`;
   return card(
     { title: 'All cases', note, controls: periodChooser(days) },
     h('div', { class: 'grid' }, table(columns, rows), showMore('cases', rows.length, all.length)),
   );
 }
 
-/** @param {Series[]} series */
-function hasNews(series) {
-  return series.some(
-    ({ latest, change }) => isFailing(latest.status) || (change && change.direction !== 'same'),
-  );
+/**
+ * @param {Series} series
+ * @param {Set<number>} regressed the series of open regressions, which may be older than the period
+ */
+function toneOf({ id, latest, change }, regressed) {
+  if (isFailing(latest.status) || change?.direction === 'slower') return 'bad';
+  if (regressed.has(id)) return 'warn';
+  return change?.direction === 'faster' ? 'good' : 'plain';
 }
 
 /**
  * @param {Case} row
  * @param {string} device
  * @param {Map<number, Point[]>} points
+ * @param {Set<number>} regressed
  */
-function tile({ key, label, params, series: all }, device, points) {
+function tile({ key, label, params, series: all }, device, points, regressed) {
   const series = all.filter((one) => one.device === device);
   if (series.length === 0) return MISSING;
-  const failing = series.find(({ latest }) => isFailing(latest.status));
-  const changed = mostChanged(series);
-  const lines = series.map(({ id, change }) => {
-    const values = (points.get(id) ?? []).flatMap((point) => drawnValue(point) ?? []);
+  const lines = series.map((one) => {
+    const values = (points.get(one.id) ?? []).flatMap((point) => drawnValue(point) ?? []);
     const usual = Math.abs(median(values)) || 1;
-    return {
-      values: values.map((value) => value / usual),
-      tone: TONES[change?.direction ?? 'same'],
-    };
+    return { values: values.map((value) => value / usual), tone: toneOf(one, regressed) };
   });
   const link = {
-    class: `tile ${failing ? 'bad' : TONES[changed?.change.direction ?? 'same']}`,
+    class: `tile ${TONES.find((tone) => lines.some((line) => line.tone === tone))}`,
     href: hrefWith({ view: null, case: key, measure: measureOf(series[0]) }),
     title: `${label} on ${device}`,
     onclick: () => scrollTo(0, 0),
   };
-  /** @param {Series} one */
-  const name = (one) => h('span', { class: 'detail' }, userText(variantLabel(one, params), 28));
+  /**
+   * @param {import('../../lib/dom.js').Child} mark
+   * @param {Series} one
+   */
+  const caption = (mark, one) =>
+    h('span', {}, mark, h('span', { class: 'detail' }, userText(variantLabel(one, params), 28)));
+  const failing = series.find(({ latest }) => isFailing(latest.status));
+  const unfixed = series.find((one) => toneOf(one, regressed) === 'warn');
+  const changed = mostChanged(series);
+  const captions = [
+    failing && caption(stateBadge(failing.latest.status), failing),
+    changed &&
+      (!unfixed || changed.change.direction !== 'same') &&
+      caption(recentBadge(changed.change), changed),
+    unfixed && caption(badge('warn', 'warning', 'Open regression'), unfixed),
+  ].filter(Boolean);
   return h(
     'a',
     link,
-    sparklines(lines, { width: 220, height: 56, class: 'sparkline' }),
-    failing && h('span', {}, stateBadge(failing.latest.status), name(failing)),
-    changed && h('span', {}, recentBadge(changed.change), name(changed)),
-    !changed && !failing && h('span', { class: 'detail' }, 'No change to tell'),
+    sparklines(lines, { width: 260, height: 56, class: 'sparkline' }),
+    captions.length > 0
+      ? captions
+      : h('span', { class: 'detail' }, 'Too few results in the period'),
   );
 }

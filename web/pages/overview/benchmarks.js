@@ -181,7 +181,8 @@ export function slowerCard(list, overview, query) {
   const title = 'Got slower';
   if (list.items.length === 0) {
     const isMeasured = Date.parse(String(overview.totals.last_time)) >= Date.parse(list.since);
-    return card({ title, note: `Nothing ${isMeasured ? 'has' : 'was measured'} since ${since}.` });
+    const what = isMeasured ? 'No benchmark has got slower' : 'Nothing was measured';
+    return card({ title, note: `${what} since ${since}.` });
   }
   const name = nameColumn(
     'Worst case',
