@@ -90,18 +90,24 @@ static Json *list_thinned(Store *store, int64_t series, const PointFilter *filte
 Json *store_list_points(Store *store, int64_t series, const PointFilter *filter, Page page,
                         GError **error)
 {
-    g_autoptr(Json) start = sql_row(store, "series",
-                                    "SELECT r.position, r.time FROM series s LEFT JOIN results r"
-                                    " ON r.id = ?2 AND r.series = s.id WHERE s.id = ?1",
-                                    VALUES(sql_int(series), sql_int(page.cursor)), error);
+    g_autoptr(Json) start = sql_row(
+        store, "series",
+        "SELECT r.position, r.time, ?3 > 0 AND EXISTS (SELECT 1 FROM main.results WHERE series = ?1"
+        " LIMIT 1 OFFSET ?3) AS is_long FROM series s LEFT JOIN results r"
+        " ON r.id = ?2 AND r.series = s.id WHERE s.id = ?1",
+        VALUES(sql_int(series), sql_int(page.cursor), sql_int(filter->max_points)), error);
     if (!start) {
         return NULL;
     }
     if (page.cursor && !json_get(start, "time")) {
         return fail_null(error, ERROR_INPUT, "the cursor is not from this series");
     }
-    if (filter->max_points) {
+    if (json_int(start, "is_long")) {
         return list_thinned(store, series, filter, error);
+    }
+    if (filter->max_points) {
+        page = (Page){.limit = filter->max_points};
+        g_clear_pointer(&start, json_object_put);
     }
     return sql_printed_page(
         store, page, BY_PURPOSE(filter, "r.id, " POINT),

@@ -154,9 +154,9 @@ function whenText({ commit, time }) {
  */
 function band({ mark }, data) {
   const drawn = data.filter(({ y }) => y !== null && y > 0);
-  const points = noiseBand(drawn.map(({ y }) => Number(y))).map((ends, i) => ({
+  const points = noiseBand(drawn.map(({ y }) => Number(y))).map(({ index, ...ends }) => ({
     ...ends,
-    x: drawn[i].x,
+    x: drawn[index].x,
   }));
   return { colour: token(colourOf(mark)), points };
 }
@@ -199,6 +199,7 @@ function dataset({ label, mark }, data) {
     spanGaps: false,
     borderColor: colour,
     borderWidth: 1.75,
+    borderJoinStyle: /** @type {const} */ ('bevel'),
     borderDash: mark.dashed ? DASH : [],
     pointStyle: shape.style,
     pointRotation: shape.rotation,

@@ -11,6 +11,7 @@ import { shortKernelName } from '../lib/names.js';
 import { daysOf, mostChanged } from '../lib/recent.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
+import { loadEvents } from './benchmark/events.js';
 import { gridCard } from './benchmark/grid.js';
 import { trialsCard } from './benchmark/points.js';
 import { studyCards } from './benchmark/studies.js';
@@ -93,17 +94,22 @@ export async function benchmarkPage(view) {
       ...newsElsewhere(cases, shown),
       selected === 'studies'
         ? await studyCards(view, chosen.params, shown[0].metric)
-        : await historyCards(view, await loadEntries(shown, chosen.params, query)),
+        : await historyCards(view, shown, chosen),
     ],
   };
 }
 
 /**
  * @param {import('../routes.js').View} view
- * @param {import('./benchmark/entries.js').Entry[]} entries
+ * @param {Series[]} shown
+ * @param {Case} chosen
  */
-async function historyCards(view, entries) {
-  return [await trendCard(view, entries), variantsCard(view, entries), trialsCard(view, entries)];
+async function historyCards(view, shown, { params }) {
+  const [entries, events] = await Promise.all([
+    loadEntries(shown, params, view.query),
+    loadEvents(shown),
+  ]);
+  return [trendCard(view, entries, events), variantsCard(view, entries), trialsCard(view, entries)];
 }
 
 /**

@@ -16,6 +16,7 @@ import { caseName } from '../lib/names.js';
 import { DAY_MS } from '../lib/recent.js';
 import { commitAddress, trendAddress } from '../lib/regression.js';
 import { loadEntries } from './benchmark/entries.js';
+import { loadEvents } from './benchmark/events.js';
 import { trendCard } from './benchmark/trend.js';
 
 /** @import { Details, MovedCase, Probe, Regression } from '../lib/regression.js' */
@@ -44,7 +45,10 @@ export async function regressionPage(view) {
     branch: regression.branch ?? '',
     ...Object.fromEntries(view.query),
   });
-  const entries = await loadEntries([series], series.params, query);
+  const [entries, events] = await Promise.all([
+    loadEntries([series], series.params, query),
+    loadEvents([series]),
+  ]);
   const title = caseName(worst);
   const summary = [
     changeBadge(regression),
@@ -83,7 +87,7 @@ export async function regressionPage(view) {
             copyButton('Copy', () => command),
           ),
       ),
-      await trendCard({ ...view, query }, entries),
+      trendCard({ ...view, query }, entries, events),
       evidence?.comparison &&
         card(
           {

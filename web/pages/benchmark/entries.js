@@ -23,6 +23,9 @@ const MOST_POINTS = 1000;
 const MOST_TRIALS = 200;
 const SERIES_AT_ONCE = 100;
 
+// Several replies are made and read side by side, where one large one would be waited for.
+const POINTS_AT_ONCE = 3000;
+
 /**
  * CPU first; then variants in the order that they were first stored, which is their author's.
  * @param {Series[]} series
@@ -70,15 +73,14 @@ export function hiddenSeries(query) {
 
 /**
  * @param {number[]} ids
- * @param {import('../../lib/api.js').Query} filter
+ * @param {import('../../lib/api.js').Query & {max_points: number}} filter
  */
 export async function loadPoints(ids, filter) {
+  const batch = Math.min(SERIES_AT_ONCE, Math.floor(POINTS_AT_ONCE / filter.max_points));
   /** @type {Promise<{items: {series: number, points: Point[]}[]}>[]} */
   const requests = [];
-  for (let first = 0; first < ids.length; first += SERIES_AT_ONCE) {
-    requests.push(
-      get('points', { ...filter, series: ids.slice(first, first + SERIES_AT_ONCE).join(',') }),
-    );
+  for (let first = 0; first < ids.length; first += batch) {
+    requests.push(get('points', { ...filter, series: ids.slice(first, first + batch).join(',') }));
   }
   const items = (await Promise.all(requests)).flatMap((reply) => reply.items);
   return new Map(items.map(({ series, points }) => [series, points]));

@@ -9,6 +9,7 @@ import { h } from '../../lib/dom.js';
 import { formatChange, formatDay, shorten } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
 
+/** @import { Series } from '../../lib/types.js' */
 /** @import { Entry } from './entries.js' */
 /**
  * @typedef {{time: string, commit?: string | null, kind: string, text: string, tone: string, address?: string,
@@ -26,21 +27,17 @@ const KINDS = {
 };
 
 /**
- * Those within the time that the entries' points cover, oldest first.
- * @param {Entry[]} entries
- * @param {boolean} isZoomed
- * @returns {Promise<TrendEvent[]>}
+ * @param {Series[]} shown of one case and measure
+ * @returns {Promise<TrendEvent[]>} oldest first
  */
-export async function loadEvents(entries, isZoomed) {
-  const { project, benchmark } = entries[0].series;
-  const oneOfEachDevice = [
-    ...new Map(entries.map(({ series }) => [series.device, series.id])).values(),
-  ];
+export async function loadEvents(shown) {
+  const { project, benchmark } = shown[0];
+  const oneOfEachDevice = [...new Map(shown.map(({ device, id }) => [device, id])).values()];
   const [regressions, notes, checkpoints, winners, ...environments] = await Promise.all([
     get('regressions', { project, benchmark, kind: 'all', sort: 'time', limit: 200 }),
     getAll('annotations', { project, benchmark }),
     get('checkpoints', { project, benchmark }),
-    changesOfWinner(entries),
+    changesOfWinner(shown),
     ...oneOfEachDevice.slice(0, MOST_DEVICES).map((id) => get(`series/${id}/environments`)),
   ]);
   /** @type {import('../../lib/regression.js').Regression[]} */
@@ -52,7 +49,7 @@ export async function loadEvents(entries, isZoomed) {
   /** @type {TrendEvent[]} */
   const events = [
     ...moved
-      .filter(({ series }) => entries.some((entry) => series.includes(entry.series.id)))
+      .filter(({ series }) => shown.some(({ id }) => series.includes(id)))
       .map(({ id, kind, time, ratio, subject, state, worst }) => ({
         time,
         kind: KINDS[kind][0],
@@ -89,15 +86,25 @@ export async function loadEvents(entries, isZoomed) {
       tone: 'warn',
     })),
   ];
+  return [...new Map(events.map((event) => [identityOf(event), event])).values()].sort(
+    (a, b) => Date.parse(a.time) - Date.parse(b.time),
+  );
+}
+
+/**
+ * Those within the time that the entries' points cover. Without a zoom every note is, since one
+ * that could not be seen could not be removed.
+ * @param {TrendEvent[]} events
+ * @param {Entry[]} entries
+ * @param {boolean} isZoomed
+ */
+export function eventsInView(events, entries, isZoomed) {
   const { first, last } = timeCovered(entries);
-  /** @param {TrendEvent} event A note that could not be seen could not be removed. */
-  const isInView = ({ time, annotation }) =>
+  return events.filter(({ time, annotation }) =>
     isZoomed
       ? Date.parse(time) >= first && Date.parse(time) <= last
-      : annotation || Date.parse(time) >= first;
-  return [...new Map(events.map((event) => [identityOf(event), event])).values()]
-    .filter(isInView)
-    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+      : annotation || Date.parse(time) >= first,
+  );
 }
 
 /**
@@ -122,13 +129,13 @@ function timeCovered(entries) {
 }
 
 /**
- * @param {Entry[]} entries
+ * @param {Series[]} shown
  * @returns {Promise<TrendEvent[]>}
  */
-async function changesOfWinner(entries) {
-  const { project, benchmark, metric, unit, higher_is_better } = entries[0].series;
-  if (entries.length < 2 || unit !== 'ns' || higher_is_better) return [];
-  const ids = entries.map(({ series }) => series.id);
+async function changesOfWinner(shown) {
+  const { project, benchmark, metric, unit, higher_is_better } = shown[0];
+  if (shown.length < 2 || unit !== 'ns' || higher_is_better) return [];
+  const ids = shown.map(({ id }) => id);
   /** @type {import('../../lib/study.js').Study | null} */
   const study = await get('study', { project, benchmark, metric }).catch(() => null);
   return (study?.portability.winner_changes ?? [])

@@ -12,7 +12,7 @@ import { shorten } from '../../lib/format.js';
 import { currentLocation, hrefWith } from '../../lib/location.js';
 import { drawnValue, isFailing } from '../../lib/series.js';
 import { byDevice, hiddenSeries } from './entries.js';
-import { eventList, flagged, loadEvents } from './events.js';
+import { eventList, eventsInView, flagged } from './events.js';
 import { pointsTable } from './points.js';
 
 /** @import { Entry } from './entries.js' */
@@ -24,8 +24,9 @@ const WIDEST_LINEAR_SPREAD = 20;
 /**
  * @param {import('../../routes.js').View} view
  * @param {Entry[]} entries
+ * @param {import('./events.js').TrendEvent[]} allEvents
  */
-export async function trendCard(view, entries) {
+export function trendCard(view, entries, allEvents) {
   const { query } = view;
   const tracked = entries.filter(({ series }) => series.latest.purpose === 'track');
   if (tracked.length === 0) {
@@ -62,7 +63,7 @@ export async function trendCard(view, entries) {
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
 
-  const events = await loadEvents(tracked, isZoomed || query.has('to'));
+  const events = eventsInView(allEvents, tracked, isZoomed || query.has('to'));
   const description = `Trend of ${metric} by variant. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
