@@ -160,8 +160,11 @@ static bool lacks_final(const Json *campaign)
            !json_flag(campaign, "speedup_is_direct");
 }
 
-static bool may_rerun(Store *store, const Json *request, GError **error)
+static bool renew(Store *store, Json *request, GError **error)
 {
+    /* These came from the campaign, and a request may not name them. */
+    json_object_object_del(request, "device");
+    json_object_object_del(request, "may_take_gpu");
     g_autoptr(Json) campaign = campaign_load(store, json_text(request, "campaign"), error);
     return campaign && (lacks_final(campaign) ||
                         fail(error, ERROR_CONFLICT, "the report has nothing left to measure"));
@@ -198,5 +201,5 @@ const JobKind campaign_report_kind = {
     .accept = accept_request,
     .run = run,
     .summarise = summarise_report,
-    .may_rerun = may_rerun,
+    .renew = renew,
 };

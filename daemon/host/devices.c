@@ -214,6 +214,16 @@ Json *devices_first_local_gpu(void)
     return find_gpu(list, NULL);
 }
 
+bool devices_is_known(const char *id)
+{
+    if (strcmp(id, "cpu") == 0) {
+        return true;
+    }
+    g_autoptr(Json) list = devices_list();
+    g_autoptr(Json) gpu = find_gpu(list, id);
+    return gpu != NULL;
+}
+
 Json *devices_find(const char *name, GError **error)
 {
     if (name && g_ascii_strcasecmp(name, "cpu") == 0) {

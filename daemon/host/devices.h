@@ -13,6 +13,9 @@ Json *devices_list(void);
 /* By "cpu", an index or a UUID. NULL means the first GPU, or else the CPU. */
 Json *devices_find(const char *name, GError **error);
 
+/* Whether the last probe saw it. Unlike devices_find, it starts no other. */
+bool devices_is_known(const char *id);
+
 /* NULL if there is none, or if it is a cluster's to hand out. */
 Json *devices_first_local_gpu(void);
 

@@ -44,8 +44,8 @@ typedef struct {
     char *(*accept)(Store *store, Json *request, GError **error);
     bool (*run)(Job *job, GError **error);
     bool (*summarise)(Store *store, const StoredJob *job, JobSummary *summary, GError **error);
-    /* Says why the same request would be of no use now. May be NULL. */
-    bool (*may_rerun)(Store *store, const Json *request, GError **error);
+    /* Fits a stored request to be accepted again, or says why that is of no use. May be NULL. */
+    bool (*renew)(Store *store, Json *request, GError **error);
 } JobKind;
 
 /* The fields that every kind has. */

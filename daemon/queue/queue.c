@@ -76,13 +76,17 @@ static bool has_upload(const Json *request)
            json_get(json_get(request, "b"), "source");
 }
 
-/* Its file, its watch or its device may have gone since. */
+/* Its file, its watch or its device may have gone since. Any reader asks, so no GPU is probed. */
 static bool is_still_accepted(const JobKind *kind, Store *store, Json *request, GError **error)
 {
+    if (kind->renew && !kind->renew(store, request, error)) {
+        return false;
+    }
     g_autoptr(Json) copy = json_clone(request);
     g_autofree char *title = accept_request(kind, store, copy, error);
-    g_autoptr(Json) device = title ? find_device(copy, error) : NULL;
-    return device && (!kind->may_rerun || kind->may_rerun(store, copy, error));
+    const char *device = json_text_or(copy, "device", "cpu");
+    return title && (devices_is_known(device) ||
+                     fail(error, ERROR_UNAVAILABLE, "there is no GPU %s", device));
 }
 
 /* The request that would run a job again. Any reason why none would is a conflict. */

@@ -1,8 +1,10 @@
 // What the API says of a campaign's log: standings, the gain, authors and searches.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 
-import { Sandbox } from '../support/harness.js';
+import { gpuFixture, GpuSandbox } from '../support/gpu.js';
+import { needsToolkit, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 
 const command = { run: 'sh run.sh', test: 'sh test.sh' };
@@ -90,7 +92,7 @@ test('a search finds words in any order and spelling, in attempts and in notes',
   const { daemon, attempt } = await started(t);
   await attempt(80, 'Überlappen der Kopien', { tags: ['a/b', 'streams'] });
   await attempt(60, 'wider tiles');
-  await attempt(90, 'narrow tiles');
+  await attempt(90, 'slim tiles');
   const post = (path, body) => daemon.post(`campaigns/gemm/${path}`, body);
   await post('attempts/2/review', { verdict: 'fail', text: 'Races on the last ROW' });
   await post('notes', { attempt: 2, text: 'unrelated' });
@@ -137,4 +139,18 @@ test('a named token signs what it adds to the log', async (t) => {
   const { events } = await daemon.post('campaigns/gemm/notes', { text: 'unsigned' });
   const authors = events.map(({ author }) => author);
   assert.deepEqual(authors, ['grace', 'grace', 'ada', 'admin']);
+});
+
+test("an attempt shows both sides' kernels", { skip: needsToolkit }, async (t) => {
+  const box = new GpuSandbox(t);
+  const original = readFileSync(gpuFixture('copy.cu'), 'utf8');
+  box.write('copy.cu', original);
+  await box.json(['opt', 'start', 'copy.cu', '--device', '0', '--variant', 'with_kernel']);
+  box.write('copy.cu', original.replace('dim3(4, 2), 64, 128', 'dim3(2, 2), 128, 256'));
+  await box.json(['opt', 'try', '-m', 'larger blocks', '--max-time', '1']);
+  const { comparison } = await (await box.serve()).get('campaigns/copy/attempts/1');
+  const [{ a, b }] = comparison.comparisons;
+  const launch = ({ kernels: [k] }) => [k.count, k.grid[0], k.block[0], k.shared_memory];
+  assert.deepEqual([...launch(a), ...launch(b)], [1, 4, 64, 128, 1, 2, 128, 256]);
+  assert.ok(a.kernels[0].registers > 0 && b.kernels[0].registers > 0);
 });

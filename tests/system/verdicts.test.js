@@ -96,6 +96,10 @@ test("a campaign's step names its attempt, as that stands today", async (t) => {
   await assertRefused(report, /nothing left to measure/);
   await attempt(timed(2));
   assert.equal((await daemon.get(`jobs/${report.id}`)).can_rerun, true);
+  assert.match(
+    step(await finish(undefined, `jobs/${report.id}/rerun`)),
+    /^c 3 improved: .* 4\.00x/,
+  );
   await daemon.post('campaigns/c/attempts/1/review', { verdict: 'fail' });
   assert.match(step(await daemon.job(half.id)), /^c 1 failed-review: .*; it failed review$/);
 });
