@@ -8,13 +8,14 @@ import { Sandbox } from '../support/harness.js';
 import { gitIn } from '../support/programs.js';
 import { httpReceiver } from '../support/receivers.js';
 
-// A chain of multiplications, which the file `load` makes longer as a slow machine would.
+// A chain of multiplications, which the file `load` makes longer as a slow machine would:
+// by far more than the noise of a host that is busy with other tests.
 function source(steps, load, revision) {
   return twice({
     top: `#include <unistd.h>\n// revision ${revision}`,
     variants: {
       plain: `static int factor;
-        if (!factor) factor = access("${load}", F_OK) == 0 ? 5 : 1;
+        if (!factor) factor = access("${load}", F_OK) == 0 ? 100 : 1;
         volatile unsigned long x = 1;
         for (int i = 0; i < ${steps} * factor; i++) x = x * x / 3 + 1;
         compute(p);`,
@@ -84,9 +85,20 @@ test('of 30 commits the slower one is named once, and its fix closes it', async 
 test('with the machine slowed and the code the same, no commit is blamed', async (t) => {
   const { sandbox, commit, night, regressions } = await setUp(t);
   for (let i = 0; i < 5; i++) await night();
+  // A busy host may have made a machine change of its own already.
+  const earlier = new Set((await regressions()).map(({ id }) => id));
+  const news = async () => (await regressions()).filter(({ id }) => !earlier.has(id));
   sandbox.write('load', '');
   commit(5000);
-  await night();
+  // A night whose comparison stays undecided leaves the question to the next.
+  for (let i = 0; i < 3 && (await news()).length === 0; i++) await night();
+
+  const found = await news();
+  assert.deepEqual(
+    found.map(({ kind, commit }) => [kind, commit]),
+    [['machine', null]],
+  );
+  assert.ok(found[0].ratio > 10, `only ${found[0].ratio} times slower`);
   const blames = (await regressions()).filter(({ kind }) => kind !== 'machine');
   assert.deepEqual(blames, []);
 });
