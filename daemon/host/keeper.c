@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,6 +133,12 @@ G_GNUC_NORETURN static void keep(const KeeperSpec *spec, pid_t child, const Ties
     _exit(EXIT_SUCCESS);
 }
 
+/* Not by prctl(): ASan's version takes a lock, which another thread may have held at the fork. */
+static bool take_name(void)
+{
+    return syscall(SYS_prctl, PR_SET_NAME, "wt-keeper", 0L, 0L, 0L) == 0;
+}
+
 void keeper_start(const KeeperSpec *spec)
 {
     sigset_t all;
@@ -140,8 +147,8 @@ void keeper_start(const KeeperSpec *spec)
     Ties ties = {.keeper = getpid()};
     /* What kills us by our group or by our name must leave the keeper to clear up. Its memory is
      * a copy of ours, and so is closed to others. */
-    if (sigprocmask(SIG_SETMASK, &all, &mask) != 0 || setpgid(0, 0) != 0 ||
-        prctl(PR_SET_NAME, "wt-keeper") != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
+    if (sigprocmask(SIG_SETMASK, &all, &mask) != 0 || setpgid(0, 0) != 0 || !take_name() ||
+        prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 ||
         (spec->confinement && !confinement_enter_keeper(spec->confinement)) ||
         prctl(PR_SET_DUMPABLE, 0) != 0 || pipe2(ties.alive, O_CLOEXEC) != 0 ||
         pipe2(ties.preparing, O_CLOEXEC) != 0) {
