@@ -96,9 +96,6 @@ static Json *prepare_rerun(const Queue *queue, Store *store, const Json *job, GE
     if (!kind) {
         return fail_null(error, ERROR_CONFLICT, "there is no such kind of job any more");
     }
-    if (json_text_is(job, "state", "queued") || json_text_is(job, "state", "running")) {
-        return fail_null(error, ERROR_CONFLICT, "it has not finished yet");
-    }
     g_autoptr(Json) request = store_get_job_request(store, json_int(job, "id"), error);
     if (has_upload(request)) {
         return fail_null(error, ERROR_CONFLICT,

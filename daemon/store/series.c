@@ -15,7 +15,7 @@ static bool complete(Store *store, Json *series, GError **error)
     json_set_text(series, "device_kind", device_kind_name(kind));
     g_autoptr(Json) rows = sql_rows(
         store,
-        "SELECT " POINT " AS \":merge\", r.bytes, r.flops FROM results r"
+        "SELECT " POINT " AS \":merge\", r.flops FROM results r"
         " JOIN runs ON runs.id = r.run WHERE r.id = " LATEST_RESULT("id", "?1", HAS_TRACKED("?1")),
         VALUES(sql_int(json_int(series, "id"))), error);
     json_set(series, "latest", json_object_get(json_at(rows, 0)));

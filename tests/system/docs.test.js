@@ -52,6 +52,32 @@ test('the README links to every page', () => {
   );
 });
 
+test('api.md names every route, and each of its filters', () => {
+  const { paths } = JSON.parse(readFileSync(join(root, 'schema/openapi.json')));
+  const manual = ['api.md', 'optimizing.md']
+    .map((page) => prose(join(root, 'docs', page)))
+    .join('');
+  const rows = manual.split('\n').filter((line) => /^\| `|^Paths/.test(line));
+  const implied = {
+    'by run': 'branch commit since until',
+    Names: 'project benchmark variant params device metric method',
+  };
+  const missing = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.values(methods).flatMap(({ parameters = [] }) => {
+      const last = path
+        .split('/')
+        .filter((part) => !part.startsWith('{'))
+        .at(-1);
+      const filters = parameters.filter((one) => one.in === 'query').map(({ name }) => name);
+      const isDescribed = rows
+        .map((row) => row.replace(/by run|Names/g, (word) => implied[word]))
+        .some((row) => [last, ...filters].every((name) => RegExp(`\\b${name}\\b`).test(row)));
+      return isDescribed ? [] : path;
+    }),
+  );
+  assert.deepEqual(missing, []);
+});
+
 test('the example configuration queues its benchmarks', async (t) => {
   const example = join(root, 'deploy/warptrend.example.yaml');
   const daemon = await new Sandbox(t).serve(['--config', example]);

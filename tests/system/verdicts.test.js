@@ -63,7 +63,6 @@ test('a job offers to run again only if that would work', async (t) => {
   const manifest = box.write('p/warptrend.yaml', 'run: sleep 600\n');
   const { id } = await daemon.post('jobs', { benchmark: dirname(manifest) });
   assert.equal((await daemon.job(id, ['running'])).verdict, null);
-  await assertRefused({ id }, /not finished/);
   await daemon.post(`jobs/${id}/cancel`);
   const cancelled = await daemon.job(id);
   assert.deepEqual([cancelled.verdict, cancelled.can_rerun], [null, true]);

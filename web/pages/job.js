@@ -23,7 +23,7 @@ import { startJob } from './jobs.js';
  * @property {string | null} campaign
  * @property {number | null} attempt
  * @property {{word: string, text: string} | null} verdict
- * @property {(Partial<Comparison> & {results?: Result[], comparison?: Comparison}) | null} result
+ * @property {(Partial<Comparison> & {results?: Result[], attempt?: {comparison: Comparison | null}}) | null} result
  */
 
 const LAST_LINES = 500;
@@ -63,10 +63,10 @@ async function loadLogCard(id) {
 /** @param {Details} job */
 function verdictCard({ verdict, result }) {
   if (!verdict) return null;
-  const { comparisons, differences = [] } = result?.comparison ?? result ?? {};
+  const { comparisons, differences = [] } = result?.attempt?.comparison ?? result ?? {};
   return card(
     { title: 'Verdict', controls: stateBadge(verdict.word) },
-    h('div', { class: 'prose' }, h('p', {}, userText(verdict.text, 600))),
+    h('div', { class: 'prose' }, h('p', {}, userText(`${verdict.text}.`, 600))),
     comparisons && comparisonTable({ comparisons, differences }, ['Before', 'After']),
   );
 }
