@@ -34,6 +34,9 @@ import { zoomableChart } from './zoom.js';
 const MARKERS_PER_LINE = 15;
 const PIXELS_PER_TICK = 95;
 
+// A denser line is a smear unless it is thin, and takes many times as long to paint.
+const MOST_ON_THICK_LINE = 300;
+
 export const NO_ZOOM = { from: null, to: null, first: null, last: null };
 
 /**
@@ -198,8 +201,7 @@ function dataset({ label, mark }, data) {
     data,
     spanGaps: false,
     borderColor: colour,
-    borderWidth: 1.75,
-    borderJoinStyle: /** @type {const} */ ('bevel'),
+    borderWidth: data.length > MOST_ON_THICK_LINE ? 1 : 1.75,
     borderDash: mark.dashed ? DASH : [],
     pointStyle: shape.style,
     pointRotation: shape.rotation,
