@@ -32,8 +32,8 @@ static bool add_round(GPtrArray *sums, const GPtrArray *results)
     return has_survived;
 }
 
-static bool add_rounds(Side *side, int64_t count, bool keeps_timeline, GPtrArray *sums,
-                       GError **error)
+static bool add_rounds(Side *side, int64_t done, int64_t count, bool keeps_timeline,
+                       GPtrArray *sums, GError **error)
 {
     const MeasureRequest *request = side->whole;
     Round round = {
@@ -42,7 +42,7 @@ static bool add_rounds(Side *side, int64_t count, bool keeps_timeline, GPtrArray
         .keeps_timeline = keeps_timeline,
     };
     bool goes_on = true;
-    for (int64_t i = 0; i < count && goes_on && !side->report->failure; i++) {
+    for (int64_t i = done; i < count && goes_on && !side->report->failure; i++) {
         if (count > 1) {
             workspace_progress(side->workspace, "measuring %s: %" PRId64 " of %" PRId64,
                                side->request->label, i + 1, count);
@@ -71,8 +71,8 @@ bool reading_take(Side *side, GError **error)
     const int64_t rounds = rules->rounds ? rules->rounds : side->front_end->reading_rounds;
     const bool keeps_timeline = !counts_listing && !side->whole->only;
     g_autoptr(GPtrArray) discarded = results_new();
-    if (!add_rounds(side, rules->warmups - 1, false, discarded, error) ||
-        !add_rounds(side, rounds - counts_listing, keeps_timeline, sums, error)) {
+    if (!add_rounds(side, 1, rules->warmups, false, discarded, error) ||
+        !add_rounds(side, counts_listing, rounds, keeps_timeline, sums, error)) {
         return false;
     }
     EACH (Result, result, sums) {

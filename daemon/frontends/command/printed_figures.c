@@ -14,6 +14,7 @@ typedef enum {
     LINE_BARE_FIGURE,
     LINE_MEMBER,
     LINE_LOG,
+    LINE_DATED_ROW,
     COLOUR,
     LINE_RULE,
     CELL_NUMBER,
@@ -32,6 +33,8 @@ static const char *const patterns[] = {
     [COLOUR] = "\\e\\[[\\d;]*m",
     /* The progress of a training or a build has times too. */
     [LINE_LOG] = "^(?:\\[|\\d+[-:/]\\d|\\d+%)|\\b(?:epoch|step|iter|iteration)\\b[ :#=]*\\d",
+    /* A date that is a whole cell. A log's time may end in a comma and milliseconds. */
+    [LINE_DATED_ROW] = "^\\d+[-/]\\d+[-/]\\d+(?:[ T][\\d:.+Z-]+)?(?!,\\d{3} )[,;\\t]",
     [LINE_RULE] = "^[\\s|:+=─┼├┤-]*$",
     [CELL_NUMBER] = "^[-+]?" NUMBER "\\s*(?:" UNIT ".*)?$",
     [CELL_DECIMAL] = "^[-+]?\\d+[.,]\\d",
@@ -111,7 +114,8 @@ PrintedFigures printed_figures_find(const char *output, char **example)
         g_autofree char *line = g_regex_replace(regex_for(COLOUR), next, read, 0, "", 0, NULL);
         next += length + (next[length] != '\0');
         const bool is_member = is(g_strstrip(line), LINE_MEMBER);
-        if (!is_member && (is(line, LINE_RULE) || is(line, LINE_LOG))) {
+        const bool is_log = is(line, LINE_LOG) && !(table.names_times && is(line, LINE_DATED_ROW));
+        if (!is_member && (is(line, LINE_RULE) || is_log)) {
             continue;
         }
         const bool is_figure = is(line, LINE_FIGURE);
