@@ -233,8 +233,11 @@ static bool add_campaign(const Demo *demo, GError **error)
         json_set_int(attempt, "number", (int64_t)attempt_index);
         json_set(attempt, "parent", attempt_index ? json_object_new_int64(parent) : NULL);
         json_add_object(attempt, "tree");
-        json_set(attempt, "evidence",
-                 invent_comparison(json_get(script, "case"), best, 1 / speedup));
+        Json *evidence = invent_comparison(json_get(script, "case"), best, 1 / speedup);
+        Json *compared = json_at(json_get(evidence, "comparisons"), 0);
+        json_merge(json_get(compared, "a"), json_get(attempt, "before"));
+        json_merge(json_get(compared, "b"), json_get(attempt, "after"));
+        json_set(attempt, "evidence", evidence);
         Json *summary = json_add_object(attempt, "summary");
         json_copy(summary, attempt, "speedup");
         json_copy(summary, attempt, "reason");

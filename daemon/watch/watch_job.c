@@ -136,6 +136,10 @@ static bool summarise(G_GNUC_UNUSED Store *store, const StoredJob *job, JobSumma
                       G_GNUC_UNUSED GError **error)
 {
     const Json *night = job->result;
+    /* It goes when its results are removed. */
+    if (!night) {
+        return true;
+    }
     if (verdict_of_news(night, KIND_SLOWER, "slowdown", summary) ||
         verdict_of_news(night, KIND_FAILURE, "failure", summary) ||
         verdict_of_news(night, KIND_MACHINE, "machine change", summary) ||

@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { test } from 'node:test';
 
 import { assertProblem } from '../support/api.js';
+import { query } from '../support/database.js';
 import { Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 import { Watched } from '../support/watched.js';
@@ -117,4 +118,14 @@ test('a night tells of what is new, and cannot run again without its watch', asy
   assert.equal(quiet.can_rerun, true);
   await daemon.post('watches/repo/remove');
   await assertRefused(quiet, /no such watch/);
+});
+
+test('a night whose results are gone has no verdict', async (t) => {
+  const repo = new Watched(t);
+  repo.commit({ a: 1 });
+  await repo.watch();
+  const daemon = await repo.sandbox.serve();
+  assert.equal((await daemon.get('jobs/1')).verdict.word, 'ok');
+  query(repo.sandbox, 'UPDATE jobs SET result = NULL');
+  assert.equal((await daemon.get('jobs/1')).verdict, null);
 });

@@ -51,10 +51,10 @@ const STATES = {
   pending: ['warn', 'clock', 'Pending'],
   sent: ['good', 'check', 'Sent'],
   'dead-end': ['plain', 'minus', 'Dead end'],
+  failure: ['bad', 'cross', 'Failure'],
+  machine: ['warn', 'cpu', 'Machine change'],
   note: ['plain', 'info', 'Note'],
   excluded: ['warn', 'minus', 'Excluded'],
-  pass: ['good', 'check', 'Pass'],
-  fail: ['bad', 'cross', 'Fail'],
   'set-aside': ['warn', 'minus', 'Set aside'],
 };
 

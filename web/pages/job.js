@@ -66,7 +66,7 @@ function verdictCard({ verdict, result }) {
   const { comparisons, differences = [] } = result?.attempt?.comparison ?? result ?? {};
   return card(
     { title: 'Verdict', controls: stateBadge(verdict.word) },
-    h('div', { class: 'prose' }, h('p', {}, userText(`${verdict.text}.`, 600))),
+    h('div', { class: 'prose' }, h('p', {}, userText(verdict.text, 600))),
     comparisons && comparisonTable({ comparisons, differences }, ['Before', 'After']),
   );
 }

@@ -98,6 +98,7 @@ const SLOWER_COLUMNS = [
   },
   {
     title: 'Device',
+    kind: 'wide',
     cell: ({ shown_case }) => h('span', { class: 'detail' }, userText(shown_case?.device, 28)),
   },
   {
