@@ -16,6 +16,7 @@ import { ApiError, apiUrl, forgetReplies, hasStatus, request } from './lib/api.j
 import { h } from './lib/dom.js';
 import { changeQuery, currentLocation, matchPath } from './lib/location.js';
 import { watchOverview } from './lib/poll.js';
+import { leaveEntry, restoreScroll } from './lib/scroll.js';
 import { routes } from './routes.js';
 import { render } from './vendor/preact.js';
 
@@ -83,7 +84,7 @@ function show({ title, content, warning }) {
 function arrive() {
   if (focusesHeading) outlet.querySelector('h1')?.focus({ preventScroll: true });
   focusesHeading = false;
-  outlet.querySelector('[data-target]')?.scrollIntoView({ block: 'nearest' });
+  if (!restoreScroll()) outlet.querySelector('[data-target]')?.scrollIntoView({ block: 'nearest' });
 }
 
 async function draw() {
@@ -120,6 +121,7 @@ function reload() {
 }
 
 function followAddress() {
+  leaveEntry();
   if (currentLocation().path === path) return draw();
   path = currentLocation().path;
   focusesHeading = true;

@@ -1,14 +1,19 @@
 #include "analysis/level_change.h"
 
+#include "analysis/shift.h"
 #include "base/statistics.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LEVEL_LENGTH = 5, FEWEST_FOR_NOISE = 6 };
+enum { FEWEST_FOR_NOISE = 6 };
 
 /* In standard errors. A page weighs thousands of series at once, and none should show by luck. */
-static const double plain_distance = 5;
+static const double plain_distance = 5.5;
+static const double step_distance = 3;
+
+static const double assumed_noise = 0.01;
+static const double least_noise = 0.001;
 static const double smallest_plain = 0.02;
 static const double smallest_plain_without_noise = 0.1;
 
@@ -34,63 +39,69 @@ static double find_noise(const double *values, size_t count)
     return factor * sqrt(sum / (double)kept / 2);
 }
 
-static double median_of(const double *values, size_t count)
+/* Cuts the values into levels by least squares, where each further level must explain enough.
+ * `starts[end]` is where the level that ends before `end` starts. A spike is a level of its own. */
+static void find_levels(const double *values, size_t count, double noise, size_t *starts)
 {
-    double copy[LEVEL_LENGTH];
-    memcpy(copy, values, count * sizeof *copy);
-    return statistics_median(copy, count);
-}
-
-static size_t count_like_last(const double *values, size_t count, double noise)
-{
-    const double reach = fmax(4 * noise, smallest_plain / 2);
-    size_t like = 1;
-    while (like < count && fabs(log(values[count - 1 - like] / values[count - 1])) <= reach) {
-        like++;
+    double sums[LEVEL_MOST_POINTS + 1] = {0};
+    double gains[LEVEL_MOST_POINTS + 1] = {0};
+    for (size_t end = 1; end <= count; end++) {
+        sums[end] = sums[end - 1] + log(values[end - 1] / values[0]) / noise;
+        gains[end] = -INFINITY;
+        for (size_t start = 0; start < end; start++) {
+            const double sum = sums[end] - sums[start];
+            const double gain =
+                gains[start] + sum * sum / (double)(end - start) - step_distance * step_distance;
+            if (gain > gains[end]) {
+                gains[end] = gain;
+                starts[end] = start;
+            }
+        }
     }
-    return like;
 }
 
-static size_t level_length(size_t available)
+/* The level that held at the moment, as far as it lay before it; or the one before a spike. */
+static Stretch find_old_level(const size_t *starts, size_t count, size_t earlier)
 {
-    return available < LEVEL_LENGTH ? available : LEVEL_LENGTH;
-}
-
-/* The level may have stepped just before the moment. One value apart may be that or a spike, and
- * is taken for whichever makes the change smaller. */
-static size_t count_old_level(const double *values, size_t count, double noise, double after)
-{
-    const size_t like = count_like_last(values, count, noise);
-    if (like > 1) {
-        return level_length(like);
+    size_t end = count;
+    while (starts[end] >= earlier) {
+        end = starts[end];
     }
-    const size_t usual = level_length(count);
-    const double median = median_of(values + count - usual, usual);
-    return fabs(log(after / values[count - 1])) < fabs(log(after / median)) ? 1 : usual;
+    const Stretch at_moment = {starts[end], end == count ? earlier : end};
+    while (end > 0 && end < count && end - starts[end] < SHIFT_SHORTEST_LEVEL) {
+        end = starts[end];
+    }
+    return end == 0 || end == count ? at_moment : (Stretch){starts[end], end};
+}
+
+static double median_of(const double *values, Stretch stretch)
+{
+    double copy[LEVEL_MOST_POINTS];
+    memcpy(copy, values + stretch.start, (stretch.end - stretch.start) * sizeof *copy);
+    return statistics_median(copy, stretch.end - stretch.start);
 }
 
 LevelChange level_change_measure(const double *values, size_t count, size_t earlier,
                                  bool is_higher_better)
 {
     LevelChange change = {.before = NAN, .after = NAN, .ratio = NAN};
-    bool has_ratio = earlier > 0 && earlier < count && count <= LEVEL_MOST_POINTS;
-    for (size_t i = 0; i < count; i++) {
-        has_ratio &= values[i] > 0;
-    }
-    if (!has_ratio) {
+    if (earlier == 0 || earlier >= count || count > LEVEL_MOST_POINTS) {
         return change;
     }
     const double noise = find_noise(values, count);
-    change.support = count_like_last(values + earlier, count - earlier, noise);
-    const size_t new = level_length(change.support);
-    change.after = median_of(values + count - new, new);
-    const size_t old = count_old_level(values, earlier, noise, change.after);
-    change.before = median_of(values + earlier - old, old);
+    size_t starts[LEVEL_MOST_POINTS + 1] = {0};
+    find_levels(values, count, isnan(noise) ? assumed_noise : fmax(noise, least_noise), starts);
+    const Stretch old = find_old_level(starts, count, earlier);
+    const Stretch new = {starts[count] > earlier ? starts[count] : earlier, count};
+    change.support = new.end - new.start;
+    change.before = median_of(values, old);
+    change.after = median_of(values, new);
     change.ratio = is_higher_better ? change.before / change.after : change.after / change.before;
 
-    const double error = noise * sqrt(1 / (double)old + 1 / (double)new);
-    const double least =
-        isnan(noise) ? smallest_plain_without_noise : fmax(plain_distance * error, smallest_plain);
-    change.is_plain = fabs(log(change.ratio)) >= log1p(least);
+    const double error =
+        noise * sqrt(1 / (double)(old.end - old.start) + 1 / (double)change.support);
+    const double least = isnan(noise) ? log1p(smallest_plain_without_noise)
+                                      : fmax(plain_distance * error, log1p(smallest_plain));
+    change.is_plain = fabs(log(change.ratio)) >= least;
     return change;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { LEVEL_MOST_POINTS = 48 };
+enum { LEVEL_MOST_POINTS = 64 };
 
 typedef struct {
     double before;
@@ -16,7 +16,8 @@ typedef struct {
     bool is_plain;
 } LevelChange;
 
-/* `values` are oldest first, and the first `earlier` of them are from before the moment. */
+/* `values` are above zero and oldest first, and the first `earlier` of them are from before the
+ * moment. */
 LevelChange level_change_measure(const double *values, size_t count, size_t earlier,
                                  bool is_higher_better);
 

@@ -176,8 +176,8 @@ static bool admits(const Route *route, const ApiRequest *request, GError **error
     if (!is_open && route->role > request->role) {
         return fail(error, request->role == ROLE_NONE ? ERROR_UNAUTHORIZED : ERROR_FORBIDDEN,
                     "this needs the header `Authorization: Bearer TOKEN` with the role %s, which "
-                    "admin.token in the daemon's data directory has",
-                    role_names[route->role]);
+                    "%s.token in the daemon's data directory has",
+                    role_names[route->role], role_names[MAX(route->role, ROLE_RUN)]);
     }
     if ((route->traits & RUNS_CODE) && policy->unconfined && request->role < ROLE_ADMIN) {
         return fail(error, ERROR_FORBIDDEN,

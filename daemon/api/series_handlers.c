@@ -39,11 +39,9 @@ static bool add_changes(Store *store, Json *all_series, int64_t days, GError **e
         return false;
     }
     JSON_EACH (series, all_series) {
-        SeriesChange change;
-        if (!recent_measure_series(store, json_int(series, "id"), since, &change, error)) {
+        if (!recent_describe_series(store, series, since, error)) {
             return false;
         }
-        json_set(series, "change", series_change_to_json(&change));
     }
     return true;
 }

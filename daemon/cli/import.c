@@ -111,8 +111,10 @@ static bool import(Invocation *invocation, GError **error)
 
 static void print_summary(const Json *file, bool is_dry_run)
 {
-    printf("%s (%s): %" PRId64 " timings; %" PRId64 " runs %s", json_text(file, "file"),
-           json_text(file, "format"), json_int(file, "timings"), json_int(file, "runs"),
+    const int64_t timings = json_int(file, "timings");
+    const int64_t runs = json_int(file, "runs");
+    printf("%s (%s): %" PRId64 " timing%s; %" PRId64 " run%s %s", json_text(file, "file"),
+           json_text(file, "format"), timings, timings == 1 ? "" : "s", runs, runs == 1 ? "" : "s",
            is_dry_run ? "would be added" : "added");
     if (json_int(file, "repeated") > 0) {
         printf(", %" PRId64 " were there already", json_int(file, "repeated"));

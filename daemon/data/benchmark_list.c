@@ -1,7 +1,6 @@
 #include "data/benchmark_list.h"
 
 #include "base/times.h"
-#include "store/series.h"
 
 typedef struct {
     BenchmarkKey key;
@@ -82,11 +81,16 @@ static bool show(const Listing *listing, Row *row, Json *items, GError **error)
         return false;
     }
     Json *item = json_at(items, json_length(items) - 1);
-    if (json_int(item, "id") == row->key.id) {
-        json_set_int(item, "slower_series", row->change.slower);
-        json_set(item, "change", series_change_to_json(worst));
+    if (json_int(item, "id") != row->key.id) {
+        return true;
     }
-    return true;
+    json_set_int(item, "slower_series", row->change.slower);
+    json_set(item, "change", series_change_to_json(worst));
+    if (worst->series) {
+        json_set(item, "recent",
+                 recent_list_values(listing->store, worst->series, listing->since, error));
+    }
+    return json_get(item, "recent") != NULL;
 }
 
 Json *benchmark_list(Store *store, RecentCache *cache, const BenchmarkQuery *query, GError **error)

@@ -2,9 +2,8 @@
 
 #include "analysis/shift.h"
 #include "store/history.h"
-#include "store/recent.h"
 
-enum { STRETCH = LEVEL_MOST_POINTS / 2, ENOUGH_EARLIER = 5 };
+enum { STRETCH = LEVEL_MOST_POINTS / 2, ENOUGH_EARLIER = 10, SPARKLINE_POINTS = 30 };
 
 static const char *const direction_names[] = {
     [MOVED_SLOWER] = "slower",
@@ -30,27 +29,38 @@ typedef struct {
 static void add_values(Values *to, const HistoryPoint *points, size_t count)
 {
     for (const HistoryPoint *point = points; point < points + count; point++) {
-        if (point->status == STATUS_OK && point->method_version == to->method_version) {
+        if (point->value > 0 && point->method_version == to->method_version) {
             to->values[to->count++] = point->value;
         }
     }
 }
 
-/* Adds the values from before the period, where the last stretch of points has too few of them. */
-static bool add_earlier(Store *store, const RecentSeries *series, int64_t since,
+/* A history that was filled in during the period goes by when its commits were made. */
+static HistoryEnd end_of_earlier(const RecentSeries *series, int64_t since)
+{
+    return series->is_new ? (HistoryEnd){INT64_MAX, since} : (HistoryEnd){since, INT64_MAX};
+}
+
+static bool is_before(const HistoryPoint *point, HistoryEnd end)
+{
+    return point->time < end.time && point->position < end.position;
+}
+
+/* Adds the values from before the period, where the last stretch of points has too few of them.
+ * If it began in the period, they are its first. */
+static bool add_earlier(Store *store, const RecentSeries *series, HistoryEnd end,
                         const HistoryPoint *first_later, Values *values, GError **error)
 {
     g_auto(History) before = {0};
     g_auto(History) first = {0};
-    if (!store_read_last(store, series->id, series->branch, since, STRETCH, &before, error)) {
+    if (!store_read_last(store, series->id, series->branch, end, STRETCH, &before, error)) {
         return false;
     }
     add_values(values, before.points, before.count);
     if (values->count > 0) {
         return true;
     }
-    /* It began in the period, so it is held against its own beginning. */
-    if (!store_read_first(store, series->id, series->branch, ENOUGH_EARLIER, &first, error)) {
+    if (!store_read_first(store, series->id, series->branch, SHIFT_SHORTEST_LEVEL, &first, error)) {
         return false;
     }
     size_t count = 0;
@@ -65,30 +75,58 @@ static bool measure_level(Store *store, const RecentSeries *series, int64_t sinc
                           LevelChange *level, GError **error)
 {
     g_auto(History) last = {0};
-    if (!store_read_last(store, series->id, series->branch, INT64_MAX, STRETCH, &last, error)) {
+    if (!store_read_last(store, series->id, series->branch, HISTORY_NO_END, STRETCH, &last,
+                         error)) {
         return false;
     }
+    const HistoryEnd end = end_of_earlier(series, since);
     size_t start = last.count;
-    while (start > 0 && last.points[start - 1].time >= since) {
+    while (start > 0 && !is_before(&last.points[start - 1], end)) {
         start--;
     }
-    if (start == last.count) {
+    if (start == last.count || last.points[last.count - 1].value <= 0) {
         *level = (LevelChange){.ratio = NAN};
         return true;
     }
     Values values = {.method_version = last.points[last.count - 1].method_version};
     if (last.is_whole || start >= ENOUGH_EARLIER) {
         add_values(&values, last.points, start);
-    } else if (!add_earlier(store, series, since, &last.points[start], &values, error)) {
+    } else if (!add_earlier(store, series, end, &last.points[start], &values, error)) {
         return false;
     }
-    size_t earlier = values.count;
+    const size_t earlier = MAX(values.count, 1);
     add_values(&values, last.points + start, last.count - start);
-    if (earlier == 0) {
-        earlier = MIN(values.count / 2, 3);
-    }
     *level = level_change_measure(values.values, values.count, earlier, series->is_higher_better);
     return true;
+}
+
+/* It doubts even a large step while the last result disagrees. */
+static bool is_convincing(const StandingChange *found)
+{
+    static const double far = 5; /* standard deviations */
+    return found->is_certain || fabs(log(found->ratio)) > far * found->noise;
+}
+
+/* The detector weighs more history, so it sees smaller steps and is not misled by one night. Its
+ * figures stand unless the level has plainly gone further since, or back past where it was. */
+static void weigh_detector(const StandingChange *found, SeriesChange *change)
+{
+    static const double further = 1.25;
+    const Direction direction = found->is_worse ? MOVED_SLOWER : MOVED_FASTER;
+    const bool is_plain = change->direction != MOVED_NOT;
+    if (!found->regression || (is_plain ? change->direction != direction : !is_convincing(found))) {
+        return;
+    }
+    change->regression = found->regression;
+    change->state = found->state;
+    change->direction = direction;
+    const bool has_gone_further =
+        is_plain && fabs(log(change->level.ratio)) > further * fabs(log(found->ratio));
+    if (!has_gone_further) {
+        change->level.ratio = found->ratio;
+        change->level.before = found->before;
+        change->level.after = found->after;
+    }
 }
 
 static bool measure(Store *store, const RecentSeries *series, int64_t since, SeriesChange *change,
@@ -98,20 +136,23 @@ static bool measure(Store *store, const RecentSeries *series, int64_t since, Ser
     if (!measure_level(store, series, since, &change->level, error)) {
         return false;
     }
-    const double rise = log(change->level.ratio);
-    if (isnan(rise)) {
-        return true;
+    if (change->level.is_plain) {
+        change->direction = change->level.ratio > 1 ? MOVED_SLOWER : MOVED_FASTER;
     }
-    change->series = series->id;
-    /* The detector weighs more history, and so sees smaller steps. */
-    if (series->regression && fabs(rise) >= SHIFT_SMALLEST &&
-        (rise > 0) == (series->found_ratio > 1)) {
-        change->regression = series->regression;
-    }
-    if (change->level.is_plain || change->regression) {
-        change->direction = rise > 0 ? MOVED_SLOWER : MOVED_FASTER;
+    weigh_detector(&series->found, change);
+    if (change->regression || !isnan(change->level.ratio)) {
+        change->series = series->id;
     }
     return true;
+}
+
+/* A change to or from zero is beyond any ratio. */
+static double size_of(const SeriesChange *change)
+{
+    if (isnan(change->level.ratio)) {
+        return change->direction == MOVED_SLOWER ? INFINITY : 0;
+    }
+    return change->level.ratio;
 }
 
 int series_change_compare(const SeriesChange *a, const SeriesChange *b)
@@ -122,33 +163,7 @@ int series_change_compare(const SeriesChange *a, const SeriesChange *b)
     if (a->direction != b->direction) {
         return a->direction < b->direction ? -1 : 1;
     }
-    return (a->level.ratio < b->level.ratio) - (a->level.ratio > b->level.ratio);
-}
-
-static bool find_worst(Store *store, const GArray *all, int64_t since, BenchmarkChange *found,
-                       GError **error)
-{
-    for (guint i = 0; i < all->len; i++) {
-        SeriesChange change;
-        if (!measure(store, &g_array_index(all, RecentSeries, i), since, &change, error)) {
-            return false;
-        }
-        found->slower += change.direction == MOVED_SLOWER;
-        if (series_change_compare(&change, &found->worst) < 0) {
-            found->worst = change;
-        }
-    }
-    return true;
-}
-
-bool recent_measure_series(Store *store, int64_t series, int64_t since, SeriesChange *change,
-                           GError **error)
-{
-    g_autoptr(GArray) all = store_list_recent_series(store, 0, series, since, error);
-    BenchmarkChange found = {0};
-    const bool is_measured = all && find_worst(store, all, since, &found, error);
-    *change = found.worst;
-    return is_measured;
+    return (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
 }
 
 bool recent_measure_benchmark(Store *store, int64_t benchmark, int64_t since,
@@ -156,7 +171,50 @@ bool recent_measure_benchmark(Store *store, int64_t benchmark, int64_t since,
 {
     g_autoptr(GArray) all = store_list_recent_series(store, benchmark, 0, since, error);
     *change = (BenchmarkChange){0};
-    return all && find_worst(store, all, since, change, error);
+    for (guint i = 0; all && i < all->len; i++) {
+        SeriesChange one;
+        if (!measure(store, &g_array_index(all, RecentSeries, i), since, &one, error)) {
+            return false;
+        }
+        change->slower += one.direction == MOVED_SLOWER;
+        if (series_change_compare(&one, &change->worst) < 0) {
+            change->worst = one;
+        }
+    }
+    return all != NULL;
+}
+
+bool recent_describe_series(Store *store, Json *series, int64_t since, GError **error)
+{
+    g_autoptr(GArray) found =
+        store_list_recent_series(store, 0, json_int(series, "id"), since, error);
+    if (!found || found->len == 0) {
+        return found != NULL;
+    }
+    const RecentSeries *recent = &g_array_index(found, RecentSeries, 0);
+    SeriesChange change;
+    const bool is_measured = measure(store, recent, since, &change, error);
+    json_set_text(series, "main_line", recent->branch);
+    json_set(series, "change", series_change_to_json(&change));
+    return is_measured;
+}
+
+Json *recent_list_values(Store *store, int64_t series, int64_t since, GError **error)
+{
+    g_autoptr(GArray) found = store_list_recent_series(store, 0, series, since, error);
+    const char *branch = found && found->len ? g_array_index(found, RecentSeries, 0).branch : NULL;
+    g_auto(History) last = {0};
+    if (!found ||
+        !store_read_last(store, series, branch, HISTORY_NO_END, SPARKLINE_POINTS, &last, error)) {
+        return NULL;
+    }
+    Json *values = json_object_new_array();
+    for (size_t i = 0; i < last.count; i++) {
+        if (last.points[i].status == STATUS_OK) {
+            json_append(values, json_new_number(last.points[i].value));
+        }
+    }
+    return values;
 }
 
 Json *series_change_to_json(const SeriesChange *change)
@@ -172,5 +230,6 @@ Json *series_change_to_json(const SeriesChange *change)
     json_set_int(json, "support", (int64_t)change->level.support);
     json_set(json, "regression",
              change->regression ? json_object_new_int64(change->regression) : NULL);
+    json_set_text(json, "state", change->regression ? state_rules[change->state].name : NULL);
     return json;
 }

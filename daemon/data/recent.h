@@ -3,7 +3,7 @@
 #define WARPTREND_DATA_RECENT_H
 
 #include "analysis/level_change.h"
-#include "store/store.h"
+#include "store/recent.h"
 
 typedef enum { MOVED_SLOWER, MOVED_NOT, MOVED_FASTER } Direction;
 
@@ -12,6 +12,7 @@ typedef struct {
     LevelChange level;
     Direction direction;
     int64_t regression; /* that the detector has for it, or 0 */
+    RegressionState state;
 } SeriesChange;
 
 typedef struct {
@@ -22,8 +23,12 @@ typedef struct {
 /* A period starts on the hour, so that what was worked out for it holds while results arrive. */
 bool recent_find_start(Store *store, int64_t days, int64_t *since, GError **error);
 
-bool recent_measure_series(Store *store, int64_t series, int64_t since, SeriesChange *change,
-                           GError **error);
+/* Adds "change" and "main_line" to a series' document. */
+bool recent_describe_series(Store *store, Json *series, int64_t since, GError **error);
+
+/* Its last values on its main line. */
+Json *recent_list_values(Store *store, int64_t series, int64_t since, GError **error);
+
 bool recent_measure_benchmark(Store *store, int64_t benchmark, int64_t since,
                               BenchmarkChange *change, GError **error);
 

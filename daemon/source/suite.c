@@ -31,8 +31,9 @@ char *suite_find(const char *benchmark, GError **error)
     if (!path) {
         g_auto(GStrv) names = suite_list();
         g_autofree char *list = g_strjoinv(", ", names);
-        fail(error, ERROR_INPUT, "%s is neither a file nor a bundled benchmark (%s)", benchmark,
-             list);
+        fail(error, ERROR_INPUT,
+             "%s is neither a file nor a bundled benchmark (%s); write a directory as ./%s",
+             benchmark, list, benchmark);
     }
     return path;
 }

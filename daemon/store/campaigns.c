@@ -189,7 +189,7 @@ Json *store_list_events(Store *store, int64_t campaign, GError **error)
 
 /* Of the attempt `a` of the campaign `c`. */
 #define ATTEMPT_WORDS                                                                              \
-    "c.name || ' ' || a.message || ' ' ||"                                                         \
+    "c.name || ' ' || a.message || ' ' || coalesce(a.summary ->> 'trade_off', '') || ' ' ||"       \
     " coalesce((SELECT group_concat(value, ' ') FROM json_each(a.tags)), '')"
 #define ATTEMPT_COUNTS "a.outcome NOT NULL AND NOT a.is_superseded"
 

@@ -35,10 +35,11 @@ GArray *store_list_benchmarks(Store *store, const BenchmarkFilter *filter, int64
 }
 
 #define IS_ITS_SERIES "s.benchmark = b.benchmark AND s.project = b.project"
-#define SLOWER_SERIES                                                                              \
+#define OPEN_SERIES(kind)                                                                          \
     "(SELECT s.id FROM series s CROSS JOIN regression_cases c ON c.series = s.id"                  \
-    " CROSS JOIN regressions g ON g.id = c.regression WHERE " IS_ITS_SERIES                        \
-    " AND g.kind = ?3 AND instr(?4, g.state) AND NOT c.is_fixed LIMIT 1)"
+    " CROSS JOIN regressions g ON g.id = c.regression WHERE " IS_ITS_SERIES " AND g.kind = " kind  \
+    " AND instr(?4, g.state) AND NOT c.is_fixed LIMIT 1)"
+#define SLOWER_SERIES OPEN_SERIES("?3")
 #define PASSING_SERIES(also)                                                                       \
     "(SELECT id FROM series s WHERE " IS_ITS_SERIES " AND s.status = ?5 AND " also " LIMIT 1)"
 #define FIRST_SERIES PASSING_SERIES(HAS_TRACKED("s.id")) ", " PASSING_SERIES("true")
@@ -51,10 +52,13 @@ bool store_show_benchmark(Store *store, int64_t id, int64_t shown, Json *items, 
         " missing, devices AS \"devices:json\", last_time AS \"last_time:time\", t.id AS shown,"
         " iif(t.id IS NULL, NULL, json_object('variant', t.variant, 'params', json(t.params),"
         "  'device', t.device, 'metric', t.metric, 'unit', t.unit)) AS \"shown_case:json\","
-        " " SLOWER_SERIES " NOT NULL AS \"slower:flag\" FROM benchmarks b LEFT JOIN main.series t"
-        " ON t.id = coalesce(?2, " SLOWER_SERIES ", " FIRST_SERIES ") WHERE b.id = ?1",
+        " " SLOWER_SERIES " NOT NULL AS \"slower:flag\","
+        " " OPEN_SERIES(
+            "?6") " NOT NULL AS \"broken:flag\" FROM benchmarks b LEFT JOIN main.series t"
+                  " ON t.id = coalesce(?2, " SLOWER_SERIES ", " FIRST_SERIES ") WHERE b.id = ?1",
         VALUES(sql_int(id), sql_id(shown), sql_text(regression_kind_names[KIND_SLOWER]),
-               sql_text(OPEN_STATES), sql_text(status_name(STATUS_OK))),
+               sql_text(OPEN_STATES), sql_text(status_name(STATUS_OK)),
+               sql_text(regression_kind_names[KIND_FAILURE])),
         error);
     Json *benchmark = json_at(rows, 0);
     if (!benchmark) {

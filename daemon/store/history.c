@@ -22,7 +22,7 @@ static void read_point(sqlite3_stmt *row, void *context)
         .time = sqlite3_column_int64(row, 2),
         .method_version = sqlite3_column_int64(row, 6),
         .position = sqlite3_column_int64(row, 7),
-        .value = sqlite3_column_type(row, 3) == SQLITE_NULL ? NAN : sqlite3_column_double(row, 3),
+        .value = sql_number_at(row, 3),
         .status = status_from_name((const char *)sqlite3_column_text(row, 4)),
         .commit = commit ? g_string_chunk_insert(reader->commits, commit) : NULL,
     };
@@ -101,14 +101,15 @@ bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t
                      error);
 }
 
-bool store_read_last(Store *store, int64_t series, const char *branch, int64_t until, int64_t count,
-                     History *history, GError **error)
+bool store_read_last(Store *store, int64_t series, const char *branch, HistoryEnd end,
+                     int64_t count, History *history, GError **error)
 {
     return read_some(store,
                      READ_POINTS(IS_OF_SERIES
-                                 " AND r.time < ?4"
+                                 " AND r.time < ?4 AND r.position < ?5"
                                  " ORDER BY r.position DESC, r.time DESC, r.id DESC LIMIT ?3"),
-                     VALUES(sql_int(series), sql_text(branch), sql_int(count), sql_int(until)),
+                     VALUES(sql_int(series), sql_text(branch), sql_int(count), sql_int(end.time),
+                            sql_int(end.position)),
                      true, history, error);
 }
 

@@ -34,9 +34,16 @@ bool store_read_history(Store *store, int64_t series, const char *branch, int64_
 bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
                        History *history, GError **error);
 
-/* The last `count` points that were measured before `until`. */
-bool store_read_last(Store *store, int64_t series, const char *branch, int64_t until, int64_t count,
-                     History *history, GError **error);
+/* What a point must come before. */
+typedef struct {
+    int64_t time;
+    int64_t position;
+} HistoryEnd;
+
+#define HISTORY_NO_END ((HistoryEnd){INT64_MAX, INT64_MAX})
+
+bool store_read_last(Store *store, int64_t series, const char *branch, HistoryEnd end,
+                     int64_t count, History *history, GError **error);
 
 /* The first `count` points. */
 bool store_read_first(Store *store, int64_t series, const char *branch, int64_t count,

@@ -1,34 +1,72 @@
 #include "store/recent.h"
 
-#include "model/regression.h"
 #include "store/sql.h"
 
-#define LAST_BRANCHES                                                                              \
-    "(SELECT runs.branch FROM results r CROSS JOIN runs ON runs.id = r.run"                        \
-    " WHERE r.series = s.id AND r.is_tracked = 1 ORDER BY r.position DESC, r.time DESC LIMIT 200)"
+#define LAST_BRANCHES(count)                                                                       \
+    "(SELECT runs.branch, r.time FROM results r CROSS JOIN runs ON runs.id = r.run"                \
+    " WHERE r.series = s.id AND r.is_tracked = 1 ORDER BY r.position DESC, r.time DESC"            \
+    " LIMIT " count ")"
+#define IS_TRUNK "branch IN ('main', 'master', 'trunk')"
+#define IS_LASTING                                                                                 \
+    "coalesce(" IS_TRUNK " OR branch IN (SELECT definition ->> 'branch' FROM watches"              \
+    " WHERE definition ->> 'project' = s.project), false)"
 
-/* A pull request's results say nothing of what got slower. '' stands for no branch. */
+#define STEADY_TRUNK                                                                               \
+    "SELECT branch FROM " LAST_BRANCHES("3") " WHERE " IS_TRUNK                                    \
+                                             " GROUP BY branch HAVING count(*) = 3"
+#define BRANCH_COUNTS                                                                              \
+    "SELECT branch, count(*) AS results, max(time) AS newest, " IS_LASTING " AS is_lasting"        \
+    " FROM " LAST_BRANCHES("100") " GROUP BY branch"
+
+/* Neither a pull request's results nor a stray import say what got slower. The first choice is the
+ * usual case, and costs little. */
 #define MAIN_LINE                                                                                  \
-    "nullif(coalesce((SELECT coalesce(branch, '') FROM " LAST_BRANCHES " WHERE branch IS NULL"     \
-    " OR branch IN ('main', 'master', 'trunk')"                                                    \
-    " OR branch IN (SELECT definition ->> 'branch' FROM watches)),"                                \
-    " (SELECT branch FROM " LAST_BRANCHES ")), '')"
+    "coalesce((" STEADY_TRUNK "), (SELECT branch FROM (" BRANCH_COUNTS ")"                         \
+    " ORDER BY is_lasting AND results > 1 AND newest >= ?2 DESC,"                                  \
+    " results * iif(is_lasting, 5, 1) DESC, newest DESC))"
 
 #define LIST_SERIES(which)                                                                         \
-    "SELECT s.id, s.higher_is_better, " MAIN_LINE ", found.regression, found.ratio FROM series s"  \
-    " LEFT JOIN regression_cases found ON found.series = s.id AND found.regression ="              \
+    "WITH chosen AS MATERIALIZED (SELECT s.id, s.higher_is_better, " MAIN_LINE " AS branch,"       \
+    " NOT EXISTS (SELECT 1 FROM results WHERE series = s.id AND is_tracked = 1 AND time < ?2)"     \
+    " AS is_new FROM series s WHERE " which ")"                                                    \
+    " SELECT s.id, s.higher_is_better, s.is_new, s.branch, g.id, g.state, g.kind, c.is_certain,"   \
+    " c.ratio, c.detail ->> 'before', c.detail ->> 'after', c.detail ->> 'noise' FROM chosen s"    \
+    " LEFT JOIN regression_cases c ON c.series = s.id AND c.regression ="                          \
     " (SELECT max(g.id) FROM regression_cases c CROSS JOIN regressions g ON g.id = c.regression"   \
-    "  WHERE c.series = s.id AND NOT c.is_fixed AND c.ratio NOT NULL AND g.time >= ?2"             \
-    "  AND g.state != ?3) WHERE " which
+    "  CROSS JOIN results r ON r.id = c.result WHERE c.series = s.id AND NOT c.is_fixed"           \
+    "  AND g.branch IS s.branch AND g.state != ?3 AND g.kind != ?4"                                \
+    "  AND iif(s.is_new, r.position, r.time) >= ?2)"                                               \
+    " LEFT JOIN regressions g ON g.id = c.regression"
+
+static StandingChange read_found(sqlite3_stmt *row, int first)
+{
+    const int64_t regression = sqlite3_column_int64(row, first);
+    if (!regression) {
+        return (StandingChange){0};
+    }
+    const RegressionKind kind =
+        regression_kind_from_name((const char *)sqlite3_column_text(row, first + 2));
+    const double ratio = sql_number_at(row, first + 4);
+    return (StandingChange){
+        .regression = regression,
+        .state = regression_state_from_name((const char *)sqlite3_column_text(row, first + 1)),
+        .is_worse = isnan(ratio) ? kind != KIND_IMPROVEMENT : ratio > 1,
+        .is_certain = sqlite3_column_int(row, first + 3),
+        .ratio = ratio,
+        .before = sql_number_at(row, first + 5),
+        .after = sql_number_at(row, first + 6),
+        .noise = sql_number_at(row, first + 7),
+    };
+}
 
 static void read_series(sqlite3_stmt *row, void *all)
 {
     const RecentSeries series = {
         .id = sqlite3_column_int64(row, 0),
         .is_higher_better = sqlite3_column_int(row, 1),
-        .branch = g_strdup((const char *)sqlite3_column_text(row, 2)),
-        .regression = sqlite3_column_int64(row, 3),
-        .found_ratio = sqlite3_column_double(row, 4),
+        .is_new = sqlite3_column_int(row, 2),
+        .branch = g_strdup((const char *)sqlite3_column_text(row, 3)),
+        .found = read_found(row, 4),
     };
     g_array_append_val((GArray *)all, series);
 }
@@ -49,7 +87,8 @@ GArray *store_list_recent_series(Store *store, int64_t benchmark, int64_t series
                              " (SELECT benchmark, project FROM benchmarks WHERE id = ?1)");
     return sql_each(store, sql,
                     VALUES(sql_int(series ? series : benchmark), sql_int(since),
-                           sql_text(state_rules[STATE_DISMISSED].name)),
+                           sql_text(state_rules[STATE_DISMISSED].name),
+                           sql_text(regression_kind_names[KIND_FAILURE])),
                     read_series, all, error)
                ? g_steal_pointer(&all)
                : NULL;

@@ -2,14 +2,27 @@
 #ifndef WARPTREND_STORE_RECENT_H
 #define WARPTREND_STORE_RECENT_H
 
+#include "model/regression.h"
 #include "store/store.h"
+
+/* The latest change that the detector found in the period, and that stands. */
+typedef struct {
+    int64_t regression; /* 0 if there is none */
+    RegressionState state;
+    bool is_worse;
+    bool is_certain;
+    double ratio; /* NaN if it is to or from zero */
+    double before;
+    double after;
+    double noise;
+} StandingChange;
 
 typedef struct {
     int64_t id;
     bool is_higher_better;
-    char *branch; /* its main line: a trunk, a watched branch or none, if it has one. Or NULL */
-    int64_t regression; /* the latest that the detector found in the period and that stands, or 0 */
-    double found_ratio; /* which that one has for it */
+    bool is_new;  /* nothing of it was measured before the period */
+    char *branch; /* its main line, which may be NULL */
+    StandingChange found;
 } RecentSeries;
 
 /* Of RecentSeries: those of a benchmark, or if `series` is not 0 that one. */

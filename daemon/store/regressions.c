@@ -6,6 +6,8 @@
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
     " g.first_bad, g.time AS \"time:time\", g.created AS \"created:time\", g.watch,"               \
     " g.is_announced AS \"announced:flag\", g.evidence ->> 'subject' AS subject,"                  \
+    " (SELECT iif(count(muted_until) = count(*), min(muted_until), NULL) FROM regression_cases c"  \
+    "  CROSS JOIN series s ON s.id = c.series WHERE regression = g.id) AS \"muted_until:time\","   \
     " (SELECT json_group_array(series) FROM regression_cases WHERE regression = g.id)"             \
     " AS \"series:json\""
 
@@ -48,9 +50,7 @@ static void read_movement(sqlite3_stmt *row, void *movements)
         .standing = sqlite3_column_int(row, 14) ? when_fixed : MOVEMENT_STANDS,
         .before = json_number(detail, "before"),
         .after = json_number(detail, "after"),
-        .ratio = {sqlite3_column_type(row, 12) == SQLITE_NULL ? NAN
-                                                              : sqlite3_column_double(row, 12),
-                  json_number(detail, "low"), json_number(detail, "high")},
+        .ratio = {sql_number_at(row, 12), json_number(detail, "low"), json_number(detail, "high")},
         .noise = json_number(detail, "noise"),
         .is_drift = json_flag(detail, "drift"),
         .is_confirmed = !json_flag(detail, "unconfirmed"),

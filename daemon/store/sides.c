@@ -40,12 +40,6 @@ static void end_case(Gatherer *gatherer)
     g_array_set_size(gatherer->results, 0);
 }
 
-static double number_at(sqlite3_stmt *row, int column)
-{
-    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
-                                                           : sqlite3_column_double(row, column);
-}
-
 /* The one that counts comes first. */
 static void gather(sqlite3_stmt *row, void *context)
 {
@@ -61,9 +55,9 @@ static void gather(sqlite3_stmt *row, void *context)
         .side = sqlite3_column_int(row, 2),
         .id = sqlite3_column_int64(row, 5),
         .status = status_from_name((const char *)sqlite3_column_text(row, 6)),
-        .value = number_at(row, 7),
-        .low = number_at(row, 8),
-        .high = number_at(row, 9),
+        .value = sql_number_at(row, 7),
+        .low = sql_number_at(row, 8),
+        .high = sql_number_at(row, 9),
         .is_higher_better = sqlite3_column_int(row, 10),
         .is_time_or_rate = quantity == QUANTITY_TIME || quantity == QUANTITY_RATE,
     };

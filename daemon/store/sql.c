@@ -302,6 +302,12 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
     return list;
 }
 
+double sql_number_at(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
+                                                           : sqlite3_column_double(row, column);
+}
+
 bool sql_script(Store *store, const char *script, GError **error)
 {
     if (store->relay) {

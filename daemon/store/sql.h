@@ -88,6 +88,9 @@ typedef void (*RowReader)(sqlite3_stmt *statement, void *context);
 bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
               GError **error);
 
+/* NaN for NULL. */
+double sql_number_at(sqlite3_stmt *row, int column);
+
 /* Of a row of `runs`. */
 #define METHOD_VERSION "coalesce(CAST(runs.environment ->> 'method_version' AS INTEGER), 1)"
 

@@ -16,8 +16,8 @@ bool store_mute_series(Store *store, int64_t series, int64_t until, GError **err
 bool store_mute_regression(Store *store, int64_t regression, int64_t until, GError **error)
 {
     return sql_run(store,
-                   "UPDATE main.series SET muted_until = ?"
-                   " WHERE id IN (SELECT series FROM regression_cases WHERE regression = ?)",
+                   "UPDATE main.series SET muted_until = max(?1, coalesce(muted_until, 0))"
+                   " WHERE id IN (SELECT series FROM regression_cases WHERE regression = ?2)",
                    VALUES(sql_id(until), sql_int(regression)), error);
 }
 

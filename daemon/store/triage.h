@@ -7,7 +7,7 @@
 /* 0 unmutes it. */
 bool store_mute_series(Store *store, int64_t series, int64_t until, GError **error);
 
-/* The same for every series that it has a case of. */
+/* The same for every series that it has a case of. It shortens no mute. */
 bool store_mute_regression(Store *store, int64_t regression, int64_t until, GError **error);
 
 /* NULL includes it again. */

@@ -46,18 +46,21 @@ dashboardTest(
     await dashboard.open(SUM);
     await dashboard.signIn(daemon.token);
     await dashboard.click('Mute b');
-    await dashboard.answer({ For: { label: 'A day' } });
+    await dashboard.answer({ For: { label: 'A year' } });
     await dashboard
       .card('Variants')
       .getByText(/Muted until \w+ \d+/)
       .waitFor();
-    assert.deepEqual(await daysMuted(), [null, 1]);
+    assert.deepEqual(await daysMuted(), [null, 365]);
 
     await dashboard.open(`#/regressions/${id}`);
     await dashboard.click('Mute this regression');
     await dashboard.answer({});
     await dashboard.page.locator('.summary').getByText('Muted until').waitFor();
-    assert.deepEqual(await daysMuted(), [7, 7]);
+    assert.deepEqual(await daysMuted(), [7, 365]);
+    await dashboard.open('#/regressions');
+    assert.match(await dashboard.card('Newest first').innerText(), /Muted until/);
+    await dashboard.open(`#/regressions/${id}`);
     await dashboard.click('Unmute this regression');
     await dashboard.page
       .locator('.summary')

@@ -25,7 +25,7 @@ dashboardTest('variants are compared with the best CPU variant', history, async 
 dashboardTest('tuning is no case, and a failure has its reason', history, async (dashboard) => {
   await dashboard.open(SUM);
   const cases = await dashboard.page.getByLabel('Case').locator('option').allTextContents();
-  assert.deepEqual(cases, ['n = 1,000 (failing)', 'n = 1,000,000 (−23.1%)']);
+  assert.deepEqual(cases, ['n = 1,000 (failing)', 'n = 1,000,000 (−28.6%)']);
 
   await dashboard.press('link', 'shuffle: n = 1,000');
   const [, shuffle] = await dashboard.rows('Variants');

@@ -113,6 +113,8 @@ dashboardTest(
 
     await dashboard.open('#/campaigns');
     assert.equal((await dashboard.rows('Attempts'))[1].Outcome, 'Failed review');
+    await dashboard.navigate(() => page.getByRole('searchbox').fill('enough near'));
+    assert.equal((await dashboard.rows('Attempts')).length, 1);
     await dashboard.navigate(() => page.getByRole('searchbox').fill('KOPIEN überlappen'));
     assert.deepEqual(
       (await dashboard.rows('Attempts')).map(({ Outcome }) => Outcome),

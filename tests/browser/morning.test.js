@@ -67,6 +67,12 @@ dashboardTest(
     await dashboard.press('button', 'All');
     await dashboard.press('link', 'Show more');
     assert.equal((await listed()).length, 100);
+
+    await page.getByRole('link', { name: 'b199', exact: true }).scrollIntoViewIfNeeded();
+    const place = await page.evaluate(() => scrollY);
+    await dashboard.press('link', 'b199');
+    await dashboard.navigate(() => page.goBack());
+    assert.equal(await page.evaluate(() => scrollY), place, 'the back button returns to the row');
   },
 );
 
@@ -141,6 +147,9 @@ dashboardTest(
       (await dashboard.rows('Got slower')).map((row) => row['Worst case']),
       ['today / a'],
     );
+    await dashboard.open('#/compare');
+    await dashboard.press('link', 'Compare the last two commits');
+    assert.match(dashboard.page.url(), /a=night-18&b=night-19/);
     for (const [hash, card] of [
       ['#/', 'Open regressions'],
       ['#/regressions', 'Newest first'],
@@ -150,5 +159,25 @@ dashboardTest(
       assert.match(first, /today/);
       assert.match(second, /old11[^]*since \w+ \d+, \d{4}/);
     }
+  },
+);
+
+dashboardTest(
+  'a falling rate is given as its own change, and a pull request is named',
+  {
+    runs: [
+      ...nights(3, (ago) => [timed('copy', ago ? 100 : 55, { unit: 'GB/s' })]),
+      ...nights(1, () => [timed('copy', 500, { unit: 'GB/s' })], {
+        commit: 'pull',
+        branch: 'pull/7',
+      }),
+    ],
+  },
+  async (dashboard) => {
+    await dashboard.open();
+    const [row] = await dashboard.rows('Got slower');
+    assert.deepEqual([row['Recent change'], row['From, to']], ['−45.0%', '100 GB/s → 55 GB/s']);
+    await dashboard.press('link', 'copy / a');
+    assert.equal((await dashboard.rows('Variants'))[0].Variant, 'a On pull/7');
   },
 );

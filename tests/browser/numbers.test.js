@@ -76,6 +76,7 @@ dashboardTest('the keyboard zooms', measuredAgain, async (dashboard) => {
   assert.deepEqual(await drawn(dashboard), ITS_WEEK);
   await dashboard.navigate(() => page.keyboard.press('Escape'));
   assert.equal((await drawn(dashboard)).length, 61);
+  await dashboard.press('button', 'a');
 });
 
 dashboardTest(

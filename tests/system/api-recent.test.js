@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertProblem, serve } from '../support/api.js';
+import { eventually } from '../support/harness.js';
 
 const NOW = Date.now() / 1000;
 
@@ -34,6 +35,53 @@ test('it is of the main line, by one method, in the direction that is worse', as
   await post(daemon, 'retimed', flat(10, 100));
   await post(daemon, 'retimed', [500], { environment: { method_version: 2 } });
   assert.deepEqual(await ratios(daemon), { branched: 1, feature: 3, rate: 2, retimed: undefined });
+});
+
+test('no stray result takes the place of the main line', async (t) => {
+  const daemon = await serve(t);
+  const stray = { hours: 0, commit_time: NOW + 1 };
+  for (const [branch, other] of [
+    ['main', null],
+    ['develop', 'pull/7'],
+    ['develop', 'master'],
+    [null, 'pull/7'],
+  ]) {
+    await post(daemon, `${branch} ${other}`, [...flat(8, 100), 200, 200], { branch });
+    await post(daemon, `${branch} ${other}`, [70], { ...stray, branch: other });
+  }
+  const { items } = await daemon.get('benchmarks');
+  assert.deepEqual(
+    items.map(({ change, recent }) => [change.ratio, recent.at(-1)]),
+    flat(4, [2, 200]),
+  );
+});
+
+test("the detector's finding stands where the last values do not show it", async (t) => {
+  const daemon = await serve(t);
+  await post(daemon, 'dipped', [...flat(25, 10), ...flat(5, 18), 10]);
+  await post(daemon, 'from zero', [...flat(25, 0), ...flat(5, 300)], { unit: 'B' });
+  await eventually(async () => (await daemon.get('overview')).alerts.open === 2, 'the detector');
+  const { items } = await daemon.get('benchmarks?status=slower&sort=change');
+  assert.deepEqual(
+    items.map(({ benchmark, change }) => [
+      benchmark,
+      Math.round(change.after),
+      change.regression > 0,
+    ]),
+    [
+      ['from zero', 300, true],
+      ['dipped', 18, true],
+    ],
+  );
+});
+
+test('history that is filled in today goes by when its commits were made', async (t) => {
+  const daemon = await serve(t);
+  for (let ago = 50; ago >= 0; ago--) {
+    await post(daemon, 'a', [ago > 20 ? 100 : 200], { commit_time: NOW - 86400 * ago });
+  }
+  await eventually(async () => (await daemon.get('overview')).alerts.open === 1, 'the detector');
+  assert.deepEqual([await ratios(daemon), await ratios(daemon, 'days=30')], [{ a: 1 }, { a: 2 }]);
 });
 
 test('a busy series is held against the start of the period, or its own', async (t) => {

@@ -6,6 +6,7 @@ import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { DAY_MS } from '../lib/recent.js';
 import { drawnValue } from '../lib/series.js';
+import { isMuted, mutedBadge } from './mute.js';
 import { sparkline } from './sparkline.js';
 import { badge, commitText, stateBadge, userText } from './values.js';
 
@@ -54,6 +55,7 @@ export function regressionRow(regression, values) {
         ` · since ${formatDay(time)}`,
         why && ' · ',
         why,
+        isMuted(regression) && [' ', mutedBadge([regression])],
       ),
     ),
     values &&
@@ -73,7 +75,10 @@ export async function regressionList(regressions) {
   /** @type {{items: {points: import('../lib/types.js').Point[]}[]}} */
   const { items } = await get('points', { series, since, max_points: 60 });
   /** @param {number} i */
-  const values = (i) => items[i].points.flatMap((point) => drawnValue(point) ?? []);
+  const values = (i) =>
+    items[i].points
+      .filter(({ branch }) => branch === regressions[i].branch)
+      .flatMap((point) => drawnValue(point) ?? []);
   return h(
     'ul',
     { class: 'rows' },

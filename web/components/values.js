@@ -1,13 +1,7 @@
 // Small pieces that show one value.
 import { h } from '../lib/dom.js';
-import {
-  formatAge,
-  formatChange,
-  formatTime,
-  MISSING,
-  shortCommit,
-  shorten,
-} from '../lib/format.js';
+import { formatAge, formatTime, MISSING, shortCommit, shorten } from '../lib/format.js';
+import { changeText } from '../lib/recent.js';
 import { icon } from './icons.js';
 
 /** @import { IconName } from './icons.js' */
@@ -87,9 +81,10 @@ export function statusWithReason({ status, reason, excluded }) {
  */
 export function recentBadge(change) {
   if (!change) return MISSING;
-  const text = formatChange(change.ratio);
+  const text = changeText(change);
   if (change.direction === 'same') return h('span', { class: 'detail' }, text);
-  return change.direction === 'slower' ? badge('bad', 'up', text) : badge('good', 'down', text);
+  const tone = change.direction === 'slower' ? 'bad' : 'good';
+  return badge(tone, change.after < change.before ? 'down' : 'up', text);
 }
 
 /**

@@ -13,7 +13,7 @@ const DOWNLOAD_LIFE_MS = 30_000;
 export function signIn(reason, use) {
   return ask({
     title: 'Sign in',
-    text: `${reason} Paste a token, such as the one in run.token in the data directory.`.trim(),
+    text: `${reason} Paste a token, such as run.token or admin.token from the data directory.`.trim(),
     fields: [{ name: 'token', label: 'Token', type: 'password', ifEmpty: 'Paste a token.' }],
     confirm: 'Continue',
     async submit({ token }) {

@@ -24,6 +24,7 @@ import { measureOf } from './series.js';
  * @property {string | null} first_bad
  * @property {number | null} ratio
  * @property {string} time
+ * @property {string | null} muted_until
  * @property {number[]} series
  * @property {MovedCase} worst
  */

@@ -21,6 +21,7 @@
  * @property {number} series
  * @property {number} id
  * @property {boolean} slower it has an open regression
+ * @property {boolean} broken it has one that is a failure
  * @property {number} slower_series
  * @property {import('./recent.js').RecentChange | null} change
  * @property {number | null} shown
@@ -121,7 +122,7 @@
 /** @typedef {{bytes: number | null, flops: number | null}} Work */
 /**
  * @typedef {Identity & {id: number, higher_is_better: boolean, muted_until: string | null, latest: Point & Work,
- *   device_kind: 'cpu' | 'gpu' | null, change?: import('./recent.js').RecentChange | null}} Series
+ *   device_kind: 'cpu' | 'gpu' | null, main_line?: string | null, change?: import('./recent.js').RecentChange | null}} Series
  */
 
 /**
@@ -180,6 +181,7 @@
  * @property {string | null} commit
  * @property {string | null} branch
  * @property {string} time
+ * @property {string | null} commit_time
  * @property {'track' | 'trial'} purpose
  * @property {Record<string, unknown> | null} environment
  * @property {number | null} job

@@ -5,10 +5,10 @@ import { recentBadge, userText } from '../components/values.js';
 import { ApiError, get, getAll } from '../lib/api.js';
 import { distinct } from '../lib/collections.js';
 import { h } from '../lib/dom.js';
-import { formatChange, plural, shorten } from '../lib/format.js';
+import { plural, shorten } from '../lib/format.js';
 import { hrefWith } from '../lib/location.js';
 import { shortKernelName } from '../lib/names.js';
-import { daysOf, mostChanged } from '../lib/recent.js';
+import { changeText, daysOf, mostChanged } from '../lib/recent.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
 import { loadEvents } from './benchmark/events.js';
@@ -153,7 +153,7 @@ function caseChooser(cases, chosen) {
   const remark = (series) => {
     if (series.some(({ latest }) => isFailing(latest.status))) return ' (failing)';
     const change = mostChanged(series)?.change;
-    return change && change.direction !== 'same' ? ` (${formatChange(change.ratio)})` : '';
+    return change && change.direction !== 'same' ? ` (${changeText(change)})` : '';
   };
   const options = cases.map(({ key, label, series }) => ({
     value: key,

@@ -19,6 +19,7 @@ import {
 } from '../lib/format.js';
 import { changeQuery, hrefWith } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
+import { DAY_MS } from '../lib/recent.js';
 import { trendAddress } from '../lib/regression.js';
 
 /** @typedef {import('../lib/types.js').Identity & {id: number, series: number, status: string, value: number | null}} Stored */
@@ -49,7 +50,10 @@ export async function comparePage({ query, overview }) {
     form(fields, 'Compare', changeQuery),
   );
   if (!a || !b)
-    return { title: 'Compare', content: [heading, await suggestion(query.get('project') || null)] };
+    return {
+      title: 'Compare',
+      content: [heading, await suggestion(query.get('project') || null, overview)],
+    };
   try {
     const filter = { project: query.get('project') || null, direction: query.get('direction') };
     const report = await get('compare', { a, b, ...filter, limit: LISTED });
@@ -63,10 +67,18 @@ export async function comparePage({ query, overview }) {
   }
 }
 
-/** @param {string | null} chosen project */
-async function suggestion(chosen) {
+/**
+ * @param {string | null} chosen project
+ * @param {import('../lib/types.js').Overview} overview
+ */
+async function suggestion(chosen, { totals }) {
+  // Runs are listed as they arrived, and old history may have arrived last.
+  const since = new Date(
+    Math.max(Date.parse(totals.last_time ?? '') - 30 * DAY_MS, 0) || 0,
+  ).toISOString();
   /** @type {{items: (import('../lib/types.js').Run & {project: string})[]}} */
-  const { items } = await get('runs', { purpose: 'track', project: chosen, limit: 200 });
+  const { items } = await get('runs', { purpose: 'track', project: chosen, since, limit: 1000 });
+  items.sort((a, b) => Date.parse(b.commit_time ?? b.time) - Date.parse(a.commit_time ?? a.time));
   const [b, a] = distinct(
     items.flatMap(({ commit, project }) => (project === items[0].project && commit) || []),
   );

@@ -53,7 +53,7 @@ export async function overviewPage(view) {
       h(
         'div',
         { class: 'columns three' },
-        nightCard(overview),
+        nightCard(overview, project),
         fasterCard(overview, slower.since, project),
         devicesCard(overview, running.items),
       ),

@@ -121,7 +121,7 @@ function triageButtons({ id, state }, query) {
       label,
       () =>
         ask({
-          title: label,
+          title: `${label} regression ${id}`,
           text,
           fields: [{ name: 'note', label: 'Note' }],
           confirm: label,

@@ -6,7 +6,7 @@ import { userText } from '../../components/values.js';
 import { post } from '../../lib/actions.js';
 import { get, getAll } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { formatChange, formatDay, shorten } from '../../lib/format.js';
+import { formatDay, shorten } from '../../lib/format.js';
 import { href } from '../../lib/location.js';
 
 /** @import { Series } from '../../lib/types.js' */
@@ -50,13 +50,13 @@ export async function loadEvents(shown) {
   const events = [
     ...moved
       .filter(({ series }) => shown.some(({ id }) => series.includes(id)))
-      .map(({ id, kind, time, ratio, subject, state, worst }) => ({
+      .map(({ id, kind, time, subject, state, worst }) => ({
         time,
         kind: KINDS[kind][0],
         tone: KINDS[kind][1],
         text: [
           kind !== 'machine' && worst.variant,
-          ratio ? formatChange(ratio) : worst.status,
+          kind === 'failure' ? worst.status : worst.change,
           subject && `“${subject}”`,
           `(${state})`,
         ]
@@ -158,10 +158,13 @@ export function flagged(events, query) {
   return events.slice(-rowsShown(query, 'events', FIRST_EVENTS));
 }
 
-/** @param {import('../../lib/types.js').Identity} series */
-function addNote({ project, benchmark }) {
-  const now = new Date();
-  const localNow = new Date(now.getTime() - now.getTimezoneOffset() * 60_000)
+/**
+ * @param {import('../../lib/types.js').Identity} series
+ * @param {number | null} endOfZoom where a note starts out, so that it will be in view
+ */
+function addNote({ project, benchmark }, endOfZoom) {
+  const moment = new Date(endOfZoom ?? Date.now());
+  const local = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000)
     .toISOString()
     .slice(0, 16);
   const scopes = [
@@ -177,7 +180,7 @@ function addNote({ project, benchmark }) {
         name: 'time',
         label: 'When',
         type: 'datetime-local',
-        value: localNow,
+        value: local,
         ifEmpty: 'Give a date and a time.',
       },
       { name: 'scope', label: 'Show it on', options: scopes },
@@ -207,10 +210,13 @@ function removeButton({ annotation, text }) {
 
 /**
  * @param {TrendEvent[]} events
- * @param {import('../../lib/types.js').Identity} series
+ * @param {Entry[]} entries
  * @param {URLSearchParams} query
+ * @param {boolean} isZoomed
  */
-export function eventList(events, series, query) {
+export function eventList(events, entries, query, isZoomed) {
+  const { last } = timeCovered(entries);
+  const endOfZoom = isZoomed && Number.isFinite(last) ? last : null;
   const items = flagged(events, query).map((event, i) => {
     const { time, kind, text, tone, address, annotation } = event;
     return h(
@@ -231,7 +237,7 @@ export function eventList(events, series, query) {
       'div',
       { class: 'happenings' },
       items.length > 0 && h('ol', { class: 'events', 'aria-label': 'Events' }, items),
-      actionButton('Add a note', () => addNote(series), { look: 'small' }),
+      actionButton('Add a note', () => addNote(entries[0].series, endOfZoom), { look: 'small' }),
     ),
     showMore('events', items.length, events.length),
   ];

@@ -84,7 +84,9 @@ function tile({ key, label, params, series: all }, device, points, regressed) {
   const series = all.filter((one) => one.device === device);
   if (series.length === 0) return MISSING;
   const lines = series.map((one) => {
-    const values = (points.get(one.id) ?? []).flatMap((point) => drawnValue(point) ?? []);
+    const values = (points.get(one.id) ?? [])
+      .filter(({ branch }) => branch === one.main_line)
+      .flatMap((point) => drawnValue(point) ?? []);
     const usual = Math.abs(median(values)) || 1;
     return { values: values.map((value) => value / usual), tone: toneOf(one, regressed) };
   });

@@ -50,8 +50,9 @@ export function trendCard(view, entries, allEvents) {
   const asTable = query.get('as') === 'table';
   const byDate = query.get('x') === 'date';
   const { metric, unit } = entries[0].series;
-  const asRate = unit === 'ns' && query.get('y') === 'throughput';
+  const asRate = !asTable && unit === 'ns' && query.get('y') === 'throughput';
   const isZoomed = Object.keys(NO_ZOOM).some((end) => currentLocation().query.has(end));
+  const isNarrowed = isZoomed || Date.parse(query.get('to') ?? '') < Date.now();
   const controls = [
     isZoomed && linkButton(hrefWith(NO_ZOOM), 'Reset zoom'),
     branches.length > 1 && branchChooser(branches, branch),
@@ -63,7 +64,7 @@ export function trendCard(view, entries, allEvents) {
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
 
-  const events = eventsInView(allEvents, tracked, isZoomed || query.has('to'));
+  const events = eventsInView(allEvents, tracked, isNarrowed);
   const description = `Trend of ${metric} by variant. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
@@ -79,7 +80,7 @@ export function trendCard(view, entries, allEvents) {
     { title: 'Trend', note: note(entries[0], asTable ? [] : points, asRate), controls },
     asTable ? pointsTable(lines, query, 'points') : chart(),
     legend(tracked, hidden),
-    eventList(events, tracked[0].series, query),
+    eventList(events, tracked, query, isNarrowed),
   );
 }
 

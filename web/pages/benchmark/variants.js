@@ -72,8 +72,14 @@ export function variantsCard({ query }, entries) {
 
 /** @param {Entry} entry */
 function variantCell(entry) {
-  const { latest } = entry.series;
-  return [resultLink(entry, latest), latest.purpose === 'trial' && badge('plain', 'info', 'Trial')];
+  const { latest, main_line } = entry.series;
+  const isAside = latest.purpose === 'track' && latest.branch !== main_line;
+  return [
+    resultLink(entry, latest),
+    latest.purpose === 'trial' && badge('plain', 'info', 'Trial'),
+    isAside &&
+      badge('plain', 'info', latest.branch ? `On ${shorten(latest.branch, 24)}` : 'No branch'),
+  ];
 }
 
 /** @param {Entry} entry */

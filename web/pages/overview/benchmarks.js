@@ -111,7 +111,7 @@ const SLOWER_COLUMNS = [
       return h(
         'a',
         { href: href(['regressions', change.regression]) },
-        `Regression ${change.regression}`,
+        `Regression ${change.regression}${change.state === 'accepted' ? ', accepted' : ''}`,
       );
     },
   },
@@ -131,12 +131,13 @@ const LIST_COLUMNS = [
 ];
 
 /** @param {Benchmark} benchmark */
-function status({ wrong, crashed, missing, slower, slower_series }) {
+function status({ wrong, crashed, missing, slower, broken, slower_series }) {
   const badges = [
     wrong > 0 && badge('bad', 'cross', `${formatNumber(wrong)} wrong`),
     crashed > 0 && badge('bad', 'bolt', `${formatNumber(crashed)} failing`),
     slower_series > 0 && badge('warn', 'up', 'Slower'),
-    slower_series === 0 && slower && badge('warn', 'warning', 'Open regression'),
+    ((slower && slower_series === 0) || (broken && wrong + crashed === 0)) &&
+      badge('warn', 'warning', 'Open regression'),
     missing > 0 && badge('plain', 'minus', `${formatNumber(missing)} missing`),
   ].filter(Boolean);
   return badges.length > 0 ? h('span', { class: 'badges' }, badges) : stateBadge('ok');

@@ -33,8 +33,11 @@ export function countMissed(watches) {
   ).length;
 }
 
-/** @param {Overview} overview */
-export function nightCard({ watches }) {
+/**
+ * @param {Overview} overview
+ * @param {string | null} project that it is narrowed to
+ */
+export function nightCard({ watches }, project) {
   /**
    * @param {Watch} watch
    * @param {string | undefined} device
@@ -79,7 +82,11 @@ export function nightCard({ watches }) {
       row(watch, device),
     ),
   );
-  const none = ['No repository is watched. ', h('code', {}, 'warptrend watch add'), ' starts one.'];
+  const none = [
+    `No repository is watched${project ? ' for this project' : ''}. `,
+    h('code', {}, 'warptrend watch add'),
+    ' starts one.',
+  ];
   return card(
     { title: 'Last night' },
     rows.length > 0 ? h('ul', { class: 'rows' }, rows) : h('p', { class: 'card-footer' }, none),
