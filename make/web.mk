@@ -23,7 +23,8 @@ $(BUILD)/web/vendor/chart.js: $(NODE_MODULES)
 
 $(BUILD)/web/vendor/preact.js: $(NODE_MODULES)
 	@mkdir -p $(@D)
-	@sed '/^\/\/# sourceMappingURL=/d' node_modules/preact/dist/preact.mjs > $@
+	@{ echo '/*!'; cat node_modules/preact/LICENSE; echo '*/'; } > $@
+	@sed '/^\/\/# sourceMappingURL=/d' node_modules/preact/dist/preact.mjs >> $@
 
 $(BUILD)/web/vendor/inter.woff2: $(NODE_MODULES)
 	@mkdir -p $(@D)

@@ -70,9 +70,10 @@ bool reading_take(Side *side, GError **error)
     }
     const int64_t rounds = rules->rounds ? rules->rounds : side->front_end->reading_rounds;
     const bool keeps_timeline = !counts_listing && !side->whole->only;
+    const int64_t done = counts_listing;
     g_autoptr(GPtrArray) discarded = results_new();
     if (!add_rounds(side, 1, rules->warmups, false, discarded, error) ||
-        !add_rounds(side, counts_listing, rounds, keeps_timeline, sums, error)) {
+        !add_rounds(side, done, rounds, keeps_timeline, sums, error)) {
         return false;
     }
     EACH (Result, result, sums) {

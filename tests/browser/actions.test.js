@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/harness.js';
-import { printing } from '../support/programs.js';
 import { dashboardTest, MARKUP, nights, timed } from './fixtures.js';
 
 const SUM = '#/benchmarks/default/sum';
@@ -137,7 +136,9 @@ dashboardTest(
   {},
   async (dashboard, { daemon, sandbox }) => {
     const build = `echo compiling; until [ -e ${sandbox.dir}/go ]; do sleep 0.05; done`;
-    const source = { files: { 'run.sh': printing({ only: 5 }) } };
+    const source = {
+      files: { 'run.sh': `echo '${JSON.stringify(timed('step', 5, { statistic: 'total' }))}'` },
+    };
     const { id } = await daemon.post('jobs', {
       kind: 'exec',
       source,
@@ -147,6 +148,8 @@ dashboardTest(
     await dashboard.card('Log').getByText('compiling', { exact: true }).waitFor();
     sandbox.write('go', '');
     assert.match(await dashboard.card('Verdict').innerText(), /OK/);
+    const [{ Value, Statistic }] = await dashboard.rows('Results');
+    assert.deepEqual([Value, Statistic], ['5 µs', 'total']);
     assert.equal(
       await dashboard.page.getByRole('button', { name: 'Run again' }).count(),
       0,

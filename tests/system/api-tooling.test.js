@@ -51,7 +51,7 @@ test('every route refuses an unknown parameter, and names the nearest', async (t
     'series?devcie=a': /nearest known one is "device"/,
     'export?from=2026-01-01': /"since"/,
     'runs?Project=a': /"project"/,
-    'overview?project=a': /takes none/,
+    'token?project=a': /takes none/,
     'regressions?state=fixed&state=open': /"state" is given twice/,
   })) {
     assertProblem(await daemon.request('GET', path), 400, cause);
