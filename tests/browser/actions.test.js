@@ -1,8 +1,11 @@
 // What a lead does in the page, and the token that it takes.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { eventually } from '../support/harness.js';
+import { toolkit } from '../support/gpu.js';
+import { eventually, needsToolkit, root } from '../support/harness.js';
+import { printing } from '../support/programs.js';
 import { dashboardTest, MARKUP, nights, timed } from './fixtures.js';
 
 const SUM = '#/benchmarks/default/sum';
@@ -137,7 +140,7 @@ dashboardTest(
   async (dashboard, { daemon, sandbox }) => {
     const build = `echo compiling; until [ -e ${sandbox.dir}/go ]; do sleep 0.05; done`;
     const source = {
-      files: { 'run.sh': `echo '${JSON.stringify(timed('step', 5, { statistic: 'total' }))}'` },
+      files: { 'run.sh': printing({ only: 5 }) },
     };
     const { id } = await daemon.post('jobs', {
       kind: 'exec',
@@ -148,8 +151,6 @@ dashboardTest(
     await dashboard.card('Log').getByText('compiling', { exact: true }).waitFor();
     sandbox.write('go', '');
     assert.match(await dashboard.card('Verdict').innerText(), /OK/);
-    const [{ Value, Statistic }] = await dashboard.rows('Results');
-    assert.deepEqual([Value, Statistic], ['5 µs', 'total']);
     assert.equal(
       await dashboard.page.getByRole('button', { name: 'Run again' }).count(),
       0,
@@ -181,5 +182,34 @@ dashboardTest(
     await dashboard.click('Timeline for Perfetto');
     await page.getByRole('dialog').getByText('has one no longer').waitFor();
     assert.deepEqual(saved, [`timeline-${result.results[0].id}.json.gz`]);
+  },
+);
+
+dashboardTest(
+  "a traced job's totals are not called medians",
+  { skip: needsToolkit },
+  async (dashboard, { daemon, sandbox }) => {
+    const [source, program] = [
+      join(root, 'tests/system/fixtures/ranges.c'),
+      join(sandbox.dir, 'ranges'),
+    ];
+    execFileSync('cc', [
+      '-fsanitize=address,undefined',
+      `-I${toolkit}/include`,
+      source,
+      '-o',
+      program,
+    ]);
+    const command = { run: `${program} 3`, trace: true };
+    const { id } = await daemon.post('jobs', {
+      kind: 'exec',
+      source: { files: { x: '' } },
+      command,
+    });
+    await daemon.job(id);
+    await dashboard.open(`#/jobs/${id}`);
+    const rows = await dashboard.rows('Results');
+    assert.equal(rows[0].Statistic, 'median');
+    assert.equal(rows.find((row) => row.Case.endsWith('/ step')).Statistic, 'total');
   },
 );

@@ -15,8 +15,8 @@ before(async () => {
 after(() => browser?.close());
 
 /** A test with a daemon of its own that holds `runs`; `body` gets a Dashboard, the daemon and more. */
-export function dashboardTest(name, { runs = [], demo = false, config, ...options }, body) {
-  test(name, { skip: needsBrowser }, async (t) => {
+export function dashboardTest(name, { runs = [], demo = false, config, skip, ...options }, body) {
+  test(name, { skip: needsBrowser || skip }, async (t) => {
     const sandbox = new Sandbox(t);
     if (demo) await sandbox.run(['demo', '--no-serve', '--data', sandbox.data]);
     const daemon = await sandbox.serve(
