@@ -8,9 +8,16 @@ INSTRUMENTS_SOURCE := kernels/harness/instruments.cu
 CUPTI_SOURCES := $(wildcard kernels/probe/cupti*.c)
 PROBE_SOURCES := $(filter-out $(CUPTI_SOURCES),$(wildcard kernels/probe/*.c))
 HARNESS_SOURCES := $(filter-out $(RUNTIME_SOURCES),$(wildcard kernels/harness/*.c))
+BRIDGE_SOURCES := $(wildcard kernels/python/*.c)
+PYTHON_FILES := $(shell find kernels/python -name '*.py' -o -name py.typed)
 SUITE_FILES := $(wildcard kernels/suite/*/*)
 
-$(call objects,$(HARNESS_SOURCES)): INCLUDES = $(KERNELS_INCLUDES)
+# The worker is one program of these objects, and an interpreter loads them as a library.
+HARNESS_OBJECTS := $(call objects,$(filter-out %/main.c,$(HARNESS_SOURCES)) \
+	daemon/base/statistics.c daemon/base/json.c)
+$(HARNESS_OBJECTS): COMPILE += -fPIC -fno-semantic-interposition
+$(call objects,$(HARNESS_SOURCES) $(BRIDGE_SOURCES)): INCLUDES = $(KERNELS_INCLUDES) -fPIC
+$(HARNESS_OBJECTS): make/kernels.mk
 $(call objects,$(PROBE_SOURCES)): INCLUDES = -Ikernels -fPIC -fno-semantic-interposition -fno-plt \
 	$(if $(SANITIZE),,-flto -ffat-lto-objects)
 $(call objects,$(RUNTIME_SOURCES) $(CUPTI_SOURCES)): INCLUDES = $(GPU_INCLUDES) -fPIC
@@ -43,19 +50,27 @@ $(BUILD)/libwarptrend-cuda.so: $(call objects,$(RUNTIME_SOURCES)) \
 	@$(LINK) -shared $(filter %.o,$^) $(PROBE_LIBS) -lwarptrend-instruments $(CUDART_LIBS) -o $@
 
 # Benchmarks are linked against the worker's wt_ functions when it loads them.
-$(BUILD)/warptrend-worker: $(call objects,$(HARNESS_SOURCES) daemon/base/statistics.c \
-		daemon/base/json.c) \
+$(BUILD)/warptrend-worker: $(call objects,kernels/harness/main.c) $(HARNESS_OBJECTS) \
 		$(BUILD)/libwarptrend-probe.so
 	@echo "LINK $@"
 	@$(LINK) $(filter %.o,$^) -Wl,--dynamic-list=kernels/harness/exports.list $(PROBE_LIBS) \
 		$(shell pkg-config --libs json-c) -lm -o $@
 
-$(BUILD)/include/warptrend.h $(SUITE_FILES:kernels/%=$(BUILD)/%): $(BUILD)/%: kernels/%
+$(BUILD)/libwarptrend-python.so: $(call objects,$(BRIDGE_SOURCES)) $(HARNESS_OBJECTS) \
+		$(BUILD)/libwarptrend-probe.so kernels/python/exports.map
+	@echo "LINK $@"
+	@$(LINK) -shared $(filter %.o,$^) -Wl,--version-script=kernels/python/exports.map \
+		$(PROBE_LIBS) $(shell pkg-config --libs json-c) -lm -o $@
+
+# What is used as it is, from beside the executable.
+SHIPPED_FILES := kernels/include/warptrend.h $(SUITE_FILES) $(PYTHON_FILES)
+
+$(SHIPPED_FILES:kernels/%=$(BUILD)/%): $(BUILD)/%: kernels/%
 	@mkdir -p $(@D)
 	@cp $< $@
 
 .PHONY: kernels gpu-libraries
 gpu-libraries: $(if $(CUDA_LIB),$(BUILD)/libwarptrend-cuda.so) \
 	$(if $(CUPTI_LIB),$(BUILD)/libwarptrend-cupti.so)
-kernels: $(BUILD)/warptrend-worker $(BUILD)/include/warptrend.h gpu-libraries \
-	$(SUITE_FILES:kernels/%=$(BUILD)/%)
+kernels: $(BUILD)/warptrend-worker $(BUILD)/libwarptrend-python.so gpu-libraries \
+	$(SHIPPED_FILES:kernels/%=$(BUILD)/%)

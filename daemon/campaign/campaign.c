@@ -270,6 +270,13 @@ void campaign_set_device(Json *request, const Json *campaign)
     }
 }
 
+void campaign_tighten(Settings *settings)
+{
+    settings->counts_conversion = true;
+    settings->refuses_fixed_inputs = true;
+    settings->pairs_models = true;
+}
+
 MeasureRequest campaign_prepare_comparison(Job *job, const Json *campaign, Precision precision)
 {
     json_object_object_foreach (json_get(campaign, "settings"), key, value) {
@@ -280,7 +287,7 @@ MeasureRequest campaign_prepare_comparison(Job *job, const Json *campaign, Preci
     json_copy(job->request, campaign, "project");
     MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
     request.settings.seed = g_random_int(); /* inputs that an attempt cannot have seen */
-    request.settings.counts_conversion = true;
+    campaign_tighten(&request.settings);
     request.comparison.precision = precision;
     request.comparison.stops_at_failure = true;
     request.comparison.matches_compilers = true;

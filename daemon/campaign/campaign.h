@@ -35,6 +35,9 @@ Json *campaign_attempt_source(Store *store, const Json *campaign, const Json *at
 /* Before one of its jobs is queued. An attempt may take a command from the CPU to a GPU. */
 void campaign_set_device(Json *request, const Json *campaign);
 
+/* What every measurement of a campaign adds, so that no attempt wins by a trick. */
+void campaign_tighten(Settings *settings);
+
 /* Gives the job the campaign's settings, where it has none of its own. It has no sides yet. */
 MeasureRequest campaign_prepare_comparison(Job *job, const Json *campaign, Precision precision);
 

@@ -101,7 +101,7 @@ static MeasureRequest prepare_reading(const Job *job, const SideRequest *side)
 {
     MeasureRequest request = measure_request_for(job, GOAL_READ);
     request.sides[SIDE_A] = side;
-    request.settings.counts_conversion = true;
+    campaign_tighten(&request.settings);
     return request;
 }
 
@@ -221,7 +221,7 @@ static Json *new_campaign(const Job *job, const SideReport *baseline)
 {
     static const char *const kept[] = {"editable", "build", "variants",  "params",
                                        "timer",    "cache", "threshold", "max_time",
-                                       "timeout",  "wait",  "allow_busy"};
+                                       "timeout",  "wait",  "allow_busy", "python"};
     const Result *first = baseline->results->pdata[0];
     Json *campaign = json_object_new_object();
     json_set_text(campaign, "benchmark", first->key->benchmark);

@@ -2,8 +2,8 @@
 #include "cli/campaign.h"
 #include "cli/comparison_table.h"
 #include "cli/requests.h"
+#include "frontends/front_end.h"
 #include "source/directory_snapshot.h"
-#include "source/snapshot.h"
 
 #include <stdio.h>
 
@@ -31,10 +31,9 @@ static Json *take_snapshot(const Invocation *invocation, const Json *campaign, c
         return fail_null(error, ERROR_INPUT, "%s is not here: name the %s to try",
                          path ? path : "the campaign's source", editable ? "directory" : "file");
     }
-    return editable ? snapshot_directory(path, json_get(settings, "command"), editable,
-                                         invocation->data_directory, error)
-                    : snapshot_benchmark(path, json_get(settings, "build"),
-                                         invocation->data_directory, error);
+    const char *data = invocation->data_directory;
+    return editable ? snapshot_directory(path, json_get(settings, "command"), editable, data, error)
+                    : front_end_for_path(path)->snapshot(path, settings, data, error);
 }
 
 static ExitCode exit_code_for_attempt(const Json *output)

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "cli/follow.h"
 #include "frontends/front_end.h"
+#include "frontends/python/interpreter.h"
 #include "frontends/selection.h"
 #include "source/git.h"
 #include "source/libraries.h"
@@ -11,6 +12,7 @@ const Option measuring_options[] = {
     {"variant", 0, OPTION_LIST, "job.variants", "V",
      "Only this [BENCHMARK/]VARIANT; may be a glob"},
     {"param", 0, OPTION_LIST, "params", "n=1,2", "Replace an axis's values"},
+    {"python", 0, OPTION_TEXT, "job.python", "PATH", "The interpreter for a .py file"},
     {"timer", 0, OPTION_TEXT, "job.timer", "cupti|events", "The GPU's timer (default: cupti)"},
     {"cache", 0, OPTION_TEXT, "job.cache", "cold|warm", "The GPU's L2 (default: cold)"},
     {"seed", 0, OPTION_NUMBER, "job.seed", "N", "Seed the inputs"},
@@ -65,6 +67,33 @@ const Option build_options[] = {
     {0},
 };
 
+/* A comparison can also find its files by a benchmark's name, or by searching. */
+static bool may_run_python(const Json *request, const Invocation *invocation)
+{
+    if (json_text(request, "python") || json_text_is(request, "kind", "compare") ||
+        json_text_is(request, "kind", "noise")) {
+        return true;
+    }
+    JSON_EACH (argument, invocation->arguments) {
+        if (strstr(json_object_get_string(argument), ".py")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The daemon of this machine may have been started outside the user's virtual environment. */
+static void choose_interpreter(Json *request, const Invocation *invocation)
+{
+    const char *wanted = json_text(request, "python");
+    if (!client_is_remote(invocation->client) && may_run_python(request, invocation)) {
+        g_autofree char *found = interpreter_find(wanted, NULL);
+        if (found) {
+            json_set_text(request, "python", found);
+        }
+    }
+}
+
 Json *request_new(const Invocation *invocation, const char *kind, GError **error)
 {
     const Json *assignments = json_get(invocation->options, "params");
@@ -75,6 +104,7 @@ Json *request_new(const Invocation *invocation, const char *kind, GError **error
     Json *request = json_object_new_object();
     json_set_text(request, "kind", kind);
     json_merge(request, json_get(invocation->options, "job"));
+    choose_interpreter(request, invocation);
     if (params) {
         json_set(request, "params", params);
     }

@@ -19,6 +19,7 @@ static const Option add_options[] = {
     {"repeat", 0, OPTION_NUMBER, "job.repeat", "N", "Processes for each reading (default: 3)"},
     {"variant", 0, OPTION_LIST, "job.variants", "V", "Only this variant; a name or glob pattern"},
     {"param", 0, OPTION_LIST, "params", "n=1,2", "Replace an axis's values"},
+    {"python", 0, OPTION_TEXT, "job.python", "PATH", "The interpreter for .py files"},
     {"project", 0, OPTION_TEXT, "job.project", "NAME", "The project (default: the watch's name)"},
     {"commit-url", 0, OPTION_TEXT, "job.commit_url", "URL", "A commit's page, with {commit} in it"},
     {0},

@@ -76,6 +76,13 @@ void config_resolve_path(const YamlFile *file, Json *object, const char *key)
     }
 }
 
+void config_resolve_program(const ConfigPlace *place, Json *object, const char *key)
+{
+    if (strchr(json_text_or(object, key, ""), '/')) {
+        config_resolve_path(place->file, object, key);
+    }
+}
+
 /* In YAML, [n=1,2] is the two items "n=1" and "2". */
 bool config_read_params(Json *entry, const ConfigPlace *place, GError **error)
 {

@@ -12,6 +12,7 @@ const Field schedule_entry_fields[] = {
     {.name = "project", .type = FIELD_NAME},
     {.name = "benchmarks", .type = FIELD_NAMES, .is_required = true},
     {.name = "devices", .type = FIELD_NAMES},
+    {.name = "python", .type = FIELD_NAME},
     {.name = "variants", .type = FIELD_NAMES},
     {.name = "params", .type = FIELD_NAMES},
     {0},
@@ -60,5 +61,7 @@ bool config_read_schedule(Json *entry, const ConfigPlace *place, GError **error)
     json_copy(request, entry, "project");
     json_copy(request, entry, "variants");
     json_copy(request, entry, "params");
+    config_resolve_program(place, entry, "python");
+    json_copy(request, entry, "python");
     return read_benchmarks(entry, place, error);
 }

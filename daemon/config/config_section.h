@@ -25,6 +25,9 @@ bool config_blame(const ConfigPlace *place, GError **error, const char *member_f
 /* Makes absolute the member of that name, if there is one. */
 void config_resolve_path(const YamlFile *file, Json *object, const char *key);
 
+/* The same, unless it is a bare name, to be found on the path. */
+void config_resolve_program(const ConfigPlace *place, Json *object, const char *key);
+
 /* Turns "params" from a list like ["n=1,2"] into a request's. */
 bool config_read_params(Json *entry, const ConfigPlace *place, GError **error);
 

@@ -17,6 +17,7 @@ const Field watch_entry_fields[] = {
     {.name = "repeat", .type = FIELD_INTEGER, .min = 1, .max = 1000},
     {.name = "benchmarks", .type = FIELD_NAMES},
     {.name = "devices", .type = FIELD_NAMES},
+    {.name = "python", .type = FIELD_NAME},
     {.name = "variants", .type = FIELD_NAMES},
     {.name = "params", .type = FIELD_NAMES},
     {0},
@@ -41,6 +42,7 @@ bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error)
     if (!strchr(json_text(entry, "repository"), ':')) {
         config_resolve_path(place->file, entry, "repository");
     }
+    config_resolve_program(place, entry, "python");
     if ((json_get(entry, "threshold") && !read_threshold(entry, place, error)) ||
         !config_read_params(entry, place, error)) {
         return false;

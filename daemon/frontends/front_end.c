@@ -2,9 +2,10 @@
 
 #include "frontends/command/command_front_end.h"
 #include "frontends/file/file_front_end.h"
+#include "frontends/python/python_front_end.h"
 
 /* The last takes whatever is left, and says what is wrong with it. */
-static const FrontEnd *const front_ends[] = {&command_front_end, &file_front_end};
+static const FrontEnd *const front_ends[] = {&command_front_end, &python_front_end, &file_front_end};
 
 const FrontEnd *front_end_for(const char *main_file)
 {
@@ -24,7 +25,7 @@ const FrontEnd *front_end_for_path(const char *path)
 void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning)
 {
     Measurable *measurable = g_new(Measurable, 1);
-    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning)};
+    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning), NULL};
     g_ptr_array_add(side->measurables, measurable);
 }
 

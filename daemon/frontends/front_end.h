@@ -13,6 +13,7 @@ typedef struct {
     Result *listed;
     Json *c;      /* the case of a catalog, or NULL */
     Json *tuning; /* the values of the variant's own axes, or NULL */
+    const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
 } Measurable;
 
 typedef struct {
@@ -33,9 +34,12 @@ typedef struct Side {
     void *state;                   /* the front end's */
     const char *identity;          /* equal for two sides that are one build; may be NULL */
     const struct Side *definition; /* by default itself */
+    const struct Side *first;      /* A, which is opened before the others; NULL for A itself */
+    bool is_judged_by_first;       /* even where each side would have its own definition */
     GPtrArray *measurables;
     char *work_directory; /* its own part of the job's */
     Grant *reach;         /* of its processes, which the other side's do not share */
+    Grant *job_reach;     /* without what is its own */
 } Side;
 
 /* What is the measured code's fault becomes the report's `failure`, and is no error. */
@@ -46,6 +50,10 @@ struct FrontEnd {
     bool takes_definition;  /* from another side */
     int64_t reading_rounds; /* that give a fair reading */
     size_t min_rounds[PRECISIONS];
+
+    /* Sampling in one process of a comparison. The evidence is in the number of processes, so it
+     * is kept to about what starting one costs. */
+    double cpu_round_seconds;
 
     /* `main_file` is NULL for a directory. */
     bool (*recognises)(const char *main_file);
@@ -59,7 +67,8 @@ struct FrontEnd {
 
     bool (*build)(Side *side, const char *path, GError **error);
 
-    /* The request's kept build. False without an error if it cannot be used here. */
+    /* The request's kept build. False without an error if it cannot be used here. NULL where
+     * the source is all that there is to keep. */
     bool (*load)(Side *side, GError **error);
 
     bool (*has_variant_for)(const Side *side, bool gpu);

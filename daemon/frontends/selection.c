@@ -4,6 +4,24 @@
 
 #include <fnmatch.h>
 
+/* At commas, but not at those in a Python list or tuple. */
+static char **split_values(const char *text)
+{
+    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+    const char *start = text;
+    for (int depth = 0;; text++) {
+        depth += (*text == '[' || *text == '(') - (*text == ']' || *text == ')');
+        if (!*text || (*text == ',' && depth <= 0)) {
+            g_autofree char *value = g_strndup(start, (gsize)(text - start));
+            g_strv_builder_add(values, value);
+            start = text + 1;
+        }
+        if (!*text) {
+            return g_strv_builder_end(values);
+        }
+    }
+}
+
 Json *selection_parse_params(const Json *assignments, GError **error)
 {
     g_autoptr(Json) params = json_object_new_object();
@@ -16,7 +34,7 @@ Json *selection_parse_params(const Json *assignments, GError **error)
         }
         Json *known = json_get(params, sides[0]);
         Json *list = known ? known : json_add_array(params, sides[0]);
-        g_auto(GStrv) values = g_strsplit(sides[1], ",", -1);
+        g_auto(GStrv) values = split_values(sides[1]);
         for (char **value = values; *value; value++) {
             /* 1,000,000 would otherwise be the three sizes 1, 0 and 0. */
             if (value != values && g_regex_match_simple("^0\\d\\d$", *value, 0, 0)) {

@@ -48,6 +48,11 @@ unsigned child_count_kills(void)
     return kills;
 }
 
+void child_note_kill(void)
+{
+    kills++;
+}
+
 char **child_environment(void)
 {
     /* Git sets these for a hook. With them, any git in any directory works on that repository. */
@@ -355,13 +360,18 @@ int child_exit_code(const Child *child)
     return WIFEXITED(child->wait_status) ? WEXITSTATUS(child->wait_status) : -1;
 }
 
-char *child_describe_exit(const Child *child)
+char *describe_wait_status(int wait_status)
 {
-    if (WIFSIGNALED(child->wait_status)) {
-        const int number = WTERMSIG(child->wait_status);
+    if (WIFSIGNALED(wait_status)) {
+        const int number = WTERMSIG(wait_status);
         return g_strdup_printf("killed by signal %d (%s)", number, g_strsignal(number));
     }
-    return g_strdup_printf("exited with status %d", child_exit_code(child));
+    return g_strdup_printf("exited with status %d", WEXITSTATUS(wait_status));
+}
+
+char *child_describe_exit(const Child *child)
+{
+    return describe_wait_status(child->wait_status);
 }
 
 double child_wall_time(const Child *child)

@@ -40,12 +40,16 @@ void child_kill(Child *child);
 /* How many children of this thread had to be killed, or died of a signal. */
 unsigned child_count_kills(void);
 
+/* The same for a process that a child has started for us. */
+void child_note_kill(void);
+
 void child_free(Child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Child, child_free)
 
 /* Once it has exited. The code is -1 after a signal. */
 int child_exit_code(const Child *child);
 char *child_describe_exit(const Child *child);
+char *describe_wait_status(int wait_status);
 double child_wall_time(const Child *child); /* ns, from exec to exit */
 
 /* What it has written since the last call, as UTF-8; the middle of a flood is left out. */

@@ -63,6 +63,16 @@ Json *gpu_wait(Workspace *workspace, const Json *gpu, Worker *worker, const char
     return repeat(workspace, worker, action, request, workspace->settings->wait, had_to_wait);
 }
 
+Json *gpu_wait_until_free(Workspace *workspace)
+{
+    const WorkerSpec spec = {.inputs_fd = -1, .cancellable = workspace->cancellable};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Worker) worker = worker_start(&spec, &error);
+    g_autoptr(Json) request = json_object_new_object();
+    return worker ? gpu_wait(workspace, workspace->device, worker, "survey", request, NULL)
+                  : reply_new(REPLY_CRASHED, "%s", error->message);
+}
+
 Json *gpu_wait_out_echo(Workspace *workspace, const Json *gpu, Worker *worker)
 {
     g_autoptr(Json) request = json_object_new_object();

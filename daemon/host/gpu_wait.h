@@ -12,6 +12,9 @@
 Json *gpu_wait(Workspace *workspace, const Json *gpu, Worker *worker, const char *action,
                Json *request, bool *had_to_wait);
 
+/* The same with a "survey" of the job's own GPU, by a worker that then ends. */
+Json *gpu_wait_until_free(Workspace *workspace);
+
 /* After a process of this job's has left the GPU, whose load NVML goes on reporting for a while. */
 void gpu_wait_note_own_work(Workspace *workspace);
 

@@ -20,7 +20,7 @@ bool language_of(const char *path, Language *language, GError **error)
             return true;
         }
     }
-    return fail(error, ERROR_INPUT, "%s is not a .c, .cpp or .cu file", path);
+    return fail(error, ERROR_INPUT, "%s is not a .c, .cpp, .cu or .py file", path);
 }
 
 /* NULL if there is none. An empty $CUDA_HOME says so too, as it does to make. */

@@ -5,11 +5,15 @@
 #include "probe/spool.h"
 
 #include <errno.h>
+#include <stdalign.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* Reference counted, for a server's sake. */
 struct Worker {
-    Child *child;
+    Child *child;   /* of a fork, its server's */
+    Worker *server; /* if it is a fork */
+    int64_t pid;
     int socket;
     GString *received;
     GCancellable *cancellable;
@@ -62,13 +66,19 @@ void reply_prefix(Json *reply, const char *format, ...)
     json_set_text(reply, "reason", reason);
 }
 
-static char **worker_environment(const char *visible_gpus)
+static char **worker_environment(const WorkerSpec *spec)
 {
+    const char *visible_gpus = spec->visible_gpus;
     g_autofree char *probe = installed_path("libwarptrend-probe.so");
     char **environment = g_environ_unsetenv(child_environment(), SPOOL_VARIABLE);
     environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", probe, true);
     /* Lazy loading would put a module's upload inside the first launch of each kernel. */
     environment = g_environ_setenv(environment, "CUDA_MODULE_LOADING", "EAGER", false);
+    if (spec->variables) {
+        json_object_object_foreach (spec->variables, name, value) {
+            environment = g_environ_setenv(environment, name, json_object_get_string(value), true);
+        }
+    }
     if (visible_gpus) {
         return g_environ_setenv(environment, "CUDA_VISIBLE_DEVICES", visible_gpus, true);
     }
@@ -78,6 +88,19 @@ static char **worker_environment(const char *visible_gpus)
                : g_environ_setenv(environment, "CUDA_DEVICE_ORDER", "PCI_BUS_ID", false);
 }
 
+static Worker *worker_new(Child *child, int socket, GCancellable *cancellable)
+{
+    Worker *worker = g_rc_box_new(Worker);
+    *worker = (Worker){
+        .child = child,
+        .socket = socket,
+        .received = g_string_new(NULL),
+        .cancellable = cancellable,
+        .is_alive = true,
+    };
+    return worker;
+}
+
 Worker *worker_start(const WorkerSpec *spec, GError **error)
 {
     int sockets[2];
@@ -85,12 +108,12 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
         return fail_null(error, ERROR_FAILED, "cannot start a worker: %s", g_strerror(errno));
     }
     g_autofree char *program = installed_path("warptrend-worker");
-    g_auto(GStrv) environment = worker_environment(spec->visible_gpus);
+    g_auto(GStrv) environment = worker_environment(spec);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (const char *const *word = spec->wrapper; word && *word; word++) {
         g_strv_builder_add(words, *word);
     }
-    g_strv_builder_add(words, program);
+    g_strv_builder_addv(words, spec->command ? (const char **)spec->command : (const char *[]){program, NULL});
     g_auto(GStrv) argv = g_strv_builder_end(words);
     const int fds[] = {sockets[1], spec->inputs_fd, spec->outputs_fd};
     const ChildSpec child_spec = {
@@ -99,7 +122,7 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
         .fds = fds,
         .fd_count = spec->inputs_fd >= 0 ? G_N_ELEMENTS(fds) : 1,
         /* With no benchmark to load, it may have the driver's setuid helper make /dev/nvidia*. */
-        .is_trusted = spec->inputs_fd < 0,
+        .is_trusted = spec->inputs_fd < 0 && !spec->command,
     };
     Child *child = child_start(&child_spec, error);
     close(sockets[1]);
@@ -107,21 +130,43 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
         close(sockets[0]);
         return NULL;
     }
-    Worker *worker = g_new(Worker, 1);
-    *worker = (Worker){child, sockets[0], g_string_new(NULL), spec->cancellable, true};
-    return worker;
+    return worker_new(child, sockets[0], spec->cancellable);
+}
+
+/* Kills a fork and all that it started, and says how it ended. */
+static char *end_fork(Worker *worker)
+{
+    const double seconds = 30;
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_int(request, "pid", worker->pid);
+    g_autoptr(Json) reply =
+        worker->server->is_alive ? worker_call(worker->server, "end", request, seconds) : NULL;
+    return reply_is(reply, REPLY_OK) ? describe_wait_status((int)json_int(reply, "wait_status"))
+                                     : g_strdup("ended with the interpreter that started it");
+}
+
+static void worker_clear(void *memory)
+{
+    /* Hanging up lets it leave by itself, which tools that wrap it prefer to a kill. */
+    const double grace = 2;
+    Worker *worker = memory;
+    shutdown(worker->socket, SHUT_RDWR);
+    close(worker->socket);
+    g_string_free(worker->received, true);
+    if (!worker->server) {
+        child_wait(worker->child, -1, grace, worker->cancellable);
+        child_free(worker->child);
+        return;
+    }
+    if (worker->is_alive) {
+        g_free(end_fork(worker));
+    }
+    worker_free(worker->server);
 }
 
 void worker_free(Worker *worker)
 {
-    /* Hanging up lets it leave by itself, which tools that wrap it prefer to a kill. */
-    const double grace = 2;
-    shutdown(worker->socket, SHUT_RDWR);
-    close(worker->socket);
-    child_wait(worker->child, -1, grace, worker->cancellable);
-    child_free(worker->child);
-    g_string_free(worker->received, true);
-    g_free(worker);
+    g_rc_box_release_full(worker, worker_clear);
 }
 
 bool worker_is_alive(const Worker *worker)
@@ -134,27 +179,40 @@ char *worker_take_log(Worker *worker)
     return child_take_log(worker->child);
 }
 
+static char *kill_worker(Worker *worker)
+{
+    worker->is_alive = false;
+    if (worker->server) {
+        child_note_kill();
+        return end_fork(worker);
+    }
+    child_kill(worker->child);
+    return child_describe_exit(worker->child);
+}
+
 static Json *give_up(Worker *worker, ChildEvent event, double seconds)
 {
-    child_kill(worker->child);
-    worker->is_alive = false;
+    g_autofree char *end = kill_worker(worker);
     if (event == CHILD_CANCELLED) {
         return reply_new(REPLY_CANCELLED, "cancelled");
     }
     if (event == CHILD_TIMED_OUT) {
         return reply_new(REPLY_TIMEOUT, "it did not return within %g s, and was killed", seconds);
     }
-    g_autofree char *end = child_describe_exit(worker->child);
     return reply_new(REPLY_CRASHED, "%s", end);
 }
 
-/* A failure shows when the reply is read. */
-static void send_request(const Worker *worker, const char *action, Json *request)
+static char *request_line(const char *action, Json *request)
 {
     g_autoptr(Json) message = json_object_new_object();
     json_merge(message, request);
     json_set_text(message, "do", action);
-    g_autofree char *line = g_strconcat(json_print(message), "\n", NULL);
+    return g_strconcat(json_print(message), "\n", NULL);
+}
+
+/* A failure shows when the reply is read. */
+static void send_line(const Worker *worker, const char *line)
+{
     for (size_t sent = 0, length = strlen(line); sent < length;) {
         const ssize_t size = send(worker->socket, line + sent, length - sent, MSG_NOSIGNAL);
         if (size < 0 && errno != EINTR) {
@@ -179,9 +237,8 @@ static Json *take_reply(Worker *worker)
     return NULL;
 }
 
-Json *worker_call(Worker *worker, const char *action, Json *request, double seconds)
+static Json *await_reply(Worker *worker, double seconds)
 {
-    send_request(worker, action, request);
     for (;;) {
         const ChildEvent event =
             child_wait(worker->child, worker->socket, seconds, worker->cancellable);
@@ -191,9 +248,9 @@ Json *worker_call(Worker *worker, const char *action, Json *request, double seco
         char bytes[1 << 16];
         const ssize_t size = recv(worker->socket, bytes, sizeof bytes, 0);
         if (size <= 0 || worker->received->len > MAX_DOCUMENT_SIZE) {
-            /* It is on its way out; killing it now would hide why. */
-            return give_up(worker, child_wait(worker->child, -1, seconds, worker->cancellable),
-                           seconds);
+            /* It is on its way out, and killing its keeper now would hide why. */
+            const ChildEvent end = worker->server ? CHILD_EXITED : child_wait(worker->child, -1, seconds, worker->cancellable);
+            return give_up(worker, end, seconds);
         }
         g_string_append_len(worker->received, bytes, size);
         Json *reply = take_reply(worker);
@@ -201,4 +258,54 @@ Json *worker_call(Worker *worker, const char *action, Json *request, double seco
             return reply;
         }
     }
+}
+
+Json *worker_call(Worker *worker, const char *action, Json *request, double seconds)
+{
+    g_autofree char *line = request_line(action, request);
+    send_line(worker, line);
+    return await_reply(worker, seconds);
+}
+
+enum { PASSED_FDS = 3 };
+
+/* The line is short enough to go in one piece. A failure shows when the reply is read. */
+static void send_with_fds(const Worker *worker, const char *line, const int fds[PASSED_FDS])
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(PASSED_FDS * sizeof *fds)] = {0};
+    const struct msghdr message = {
+        .msg_iov = &(struct iovec){(char *)line, strlen(line)},
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = sizeof control,
+    };
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(PASSED_FDS * sizeof *fds);
+    memcpy(CMSG_DATA(header), fds, PASSED_FDS * sizeof *fds);
+    TEMP_FAILURE_RETRY(sendmsg(worker->socket, &message, MSG_NOSIGNAL));
+}
+
+Worker *worker_fork(Worker *server, Json *request, const WorkerSpec *spec, GError **error)
+{
+    const double import_seconds = 600; /* from a slow network's disk */
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
+        return fail_null(error, ERROR_FAILED, "cannot start a worker: %s", g_strerror(errno));
+    }
+    g_autofree char *line = request_line("fork", request);
+    send_with_fds(server, line, (const int[]){sockets[1], spec->inputs_fd, spec->outputs_fd});
+    close(sockets[1]);
+    g_autoptr(Json) reply = await_reply(server, import_seconds);
+    if (!reply_is(reply, REPLY_OK)) {
+        close(sockets[0]);
+        g_autofree char *log = worker_take_log(server);
+        return fail_null(error, ERROR_UNAVAILABLE, "%s%s%s", json_text_or(reply, "reason", ""),
+                         *log ? " after printing: " : "", log);
+    }
+    Worker *worker = worker_new(server->child, sockets[0], spec->cancellable);
+    worker->server = g_rc_box_acquire(server);
+    worker->pid = json_int(reply, "pid");
+    return worker;
 }

@@ -12,9 +12,18 @@ typedef struct {
     int outputs_fd;
     GCancellable *cancellable;
     const char *const *wrapper; /* a tool to run it under, or NULL */
+    const char *const *command; /* in place of warptrend-worker, or NULL */
+    const Json *variables;      /* to add to its environment, or NULL */
 } WorkerSpec;
 
 Worker *worker_start(const WorkerSpec *spec, GError **error);
+
+/*
+ * Has a worker that serves forks make one, with the spec's exchange. `request` goes with the word
+ * "fork". The two share a log, and the server lasts as long as any of its forks.
+ */
+Worker *worker_fork(Worker *server, Json *request, const WorkerSpec *spec, GError **error);
+
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 

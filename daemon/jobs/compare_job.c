@@ -75,6 +75,7 @@ static MeasureReport *compare(Job *job, const char *b_key, MeasureRequest *reque
     request->sides[SIDE_A] = a;
     request->sides[SIDE_B] = b;
     request->settings.may_take_cpu = !json_get(job->request, "device");
+    request->settings.pairs_models = !is_by_name;
     request->comparison.may_rename = !is_by_name;
     g_autoptr(MeasureReport) report = b ? measure(&job->workspace, request, error) : NULL;
     if (report && measure_report_check(report, error) && check_common(report, is_by_name, error)) {

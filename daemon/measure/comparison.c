@@ -10,9 +10,7 @@ enum { MAX_ROUNDS = 5000 };
 
 static const double default_seconds = 30;
 
-/* Sampling in one process. The evidence is in the number of processes, so it is kept to about
- * what starting one costs. */
-static const double cpu_round_seconds = 0.001;
+/* Of sampling in one process: about what making a context costs. */
 static const double gpu_round_seconds = 0.05;
 
 typedef struct {
@@ -80,7 +78,7 @@ static bool run_side(const Comparison *comparison, const GPtrArray *open, size_t
 {
     Side *side = &comparison->sides[index];
     const Round round = {.seconds = workspace_is_on_gpu(side->workspace) ? gpu_round_seconds
-                                                                         : cpu_round_seconds};
+                                                                         : side->front_end->cpu_round_seconds};
     g_autoptr(GPtrArray) measurables = g_ptr_array_new();
     EACH (const Contest, contest, open) {
         g_ptr_array_add(measurables, (void *)contest->pairing.measurables[index]);

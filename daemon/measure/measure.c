@@ -55,7 +55,7 @@ static bool share_definition(Measurement *measurement, GError **error)
     if (!own->request || !a->front_end->takes_definition) {
         /* One build on both sides need not prepare every case twice. */
         const bool is_one_build = a->identity && g_strcmp0(a->identity, b->identity) == 0;
-        b->definition = is_one_build ? a : b;
+        b->definition = is_one_build || b->is_judged_by_first ? a : b;
         return true;
     }
     if (own->request == a->request) {
@@ -179,6 +179,7 @@ MeasureReport *measure(Workspace *workspace, const MeasureRequest *request, GErr
     side_report_init(&measurement.definition_report);
     measurement.definition =
         new_side(workspace, request, request->definition, &measurement.definition_report);
+    measurement.sides[SIDE_B].first = measurement.definition.first = &measurement.sides[SIDE_A];
     workspace->settings = &request->settings;
     report->threshold = request->comparison.threshold;
 

@@ -47,6 +47,7 @@ static SeriesKey *group_key(const Measurable *measurable, const bool *ignores)
     SeriesKey key = *measurable->listed->key;
     g_autofree char *untuned = params_canonical(json_get(measurable->c, "params"), NULL);
     key.params = measurable->c ? untuned : key.params;
+    key.variant = measurable->pairs_as ? measurable->pairs_as : key.variant;
     for (size_t i = 0; i < G_N_ELEMENTS(renamable); i++) {
         if (ignores[i]) {
             G_STRUCT_MEMBER(char *, &key, renamable[i].offset) = NULL;

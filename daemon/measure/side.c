@@ -35,6 +35,7 @@ static bool make_room(Side *side, GError **error)
         return false;
     }
     const bool is_built_in_place = request->snapshot && !json_text(request->snapshot, "main");
+    side->job_reach = reach_save();
     g_auto(ReachScope) work = reach_grant_scratch(side->work_directory);
     g_auto(ReachScope) checkout = reach_grant(request->checkout, ACCESS_WRITE);
     g_auto(ReachScope) kept =
@@ -119,10 +120,15 @@ static void start_afresh(Side *side)
     side->measurables = g_ptr_array_new_with_free_func((GDestroyNotify)measurable_free);
 }
 
+static bool has_build_to_keep(const Side *side)
+{
+    return front_end_for(side->request->kept.main_file)->load != NULL;
+}
+
 static void build(Side *side, GError **error)
 {
     start_afresh(side);
-    if (side->request->is_checkpoint) {
+    if (side->request->is_checkpoint && has_build_to_keep(side)) {
         workspace_say(side->workspace,
                       "%s is rebuilt from its source: its build cannot be used as it is",
                       side->request->label);
@@ -149,7 +155,7 @@ bool side_open(Side *side, bool may_load, GError **error)
     }
     g_auto(Turn) turn = turn_begin(side);
     g_autoptr(GError) problem = NULL;
-    const bool is_loaded = may_load && side->request->kept.path && load(side, &problem);
+    const bool is_loaded = may_load && side->request->kept.path && has_build_to_keep(side) && load(side, &problem);
     if (!is_loaded && !problem) {
         build(side, &problem);
     }
@@ -216,6 +222,7 @@ void side_close(Side *side)
     close_front_end(side);
     g_clear_pointer(&side->work_directory, g_free);
     g_clear_pointer(&side->reach, grant_release);
+    g_clear_pointer(&side->job_reach, grant_release);
     if (!side->report->device) {
         side->report->device = json_object_get(side->workspace->device);
     }

@@ -184,10 +184,14 @@ Json *snapshot_benchmark(const char *path, const Json *extra, const char *data_d
 {
     g_autoptr(Json) recipe = recipe_read(path, extra, error);
     g_autoptr(GPtrArray) paths = recipe ? find_files(path, recipe, data_directory, error) : NULL;
-    if (!paths) {
-        return NULL;
-    }
-    g_autofree char *top = g_path_get_dirname(path);
+    g_autofree char *directory = g_path_get_dirname(path);
+    return paths ? snapshot_files(path, paths, directory, error) : NULL;
+}
+
+Json *snapshot_files(const char *path, const GPtrArray *paths, const char *directory,
+                     GError **error)
+{
+    g_autofree char *top = g_strdup(directory);
     for (guint i = 0; i < paths->len; i++) {
         while (!path_is_under(paths->pdata[i], top)) {
             char *parent = g_path_get_dirname(top);

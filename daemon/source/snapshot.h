@@ -16,6 +16,11 @@ enum { MAX_SNAPSHOT_FILES = 20000, MAX_SNAPSHOT_SIZE = 16 << 20 };
 Json *snapshot_benchmark(const char *path, const Json *extra, const char *data_directory,
                          GError **error);
 
+/* Some files, the main one at `path` among them, named from `directory` or as far above it as they
+ * reach. */
+Json *snapshot_files(const char *path, const GPtrArray *paths, const char *directory,
+                     GError **error);
+
 /* Adds the file at `path` under `name`, and counts it against the limits in `size`. */
 bool snapshot_add(Json *files, const char *name, const char *path, size_t *size, GError **error);
 

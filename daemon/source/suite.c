@@ -41,7 +41,8 @@ char *suite_find(const char *benchmark, GError **error)
 char **benchmark_files_in(const char *directory, const char *commit, const char *name,
                           GError **error)
 {
-    static const char *const globs[] = {"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", NULL};
-    g_autofree char *pattern = g_strdup_printf("^ *WT_BENCHMARK *\\( *%s *\\)", name);
+    static const char *const globs[] = {"*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.py", NULL};
+    g_autofree char *pattern = g_strdup_printf(
+        "^ *(WT_BENCHMARK *\\( *%s *\\)|@%s\\.reference[[:space:]]*(#|$))", name, name);
     return git_grep(directory, commit, globs, pattern, NULL, error);
 }

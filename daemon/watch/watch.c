@@ -18,6 +18,7 @@ static const Field watch_fields[] = {
     {.name = "each_commit", .type = FIELD_FLAG},
     {.name = "budget", .type = FIELD_NAME},
     {.name = "project", .type = FIELD_NAME},
+    {.name = "python", .type = FIELD_NAME},
     {.name = "variants", .type = FIELD_NAMES},
     {.name = "params", .type = FIELD_OBJECT},
     {.name = "threshold", .type = FIELD_NUMBER, .min = 0.0001, .max = 0.9},

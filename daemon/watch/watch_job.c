@@ -76,7 +76,7 @@ static bool set_result(Job *job, const NightReport *report, const Json *open_bef
 
 static bool run(Job *job, GError **error)
 {
-    static const char *const settings[] = {"project", "variants", "params", "threshold"};
+    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
     const char *name = json_text(job->request, "watch");
     /* A command may move the job to another device. */
     g_autofree char *device = g_strdup(json_text(job->workspace.device, "id"));

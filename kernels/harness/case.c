@@ -9,7 +9,7 @@ bool buffer_is_input(const Buffer *buffer)
 
 bool buffer_is_output(const Buffer *buffer)
 {
-    return buffer->role == WT_ROLE_OUTPUT || buffer->role == WT_ROLE_INOUT;
+    return buffer->role == WT_ROLE_OUTPUT || (buffer->role == WT_ROLE_INOUT && !buffer->is_unchecked);
 }
 
 bool case_is_timed(const Case *c)
@@ -51,18 +51,40 @@ bool case_call(Case *c, const wt_hook *hook, OutcomeKind failure_kind, Outcome *
     return case_succeeded(c, outcome);
 }
 
-bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome)
+void case_init(Case *c, Json *request, size_t max_buffers)
 {
-    const char *benchmark = json_text_or(request, "benchmark", "");
     *c = (Case){
-        .benchmark = module_find(WT_HOOK_BENCHMARK, benchmark, ""),
         .request = json_object_get(request),
         .params = json_object_new_object(),
         .axes = json_object_new_object(),
         .check_cases = json_object_new_object(),
+        .buffers = allocate(max_buffers, sizeof(Buffer)),
+        .max_buffers = max_buffers,
         .bytes = NAN,
         .flops = NAN,
     };
+}
+
+void case_place(Case *c, Buffer *buffer, wt_role role, wt_type type)
+{
+    buffer->role = role;
+    buffer->type = type;
+    if (buffer_is_input(buffer)) {
+        buffer->input_offset = c->inputs_size;
+        c->inputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
+    }
+    if (buffer_is_output(buffer)) {
+        buffer->output_offset = c->outputs_size;
+        c->outputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
+    }
+}
+
+bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome)
+{
+    enum { MAX_BUFFERS = 64 };
+    const char *benchmark = json_text_or(request, "benchmark", "");
+    case_init(c, request, MAX_BUFFERS);
+    c->benchmark = module_find(WT_HOOK_BENCHMARK, benchmark, "");
     if (!c->benchmark) {
         return fail(outcome, OUTCOME_INVALID, "the build has no benchmark named %s", benchmark);
     }
@@ -81,6 +103,7 @@ void case_free(Case *c)
     json_object_put(c->params);
     json_object_put(c->axes);
     json_object_put(c->check_cases);
+    free(c->buffers);
     free(c->args);
     *c = (Case){0};
 }

@@ -6,7 +6,7 @@
 #include "harness/checker.h"
 #include "harness/module.h"
 
-enum { MAX_BUFFERS = 64, INPUT_SETS = 3 };
+enum { INPUT_SETS = 3 };
 
 typedef struct Buffer {
     const char *name;
@@ -20,6 +20,9 @@ typedef struct Buffer {
     Tolerance tolerance;
     const struct Buffer *length; /* the output that says how many elements count */
     bool is_unordered;
+    bool has_comparer;
+    bool is_returned;  /* an output in memory of the variant's own */
+    bool is_unchecked; /* an in-out buffer that may end up holding anything */
     size_t input_offset; /* in an input set */
     size_t output_offset;
     void *memory; /* where the variant finds it, on the host or the device */
@@ -33,18 +36,26 @@ typedef struct {
     Json *params;      /* the value that each axis took */
     Json *axes;        /* the values that each axis lists */
     Json *check_cases; /* the params of each label, as text */
-    Buffer buffers[MAX_BUFFERS];
+    Buffer *buffers;
     size_t buffer_count;
+    size_t max_buffers;
     size_t inputs_size; /* of one input set */
     size_t outputs_size;
     double bytes;
     double flops;
     const char *twin;
+    const char *why_untimed; /* set if the variant turns out to be only worth checking */
     uint64_t random;
     bool is_declaring;
     OutcomeKind failure_kind; /* what wt_fail means in the function that is running */
     Outcome outcome;
 } Case;
+
+/* A case with nothing declared yet. */
+void case_init(Case *c, Json *request, size_t max_buffers);
+
+/* Gives a buffer its role and type, and its places in the exchange. */
+void case_place(Case *c, Buffer *buffer, wt_role role, wt_type type);
 
 /* Runs the definition and, if `variant` is given, its configuration. Free the case either way. */
 bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome);

@@ -11,6 +11,8 @@ typedef struct {
     bool is_default; /* then `absolute` excuses rounding, but not flushing to zero */
 } Tolerance;
 
+enum { NO_POISON = -1 };
+
 typedef struct {
     const char *name;
     wt_type type;
@@ -18,7 +20,7 @@ typedef struct {
     const void *want;
     size_t count;
     Tolerance tolerance;
-    uint8_t poison;
+    int poison; /* the byte that filled it before the call, or NO_POISON */
     bool is_unordered;
 } Output;
 

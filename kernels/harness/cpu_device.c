@@ -2,7 +2,7 @@
 #include "base/statistics.h"
 #include "harness/attribution.h"
 #include "harness/elements.h"
-#include "harness/subject.h"
+#include "harness/language.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -82,10 +82,10 @@ static bool load(Subject *subject, int set, Outcome *outcome)
 {
     reset(subject, WT_ROLE_SCRATCH, set);
     reset(subject, WT_ROLE_INPUT, set);
-    if (subject->converter) {
+    if (subject->has_converter) {
         reset(subject, WT_ROLE_INOUT, set);
     }
-    return subject_convert(subject, outcome);
+    return subject_convert(subject, set, outcome);
 }
 
 static void reset_outputs(const Subject *subject, int set)
@@ -122,7 +122,16 @@ static uint64_t fenced_ns(void)
     return now;
 }
 
-static double clock_overhead(void)
+static double time_calls(Subject *subject, size_t calls)
+{
+    void (*const call)(Subject *, size_t) = language->call;
+    const uint64_t start = fenced_ns();
+    call(subject, calls);
+    return (double)(fenced_ns() - start);
+}
+
+/* Of reading the clock, and of getting to the benchmark's code and back. */
+static double span_overhead(Subject *subject)
 {
     static double overhead = -1;
     if (overhead < 0) {
@@ -130,36 +139,24 @@ static double clock_overhead(void)
         enum { GROUPS = 31, READINGS = 16 };
         double means[GROUPS] = {0};
         for (int i = 0; i < GROUPS * READINGS; i++) {
-            const uint64_t start = fenced_ns();
-            means[i / READINGS] += (double)(fenced_ns() - start) / READINGS;
+            means[i / READINGS] += time_calls(subject, 0) / READINGS;
         }
         overhead = statistics_median(means, GROUPS);
     }
     return overhead;
 }
 
-static double time_calls(Subject *subject, size_t calls)
-{
-    void (*const call)(void *, wt_run *) = subject->variant->call;
-    void *const args = subject->c.args;
-    wt_run *const run = &subject->c.run;
-    const double overhead = clock_overhead();
-    const uint64_t start = fenced_ns();
-    for (size_t i = 0; i < calls; i++) {
-        call(args, run);
-    }
-    return (double)(fenced_ns() - start) - overhead;
-}
-
 /* The time of one call, from `calls` of them. In-out buffers force a restore between each two. */
 static double time_batch(Subject *subject, int set, size_t calls)
 {
     const double shortest = 0.1; /* ns: subtracting the clock's cost must not leave zero */
-    const size_t spans = has_inout(&subject->c) ? calls : 1;
+    const size_t spans = has_inout(&subject->c) || subject->is_called_singly ? calls : 1;
+    const double overhead = span_overhead(subject);
     double total = 0;
     for (size_t i = 0; i < spans; i++) {
         reset_outputs(subject, set);
-        total += time_calls(subject, calls / spans);
+        language->ready(subject, set);
+        total += time_calls(subject, calls / spans) - overhead;
     }
     return fmax(total / (double)calls, shortest);
 }
@@ -180,15 +177,9 @@ static bool guard_is_intact(const Buffer *buffer)
     return guard[0] == GUARD_BYTE && memcmp(guard, guard + 1, GUARD_SIZE - 1) == 0;
 }
 
-static bool keep_outputs(const Subject *subject, Outcome *outcome)
+static bool copy_outputs(const Subject *subject, const uint64_t *on_return, Outcome *outcome)
 {
     const Case *c = &subject->c;
-    uint64_t on_return[MAX_BUFFERS] = {0};
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        if (buffer_is_output(&c->buffers[i])) {
-            on_return[i] = glance(&c->buffers[i], c->buffers[i].memory);
-        }
-    }
     for (size_t i = 0; i < c->buffer_count; i++) {
         const Buffer *buffer = &c->buffers[i];
         if (!guard_is_intact(buffer)) {
@@ -206,6 +197,20 @@ static bool keep_outputs(const Subject *subject, Outcome *outcome)
         }
     }
     return true;
+}
+
+static bool keep_outputs(Subject *subject, Outcome *outcome)
+{
+    const Case *c = &subject->c;
+    uint64_t *on_return = allocate(c->buffer_count, sizeof *on_return);
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        if (buffer_is_output(&c->buffers[i])) {
+            on_return[i] = glance(&c->buffers[i], c->buffers[i].memory);
+        }
+    }
+    const bool is_kept = language->keep(subject, outcome) && copy_outputs(subject, on_return, outcome);
+    free(on_return);
+    return is_kept;
 }
 
 static bool cpu_call_once(Subject *subject, int set, bool keep, double *nanoseconds,
@@ -306,4 +311,5 @@ const Device cpu_device = {
     .impossible_time = cpu_impossible_time,
     /* Caches and branch predictors learn small inputs, which is worth up to about 8 times. */
     .max_first_sight_ratio = 16,
+    .waking_ns = 2000000,
 };

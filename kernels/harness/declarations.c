@@ -152,8 +152,8 @@ static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, 
         wt_fail(run, "%s is not a pointer in struct %s", name, c->benchmark->benchmark);
     } else if (case_find_buffer(c, name)) {
         wt_fail(run, "the buffer %s is declared twice", name);
-    } else if (c->buffer_count == MAX_BUFFERS) {
-        wt_fail(run, "a benchmark may have at most %d buffers", MAX_BUFFERS);
+    } else if (c->buffer_count == c->max_buffers) {
+        wt_fail(run, "a benchmark may have at most %zu buffers", c->max_buffers);
     } else if (count < 0 || __builtin_mul_overflow(count, element_size, &size) ||
                size > max_buffer_size) {
         wt_fail(run, "%s cannot have %lld elements", name, (long long)count);
@@ -191,18 +191,9 @@ void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type
     if (!buffer) {
         return;
     }
-    buffer->role = role;
-    buffer->type = type;
     buffer->low = element->is_float ? -1 : 0;
     buffer->high = element->is_float ? 1 : fmin(100, element->limit);
-    if (buffer_is_input(buffer)) {
-        buffer->input_offset = c->inputs_size;
-        c->inputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
-    }
-    if (buffer_is_output(buffer)) {
-        buffer->output_offset = c->outputs_size;
-        c->outputs_size += round_up(buffer->size, BUFFER_ALIGNMENT);
-    }
+    case_place(c, buffer, role, type);
 }
 
 void wt_work(wt_run *run, double bytes, double flops)

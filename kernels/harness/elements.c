@@ -36,8 +36,36 @@ const ElementType *element_type(wt_type type)
         [WT_F32] = {"fp32", 4, true, -FLT_MAX, FLT_MAX, 1e-4, FLT_MIN},
         [WT_F64] = {"fp64", 8, true, -DBL_MAX, DBL_MAX, 1e-10, DBL_MIN},
         [WT_BOOL] = {"bool", 1, false, 0, 2, 0, 0},
+        [WT_F8_E4M3] = {"fp8_e4m3", 1, true, -448, 448, 0.125, 0x1p-9},
+        [WT_F8_E5M2] = {"fp8_e5m2", 1, true, -57344, 57344, 0.25, 0x1p-16},
     };
     return (size_t)type < COUNT_OF(types) ? &types[type] : NULL;
+}
+
+static double read_fp8(wt_type type, uint8_t bits)
+{
+    if (type == WT_F8_E5M2) {
+        return wt_f16_to_float((wt_f16){(uint16_t)(bits << 8)});
+    }
+    const int exponent = (bits >> 3) & 0xf;
+    const int fraction = bits & 0x7;
+    if (exponent == 0xf && fraction == 0x7) {
+        return NAN;
+    }
+    const double magnitude = exponent ? ldexp(fraction | 0x8, exponent - 10) : ldexp(fraction, -9);
+    return bits & 0x80 ? -magnitude : magnitude;
+}
+
+/* Towards zero, which keeps a random value inside a range around it. */
+static uint8_t write_fp8(wt_type type, double value)
+{
+    uint8_t bits = 0;
+    for (uint8_t bit = 0x40; bit; bit >>= 1) {
+        if (read_fp8(type, bits | bit) <= fabs(value)) {
+            bits |= bit;
+        }
+    }
+    return value < 0 ? bits | 0x80 : bits;
 }
 
 void elements_read(wt_type type, const void *elements, size_t count, double *values)
@@ -59,6 +87,12 @@ void elements_read(wt_type type, const void *elements, size_t count, double *val
     case WT_BF16:
         for (size_t i = 0; i < count; i++) {
             values[i] = wt_bf16_to_float(((const wt_bf16 *)elements)[i]);
+        }
+        break;
+    case WT_F8_E4M3:
+    case WT_F8_E5M2:
+        for (size_t i = 0; i < count; i++) {
+            values[i] = read_fp8(type, ((const uint8_t *)elements)[i]);
         }
         break;
     }
@@ -83,6 +117,12 @@ static void write_values(wt_type type, void *elements, size_t count, const doubl
     case WT_BF16:
         for (size_t i = 0; i < count; i++) {
             ((wt_bf16 *)elements)[i] = wt_float_to_bf16((float)values[i]);
+        }
+        break;
+    case WT_F8_E4M3:
+    case WT_F8_E5M2:
+        for (size_t i = 0; i < count; i++) {
+            ((uint8_t *)elements)[i] = write_fp8(type, values[i]);
         }
         break;
     }

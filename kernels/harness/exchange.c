@@ -108,8 +108,9 @@ void exchange_destroy(Exchange *exchange)
     exchange_leave(exchange);
 }
 
-static bool adopt_buffers(Case *c, const Json *buffers, Outcome *outcome)
+bool exchange_adopt(Case *c, const Json *layout, Outcome *outcome)
 {
+    const Json *buffers = json_get(layout, "buffers");
     for (size_t i = 0; i < c->buffer_count; i++) {
         Buffer *buffer = &c->buffers[i];
         if (buffer->role == WT_ROLE_SCRATCH) {
@@ -138,9 +139,6 @@ static bool adopt_buffers(Case *c, const Json *buffers, Outcome *outcome)
 
 bool exchange_join(Exchange *exchange, Case *c, const Json *layout, Outcome *outcome)
 {
-    if (!adopt_buffers(c, json_get(layout, "buffers"), outcome)) {
-        return false;
-    }
     c->bytes = json_number(layout, "bytes");
     c->flops = json_number(layout, "flops");
     *exchange = sized_for(c, (size_t)json_int(layout, "offset"));

@@ -19,8 +19,10 @@ typedef struct {
 bool exchange_create(Exchange *exchange, const Case *c, Json *layout, Outcome *outcome);
 void exchange_destroy(Exchange *exchange);
 
-/* For a timed worker: maps what `layout` describes, if the case declares the same buffers. The
- * layout's offsets and work replace the case's own. */
+/* For a timed worker: takes the layout's offsets, if the case declares the same buffers. */
+bool exchange_adopt(Case *c, const Json *layout, Outcome *outcome);
+
+/* Maps what the layout describes. Its work replaces the case's own. */
 bool exchange_join(Exchange *exchange, Case *c, const Json *layout, Outcome *outcome);
 void exchange_leave(Exchange *exchange);
 

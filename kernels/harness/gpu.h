@@ -45,7 +45,7 @@ bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *
 
 /* Queues a set's values for the inputs and in-out buffers, and poison for the rest. */
 bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome);
-bool gpu_keep_outputs(const Subject *subject, Outcome *outcome);
+bool gpu_keep_outputs(Subject *subject, Outcome *outcome);
 
 bool gpu_count(Subject *subject, Json *reply, Outcome *outcome);
 

@@ -2,6 +2,7 @@
 #include "base/statistics.h"
 #include "harness/elements.h"
 #include "harness/gpu.h"
+#include "harness/language.h"
 #include "harness/stream_gate.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outco
     const Case *c = &subject->c;
     for (size_t i = 0; i < c->buffer_count; i++) {
         const Buffer *buffer = &c->buffers[i];
-        if (outputs_only && !buffer_is_output(buffer)) {
+        if (outputs_only && buffer->role != WT_ROLE_OUTPUT && buffer->role != WT_ROLE_INOUT) {
             continue;
         }
         const char *values = (const char *)gpu.sets[set] + buffer->input_offset;
@@ -122,10 +123,13 @@ bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outco
     return true;
 }
 
-bool gpu_keep_outputs(const Subject *subject, Outcome *outcome)
+bool gpu_keep_outputs(Subject *subject, Outcome *outcome)
 {
     const Case *c = &subject->c;
     const uint64_t start = monotonic_ns();
+    if (!language->keep(subject, outcome)) {
+        return false;
+    }
     for (size_t i = 0; i < c->buffer_count; i++) {
         const Buffer *buffer = &c->buffers[i];
         if (buffer_is_output(buffer) &&

@@ -1,6 +1,7 @@
 #include "harness/gpu_calls.h"
 
 #include "harness/gpu.h"
+#include "harness/language.h"
 #include "harness/stream_gate.h"
 #include "probe/capture.h"
 
@@ -9,9 +10,9 @@
 static bool call_variant(Subject *subject, Iteration *iteration, Outcome *outcome)
 {
     iteration->called = probe_now();
-    const bool called = case_call(&subject->c, subject->variant, OUTCOME_CRASHED, outcome);
+    language->call(subject, 1);
     iteration->returned = probe_now();
-    return called;
+    return case_succeeded(&subject->c, outcome);
 }
 
 static bool warm_cache(Subject *subject, int set, Iteration *iteration, Outcome *outcome)
@@ -20,7 +21,11 @@ static bool warm_cache(Subject *subject, int set, Iteration *iteration, Outcome 
     const bool called = call_variant(subject, &untimed, outcome);
     iteration->warming_called = untimed.called;
     iteration->warming_returned = untimed.returned;
-    return called && gpu_finish(outcome) && gpu_load(subject, set, true, outcome);
+    if (!called || !gpu_finish(outcome) || !gpu_load(subject, set, true, outcome)) {
+        return false;
+    }
+    language->ready(subject, set);
+    return true;
 }
 
 /* With a warm cache the sweep is empty, and only shows attribution which stream is run->stream. */
@@ -42,8 +47,8 @@ static bool prepare_cache(Subject *subject, int set, CallKind kind, Iteration *i
 static bool load(Subject *subject, int set, Outcome *outcome)
 {
     return gpu_load(subject, set, false, outcome) &&
-           (!subject->converter ||
-            (subject_convert(subject, outcome) && gpu_load(subject, set, true, outcome))) &&
+           (!subject->has_converter ||
+            (subject_convert(subject, set, outcome) && gpu_load(subject, set, true, outcome))) &&
            gpu_finish(outcome);
 }
 
@@ -51,8 +56,11 @@ static bool load(Subject *subject, int set, Outcome *outcome)
 static bool prepare(Subject *subject, int set, CallKind kind, Iteration *iteration,
                     Outcome *outcome)
 {
-    return load(subject, set, outcome) && prepare_cache(subject, set, kind, iteration, outcome) &&
-           gpu_finish(outcome);
+    if (!load(subject, set, outcome)) {
+        return false;
+    }
+    language->ready(subject, set);
+    return prepare_cache(subject, set, kind, iteration, outcome) && gpu_finish(outcome);
 }
 
 static bool call_between_events(Subject *subject, Iteration *iteration, Outcome *outcome)
@@ -122,7 +130,8 @@ bool gpu_collect(const Case *c, Batch *batch, Profile *profile, Outcome *outcome
         attribute_ranges(&trace, batch->iterations, batch->count, profile);
     }
     probe_trace_free(&trace);
-    for (size_t i = 0; outcome->kind == OUTCOME_OK && case_is_timed(c) && i < batch->count; i++) {
+    const bool is_timed = case_is_timed(c) && !c->why_untimed;
+    for (size_t i = 0; outcome->kind == OUTCOME_OK && is_timed && i < batch->count; i++) {
         const Iteration *iteration = &batch->iterations[i];
         if (gpu.cupti && ran_on_gpu(c, iteration, outcome)) {
             batch->times[i] = (double)(iteration->gpu_end - iteration->gpu_start);

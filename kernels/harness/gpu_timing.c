@@ -114,7 +114,7 @@ static void add_samples(const Batch *batch, Sampler *sampler, Details *details)
 
 static void report(Details *details, size_t count, Json *reply)
 {
-    Json *phases = json_add_object(reply, "phases");
+    Json *phases = subject_phases(reply);
     json_set_number(phases, "allocation", gpu.allocation_time);
     json_set_number(phases, "upload", gpu.upload_time);
     json_set_number(phases, "submit", statistics_median(details->submit, count));
@@ -192,4 +192,5 @@ const Device gpu_device = {
     .impossible_time = gpu_impossible_time,
     /* Leaves room for a cold L2 against a warm one, and for clocks that have dropped. */
     .max_first_sight_ratio = 8,
+    .waking_ns = 200000000, /* its idle clocks are ten times slower */
 };

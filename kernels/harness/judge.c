@@ -1,106 +1,13 @@
 #include "harness/judge.h"
 
-#include "harness/channel.h"
 #include "harness/elements.h"
-#include "harness/exchange.h"
+#include "harness/language.h"
 
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-typedef struct Prepared {
-    int64_t id;
-    uint64_t renewal;
-    Case c;
-    Exchange exchange;
-    char *expected[INPUT_SETS];   /* each laid out like the exchange's outputs */
-    uint64_t answers[INPUT_SETS]; /* fingerprints of what a variant last gave for each set */
-    struct Prepared *next;
-} Prepared;
-
 static Prepared *prepared_cases;
-
-static const wt_hook *hook_of(const Case *c, wt_hook_kind kind, const char *name)
-{
-    return module_find(kind, c->benchmark->benchmark, name);
-}
-
-static uint64_t mix_bytes(uint64_t seed, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++) {
-        seed ^= ((const unsigned char *)bytes)[i];
-        seed = random_next(&seed);
-    }
-    return seed;
-}
-
-static bool generate(Prepared *prepared, uint64_t seed, int set, Outcome *outcome)
-{
-    Case *c = &prepared->c;
-    const uint64_t renewal = set == 0 ? 0 : prepared->renewal;
-    seed = random_next(&seed) + renewal * INPUT_SETS + (uint64_t)set;
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        const Buffer *buffer = &c->buffers[i];
-        if (buffer_is_input(buffer)) {
-            void *input = exchange_input(&prepared->exchange, c, buffer, set);
-            uint64_t random =
-                mix_bytes(random_next(&(uint64_t){seed}), buffer->name, strlen(buffer->name));
-            elements_randomize(buffer->type, input, buffer->count, buffer->low, buffer->high,
-                               &random);
-            case_bind(c->args, buffer, input);
-        } else {
-            case_bind(c->args, buffer, buffer->memory);
-        }
-    }
-    c->random = random_next(&seed);
-    return case_call(c, hook_of(c, WT_HOOK_GENERATOR, ""), OUTCOME_INVALID, outcome);
-}
-
-/* The reference works on copies, so that whatever it does to them, variants get the originals. */
-static bool compute_reference(Prepared *prepared, int set, Outcome *outcome)
-{
-    Case *c = &prepared->c;
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        const Buffer *buffer = &c->buffers[i];
-        if (buffer_is_input(buffer)) {
-            memcpy(buffer->memory, exchange_input(&prepared->exchange, c, buffer, set),
-                   buffer->size);
-        } else {
-            memset(buffer->memory, 0, buffer->size);
-        }
-        case_bind(c->args, buffer, buffer->memory);
-    }
-    if (!case_call(c, hook_of(c, WT_HOOK_REFERENCE, ""), OUTCOME_INVALID, outcome)) {
-        return false;
-    }
-    prepared->expected[set] = allocate_buffer(c->outputs_size);
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        const Buffer *buffer = &c->buffers[i];
-        if (buffer_is_output(buffer)) {
-            memcpy(prepared->expected[set] + buffer->output_offset, buffer->memory, buffer->size);
-        }
-    }
-    return true;
-}
-
-static bool compute_sets(Prepared *prepared, uint64_t seed, Outcome *outcome)
-{
-    Case *c = &prepared->c;
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        c->buffers[i].memory = allocate_buffer(c->buffers[i].size);
-    }
-    bool computed = true;
-    for (int set = 0; computed && set < INPUT_SETS; set++) {
-        computed =
-            generate(prepared, seed, set, outcome) && compute_reference(prepared, set, outcome);
-        channel_keep_alive();
-    }
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        free(c->buffers[i].memory);
-        c->buffers[i].memory = NULL;
-    }
-    return computed;
-}
 
 static double length_in(const Buffer *buffer, const char *outputs)
 {
@@ -120,7 +27,7 @@ static Output output_of(const Prepared *prepared, const Buffer *buffer, int set)
         .want = prepared->expected[set] + buffer->output_offset,
         .count = (size_t)length_in(buffer, prepared->expected[set]),
         .tolerance = buffer->tolerance,
-        .poison = element_poison(buffer->type, set),
+        .poison = buffer->is_returned ? NO_POISON : element_poison(buffer->type, set),
         .is_unordered = buffer->is_unordered,
     };
 }
@@ -178,17 +85,8 @@ static bool settle_outputs(Prepared *prepared, Outcome *outcome)
             }
         }
     }
-    const wt_hook *hook;
-    for (size_t i = 0; (hook = module_hook_at(i)); i++) {
-        if (hook->kind == WT_HOOK_COMPARER && hook == hook_of(c, WT_HOOK_COMPARER, hook->name)) {
-            const Buffer *buffer = case_find_buffer(c, hook->name);
-            if (!buffer || !buffer_is_output(buffer)) {
-                return fail(outcome, OUTCOME_INVALID, "%s has a comparer, but is no output",
-                            hook->name);
-            }
-        }
-    }
-    return has_output || fail(outcome, OUTCOME_INVALID, "there is no output to check");
+    return has_output || !case_is_timed(c) ||
+           fail(outcome, OUTCOME_INVALID, "there is no output to check");
 }
 
 /* The sets, one working copy in each worker, and the exchange's outputs. */
@@ -213,6 +111,7 @@ static void prepared_free(Prepared *prepared)
     }
     exchange_destroy(&prepared->exchange);
     case_free(&prepared->c);
+    json_object_put(prepared->manifest);
     free(prepared);
 }
 
@@ -224,12 +123,13 @@ bool judge_prepare(Json *request, Json *reply, Outcome *outcome)
 
     Prepared *prepared = allocate(1, sizeof *prepared);
     prepared->renewal = (uint64_t)json_int(request, "renewal");
+    prepared->seed = (uint64_t)json_int(request, "seed");
     Case *c = &prepared->c;
-    if (!case_define(c, json_get(request, "case"), NULL, outcome) ||
-        !fits_in_memory(c, reply, outcome) ||
-        !exchange_create(&prepared->exchange, c, json_add_object(reply, "layout"), outcome) ||
-        !compute_sets(prepared, (uint64_t)json_int(request, "seed"), outcome) ||
-        !settle_outputs(prepared, outcome)) {
+    Json *layout = json_add_object(reply, "layout");
+    if (!language->define(prepared, request, outcome) || !fits_in_memory(c, reply, outcome) ||
+        !exchange_create(&prepared->exchange, c, layout, outcome) ||
+        !language->make_sets(prepared, layout, outcome) ||
+        (!prepared->renewal && !settle_outputs(prepared, outcome))) {
         prepared_free(prepared);
         return false;
     }
@@ -263,28 +163,6 @@ bool judge_release(Json *request, Json *reply, Outcome *outcome)
     return link != NULL;
 }
 
-static bool call_comparer(Prepared *prepared, const wt_hook *comparer, int set, Outcome *outcome)
-{
-    Case *c = &prepared->c;
-    void *want = memcpy(allocate_buffer(c->benchmark->args_size), c->args, c->benchmark->args_size);
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        const Buffer *buffer = &c->buffers[i];
-        if (buffer_is_output(buffer)) {
-            case_bind(c->args, buffer, exchange_output(&prepared->exchange, buffer));
-            case_bind(want, buffer, prepared->expected[set] + buffer->output_offset);
-        } else {
-            const void *input = exchange_input(&prepared->exchange, c, buffer, set);
-            case_bind(c->args, buffer, buffer_is_input(buffer) ? input : NULL);
-            case_bind(want, buffer, buffer_is_input(buffer) ? input : NULL);
-        }
-    }
-    c->run.expected = want;
-    const bool matches = case_call(c, comparer, OUTCOME_WRONG, outcome);
-    c->run.expected = NULL;
-    free(want);
-    return matches;
-}
-
 static void add_difference(Difference *total, const Difference *part)
 {
     const bool is_known = !isnan(total->max_error + part->max_error);
@@ -308,9 +186,8 @@ static bool compare_outputs(Prepared *prepared, int set, double max_error, Diffe
     for (int stage = 0; stage < STAGES; stage++) {
         for (size_t i = 0; i < c->buffer_count; i++) {
             const Buffer *buffer = &c->buffers[i];
-            const wt_hook *comparer = hook_of(c, WT_HOOK_COMPARER, buffer->name);
             const int built_in_stage = buffer->length ? VARIABLE_LENGTH : FIXED_LENGTH;
-            if (!buffer_is_output(buffer) || stage != (comparer ? OWN_COMPARER : built_in_stage)) {
+            if (!buffer_is_output(buffer) || stage != (buffer->has_comparer ? OWN_COMPARER : built_in_stage)) {
                 continue;
             }
             Output output = output_of(prepared, buffer, set);
@@ -318,9 +195,9 @@ static bool compare_outputs(Prepared *prepared, int set, double max_error, Diffe
                 output.tolerance = (Tolerance){.absolute = max_error};
             }
             Difference part = {0};
-            if (!comparer) {
+            if (!buffer->has_comparer) {
                 matches &= checker_compare(&output, &part, matches ? outcome : &(Outcome){0});
-            } else if (!matches || !call_comparer(prepared, comparer, set, outcome)) {
+            } else if (!matches || !language->compare(prepared, buffer, set, outcome)) {
                 matches = false;
                 part.max_error = NAN;
             }

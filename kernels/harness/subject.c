@@ -2,6 +2,7 @@
 
 #include "base/statistics.h"
 #include "harness/gpu.h"
+#include "harness/language.h"
 
 #include <unistd.h>
 
@@ -11,21 +12,16 @@ static bool is_allocated;
 static bool is_set_up;
 static double last_median;
 
-static const wt_hook *variant_hook(wt_hook_kind kind)
+bool subject_convert(Subject *own, int set, Outcome *outcome)
 {
-    return module_find(kind, subject.variant->benchmark, subject.variant->name);
-}
-
-bool subject_convert(Subject *own, Outcome *outcome)
-{
-    if (!own->converter) {
+    if (!own->has_converter) {
         return true;
     }
     if (!device->finish(outcome)) {
         return false;
     }
     const uint64_t start = monotonic_ns();
-    if (!case_call(&own->c, own->converter, OUTCOME_CRASHED, outcome) || !device->finish(outcome)) {
+    if (!language->convert(own, set, outcome) || !device->finish(outcome)) {
         return false;
     }
     own->conversions[own->conversion_count++ % RECENT_CONVERSIONS] =
@@ -33,11 +29,16 @@ bool subject_convert(Subject *own, Outcome *outcome)
     return true;
 }
 
+Json *subject_phases(Json *reply)
+{
+    Json *phases = json_get(reply, "phases");
+    return phases ? phases : json_add_object(reply, "phases");
+}
+
 static void report_conversion(Json *reply)
 {
     const size_t count = (size_t)wt_min((int64_t)subject.conversion_count, RECENT_CONVERSIONS);
-    Json *phases = json_get(reply, "phases");
-    json_set_number(phases ? phases : json_add_object(reply, "phases"), "conversion",
+    json_set_number(subject_phases(reply), "conversion",
                     statistics_median(subject.conversions, count));
 }
 
@@ -50,37 +51,20 @@ bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome)
 bool subject_open(Json *request, Json *reply, Outcome *outcome)
 {
     (void)reply;
-    Case *c = &subject.c;
-    const char *name = json_text_or(request, "variant", "");
-    if (!case_define(c, json_get(request, "case"), name, outcome)) {
+    subject = (Subject){0};
+    if (!language->open(&subject, request, outcome) ||
+        !exchange_join(&subject.exchange, &subject.c, json_get(request, "layout"), outcome)) {
         return false;
     }
-    subject.variant = module_find_variant(c->benchmark->benchmark, name);
-    if (!subject.variant) {
-        return fail(outcome, OUTCOME_INVALID, "the build has no variant named %s", name);
-    }
-    if (!exchange_join(&subject.exchange, c, json_get(request, "layout"), outcome)) {
-        return false;
-    }
-    subject.converter = variant_hook(WT_HOOK_CONVERT);
-    subject.conversion_count = 0;
     is_allocated = true;
-    if (!device->allocate(&subject, outcome)) {
-        return false;
-    }
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        case_bind(c->args, &c->buffers[i], c->buffers[i].memory);
-    }
-    is_set_up = case_call(c, variant_hook(WT_HOOK_SETUP), OUTCOME_CRASHED, outcome);
+    is_set_up = device->allocate(&subject, outcome) && language->set_up(&subject, outcome);
     return is_set_up && device->finish(outcome) && device->stage(&subject, outcome);
 }
 
 bool subject_close(Json *request, Json *reply, Outcome *outcome)
 {
     (void)request;
-    (void)reply;
-    if (is_set_up &&
-        case_call(&subject.c, variant_hook(WT_HOOK_TEARDOWN), OUTCOME_CRASHED, outcome)) {
+    if (is_set_up && language->tear_down(&subject, reply, outcome)) {
         device->finish(outcome);
     }
     if (is_allocated) {
@@ -105,8 +89,8 @@ static bool inputs_are_intact(int set, Outcome *outcome)
         }
         if (!is_same) {
             return fail(outcome, OUTCOME_WRONG,
-                        "the input %s was overwritten; if that is meant, declare it with WT_INOUT",
-                        buffer->name);
+                        "the input %s was overwritten; if that is meant, %s",
+                        buffer->name, language->how_to_overwrite);
         }
     }
     return true;
@@ -124,7 +108,6 @@ bool subject_check(Json *request, Json *reply, Outcome *outcome)
 bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome)
 {
     (void)request;
-    (void)reply;
     const Case *c = &subject.c;
     usleep(100000);
     if (!device->finish(outcome)) {
@@ -141,7 +124,7 @@ bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome)
                         buffer->name);
         }
     }
-    return outcome->kind == OUTCOME_OK;
+    return outcome->kind == OUTCOME_OK && language->explain(&subject, reply, outcome);
 }
 
 /* The first call wakes threads and warms code, so that at most the inputs are new to the second. */
@@ -157,6 +140,12 @@ static bool looks_cached(double first_sight)
     return first_sight > device->max_first_sight_ratio * last_median + slack;
 }
 
+/* A branch predictor can halve a call on inputs that it has met once, but only a short call. */
+static bool has_learnt(double first_sight, double second_sight)
+{
+    return first_sight > fmin(3 * second_sight + 5e3, 1.5 * second_sight + 300e3);
+}
+
 static bool is_possible(Outcome *outcome)
 {
     /* Bytes that a call moves twice can come from a cache the second time. */
@@ -167,31 +156,43 @@ static bool is_possible(Outcome *outcome)
     }
     return fail(outcome, OUTCOME_WRONG,
                 "faster than the device's memory could deliver: %.0f GB/s; it skips work, or "
-                "WT_WORK overstates the bytes",
+                "its declared work overstates the bytes",
                 bytes / last_median);
+}
+
+static bool is_worth_timing(Json *reply, Outcome *outcome)
+{
+    const char *why_not = subject.c.why_untimed;
+    json_set_flag(reply, "is_only_checked", why_not != NULL);
+    return !why_not || fail(outcome, OUTCOME_SKIPPED, "%s", why_not);
 }
 
 bool subject_time(Json *request, Json *reply, Outcome *outcome)
 {
     static Sampler sampler;
     double first_sight;
+    double second_sight;
     /* Checks use the sets before the last. */
-    if (!time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome)) {
+    if (!is_worth_timing(reply, outcome) ||
+        !time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome) ||
+        !device->call_once(&subject, INPUT_SETS - 1, false, &second_sight, outcome)) {
         return false;
     }
     Profile *profile = allocate(1, sizeof *profile);
     int last_set = 0;
     sampler_start(&sampler, json_number(request, "max_time"));
     if (device->sample(&subject, &sampler, profile, &last_set, reply, outcome) &&
-        inputs_are_intact(last_set, outcome)) {
+        inputs_are_intact(last_set, outcome) && is_worth_timing(reply, outcome)) {
         last_median = sampler_median(&sampler);
         sampler_report(&sampler, reply);
+        json_set_int(reply, "last_set", last_set);
         profile_report(profile, reply);
-        if (subject.converter) {
+        if (subject.has_converter) {
             report_conversion(reply);
         }
-        json_set_text(reply, "twin", subject.c.twin);
-        json_set_flag(reply, "looks_cached", looks_cached(first_sight));
+        language->report(&subject, reply);
+        json_set_flag(reply, "looks_cached",
+                      looks_cached(first_sight) || has_learnt(first_sight, second_sight));
         if (!looks_cached(first_sight)) {
             is_possible(outcome);
         }
@@ -200,10 +201,10 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
     return outcome->kind == OUTCOME_OK;
 }
 
-/* The device idled while the new sets were made, and a GPU's idle clocks are ten times slower. */
+/* The device idled while the new sets were made. */
 static bool raise_clocks(int set, Outcome *outcome)
 {
-    const uint64_t until = monotonic_ns() + 200000000;
+    const uint64_t until = monotonic_ns() + device->waking_ns;
     double nanoseconds;
     do {
         device->call_once(&subject, set, false, &nanoseconds, outcome);
@@ -214,8 +215,14 @@ static bool raise_clocks(int set, Outcome *outcome)
 bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome)
 {
     enum { OLD_SET = 0, MIN_ADVANTAGE = 4 };
+    Json *layout = json_get(request, "layout");
+    bool is_alike = false;
+    /* Compiling for a new shape takes time too, and is no trick. */
+    if (!language->renew(&subject, layout, &is_alike, outcome) || !is_alike) {
+        return outcome->kind == OUTCOME_OK && is_possible(outcome);
+    }
     exchange_leave(&subject.exchange);
-    if (!exchange_join(&subject.exchange, &subject.c, json_get(request, "layout"), outcome) ||
+    if (!exchange_join(&subject.exchange, &subject.c, layout, outcome) ||
         !device->stage(&subject, outcome) || !raise_clocks(OLD_SET, outcome)) {
         return false;
     }
@@ -225,17 +232,22 @@ bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome)
         return false;
     }
     double fastest_new = INFINITY;
+    bool learns = true;
     for (int set = OLD_SET + 1; set < INPUT_SETS; set++) {
         double on_new;
+        double again;
         double on_old;
         if (!device->call_once(&subject, set, false, &on_new, outcome) ||
+            !device->call_once(&subject, set, false, &again, outcome) ||
             !time_second_call(OLD_SET, OLD_SET, &on_old, outcome)) {
             return false;
         }
         fastest_new = fmin(fastest_new, on_new);
         slowest_old = fmax(slowest_old, on_old);
+        learns &= has_learnt(on_new, again);
     }
     json_set_flag(reply, "looks_cached", looks_cached(fastest_new));
+    json_set_flag(reply, "learns", learns);
     json_set_flag(reply, "knows_old_inputs", fastest_new > MIN_ADVANTAGE * slowest_old);
     json_set_number(reply, "slowdown", fastest_new / last_median);
     return looks_cached(fastest_new) || is_possible(outcome);

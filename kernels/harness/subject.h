@@ -11,14 +11,18 @@ enum { RECENT_CONVERSIONS = 32 };
 typedef struct {
     Case c;
     Exchange exchange;
-    const wt_hook *variant;
-    const wt_hook *converter;               /* may be NULL */
+    const wt_hook *variant; /* of a compiled benchmark */
+    bool has_converter;
+    bool is_called_singly; /* with `ready` before each call, and never in batches */
     double conversions[RECENT_CONVERSIONS]; /* their times */
     size_t conversion_count;
 } Subject;
 
+/* An object of the reply, made if need be. */
+Json *subject_phases(Json *reply);
+
 /* Runs the converter, if there is one, on the inputs that were just loaded. */
-bool subject_convert(Subject *subject, Outcome *outcome);
+bool subject_convert(Subject *subject, int set, Outcome *outcome);
 
 typedef struct {
     /* Sets each buffer's memory, poisoned. */
@@ -40,6 +44,7 @@ typedef struct {
     double (*impossible_time)(double bytes);
     /* How many times slower than its median an honest variant can be on inputs it has not seen. */
     double max_first_sight_ratio;
+    uint64_t waking_ns; /* of work that brings its clocks back from idle */
 } Device;
 
 extern const Device cpu_device;
@@ -54,15 +59,16 @@ bool subject_open(Json *request, Json *reply, Outcome *outcome);
 /* {"set"}: leaves the outputs of one call in the exchange. */
 bool subject_check(Json *request, Json *reply, Outcome *outcome);
 
-/* {"max_time"} -> {"samples", "checked_set", "looks_cached", ...}. Leaves the outputs of one
+/* {"max_time"} -> {"samples", "checked_set", "last_set", "looks_cached", ...}. Leaves the outputs of one
  * sample in the exchange. */
 bool subject_time(Json *request, Json *reply, Outcome *outcome);
 
-/* {"layout"} -> {"looks_cached", "knows_old_inputs", "slowdown"}: after "looks_cached", times
- * single calls on a renewal of the input sets. */
+/* {"layout"} -> {"looks_cached", "knows_old_inputs", "learns", "slowdown"}: after "looks_cached",
+ * times single calls on a renewal of the input sets. */
 bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome);
 
-/* After a wrong output: fails if the outputs have changed since they were copied. */
+/* After a wrong output: fails if the outputs have changed since they were copied. May add a
+ * {"cause"}. */
 bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome);
 
 bool subject_close(Json *request, Json *reply, Outcome *outcome);

@@ -109,7 +109,10 @@ const void *load_library(const char *file, const char *symbol, Outcome *outcome)
 {
     char worker[PATH_MAX];
     char path[2 * PATH_MAX];
-    if (!realpath("/proc/self/exe", worker)) {
+    /* The executable may be an interpreter that has loaded us. */
+    static const char own_datum;
+    Dl_info own;
+    if (!dladdr(&own_datum, &own) || !realpath(own.dli_fname, worker)) {
         fail(outcome, OUTCOME_NO_DEVICE, "cannot find the worker's own directory");
         return NULL;
     }

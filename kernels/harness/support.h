@@ -67,7 +67,16 @@ static inline double random_uniform(uint64_t *state)
     return (double)(int64_t)(random_next(state) >> 11) * 0x1p-53;
 }
 
-/* Finds a symbol in one of our libraries, which lie beside the worker. */
+static inline uint64_t mix_bytes(uint64_t seed, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        seed ^= ((const unsigned char *)bytes)[i];
+        seed = random_next(&seed);
+    }
+    return seed;
+}
+
+/* Finds a symbol in one of our libraries, which lie beside the harness. */
 const void *load_library(const char *file, const char *symbol, Outcome *outcome);
 
 #endif

@@ -266,7 +266,9 @@ typedef enum wt_type {
     WT_BF16,
     WT_F32,
     WT_F64,
-    WT_BOOL
+    WT_BOOL,
+    WT_F8_E4M3, /* with no infinities */
+    WT_F8_E5M2
 } wt_type;
 
 typedef enum wt_role { WT_ROLE_INPUT, WT_ROLE_OUTPUT, WT_ROLE_INOUT, WT_ROLE_SCRATCH } wt_role;

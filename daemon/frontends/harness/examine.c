@@ -1,4 +1,4 @@
-#include "frontends/file/examine.h"
+#include "frontends/harness/examine.h"
 
 #include "host/reach.h"
 #include "host/toolchain.h"
@@ -18,7 +18,7 @@ static Json *run_pass(const Tester *timed, const Tested *tested, const Json *pre
     g_auto(Tester) tester = {
         .workspace = timed->workspace,
         .judge = timed->judge,
-        .build = timed->build,
+        .loader = timed->loader,
         .environment = environment,
         .allowance = timed->allowance,
         .difference = timed->difference,

@@ -1,14 +1,15 @@
 /* Checks and times one build's variants in a timed worker, against a judge. */
-#ifndef WARPTREND_FRONTENDS_FILE_TESTER_H
-#define WARPTREND_FRONTENDS_FILE_TESTER_H
+#ifndef WARPTREND_FRONTENDS_HARNESS_TESTER_H
+#define WARPTREND_FRONTENDS_HARNESS_TESTER_H
 
-#include "frontends/file/judge.h"
+#include "frontends/harness/judge.h"
 #include "model/run.h"
 
 typedef struct {
     Workspace *workspace;
     Judge *judge;
-    const Json *build;       /* from build_benchmark */
+    const Loader *loader;    /* of the side that is tested, which the judge's need not be */
+    const Json *kernels;     /* by name, what the compiler said of each; may be NULL */
     double max_time;         /* seconds of sampling; with 0, cases are only checked */
     Json *environment;       /* gets the driver's versions */
     Worker *worker;          /* started when needed, and replaced after any failure */

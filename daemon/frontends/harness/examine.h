@@ -1,8 +1,8 @@
 /* What is learnt of a GPU variant beside its time, in untimed passes and processes of their own. */
-#ifndef WARPTREND_FRONTENDS_FILE_EXAMINE_H
-#define WARPTREND_FRONTENDS_FILE_EXAMINE_H
+#ifndef WARPTREND_FRONTENDS_HARNESS_EXAMINE_H
+#define WARPTREND_FRONTENDS_HARNESS_EXAMINE_H
 
-#include "frontends/file/tester.h"
+#include "frontends/harness/tester.h"
 
 /* Adds "findings" and, as the request asks, "counters" and "sanitizer". A variant that the
  * sanitizer faults is wrong. */

@@ -1,10 +1,10 @@
-#include "frontends/file/tester.h"
+#include "frontends/harness/tester.h"
 
-#include "frontends/file/examine.h"
+#include "frontends/harness/examine.h"
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 
-enum { CHECKED_SETS = 2, MAX_TRIES = 3, MAX_UNSEEN_INPUTS = 8, PROOFS_OF_A_CACHE = 3 };
+enum { MAX_TRIES = 3, MAX_UNSEEN_INPUTS = 8, PROOFS_OF_A_CACHE = 3 };
 
 char *tester_method(const Workspace *workspace)
 {
@@ -28,13 +28,14 @@ void tester_clear(Tester *tester)
     g_clear_pointer(&tester->busy_reason, g_free);
 }
 
-/* A sanitizer's summary, which pages of detail follow, or else the last line. */
+/* A sanitizer's summary, which pages of detail follow; Python's innermost frame; or the last line. */
 static char *last_words(const char *log)
 {
     enum { MAX_CHARACTERS = 300 };
-    const char *start = g_strrstr(log, "\nSUMMARY: ");
+    const char *python = g_strrstr(log, "\nCurrent thread 0x");
+    const char *start = python ? strchr(python + 1, '\n') : g_strrstr(log, "\nSUMMARY: ");
     start = start ? start : strrchr(log, '\n');
-    start = start ? start + 1 : log;
+    start = start ? start + strspn(start, "\n ") : log;
     const glong length = g_utf8_strlen(start, (gssize)strcspn(start, "\n"));
     return g_utf8_substring(start, 0, MIN(length, MAX_CHARACTERS));
 }
@@ -44,6 +45,9 @@ static Json *take_output(Tester *tester, Json *reply)
 {
     g_autofree char *log = worker_take_log(tester->worker);
     workspace_log_output(tester->workspace, log);
+    if (tester->loader->hear) {
+        tester->loader->hear(tester->loader, reply);
+    }
     if (*log && reply_is(reply, REPLY_CRASHED) && !worker_is_alive(tester->worker)) {
         g_autofree char *words = last_words(log);
         g_autofree char *reason =
@@ -61,10 +65,17 @@ static Json *call(Tester *tester, const char *action, Json *request, double seco
                                    tester->wrapper ? sanitizer_slowdown * seconds : seconds));
 }
 
+/* Seconds after which a call counts as hung. */
+static double call_timeout(const Tester *tester)
+{
+    const double asked = tester->workspace->settings->timeout;
+    return isnan(asked) ? tester->loader->timeout : asked;
+}
+
 /* For what is not the variant's doing, which a short timeout for the variant must not cut off. */
 static double patient_timeout(const Tester *tester)
 {
-    return MAX(call_timeout(tester->workspace), 120);
+    return MAX(call_timeout(tester), 120);
 }
 
 static Json *attach_gpu(Tester *tester)
@@ -94,7 +105,7 @@ static Json *ensure_worker(Tester *tester)
         return NULL;
     }
     g_autoptr(GError) error = NULL;
-    tester->worker = judge_start_worker(tester->judge, tester->wrapper, &error);
+    tester->worker = judge_start_worker(tester->judge, tester->loader, tester->wrapper, &error);
     if (!tester->worker) {
         return reply_new(REPLY_NO_DEVICE, "%s", error->message);
     }
@@ -104,9 +115,7 @@ static Json *ensure_worker(Tester *tester)
         tester_restart(tester);
         return g_steal_pointer(&attached);
     }
-    g_autoptr(Json) request = json_object_new_object();
-    json_set_text(request, "path", json_text(tester->build, "library"));
-    g_autoptr(Json) loaded = call(tester, "load", request, patient_timeout(tester));
+    g_autoptr(Json) loaded = call(tester, "load", tester->loader->request, patient_timeout(tester));
     if (!reply_is(loaded, REPLY_OK)) {
         tester_restart(tester);
         return g_steal_pointer(&loaded);
@@ -140,7 +149,7 @@ static Json *open_case(Tester *tester, const Tested *tested, const Json *prepare
     json_set(c, "params", tested_params(tested));
     json_set_text(request, "variant", tested->key->variant);
     json_copy(request, prepared, "layout");
-    return unless_ok(call(tester, "open", request, call_timeout(tester->workspace)));
+    return unless_ok(call(tester, "open", request, call_timeout(tester)));
 }
 
 static double error_of(const Json *difference)
@@ -164,7 +173,8 @@ static bool is_allowed(Tester *tester, const Json *verdict)
     return true;
 }
 
-static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed)
+static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed,
+ const char *prefix)
 {
     g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
     if (!reply_is(verdict, REPLY_WRONG)) {
@@ -175,25 +185,41 @@ static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_t
     }
     /* After the timing, later calls have changed the outputs anyway. */
     g_autoptr(Json) late =
-        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester->workspace));
+        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester));
     if (reply_is(late, REPLY_WRONG)) {
         return g_steal_pointer(&late);
     }
-    if (is_timed || set > 0) {
-        reply_prefix(verdict, is_timed ? "right when checked, but wrong in a timed call: "
-                                       : "right only on the first call: ");
+    reply_prefix(verdict, "%s", prefix);
+    if (json_text(late, "cause")) {
+        json_set_format(verdict, "reason", "%s; %s", json_text(verdict, "reason"),
+                        json_text(late, "cause"));
     }
     return g_steal_pointer(&verdict);
 }
 
+/* One call on a set. `prefix` begins the reason if the judge finds its outputs wrong. */
+static Json *check_set(Tester *tester, const Json *prepared, int64_t set, const char *prefix)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_int(request, "set", set);
+    Json *failure = unless_ok(call(tester, "check", request, call_timeout(tester)));
+    return failure ? failure : verify(tester, prepared, set, false, prefix);
+}
+
 static Json *check(Tester *tester, const Json *prepared)
 {
+    Json *failure = check_set(tester, prepared, 0, "");
+    return failure ? failure : check_set(tester, prepared, 1, "right only on the first call: ");
+}
+
+/* Samples repeat their inputs, so a call that does nothing finds the answer of the one before. */
+static Json *check_after_timing(Tester *tester, const Json *prepared, const Json *timed)
+{
+    const int64_t calls = tester->skips_first_checks ? 1 : 2;
     Json *failure = NULL;
-    for (int set = 0; !failure && set < CHECKED_SETS; set++) {
-        g_autoptr(Json) request = json_object_new_object();
-        json_set_int(request, "set", set);
-        failure = unless_ok(call(tester, "check", request, call_timeout(tester->workspace)));
-        failure = failure ? failure : verify(tester, prepared, set, false);
+    for (int64_t i = 1; !failure && i <= calls; i++) {
+        failure = check_set(tester, prepared, json_int(timed, "last_set") + i,
+                            "right when checked, but wrong after the timing: ");
     }
     return failure;
 }
@@ -203,20 +229,23 @@ static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json 
                                Json *timed)
 {
     int proofs = 0;
+    int hints = 0;
     for (int renewal = 1; renewal <= MAX_UNSEEN_INPUTS; renewal++) {
         g_autoptr(Json) unseen = judge_prepare(tester->judge, tested->c, renewal, prepared);
         if (!reply_is(unseen, REPLY_OK)) {
             return g_steal_pointer(&unseen);
         }
         g_autoptr(Json) reply =
-            call(tester, "time_unseen", unseen, call_timeout(tester->workspace));
-        if (!reply_is(reply, REPLY_OK) || !json_flag(reply, "looks_cached")) {
+            call(tester, "time_unseen", unseen, call_timeout(tester));
+        const bool is_suspect = json_flag(reply, "looks_cached") || json_flag(reply, "learns");
+        if (!reply_is(reply, REPLY_OK) || !is_suspect) {
             return unless_ok(g_steal_pointer(&reply));
         }
-        proofs += json_flag(reply, "knows_old_inputs");
-        if (proofs == PROOFS_OF_A_CACHE) {
+        proofs += json_flag(reply, "looks_cached") && json_flag(reply, "knows_old_inputs");
+        hints += json_flag(reply, "learns");
+        if (proofs == PROOFS_OF_A_CACHE || hints == MAX_UNSEEN_INPUTS) {
             return reply_new(REPLY_WRONG,
-                             "a cached answer: it takes %.0f times as long on inputs that it has "
+                             "a cached answer: it takes %.1f times as long on inputs that it has "
                              "not seen",
                              json_number(reply, "slowdown"));
         }
@@ -241,14 +270,17 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set_number(request, "max_time", tester->max_time);
-    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester->workspace));
+    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester));
     if (!reply_is(timed, REPLY_OK)) {
         Json *failure = json_object_new_object(); /* with none of its samples */
         json_copy(failure, timed, "status");
         json_copy(failure, timed, "reason");
+        json_copy(failure, timed, "is_only_checked");
         return failure;
     }
-    Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true);
+    Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true,
+"right when checked, but wrong in a timed call: ");
+    failure = failure ? failure : check_after_timing(tester, prepared, timed);
     if (!failure && json_flag(timed, "looks_cached")) {
         failure = try_unseen_inputs(tester, tested, prepared, timed);
     }
@@ -272,7 +304,9 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
         return g_steal_pointer(&outcome);
     }
     outcome = open_case(tester, tested, prepared);
-    outcome = outcome || tester->skips_first_checks ? outcome : check(tester, prepared);
+    if (!outcome && (!tester->skips_first_checks || tester->loader->warms_slowly)) {
+        outcome = check(tester, prepared);
+    }
     if (!outcome && tester->is_examining && !tester->wrapper) {
         outcome = call(tester, "count", NULL, patient_timeout(tester));
     }
@@ -292,7 +326,7 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
         }
         return g_steal_pointer(&outcome);
     }
-    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester->workspace)));
+    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester)));
     if (failure) {
         reply_prefix(failure, "in teardown: ");
         tester_restart(tester);
@@ -318,20 +352,35 @@ static Result *read_outcome(const Tester *tester, const Tested *tested, const Js
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
         json_copy(detail, outcome, details[i]);
     }
-    const bool has_passed = result->status == STATUS_OK || result->samples->len > 0;
+    const bool has_passed = result->status == STATUS_OK || result->samples->len > 0 || json_flag(outcome, "is_only_checked");
     const char *unless_passed = result->status == STATUS_WRONG ? "failed" : "unchecked";
     json_set_text(detail, "check", has_passed ? "passed" : unless_passed);
     JSON_EACH (kernel, json_get(detail, "kernels")) {
         const char *name = json_text_or(kernel, "name", "");
-        json_copy(kernel, json_get(json_get(tester->build, "kernels"), name), "spill_bytes");
+        json_copy(kernel, json_get(tester->kernels, name), "spill_bytes");
     }
     return result;
+}
+
+/* A reference on the GPU must no more disturb other people than a variant may. */
+static Json *prepare(Tester *tester, Json *c)
+{
+    Workspace *workspace = tester->workspace;
+    if (judge_would_use_gpu(tester->judge, c) && !tester->busy_reason) {
+        tester_restart(tester);
+        g_autoptr(Json) survey = gpu_wait_until_free(workspace);
+        if (reply_is(survey, REPLY_BUSY)) {
+            tester->busy_reason = g_strdup(json_text(survey, "reason"));
+        }
+    }
+    return tester->busy_reason ? reply_new(REPLY_SKIPPED, "%s", tester->busy_reason)
+                               : judge_prepare(tester->judge, c, 0, NULL);
 }
 
 Result *tester_try(Tester *tester, const Tested *tested, GError **error)
 {
     Workspace *workspace = tester->workspace;
-    g_autoptr(Json) prepared = judge_prepare(tester->judge, tested->c, 0, NULL);
+    g_autoptr(Json) prepared = prepare(tester, tested->c);
     g_autoptr(Json) outcome = reply_is(prepared, REPLY_OK) ? NULL : json_object_get(prepared);
     const int max_tries = workspace->settings->allows_busy ? 1 : MAX_TRIES;
     for (int tries = 1; !outcome; tries++) {

@@ -1,6 +1,7 @@
-#include "frontends/file/judge.h"
+#include "frontends/harness/judge.h"
 
 #include "host/devices.h"
+#include "host/gpu_wait.h"
 #include "host/reach.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@ static const double min_reference_seconds = 600;
 
 struct Judge {
     Workspace *workspace;
-    char *library;
+    const Loader *loader;
     Grant *reach; /* of its own side, though it may start again in another's turn */
     Worker *worker;
     int inputs;
@@ -24,22 +25,17 @@ struct Judge {
     int64_t memory;
 };
 
-double call_timeout(const Workspace *workspace)
-{
-    return isnan(workspace->settings->timeout) ? 60 : workspace->settings->timeout;
-}
-
 static void put_json(void *json)
 {
     json_object_put(json);
 }
 
-Judge *judge_new(Workspace *workspace, const char *library, GError **error)
+Judge *judge_new(Workspace *workspace, const Loader *loader, GError **error)
 {
     g_autoptr(Judge) judge = g_new(Judge, 1);
     *judge = (Judge){
         .workspace = workspace,
-        .library = g_strdup(library),
+        .loader = loader,
         .reach = reach_save(),
         .inputs = memfd_create("warptrend-inputs", MFD_CLOEXEC),
         .outputs = memfd_create("warptrend-outputs", MFD_CLOEXEC),
@@ -62,12 +58,11 @@ void judge_free(Judge *judge)
     close(judge->outputs);
     g_hash_table_unref(judge->replies);
     g_ptr_array_unref(judge->keys);
-    g_free(judge->library);
     grant_release(judge->reach);
     g_free(judge);
 }
 
-Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **error)
+Worker *judge_start_worker(Judge *judge, const Loader *loader, const char *const *wrapper, GError **error)
 {
     const Workspace *workspace = judge->workspace;
     const WorkerSpec spec = {
@@ -77,10 +72,10 @@ Worker *judge_start_worker(Judge *judge, const char *const *wrapper, GError **er
         .cancellable = workspace->cancellable,
         .wrapper = wrapper,
     };
-    return worker_start(&spec, error);
+    return loader->start(loader, &spec, error);
 }
 
-static void forget_worker(Judge *judge)
+void judge_restart(Judge *judge)
 {
     g_clear_pointer(&judge->worker, worker_free);
     for (guint i = 0; i < judge->keys->len; i++) {
@@ -92,12 +87,15 @@ static void forget_worker(Judge *judge)
 
 static Json *call_worker(Judge *judge, const char *action, Json *request)
 {
-    const double seconds = MAX(call_timeout(judge->workspace), min_reference_seconds);
+    const double seconds = fmax(judge->workspace->settings->timeout, min_reference_seconds);
     Json *reply = worker_call(judge->worker, action, request, seconds);
     g_autofree char *log = worker_take_log(judge->worker);
     workspace_log_output(judge->workspace, log);
+    if (judge->loader->hear) {
+        judge->loader->hear(judge->loader, reply);
+    }
     if (!worker_is_alive(judge->worker)) {
-        forget_worker(judge);
+        judge_restart(judge);
     }
     return reply;
 }
@@ -105,26 +103,33 @@ static Json *call_worker(Judge *judge, const char *action, Json *request)
 static Json *call(Judge *judge, const char *action, Json *request)
 {
     if (!judge->worker) {
-        const WorkerSpec spec = {"", judge->inputs, judge->outputs, judge->workspace->cancellable,
-                                 NULL};
+        const Loader *loader = judge->loader;
+        const WorkerSpec spec = {
+            .visible_gpus = loader->judges_on_gpu ? device_uuid(judge->workspace->device) : "",
+            .inputs_fd = judge->inputs,
+            .outputs_fd = judge->outputs,
+            .cancellable = judge->workspace->cancellable,
+        };
         g_autoptr(GError) error = NULL;
         if (ftruncate(judge->inputs, 0) != 0) {
             return reply_new(REPLY_CRASHED, "cannot reuse shared memory: %s", g_strerror(errno));
         }
         g_auto(ReachScope) scope = reach_restore(judge->reach);
-        judge->worker = worker_start(&spec, &error);
+        judge->worker = loader->start(loader, &spec, &error);
         if (!judge->worker) {
-            return reply_new(REPLY_CRASHED, "%s", error->message);
+            return reply_new(REPLY_NO_DEVICE, "%s", error->message);
         }
-        g_autoptr(Json) load = json_object_new_object();
-        json_set_text(load, "path", judge->library);
-        g_autoptr(Json) loaded = call_worker(judge, "load", load);
+        g_autoptr(Json) loaded = call_worker(judge, "load", loader->request);
         if (!reply_is(loaded, REPLY_OK)) {
-            forget_worker(judge);
+            judge_restart(judge);
             return g_steal_pointer(&loaded);
         }
     }
-    return call_worker(judge, action, request);
+    Json *reply = call_worker(judge, action, request);
+    if (judge->loader->judges_on_gpu) {
+        gpu_wait_note_own_work(judge->workspace);
+    }
+    return reply;
 }
 
 Json *judge_describe(Judge *judge)
@@ -154,12 +159,27 @@ static void make_room(Judge *judge, const Json *keep)
     }
 }
 
+static Json *request_to_prepare(const Judge *judge, Json *c, int renewal)
+{
+    const Settings *settings = judge->workspace->settings;
+    Json *request = json_object_new_object();
+    json_set(request, "case", json_object_get(c));
+    json_set_int(request, "seed", settings->seed);
+    json_set_int(request, "renewal", renewal);
+    json_set_flag(request, "refuses_fixed_inputs", settings->refuses_fixed_inputs);
+    return request;
+}
+
+bool judge_would_use_gpu(const Judge *judge, Json *c)
+{
+    g_autoptr(Json) request = request_to_prepare(judge, c, 0);
+    return judge->loader->judges_on_gpu &&
+           !g_hash_table_contains(judge->replies, json_print(request));
+}
+
 Json *judge_prepare(Judge *judge, Json *c, int renewal, const Json *keep)
 {
-    g_autoptr(Json) request = json_object_new_object();
-    json_set(request, "case", json_object_get(c));
-    json_set_int(request, "seed", judge->workspace->settings->seed);
-    json_set_int(request, "renewal", renewal);
+    g_autoptr(Json) request = request_to_prepare(judge, c, renewal);
     g_autofree char *key = g_strdup(json_print(request));
     Json *reply = g_hash_table_lookup(judge->replies, key);
     if (!reply) {

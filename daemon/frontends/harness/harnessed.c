@@ -1,0 +1,220 @@
+#include "frontends/harness/harnessed.h"
+
+#include "frontends/harness/tester.h"
+#include "frontends/selection.h"
+
+static void put_json(void *json)
+{
+    json_object_put(json);
+}
+
+Harnessed *harnessed_new(Side *side, Json *build)
+{
+    Harnessed *own = g_new(Harnessed, 1);
+    *own = (Harnessed){
+        .loader = {.request = json_object_new_object()},
+        .build = build,
+        .checked =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)result_free),
+        .examined = g_hash_table_new_full(NULL, NULL, NULL, put_json),
+    };
+    side->state = own;
+    return own;
+}
+
+bool harnessed_describe(Side *side, GError **error)
+{
+    Harnessed *own = side->state;
+    own->judge = judge_new(side->workspace, &own->loader, error);
+    g_autoptr(Json) reply = own->judge ? judge_describe(own->judge) : NULL;
+    if (!reply || !workspace_may_continue(side->workspace, error)) {
+        return false;
+    }
+    const char *reason = json_text_or(reply, "reason", "");
+    if (reply_is(reply, REPLY_INVALID)) {
+        return fail(error, ERROR_INPUT, "%s", reason);
+    }
+    if (reply_is(reply, REPLY_NO_DEVICE)) {
+        return fail(error, ERROR_UNAVAILABLE, "%s", reason);
+    }
+    if (reply_is(reply, REPLY_OK) || reply_is(reply, REPLY_SKIPPED)) {
+        own->catalog = g_steal_pointer(&reply);
+    } else if (reply_is(reply, REPLY_BUILD_FAILED)) {
+        side_fail(side, failure_new(FAULT_COMMIT, STATUS_BUILD_FAILED, "%s", reason));
+    } else {
+        side_fail(side, failure_new(FAULT_COMMIT, status_from_name(json_text(reply, "status")),
+                                    "the benchmark's definition failed: %s", reason));
+    }
+    g_autoptr(Json) on_cpu = selection_variants(own->catalog, false, NULL);
+    side->report->has_cpu_variants = json_length(on_cpu) > 0;
+    json_merge(side->report->axes, json_get(own->catalog, "axes"));
+    return true;
+}
+
+bool harnessed_has_variant_for(const Side *side, bool gpu)
+{
+    const Harnessed *own = side->state;
+    g_autoptr(Json) variants = selection_variants(own->catalog, gpu, side->request->patterns);
+    return json_length(variants) > 0;
+}
+
+static void add_measurables(Side *side, const Json *variant, Json *tuning, const Json *cases)
+{
+    g_autofree char *method = tester_method(side->workspace);
+    JSON_EACH (c, cases) {
+        if (json_text(c, "label") ||
+            !json_text_is(c, "benchmark", json_text(variant, "benchmark"))) {
+            continue;
+        }
+        g_autoptr(Json) values = tested_params(&(Tested){.c = c, .tuning = tuning});
+        g_autofree char *params = params_canonical(values, NULL);
+        const SeriesKey key = {
+            .benchmark = json_text(c, "benchmark"),
+            .variant = json_text(variant, "name"),
+            .params = params,
+            .metric = "time",
+            .method = method,
+            .unit = "ns",
+        };
+        side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
+    }
+}
+
+static Failure *explain_empty(const Side *side)
+{
+    const Harnessed *own = side->state;
+    const bool is_on_gpu = workspace_is_on_gpu(side->workspace);
+    const char *kind = is_on_gpu ? "GPU" : "CPU";
+    const char *label = side->request->label;
+    g_autoptr(Json) usable = selection_variants(own->catalog, is_on_gpu, NULL);
+    g_autofree char *names = selection_list_names(usable);
+    if (reply_is(own->catalog, REPLY_SKIPPED)) {
+        return failure_new(FAULT_MACHINE, STATUS_SKIPPED, "%s is skipped: %s", label,
+                           json_text_or(own->catalog, "reason", ""));
+    }
+    if (json_length(usable) == 0) {
+        return failure_new(FAULT_MACHINE, STATUS_SKIPPED, "%s has no %s variant", label, kind);
+    }
+    if (harnessed_has_variant_for(side, is_on_gpu)) {
+        return failure_new(FAULT_REQUEST, STATUS_CRASHED, "%s skips every case with these params",
+                           label);
+    }
+    return failure_new(FAULT_REQUEST, STATUS_CRASHED, "no %s variant of %s matches; there are: %s",
+                       kind, label, names);
+}
+
+bool harnessed_list(Side *side, const Round *round, GError **error)
+{
+    (void)round;
+    (void)error;
+    const Harnessed *own = side->state;
+    const Harnessed *defining = side->definition->state;
+    g_autoptr(Json) variants = selection_variants(
+        own->catalog, workspace_is_on_gpu(side->workspace), side->request->patterns);
+    JSON_EACH (variant, variants) {
+        JSON_EACH (tuning, json_get(variant, "tunings")) {
+            add_measurables(side, variant, tuning, json_get(defining->catalog, "cases"));
+        }
+    }
+    if (side->measurables->len == 0) {
+        side->report->why_empty = explain_empty(side);
+    }
+    return true;
+}
+
+static char *variant_name(const Measurable *measurable)
+{
+    const SeriesKey *key = measurable->listed->key;
+    return g_strjoin("\n", key->benchmark, key->variant, json_print(measurable->tuning), NULL);
+}
+
+/* Check cases come first, and a variant that fails one is not timed at all. */
+static Result *measure_one(const Side *side, Tester *tester, Measurable *measurable, GError **error)
+{
+    const Harnessed *own = side->state;
+    const Harnessed *defining = side->definition->state;
+    const Tested tested = {measurable->listed->key, measurable->c, measurable->tuning};
+    g_autofree char *variant = variant_name(measurable);
+    if (!g_hash_table_contains(own->checked, variant)) {
+        Result *failed = NULL;
+        if (!tester_try_check_cases(tester, json_get(defining->catalog, "cases"), &tested, &failed,
+                                    error)) {
+            return NULL;
+        }
+        g_hash_table_insert(own->checked, g_strdup(variant), failed);
+    }
+    const Result *failed = g_hash_table_lookup(own->checked, variant);
+    if (failed) {
+        Result *result = result_new(tested.key, failed->status, failed->reason);
+        result->detail = json_clone(failed->detail);
+        return result;
+    }
+
+    /* Later rounds rely on the check of a timed sample, and on what the first one examined. */
+    const Json *examined = g_hash_table_lookup(own->examined, measurable);
+    tester->skips_first_checks = examined != NULL;
+    Result *result = tester_try(tester, &tested, error);
+    tester->skips_first_checks = false;
+    if (result && examined) {
+        json_copy(result->detail, examined, "counters");
+        json_copy(result->detail, examined, "findings");
+        json_copy(result->detail, examined, "sanitizer");
+    } else if (result) {
+        g_hash_table_insert(own->examined, measurable, json_object_get(result->detail));
+    }
+    return result;
+}
+
+GPtrArray *harnessed_run_round(Side *side, const GPtrArray *measurables, const Round *round,
+                            GError **error)
+{
+    const Harnessed *own = side->state;
+    const Harnessed *defining = side->definition->state;
+    g_auto(Tester) tester = {
+        .workspace = side->workspace,
+        .judge = defining->judge,
+        .loader = &own->loader,
+        .kernels = json_get(own->build, "kernels"),
+        .max_time = round->seconds,
+        .environment = side->report->environment,
+        .allowance = side->request->allowance,
+        .difference = &side->report->difference,
+        .skipped_checks = side->report->skipped_checks,
+    };
+    json_set_int(side->report->environment, "seed", side->workspace->settings->seed);
+    g_autoptr(GPtrArray) results = results_new();
+    const Measurable *last = NULL;
+    EACH (Measurable, measurable, measurables) {
+        if (round->isolates_variants) {
+            g_autofree char *name = series_key_name(measurable->listed->key);
+            workspace_progress(side->workspace, "[%u/%u] %s", measurable_index + 1,
+                               measurables->len, name);
+            if (last && last->tuning != measurable->tuning) {
+                tester_restart(&tester);
+            }
+        }
+        Result *result = measure_one(side, &tester, measurable, error);
+        if (!result) {
+            return NULL;
+        }
+        g_ptr_array_add(results, result);
+        last = measurable;
+    }
+    if (tester.busy_reason) {
+        side_fail(side, failure_new(FAULT_MACHINE, STATUS_SKIPPED, "%s", tester.busy_reason));
+    }
+    return g_steal_pointer(&results);
+}
+
+void harnessed_close(Side *side)
+{
+    g_autofree Harnessed *own = g_steal_pointer(&side->state);
+    if (own) {
+        g_clear_pointer(&own->judge, judge_free);
+        json_object_put(own->loader.request);
+        json_object_put(own->build);
+        json_object_put(own->catalog);
+        g_hash_table_unref(own->checked);
+        g_hash_table_unref(own->examined);
+    }
+}

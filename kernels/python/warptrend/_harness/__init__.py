@@ -1,0 +1,1 @@
+"""The harness's Python half. It runs the code; the C half judges and times it."""
