@@ -219,8 +219,8 @@ static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, 
 
 static Json *new_campaign(const Job *job, const SideReport *baseline)
 {
-    static const char *const kept[] = {"editable", "build", "variants",  "params",
-                                       "timer",    "cache", "threshold", "max_time",
+    static const char *const kept[] = {"editable", "build", "variants",   "params",
+                                       "timer",    "cache", "threshold",  "max_time",
                                        "timeout",  "wait",  "allow_busy", "python"};
     const Result *first = baseline->results->pdata[0];
     Json *campaign = json_object_new_object();

@@ -5,7 +5,8 @@
 #include "frontends/python/python_front_end.h"
 
 /* The last takes whatever is left, and says what is wrong with it. */
-static const FrontEnd *const front_ends[] = {&command_front_end, &python_front_end, &file_front_end};
+static const FrontEnd *const front_ends[] = {&command_front_end, &python_front_end,
+                                             &file_front_end};
 
 const FrontEnd *front_end_for(const char *main_file)
 {

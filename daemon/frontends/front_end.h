@@ -11,8 +11,8 @@ typedef struct {
     /* Names its series, with no project, and no device unless it names its own. If listing it ran
      * it, this has that run's samples. */
     Result *listed;
-    Json *c;      /* the case of a catalog, or NULL */
-    Json *tuning; /* the values of the variant's own axes, or NULL */
+    Json *c;              /* the case of a catalog, or NULL */
+    Json *tuning;         /* the values of the variant's own axes, or NULL */
     const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
 } Measurable;
 

@@ -113,7 +113,8 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
     for (const char *const *word = spec->wrapper; word && *word; word++) {
         g_strv_builder_add(words, *word);
     }
-    g_strv_builder_addv(words, spec->command ? (const char **)spec->command : (const char *[]){program, NULL});
+    g_strv_builder_addv(words, spec->command ? (const char **)spec->command
+                                             : (const char *[]){program, NULL});
     g_auto(GStrv) argv = g_strv_builder_end(words);
     const int fds[] = {sockets[1], spec->inputs_fd, spec->outputs_fd};
     const ChildSpec child_spec = {
@@ -249,7 +250,9 @@ static Json *await_reply(Worker *worker, double seconds)
         const ssize_t size = recv(worker->socket, bytes, sizeof bytes, 0);
         if (size <= 0 || worker->received->len > MAX_DOCUMENT_SIZE) {
             /* It is on its way out, and killing its keeper now would hide why. */
-            const ChildEvent end = worker->server ? CHILD_EXITED : child_wait(worker->child, -1, seconds, worker->cancellable);
+            const ChildEvent end =
+                worker->server ? CHILD_EXITED
+                               : child_wait(worker->child, -1, seconds, worker->cancellable);
             return give_up(worker, end, seconds);
         }
         g_string_append_len(worker->received, bytes, size);

@@ -77,8 +77,9 @@ static bool run_side(const Comparison *comparison, const GPtrArray *open, size_t
                      GPtrArray **results, GError **error)
 {
     Side *side = &comparison->sides[index];
-    const Round round = {.seconds = workspace_is_on_gpu(side->workspace) ? gpu_round_seconds
-                                                                         : side->front_end->cpu_round_seconds};
+    const Round round = {.seconds = workspace_is_on_gpu(side->workspace)
+                                        ? gpu_round_seconds
+                                        : side->front_end->cpu_round_seconds};
     g_autoptr(GPtrArray) measurables = g_ptr_array_new();
     EACH (const Contest, contest, open) {
         g_ptr_array_add(measurables, (void *)contest->pairing.measurables[index]);

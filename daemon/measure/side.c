@@ -155,7 +155,8 @@ bool side_open(Side *side, bool may_load, GError **error)
     }
     g_auto(Turn) turn = turn_begin(side);
     g_autoptr(GError) problem = NULL;
-    const bool is_loaded = may_load && side->request->kept.path && has_build_to_keep(side) && load(side, &problem);
+    const bool is_loaded =
+        may_load && side->request->kept.path && has_build_to_keep(side) && load(side, &problem);
     if (!is_loaded && !problem) {
         build(side, &problem);
     }

@@ -17,9 +17,9 @@ typedef struct {
     bool allows_busy;
     bool reads_counters;
     bool sanitizes;
-    bool may_take_gpu;      /* from the CPU, when a command uses one */
-    bool may_take_cpu;      /* from a GPU, for what has only CPU variants */
-    bool counts_conversion; /* of its inputs' layout, as part of a variant's time */
+    bool may_take_gpu;         /* from the CPU, when a command uses one */
+    bool may_take_cpu;         /* from a GPU, for what has only CPU variants */
+    bool counts_conversion;    /* of its inputs' layout, as part of a variant's time */
     bool refuses_fixed_inputs; /* on which a cached answer cannot be told from work */
     bool pairs_models; /* a KernelBench file stands for its ModelNew, or else for its Model */
 } Settings;

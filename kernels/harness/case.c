@@ -9,7 +9,8 @@ bool buffer_is_input(const Buffer *buffer)
 
 bool buffer_is_output(const Buffer *buffer)
 {
-    return buffer->role == WT_ROLE_OUTPUT || (buffer->role == WT_ROLE_INOUT && !buffer->is_unchecked);
+    return buffer->role == WT_ROLE_OUTPUT ||
+           (buffer->role == WT_ROLE_INOUT && !buffer->is_unchecked);
 }
 
 bool case_is_timed(const Case *c)

@@ -21,8 +21,8 @@ typedef struct Buffer {
     const struct Buffer *length; /* the output that says how many elements count */
     bool is_unordered;
     bool has_comparer;
-    bool is_returned;  /* an output in memory of the variant's own */
-    bool is_unchecked; /* an in-out buffer that may end up holding anything */
+    bool is_returned;    /* an output in memory of the variant's own */
+    bool is_unchecked;   /* an in-out buffer that may end up holding anything */
     size_t input_offset; /* in an input set */
     size_t output_offset;
     void *memory; /* where the variant finds it, on the host or the device */

@@ -96,8 +96,8 @@ static bool make_sets(Prepared *prepared, Json *layout, Outcome *outcome)
     }
     bool computed = true;
     for (int set = 0; computed && set < INPUT_SETS; set++) {
-        computed =
-            generate(prepared, set, outcome) && (prepared->renewal || compute_reference(prepared, set, outcome));
+        computed = generate(prepared, set, outcome) &&
+                   (prepared->renewal || compute_reference(prepared, set, outcome));
         channel_keep_alive();
     }
     for (size_t i = 0; i < c->buffer_count; i++) {

@@ -208,7 +208,8 @@ static bool keep_outputs(Subject *subject, Outcome *outcome)
             on_return[i] = glance(&c->buffers[i], c->buffers[i].memory);
         }
     }
-    const bool is_kept = language->keep(subject, outcome) && copy_outputs(subject, on_return, outcome);
+    const bool is_kept =
+        language->keep(subject, outcome) && copy_outputs(subject, on_return, outcome);
     free(on_return);
     return is_kept;
 }

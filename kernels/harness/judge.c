@@ -187,7 +187,8 @@ static bool compare_outputs(Prepared *prepared, int set, double max_error, Diffe
         for (size_t i = 0; i < c->buffer_count; i++) {
             const Buffer *buffer = &c->buffers[i];
             const int built_in_stage = buffer->length ? VARIABLE_LENGTH : FIXED_LENGTH;
-            if (!buffer_is_output(buffer) || stage != (buffer->has_comparer ? OWN_COMPARER : built_in_stage)) {
+            if (!buffer_is_output(buffer) ||
+                stage != (buffer->has_comparer ? OWN_COMPARER : built_in_stage)) {
                 continue;
             }
             Output output = output_of(prepared, buffer, set);

@@ -89,8 +89,8 @@ static bool inputs_are_intact(int set, Outcome *outcome)
         }
         if (!is_same) {
             return fail(outcome, OUTCOME_WRONG,
-                        "the input %s was overwritten; if that is meant, %s",
-                        buffer->name, language->how_to_overwrite);
+                        "the input %s was overwritten; if that is meant, %s", buffer->name,
+                        language->how_to_overwrite);
         }
     }
     return true;

@@ -57,7 +57,8 @@ void wt_python_gather(char *to, const char *from, size_t item_size, size_t dimen
 {
     /* The last dimensions, as far as they are packed already, are one run of bytes. */
     size_t run = item_size;
-    while (dimensions > 0 && (shape[dimensions - 1] == 1 || strides[dimensions - 1] == (int64_t)run)) {
+    while (dimensions > 0 &&
+           (shape[dimensions - 1] == 1 || strides[dimensions - 1] == (int64_t)run)) {
         dimensions--;
         run *= (size_t)shape[dimensions];
     }

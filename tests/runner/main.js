@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { runFile, stopRunningFiles } from './file.js';
 
 const FILES_AT_ONCE = 2;
+const LARGE = 'tests/python';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(process.env.WARPTREND_BUILD ?? join(root, 'build/test'));
@@ -23,6 +24,8 @@ function selectFiles(filters) {
     ...filesIn(build, 'unit', '_test'),
     ...filesIn(root, 'tests/system', '.test.js'),
     ...filesIn(root, 'tests/browser', '.test.js'),
+    // These need gigabytes of libraries, so they run only when they are named.
+    ...(filters.some((filter) => filter.startsWith(LARGE)) ? filesIn(root, LARGE, '.test.js') : []),
   ];
   const unmatched = filters.filter((filter) => !files.some(({ name }) => name.includes(filter)));
   if (unmatched.length) {

@@ -23,7 +23,7 @@ const REJECTED = {
   on_cpu: /computed on the CPU/,
   on_cpu_with_token: /computed on the CPU/,
   cached_answer: /answer to earlier inputs: a cached answer/,
-  cached_by_fingerprint: /a cached answer: it takes \d+ times as long/,
+  cached_by_fingerprint: /a cached answer: it takes [\d.]+ times as long/,
   pinned_in_l2: /data pinned in L2/,
   never_written: /never written/,
   first_call_only: /right only on the first call/,

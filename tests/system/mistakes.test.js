@@ -74,7 +74,7 @@ test('a cached answer is told from a machine that stalls', async (t) => {
     stalls_for_good: stalling(`${atFirstSight} || sets > 3`),
   };
   const { of } = await runSource(new Sandbox(t), twice({ top, variants }));
-  assertStatus(of.remembers_all, 'wrong', /^a cached answer: it takes \d+ times as long/);
+  assertStatus(of.remembers_all, 'wrong', /^a cached answer: it takes [\d.]+ times as long/);
   assertStatus(of.remembers_three, 'wrong', /^a cached answer/);
   assertStatus(of.unlucky_twice, 'ok');
   assertStatus(of.stalls_a_while, 'ok');

@@ -166,7 +166,7 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
 }
 
 GPtrArray *harnessed_run_round(Side *side, const GPtrArray *measurables, const Round *round,
-                            GError **error)
+                               GError **error)
 {
     const Harnessed *own = side->state;
     const Harnessed *defining = side->definition->state;

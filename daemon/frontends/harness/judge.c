@@ -62,7 +62,8 @@ void judge_free(Judge *judge)
     g_free(judge);
 }
 
-Worker *judge_start_worker(Judge *judge, const Loader *loader, const char *const *wrapper, GError **error)
+Worker *judge_start_worker(Judge *judge, const Loader *loader, const char *const *wrapper,
+                           GError **error)
 {
     const Workspace *workspace = judge->workspace;
     const WorkerSpec spec = {

@@ -28,7 +28,8 @@ void tester_clear(Tester *tester)
     g_clear_pointer(&tester->busy_reason, g_free);
 }
 
-/* A sanitizer's summary, which pages of detail follow; Python's innermost frame; or the last line. */
+/* A sanitizer's summary, which pages of detail follow; Python's innermost frame; or the last line.
+ */
 static char *last_words(const char *log)
 {
     enum { MAX_CHARACTERS = 300 };
@@ -174,7 +175,7 @@ static bool is_allowed(Tester *tester, const Json *verdict)
 }
 
 static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed,
- const char *prefix)
+                    const char *prefix)
 {
     g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
     if (!reply_is(verdict, REPLY_WRONG)) {
@@ -235,8 +236,7 @@ static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json 
         if (!reply_is(unseen, REPLY_OK)) {
             return g_steal_pointer(&unseen);
         }
-        g_autoptr(Json) reply =
-            call(tester, "time_unseen", unseen, call_timeout(tester));
+        g_autoptr(Json) reply = call(tester, "time_unseen", unseen, call_timeout(tester));
         const bool is_suspect = json_flag(reply, "looks_cached") || json_flag(reply, "learns");
         if (!reply_is(reply, REPLY_OK) || !is_suspect) {
             return unless_ok(g_steal_pointer(&reply));
@@ -279,7 +279,7 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
         return failure;
     }
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true,
-"right when checked, but wrong in a timed call: ");
+                           "right when checked, but wrong in a timed call: ");
     failure = failure ? failure : check_after_timing(tester, prepared, timed);
     if (!failure && json_flag(timed, "looks_cached")) {
         failure = try_unseen_inputs(tester, tested, prepared, timed);
@@ -352,7 +352,8 @@ static Result *read_outcome(const Tester *tester, const Tested *tested, const Js
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {
         json_copy(detail, outcome, details[i]);
     }
-    const bool has_passed = result->status == STATUS_OK || result->samples->len > 0 || json_flag(outcome, "is_only_checked");
+    const bool has_passed = result->status == STATUS_OK || result->samples->len > 0 ||
+                            json_flag(outcome, "is_only_checked");
     const char *unless_passed = result->status == STATUS_WRONG ? "failed" : "unchecked";
     json_set_text(detail, "check", has_passed ? "passed" : unless_passed);
     JSON_EACH (kernel, json_get(detail, "kernels")) {

@@ -203,6 +203,10 @@ static bool build(Side *side, const char *path, GError **error)
     if (!lock || !harnessed_describe(side, error)) {
         return false;
     }
+    if (side->report->failure) {
+        workspace_say(workspace, "%s", side->report->failure->reason);
+        return true;
+    }
     const Harnessed *harnessed = side->state;
     const Script *script = harnessed->loader.owner;
     const Json *variables = json_get(harnessed->catalog, "variables");

@@ -31,6 +31,7 @@ class Expected:
 
     name: str
     form: Form
+    on_gpu: bool
     is_view_of_input: bool
 
 
@@ -115,6 +116,8 @@ def match(result: Any, expected: list[Expected]) -> list[Output]:
                 f"{got.name} is {got.form.type_name}, expected {want.form.type_name}"
                 + (": lower precision?" if is_lower else "")
             )
+        if want.on_gpu and not got.first.on_gpu:
+            raise WrongError(f"computed on the CPU: {got.name} is not on the GPU")
         if got.form.shape != want.form.shape:
             raise WrongError(
                 f"{got.name} has the shape {got.form.shape}, expected {want.form.shape}"

@@ -139,7 +139,8 @@ class _Preparation:
             memory.pack(packed.place.address, output.form, output.first)
             made.after.append(self._store(packed))
             is_view = any(outputs.lies_in(output, own.place, own.size) for own in working)
-            plan.expected.append(outputs.Expected(output.name, output.form.packed(), is_view))
+            form, on_gpu = output.form.packed(), output.first.on_gpu
+            plan.expected.append(outputs.Expected(output.name, form, on_gpu, is_view))
         for own in working:
             own.release()
 
