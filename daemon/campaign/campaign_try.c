@@ -62,7 +62,8 @@ static char *accept_request(Store *store, Json *request, GError **error)
         return NULL;
     }
     if (!editable_paths(campaign) && !json_text(source, "main")) {
-        return fail_null(error, ERROR_INPUT, "the source must name its main file");
+        return fail_null(error, ERROR_INPUT,
+                         "the campaign is of a file, so an attempt must be one too");
     }
     campaign_set_device(request, campaign);
     return g_strconcat("attempt at ", json_text(campaign, "name"), NULL);

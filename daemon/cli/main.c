@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/option_errors.h"
 #include "host/reach.h"
 #include "outbox/outbox.h"
 #include "queue/health.h"
@@ -86,14 +87,9 @@ static ExitCode answer_without_command(char **argv)
     return wants_help ? EXIT_DONE : EXIT_USAGE;
 }
 
-static Json *parse_options(const Command *command, char **argv, GError **error)
+static Json *parse_options(const Command *command, const Option *const *tables, char **argv,
+                           GError **error)
 {
-    const Option *tables[G_N_ELEMENTS(command->options) + 2] = {NULL};
-    size_t count = 0;
-    for (; count < G_N_ELEMENTS(command->options) && command->options[count]; count++) {
-        tables[count] = command->options[count];
-    }
-    tables[count] = common_options;
     g_autofree char *usage =
         g_strchomp(g_strdup_printf("warptrend %s %s", command->name, command->arguments));
     g_autofree char *description =
@@ -125,7 +121,13 @@ static bool hide_data(const Command *command, const char *data_directory, GError
 
 static bool invoke(const Command *command, char **argv, Invocation *invocation, GError **error)
 {
-    g_autoptr(Json) options = parse_options(command, argv, error);
+    const Option *tables[G_N_ELEMENTS(command->options) + 2] = {NULL};
+    size_t count = 0;
+    for (; count < G_N_ELEMENTS(command->options) && command->options[count]; count++) {
+        tables[count] = command->options[count];
+    }
+    tables[count] = common_options;
+    g_autoptr(Json) options = parse_options(command, tables, argv, error);
     if (!options) {
         return false;
     }
@@ -138,7 +140,12 @@ static bool invoke(const Command *command, char **argv, Invocation *invocation, 
         .client = client,
         .wants_json = json_flag(options, "json"),
     };
-    return client && hide_data(command, data_directory, error) && command->run(invocation, error);
+    const bool has_run =
+        client && hide_data(command, data_directory, error) && command->run(invocation, error);
+    if (*error) {
+        option_errors_reword(*error, tables, options);
+    }
+    return has_run;
 }
 
 int main(int argc, char **argv)

@@ -91,7 +91,8 @@ static bool check_at(Json *watch, GError **error)
 {
     int minutes;
     if (json_get(watch, "at") && json_get(watch, "every")) {
-        return fail(error, ERROR_INPUT, "a time of day goes with neither every nor each_commit");
+        return fail(error, ERROR_INPUT,
+                    "a time of day goes with neither an interval nor a run on each commit");
     }
     return !json_get(watch, "at") || time_of_day_parse(json_text(watch, "at"), &minutes, error);
 }
