@@ -112,12 +112,42 @@ static Json *read_list(const Reader *reader, const yaml_node_t *node, const Fiel
                : mistake(reader, place, "the list needs at least 1", error);
 }
 
+/* A mapping whose keys are the user's own, each with one value or a list. */
+static Json *read_named_lists(const Reader *reader, const yaml_node_t *node, const char *place,
+                              GError **error)
+{
+    if (node->type != YAML_MAPPING_NODE) {
+        return mistake(reader, place, "expected lines of the form \"name: [a, b]\"", error);
+    }
+    const Field field = {.type = FIELD_NAME};
+    g_autoptr(Json) object = json_object_new_object();
+    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
+         pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(reader->document, pair->key);
+        const yaml_node_t *values = yaml_document_get_node(reader->document, pair->value);
+        g_autofree char *inner = g_strdup_printf("%s.%.100s", place, text_of(key));
+        note_line(reader, inner, key);
+        if (json_get(object, text_of(key))) {
+            return mistake(reader, inner, "it is given twice", error);
+        }
+        Json *value = values->type == YAML_SCALAR_NODE
+                          ? read_scalar(reader, values, &field, inner, error)
+                          : read_list(reader, values, &field, inner, error);
+        if (!value) {
+            return NULL;
+        }
+        json_set(object, text_of(key), value);
+    }
+    return g_steal_pointer(&object);
+}
+
 static Json *read_value(const Reader *reader, const yaml_node_t *node, const Field *field,
                         const char *place, GError **error)
 {
     switch (field->type) {
     case FIELD_OBJECT:
-        return read_mapping(reader, node, field->inner, place, error);
+        return field->inner ? read_mapping(reader, node, field->inner, place, error)
+                            : read_named_lists(reader, node, place, error);
     case FIELD_NAMES:
     case FIELD_LIST:
         return read_list(reader, node, field, place, error);

@@ -36,7 +36,8 @@ static bool check_editable(Json *request, GError **error)
     Json *editable = json_get(request, "editable");
     if (json_text(json_get(request, "source"), "main")) {
         return (!editable && !json_get(request, "reference_run")) ||
-               fail(error, ERROR_INPUT, "editable paths and a reference command are for a command");
+               fail(error, ERROR_INPUT,
+                    "--edit and --reference-run go with a directory, not with a file");
     }
     if (json_length(editable) == 0) {
         return fail(error, ERROR_INPUT, "name the paths that attempts may edit (--edit PATH)");
@@ -189,8 +190,8 @@ static bool measure_cpu_rival(Job *job, const SideReport *baseline, int64_t chec
     return json_get(campaign, "cpu_reference") != NULL;
 }
 
-/* What still works with its editable files spoilt must take its code from elsewhere. */
-static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, GError **error)
+/* What opens none of its editable files, and still runs with them spoilt, cannot depend on them. */
+static bool check_own_code(Job *job, const Json *baseline_spec, GError **error)
 {
     g_autoptr(Json) spec = json_clone((Json *)baseline_spec);
     Json *files = json_get(json_get(spec, "source"), "files");
@@ -199,20 +200,22 @@ static bool check_own_code(Job *job, const Json *baseline_spec, Json *settings, 
             json_set_text(files, name, "\x01) spoilt on purpose, to see that it is used (\n");
         }
     }
+    /* A test may well use the copy's code where the benchmark does not. */
+    Json *command = json_get(spec, "command");
+    json_set_text(command ? command : json_add_object(spec, "command"), "test", "true");
     workspace_progress(&job->workspace, "checking that a copy runs its own code");
     g_auto(Workspace) quiet = workspace_branch(&job->workspace, job->workspace.device);
     quiet.output_logged = SIZE_MAX;
     g_autoptr(SideRequest) spoilt = side_spec_read(job, spec, error);
     MeasureRequest request = prepare_reading(job, spoilt);
-    request.goal = GOAL_CHECK;
     request.reading = (ReadingRules){.rounds = 1};
     g_autoptr(MeasureReport) report = spoilt ? measure(&quiet, &request, error) : NULL;
-    if (report && !report->sides[SIDE_A].failure) {
-        const char *warning =
-            "the command still works with every editable file spoilt, so attempts may have no "
-            "effect: does it load an installed copy, or the original by an absolute path?";
-        job_say(job, "warning: %s", warning);
-        json_set_text(settings, "warning", warning);
+    g_autofree Failure *failure = report ? measure_report_find_failure(report, SIDE_A) : NULL;
+    if (report && !failure) {
+        return fail(error, ERROR_INPUT,
+                    "a copy of the project still runs with every file under --edit spoilt, so "
+                    "attempts would go unmeasured: it must use an installed copy, or the original "
+                    "by an absolute path. Have it find its code from the current directory");
     }
     return report != NULL;
 }
@@ -280,8 +283,8 @@ static bool found_campaign(Job *job, const Json *spec, const SideReport *side, J
     int64_t checkpoint;
     if (!tree || !checkpoint_add(job, spec, side, tree, kept_in, &checkpoint, error) ||
         !measure_cpu_rival(job, side, checkpoint, campaign, error) ||
-        (json_get(spec, "editable") &&
-         !check_own_code(job, spec, json_get(campaign, "settings"), error))) {
+        (json_get(spec, "editable") && !side->reads_editable &&
+         !check_own_code(job, spec, error))) {
         return false;
     }
     g_autoptr(Json) baseline = baseline_attempt(job, tree, checkpoint, side, results);

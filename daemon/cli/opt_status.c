@@ -52,9 +52,6 @@ static void print_hot_spots(const Json *spots, const char *kind)
 static void print_status(Json *campaign)
 {
     print_campaign_standing(campaign);
-    if (json_text(json_get(campaign, "settings"), "warning")) {
-        printf("Warning: %s\n", json_text(json_get(campaign, "settings"), "warning"));
-    }
     putchar('\n');
     print_attempts(campaign);
     print_hot_spots(json_get(json_get(campaign, "best"), "kernels"), "kernels");

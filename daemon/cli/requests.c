@@ -37,6 +37,8 @@ const Option result_options[] = {
     {"pattern", 0, OPTION_TEXT, "program.pattern", "REGEX", "Find them by its named groups"},
     {"unit", 0, OPTION_TEXT, "program.unit", "UNIT", "The unit of what the pattern finds"},
     {"higher-is-better", 0, OPTION_FLAG, "program.higher_is_better", NULL, "As for a throughput"},
+    {"unbounded", 0, OPTION_FLAG, "program.unbounded", NULL,
+     "Its figures may pass this machine's limits"},
     {"trace", 0, OPTION_FLAG, "program.trace", NULL, "Record its CUDA work and NVTX ranges"},
     {"range", 0, OPTION_TEXT, "program.range", "NAME", "Trace; each such range is a sample"},
     {"kernel", 0, OPTION_TEXT, "program.kernel", "NAME", "Trace; each such launch is a sample"},
@@ -191,7 +193,7 @@ bool request_set_benchmark(Json *request, const Invocation *invocation, const ch
     if (!names_a_file(argument)) {
         json_set_text(request, "benchmark", argument);
         json_copy(request, invocation->options, "build");
-        return true;
+        return check_options(invocation, front_end_for(argument), error);
     }
     g_autofree char *path = g_canonicalize_filename(argument, NULL);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)) {

@@ -158,7 +158,7 @@ const Command run_command = {
     .examples = "  warptrend run sum --param n=1048576\n"
                 "  warptrend run ./saxpy.cu --device 1 --variant 'vec*'",
     .max_arguments = SIZE_MAX,
-    .options = {run_options, measuring_options, build_options},
+    .options = {run_options, measuring_options, build_options, result_options, directory_options},
     .run = run,
     .print = print_results,
 };

@@ -1,7 +1,7 @@
 #include "host/output_feed.h"
 
 /* A workspace's log has room for this much from each step of both sides of a comparison. */
-enum { MAX_HEAD = 128 << 10, MAX_TAIL = 16 << 10, LONGEST_LINE = 4 << 10 };
+enum { MAX_HEAD = 128 << 10, MAX_TAIL = 16 << 10 };
 
 /* Telling costs a write to the store. A command that ends sooner runs without one. */
 static const int64_t batch_time = 500 * G_TIME_SPAN_MILLISECOND;
@@ -68,7 +68,7 @@ static void add_byte(OutputFeed *feed, Source *source, char byte)
         if (source->has_returned) {
             g_string_truncate(source->line, 0);
         }
-        if (source->line->len >= (continues_character ? 2 * LONGEST_LINE : LONGEST_LINE)) {
+        if (source->line->len >= (continues_character ? 2 * LONGEST_FED_LINE : LONGEST_FED_LINE)) {
             end_line(feed, source);
         }
         g_string_append_c(source->line, byte);

@@ -6,6 +6,8 @@
 
 typedef struct OutputFeed OutputFeed;
 
+enum { LONGEST_FED_LINE = 4 << 10 }; /* a longer one comes in pieces */
+
 typedef enum { STDOUT, STDERR, STREAMS } Stream;
 
 typedef struct {

@@ -22,7 +22,8 @@ typedef struct {
     bool has_cpu_variants;    /* beside what it measured */
     bool is_timed_by_default; /* as a whole, for want of any printed result */
     bool was_rebuilt;
-    Json *difference;     /* within its allowance, the furthest that its outputs were; or NULL */
+    bool reads_editable; /* its build or its run was seen to open a file that attempts may change */
+    Json *difference;    /* within its allowance, the furthest that its outputs were; or NULL */
     Json *skipped_checks; /* by label */
 } SideReport;
 

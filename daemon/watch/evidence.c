@@ -48,8 +48,10 @@ static char *reproduction(const Night *night, const Step *step, const Lead *lead
     if (lead->outcome.takes_params) {
         const SeriesKey *key = lead->subject->baseline->key;
         g_autoptr(Json) params = json_tokener_parse(key->params);
-        append_word(line, "--variant");
-        append_word(line, key->variant);
+        if (*key->variant) {
+            append_word(line, "--variant");
+            append_word(line, key->variant);
+        }
         json_object_object_foreach (params, name, value) {
             g_autofree char *param = g_strdup_printf("%s=%s", name, json_object_get_string(value));
             append_word(line, "--param");

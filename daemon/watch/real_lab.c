@@ -3,6 +3,7 @@
 #include "watch/lab.h"
 
 #include "base/files.h"
+#include "frontends/selection.h"
 #include "host/reach.h"
 #include "jobs/checkpoint.h"
 #include "jobs/measuring.h"
@@ -236,6 +237,14 @@ static Outcome read_outcome(const MeasureReport *report, const Compared *compare
     return failed_outcome(has_old_failed);
 }
 
+/* A command may print params that are none of its axes, and so cannot be asked for. */
+static bool takes_params(const SideReport *side, const SeriesKey *key)
+{
+    g_autoptr(Json) params = json_tokener_parse(key->params);
+    return json_object_object_length(side->axes) > 0 &&
+           selection_check_params(params, side->axes, NULL);
+}
+
 static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GError **error)
 {
     RealLab *real = (RealLab *)lab;
@@ -273,8 +282,7 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
         outcomes[key_index].differences = compared && json_length(compared->differences) > 0
                                               ? compared->differences
                                               : report->differences;
-        outcomes[key_index].takes_params =
-            json_object_object_length(report->sides[SIDE_B].axes) > 0;
+        outcomes[key_index].takes_params = takes_params(&report->sides[SIDE_B], key);
     }
     return true;
 }

@@ -8,9 +8,8 @@ import { Sandbox } from '../support/harness.js';
 /** Each side reports the cost that its own code holds, so the ratio shows whose code ran. */
 async function assertEachRunsItsOwn(sandbox, options, setCost) {
   const opt = (...args) => sandbox.json(['opt', ...args], options);
-  const { code, campaign, stderr } = await opt('start', '--edit', 'lib');
+  const { code, stderr } = await opt('start', '--edit', 'lib');
   assert.equal(code, 0, stderr);
-  assert.equal(campaign.settings.warning, undefined);
   setCost(250);
   const { attempt } = await opt('try', '-m', 'cheaper');
   const [{ a, b }] = attempt.comparison.comparisons;
@@ -62,12 +61,13 @@ test('a Python package, with the original on the search path', async (t) => {
   await assertEachRunsItsOwn(sandbox, { cwd, env: { PYTHONPATH: `${cwd}/lib` } }, setCost);
 });
 
-test('a command that loads an installed copy is warned about', async (t) => {
+test('a command that loads an installed copy is refused', async (t) => {
   const { sandbox, cwd } = pythonPackage(t);
   sandbox.write('installed/work.py', 'COST = 7\n');
   const options = { cwd, env: { PYTHONPATH: join(sandbox.dir, 'installed') } };
-  const { campaign } = await sandbox.json(['opt', 'start', '--edit', 'lib'], options);
-  assert.match(campaign.settings.warning, /installed copy/);
+  const { code, error } = await sandbox.json(['opt', 'start', '--edit', 'lib'], options);
+  assert.equal(code, 2);
+  assert.match(error, /installed\/work.py in place of its own lib\/work/);
 });
 
 test('shared data is not copied, and may not change', async (t) => {

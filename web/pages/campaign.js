@@ -1,7 +1,7 @@
 // One campaign: how the time came down, and each attempt on the way.
 import { attemptsChart } from '../charts/attempts.js';
 import { downloadButton } from '../components/buttons.js';
-import { card, figures, notice, pageHeading } from '../components/layout.js';
+import { card, figures, pageHeading } from '../components/layout.js';
 import { table } from '../components/table.js';
 import { stateBadge, userText } from '../components/values.js';
 import { get } from '../lib/api.js';
@@ -25,7 +25,7 @@ export async function campaignPage({ params, query }) {
   const finished = attempts.filter(({ outcome }) => outcome !== 'running');
   const wanted = finished.find(({ number }) => String(number) === query.get('attempt'));
   const chosen = wanted ?? finished[finished.length - 1];
-  const { name, settings } = campaign;
+  const { name } = campaign;
   const note = 'Filled points were kept, and the line is the best so far. A cross has no time.';
 
   return {
@@ -40,7 +40,6 @@ export async function campaignPage({ params, query }) {
         downloadButton('Download report', `${path}/report.md`, `${name}.md`),
         downloadButton('JSON', `${path}/report`, `${name}.json`),
       ),
-      settings.warning && notice('warn', 'Warning', settings.warning),
       headline(campaign),
       card({ title: 'Progress', note }, attemptsChart(finished)),
       card({ title: 'Log' }, table(logColumns(chosen), attempts)),

@@ -1,9 +1,10 @@
 #include "frontends/command/command_front_end.h"
 
 #include "base/files.h"
+#include "frontends/command/command_cases.h"
 #include "frontends/command/command_spec.h"
-#include "frontends/command/program.h"
-#include "frontends/selection.h"
+#include "frontends/command/own_code.h"
+#include "frontends/command/shared_data.h"
 #include "host/devices.h"
 #include "source/directory_snapshot.h"
 #include "source/snapshot.h"
@@ -22,8 +23,7 @@ static char *accept_side(const Json *spec, GError **error)
         return fail_null(error, ERROR_INPUT, "compiler options go with a file");
     }
     if (json_flag(spec, "counters") || json_flag(spec, "sanitize")) {
-        return fail_null(error, ERROR_INPUT,
-                         "counters and the sanitizer are for a file's variants");
+        return fail_null(error, ERROR_INPUT, "--counters and --sanitize are for a file's variants");
     }
     if (!directory) {
         const char *given = json_text(json_get(spec, "command"), "name");
@@ -55,7 +55,7 @@ static bool describe_environment(const Side *side, GError **error)
 {
     const Program *program = side->state;
     Json *environment = side->report->environment;
-    g_autofree char *shared = program_fingerprint_shared(program, error);
+    g_autofree char *shared = shared_data_fingerprint(program, error);
     if (!shared) {
         return false;
     }
@@ -84,6 +84,8 @@ static bool open_program(Side *side, const char *directory, GError **error)
         .command = command_spec_read(directory, request->command, error),
         .directory = g_strdup(directory),
         .origin = request->ref ? request->path : request->origin,
+        .cpu = devices_find("cpu", NULL),
+        .case_of_series = g_hash_table_new_full(series_key_hash, series_key_equal, g_free, NULL),
     };
     if (!program->command) {
         return false;
@@ -94,7 +96,8 @@ static bool open_program(Side *side, const char *directory, GError **error)
     }
     program_select(program, side->whole->only);
     program->gpu = command_gpu_new(side->workspace, program->command, error);
-    return program->gpu && program_link_shared(program, error) && describe_environment(side, error);
+    return program->gpu && command_cases_choose(side, error) && shared_data_link(program, error) &&
+           describe_environment(side, error);
 }
 
 /* An attempt's build could otherwise rewrite the tests that are to judge it. */
@@ -115,11 +118,36 @@ static bool restore_protected(const SideRequest *request, const char *directory,
     return true;
 }
 
+/* NULL unless it is a copy that is compared or starts a campaign. A watch has no original. */
+static OwnCode *watch_own_code(const Side *side)
+{
+    const SideRequest *request = side->request;
+    const bool is_copy = request->snapshot || request->ref;
+    const bool is_compared = side->whole->goal == GOAL_COMPARE && !side->whole->only;
+    const bool is_of_campaign = request->editable && request->keep_in;
+    return is_copy && (is_compared || is_of_campaign)
+               ? own_code_watch(side->state, request->editable)
+               : NULL;
+}
+
+static bool run_build(Side *side, GError **error)
+{
+    Program *program = side->state;
+    g_autoptr(OwnCode) own = json_text(program->command, "build") ? watch_own_code(side) : NULL;
+    if (!program_build(program, &side->report->failure, error)) {
+        return false;
+    }
+    if (!own || side->report->failure) {
+        return true;
+    }
+    side->report->reads_editable = own_code_saw_editable(own);
+    return own_code_check_build(own, side->request->label, error);
+}
+
 static bool build(Side *side, const char *directory, GError **error)
 {
     const SideRequest *request = side->request;
-    return open_program(side, directory, error) &&
-           program_build(side->state, &side->report->failure, error) &&
+    return open_program(side, directory, error) && run_build(side, error) &&
            (!request->editable || restore_protected(request, directory, error));
 }
 
@@ -136,36 +164,6 @@ static bool load(Side *side, GError **error)
 static bool has_variant_for(const Side *side, bool gpu)
 {
     return gpu == workspace_is_on_gpu(side->workspace);
-}
-
-static const char *check_of(const Side *side)
-{
-    const Program *program = side->state;
-    const Failure *failure = side->report->failure;
-    if (program->known_check) {
-        return program->known_check;
-    }
-    if (side->report->difference || (failure && failure->status == STATUS_WRONG)) {
-        return "failed";
-    }
-    return json_text(program->command, "test") && !failure ? "passed" : "unchecked";
-}
-
-static bool test(Side *side, GError **error)
-{
-    Program *program = side->state;
-    Failure *failure = NULL;
-    if (!program->known_check && !program_test(program, &failure, error)) {
-        return false;
-    }
-    if (failure && isinf(side->request->allowance)) {
-        side->report->difference = json_object_new_object();
-        json_set_text(side->report->difference, "reason", failure->reason);
-        g_free(failure);
-    } else {
-        side_fail(side, failure);
-    }
-    return true;
 }
 
 /* Removes what the build left beside the source and its artifacts. */
@@ -189,22 +187,11 @@ static void prune(const Side *side, const char *prefix)
     }
 }
 
-static bool run_once(const Side *side, const Round *round, ProgramRun *run, GError **error)
-{
-    if (!program_run(side->state, round->keeps_timeline, run, error)) {
-        return false;
-    }
-    EACH (Result, result, run->results) {
-        json_set_text(result_detail(result), "check", check_of(side));
-    }
-    return true;
-}
-
 static bool list(Side *side, const Round *round, GError **error)
 {
     const Program *program = side->state;
     const SideRequest *request = side->request;
-    if (!test(side, error)) {
+    if (!command_cases_test(side, error)) {
         return false;
     }
     /* Before any run, so that artifacts that do not suffice are found out at once. */
@@ -215,49 +202,15 @@ static bool list(Side *side, const Round *round, GError **error)
     if (side->report->failure) {
         return true;
     }
-    g_auto(ProgramRun) run = {0};
-    if (!run_once(side, round, &run, error)) {
+    g_autoptr(OwnCode) own = watch_own_code(side);
+    if (!command_cases_list(side, round, error)) {
         return false;
     }
-    side_fail(side, g_steal_pointer(&run.failure));
-    side->report->last_run = g_steal_pointer(&run.traced);
-    EACH (const Result, result, run.results) {
-        side->report->is_timed_by_default = run.results->len == 1 &&
-                                            strcmp(result->key->method, WALL_METHOD) == 0 &&
-                                            !json_text_is(program->command, "results", "wall");
-        if (selection_matches_printed(request->patterns, result->key)) {
-            side_add_measurable(side, result_copy(result), NULL, NULL);
-        }
+    if (!own || side->report->failure) {
+        return true;
     }
-    if (side->measurables->len == 0 && !side->report->failure) {
-        side->report->why_empty =
-            failure_new(FAULT_REQUEST, STATUS_CRASHED, "no result of %s matches %s", request->label,
-                        json_print((Json *)request->patterns));
-    }
-    return true;
-}
-
-static GPtrArray *run_round(Side *side, const GPtrArray *measurables, const Round *round,
-                            GError **error)
-{
-    g_auto(ProgramRun) run = {0};
-    if (!run_once(side, round, &run, error)) {
-        return NULL;
-    }
-    g_autoptr(GHashTable) by_key = g_hash_table_new(series_key_hash, series_key_equal);
-    EACH (Result, result, run.results) {
-        g_hash_table_insert(by_key, result->key, result);
-    }
-    const Status status = run.failure ? run.failure->status : STATUS_CRASHED;
-    const char *reason =
-        run.failure ? run.failure->reason : "the command printed this result only at first";
-    GPtrArray *results = results_new();
-    EACH (const Measurable, measurable, measurables) {
-        const SeriesKey *key = measurable->listed->key;
-        const Result *printed = g_hash_table_lookup(by_key, key);
-        g_ptr_array_add(results, printed ? result_copy(printed) : result_new(key, status, reason));
-    }
-    return results;
+    side->report->reads_editable |= own_code_saw_editable(own);
+    return own_code_check_runs(own, request->label, error);
 }
 
 static void close_side(Side *side)
@@ -268,14 +221,14 @@ static void close_side(Side *side)
     if (!program) {
         return;
     }
-    json_set_text(report->build, "check", check_of(side));
+    json_set_text(report->build, "check", command_cases_check(side));
     json_copy(report->build, report->environment, "shared_data");
     Json *command = json_add_object(report->build, "command");
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
         json_copy(command, program->command, kept[i]);
     }
     if (program->gpu && command_gpu_is_unused(program->gpu)) {
-        report->device = devices_find("cpu", NULL);
+        report->device = json_object_get(program->cpu);
     }
     program_free(g_steal_pointer(&side->state));
 }
@@ -293,6 +246,6 @@ const FrontEnd command_front_end = {
     .load = load,
     .has_variant_for = has_variant_for,
     .list = list,
-    .run_round = run_round,
+    .run_round = command_cases_run,
     .close = close_side,
 };

@@ -401,6 +401,19 @@ bool command_gpu_is_unused(const CommandGpu *gpu)
            (gpu->workspace->settings->may_take_gpu && !gpu->was_used);
 }
 
+Hardware command_gpu_hardware(const CommandGpu *gpu, const Json *command, const Json *cpu)
+{
+    if (!command_gpu_is_unused(gpu)) {
+        return (Hardware){gpu->workspace->device, false};
+    }
+    const char *own = own_visible_devices(command);
+    const char *visible = own ? own : g_getenv(VISIBLE_VARIABLE);
+    const bool sees_none = gpu->hides_gpus || (visible && (!*visible || *visible == '-'));
+    /* One that has started CUDA may have been too quick for us to see its context. */
+    const bool is_seen_to_abstain = device_of(gpu) && gpu->last.most_processes == 0;
+    return (Hardware){cpu, !sees_none && !is_seen_to_abstain};
+}
+
 const char *command_gpu_disturbance(const CommandGpu *gpu)
 {
     if (gpu->last.was_held_up) {

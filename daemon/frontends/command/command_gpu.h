@@ -6,6 +6,7 @@
 #ifndef WARPTREND_FRONTENDS_COMMAND_COMMAND_GPU_H
 #define WARPTREND_FRONTENDS_COMMAND_COMMAND_GPU_H
 
+#include "frontends/command/physical_limits.h"
 #include "host/child.h"
 #include "host/workspace.h"
 #include "model/run.h"
@@ -36,6 +37,9 @@ void command_gpu_describe(const CommandGpu *gpu, Result *result);
 
 /* Whether the machine has GPUs, and the job's device keeps the command from them. */
 bool command_gpu_hides_gpus(const CommandGpu *gpu);
+
+/* What its last run had at its disposal. `cpu` stands in for a GPU that it has not used. */
+Hardware command_gpu_hardware(const CommandGpu *gpu, const Json *command, const Json *cpu);
 
 /* Whether its results are the CPU's, even if another command has moved the job. */
 bool command_gpu_is_unused(const CommandGpu *gpu);

@@ -42,6 +42,7 @@ typedef struct {
     GPtrArray *results;
     GHashTable *by_key;
     GHashTable *rows; /* by result: the value of each row that went into it */
+    GString *lines;   /* that were read, or NULL if nobody asks */
 } Found;
 
 static bool add(Found *found, Json *printed, GError **error)
@@ -90,8 +91,7 @@ static bool check_repeats(const Result *result, GArray *rows, GError **error)
                 rows->len, name, lowest, highest);
 }
 
-/* Programs also print JSON that is not meant for us, such as their logs. */
-static bool looks_like_result(const Json *object)
+bool command_results_is_result(const Json *object)
 {
     const bool has_reading = json_get(object, "value") || json_get(object, "samples");
     return json_get(object, "benchmark") ? has_reading || json_get(object, "unit")
@@ -110,7 +110,11 @@ static bool find_json_lines(Found *found, const char *output, GError **error)
             strchr(text, '{') ? json_parse_object(text, strlen(text), &mistake) : NULL;
         const bool is_broken_result =
             !object && *text == '{' && strstr(text, "\"benchmark\"") && strstr(text, "\"unit\"");
-        if (is_broken_result || (looks_like_result(object) && !add(found, object, &mistake))) {
+        const bool is_result = command_results_is_result(object);
+        if (is_result && found->lines) {
+            g_string_append_printf(found->lines, "%s\n", text);
+        }
+        if (is_broken_result || (is_result && !add(found, object, &mistake))) {
             g_propagate_prefixed_error(error, g_steal_pointer(&mistake),
                                        "line %zu of the output: ", number);
             return false;
@@ -165,6 +169,27 @@ static bool add_match(Found *found, const GMatchInfo *match, GError **error)
     return add(found, printed, error);
 }
 
+void command_results_add_matched_lines(GString *lines, const GRegex *pattern, const char *text)
+{
+    const char *done = text;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool more = g_regex_match(pattern, text, 0, &match); more;
+         more = g_match_info_next(match, NULL)) {
+        int from = 0;
+        int to = 0;
+        if (!g_match_info_fetch_pos(match, 0, &from, &to) || to <= from || text + to <= done) {
+            continue;
+        }
+        const char *start = MAX(text + from, done);
+        while (start > done && start[-1] != '\n') {
+            start--;
+        }
+        done = strchrnul(text + to - 1, '\n');
+        g_string_append_len(lines, start, done - start);
+        g_string_append_c(lines, '\n');
+    }
+}
+
 static bool find_pattern(Found *found, const char *output, GError **error)
 {
     g_autoptr(GRegex) regex = command_spec_pattern(found->command, error);
@@ -177,6 +202,9 @@ static bool find_pattern(Found *found, const char *output, GError **error)
         if (!add_match(found, match, error)) {
             return false;
         }
+    }
+    if (found->lines) {
+        command_results_add_matched_lines(found->lines, regex, output);
     }
     return found->results->len > 0 ||
            fail(error, ERROR_INPUT, "the pattern '%s' matches nothing in the output",
@@ -205,6 +233,11 @@ static bool find_imported(Found *found, const ImportSource *source, bool has_tab
     const ImportOptions options = {given, !is_declared && !has_table, take_imported, found};
     g_autoptr(GError) failure = NULL;
     g_autoptr(Json) summary = import_read(source, &options, &failure);
+    if (summary && found->lines && found->results->len > 0) {
+        gsize size;
+        const char *document = g_bytes_get_data(source->bytes, &size);
+        g_string_append_len(found->lines, document, (gssize)size);
+    }
     if (summary) {
         return found->results->len > 0 || import_check_timings(summary, error);
     }
@@ -274,13 +307,15 @@ static bool find(Found *found, const char *output, const ImportSource *source, d
 }
 
 GPtrArray *command_results_parse(const Json *command, const char *output,
-                                 const ImportSource *source, double wall_time, GError **error)
+                                 const ImportSource *source, double wall_time,
+                                 GString *result_lines, GError **error)
 {
     g_autoptr(GPtrArray) results = results_new();
     g_autoptr(GHashTable) by_key = g_hash_table_new(series_key_hash, series_key_equal);
     g_autoptr(GHashTable) rows =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    if (!find(&(Found){command, results, by_key, rows}, output, source, wall_time, error)) {
+    if (!find(&(Found){command, results, by_key, rows, result_lines}, output, source, wall_time,
+              error)) {
         return NULL;
     }
     EACH (Result, result, results) {

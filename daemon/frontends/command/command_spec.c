@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/yaml.h"
+#include "frontends/command/command_axes.h"
 #include "frontends/command/tracing.h"
 #include "host/reach.h"
 
@@ -13,11 +14,13 @@ static const Field manifest_fields[] = {
     {.name = "select", .type = FIELD_TEXT},
     {.name = "build", .type = FIELD_TEXT},
     {.name = "test", .type = FIELD_TEXT},
+    {.name = "axes", .type = FIELD_OBJECT},
     {.name = "results", .type = FIELD_CHOICE, .choices = "auto wall json pattern import"},
     {.name = "result_file", .type = FIELD_NAME},
     {.name = "pattern", .type = FIELD_NAME},
     {.name = "unit", .type = FIELD_NAME},
     {.name = "higher_is_better", .type = FIELD_FLAG},
+    {.name = "unbounded", .type = FIELD_FLAG},
     {.name = "trace", .type = FIELD_FLAG},
     {.name = "range", .type = FIELD_NAME},
     {.name = "kernel", .type = FIELD_NAME},
@@ -93,18 +96,19 @@ static bool check_lists(Json *command, GError **error)
 
 static bool check(Json *command, GError **error)
 {
-    if (!fields_check_all(command, command_fields, error) || !check_lists(command, error)) {
+    if (!fields_check_all(command, command_fields, error) || !check_lists(command, error) ||
+        !axes_accept(command, error)) {
         return false;
     }
     if (!*json_text_or(command, "run", "") && json_length(json_get(command, "argv")) == 0) {
         return fail(error, ERROR_INPUT,
-                    "there is no command to run: give one, or put `run:` in " MANIFEST_NAME);
+                    "there is no command to run: give --run, or put `run:` in " MANIFEST_NAME);
     }
     const int samplings = (json_text(command, "range") != NULL) +
                           (json_text(command, "kernel") != NULL) + json_flag(command, "profiler");
     if (samplings > 1 || (samplings == 0 && json_int(command, "skip") > 0)) {
         return fail(error, ERROR_INPUT,
-                    "samples are of one of range, kernel and profiler, and skip needs one");
+                    "samples are of one of --range, --kernel and --profiler, and --skip needs one");
     }
     if (tracing_is_wanted(command) &&
         (json_text(command, "pattern") || json_text(command, "result_file"))) {
@@ -114,7 +118,9 @@ static bool check(Json *command, GError **error)
     const bool has_pattern = json_text(command, "pattern") != NULL;
     const char *results = json_text_or(command, "results", "auto");
     if (strcmp(results, "auto") != 0 && has_pattern != (strcmp(results, "pattern") == 0)) {
-        return fail(error, ERROR_INPUT, "a pattern and `results: pattern` go together");
+        return fail(error, ERROR_INPUT,
+                    has_pattern ? "a pattern finds the results, so leave out --results"
+                                : "--results pattern needs a --pattern");
     }
     g_autoptr(GRegex) regex = command_spec_pattern(command, error);
     return regex || !has_pattern;

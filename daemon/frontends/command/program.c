@@ -2,25 +2,38 @@
 
 #include "base/files.h"
 #include "frontends/command/command_results.h"
+#include "frontends/command/loaded_code.h"
+#include "frontends/command/output_echo.h"
 #include "frontends/command/shell.h"
 #include "frontends/command/tracing.h"
 #include "host/locks.h"
 #include "host/reach.h"
 #include "probe/spool.h"
 
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_TRIES = 3, DEFAULT_SECONDS = 3600 };
-enum { MAX_OUTPUT = 64 << 20, MAX_HASHED_FILE = 64 << 20, QUOTED_CHARACTERS = 2000 };
+enum { MAX_OUTPUT = 64 << 20, QUOTED_CHARACTERS = 2000 };
+
+/* One execution of a step. */
+typedef struct {
+    CommandStep step;
+    const Json *params; /* of its case; NULL for the build */
+    char **argv;
+    size_t max_stdout;
+    OutputListener listener; /* if it is followed */
+    bool is_probe;
+} Launch;
 
 void program_free(Program *program)
 {
     g_clear_pointer(&program->gpu, command_gpu_free);
     json_object_put(program->command);
+    json_object_put(program->cpu);
     g_free(program->directory);
-    g_free(program->selected);
+    json_object_put(program->selection);
+    g_clear_pointer(&program->cases, g_ptr_array_unref);
+    g_hash_table_unref(program->case_of_series);
     g_free(program);
 }
 
@@ -31,7 +44,7 @@ void program_run_clear(ProgramRun *run)
     g_clear_pointer(&run->traced, result_free);
 }
 
-static bool is_copy(const Program *program)
+bool program_is_copy(const Program *program)
 {
     return program->origin && strcmp(program->origin, program->directory) != 0;
 }
@@ -54,22 +67,40 @@ static char *redirect_paths(const Program *program, const char *value)
     return g_strjoinv(":", paths);
 }
 
-static char **program_environment(const Program *program)
+/* The build serves every case, so it gets nothing that depends on one. */
+static bool depends_on_case(const Program *program, const char *assignment)
+{
+    const CommandCase *any = program->cases->pdata[0];
+    g_autofree char *filled = axes_fill_text(assignment, any->params);
+    return strcmp(filled, assignment) != 0;
+}
+
+static char **program_environment(const Program *program, const Launch *launch)
 {
     char **environment = g_environ_setenv(child_environment(), "PWD", program->directory, true);
     JSON_EACH (assignment, json_get(program->command, "environment")) {
+        if (!launch->params && depends_on_case(program, json_object_get_string(assignment))) {
+            continue;
+        }
         g_auto(GStrv) parts = g_strsplit(json_object_get_string(assignment), "=", 2);
         g_autoptr(GString) value = g_string_new(parts[1]);
         g_string_replace(value, "$PWD", program->directory, 0);
-        environment = g_environ_setenv(environment, parts[0], value->str, true);
+        g_autofree char *filled = axes_fill_text(value->str, launch->params);
+        environment = g_environ_setenv(environment, parts[0], filled, true);
     }
-    for (char **entry = environment; is_copy(program) && *entry; entry++) {
+    for (char **entry = environment; program_is_copy(program) && *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
         if (parts[0] && parts[1] && strcmp(parts[0], "HOME") != 0) {
             g_autofree char *value = redirect_paths(program, parts[1]);
             g_free(*entry);
             *entry = g_strconcat(parts[0], "=", value, NULL);
         }
+    }
+    if (launch->params) {
+        environment = axes_export(environment, launch->params);
+    }
+    if (launch->is_probe) {
+        environment = loaded_code_ask(environment);
     }
     return program->trace_directory ? tracing_environment(environment, program->trace_directory)
                                     : environment;
@@ -86,29 +117,31 @@ static void log_lines(void *workspace, const char *lines)
     workspace_log_output(workspace, lines);
 }
 
-/* Answers the child if it succeeded, with its output still in it; else sets a failure or an error.
- */
-static Child *execute(Program *program, CommandStep step, char **argv, size_t max_stdout,
-                      Failure **failure, GError **error)
+static OutputListener plain_listener(const Program *program, bool is_followed)
 {
     Workspace *workspace = program->workspace;
-    /* Repetitions would only say the same again, and are timed with nothing being written. */
-    const bool is_followed = (step != STEP_RUN || !program->has_run) && !workspace->omits_output;
-    program->has_run |= step == STEP_RUN;
-    g_auto(GStrv) environment = program_environment(program);
+    return (OutputListener){is_followed && !workspace->omits_output ? log_lines : NULL, workspace};
+}
+
+/* Answers the child if it succeeded, with its output still in it; else sets a failure or an error.
+ */
+static Child *execute(Program *program, const Launch *launch, Failure **failure, GError **error)
+{
+    Workspace *workspace = program->workspace;
+    g_auto(GStrv) environment = program_environment(program, launch);
     g_autofree char *warning = g_strconcat(program->trace_directory, SPOOL_ENDING_SUFFIX, NULL);
     const ChildSpec spec = {
-        .argv = (const char *const *)argv,
+        .argv = (const char *const *)launch->argv,
         .directory = program->directory,
         .environment = environment,
-        .max_stdout = max_stdout,
+        .max_stdout = launch->max_stdout,
         .warning_path = warning,
-        .listener = {is_followed ? log_lines : NULL, workspace},
+        .listener = launch->listener,
     };
     const double seconds =
         isnan(workspace->settings->timeout) ? DEFAULT_SECONDS : workspace->settings->timeout;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Child) child = command_gpu_run(program->gpu, step, &spec, seconds, &problem);
+    g_autoptr(Child) child = command_gpu_run(program->gpu, launch->step, &spec, seconds, &problem);
     if (g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
         *failure = failure_new(FAULT_COMMIT, STATUS_TIMEOUT,
                                "it did not finish within %g s, and was killed", seconds);
@@ -123,21 +156,23 @@ static Child *execute(Program *program, CommandStep step, char **argv, size_t ma
     g_autofree char *log = child_take_log(child);
     g_autofree char *end = child_describe_exit(child);
     g_autofree char *words = last_words(log);
-    if (!is_followed) {
+    if (!launch->listener.tell && !launch->is_probe) {
         workspace_log_output(workspace, log);
     }
     *failure = failure_new(FAULT_COMMIT, STATUS_CRASHED, "%s%s%s", end, *words ? ":\n" : "", words);
     return NULL;
 }
 
-static bool run_step(Program *program, CommandStep step, Failure **failure, GError **error)
+static bool run_step(Program *program, CommandStep step, const Json *params, Failure **failure,
+                     GError **error)
 {
     const char *name = step == STEP_BUILD ? "build" : "test";
-    const char *script = json_text(program->command, name);
+    g_autofree char *script = axes_fill_script(json_text(program->command, name), params);
     workspace_progress(program->workspace, "%s: %s", name, script);
     g_auto(GStrv) argv = shell_words(script);
     g_autofree Failure *cause = NULL;
-    g_autoptr(Child) child = execute(program, step, argv, 0, &cause, error);
+    const Launch launch = {step, params, argv, .listener = plain_listener(program, true)};
+    g_autoptr(Child) child = execute(program, &launch, &cause, error);
     if (cause) {
         *failure =
             failure_new(cause->fault, step == STEP_BUILD ? STATUS_BUILD_FAILED : STATUS_WRONG,
@@ -152,25 +187,18 @@ bool program_build(Program *program, Failure **failure, GError **error)
         return true;
     }
     g_autoptr(Lock) lock = lock_for_building(program->workspace, error);
-    return lock && run_step(program, STEP_BUILD, failure, error);
+    return lock && run_step(program, STEP_BUILD, NULL, failure, error);
 }
 
-bool program_test(Program *program, Failure **failure, GError **error)
+bool program_test(Program *program, const CommandCase *c, Failure **failure, GError **error)
 {
-    return !json_text(program->command, "test") || run_step(program, STEP_TEST, failure, error);
-}
-
-static gboolean fill_placeholder(const GMatchInfo *match, GString *result, void *values)
-{
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    g_string_append(result, json_text(values, name));
-    return false;
+    return !json_text(program->command, "test") ||
+           run_step(program, STEP_TEST, c->params, failure, error);
 }
 
 void program_select(Program *program, const GPtrArray *results)
 {
-    const char *template = json_text(program->command, "select");
-    if (!template || !results) {
+    if (!json_text(program->command, "select") || !results) {
         return;
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -186,24 +214,43 @@ void program_select(Program *program, const GPtrArray *results)
         }
     }
     g_autofree char *quoted = g_shell_quote(g_string_append(pattern, ")$")->str);
-    g_autoptr(Json) values = json_object_new_object();
-    json_set_text(values, "names", words->str);
-    json_set_text(values, "pattern", quoted);
-    g_autoptr(GRegex) placeholder = g_regex_new("\\{(names|pattern)\\}", 0, 0, NULL);
-    program->selected =
-        g_regex_replace_eval(placeholder, template, -1, 0, 0, fill_placeholder, values, NULL);
+    program->selection = json_object_new_object();
+    json_set_text(program->selection, "names", words->str);
+    json_set_text(program->selection, "pattern", quoted);
 }
 
-static char **run_words(const Program *program)
+/* As after `sh -c`. */
+static bool is_script_word(const Json *argv, size_t index)
+{
+    bool has_shell = false;
+    for (size_t i = 0; i + 1 < index; i++) {
+        has_shell |= g_regex_match_simple("(^|/)(ba|da|z|k)?sh$",
+                                          json_object_get_string(json_at(argv, i)), 0, 0);
+    }
+    return has_shell &&
+           g_regex_match_simple("^-[a-z]*c[a-z]*$",
+                                json_object_get_string(json_at(argv, index - 1)), 0, 0);
+}
+
+static char **run_words(const Program *program, const Json *params)
 {
     const Json *argv = json_get(program->command, "argv");
-    if (program->selected || json_length(argv) == 0) {
-        return shell_words(program->selected ? program->selected
-                                             : json_text(program->command, "run"));
+    if (program->selection) {
+        /* The axes come first, since a name may look like a placeholder. */
+        g_autofree char *template = axes_fill_script(json_text(program->command, "select"), params);
+        g_autofree char *script = axes_fill_text(template, program->selection);
+        return shell_words(script);
+    }
+    if (json_length(argv) == 0) {
+        g_autofree char *script = axes_fill_script(json_text(program->command, "run"), params);
+        return shell_words(script);
     }
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     JSON_EACH (word, argv) {
-        g_strv_builder_add(words, json_object_get_string(word));
+        const char *text = json_object_get_string(word);
+        g_autofree char *filled = is_script_word(argv, word_index) ? axes_fill_script(text, params)
+                                                                   : axes_fill_text(text, params);
+        g_strv_builder_add(words, filled);
     }
     return g_strv_builder_end(words);
 }
@@ -223,10 +270,11 @@ static GPtrArray *parse_result_file(Program *program, const char *path, double w
     const char *bytes = g_bytes_get_data(contents, &size);
     g_autofree char *text = g_utf8_make_valid(size ? bytes : "", (gssize)size);
     return command_results_parse(program->command, text, &(ImportSource){.bytes = contents},
-                                 wall_time, error);
+                                 wall_time, NULL, error);
 }
 
-static GPtrArray *collect(Program *program, Child *child, const char *result_path, GError **error)
+static GPtrArray *collect(Program *program, Child *child, const char *result_path,
+                          GString *result_lines, GError **error)
 {
     const GString *bytes = child_stdout(child);
     if (!bytes && !result_path && !json_text_is(program->command, "results", "wall")) {
@@ -244,18 +292,21 @@ static GPtrArray *collect(Program *program, Child *child, const char *result_pat
     g_autofree char *text = g_strjoin("\n", out, log, NULL);
     g_autoptr(GBytes) printed = g_bytes_new_static(out, strlen(out));
     return command_results_parse(program->command, text, &(ImportSource){.bytes = printed},
-                                 wall_time, error);
+                                 wall_time, result_lines, error);
 }
 
-static bool run_traced(Program *program, bool keeps_timeline, ProgramRun *run, GError **error)
+static bool run_traced(Program *program, const CommandCase *c, bool keeps_timeline, ProgramRun *run,
+                       GError **error)
 {
     g_autofree char *directory = make_unique_directory(program->workspace->work_directory, error);
     if (!directory) {
         return false;
     }
-    g_auto(GStrv) argv = run_words(program);
+    g_auto(GStrv) argv = run_words(program, c->params);
+    const Launch launch = {STEP_RUN, c->params, argv,
+                           .listener = plain_listener(program, !c->has_run)};
     program->trace_directory = directory;
-    g_autoptr(Child) child = execute(program, STEP_RUN, argv, 0, &run->failure, error);
+    g_autoptr(Child) child = execute(program, &launch, &run->failure, error);
     program->trace_directory = NULL;
     const double wall_time = child ? command_gpu_wall_time(program->gpu, child) : NAN;
     const bool is_read = (child || run->failure) &&
@@ -264,7 +315,8 @@ static bool run_traced(Program *program, bool keeps_timeline, ProgramRun *run, G
     return is_read;
 }
 
-static bool run_untraced(Program *program, ProgramRun *run, GError **error)
+static bool run_and_collect(Program *program, const Launch *launch, GString *result_lines,
+                            ProgramRun *run, GError **error)
 {
     const char *result_file = json_text(program->command, "result_file");
     g_autofree char *result_path =
@@ -272,8 +324,7 @@ static bool run_untraced(Program *program, ProgramRun *run, GError **error)
     struct stat before = {0};
     struct stat after = {0};
     const bool existed = result_path && stat(result_path, &before) == 0;
-    g_auto(GStrv) argv = run_words(program);
-    g_autoptr(Child) child = execute(program, STEP_RUN, argv, MAX_OUTPUT, &run->failure, error);
+    g_autoptr(Child) child = execute(program, launch, &run->failure, error);
     if (!child) {
         return run->failure != NULL;
     }
@@ -281,86 +332,76 @@ static bool run_untraced(Program *program, ProgramRun *run, GError **error)
         memcmp(&before.st_mtim, &after.st_mtim, sizeof before.st_mtim) == 0) {
         return fail(error, ERROR_INPUT, "the command left %s as it was", result_path);
     }
-    run->results = collect(program, child, result_path, error);
+    run->results = collect(program, child, result_path, result_lines, error);
     return run->results != NULL;
 }
 
-bool program_run(Program *program, bool keeps_timeline, ProgramRun *run, GError **error)
+static bool run_untraced(Program *program, const CommandCase *c, ProgramRun *run, GError **error)
+{
+    g_auto(GStrv) argv = run_words(program, c->params);
+    Launch launch = {STEP_RUN, c->params, argv, .max_stdout = MAX_OUTPUT};
+    /* Repetitions would only say the same again, and are timed with nothing being written. */
+    if (c->has_run || program->workspace->omits_output) {
+        return run_and_collect(program, &launch, NULL, run, error);
+    }
+    OutputEcho *echo = output_echo_new(program->workspace, program->command);
+    g_autoptr(GString) result_lines = g_string_new(NULL);
+    launch.listener = output_echo_listener(echo);
+    const bool has_run = run_and_collect(program, &launch, result_lines, run, error);
+    output_echo_finish(echo, run->results ? result_lines->str : NULL);
+    return has_run;
+}
+
+static bool complete_results(const Program *program, const CommandCase *c, const GPtrArray *results,
+                             GError **error)
+{
+    const bool is_bounded =
+        !json_flag(program->command, "unbounded") && !tracing_is_wanted(program->command);
+    const Hardware hardware = command_gpu_hardware(program->gpu, program->command, program->cpu);
+    EACH (Result, result, results) {
+        command_gpu_describe(program->gpu, result);
+        if (is_bounded) {
+            physical_limits_check(result, &hardware);
+        }
+        if (!axes_label_result(result, c->params, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool program_run(Program *program, CommandCase *c, bool keeps_timeline, ProgramRun *run,
+                 GError **error)
 {
     const int max_tries = program->workspace->settings->allows_busy ? 1 : MAX_TRIES;
     for (int tries = 1;; tries++) {
         const bool has_run = tracing_is_wanted(program->command)
-                                 ? run_traced(program, keeps_timeline, run, error)
-                                 : run_untraced(program, run, error);
+                                 ? run_traced(program, c, keeps_timeline, run, error)
+                                 : run_untraced(program, c, run, error);
+        c->has_run = true;
         const char *disturbance = command_gpu_disturbance(program->gpu);
         if (!run->results || !disturbance || tries == max_tries) {
-            EACH (Result, result, run->results) {
-                command_gpu_describe(program->gpu, result);
-            }
-            return has_run;
+            return has_run && complete_results(program, c, run->results, error);
         }
         workspace_say(program->workspace, "running the command again: %s", disturbance);
         program_run_clear(run);
     }
 }
 
-bool program_link_shared(const Program *program, GError **error)
+char *program_probe(Program *program, const CommandCase *c, GError **error)
 {
-    JSON_EACH (shared, is_copy(program) ? json_get(program->command, "shared") : NULL) {
-        const char *name = json_object_get_string(shared);
-        g_autofree char *target = g_build_filename(program->origin, name, NULL);
-        g_autofree char *link = g_build_filename(program->directory, name, NULL);
-        g_autofree char *parent = g_path_get_dirname(link);
-        if (g_path_is_absolute(name) || g_file_test(link, G_FILE_TEST_EXISTS)) {
-            continue;
-        }
-        if (!reach_check(parent, ACCESS_WRITE, error) || !make_directory(parent, error)) {
-            return false;
-        }
-        if (symlink(target, link) != 0 && errno != EEXIST) {
-            return fail(error, ERROR_FAILED, "cannot link %s: %s", link, g_strerror(errno));
-        }
+    g_auto(GStrv) words = run_words(program, c->params);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    /* Of stderr only the ends are kept. And what it has loaded counts, however it ends. */
+    g_strv_builder_add_many(builder, "/bin/sh", "-c", "\"$@\" 2>&1; true", "sh", NULL);
+    g_strv_builder_addv(builder, (const char **)words);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    const Launch launch = {STEP_RUN, c->params, argv, MAX_OUTPUT, .is_probe = true};
+    g_autofree Failure *failure = NULL;
+    g_autoptr(Child) child = execute(program, &launch, &failure, error);
+    if (!child && !failure) {
+        return NULL;
     }
-    return true;
-}
-
-/* A large file is known by its size and time: hashing a data set would outlast the benchmark. */
-static bool fingerprint(GChecksum *checksum, const char *path, GError **error)
-{
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        return fail(error, ERROR_INPUT, "the shared data %s cannot be read: %s", path,
-                    g_strerror(errno));
-    }
-    if (!S_ISDIR(status.st_mode)) {
-        const bool is_small = S_ISREG(status.st_mode) && status.st_size <= MAX_HASHED_FILE;
-        g_autofree char *mark = is_small ? reach_hash(path, error)
-                                         : g_strdup_printf("%jd %jd", (intmax_t)status.st_size,
-                                                           (intmax_t)status.st_mtime);
-        checksum_add(checksum, mark);
-        return mark != NULL;
-    }
-    g_auto(GStrv) names = list_directory(path, error);
-    for (char **name = names; name && *name; name++) {
-        g_autofree char *inner = g_build_filename(path, *name, NULL);
-        checksum_add(checksum, *name);
-        if (!fingerprint(checksum, inner, error)) {
-            return false;
-        }
-    }
-    return names != NULL;
-}
-
-char *program_fingerprint_shared(const Program *program, GError **error)
-{
-    const Json *list = json_get(program->command, "shared");
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    JSON_EACH (shared, list) {
-        g_autofree char *path =
-            g_canonicalize_filename(json_object_get_string(shared), program->directory);
-        if (!fingerprint(checksum, path, error)) {
-            return NULL;
-        }
-    }
-    return g_strdup(json_length(list) ? g_checksum_get_string(checksum) : "");
+    const GString *bytes = child ? child_stdout(child) : NULL;
+    return bytes ? g_utf8_make_valid(bytes->str, (gssize)bytes->len) : g_strdup("");
 }
