@@ -22,6 +22,9 @@ static bool exec(Invocation *invocation, GError **error)
         return fail(error, ERROR_INPUT,
                     "give the command after --: warptrend exec NAME -- COMMAND");
     }
+    if (!*invocation_argument(invocation, 0)) {
+        return fail(error, ERROR_INPUT, "give it a name: warptrend exec NAME -- COMMAND");
+    }
     const char *timeline = json_text(invocation->options, "timeline");
     if (timeline && json_flag(json_get(invocation->options, "job"), "check_only")) {
         return fail(error, ERROR_INPUT, "--check-only stores nothing, so there is no --timeline");

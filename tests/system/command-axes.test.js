@@ -196,6 +196,7 @@ test('errors name options, not the fields that they set', async (t) => {
   for (const [line, start] of [
     ['run . --max-time 0', '--max-time must be a number'],
     ['exec x --results some -- true', '--results must be one of'],
+    ['exec  -- true', 'give it a name'],
     ['exec x --skip 1 -- true', 'samples are of one of --range'],
     ['exec x --results wall --pattern x -- true', 'a pattern finds the results'],
     ['compare . . --skip=-1', '--skip must be a whole number'],
