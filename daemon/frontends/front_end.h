@@ -20,6 +20,7 @@ typedef struct {
     double seconds; /* of sampling for each measurable; with 0 they are only checked */
     bool isolates_variants;
     bool keeps_timeline;
+    bool is_turn; /* its process then waits, stopped, for the next turn or round */
 } Round;
 
 typedef struct FrontEnd FrontEnd;
@@ -51,9 +52,9 @@ struct FrontEnd {
     int64_t reading_rounds; /* that give a fair reading */
     size_t min_rounds[PRECISIONS];
 
-    /* Sampling in one process of a comparison. The evidence is in the number of processes, so it
-     * is kept to about what starting one costs. */
-    double cpu_round_seconds;
+    /* Its processes start slowly, and the host's speed drifts meanwhile. So on the CPU both sides
+     * of a comparison start theirs, and then take turns. */
+    bool takes_turns;
 
     /* `main_file` is NULL for a directory. */
     bool (*recognises)(const char *main_file);

@@ -134,14 +134,24 @@ Worker *worker_start(const WorkerSpec *spec, GError **error)
     return worker_new(child, sockets[0], spec->cancellable);
 }
 
-/* Kills a fork and all that it started, and says how it ended. */
-static char *end_fork(Worker *worker)
+/* NULL if the server has gone. */
+static Json *tell_server(Worker *worker, const char *action)
 {
     const double seconds = 30;
     g_autoptr(Json) request = json_object_new_object();
     json_set_int(request, "pid", worker->pid);
-    g_autoptr(Json) reply =
-        worker->server->is_alive ? worker_call(worker->server, "end", request, seconds) : NULL;
+    return worker->server->is_alive ? worker_call(worker->server, action, request, seconds) : NULL;
+}
+
+void worker_set_paused(Worker *worker, bool is_paused)
+{
+    json_object_put(tell_server(worker, is_paused ? "pause" : "resume"));
+}
+
+/* Kills a fork and all that it started, and says how it ended. */
+static char *end_fork(Worker *worker)
+{
+    g_autoptr(Json) reply = tell_server(worker, "end");
     return reply_is(reply, REPLY_OK) ? describe_wait_status((int)json_int(reply, "wait_status"))
                                      : g_strdup("ended with the interpreter that started it");
 }

@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
  */
 Json *worker_call(Worker *worker, const char *action, Json *request, double seconds);
 
+/* Stops a fork and its process group, or lets them go on. */
+void worker_set_paused(Worker *worker, bool is_paused);
+
 bool worker_is_alive(const Worker *worker);
 
 /* What it has printed since the last call. */

@@ -4,18 +4,16 @@
 #include "measure/compared.h"
 #include "measure/differences.h"
 #include "measure/pairing.h"
-#include "measure/side.h"
+#include "measure/round.h"
 
 enum { MAX_ROUNDS = 5000 };
 
 static const double default_seconds = 30;
 
-/* Of sampling in one process: about what making a context costs. */
-static const double gpu_round_seconds = 0.05;
-
 typedef struct {
     Pairing pairing;
     Compared *compared;
+    double call_time; /* as in a Bout */
     bool is_closed;
     bool is_skipped_by_both;
 } Contest;
@@ -73,44 +71,33 @@ static bool is_out_of_time(const Comparison *comparison)
            rounds >= 2 * paired_min_count(comparison->contests->len);
 }
 
-static bool run_side(const Comparison *comparison, const GPtrArray *open, size_t index,
-                     GPtrArray **results, GError **error)
+static void add_bout(const Comparison *comparison, Contest *contest, const Bout *bout)
 {
-    Side *side = &comparison->sides[index];
-    const Round round = {.seconds = workspace_is_on_gpu(side->workspace)
-                                        ? gpu_round_seconds
-                                        : side->front_end->cpu_round_seconds};
-    g_autoptr(GPtrArray) measurables = g_ptr_array_new();
-    EACH (const Contest, contest, open) {
-        g_ptr_array_add(measurables, (void *)contest->pairing.measurables[index]);
-    }
-    return has_failed(comparison) || side_run_round(side, measurables, &round, results, error);
+    const Result *const results[] = {bout->results[SIDE_A], bout->results[SIDE_B]};
+    contest->is_closed = !compared_add_round(contest->compared, results, comparison->contests->len,
+                                             comparison->report->threshold);
+    contest->is_skipped_by_both =
+        results[SIDE_A]->status == STATUS_SKIPPED && results[SIDE_B]->status == STATUS_SKIPPED;
+    contest->call_time = fmax(results[SIDE_A]->estimate.median, results[SIDE_B]->estimate.median);
 }
 
 static bool run_round(const Comparison *comparison, const GPtrArray *open, GError **error)
 {
     MeasureReport *report = comparison->report;
-    g_autoptr(GPtrArray) a = NULL;
-    g_autoptr(GPtrArray) b = NULL;
-    /* AB, BA, AB: whatever drifts, or favours the first, falls on both sides alike. */
-    for (size_t turn = 0; turn < SIDES; turn++) {
-        const size_t index = (turn + report->rounds) % SIDES;
-        if (!run_side(comparison, open, index, index == SIDE_A ? &a : &b, error)) {
-            return false;
-        }
+    g_autofree Bout *bouts = g_new(Bout, open->len);
+    EACH (const Contest, contest, open) {
+        bouts[contest_index] = (Bout){contest->pairing.measurables, .call_time = contest->call_time};
     }
-    if (has_failed(comparison) || !a || !b) {
-        return true;
-    }
+    const bool has_run = round_run(comparison->sides, report->rounds, bouts, open->len, error);
+    const bool counts = has_run && !has_failed(comparison);
     EACH (Contest, contest, open) {
-        const Result *const results[] = {a->pdata[contest_index], b->pdata[contest_index]};
-        contest->is_closed = !compared_add_round(contest->compared, results,
-                                                 comparison->contests->len, report->threshold);
-        contest->is_skipped_by_both =
-            results[SIDE_A]->status == STATUS_SKIPPED && results[SIDE_B]->status == STATUS_SKIPPED;
+        if (counts) {
+            add_bout(comparison, contest, &bouts[contest_index]);
+        }
+        bout_clear(&bouts[contest_index]);
     }
-    report->rounds++;
-    return true;
+    report->rounds += counts;
+    return has_run;
 }
 
 static bool run_rounds(const Comparison *comparison, GError **error)
@@ -197,7 +184,7 @@ bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
         const Measurable *b = pairing.measurables[SIDE_B];
         if (a && b) {
             Contest *contest = g_new(Contest, 1);
-            *contest = (Contest){pairing, .compared = compared_new(a->listed, b->listed)};
+            *contest = (Contest){pairing, compared_new(a->listed, b->listed), .call_time = NAN};
             g_ptr_array_add(contests, contest);
         } else {
             const SideIndex side = a ? SIDE_A : SIDE_B;

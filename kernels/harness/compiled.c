@@ -202,14 +202,15 @@ static bool explain_wrong(Subject *subject, Json *reply, Outcome *outcome)
     return keep(subject, outcome);
 }
 
-static void report(Subject *subject, Json *reply)
+static bool report(Subject *subject, Json *reply, Outcome *outcome)
 {
+    (void)outcome;
     json_set_text(reply, "twin", subject->c.twin);
+    return true;
 }
 
-static bool tear_down(Subject *subject, Json *reply, Outcome *outcome)
+static bool tear_down(Subject *subject, Outcome *outcome)
 {
-    (void)reply;
     return call_own(subject, WT_HOOK_TEARDOWN, outcome);
 }
 

@@ -36,8 +36,8 @@ typedef struct {
     /* After a wrong output: fails if it finds the trick, or else may add a likely "cause". */
     bool (*explain)(Subject *subject, Json *reply, Outcome *outcome);
     /* Adds to the reply that holds the samples. */
-    void (*report)(Subject *subject, Json *reply);
-    bool (*tear_down)(Subject *subject, Json *reply, Outcome *outcome);
+    bool (*report)(Subject *subject, Json *reply, Outcome *outcome);
+    bool (*tear_down)(Subject *subject, Outcome *outcome);
 
     const char *how_to_overwrite; /* ends a message about an input */
 } Language;

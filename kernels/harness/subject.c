@@ -64,7 +64,8 @@ bool subject_open(Json *request, Json *reply, Outcome *outcome)
 bool subject_close(Json *request, Json *reply, Outcome *outcome)
 {
     (void)request;
-    if (is_set_up && language->tear_down(&subject, reply, outcome)) {
+    (void)reply;
+    if (is_set_up && language->tear_down(&subject, outcome)) {
         device->finish(outcome);
     }
     if (is_allocated) {
@@ -167,15 +168,20 @@ static bool is_worth_timing(Json *reply, Outcome *outcome)
     return !why_not || fail(outcome, OUTCOME_SKIPPED, "%s", why_not);
 }
 
+/* Checks use the sets before the last, so that one is new. */
+static bool time_first_sights(double *first, double *second, Outcome *outcome)
+{
+    return time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, first, outcome) &&
+           device->call_once(&subject, INPUT_SETS - 1, false, second, outcome);
+}
+
 bool subject_time(Json *request, Json *reply, Outcome *outcome)
 {
     static Sampler sampler;
-    double first_sight;
-    double second_sight;
-    /* Checks use the sets before the last. */
+    double first_sight = 0;
+    double second_sight = 0;
     if (!is_worth_timing(reply, outcome) ||
-        !time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, &first_sight, outcome) ||
-        !device->call_once(&subject, INPUT_SETS - 1, false, &second_sight, outcome)) {
+        (!json_flag(request, "is_again") && !time_first_sights(&first_sight, &second_sight, outcome))) {
         return false;
     }
     Profile *profile = allocate(1, sizeof *profile);
@@ -190,7 +196,7 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
         if (subject.has_converter) {
             report_conversion(reply);
         }
-        language->report(&subject, reply);
+        language->report(&subject, reply, outcome);
         json_set_flag(reply, "looks_cached",
                       looks_cached(first_sight) || has_learnt(first_sight, second_sight));
         if (!looks_cached(first_sight)) {

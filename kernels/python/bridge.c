@@ -297,20 +297,20 @@ static bool explain_wrong(Subject *subject, Json *reply, Outcome *outcome)
     return ask("explain", NULL, reply, outcome);
 }
 
-static void report(Subject *subject, Json *reply)
+static bool report(Subject *subject, Json *reply, Outcome *outcome)
 {
     (void)subject;
     Json *details = json_object_new_object();
     json_set(details, "phases", json_object_get(subject_phases(reply)));
     json_copy(details, reply, "kernels");
     json_copy(details, reply, "notes");
-    ask_once("report", details, reply, &(Outcome){0});
+    return ask_once("report", details, reply, outcome);
 }
 
-static bool tear_down(Subject *subject, Json *reply, Outcome *outcome)
+static bool tear_down(Subject *subject, Outcome *outcome)
 {
     (void)subject;
-    return ask("close", NULL, reply, outcome);
+    return ask("close", NULL, NULL, outcome);
 }
 
 static const Language python_language = {

@@ -9,6 +9,7 @@ import { measureDetector } from './detector.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureKills } from './kills.js';
 import { measureLimits } from './limits.js';
+import { measurePython } from './python.js';
 import { measureSharing } from './sharing.js';
 import { measureRaces, measureSoak } from './soak.js';
 import { measureStore, measureTraceImport } from './store.js';
@@ -20,6 +21,7 @@ import { measureYears } from './years.js';
 const TOPICS = {
   cpu: { title: 'CPU timing against Google Benchmark', measure: measureCpuTiming },
   comparison: { title: 'The comparison, under load', measure: measureComparison },
+  python: { title: 'Python benchmarks', measure: measurePython },
   detector: { title: 'The detector', measure: measureDetector },
   store: { title: 'Ten million points', measure: measureStore },
   import: { title: 'Importing a trace', measure: measureTraceImport },

@@ -31,8 +31,9 @@ bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector $(BENCH_
 # The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
 bench:
 	@deploy/install-deps bench
-	@$(SUBMAKE) bench-programs
-	@WARPTREND_BUILD=$(abspath $(BUILD)) node tests/bench/main.js $(TOPICS); status=$$?; \
+	@$(SUBMAKE) bench-programs $(if $(filter python,$(or $(TOPICS),python)),python-env)
+	@WARPTREND_BUILD=$(abspath $(BUILD)) PYTHON_ENV=$(PYTHON_ENV) \
+		node tests/bench/main.js $(TOPICS); status=$$?; \
 		$(if $(TOPICS),,$(SUBMAKE) bench-gpu &&) exit $$status
 
 # `make proof` runs the checks of docs/reliability.md, or some TOPICS of them.

@@ -104,7 +104,6 @@ const FrontEnd file_front_end = {
     .options = "build",
     .takes_definition = true,
     .reading_rounds = 1,
-    .cpu_round_seconds = 0.001,
     .min_rounds = {[PRECISION_ATTEMPT] = 20, [PRECISION_REPORT] = 40},
     .recognises = recognises,
     .accept = accept_side,

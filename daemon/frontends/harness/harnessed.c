@@ -1,6 +1,5 @@
 #include "frontends/harness/harnessed.h"
 
-#include "frontends/harness/tester.h"
 #include "frontends/selection.h"
 
 static void put_json(void *json)
@@ -165,22 +164,33 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
     return result;
 }
 
-GPtrArray *harnessed_run_round(Side *side, const GPtrArray *measurables, const Round *round,
-                               GError **error)
+static Tester *begin_round(Side *side, const Round *round)
 {
-    const Harnessed *own = side->state;
+    Harnessed *own = side->state;
     const Harnessed *defining = side->definition->state;
-    g_auto(Tester) tester = {
+    Tester *tester = &own->tester;
+    if (tester->worker) {
+        worker_set_paused(tester->worker, false);
+        return tester;
+    }
+    *tester = (Tester){
         .workspace = side->workspace,
         .judge = defining->judge,
         .loader = &own->loader,
         .kernels = json_get(own->build, "kernels"),
         .max_time = round->seconds,
         .environment = side->report->environment,
+        .leaves_case_open = round->is_turn,
         .allowance = side->request->allowance,
         .difference = &side->report->difference,
         .skipped_checks = side->report->skipped_checks,
     };
+    return tester;
+}
+
+static GPtrArray *measure_all(Side *side, Tester *tester, const GPtrArray *measurables,
+                              const Round *round, GError **error)
+{
     json_set_int(side->report->environment, "seed", side->workspace->settings->seed);
     g_autoptr(GPtrArray) results = results_new();
     const Measurable *last = NULL;
@@ -190,26 +200,41 @@ GPtrArray *harnessed_run_round(Side *side, const GPtrArray *measurables, const R
             workspace_progress(side->workspace, "[%u/%u] %s", measurable_index + 1,
                                measurables->len, name);
             if (last && last->tuning != measurable->tuning) {
-                tester_restart(&tester);
+                tester_restart(tester);
             }
         }
-        Result *result = measure_one(side, &tester, measurable, error);
+        Result *result = measure_one(side, tester, measurable, error);
         if (!result) {
             return NULL;
         }
         g_ptr_array_add(results, result);
         last = measurable;
     }
-    if (tester.busy_reason) {
-        side_fail(side, failure_new(FAULT_MACHINE, STATUS_SKIPPED, "%s", tester.busy_reason));
+    if (tester->busy_reason) {
+        side_fail(side, failure_new(FAULT_MACHINE, STATUS_SKIPPED, "%s", tester->busy_reason));
     }
     return g_steal_pointer(&results);
+}
+
+GPtrArray *harnessed_run_round(Side *side, const GPtrArray *measurables, const Round *round,
+                               GError **error)
+{
+    Tester *tester = begin_round(side, round);
+    GPtrArray *results = measure_all(side, tester, measurables, round, error);
+    /* Or its idle threads would spin, and take a core from the other side. */
+    if (round->is_turn && tester->worker) {
+        worker_set_paused(tester->worker, true);
+    } else {
+        tester_clear(tester);
+    }
+    return results;
 }
 
 void harnessed_close(Side *side)
 {
     g_autofree Harnessed *own = g_steal_pointer(&side->state);
     if (own) {
+        tester_clear(&own->tester);
         g_clear_pointer(&own->judge, judge_free);
         json_object_put(own->loader.request);
         json_object_put(own->build);

@@ -3,12 +3,13 @@
 #define WARPTREND_FRONTENDS_HARNESS_HARNESSED_H
 
 #include "frontends/front_end.h"
-#include "frontends/harness/judge.h"
+#include "frontends/harness/tester.h"
 
 typedef struct {
     Loader loader;
     Json *build; /* may be NULL */
     Judge *judge;
+    Tester tester; /* of the round under way */
     Json *catalog;
     GHashTable *checked;  /* by variant and tuning: NULL, or a check case's failed result */
     GHashTable *examined; /* by measurable: what its first round learnt beside its time */

@@ -20,6 +20,7 @@ void tester_restart(Tester *tester)
         gpu_wait_note_own_work(tester->workspace);
     }
     tester->is_attached = false;
+    tester->open_case = NULL;
 }
 
 void tester_clear(Tester *tester)
@@ -266,9 +267,10 @@ static void add_conversion_to_samples(Json *timed)
     }
 }
 
-static Json *time_case(Tester *tester, const Tested *tested, const Json *prepared)
+static Json *time_case(Tester *tester, const Tested *tested, const Json *prepared, bool is_again)
 {
     g_autoptr(Json) request = json_object_new_object();
+    json_set_flag(request, "is_again", is_again);
     json_set_number(request, "max_time", tester->max_time);
     g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester));
     if (!reply_is(timed, REPLY_OK)) {
@@ -281,6 +283,7 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true,
                            "right when checked, but wrong in a timed call: ");
     failure = failure ? failure : check_after_timing(tester, prepared, timed);
+    tester->can_resume = !json_flag(timed, "looks_cached");
     if (!failure && json_flag(timed, "looks_cached")) {
         failure = try_unseen_inputs(tester, tested, prepared, timed);
     }
@@ -297,26 +300,55 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
     return g_steal_pointer(&timed);
 }
 
+static Json *close_case(Tester *tester)
+{
+    tester->open_case = NULL;
+    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester)));
+    if (failure) {
+        reply_prefix(failure, "in teardown: ");
+        tester_restart(tester);
+    }
+    return failure;
+}
+
+static bool is_timed(const Tester *tester, const Tested *tested)
+{
+    return tester->max_time > 0 && !json_text(tested->c, "label");
+}
+
+static Json *try_from_start(Tester *tester, const Tested *tested, const Json *prepared)
+{
+    Json *failure = open_case(tester, tested, prepared);
+    if (!failure && (!tester->skips_first_checks || tester->loader->warms_slowly)) {
+        failure = check(tester, prepared);
+    }
+    if (failure) {
+        return failure;
+    }
+    if (tester->is_examining && !tester->wrapper) {
+        return call(tester, "count", NULL, patient_timeout(tester));
+    }
+    if (is_timed(tester, tested)) {
+        return time_case(tester, tested, prepared, false);
+    }
+    Json *checked = json_object_new_object();
+    reply_set_status(checked, REPLY_OK);
+    return checked;
+}
+
 Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared)
 {
+    const bool resumes = tester->open_case == tested->key && tester->can_resume &&
+                         tester->open_id == json_int(prepared, "id");
+    if (tester->open_case && !resumes) {
+        json_object_put(close_case(tester)); /* its result has been given already */
+    }
     g_autoptr(Json) outcome = ensure_worker(tester);
     if (outcome) {
         return g_steal_pointer(&outcome);
     }
-    outcome = open_case(tester, tested, prepared);
-    if (!outcome && (!tester->skips_first_checks || tester->loader->warms_slowly)) {
-        outcome = check(tester, prepared);
-    }
-    if (!outcome && tester->is_examining && !tester->wrapper) {
-        outcome = call(tester, "count", NULL, patient_timeout(tester));
-    }
-    if (!outcome) {
-        const bool is_timed = tester->max_time > 0 && !json_text(tested->c, "label");
-        outcome = is_timed ? time_case(tester, tested, prepared) : json_object_new_object();
-        if (!is_timed) {
-            reply_set_status(outcome, REPLY_OK);
-        }
-    }
+    outcome = resumes ? time_case(tester, tested, prepared, true)
+                      : try_from_start(tester, tested, prepared);
     /* After any failure the process may be damaged in ways that the next case would be blamed for.
      */
     if (!reply_is(outcome, REPLY_OK) && !reply_is(outcome, REPLY_SKIPPED)) {
@@ -326,11 +358,12 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
         }
         return g_steal_pointer(&outcome);
     }
-    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester)));
-    if (failure) {
-        reply_prefix(failure, "in teardown: ");
-        tester_restart(tester);
+    if (tester->leaves_case_open && is_timed(tester, tested) && reply_is(outcome, REPLY_OK)) {
+        tester->open_case = tested->key;
+        tester->open_id = json_int(prepared, "id");
+        return g_steal_pointer(&outcome);
     }
+    Json *failure = close_case(tester);
     return failure ? failure : g_steal_pointer(&outcome);
 }
 

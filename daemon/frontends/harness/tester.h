@@ -16,6 +16,10 @@ typedef struct {
     bool is_attached;        /* the worker has a context on the GPU */
     char *busy_reason;       /* set once the wait for the GPU has run out */
     bool skips_first_checks; /* a timed sample is checked in any case */
+    bool leaves_case_open;      /* so that it can be timed again at once */
+    const SeriesKey *open_case; /* or NULL */
+    int64_t open_id;            /* the judge's for it */
+    bool can_resume;            /* that case, as it still has the inputs that the judge knows */
     Json *skipped_checks;    /* gets the labels of the check cases that were skipped */
 
     /* For a trade-off: the relative error up to which a wrong output passes, and where the largest

@@ -281,7 +281,7 @@ const FrontEnd python_front_end = {
     .takes_definition = true,
     .reading_rounds = 1,
     .min_rounds = {[PRECISION_ATTEMPT] = 20, [PRECISION_REPORT] = 40},
-    .cpu_round_seconds = 0.02,
+    .takes_turns = true,
     .recognises = recognises,
     .accept = accept_side,
     .snapshot = snapshot,

@@ -6,6 +6,7 @@ import ast
 import functools
 import importlib
 import importlib.machinery as machinery
+import itertools
 import os
 import site
 import sys
@@ -131,8 +132,10 @@ def preload(names: list[str]) -> None:
             continue
 
 
-def files_of_modules() -> dict[str, str]:
-    modules = [(name, each) for name, each in sys.modules.items() if type(each) is ModuleType]
+def files_of_modules(since: str | None = None) -> dict[str, str]:
+    """Of all, or of those that were imported after the one named."""
+    names = itertools.takewhile(lambda name: name != since, reversed(sys.modules))
+    modules = [(name, sys.modules[name]) for name in names if type(sys.modules[name]) is ModuleType]
     return {name: vars(each)["__file__"] for name, each in modules if vars(each).get("__file__")}
 
 
@@ -141,7 +144,7 @@ def refuse_original(source: Source) -> None:
     if not source.home or not source.original:
         return
     home, original = _as_prefix(source.home), _as_prefix(source.original)
-    for name, path in files_of_modules().items():
+    for name, path in files_of_modules(since=_MODULE_NAME).items():
         directory = _real_directory(os.path.dirname(path))
         if directory.startswith(original) and not directory.startswith(home):
             if not is_installed(path):

@@ -24,6 +24,7 @@ _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _CUDA_ERROR_NOT_INITIALIZED = 3
 _PASSED_FDS = 3  # the channel, and the two files of the exchange
 _MAX_REQUEST = 1 << 16
+_SIGNALS = {"pause": signal.SIGSTOP, "resume": signal.SIGCONT}
 
 _prctl = bridge.declare(bridge.libc.prctl, ctypes.c_int, ctypes.c_int, ctypes.c_ulong)
 
@@ -95,6 +96,10 @@ def serve() -> None:
         if request["do"] == "end":
             workers.remove(request["pid"])
             answer = _end(request["pid"], workers)
+        elif request["do"] in _SIGNALS:
+            with suppress(ProcessLookupError):
+                os.killpg(request["pid"], _SIGNALS[request["do"]])
+            answer = {}
         else:
             loading.preload(request["libraries"])
             must_start_afresh = _has_started_cuda()

@@ -42,8 +42,9 @@ _SEARCHES = {
 def _own_names() -> list[tuple[object, str, str]]:
     """The functions, classes and methods of the harness."""
     found: list[tuple[object, str, str]] = []
-    for path, module in list(sys.modules.items()):
-        for name, value in vars(module).items() if path.startswith("warptrend") else ():
+    for module in vars(sys.modules["warptrend._harness"]).values():
+        path = getattr(module, "__name__", "")
+        for name, value in vars(module).items() if inspect.ismodule(module) else ():
             if callable(value) or inspect.ismodule(value):
                 found.append((module, name, f"{path}.{name}"))
             if inspect.isclass(value) and value.__module__ == path:

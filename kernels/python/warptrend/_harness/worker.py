@@ -50,7 +50,7 @@ class _Worker:
             "renew": lambda request: self.subject.renew(request),
             "keep": self._keep,
             "explain": lambda _: self.subject.explain(),
-            "report": lambda request: self.subject.report(request),
+            "report": self._report,
             "failure": self._failure,
             "close": self._close,
         }
@@ -75,6 +75,10 @@ class _Worker:
         self.subject.keep()
         return {"was_interpreted": self.interpreter.has_run}
 
+    def _report(self, reply: Message) -> Message:
+        loading.refuse_original(self.program.source)
+        return self.subject.report(reply) | _slow_imports()
+
     def _failure(self, _: Message) -> Message:
         raise self.error
 
@@ -82,8 +86,7 @@ class _Worker:
         del self.subject
         gc.collect()
         gc.enable()
-        loading.refuse_original(self.program.source)
-        return _slow_imports()
+        return {}
 
     def _attempt(self, step: Callable[[], Message]) -> str:
         try:
