@@ -76,6 +76,9 @@ static bool may_run_python(const Json *request, const Invocation *invocation)
         json_text_is(request, "kind", "noise")) {
         return true;
     }
+    if (json_text_is(request, "kind", "opt-try")) {
+        return false; /* the campaign has its own */
+    }
     JSON_EACH (argument, invocation->arguments) {
         if (strstr(json_object_get_string(argument), ".py")) {
             return true;

@@ -113,7 +113,10 @@ test('a campaign on a problem keeps a faster ModelNew, and no cached one', async
   const sandbox = withProblem(t);
   const started = await sandbox.json(['opt', 'start', '7_Dense.py', ...CLEARLY]);
   assert.equal(started.code, 0, started.stderr);
-  const attempt = async (...args) => (await sandbox.json(['opt', 'try', '-m', 'an idea', ...args])).attempt;
+  const attempt = async (...args) => {
+ const tried = await sandbox.json(['opt', 'try', '-m', 'an idea', ...args]);
+ return tried.attempt ?? assert.fail(tried.stderr);
+};
 
   sandbox.write('7_Dense.py', PROBLEM + candidate());
   assert.equal((await attempt()).outcome, 'improved');

@@ -50,6 +50,7 @@ class NumPy(Library):
     def __init__(self) -> None:
         super().__init__()
         self.array_types = (self.module.ndarray,)
+        self._random = self.module.random  # imported on first use
 
     def locate(self, array: Any) -> tuple[Form, Place] | None:
         if array.dtype.hasobject:
@@ -64,10 +65,10 @@ class NumPy(Library):
         return self.module.ndarray(form.shape, form.dtype, span, -reach.start, form.strides)
 
     def seed(self, seed: int, on_gpu: bool) -> None:
-        self.module.random.seed(seed)
+        self._random.seed(seed)
 
     def random_state(self, on_gpu: bool) -> object:
-        _, key, *position = self.module.random.get_state()
+        _, key, *position = self._random.get_state()
         return key.tobytes(), position
 
 

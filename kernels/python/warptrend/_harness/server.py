@@ -17,7 +17,7 @@ import sys
 import warnings
 from contextlib import suppress
 
-from warptrend._harness import bridge, loading
+from warptrend._harness import bridge, libraries, loading
 from warptrend._harness.bridge import Message
 
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
@@ -102,6 +102,8 @@ def serve() -> None:
             answer = {}
         else:
             loading.preload(request["libraries"])
+            libraries.loaded()
+            loading.is_installed(__file__)  # its first answer takes milliseconds
             must_start_afresh = _has_started_cuda()
             gc.freeze()  # or each worker's first collection would copy every page
             child = os.fork()
