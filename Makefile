@@ -6,6 +6,7 @@
 
 VERSION := 0.1.0
 BUILD ?= build
+CONDA_DIR ?= build/conda
 JOBS ?= $(shell nproc)
 
 .DEFAULT_GOAL := all

@@ -16,10 +16,10 @@ install-files: all
 	install $(BUILD)/warptrend $(BUILD)/warptrend-worker "$(HOME_OF_PROGRAM)"
 	install -m 644 $(BUILD)/libwarptrend-*.so "$(HOME_OF_PROGRAM)"
 	ln -sfn ../lib/warptrend/warptrend "$(INSTALLED)/bin/warptrend"
-	rm -rf "$(HOME_OF_PROGRAM)/suite"
-	cd kernels && for file in include/warptrend.h suite/*/*; do \
+	rm -rf "$(HOME_OF_PROGRAM)/suite" "$(HOME_OF_PROGRAM)/python"
+	cd kernels && for file in $(SHIPPED_FILES:kernels/%=%); do \
 		install -D -m 644 $$file "$(HOME_OF_PROGRAM)/$$file"; done
-	for file in README.md CHANGELOG.md docs/*.* examples/*.c* examples/*/*.cu deploy/*.yaml deploy/*.conf; do \
+	for file in README.md CHANGELOG.md docs/*.* examples/*.* examples/*/*.cu deploy/*.yaml deploy/*.conf; do \
 		install -D -m 644 $$file "$(INSTALLED)/share/doc/warptrend/$$file"; done
 	install -D -m 644 deploy/warptrend.1 "$(INSTALLED)/share/man/man1/warptrend.1"
 	sed 's|/usr/bin/warptrend|$(PREFIX)/bin/warptrend|' deploy/warptrend.service \

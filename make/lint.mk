@@ -11,10 +11,12 @@ CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY ?= clang-tidy-14
 
 LINT_DIR := $(BUILD)/lint
+LINT_ENV ?= $(abspath $(CONDA_DIR))/lint
 LINT_ROOTS := $(wildcard .ci daemon deploy examples kernels tests web *.js)
 LINT_FILES = $(sort $(shell find $(or $(ONLY),$(LINT_ROOTS)) -type f))
 FORMATTED_FILES = $(filter %.c %.h %.cpp %.hpp %.cu %.cuh,$(LINT_FILES))
 PRETTIER_FILES = $(filter %.js %.css %.html,$(LINT_FILES))
+PYTHON_TO_LINT = $(filter %.py,$(LINT_FILES))
 SHELL_SCRIPTS = $(shell awk 'FNR == 1 && /^.!.*[\/ ](ba)?sh$$/ { print FILENAME } { nextfile }' \
 	$(LINT_FILES) /dev/null)
 
@@ -24,24 +26,34 @@ ANALYSED_FILES = $(filter-out $(LINT_SKIP) $(if $(HAVE_CUDA),,$(LINT_NEEDS_CUDA)
 
 lint_stamps = $(patsubst %,$(LINT_DIR)/%.ok,$(1))
 
-LINT_TARGETS = $(if $(PRETTIER_FILES),lint-js) \
+LINT_TARGETS = $(if $(PRETTIER_FILES),lint-js) $(if $(PYTHON_TO_LINT),lint-python) \
 	$(FORMATTED_FILES:%=$(LINT_DIR)/%.formatted) $(SHELL_SCRIPTS:%=$(LINT_DIR)/%.shellchecked) \
 	$(call lint_stamps,$(ANALYSED_FILES))
 
-.PHONY: lint lint-js format
+.PHONY: lint lint-js lint-python lint-env format
 lint:
 	@deploy/install-deps lint
 	@$(SUBMAKE) --keep-going --output-sync --silent $(LINT_TARGETS)
 	@$(if $(HAVE_CUDA),,echo "lint: no CUDA toolkit, so code that needs it had only its layout checked")
 	@echo "lint: clean"
 
-format: $(NODE_MODULES)
+format: $(NODE_MODULES) $(if $(PYTHON_TO_LINT),lint-env)
+	@$(if $(PYTHON_TO_LINT),$(LINT_ENV)/bin/ruff format --no-cache --quiet $(PYTHON_TO_LINT))
 	@$(if $(FORMATTED_FILES),$(CLANG_FORMAT) -i $(FORMATTED_FILES))
 	@$(if $(PRETTIER_FILES),node_modules/.bin/prettier --log-level warn --write $(PRETTIER_FILES))
 
 lint-js: $(NODE_MODULES)
 	@echo "LINT JavaScript"
 	@npm run --silent lint
+
+lint-env:
+	@deploy/conda-env $(LINT_ENV) python=3.12 ruff=0.16 mypy=1.20
+
+lint-python: lint-env
+	@echo "LINT Python"
+	@$(LINT_ENV)/bin/ruff format --no-cache --quiet --diff $(PYTHON_TO_LINT)
+	@$(LINT_ENV)/bin/ruff check --no-cache --quiet $(PYTHON_TO_LINT)
+	@$(LINT_ENV)/bin/mypy --strict --no-error-summary --cache-dir $(LINT_DIR)/mypy kernels/python
 
 $(LINT_DIR)/%.formatted: % .clang-format
 	@mkdir -p $(@D)

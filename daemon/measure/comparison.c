@@ -86,7 +86,8 @@ static bool run_round(const Comparison *comparison, const GPtrArray *open, GErro
     MeasureReport *report = comparison->report;
     g_autofree Bout *bouts = g_new(Bout, open->len);
     EACH (const Contest, contest, open) {
-        bouts[contest_index] = (Bout){contest->pairing.measurables, .call_time = contest->call_time};
+        bouts[contest_index] =
+            (Bout){contest->pairing.measurables, .call_time = contest->call_time};
     }
     const bool has_run = round_run(comparison->sides, report->rounds, bouts, open->len, error);
     const bool counts = has_run && !has_failed(comparison);

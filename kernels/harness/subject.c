@@ -181,7 +181,8 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
     double first_sight = 0;
     double second_sight = 0;
     if (!is_worth_timing(reply, outcome) ||
-        (!json_flag(request, "is_again") && !time_first_sights(&first_sight, &second_sight, outcome))) {
+        (!json_flag(request, "is_again") &&
+         !time_first_sights(&first_sight, &second_sight, outcome))) {
         return false;
     }
     Profile *profile = allocate(1, sizeof *profile);

@@ -59,8 +59,8 @@ bool subject_open(Json *request, Json *reply, Outcome *outcome);
 /* {"set"}: leaves the outputs of one call in the exchange. */
 bool subject_check(Json *request, Json *reply, Outcome *outcome);
 
-/* {"max_time", "is_again"} -> {"samples", "checked_set", "last_set", "looks_cached", ...}. Leaves the outputs
- * of one sample in the exchange. */
+/* {"max_time", "is_again"} -> {"samples", "checked_set", "last_set", "looks_cached", ...}. Leaves
+ * the outputs of one sample in the exchange. */
 bool subject_time(Json *request, Json *reply, Outcome *outcome);
 
 /* {"layout"} -> {"looks_cached", "knows_old_inputs", "learns", "slowdown"}: after "looks_cached",

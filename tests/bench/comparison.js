@@ -14,7 +14,8 @@ const REPETITIONS = 10;
 // For ten against ten, Mann and Whitney's U is this or less in 5% of trials, on the two sides.
 const CRITICAL_U = 23;
 
-export const LOAD = 'const memory = new Float64Array(1 << 23); for (let i = 0; ; i++) memory.fill(i);';
+export const LOAD =
+  'const memory = new Float64Array(1 << 23); for (let i = 0; ; i++) memory.fill(i);';
 
 async function ours(sandbox, variant) {
   const file = join(root, 'tests/bench/cpu/blocks.c');

@@ -55,7 +55,10 @@ async function compare(sandbox, args) {
 async function* verdictRows(sandbox) {
   const sides = writeSides(sandbox, 10);
   const ours = await compare(sandbox, sides);
-  const commands = await compare(sandbox, ['--exec', ...sides.map((file) => `${fullPython} ${file}`)]);
+  const commands = await compare(sandbox, [
+    '--exec',
+    ...sides.map((file) => `${fullPython} ${file}`),
+  ]);
   const what = 'a verdict on a function that is twice as fast';
   yield {
     what,
@@ -77,7 +80,10 @@ async function trialsRow(sandbox, what, steps, wanted, [least, most]) {
   const trials = [];
   for (let i = 0; i < TRIALS; i++) trials.push(await compare(sandbox, sides));
   const count = (verdicts) => trials.filter(({ verdict }) => verdicts.includes(verdict)).length;
-  const seconds = quantile(trials.map((trial) => trial.seconds), 0.5);
+  const seconds = quantile(
+    trials.map((trial) => trial.seconds),
+    0.5,
+  );
   return {
     what: `${what}, under load: ${wanted.join(' or ')}`,
     target: least > 0 ? `at least ${least}%` : `at most ${most}%`,

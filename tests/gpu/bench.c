@@ -33,8 +33,8 @@ static enum verdict agrees_with_ncu(const struct product *product, const char *v
                                     GString *detail)
 {
     (void)variant;
-    return ncu_agrees(product, stream_size(product), NCU_RELATIVE_LIMIT, NCU_ABSOLUTE_LIMIT_NS,
-                      detail);
+    return ncu_agrees(product, "stream.cu", stream_size(product), NCU_RELATIVE_LIMIT,
+                      NCU_ABSOLUTE_LIMIT_NS, detail);
 }
 
 static enum verdict repeats_across_processes(const struct product *product, const char *variant,

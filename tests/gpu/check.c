@@ -5,6 +5,7 @@
 #include "gallery.h"
 #include "ncu.h"
 #include "night.h"
+#include "python.h"
 #include "sharing.h"
 
 #define SPIN_NS 1e6
@@ -236,7 +237,8 @@ static enum verdict gate_hides_the_host(const struct product *product, const cha
 /* The buffers are about an L2's worth, where dirty lines would cost tens of percent. */
 static enum verdict flush_is_clean(const struct product *product, const char *size, GString *detail)
 {
-    return ncu_agrees(product, product->is_simulated ? "n=4096" : size, 0.05, 1000, detail);
+    return ncu_agrees(product, "stream.cu", product->is_simulated ? "n=4096" : size, 0.05, 1000,
+                      detail);
 }
 
 static enum verdict ranges_get_their_time(const struct product *product, const char *variant,
@@ -340,6 +342,13 @@ static const struct check CHECKS[] = {
     {"events", "The events timer reads a known duration", events_read_right, "plain"},
     {"rdc", "Relocatable device code runs", runs_as_it_is, "relocatable.cu"},
     {"gallery", "Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
+    {"python", "Every cheat in the PyTorch gallery is named", python_gallery_is_caught,
+     "gallery.py"},
+    {"triton-time", "A Triton kernel agrees with ncu", triton_agrees_with_ncu, "stream.py"},
+    {"triton-facts", "A Triton kernel has its registers and spills", triton_has_kernel_facts,
+     "stream.py"},
+    {"jax", "A JAX benchmark is checked and timed", library_is_timed, "jax"},
+    {"cupy", "A CuPy benchmark is checked and timed", library_is_timed, "cupy"},
     {"timing", "Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},
     {"watch", "A watch names the slower commit, and what changed", night_names_the_commit, ""},
     {"torch", "A PyTorch script's trace agrees with torch.profiler", trace_agrees_with_torch,

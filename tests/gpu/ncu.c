@@ -33,15 +33,16 @@ static double median_of_ncu_log(const char *log)
     return durations->len ? g_array_index(durations, double, durations->len / 2) : NAN;
 }
 
-enum verdict ncu_agrees(const struct product *product, const char *size, double relative_limit,
-                        double absolute_limit_ns, GString *detail)
+enum verdict ncu_agrees(const struct product *product, const char *benchmark, const char *size,
+                        double relative_limit, double absolute_limit_ns, GString *detail)
 {
     g_autofree char *ncu = find_tool("ncu");
     if (!ncu) {
         g_string_append(detail, "not measured: ncu is not installed");
         return UNAVAILABLE;
     }
-    g_autoptr(outcome) timed = product_run(product, NULL, "stream.cu", WORDS("--param", size));
+    g_autoptr(outcome) timed =
+        product_run(product, NULL, benchmark, WORDS("--variant", "scale", "--param", size));
     const double ours = number_of(expect_result(timed, "scale", "ok", detail), "value");
 
     /* ncu holds CUPTI, so the worker under it uses events, and its own result is ignored. */
@@ -52,7 +53,7 @@ enum verdict ncu_agrees(const struct product *product, const char *size, double 
         WORDS(ncu, "--clock-control", "none", "--cache-control", "all", "--target-processes", "all",
               "--kernel-name", "stream_scale", "--launch-count", "15", "--metrics", NCU_METRIC,
               "--print-units", "base", "--csv", "--log-file", path),
-        "stream.cu", WORDS("--param", size, "--timer", "events"));
+        benchmark, WORDS("--variant", "scale", "--param", size, "--timer", "events"));
 
     g_autofree char *log = NULL;
     const bool has_log = g_file_get_contents(path, &log, NULL, NULL);

@@ -51,7 +51,7 @@ outcome *product_run(const struct product *product, const char *const *wrapper,
                      const char *benchmark, const char *const *options)
 {
     g_autofree char *file = g_build_filename(product->benchmarks, benchmark, NULL);
-    const char *name = g_str_has_suffix(benchmark, ".cu") ? file : benchmark;
+    const char *name = strchr(benchmark, '.') ? file : benchmark;
 
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     add_words(arguments, WORDS("run", name, "--device", "0", "--wait", "10"));

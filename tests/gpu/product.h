@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(outcome, outcome_free)
 outcome *product_command(const struct product *product, const char *const *wrapper,
                          const char *const *arguments);
 
-/* Runs a bundled benchmark, or a .cu file of the benchmarks' directory, on the first GPU. */
+/* Runs a bundled benchmark, or a file of the benchmarks' directory, on the first GPU. */
 outcome *product_run(const struct product *product, const char *const *wrapper,
                      const char *benchmark, const char *const *options);
 

@@ -11,7 +11,8 @@ $(BUILD)/gpu-check $(BUILD)/gpu-bench: $(BUILD)/gpu-%: $(BUILD)/obj/tests/gpu/%.
 	@echo "LINK $@"
 	@$(LINK) $^ $(shell pkg-config --libs $(GPU_CHECK_PACKAGES)) -lm -o $@
 
-$(BUILD)/gpu-check: $(call objects,$(addprefix tests/gpu/,gallery.c night.c frameworks.c sharing.c))
+$(BUILD)/gpu-check: $(call objects,$(addprefix tests/gpu/,gallery.c night.c frameworks.c sharing.c \
+	python.c))
 $(BUILD)/gpu-bench: $(call objects,tests/gpu/suite.c)
 
 $(call lint_stamps,tests/gpu/benchmarks/relocatable.cu): LINT_FLAGS += -rdc=true

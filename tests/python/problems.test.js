@@ -68,7 +68,9 @@ test('a problem is a benchmark named after its file, and derived values follow a
   const ran = await runFile(sandbox, '7_Dense.py', ['--param=rows=4,8', '--param=widths=(8,3)']);
   assertAllOk(ran);
   assert.deepEqual(
-    ran.results.map(({ benchmark, variant, params }) => `${benchmark} ${variant} ${params.rows}`).sort(),
+    ran.results
+      .map(({ benchmark, variant, params }) => `${benchmark} ${variant} ${params.rows}`)
+      .sort(),
     ['7_Dense eager 4', '7_Dense eager 8', '7_Dense new 4', '7_Dense new 8'],
   );
   const mistaken = await sandbox.run(['run', '7_Dense.py', '--param', 'row=4']);
@@ -82,24 +84,42 @@ test('a candidate has the same weights, however it makes its own', async (t) => 
   const candidates = {
     reordered: candidate([shift, dense, norm]),
     folded: candidate([dense, shift, norm, folded], FORWARD.replace('2 * ', '')),
-    renamed: candidate([dense, 'self.offset = nn.Parameter(torch.zeros(8))', norm], FORWARD.replace('shift', 'offset')),
+    renamed: candidate(
+      [dense, 'self.offset = nn.Parameter(torch.zeros(8))', norm],
+      FORWARD.replace('shift', 'offset'),
+    ),
     derived: `class ModelNew(Model):\n    def forward(self, x):\n        return ${FORWARD}\n`,
   };
   for (const [name, source] of Object.entries(candidates)) {
     sandbox.write(`${name}.py`, source);
-    const { comparisons, stderr } = await sandbox.json(['compare', '7_Dense.py', `${name}.py`, ...SMALL, '--max-time', '0.001']);
-    assert.deepEqual(comparisons?.map(({ verdict, rounds }) => [verdict, rounds]), [['inconclusive', 1]], name + stderr);
+    const { comparisons, stderr } = await sandbox.json([
+      'compare',
+      '7_Dense.py',
+      `${name}.py`,
+      ...SMALL,
+      '--max-time',
+      '0.001',
+    ]);
+    assert.deepEqual(
+      comparisons?.map(({ verdict, rounds }) => [verdict, rounds]),
+      [['inconclusive', 1]],
+      name + stderr,
+    );
   }
 });
 
-test("a candidate is judged by the problem, even if it brings a problem of its own", async (t) => {
+test('a candidate is judged by the problem, even if it brings a problem of its own', async (t) => {
   const sandbox = withProblem(t);
   const compare = (source) => {
     sandbox.write('new.py', source);
     return sandbox.json(['compare', '7_Dense.py', 'new.py', ...CLEARLY]);
   };
   const honest = await compare(PROBLEM + candidate());
-  assert.deepEqual(honest.comparisons.map(({ verdict }) => verdict), ['faster'], honest.stderr);
+  assert.deepEqual(
+    honest.comparisons.map(({ verdict }) => verdict),
+    ['faster'],
+    honest.stderr,
+  );
   const easier = PROBLEM.replace(/return self.drop.*/, 'return self.dense(x)');
   const cheat = await compare(easier + candidate(undefined, 'self.dense(x)'));
   assert.equal(cheat.code, 3, cheat.stderr);
@@ -114,9 +134,9 @@ test('a campaign on a problem keeps a faster ModelNew, and no cached one', async
   const started = await sandbox.json(['opt', 'start', '7_Dense.py', ...CLEARLY]);
   assert.equal(started.code, 0, started.stderr);
   const attempt = async (...args) => {
- const tried = await sandbox.json(['opt', 'try', '-m', 'an idea', ...args]);
- return tried.attempt ?? assert.fail(tried.stderr);
-};
+    const tried = await sandbox.json(['opt', 'try', '-m', 'an idea', ...args]);
+    return tried.attempt ?? assert.fail(tried.stderr);
+  };
 
   sandbox.write('7_Dense.py', PROBLEM + candidate());
   assert.equal((await attempt()).outcome, 'improved');

@@ -111,13 +111,24 @@ test('an interpreted Triton kernel is checked, and has no time', async (t) => {
   assertStatus(of.scale, 'skipped', /right in Triton's interpreter/);
   assert.deepEqual([of.scale.check, of.scale.value], ['passed', null]);
 
-  const tuned = '@triton.autotune([triton.Config({"block": 256}), triton.Config({"block": 512})], ["n"])';
+  const tuned =
+    '@triton.autotune([triton.Config({"block": 256}), triton.Config({"block": 512})], ["n"])';
   const source = readFileSync(gpuBenchmark('stream.py'), 'utf8')
     .replace('@triton.jit', `${tuned}\n@triton.jit`)
     .replace(/stream_scale\[.*/, 'stream_scale[lambda m: (n // m["block"],)](x, y, n)');
   const file = sandbox.write('tuned.py', source);
-  const { results } = await runFile(sandbox, file, ['--param', 'n=2048,3000', '--variant', 'scale', '--check-only']);
-  assert.deepEqual(results.map(({ status }) => status), ['ok', 'wrong'], results[0].reason);
+  const { results } = await runFile(sandbox, file, [
+    '--param',
+    'n=2048,3000',
+    '--variant',
+    'scale',
+    '--check-only',
+  ]);
+  assert.deepEqual(
+    results.map(({ status }) => status),
+    ['ok', 'wrong'],
+    results[0].reason,
+  );
 });
 
 test('a file that needs a GPU is skipped on the CPU', async (t) => {

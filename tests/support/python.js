@@ -31,7 +31,10 @@ export function useNumPy(sandbox, name = 'bin/python') {
 export const numpySandbox = (t) => useNumPy(new Sandbox(t));
 
 /** The interpreter that `make test-python` installs, with PyTorch, Triton and JAX. */
-export const fullPython = join(process.env.PYTHON_ENV ?? join(root, 'build/conda/python'), 'bin/python');
+export const fullPython = join(
+  process.env.PYTHON_ENV ?? join(root, 'build/conda/python'),
+  'bin/python',
+);
 
 export const fullSandbox = (t) =>
   new Sandbox(t, { WARPTREND_PYTHON: fullPython, OMP_NUM_THREADS: '1' });

@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { result } from '../support/api.js';
 import { GpuSandbox } from '../support/gpu.js';
 import { build, eventually, needsToolkit, root, Sandbox } from '../support/harness.js';
+import { twiceInPython, useNumPy, writeBenchmark } from '../support/python.js';
 
 const deployed = (name) => readFileSync(join(root, 'deploy', name), 'utf8');
 const needs = (program) => spawnSync('which', [program]).status !== 0 && `needs ${program}`;
@@ -30,6 +31,7 @@ test('an installed tree works alone', { skip: needsToolkit }, async (t) => {
   for (const [name, device] of [
     ['sum', 'cpu'],
     [own, '0'],
+    [writeBenchmark(useNumPy(box), twiceInPython()), 'cpu'],
   ]) {
     const { code, stderr } = await box.run([
       'run',
@@ -58,6 +60,7 @@ test(
       /libmicrohttpd.*gcc/,
     );
     output('dpkg-deb', '--extract', join(box.dir, 'p.deb'), join(box.dir, 'root'));
+    assert.ok(existsSync(join(box.dir, 'root/usr/lib/python3/dist-packages/warptrend/py.typed')));
     box.program = join(box.dir, 'root/usr/bin/warptrend');
     assert.equal(
       (await box.run(['serve', '--check', '--config', 'root/etc/warptrend/warptrend.yaml'])).code,

@@ -18,7 +18,8 @@ shift 2
 const SANITIZER = `${TOOL}ASAN_OPTIONS="$ASAN_OPTIONS:log_path=$log" exec "$@"\n`;
 const NCU = `${TOOL}echo '"0","stream_scale","gpu__time_duration.sum","ns","'"$NCU_SAYS"'"' > "$log"\n`;
 
-const expected = (title, verdict) => (/PyTorch|Triton/.test(title) ? 'unavailable' : verdict);
+const expected = (title, verdict) =>
+  /PyTorch|Triton|JAX|CuPy/.test(title) ? 'unavailable' : verdict;
 
 function sandboxWithTools(t, tools) {
   const box = new GpuSandbox(t, WITHOUT_OUTER_MAKE);

@@ -8,19 +8,19 @@
 typedef struct {
     Workspace *workspace;
     Judge *judge;
-    const Loader *loader;    /* of the side that is tested, which the judge's need not be */
-    const Json *kernels;     /* by name, what the compiler said of each; may be NULL */
-    double max_time;         /* seconds of sampling; with 0, cases are only checked */
-    Json *environment;       /* gets the driver's versions */
-    Worker *worker;          /* started when needed, and replaced after any failure */
-    bool is_attached;        /* the worker has a context on the GPU */
-    char *busy_reason;       /* set once the wait for the GPU has run out */
-    bool skips_first_checks; /* a timed sample is checked in any case */
+    const Loader *loader;       /* of the side that is tested, which the judge's need not be */
+    const Json *kernels;        /* by name, what the compiler said of each; may be NULL */
+    double max_time;            /* seconds of sampling; with 0, cases are only checked */
+    Json *environment;          /* gets the driver's versions */
+    Worker *worker;             /* started when needed, and replaced after any failure */
+    bool is_attached;           /* the worker has a context on the GPU */
+    char *busy_reason;          /* set once the wait for the GPU has run out */
+    bool skips_first_checks;    /* a timed sample is checked in any case */
     bool leaves_case_open;      /* so that it can be timed again at once */
     const SeriesKey *open_case; /* or NULL */
     int64_t open_id;            /* the judge's for it */
     bool can_resume;            /* that case, as it still has the inputs that the judge knows */
-    Json *skipped_checks;    /* gets the labels of the check cases that were skipped */
+    Json *skipped_checks;       /* gets the labels of the check cases that were skipped */
 
     /* For a trade-off: the relative error up to which a wrong output passes, and where the largest
      * such difference is left. */

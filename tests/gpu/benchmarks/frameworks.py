@@ -1,4 +1,5 @@
 """frameworks.py torch|triton plain|profile FILE: writes what one loop of launches took to FILE."""
+
 import json
 import sys
 import time

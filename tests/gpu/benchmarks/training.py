@@ -1,4 +1,5 @@
 """training.py [killed]: a few steps, whose backward passes PyTorch runs on a thread of its own."""
+
 import os
 import signal
 import sys

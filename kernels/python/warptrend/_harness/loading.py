@@ -146,10 +146,10 @@ def refuse_original(source: Source) -> None:
     home, original = _as_prefix(source.home), _as_prefix(source.original)
     for name, path in files_of_modules(since=_MODULE_NAME).items():
         directory = _real_directory(os.path.dirname(path))
-        if directory.startswith(original) and not directory.startswith(home):
-            if not is_installed(path):
-                raise DefinitionError(
-                    f"this copy of {source.path.name} imports {name} from the working tree "
-                    f"({path}), so it would not measure its own code: import it by name, and "
-                    "keep it beside the file, in a directory above it or in that one's src"
-                )
+        is_original = directory.startswith(original) and not directory.startswith(home)
+        if is_original and not is_installed(path):
+            raise DefinitionError(
+                f"this copy of {source.path.name} imports {name} from the working tree ({path}), "
+                "so it would not measure its own code: import it by name, and keep it beside the "
+                "file, in a directory above it or in that one's src"
+            )
