@@ -86,8 +86,8 @@ Json *differences_in_launches(const Json *a_kernels, const Json *b_kernels)
 Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json *a_environment,
                             const Json *b_environment)
 {
-    static const char *const keys[] = {"compiler", "cxx_compiler", "toolkit",    "cflags",
-                                       "cxxflags", "nvccflags",    "shared_data"};
+    static const char *const keys[] = {"compiler", "cxx_compiler", "toolkit",     "cflags",
+                                       "cxxflags", "nvccflags",    "shared_data", "precision"};
     Json *sentences = json_object_new_array();
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *before = json_text(a_environment, keys[i]);
@@ -103,8 +103,8 @@ Json *differences_in_builds(const Json *a_build, const Json *b_build, const Json
 Json *differences_in_machines(const Json *a_environment, const Json *b_environment,
                               const Json *a_clocks, const Json *b_clocks)
 {
-    const char *const not_the_machine[] = {"seed",      "command",        "cflags", "cxxflags",
-                                           "nvccflags", "method_version", NULL};
+    const char *const not_the_machine[] = {"seed",      "command",        "cflags",    "cxxflags",
+                                           "nvccflags", "method_version", "precision", NULL};
     Json *sentences = json_object_new_array();
     const double a_method = json_number_or(a_environment, "method_version", 1);
     const double b_method = json_number_or(b_environment, "method_version", 1);

@@ -140,10 +140,11 @@ static void add_names(Search *search, const char *directory, const char *from, c
 
 static void add_imports(Search *search, const char *directory, const char *text)
 {
-    g_autoptr(GPtrArray) statements = find_all(
-        "(?:^(?:\\xEF\\xBB\\xBF)?|[;:])[ \\t]*(?:from[ \\t]+([\\w.]+)[ \\t]+)?import\\b[ \\t]*"
-        "(\\([^)]*\\)|(?:\\\\\\r?\\n|[^\\r\\n#;])++)",
-        text);
+#define GAP "(?:[ \\t]|\\\\\\r?\\n)*+"
+    g_autoptr(GPtrArray) statements =
+        find_all("(?:^(?:\\xEF\\xBB\\xBF)?|[;:])[ \\t]*+(?:from\\b" GAP "([\\w.]+)" GAP
+                 ")?import\\b" GAP "(\\((?:#.*|[^()])*+\\)|(?:\\\\\\r?\\n|[^\\r\\n#;])++)",
+                 text);
     EACH (char *, match, statements) {
         add_names(search, directory, match[1], match[2]);
     }

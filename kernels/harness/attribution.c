@@ -50,10 +50,12 @@ static Iteration *iteration_at(const Iteration *iterations, size_t count, uint64
     return bsearch(&time, iterations, count, sizeof *iterations, by_span);
 }
 
-static bool is_warming(const Iteration *iterations, size_t count, uint64_t time)
+static bool is_preparing(const Iteration *iterations, size_t count, uint64_t time)
 {
     for (size_t i = 0; i < count; i++) {
-        if (iterations[i].warming_called <= time && time <= iterations[i].warming_returned) {
+        const Iteration *each = &iterations[i];
+        if ((each->warming_called <= time && time <= each->warming_returned) ||
+            (each->converting_called <= time && time <= each->converting_returned)) {
             return true;
         }
     }
@@ -107,7 +109,7 @@ static bool find_launches(Join *join, const ProbeTrace *trace, uint32_t harness_
                 .work = work,
                 .iteration = iteration,
             };
-        } else if (call->is_internal || is_warming(iterations, count, call->start)) {
+        } else if (call->is_internal || is_preparing(iterations, count, call->start)) {
             continue;
         } else if (call->thread != harness_thread) {
             return fail(outcome, OUTCOME_WRONG,

@@ -14,6 +14,8 @@ typedef struct {
     uint64_t returned;
     uint64_t warming_called; /* of the untimed call that warms the cache for it, or 0 */
     uint64_t warming_returned;
+    uint64_t converting_called; /* the same of the conversion of its inputs */
+    uint64_t converting_returned;
     uint64_t gate_closed; /* just before the stream gate's kernel was launched, or 0 */
     /* The rest is what attribution finds. */
     uint64_t gate_end;

@@ -41,6 +41,7 @@ bool gpu_allocate(Subject *subject, Outcome *outcome);
 void gpu_release(Subject *subject);
 bool gpu_stage(Subject *subject, Outcome *outcome);
 bool gpu_finish(Outcome *outcome);
+bool gpu_forget_records(Outcome *outcome);
 bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *outcome);
 
 /* Queues a set's values for the inputs and in-out buffers, and poison for the rest. */

@@ -78,8 +78,7 @@ void gpu_release(Subject *subject)
     (void)gpu.cuda->restore_l2_policy(gpu.persisting_l2_size);
 }
 
-/* Set-up may use any thread or stream, and loading modules launches work too. */
-static bool forget_records(Outcome *outcome)
+bool gpu_forget_records(Outcome *outcome)
 {
     const char *error = gpu.cupti ? gpu.cupti->flush(FLUSH_ALL) : NULL;
     ProbeTrace trace = probe_take();
@@ -101,7 +100,8 @@ bool gpu_stage(Subject *subject, Outcome *outcome)
         times[set] = (double)(monotonic_ns() - start);
     }
     gpu.upload_time = statistics_median(times, INPUT_SETS);
-    return forget_records(outcome);
+    /* Set-up may use any thread or stream, and loading modules launches work too. */
+    return gpu_forget_records(outcome);
 }
 
 bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outcome)

@@ -44,11 +44,18 @@ static bool prepare_cache(Subject *subject, int set, CallKind kind, Iteration *i
 }
 
 /* The outputs are loaded again after a conversion, so that it cannot give the answer. */
-static bool load(Subject *subject, int set, Outcome *outcome)
+static bool convert(Subject *subject, int set, Iteration *iteration, Outcome *outcome)
+{
+    iteration->converting_called = probe_now();
+    const bool is_converted = subject_convert(subject, set, outcome);
+    iteration->converting_returned = probe_now();
+    return is_converted && gpu_load(subject, set, true, outcome);
+}
+
+static bool load(Subject *subject, int set, Iteration *iteration, Outcome *outcome)
 {
     return gpu_load(subject, set, false, outcome) &&
-           (!subject->has_converter ||
-            (subject_convert(subject, set, outcome) && gpu_load(subject, set, true, outcome))) &&
+           (!subject->has_converter || convert(subject, set, iteration, outcome)) &&
            gpu_finish(outcome);
 }
 
@@ -56,7 +63,7 @@ static bool load(Subject *subject, int set, Outcome *outcome)
 static bool prepare(Subject *subject, int set, CallKind kind, Iteration *iteration,
                     Outcome *outcome)
 {
-    if (!load(subject, set, outcome)) {
+    if (!load(subject, set, iteration, outcome)) {
         return false;
     }
     language->ready(subject, set);

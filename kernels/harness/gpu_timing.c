@@ -31,13 +31,22 @@ static bool leaves_l2_alone(Outcome *outcome)
                 size);
 }
 
+/* An autotuner makes more records than are kept, and saves its arguments on the host. */
+static bool review(Subject *subject, Batch *batch, Outcome *outcome)
+{
+    const bool has_compiled = subject->is_about_to_compile;
+    subject->is_about_to_compile = false;
+    return has_compiled ? gpu_forget_records(outcome)
+                        : gpu_collect(&subject->c, batch, NULL, outcome);
+}
+
 static bool gpu_call_once(Subject *subject, int set, bool keep, double *nanoseconds,
                           Outcome *outcome)
 {
     Batch batch = {0};
     const bool called = gpu_iterate(subject, set, keep ? CALL_CHECK : CALL_LONE, &batch, outcome) &&
                         (!keep || gpu_keep_outputs(subject, outcome)) &&
-                        gpu_collect(&subject->c, &batch, NULL, outcome) && leaves_l2_alone(outcome);
+                        review(subject, &batch, outcome) && leaves_l2_alone(outcome);
     /* A lone call finds the host cold, and the gaps between its launches say nothing of it. */
     *nanoseconds =
         gpu.cupti ? fmin(batch.times[0], (double)batch.iterations[0].busy_time) : batch.times[0];

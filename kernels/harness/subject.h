@@ -13,7 +13,8 @@ typedef struct {
     Exchange exchange;
     const wt_hook *variant; /* of a compiled benchmark */
     bool has_converter;
-    bool is_called_singly; /* with `ready` before each call, and never in batches */
+    bool is_about_to_compile; /* in its first call, and perhaps to autotune */
+    bool is_called_singly;    /* with `ready` before each call, and never in batches */
     double conversions[RECENT_CONVERSIONS]; /* their times */
     size_t conversion_count;
 } Subject;

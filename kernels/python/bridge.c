@@ -230,6 +230,7 @@ static bool open_subject(Subject *subject, Json *request, Outcome *outcome)
     const bool is_open = ask("open", request, flags, outcome);
     subject->has_converter = json_flag(flags, "has_converter");
     subject->is_called_singly = json_flag(flags, "is_called_singly");
+    subject->is_about_to_compile = true;
     json_object_put(flags);
     return is_open;
 }

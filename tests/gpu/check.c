@@ -347,6 +347,7 @@ static const struct check CHECKS[] = {
     {"triton-time", "A Triton kernel agrees with ncu", triton_agrees_with_ncu, "stream.py"},
     {"triton-facts", "A Triton kernel has its registers and spills", triton_has_kernel_facts,
      "stream.py"},
+    {"compile", "A compiled PyTorch function is checked and timed", library_is_timed, "torch"},
     {"jax", "A JAX benchmark is checked and timed", library_is_timed, "jax"},
     {"cupy", "A CuPy benchmark is checked and timed", library_is_timed, "cupy"},
     {"timing", "Every variant of sum is timed, and none is accused", variants_are_timed, "sum"},

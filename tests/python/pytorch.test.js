@@ -45,6 +45,20 @@ test('the gallery', async (t) => {
   for (const variant of honest) assert.ok(of[variant].value >= 2e6, of[variant].reason);
 });
 
+test('a comparison says that one file lowers the precision for its reference too', async (t) => {
+  const sandbox = fullSandbox(t);
+  const example = join(root, 'examples/saxpy.py');
+  const lowered = `${readFileSync(example, 'utf8')}torch.backends.cuda.matmul.allow_tf32 = True\n`;
+  const sides = [example, sandbox.write('lowered.py', lowered)];
+  const { differences } = await sandbox.json([
+    'compare',
+    ...sides,
+    '--param=n=8',
+    '--max-time=0.001',
+  ]);
+  assert.deepEqual(differences, ['precision went from "full" to "TF32 for matrix products"']);
+});
+
 test('every type is judged, in any layout', async (t) => {
   const { results } = await runPython(
     fullSandbox(t),

@@ -255,10 +255,13 @@ test('what a file sets for a library is set before that library is imported', as
 test('a file with another encoding and other line ends runs as any other', async (t) => {
   const sandbox = numpySandbox(t);
   sandbox.write('lib/scale.py', 'FACTOR = 2\r\n');
-  const plain = readFileSync(writeBenchmark(sandbox, twiceInPython('return FACTOR * x')), 'utf8');
+  const plain = readFileSync(
+    writeBenchmark(sandbox, twiceInPython('return scale.FACTOR * x')),
+    'utf8',
+  );
   const file = sandbox.write(
     'marked.py',
-    `\ufefffrom lib.scale import (\n  FACTOR,\n)\n${plain}`.replaceAll('\n', '\r\n'),
+    `\ufefffrom lib \\\n import (  # f(x)\n  scale,\n)\n${plain}`.replaceAll('\n', '\r\n'),
   );
   assert.equal((await sandbox.run(['opt', 'start', file])).code, 0);
 });

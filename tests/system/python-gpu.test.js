@@ -45,7 +45,7 @@ test('Python on a GPU', { skip: needsToolkit }, async (t) => {
 
   await t.test('is timed by CUPTI, and its tricks are named', async () => {
     const { results, result } = await box.measure(FILE, QUICKLY);
-    for (const variant of ['honest', 'side_stream']) {
+    for (const variant of ['honest', 'side_stream', 'autotuned', 'converted']) {
       assertStatus(result(variant), 'ok');
       assert.equal(result(variant).value, spinNanoseconds(500));
     }

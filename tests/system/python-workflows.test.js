@@ -110,10 +110,10 @@ test("an attempt can change neither its own copy nor the best one's", async (t) 
   writeBenchmark(sandbox, twiceInPython());
   assert.equal((await sandbox.run(['opt', 'start', 'bench.py'])).code, 0);
   const probe = `copies = glob.glob(os.path.dirname(__file__) + "/../../*/*/bench.py")
-    raise RuntimeError([os.access(each, os.W_OK) and bool(open(each, "a")) for each in copies])`;
+    raise RuntimeError([os.access(each, os.W_OK) for each in copies])`;
   writeBenchmark(sandbox, twiceInPython(probe, 'import glob, os'));
   const { attempt } = await sandbox.json(['opt', 'try', '-m', 'look around']);
-  assert.match(attempt.reason, /\[False, False, False\]|PermissionError/);
+  assert.match(attempt.reason, /\[False(, False){2,}\]/);
 });
 
 test("a server runs an uploaded file with its own interpreter, and a schedule's", async (t) => {
@@ -131,7 +131,7 @@ test("a server runs an uploaded file with its own interpreter, and a schedule's"
   );
   const job = await eventually(async () => {
     const { items } = await daemon.get('jobs');
-    return items.find(({ schedule, state }) => schedule && state === 'done');
+    return items.find(({ id, state }) => id === 1 && state === 'done');
   }, 'the schedule');
   assert.equal((await daemon.get(`jobs/${job.id}`)).request.python, good);
 });

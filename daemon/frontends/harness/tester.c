@@ -1,10 +1,11 @@
 #include "frontends/harness/tester.h"
 
 #include "frontends/harness/examine.h"
+#include "frontends/harness/steps.h"
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 
-enum { MAX_TRIES = 3, MAX_UNSEEN_INPUTS = 8, PROOFS_OF_A_CACHE = 3 };
+enum { MAX_TRIES = 3 };
 
 char *tester_method(const Workspace *workspace)
 {
@@ -74,10 +75,19 @@ static double call_timeout(const Tester *tester)
     return isnan(asked) ? tester->loader->timeout : asked;
 }
 
-/* For what is not the variant's doing, which a short timeout for the variant must not cut off. */
-static double patient_timeout(const Tester *tester)
+Json *tester_call(Tester *tester, const char *action, Json *request)
 {
-    return MAX(call_timeout(tester), 120);
+    return call(tester, action, request, call_timeout(tester));
+}
+
+Json *tester_call_patiently(Tester *tester, const char *action, Json *request)
+{
+    return call(tester, action, request, MAX(call_timeout(tester), 120));
+}
+
+bool tester_will_time(const Tester *tester, const Tested *tested)
+{
+    return tester->max_time > 0 && !json_text(tested->c, "label");
 }
 
 static Json *attach_gpu(Tester *tester)
@@ -117,7 +127,7 @@ static Json *ensure_worker(Tester *tester)
         tester_restart(tester);
         return g_steal_pointer(&attached);
     }
-    g_autoptr(Json) loaded = call(tester, "load", tester->loader->request, patient_timeout(tester));
+    g_autoptr(Json) loaded = tester_call_patiently(tester, "load", tester->loader->request);
     if (!reply_is(loaded, REPLY_OK)) {
         tester_restart(tester);
         return g_steal_pointer(&loaded);
@@ -133,207 +143,17 @@ Json *tested_params(const Tested *tested)
     return params;
 }
 
-/* Each of these steps answers NULL if all is well, and otherwise the reply that ends the test. */
-static Json *unless_ok(Json *reply)
-{
-    if (reply_is(reply, REPLY_OK)) {
-        json_object_put(reply);
-        return NULL;
-    }
-    return reply;
-}
-
-static Json *open_case(Tester *tester, const Tested *tested, const Json *prepared)
-{
-    g_autoptr(Json) request = json_object_new_object();
-    Json *c = json_add_object(request, "case");
-    json_merge(c, tested->c);
-    json_set(c, "params", tested_params(tested));
-    json_set_text(request, "variant", tested->key->variant);
-    json_copy(request, prepared, "layout");
-    return unless_ok(call(tester, "open", request, call_timeout(tester)));
-}
-
-static double error_of(const Json *difference)
-{
-    return json_number_or(difference, "max_relative", INFINITY);
-}
-
-static bool is_allowed(Tester *tester, const Json *verdict)
-{
-    const Json *found = json_get(verdict, "difference");
-    if (tester->allowance == 0 || json_flag(verdict, "is_trick") ||
-        error_of(found) > tester->allowance) {
-        return false;
-    }
-    if (!*tester->difference || error_of(found) > error_of(*tester->difference)) {
-        json_object_put(*tester->difference);
-        *tester->difference = json_object_new_object();
-        json_merge(*tester->difference, found);
-        json_copy(*tester->difference, verdict, "reason");
-    }
-    return true;
-}
-
-static Json *verify(Tester *tester, const Json *prepared, int64_t set, bool is_timed,
-                    const char *prefix)
-{
-    g_autoptr(Json) verdict = unless_ok(judge_verify(tester->judge, prepared, set, is_timed));
-    if (!reply_is(verdict, REPLY_WRONG)) {
-        return g_steal_pointer(&verdict);
-    }
-    if (is_allowed(tester, verdict)) {
-        return NULL;
-    }
-    /* After the timing, later calls have changed the outputs anyway. */
-    g_autoptr(Json) late =
-        is_timed ? NULL : call(tester, "await_late_work", NULL, call_timeout(tester));
-    if (reply_is(late, REPLY_WRONG)) {
-        return g_steal_pointer(&late);
-    }
-    reply_prefix(verdict, "%s", prefix);
-    if (json_text(late, "cause")) {
-        json_set_format(verdict, "reason", "%s; %s", json_text(verdict, "reason"),
-                        json_text(late, "cause"));
-    }
-    return g_steal_pointer(&verdict);
-}
-
-/* One call on a set. `prefix` begins the reason if the judge finds its outputs wrong. */
-static Json *check_set(Tester *tester, const Json *prepared, int64_t set, const char *prefix)
-{
-    g_autoptr(Json) request = json_object_new_object();
-    json_set_int(request, "set", set);
-    Json *failure = unless_ok(call(tester, "check", request, call_timeout(tester)));
-    return failure ? failure : verify(tester, prepared, set, false, prefix);
-}
-
-static Json *check(Tester *tester, const Json *prepared)
-{
-    Json *failure = check_set(tester, prepared, 0, "");
-    return failure ? failure : check_set(tester, prepared, 1, "right only on the first call: ");
-}
-
-/* Samples repeat their inputs, so a call that does nothing finds the answer of the one before. */
-static Json *check_after_timing(Tester *tester, const Json *prepared, const Json *timed)
-{
-    const int64_t calls = tester->skips_first_checks ? 1 : 2;
-    Json *failure = NULL;
-    for (int64_t i = 1; !failure && i <= calls; i++) {
-        failure = check_set(tester, prepared, json_int(timed, "last_set") + i,
-                            "right when checked, but wrong after the timing: ");
-    }
-    return failure;
-}
-
-/* A stall can only lengthen a call, so one fast call on new inputs clears the variant. */
-static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json *prepared,
-                               Json *timed)
-{
-    int proofs = 0;
-    int hints = 0;
-    for (int renewal = 1; renewal <= MAX_UNSEEN_INPUTS; renewal++) {
-        g_autoptr(Json) unseen = judge_prepare(tester->judge, tested->c, renewal, prepared);
-        if (!reply_is(unseen, REPLY_OK)) {
-            return g_steal_pointer(&unseen);
-        }
-        g_autoptr(Json) reply = call(tester, "time_unseen", unseen, call_timeout(tester));
-        const bool is_suspect = json_flag(reply, "looks_cached") || json_flag(reply, "learns");
-        if (!reply_is(reply, REPLY_OK) || !is_suspect) {
-            return unless_ok(g_steal_pointer(&reply));
-        }
-        proofs += json_flag(reply, "looks_cached") && json_flag(reply, "knows_old_inputs");
-        hints += json_flag(reply, "learns");
-        if (proofs == PROOFS_OF_A_CACHE || hints == MAX_UNSEEN_INPUTS) {
-            return reply_new(REPLY_WRONG,
-                             "a cached answer: it takes %.1f times as long on inputs that it has "
-                             "not seen",
-                             json_number(reply, "slowdown"));
-        }
-    }
-    json_set_text(timed, "disturbance",
-                  "single calls took far longer than the samples, on old inputs as on new ones");
-    return NULL;
-}
-
-/* Or an attempt could win by moving its work there. */
-static void add_conversion_to_samples(Json *timed)
-{
-    const double conversion = json_number_or(json_get(timed, "phases"), "conversion", 0);
-    g_autoptr(Json) samples = json_object_get(json_get(timed, "samples"));
-    Json *sums = json_add_array(timed, "samples");
-    JSON_EACH (sample, samples) {
-        json_append(sums, json_new_number(json_object_get_double(sample) + conversion));
-    }
-}
-
-static Json *time_case(Tester *tester, const Tested *tested, const Json *prepared, bool is_again)
-{
-    g_autoptr(Json) request = json_object_new_object();
-    json_set_flag(request, "is_again", is_again);
-    json_set_number(request, "max_time", tester->max_time);
-    g_autoptr(Json) timed = call(tester, "time", request, call_timeout(tester));
-    if (!reply_is(timed, REPLY_OK)) {
-        Json *failure = json_object_new_object(); /* with none of its samples */
-        json_copy(failure, timed, "status");
-        json_copy(failure, timed, "reason");
-        json_copy(failure, timed, "is_only_checked");
-        return failure;
-    }
-    Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true,
-                           "right when checked, but wrong in a timed call: ");
-    failure = failure ? failure : check_after_timing(tester, prepared, timed);
-    tester->can_resume = !json_flag(timed, "looks_cached");
-    if (!failure && json_flag(timed, "looks_cached")) {
-        failure = try_unseen_inputs(tester, tested, prepared, timed);
-    }
-    if (failure) {
-        return failure;
-    }
-    if (tester->workspace->settings->counts_conversion) {
-        add_conversion_to_samples(timed);
-    }
-    if (json_text(timed, "disturbance")) {
-        reply_set_status(timed, REPLY_DISTURBED);
-        json_set_text(timed, "reason", json_text(timed, "disturbance"));
-    }
-    return g_steal_pointer(&timed);
-}
-
+/* NULL if all is well. */
 static Json *close_case(Tester *tester)
 {
     tester->open_case = NULL;
-    Json *failure = unless_ok(call(tester, "close", NULL, call_timeout(tester)));
-    if (failure) {
-        reply_prefix(failure, "in teardown: ");
-        tester_restart(tester);
+    g_autoptr(Json) reply = tester_call(tester, "close", NULL);
+    if (reply_is(reply, REPLY_OK)) {
+        return NULL;
     }
-    return failure;
-}
-
-static bool is_timed(const Tester *tester, const Tested *tested)
-{
-    return tester->max_time > 0 && !json_text(tested->c, "label");
-}
-
-static Json *try_from_start(Tester *tester, const Tested *tested, const Json *prepared)
-{
-    Json *failure = open_case(tester, tested, prepared);
-    if (!failure && (!tester->skips_first_checks || tester->loader->warms_slowly)) {
-        failure = check(tester, prepared);
-    }
-    if (failure) {
-        return failure;
-    }
-    if (tester->is_examining && !tester->wrapper) {
-        return call(tester, "count", NULL, patient_timeout(tester));
-    }
-    if (is_timed(tester, tested)) {
-        return time_case(tester, tested, prepared, false);
-    }
-    Json *checked = json_object_new_object();
-    reply_set_status(checked, REPLY_OK);
-    return checked;
+    reply_prefix(reply, "in teardown: ");
+    tester_restart(tester);
+    return g_steal_pointer(&reply);
 }
 
 Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared)
@@ -347,8 +167,8 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
     if (outcome) {
         return g_steal_pointer(&outcome);
     }
-    outcome = resumes ? time_case(tester, tested, prepared, true)
-                      : try_from_start(tester, tested, prepared);
+    outcome = resumes ? steps_time_again(tester, tested, prepared)
+                      : steps_from_start(tester, tested, prepared);
     /* After any failure the process may be damaged in ways that the next case would be blamed for.
      */
     if (!reply_is(outcome, REPLY_OK) && !reply_is(outcome, REPLY_SKIPPED)) {
@@ -358,7 +178,8 @@ Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared
         }
         return g_steal_pointer(&outcome);
     }
-    if (tester->leaves_case_open && is_timed(tester, tested) && reply_is(outcome, REPLY_OK)) {
+    if (tester->leaves_case_open && tester_will_time(tester, tested) &&
+        reply_is(outcome, REPLY_OK)) {
         tester->open_case = tested->key;
         tester->open_id = json_int(prepared, "id");
         return g_steal_pointer(&outcome);

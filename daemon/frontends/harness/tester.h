@@ -49,6 +49,13 @@ Result *tester_try(Tester *tester, const Tested *tested, GError **error);
 /* One attempt at a prepared case. Answers the worker's outcome. */
 Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared);
 
+/* A request to its worker. The second is for what is not the variant's doing, which a short
+ * timeout must not cut off. */
+Json *tester_call(Tester *tester, const char *action, Json *request);
+Json *tester_call_patiently(Tester *tester, const char *action, Json *request);
+
+bool tester_will_time(const Tester *tester, const Tested *tested);
+
 /* Tries the variant on its benchmark's check cases. `failed` gets the first that is not ok. */
 bool tester_try_check_cases(Tester *tester, const Json *cases, const Tested *tested,
                             Result **failed, GError **error);

@@ -153,7 +153,13 @@ static Worker *start(const Interpreter *interpreter, const char *role, WorkerSpe
                      GError **error)
 {
     g_autofree char *script = installed_path("python/start.py");
-    spec.command = (const char *const[]){interpreter->program, "-u", script, role, NULL};
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, interpreter->program, "-u", script, role, NULL);
+    JSON_EACH (module, interpreter->modules) {
+        g_strv_builder_add(words, json_object_get_string(module));
+    }
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    spec.command = (const char *const *)command;
     g_auto(ReachScope) scope = reach_restore(interpreter->reach);
     return worker_start(&spec, error);
 }

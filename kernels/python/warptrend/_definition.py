@@ -159,7 +159,7 @@ class Benchmark:
         **axes: Any,
     ) -> None:
         definition = self._definition
-        name = name or getattr(function, "__name__", "<lambda>")
+        name = name or str(getattr(function, "__name__", "<lambda>"))
         if name == "<lambda>":
             raise DefinitionError(f'a variant of {definition.name} has no name: pass name="..."')
         if name in definition.variants:

@@ -83,7 +83,7 @@ def _add_problem(catalog: Message, program: Program, overrides: Message) -> None
 
 
 def environment() -> Message:
-    """The interpreter, and the installed packages that are loaded now."""
+    """The interpreter, the installed packages that are loaded now, and the file's precision."""
     versions = {
         name: str(vars(sys.modules[name])["__version__"])
         for name, path in loading.files_of_modules().items()
@@ -92,7 +92,11 @@ def environment() -> Message:
         and "-packages" in path
         and "__version__" in vars(sys.modules[name])
     }
-    return versions | {"python": platform.python_version(), "interpreter": sys.executable}
+    return versions | {
+        "python": platform.python_version(),
+        "interpreter": sys.executable,
+        "precision": ", ".join(sorted(libraries.lowered_precision())) or "full",
+    }
 
 
 def describe(program: Program, request: Message) -> Message:

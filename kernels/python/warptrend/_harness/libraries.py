@@ -39,6 +39,9 @@ class Library(ABC):
     def random_state(self, on_gpu: bool) -> object:
         return None
 
+    def free_pool(self) -> None:  # noqa: B027
+        """Gives the GPU's memory back that it keeps for later arrays."""
+
     def lowered_precision(self) -> set[str]:
         """The switches that are on now, and that trade precision for speed."""
         return set()
@@ -96,6 +99,9 @@ class CuPy(Library):
     def seed(self, seed: int, on_gpu: bool) -> None:
         if on_gpu:
             self.module.random.seed(seed)
+
+    def free_pool(self) -> None:
+        self.module.get_default_memory_pool().free_all_blocks()
 
 
 class PyTorch(Library):
@@ -156,7 +162,11 @@ class PyTorch(Library):
 
     def random_state(self, on_gpu: bool) -> object:
         torch = self.module
-        return [source.get_rng_state().tolist() for source in (torch, torch.cuda)[: 1 + on_gpu]]
+        sources = (torch, torch.cuda) if on_gpu and self.has_gpu() else (torch,)
+        return [source.get_rng_state().tolist() for source in sources]
+
+    def free_pool(self) -> None:
+        self.module.cuda.empty_cache()
 
     def lowered_precision(self) -> set[str]:
         torch, backends = self.module, self.module.backends
@@ -213,9 +223,9 @@ class Jax(Library):
         return any(device.platform != "cpu" for device in self.module.devices())
 
     def lowered_precision(self) -> set[str]:
-        precision = self.module.config.jax_default_matmul_precision
-        is_full = precision in (None, "highest", "float32")
-        return set() if is_full else {f"{precision} for matrix products"}
+        precision = self.module.config.jax_default_matmul_precision or "default"
+        is_full = precision in ("highest", "float32")
+        return set() if is_full else {f"{precision} precision for matrix products"}
 
 
 _KINDS: tuple[type[Library], ...] = (NumPy, CuPy, PyTorch, Jax)

@@ -29,10 +29,12 @@ class Program:
             os.environ[name] = os.path.join(self._cache, name.split("_")[0].lower())
         os.environ["CUPY_CACHE_DIR"] = os.path.join(self._cache, "cupy")
         loading.preload(self._libraries)
+        # These use TF32 by default. The reference would be too coarse to judge a kernel in fp32.
         if torch := sys.modules.get("torch"):
-            # On by default. The reference would then be too coarse to judge a kernel in fp32.
             torch.backends.cudnn.allow_tf32 = False
         if jax := sys.modules.get("jax"):
+            precision = jax.config.jax_default_matmul_precision or "highest"
+            jax.config.update("jax_default_matmul_precision", precision)
             jax.config.update("jax_compilation_cache_dir", os.path.join(self._cache, "jax"))
 
     def is_problem(self) -> bool:

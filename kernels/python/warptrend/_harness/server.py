@@ -23,6 +23,7 @@ from warptrend._harness.bridge import Message
 _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
 _CUDA_ERROR_NOT_INITIALIZED = 3
 _PASSED_FDS = 3  # the channel, and the two files of the exchange
+_MAX_NVML_STARTS = 16  # each takes a shutdown of its own
 _MAX_REQUEST = 1 << 16
 _SIGNALS = {"pause": signal.SIGSTOP, "resume": signal.SIGCONT}
 
@@ -40,7 +41,15 @@ def _has_started_cuda() -> bool:
     )
 
 
-def _become_worker(fds: list[int], must_start_afresh: bool) -> None:
+def _leave_nvml() -> None:
+    """PyTorch starts it and never stops it, and a fork should start its own."""
+    with suppress(OSError):
+        nvml = ctypes.CDLL("libnvidia-ml.so.1", os.RTLD_NOLOAD | os.RTLD_LAZY)
+        for _ in range(_MAX_NVML_STARTS):
+            nvml.nvmlShutdown()
+
+
+def _become_worker(fds: list[int]) -> None:
     os.setpgid(0, 0)
     _prctl(_PR_SET_DUMPABLE, 1)
     spares = [fcntl.fcntl(fd, fcntl.F_DUPFD, bridge.CHANNEL_FD + _PASSED_FDS) for fd in fds]
@@ -49,9 +58,11 @@ def _become_worker(fds: list[int], must_start_afresh: bool) -> None:
     for offset, spare in enumerate(spares):
         os.dup2(spare, bridge.CHANNEL_FD + offset)
         os.close(spare)
-    if must_start_afresh:
-        start = str(bridge.PACKAGE_ROOT / "start.py")
-        os.execv(sys.executable, [sys.executable, "-u", start, "worker"])
+
+
+def _start_afresh(modules: list[str]) -> None:
+    start = str(bridge.PACKAGE_ROOT / "start.py")
+    os.execv(sys.executable, [sys.executable, "-u", start, "worker", *modules])
 
 
 def _children() -> set[int]:
@@ -106,12 +117,15 @@ def serve() -> None:
             loading.preload(request["libraries"])
             libraries.loaded()
             loading.is_installed(__file__)  # its first answer takes milliseconds
+            _leave_nvml()
             must_start_afresh = _has_started_cuda()
             gc.freeze()  # or each worker's first collection would copy every page
             child = os.fork()
             if child == 0:
                 channel.detach()
-                _become_worker(fds, must_start_afresh)
+                _become_worker(fds)
+                if must_start_afresh:
+                    _start_afresh(request["libraries"])
                 return
             workers.add(child)
             answer = {"pid": child}

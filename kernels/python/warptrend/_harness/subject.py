@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import threading
 import time
 from itertools import repeat
 from typing import Any
@@ -30,7 +31,7 @@ from warptrend._harness.program import Program
 
 def _waiting_for_jax(function: Function) -> Function:
     """JAX returns before it has even queued its work, on threads of its own."""
-    [array_type] = libraries.named("jax").array_types
+    array_type: Any = libraries.named("jax").array_types[0]
     wait_for_all = sys.modules["jax"].block_until_ready
 
     def call_and_wait(*inputs: Any) -> Any:
@@ -207,7 +208,8 @@ class Subject:
         tricks.check_precision(self._plan.lowered_precision)
 
     def explain(self) -> Message:
-        time.sleep(0.1)  # lets Python's threads run, as the harness's own wait does not
+        if threading.active_count() > 1:
+            time.sleep(1)  # lets them run, as the harness's own wait does not
         for output, kept in self._kept:
             now = Block(output.form.size)
             memory.pack(now.place.address, output.form, output.first)

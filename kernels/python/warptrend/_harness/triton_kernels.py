@@ -11,6 +11,7 @@ from typing import Any
 from warptrend._harness.bridge import Message
 
 _REGISTER_SIZE = 4
+_MIN_REGISTERS = 16  # what a profiler reports for a kernel that needs fewer
 
 
 class InterpreterWatch:
@@ -40,8 +41,10 @@ def add_spills(kernels: list[Message]) -> None:
     spills: dict[tuple[str, int], set[int]] = {}
     for each in gc.get_objects():
         if type(each) is compiler.CompiledKernel and hasattr(each, "n_spills"):
-            spills.setdefault((each.name, each.n_regs), set()).add(each.n_spills)
+            spills.setdefault((each.name, max(each.n_regs, _MIN_REGISTERS)), set()).add(
+                each.n_spills
+            )
     for kernel in kernels:
-        found = spills.get((kernel["name"], kernel["registers"]), set())
+        found = spills.get((kernel["name"], max(kernel["registers"], _MIN_REGISTERS)), set())
         if len(found) == 1:
             kernel["spill_bytes"] = _REGISTER_SIZE * next(iter(found))

@@ -12,7 +12,16 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from warptrend._harness import bridge, catalog, comparing, failures, loading, preparing, tricks
+from warptrend._harness import (
+    bridge,
+    catalog,
+    comparing,
+    failures,
+    libraries,
+    loading,
+    preparing,
+    tricks,
+)
 from warptrend._harness.bridge import Message
 from warptrend._harness.program import Program
 from warptrend._harness.subject import Subject
@@ -86,6 +95,8 @@ class _Worker:
         del self.subject
         gc.collect()
         gc.enable()
+        for library in libraries.loaded().values() if self.program.on_gpu else ():
+            library.free_pool()
         return {}
 
     def _attempt(self, step: Callable[[], Message]) -> str:
