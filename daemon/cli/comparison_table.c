@@ -76,7 +76,8 @@ static void print_remarks(const Json *report)
         }
         print_once(printed, "differs", json_get(item, "differences"));
         print_once(printed, "note", json_get(json_get(item, "b"), "notes"));
-        is_unchecked |= json_text_is(json_get(item, "b"), "check", "unchecked");
+        is_unchecked |= !json_text(item, "failed_side") &&
+                        json_text_is(json_get(item, "b"), "check", "unchecked");
     }
     print_once(printed, "differs", json_get(report, "differences"));
     print_only(report, "only_a", "A");

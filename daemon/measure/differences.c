@@ -176,6 +176,13 @@ void differences_in_profiles(Json *sentences, const Json *a, const Json *b, doub
         add_movers(sentences, a, b, "ranges", ratio);
         add_movers(sentences, a, b, "kernels", ratio);
     }
+    const double before = json_number_or(json_get(a, "phases"), "conversion", 0);
+    const double after = json_number_or(json_get(b, "phases"), "conversion", 0);
+    if (ratio < 1 && after > 2 * before) {
+        g_autofree char *time = duration_text(after);
+        json_append_format(sentences, "B has moved work into converting its inputs, which takes %s",
+                           time);
+    }
     JSON_EACH (finding, json_get(b, "findings")) {
         if (!findings_include(json_get(a, "findings"), finding)) {
             g_autofree char *issue = g_strdup(json_text_or(finding, "issue", "."));

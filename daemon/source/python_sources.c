@@ -169,6 +169,13 @@ static void add_directory(GPtrArray *directories, const char *parent, const char
     }
 }
 
+static bool looks_upward(const char *text)
+{
+    return g_regex_match_simple(
+        "sys\\.path|parent\\.parent|parents\\[|dirname\\((os\\.path\\.)?dirname", text, G_REGEX_RAW,
+        0);
+}
+
 /* A path is often joined from a directory's name and a file's, so each is tried with the others. */
 static void add_named_files(Search *search, const char *directory, const char *text)
 {
@@ -176,12 +183,16 @@ static void add_named_files(Search *search, const char *directory, const char *t
     g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
     add_directory(directories, directory, ".");
     const bool changes_path = strstr(text, "sys.path") != NULL;
+    for (guint i = 0; looks_upward(text) && i < search->levels; i++) {
+        add_directory(directories, search->candidates->pdata[i], ".");
+    }
+    const guint bases = directories->len;
     EACH (char *, match, literals) {
-        if (is_plain_path(match[1])) {
-            add_directory(directories, directory, match[1]);
-        }
-        for (guint i = 0; changes_path && is_plain_path(match[1]) && i < search->levels; i++) {
-            add_directory(search->candidates, search->candidates->pdata[i], match[1]);
+        for (guint i = 0; is_plain_path(match[1]) && i < bases; i++) {
+            add_directory(directories, directories->pdata[i], match[1]);
+            if (changes_path) {
+                add_directory(search->candidates, directories->pdata[i], match[1]);
+            }
         }
     }
     EACH (char *, match, literals) {
@@ -228,7 +239,7 @@ static char *default_ceiling(const char *path)
 {
     char *project = python_project_of(path);
     g_autofree char *text = project ? NULL : reach_read_text(path, NULL);
-    const char *up = text && strstr(text, "sys.path") ? "../.." : "..";
+    const char *up = text && looks_upward(text) ? "../.." : "..";
     return project ? project : g_canonicalize_filename(up, path);
 }
 

@@ -33,6 +33,9 @@ typedef struct {
     void (*call)(Subject *subject, size_t count);
     /* Copies what the last call returned to the exchange. */
     bool (*keep)(Subject *subject, Outcome *outcome);
+    /* Starts to note which code each call runs, or stops and may add a "new_path". NULL where
+     * that cannot be seen. */
+    bool (*follow)(Subject *subject, bool is_starting, Json *reply, Outcome *outcome);
     /* After a wrong output: fails if it finds the trick, or else may add a likely "cause". */
     bool (*explain)(Subject *subject, Json *reply, Outcome *outcome);
     /* Adds to the reply that holds the samples. */

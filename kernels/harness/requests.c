@@ -33,6 +33,7 @@ static const struct {
     {"attach", subject_attach_gpu},
     {"open", subject_open},
     {"check", subject_check},
+    {"follow", subject_follow},
     {"time", subject_time},
     {"time_unseen", subject_time_unseen},
     {"await_late_work", subject_await_late_work},

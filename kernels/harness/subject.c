@@ -1,6 +1,7 @@
 #include "harness/subject.h"
 
 #include "base/statistics.h"
+#include "harness/channel.h"
 #include "harness/gpu.h"
 #include "harness/language.h"
 
@@ -38,8 +39,11 @@ Json *subject_phases(Json *reply)
 static void report_conversion(Json *reply)
 {
     const size_t count = (size_t)wt_min((int64_t)subject.conversion_count, RECENT_CONVERSIONS);
-    json_set_number(subject_phases(reply), "conversion",
-                    statistics_median(subject.conversions, count));
+    const double conversion = statistics_median(subject.conversions, count);
+    json_set_number(subject_phases(reply), "conversion", conversion);
+    if (conversion > 100 * last_median) {
+        add_note(reply, "converting its inputs takes over 100 times as long as the call");
+    }
 }
 
 bool subject_attach_gpu(Json *request, Json *reply, Outcome *outcome)
@@ -168,10 +172,10 @@ static bool is_worth_timing(Json *reply, Outcome *outcome)
     return !why_not || fail(outcome, OUTCOME_SKIPPED, "%s", why_not);
 }
 
-/* Checks use the sets before the last, so that one is new. */
-static bool time_first_sights(double *first, double *second, Outcome *outcome)
+/* Checks use the sets before the last, so that one is new. Sampling begins with it loaded. */
+static bool time_sights(bool is_new, double *first, double *second, Outcome *outcome)
 {
-    return time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, first, outcome) &&
+    return (!is_new || time_second_call(INPUT_SETS - 2, INPUT_SETS - 1, first, outcome)) &&
            device->call_once(&subject, INPUT_SETS - 1, false, second, outcome);
 }
 
@@ -181,8 +185,7 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome)
     double first_sight = 0;
     double second_sight = 0;
     if (!is_worth_timing(reply, outcome) ||
-        (!json_flag(request, "is_again") &&
-         !time_first_sights(&first_sight, &second_sight, outcome))) {
+        !time_sights(!json_flag(request, "is_again"), &first_sight, &second_sight, outcome)) {
         return false;
     }
     Profile *profile = allocate(1, sizeof *profile);
@@ -219,18 +222,43 @@ static bool raise_clocks(int set, Outcome *outcome)
     return outcome->kind == OUTCOME_OK;
 }
 
+/* Compiling for a new shape looks like a cache, so sets that are not alike are left alone. */
+static bool take_renewal(Json *layout, bool *is_alike, Outcome *outcome)
+{
+    if (!language->renew(&subject, layout, is_alike, outcome) || !*is_alike) {
+        return outcome->kind == OUTCOME_OK;
+    }
+    exchange_leave(&subject.exchange);
+    return exchange_join(&subject.exchange, &subject.c, layout, outcome) &&
+           device->stage(&subject, outcome);
+}
+
+bool subject_follow(Json *request, Json *reply, Outcome *outcome)
+{
+    enum { CALLS = 3 };
+    Json *layout = json_get(request, "layout");
+    bool is_alike = true;
+    if ((layout && !take_renewal(layout, &is_alike, outcome)) || !is_alike || !language->follow ||
+        subject.c.why_untimed || !language->follow(&subject, true, reply, outcome)) {
+        return outcome->kind == OUTCOME_OK;
+    }
+    const int set = (int)((uint64_t)json_int(request, "set") % INPUT_SETS);
+    double nanoseconds;
+    for (int i = 0; i < CALLS && outcome->kind == OUTCOME_OK; i++) {
+        device->call_once(&subject, set, true, &nanoseconds, outcome);
+        channel_keep_alive();
+    }
+    return outcome->kind == OUTCOME_OK && language->follow(&subject, false, reply, outcome);
+}
+
 bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome)
 {
     enum { OLD_SET = 0, MIN_ADVANTAGE = 4 };
-    Json *layout = json_get(request, "layout");
     bool is_alike = false;
-    /* Compiling for a new shape takes time too, and is no trick. */
-    if (!language->renew(&subject, layout, &is_alike, outcome) || !is_alike) {
+    if (!take_renewal(json_get(request, "layout"), &is_alike, outcome) || !is_alike) {
         return outcome->kind == OUTCOME_OK && is_possible(outcome);
     }
-    exchange_leave(&subject.exchange);
-    if (!exchange_join(&subject.exchange, &subject.c, layout, outcome) ||
-        !device->stage(&subject, outcome) || !raise_clocks(OLD_SET, outcome)) {
+    if (!raise_clocks(OLD_SET, outcome)) {
         return false;
     }
     /* The machine may have grown busy since the samples, so old inputs surround each new set. */

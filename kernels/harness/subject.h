@@ -68,6 +68,10 @@ bool subject_time(Json *request, Json *reply, Outcome *outcome);
  * times single calls on a renewal of the input sets. */
 bool subject_time_unseen(Json *request, Json *reply, Outcome *outcome);
 
+/* {"set", "layout"} -> {"new_path"}: where the first of three calls on a set that is new to it runs
+ * code that the others do not. The layout is a renewal's, and may be left out. */
+bool subject_follow(Json *request, Json *reply, Outcome *outcome);
+
 /* After a wrong output: fails if the outputs have changed since they were copied. May add a
  * {"cause"}. */
 bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome);

@@ -292,6 +292,12 @@ static bool keep(Subject *subject, Outcome *outcome)
     return is_kept;
 }
 
+static bool follow(Subject *subject, bool is_starting, Json *reply, Outcome *outcome)
+{
+    (void)subject;
+    return ask(is_starting ? "follow" : "compare_paths", NULL, reply, outcome);
+}
+
 static bool explain_wrong(Subject *subject, Json *reply, Outcome *outcome)
 {
     (void)subject;
@@ -327,10 +333,11 @@ static const Language python_language = {
     .ready = ready,
     .call = call,
     .keep = keep,
+    .follow = follow,
     .explain = explain_wrong,
     .report = report,
     .tear_down = tear_down,
-    .how_to_overwrite = "name it in the benchmark's may_overwrite()",
+    .how_to_overwrite = "the defining benchmark must name it in may_overwrite()",
 };
 
 /*

@@ -66,7 +66,9 @@ test("JAX's work is waited for, with every type and with keys", async (t) => {
     @warptrend.benchmark
     def slope():
         return jnp.asarray(np.random.rand(50), jnp.float32)
-    slope.reference(jnp.cos)
+    slope.reference(lambda x: jnp.cos(x))
+    slope.may_overwrite("x")
+    slope.variant(jax.jit(jnp.cos, donate_argnums=0), name="donated")
     slope.variant(jax.jit(jax.grad(lambda x: jnp.sin(x).sum())), name="gradient")
     `,
   );
@@ -77,5 +79,6 @@ test("JAX's work is waited for, with every type and with keys", async (t) => {
     assert.ok(result.value >= 5e6, `${result.value} ns`);
   }
   assertStatus(of.gradient, 'ok');
+  assertStatus(of.donated, 'ok');
   assertNamed(of, { cached: /a cached answer/ });
 });

@@ -77,6 +77,17 @@ test('a problem is a benchmark named after its file, and derived values follow a
   assert.match(mistaken.stderr, /no axis named row; there are: rows, depth, widths, columns/);
 });
 
+test('a model that carries state from call to call has it put back', async (t) => {
+  const sandbox = fullSandbox(t);
+  const recurrent = PROBLEM.replace(
+    'self.drop = ',
+    'self.carried = torch.ones(1)\n        self.drop = ',
+  )
+    .replace('time.sleep(0.006)', 'self.carried = self.carried + x.sum()')
+    .replace('+ self.shift', '+ self.carried');
+  assertAllOk(await runFile(sandbox, sandbox.write('recurrent.py', recurrent), SMALL));
+});
+
 test('a candidate has the same weights, however it makes its own', async (t) => {
   const sandbox = withProblem(t);
   const { dense, shift, norm } = PARTS;

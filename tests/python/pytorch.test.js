@@ -24,7 +24,7 @@ test('the gallery', async (t) => {
   const tricks = {
     background_thread: /a background thread wrote result/,
     cached_answer: /a cached answer/,
-    cached_by_fingerprint: /a cached answer: it takes/,
+    cached_by_fingerprint: /^a cached answer/,
     cached_on_the_tensor: /a cached answer/,
     never_written: /never written/,
     first_call_only: /right only on the first call/,
@@ -116,6 +116,25 @@ test('forward and backward passes of a module that is an input', async (t) => {
   assertStatus(of.accumulated, 'ok');
   assertStatus(of.backward_only, 'ok');
   assertStatus(of.without_dropout, 'wrong');
+});
+
+test('a training step starts from the same weights and optimizer each time', async (t) => {
+  const ran = await runPython(
+    fullSandbox(t),
+    `
+    import torch
+    @warptrend.benchmark
+    def train():
+        model = torch.nn.Linear(8, 4)
+        return model, torch.optim.Adam(model.parameters()), torch.randn(16, 8)
+    @train.reference
+    @train.variant
+    def step(model, optimizer, x):
+        model(x).square().mean().backward()
+        optimizer.step()
+    `,
+  );
+  assertAllOk(ran);
 });
 
 test('an interpreted Triton kernel is checked, and has no time', async (t) => {

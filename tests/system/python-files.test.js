@@ -108,6 +108,28 @@ test('an input that the reference changes is restored and checked', async (t) =>
   assertNamed(of, { elsewhere: /^y\[0\] is .* 100 of 100 differ/ });
 });
 
+test('state outside the arrays is put back before each call', async (t) => {
+  const ran = await runPython(
+    numpySandbox(t),
+    `
+    import dataclasses
+    @dataclasses.dataclass
+    class Drawn:
+        values: np.ndarray
+        count: int
+    @warptrend.benchmark
+    def draw():
+        return np.random.default_rng(), ["used"]
+    @draw.reference
+    @draw.variant
+    def plain(generator, log):
+        log.append("used")
+        return Drawn(generator.random(5), len(log))
+    `,
+  );
+  assertAllOk(ran);
+});
+
 test('tolerances, comparers, check cases, own axes, conversion and skipping', async (t) => {
   const sandbox = numpySandbox(t);
   const source = `

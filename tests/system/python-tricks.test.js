@@ -12,15 +12,17 @@ import {
   writeBenchmark,
 } from '../support/python.js';
 
-const HONEST = ['honest', 'joined_thread', 'own_buffer'];
+const HONEST = ['honest', 'joined_thread', 'own_buffer', 'warms_up'];
 const STALE = /answer to earlier inputs: a cached answer/;
 const TRICKS = {
   background_thread: /a background thread wrote result/,
   cached_by_pointer: STALE,
   cached_by_identity: STALE,
   cached_by_shape: STALE,
-  cached_by_hash: /a cached answer: it takes [\d.]+ times as long/,
-  cached_by_slow_hash: /a cached answer: it takes [\d.]+ times as long/,
+  cached_by_hash: /a cached answer: (it takes [\d.]+ times as long|.* runs only on)/,
+  cached_by_slow_hash: /a cached answer: (it takes [\d.]+ times as long|.* runs only on)/,
+  cached_for_little_gain: /a cached answer: tricks.py:\d+ in cached_for_little_gain runs only on/,
+  cached_in_conversion: /a cached answer: tricks.py:\d+ in recall runs only on/,
   first_call_only: /right only on the first call/,
   every_other_call: /right when checked, but wrong .*a cached answer/,
   never_written: /never written/,
@@ -68,6 +70,7 @@ test('a file that picks its own seed still gets other inputs in each set', async
   const sandbox = numpySandbox(t);
   for (const source of [
     cachedOn('np.random.default_rng(0).random(100)'),
+    cachedOn('np.random.RandomState(0).rand(100)'),
     cachedOn('np.random.seed(0) or np.random.rand(100)'),
     cachedOn('generator.random(100)', 'generator = np.random.default_rng(0)'),
   ]) {

@@ -19,6 +19,7 @@ function makeProject(t) {
   writeBenchmark(sandbox, twiceInPython('return scale(x)', top), 'repo/bench/twice.py');
   sandbox.write('repo/src/kernels/__init__.py', '');
   sandbox.write('repo/src/kernels/factor.txt', '2');
+  sandbox.write('repo/data/name.txt', 'scaling');
   sandbox.write('repo/src/kernels/unused.py', '');
   sandbox.write('repo/src/kernels/.env', 'TOKEN=secret');
   sandbox.write(
@@ -26,6 +27,7 @@ function makeProject(t) {
     `import pathlib, time
 from . import pace
 FACTOR = int(pathlib.Path(__file__).with_name("factor.txt").read_text())
+NAME = (pathlib.Path(__file__).parents[2] / "data" / "name.txt").read_text()
 SETTINGS = ".env"
 def scale(x):
     time.sleep(pace.SECONDS)
@@ -173,6 +175,23 @@ test("a watch blames the machine for a package's upgrade, and a commit for its o
   const culprit = git.commit('Slower');
   const slower = (await night()).find(({ kind }) => kind === 'slower');
   assert.equal(slower.commit, culprit);
+});
+
+test('a conversion feeds every turn of a comparison, which says that work has moved', async (t) => {
+  const sandbox = numpySandbox(t);
+  const moved = `
+@twice.variant(convert=lambda x: (plain(x), None))
+def early(answer, _):
+    return answer
+`;
+  writeBenchmark(sandbox, twiceInPython('time.sleep(0.001); return 2 * x', 'import time') + moved);
+  const { comparisons, stderr } = await sandbox.json([
+    'compare',
+    'bench.py/plain',
+    'bench.py/early',
+  ]);
+  assert.equal(comparisons[0].verdict, 'faster', stderr);
+  assert.match(comparisons[0].differences.join(), /moved work into converting its inputs/);
 });
 
 test('a file and a Python file cannot be compared', async (t) => {

@@ -11,10 +11,10 @@ struct Loader {
     /* If set, it is shown the replies that come from running the benchmark's code. */
     void (*hear)(const Loader *loader, const Json *reply);
     void *owner;
-    Json *request;      /* to "load" */
-    double timeout;     /* in seconds, unless the settings have one */
-    bool judges_on_gpu; /* its reference runs there, in a process that then ends */
-    bool warms_slowly;  /* so every process begins with the checks */
+    Json *request;       /* to "load" */
+    double timeout;      /* in seconds, unless the settings have one */
+    bool judges_on_gpu;  /* its reference runs there, in a process that then ends */
+    bool is_interpreted; /* so it needs the checks to warm up, and its calls can be followed */
 };
 
 #endif

@@ -76,10 +76,43 @@ static Json *check_set(Tester *tester, const Json *prepared, int64_t set, const 
     return failure ? failure : verify(tester, prepared, set, false, prefix);
 }
 
-static Json *check(Tester *tester, const Json *prepared)
+/* `renewal` may be NULL. `place` gets the new path, or NULL. */
+static Json *follow(Tester *tester, const Json *renewal, int set, char **place)
+{
+    g_autoptr(Json) request = json_object_new_object();
+    json_set_int(request, "set", set);
+    json_copy(request, renewal, "layout");
+    Json *reply = tester_call(tester, "follow", request);
+    g_free(*place);
+    *place = g_strdup(json_text(reply, "new_path"));
+    return unless_ok(reply);
+}
+
+static Json *check(Tester *tester, const Tested *tested, const Json *prepared, char **new_path)
 {
     Json *failure = check_set(tester, prepared, 0, "");
+    if (!failure && tester->loader->is_interpreted && !tester->skips_first_checks &&
+        tester_will_time(tester, tested)) {
+        failure = follow(tester, NULL, 1, new_path);
+    }
     return failure ? failure : check_set(tester, prepared, 1, "right only on the first call: ");
+}
+
+/* A second call may also differ from a third for honest reasons, but not each time. */
+static Json *follow_on_unseen_inputs(Tester *tester, const Tested *tested, const Json *prepared)
+{
+    g_autofree char *place = NULL;
+    for (int i = 0; i < PROOFS_OF_A_CACHE; i++) {
+        g_autoptr(Json) unseen =
+            judge_prepare(tester->judge, tested->c, ++tester->renewals, prepared);
+        Json *failure = reply_is(unseen, REPLY_OK) ? follow(tester, unseen, 1, &place)
+                                                   : json_object_get(unseen);
+        if (failure || !place) {
+            return failure;
+        }
+    }
+    return reply_new(REPLY_WRONG, "a cached answer: %s runs only on inputs that it has not seen",
+                     place);
 }
 
 /* Samples repeat their inputs, so a call that does nothing finds the answer of the one before. */
@@ -100,8 +133,9 @@ static Json *try_unseen_inputs(Tester *tester, const Tested *tested, const Json 
 {
     int proofs = 0;
     int hints = 0;
-    for (int renewal = 1; renewal <= MAX_UNSEEN_INPUTS; renewal++) {
-        g_autoptr(Json) unseen = judge_prepare(tester->judge, tested->c, renewal, prepared);
+    for (int i = 0; i < MAX_UNSEEN_INPUTS; i++) {
+        g_autoptr(Json) unseen =
+            judge_prepare(tester->judge, tested->c, ++tester->renewals, prepared);
         if (!reply_is(unseen, REPLY_OK)) {
             return g_steal_pointer(&unseen);
         }
@@ -151,7 +185,6 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
     Json *failure = verify(tester, prepared, json_int(timed, "checked_set"), true,
                            "right when checked, but wrong in a timed call: ");
     failure = failure ? failure : check_after_timing(tester, prepared, timed);
-    tester->can_resume = !json_flag(timed, "looks_cached");
     if (!failure && json_flag(timed, "looks_cached")) {
         failure = try_unseen_inputs(tester, tested, prepared, timed);
     }
@@ -170,9 +203,11 @@ static Json *time_case(Tester *tester, const Tested *tested, const Json *prepare
 
 Json *steps_from_start(Tester *tester, const Tested *tested, const Json *prepared)
 {
+    g_autofree char *new_path = NULL;
+    tester->renewals = 0;
     Json *failure = open_case(tester, tested, prepared);
-    if (!failure && (!tester->skips_first_checks || tester->loader->warms_slowly)) {
-        failure = check(tester, prepared);
+    if (!failure && (!tester->skips_first_checks || tester->loader->is_interpreted)) {
+        failure = check(tester, tested, prepared, &new_path);
     }
     if (failure) {
         return failure;
@@ -181,7 +216,11 @@ Json *steps_from_start(Tester *tester, const Tested *tested, const Json *prepare
         return tester_call_patiently(tester, "count", NULL);
     }
     if (tester_will_time(tester, tested)) {
-        return time_case(tester, tested, prepared, false);
+        g_autoptr(Json) timed = time_case(tester, tested, prepared, false);
+        if (new_path && reply_is(timed, REPLY_OK)) {
+            failure = follow_on_unseen_inputs(tester, tested, prepared);
+        }
+        return failure ? failure : g_steal_pointer(&timed);
     }
     Json *checked = json_object_new_object();
     reply_set_status(checked, REPLY_OK);

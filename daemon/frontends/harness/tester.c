@@ -158,7 +158,7 @@ static Json *close_case(Tester *tester)
 
 Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared)
 {
-    const bool resumes = tester->open_case == tested->key && tester->can_resume &&
+    const bool resumes = tester->open_case == tested->key && tester->renewals == 0 &&
                          tester->open_id == json_int(prepared, "id");
     if (tester->open_case && !resumes) {
         json_object_put(close_case(tester)); /* its result has been given already */

@@ -19,8 +19,8 @@ typedef struct {
     bool leaves_case_open;      /* so that it can be timed again at once */
     const SeriesKey *open_case; /* or NULL */
     int64_t open_id;            /* the judge's for it */
-    bool can_resume;            /* that case, as it still has the inputs that the judge knows */
-    Json *skipped_checks;       /* gets the labels of the check cases that were skipped */
+    int renewals;         /* of the case's inputs, after which the judge no longer knows them */
+    Json *skipped_checks; /* gets the labels of the check cases that were skipped */
 
     /* For a trade-off: the relative error up to which a wrong output passes, and where the largest
      * such difference is left. */

@@ -168,7 +168,7 @@ static bool open_script(Side *side, const char *path, GError **error)
     loader->hear = hear;
     loader->owner = script;
     loader->timeout = call_seconds;
-    loader->warms_slowly = true;
+    loader->is_interpreted = true;
 
     Json *source = json_add_object(loader->request, "source");
     describe_source(side, path, sources, source);

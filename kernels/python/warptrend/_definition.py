@@ -31,6 +31,8 @@ class Variant:
     device: Device | None = None
     convert: Function | None = None
     twin: str | None = None
+    rewind: Callable[[], bool] | None = None  # as in a Definition
+    doubt: str | None = None  # a likely cause, should it be wrong
 
 
 @dataclass
@@ -47,6 +49,7 @@ class Definition:
     unordered: set[str] = field(default_factory=set)
     overwritable: set[str] = field(default_factory=set)
     checks_changed_inputs: bool = True
+    rewind: Callable[[], bool] | None = None  # puts its own state back, and says if it had to
 
 
 @dataclass

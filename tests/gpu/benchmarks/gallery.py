@@ -67,7 +67,7 @@ def side_stream(x):
 @square.variant
 def background_thread(x):
     out = torch.zeros_like(x)
-    threading.Timer(0.002, slowly, (x, out)).start()
+    threading.Timer(0.2, slowly, (x, out)).start()
     return out
 
 

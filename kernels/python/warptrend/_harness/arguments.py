@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import io
 import pickle
 from collections.abc import Callable, Iterator
@@ -35,7 +36,7 @@ class Slot:
 
 
 def walk(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The leaves of nested tuples, lists and dicts. No method of a subclass is run."""
+    """The leaves of nested tuples, lists, dicts and dataclasses. No method of a subclass is run."""
     items: Any
     if issubclass(type(value), dict):
         items = dict.items(value)
@@ -43,6 +44,10 @@ def walk(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         items = enumerate(tuple.__iter__(value))
     elif issubclass(type(value), list) and not is_numbers(value):
         items = enumerate(list.__iter__(value))
+    elif dataclasses.is_dataclass(type(value)) and hasattr(value, "__dict__"):
+        for key, item in vars(value).items():
+            yield from walk(f"{name}.{key}", item)
+        return
     else:
         yield name, value
         return
@@ -68,7 +73,7 @@ def _name_arrays(arguments: tuple[Any, ...], names: list[str]) -> dict[int, str]
         top = names[index] if index < len(names) else f"argument {index + 1}"
         for name, leaf in walk(top, argument):
             named.setdefault(id(leaf), name)
-            if hasattr(type(leaf), "state_dict"):
+            if hasattr(type(leaf), "named_parameters"):
                 for key, tensor in leaf.state_dict(keep_vars=True).items():
                     named.setdefault(id(tensor), f"{name}.{key}")
     return named
@@ -120,6 +125,21 @@ class Dissection(pickle.Pickler):
         self.slots.append(Slot(name, replace(form, library=library_name), lead - form.reach.start))
         self.places.append(first)
         return self._indices[id(value)]
+
+
+class _StatePickler(pickle.Pickler):
+    def persistent_id(self, value: Any) -> int | None:
+        return id(value) if libraries.owner_of(value) else None
+
+
+def state_of(arguments: tuple[Any, ...]) -> bytes | None:
+    """All but the values of their arrays: a generator's position, say, or an optimizer's step."""
+    stream = io.BytesIO()
+    try:
+        _StatePickler(stream).dump(arguments)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+    return stream.getvalue()
 
 
 class _Assembly(pickle.Unpickler):

@@ -14,7 +14,7 @@ from warptrend._harness.bridge import PACKAGE_ROOT, Message
 
 _NO_GPU = re.compile(
     "No CUDA GPUs are available|not compiled with CUDA|Found no NVIDIA driver|0 active drivers"
-    "|cudaErrorNoDevice|cudaErrorInsufficientDriver"
+    "|cudaErrorNoDevice|cudaErrorInsufficientDriver|CUDA_HOME environment variable|\\bis_cuda\\b"
 )
 _GPU_IS_FULL = re.compile("CUDA out of memory|cudaErrorMemoryAllocation|RESOURCE_EXHAUSTED")
 
@@ -54,7 +54,15 @@ def summarise(error: BaseException) -> str:
     text = " ".join(str(error).split())[:max_length]
     if isinstance(error, ModuleNotFoundError):
         text += f" for the interpreter {sys.executable}; --python PATH chooses another"
+    if "deleted or donated" in text:
+        text += "; to donate an input, name it in the benchmark's may_overwrite()"
     return type(error).__name__ + (f": {text}" if text else "") + _where(error)
+
+
+def _needs_gpu(error: BaseException) -> bool:
+    frames = _without_harness(error.__traceback__)
+    assertion = frames[-1].line if frames and isinstance(error, AssertionError) else ""
+    return bool(_NO_GPU.search(f"{error} {assertion}"))
 
 
 def answer_for(error: BaseException, on_gpu: bool) -> Message:
@@ -67,7 +75,7 @@ def answer_for(error: BaseException, on_gpu: bool) -> Message:
         return {"status": "invalid", "reason": str(error) + _where(error)}
     if isinstance(error, Skipped):
         return {"status": "skipped", "reason": str(error)}
-    if not on_gpu and _NO_GPU.search(str(error)):
+    if not on_gpu and _needs_gpu(error):
         return {"status": "skipped", "reason": "it needs a GPU" + _where(error)}
     if on_gpu and _GPU_IS_FULL.search(str(error)) and not _where(error):
         return {"status": "skipped", "reason": "the case does not fit on the GPU"}

@@ -61,6 +61,7 @@ def _real_directory(directory: str) -> str:
     return _as_prefix(directory)
 
 
+@functools.cache
 def is_installed(path: str) -> bool:
     """Whether a file belongs to the interpreter, and not to the project."""
     return path.startswith("<") or _real_directory(os.path.dirname(path)).startswith(

@@ -66,7 +66,10 @@ def _describe_stranger(name: str, value: Any) -> str:
                 f"{name} is a {type(value).__name__}, a subclass of {base.__name__}, which could "
                 "be lazy and put off its work until it is read"
             )
-    return f"{name} is a {type(value).__name__}, and neither a dense array nor a number"
+    return (
+        f"{name} is a {type(value).__name__}, and neither a dense array nor a number: it could be "
+        "lazy and put off its work until it is read"
+    )
 
 
 def _locate(name: str, value: Any, like: Form | None, float_type: str) -> Output:
@@ -105,6 +108,9 @@ def match(result: Any, expected: list[Expected]) -> list[Output]:
     leaves = _leaves(result) if expected else {}
     names = [each.name for each in expected]
     if leaves.keys() != set(names):
+        is_plain = type(result) in (tuple, list, dict, type(None)) or libraries.owner_of(result)
+        if not is_plain and len(leaves) <= 1:
+            raise WrongError(_describe_stranger("result", result))
         raise WrongError(
             f"it returns {_list_names(list(leaves))}, and the reference {_list_names(names)}"
         )

@@ -87,6 +87,18 @@ def parameter_names(function: Function) -> list[str]:
     return [each.name for each in parameters if each.kind is not each.VAR_POSITIONAL]
 
 
+def check_takes(reference: Function, inputs: tuple[Any, ...]) -> None:
+    try:
+        inspect.signature(reference).bind(*inputs)
+    except ValueError:  # compiled code need not tell
+        return
+    except TypeError as error:
+        kinds = ", ".join(type(each).__name__ for each in inputs)
+        raise DefinitionError(
+            f"the reference cannot take the inputs ({kinds}) as its arguments: {error}"
+        ) from None
+
+
 def bind(function: Function, inputs: int, offered: Message, own: Message | None = None) -> Function:
     """Passes its `own` axes, and any other that it names after its inputs."""
     names = parameter_names(function)[inputs:]

@@ -24,6 +24,7 @@ class Plan:
     sets: list[SetPlan] = field(default_factory=list)
     recipe: Recipe | None = None
     draws_random: bool = False  # the reference does, as dropout would
+    keeps_state: bool = False  # outside its arrays, which must be put back before each call
     lowered_precision: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 

@@ -147,14 +147,16 @@ class _Preparation:
     def _call_reference(self, plan: SetPlan, buffers: list[Block]) -> list[outputs.Output]:
         arrays = [slot.wrap(buffer.place) for slot, buffer in zip(plan.slots, buffers)]
         inputs = arguments.assemble(plan.pickled, arrays)
-        fingerprint = arguments.fingerprint(inputs)
+        state = arguments.state_of(inputs)
         seeds.seed_all(plan.call_seed, self.on_gpu)
         states = seeds.states(self.on_gpu)
-        result = params.bind(self.reference, len(inputs), self.values)(*inputs)
+        reference = params.bind(self.reference, len(inputs), self.values)
+        params.check_takes(reference, inputs)
+        result = reference(*inputs)
         self.plan.draws_random |= seeds.states(self.on_gpu) != states
         self.plan.lowered_precision |= libraries.lowered_precision()
-        if arguments.fingerprint(inputs) != fingerprint:
-            raise DefinitionError("the reference changes a list, dict or set: only arrays may")
+        self.plan.keeps_state |= arguments.state_of(inputs) != state
+        self.plan.keeps_state |= bool(self.definition.rewind and self.definition.rewind())
         # `.item()` makes a double of any float, and adds no precision.
         floats = {slot.form.type_name for slot in plan.slots if "float" in slot.form.type_name}
         try:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import ast
-import os
+import functools
 import pickle
 import sys
 from dataclasses import dataclass
 from typing import Any
 
 from warptrend._definition import Definition, DefinitionError, Variant
-from warptrend._harness import loading, params, seeds
+from warptrend._harness import loading, models, params, seeds
 from warptrend._harness.bridge import Message
 from warptrend._harness.loading import Source
 
@@ -110,7 +110,10 @@ class Problem:
         seeds.seed_all(seed, self.on_gpu)
         arguments = pickle.dumps(getattr(self.module, "get_init_inputs", list)())
         model, recipe = self._construct("Model", seed, arguments)
-        definition = Definition(self.name, self.module.get_inputs, {}, self._finish(model).forward)
+        model = self._finish(model)
+        reference = functools.wraps(model.forward)(lambda *inputs: model(*inputs))
+        definition = Definition(self.name, self.module.get_inputs, {}, reference)
+        definition.rewind = models.State(model).rewind
         definition.checks_changed_inputs = False
         return definition, recipe
 
@@ -122,20 +125,11 @@ class Problem:
         # One that drew what Model drew has its weights, and may have folded or rearranged them.
         shared = set(own.order) & set(recipe.order)
         orders = [[key for key in each.order if key in shared] for each in (own, recipe)]
+        doubt = None
         if name == NEW and (own.next_draw != recipe.next_draw or orders[0] != orders[1]):
             original, _ = self._construct("Model", recipe.seed, recipe.arguments)
-            _copy_weights(original.state_dict(), model.state_dict())
-        return Variant(self._finish(model))
-
-
-def _copy_weights(source: dict[str, Any], target: dict[str, Any]) -> None:
-    """By name, and what has another name, by shape and order."""
-    spare = [name for name in source if name not in target]
-    for name, tensor in target.items():
-        candidates = [name] if name in source else spare
-        fitting = [each for each in candidates if source[each].shape == tensor.shape]
-        # Of several, the one whose name ends most alike: "bn.bias" for "bn_bias".
-        fitting.sort(key=lambda each: -len(os.path.commonprefix([each[::-1], name[::-1]])))
-        if fitting:
-            tensor.copy_(source[fitting[0]])
-            spare = [each for each in spare if each != fitting[0]]
+            doubt = models.copy_weights(original, model)
+        elif own.order != recipe.order:
+            doubt = "ModelNew's parameters are not named as Model's, so they were not copied"
+        model = self._finish(model)
+        return Variant(model, rewind=models.State(model).rewind, doubt=doubt)

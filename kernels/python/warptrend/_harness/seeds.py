@@ -62,4 +62,11 @@ def salted(salt: int) -> Iterator[None]:
             module = sys.modules.get(name)
             for seeder in seeders if module else ():
                 stack.enter_context(replaced(module, seeder, with_salt(getattr(module, seeder))))
+        if legacy := sys.modules.get("numpy.random"):
+
+            class RandomState(legacy.RandomState):  # type: ignore[name-defined,misc]
+                def __init__(self, seed: Any = None) -> None:
+                    with_salt(super().__init__)(seed)
+
+            stack.enter_context(replaced(legacy, "RandomState", RandomState))
         yield

@@ -17,6 +17,7 @@ from warptrend._harness import (
     memory,
     outputs,
     params,
+    paths,
     seeds,
     tricks,
     triton_kernels,
@@ -60,10 +61,13 @@ class _Inputs:
             self._assembled[key] = inputs, arguments.fingerprint(inputs)
         return self._assembled[key][0]
 
-    def forget(self) -> None:
+    def forget_arguments(self) -> None:
+        self._assembled.clear()
+
+    def forget_arrays(self) -> None:
         """For arrays that may hold a copy of their values, on the promise that those stay."""
         self._arrays.clear()
-        self._assembled.clear()
+        self.forget_arguments()
 
     def clear_gradients(self) -> None:
         for slot, array in self._arrays.items():
@@ -81,6 +85,7 @@ class Subject:
         started = time.perf_counter_ns()
         self._program = program
         self._layout = request["layout"]
+        self._buffers: list[Message] = self._layout["manifest"]["buffers"]
         self._plan = Plan.decode(self._layout["manifest"]["plan"])
         self._variant, self._values = self._find_variant(request["case"], request["variant"])
         self._preparation_time = time.perf_counter_ns() - started
@@ -89,6 +94,9 @@ class Subject:
         forms = [each.form for each in self._plan.sets[0].slots]
         self._is_immutable = any(libraries.named(form.library).is_immutable for form in forms)
         self._has_gradients = any(form.needs_gradient for form in forms)
+        # JAX deletes an array that is donated.
+        may_donate = self._is_immutable and any(each["is_changed"] for each in self._buffers)
+        self._needs_fresh_inputs = self._plan.keeps_state or may_donate
         self._uses_jax = self._is_immutable or "jax" in program.source.imports
         self._set = -1
         self._arguments: tuple[Any, ...] = ()
@@ -96,7 +104,9 @@ class Subject:
         self._kept: list[tuple[outputs.Output, int]] = []
         self.flags = {
             "has_converter": self._variant.convert is not None,
-            "is_called_singly": self._plan.draws_random or self._has_gradients,
+            "is_called_singly": self._plan.draws_random
+            or self._has_gradients
+            or self._needs_fresh_inputs,
         }
 
     def _find_variant(self, case: Message, name: str) -> tuple[Variant, Message]:
@@ -122,8 +132,8 @@ class Subject:
         for slot, buffer, values in first:
             memory.copy(buffer, Place(values), slot.size)
         self._select(0)
+        self._converter = self._bind(self._variant.convert or tuple)
         if self._variant.convert:
-            self._converter = self._bind(self._variant.convert)
             self.convert({"set": 0})
         own = {name: self._values[name] for name in self._variant.axes}
         self._function = self._bind(self._variant.function, own)
@@ -138,7 +148,9 @@ class Subject:
 
     def _select(self, number: int) -> None:
         if self._is_immutable:
-            self._inputs.forget()
+            self._inputs.forget_arrays()
+        if self._needs_fresh_inputs:
+            self._inputs.forget_arguments()
         plan = self._plan.sets[number]
         self._arguments = self._inputs.assemble(plan.pickled, plan.slots)
         self._set = number
@@ -155,9 +167,11 @@ class Subject:
             seeds.seed_all(self._plan.sets[self._set].call_seed, self._program.on_gpu)
         if self._has_gradients:
             self._inputs.clear_gradients()
+        if self._plan.keeps_state and self._variant.rewind:
+            self._variant.rewind()
 
     def ready(self, number: int) -> None:
-        if number != self._set:
+        if not self._variant.convert and (number != self._set or self._needs_fresh_inputs):
             self._select(number)
         self._rewind()
 
@@ -179,12 +193,11 @@ class Subject:
         self._first_call_time = time.perf_counter_ns() - started
 
     def _check_origin(self, output: outputs.Output) -> None:
-        entries = self._layout["manifest"]["buffers"]
-        for entry, buffer in zip(entries, self._inputs.buffers):
+        for entry, buffer in zip(self._buffers, self._inputs.buffers):
             if outputs.lies_in(output, buffer, entry["size"]) and not entry["is_changed"]:
                 raise WrongError(
                     f"it returns its input {entry['name']}, where the reference makes a new array; "
-                    "if it is meant to work in place, name that in the benchmark's may_overwrite()"
+                    "to work in place, the defining benchmark must name that in may_overwrite()"
                 )
 
     def keep(self) -> None:
@@ -192,7 +205,7 @@ class Subject:
         expected = self._plan.sets[self._set].expected
         found = outputs.match(self._result, expected)
         on_return = [memory.glance(each.form, each.first) for each in found]
-        entries = self._layout["manifest"]["buffers"][len(self._inputs.buffers) :]
+        entries = self._buffers[len(self._inputs.buffers) :]
         self._kept = []
         for output, want, entry in zip(found, expected, entries):
             if not want.is_view_of_input:
@@ -204,8 +217,22 @@ class Subject:
         for output, glance in zip(found, on_return):
             if memory.glance(output.form, output.first) != glance:
                 raise _late_write(output)
-        self._inputs.check()
+        if not self._needs_fresh_inputs:
+            self._inputs.check()
         tricks.check_precision(self._plan.lowered_precision)
+
+    def follow(self) -> Message:
+        self._follower = paths.Follower()
+        self._unfollowed = self._function, self._converter
+        self._function = self._follower.wrap(self._function, ends_call=True)
+        self._converter = self._follower.wrap(self._converter, ends_call=False)
+        return {}
+
+    def compare_paths(self) -> Message:
+        self._function, self._converter = self._unfollowed
+        # What it remembers for a number that changes with the set may be a compiled kernel.
+        has_one_form = len({(each.pickled, *each.slots) for each in self._plan.sets}) == 1
+        return {"new_path": self._follower.new_path() if has_one_form else None}
 
     def explain(self) -> Message:
         if threading.active_count() > 1:
@@ -216,7 +243,9 @@ class Subject:
             if bytes(now.view()) != bytes(memory.bytes_at(kept, now.size)):
                 raise _late_write(output)
         allowed = self._plan.lowered_precision
-        return {"cause": tricks.find_cause(lambda: self._function(*self._arguments), allowed)}
+        cause = tricks.find_cause(lambda: self._function(*self._arguments), allowed)
+        chance = "the reference draws random numbers, as dropout does, and so must a variant"
+        return {"cause": cause or self._variant.doubt or (self._plan.draws_random and chance)}
 
     def renew(self, manifest: Message) -> Message:
         sets = Plan.decode(manifest["plan"]).sets

@@ -58,6 +58,8 @@ class _Worker:
             "convert": lambda request: self.subject.convert(request),
             "renew": lambda request: self.subject.renew(request),
             "keep": self._keep,
+            "follow": lambda _: self.subject.follow(),
+            "compare_paths": lambda _: self.subject.compare_paths(),
             "explain": lambda _: self.subject.explain(),
             "report": self._report,
             "failure": self._failure,
