@@ -11,8 +11,19 @@ static char *name_of(const Json *item)
 {
     g_autofree char *a = case_name(json_get(item, "a"));
     g_autofree char *b = case_name(item);
-    return json_get(item, "a") && strcmp(a, b) != 0 ? g_strdup_printf("%s -> %s", a, b)
-                                                    : g_steal_pointer(&b);
+    if (!json_get(item, "a") || strcmp(a, b) == 0) {
+        return g_steal_pointer(&b);
+    }
+    g_autoptr(Json) renamed = json_clone(json_get(item, "a"));
+    json_copy(renamed, item, "variant");
+    g_autofree char *with_b_variant = case_name(renamed);
+    if (strcmp(with_b_variant, b) != 0) {
+        return g_strdup_printf("%s -> %s", a, b);
+    }
+    json_set_format(renamed, "variant", "%s -> %s",
+                    json_text_or(json_get(item, "a"), "variant", ""),
+                    json_text_or(item, "variant", ""));
+    return case_name(renamed);
 }
 
 static void add_row(Table *table, char *name, const Json *item)

@@ -9,7 +9,7 @@ import { LOAD } from './comparison.js';
 import { formatTime, quantile } from './figures.js';
 
 const TRIALS = Number(process.env.TRIALS ?? 100);
-const READINGS = 9;
+const READINGS = 21;
 const MOST_SECONDS = 10;
 
 const fixture = (name) => join(root, 'tests/bench/python', name);
@@ -105,8 +105,8 @@ export async function* measurePython(sandbox) {
   yield* verdictRows(sandbox);
   const load = spawn(process.execPath, ['-e', LOAD], { stdio: 'ignore' });
   try {
-    yield await trialsRow(sandbox, 'identical code', 20, ['faster', 'slower'], [0, 1]);
     yield await trialsRow(sandbox, '5% more work', 21, ['slower'], [95, 100]);
+    yield await trialsRow(sandbox, 'identical code', 20, ['faster', 'slower'], [0, 1]);
   } finally {
     load.kill();
   }
