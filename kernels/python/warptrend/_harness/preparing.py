@@ -97,10 +97,13 @@ class _Preparation:
             numpy_becomes = "cupy"
         return arguments.Dissection(inputs, params.parameter_names(self.reference), numpy_becomes)
 
-    def _check_room(self, size: int) -> None:
+    def _check_room(self, inputs: int, results: int) -> None:
         """Before the judge's own check, which comes only when all sets have been made."""
         host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        needed = size * (self.request["sets"] + 1)
+        sets = self.request["sets"]
+        needed = (
+            2 * sets * inputs + (sets + 2) * results
+        )  # inputs are in the spool and the exchange
         if needed > 0.8 * host:
             raise Skipped(
                 f"needs over {needed / 2**30:.1f} GiB of the host's {host / 2**30:.1f} GiB of "
@@ -110,7 +113,7 @@ class _Preparation:
     def add_set(self, number: int) -> None:
         parts = self._dissect(self._make_inputs(number))
         pickled, slots = parts.pickled, parts.slots
-        self._check_room(sum(slot.size for slot in slots))
+        self._check_room(sum(slot.size for slot in slots), 0)
         blocks = [Block(slot.size) for slot in slots]
         for slot, first, block in zip(slots, parts.places, blocks):
             reach = slot.form.reach
@@ -133,7 +136,7 @@ class _Preparation:
             if self.on_gpu:
                 memory.copy(block.place, own.place, block.size)
             made.after.append(self._store(block, known=before))
-        self._check_room(sum(each.size for each in blocks) + sum(each.form.size for each in found))
+        self._check_room(sum(each.size for each in blocks), sum(each.form.size for each in found))
         for output in found:
             packed = Block(output.form.size)
             memory.pack(packed.place.address, output.form, output.first)
