@@ -47,7 +47,7 @@ test('bad usage exits 2, with one JSON document that names the cause', async (t)
     [['measure'], /no command "measure"/],
     [['run', 'absent.c'], /no file absent\.c/],
     [['run', 'absent'], /neither a file nor a bundled benchmark \(.*sum/],
-    [['run', 'notes.txt'], /not a \.c, \.cpp or \.cu file/],
+    [['run', 'notes.txt'], /not a \.c, \.cpp, \.cu or \.py file/],
     [['doctor', 'extra'], /usage/],
     [run('--fast'), /--fast/],
     [run('--max-time', 'long'), /--max-time takes a number/],
