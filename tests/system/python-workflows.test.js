@@ -120,11 +120,14 @@ test("an attempt can change neither its own copy nor the best one's", async (t) 
 
 test("a server runs an uploaded file with its own interpreter, and a schedule's", async (t) => {
   const { sandbox, options } = makeProject(t);
-  const good = sandbox.env.WARPTREND_PYTHON;
+  const wrapper = `#!/bin/sh\nFACTOR=2 exec ${sandbox.env.WARPTREND_PYTHON} "$@"\n`;
+  sandbox.write('bin/nightly', wrapper, { mode: 0o755 });
+  const needsWrapper = twiceInPython('return int(os.environ["FACTOR"]) * x', 'import os');
+  writeBenchmark(sandbox, needsWrapper, 'scheduled.py');
   const config = sandbox.write(
     'config.yaml',
     `schedules:
-  - {name: often, every: 1h, benchmarks: [repo/bench/twice.py], python: bin/python, project: timed}`,
+  - {name: often, every: 1h, benchmarks: [scheduled.py], python: bin/nightly, project: timed}`,
   );
   const daemon = await sandbox.serve(['--config', config]);
   const env = { WARPTREND_TOKEN: daemon.token, WARPTREND_PYTHON: '/bin/false' };
@@ -135,7 +138,11 @@ test("a server runs an uploaded file with its own interpreter, and a schedule's"
     const { items } = await daemon.get('jobs');
     return items.find(({ id, state }) => id === 1 && state === 'done');
   }, 'the schedule');
-  assert.equal((await daemon.get(`jobs/${job.id}`)).request.python, good);
+  const { results } = (await daemon.get(`jobs/${job.id}`)).result;
+  assert.deepEqual(
+    results.map(({ status }) => status),
+    ['ok'],
+  );
 });
 
 test("a watch blames the machine for a package's upgrade, and a commit for its own", async (t) => {
