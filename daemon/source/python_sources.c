@@ -94,6 +94,18 @@ static void add_relative_import(Search *search, const char *directory, const cha
     raise_top(search->sources, package);
 }
 
+static bool add_local_import(Search *search, const char *dotted)
+{
+    EACH (const char, root, search->candidates) {
+        if (add_module(search, root, dotted)) {
+            add_once(search->sources->roots, root);
+            raise_top(search->sources, root);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_import(Search *search, const char *directory, const char *dotted)
 {
     if (*dotted == '.') {
@@ -104,14 +116,9 @@ static void add_import(Search *search, const char *directory, const char *dotted
     /* Projects name their own directories after these too. */
     const bool is_library =
         g_strv_contains(python_libraries, package) || strcmp(package, "warptrend") == 0;
-    EACH (const char, root, is_library ? NULL : search->candidates) {
-        if (add_module(search, root, dotted)) {
-            add_once(search->sources->roots, root);
-            raise_top(search->sources, root);
-            return;
-        }
+    if (is_library || !add_local_import(search, dotted)) {
+        add_once(search->sources->imports, package);
     }
-    add_once(search->sources->imports, package);
 }
 
 /* For each match, a list of the whole and its groups. */
