@@ -137,6 +137,25 @@ char **list_directory(const char *path, GError **error)
     return (char **)g_ptr_array_free(names, false);
 }
 
+char *enclosing_directory(const char *directory, const char *path)
+{
+    char *common = g_strdup(directory);
+    while (!path_is_under(path, common)) {
+        g_autofree char *lower = common;
+        common = g_path_get_dirname(lower);
+    }
+    return common;
+}
+
+bool path_exists(const char *first, ...)
+{
+    va_list parts;
+    va_start(parts, first);
+    g_autofree char *path = g_build_filename_valist(first, &parts);
+    va_end(parts);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 char *nearest_existing_path(const char *path)
 {
     char *nearest = g_strdup(path);

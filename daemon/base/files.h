@@ -20,6 +20,12 @@ void remove_tree(const char *path);
 char *relative_path(const char *from_directory, const char *to);
 bool path_is_under(const char *path, const char *directory);
 
+/* The deepest directory that holds both. */
+char *enclosing_directory(const char *directory, const char *path);
+
+/* Of the path that these parts make. */
+bool path_exists(const char *first, ...) G_GNUC_NULL_TERMINATED;
+
 /* The absolute path itself, or else the nearest directory above it that exists. */
 char *nearest_existing_path(const char *path);
 

@@ -27,6 +27,16 @@ bool json_text_is(const Json *object, const char *key, const char *text)
     return value && text && strcmp(value, text) == 0;
 }
 
+bool json_lists_text(const Json *array, const char *text)
+{
+    JSON_EACH (item, array) {
+        if (item && text && strcmp(json_object_get_string(item), text) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool json_is_number(const Json *value)
 {
     return json_object_is_type(value, json_type_int) ||
@@ -128,6 +138,13 @@ void json_append_text(Json *array, const char *text)
     json_append(array, json_object_new_string(text));
 }
 
+void json_append_text_once(Json *array, const char *text)
+{
+    if (!json_lists_text(array, text)) {
+        json_append_text(array, text);
+    }
+}
+
 Json *json_add_object(Json *object, const char *key)
 {
     Json *member = json_object_new_object();
@@ -165,6 +182,11 @@ void json_merge(Json *to, const Json *from)
     json_object_object_foreach (from, key, value) {
         json_set(to, key, json_object_get(value));
     }
+}
+
+void json_release(void *value)
+{
+    json_object_put(value);
 }
 
 const char *json_print(Json *value)

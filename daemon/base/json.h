@@ -18,6 +18,7 @@ size_t json_length(const Json *array);
 Json *json_at(const Json *array, size_t index);
 bool json_is_number(const Json *value);
 bool json_text_is(const Json *object, const char *key, const char *text);
+bool json_lists_text(const Json *array, const char *text); /* a number counts as it is written */
 double json_number_or(const Json *object, const char *key, double fallback);
 const char *json_text_or(const Json *object, const char *key, const char *fallback);
 
@@ -34,6 +35,7 @@ void json_set_number(Json *object, const char *key, double value);
 void json_set_flag(Json *object, const char *key, bool value);
 void json_append(Json *array, Json *value);
 void json_append_text(Json *array, const char *text);
+void json_append_text_once(Json *array, const char *text);
 
 /* Each adds an empty member and returns it, borrowed. */
 Json *json_add_object(Json *object, const char *key);
@@ -43,6 +45,9 @@ Json *json_append_object(Json *array);
 /* Shares a member of `from`, if it has it, or all of them, with `to`. */
 void json_copy(Json *to, const Json *from, const char *key);
 void json_merge(Json *to, const Json *from);
+
+/* json_object_put, for containers that free their values. */
+void json_release(void *value);
 
 /* One line, valid until `value` is changed or printed again. */
 const char *json_print(Json *value);

@@ -49,8 +49,7 @@ static bool name_allocation(Allocation *allocation, Store *store, int64_t job, i
 
 static bool has_file(const Allocation *allocation, const char *name)
 {
-    g_autofree char *path = g_build_filename(allocation->directory, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    return path_exists(allocation->directory, name, NULL);
 }
 
 static bool write_file(const Allocation *allocation, const char *name, const char *text,

@@ -137,12 +137,7 @@ bool selection_matches_variant(const Json *patterns, const char *benchmark, cons
 
 static bool names_benchmark(const Json *patterns, const Json *variants, const char *benchmark)
 {
-    JSON_EACH (pattern, patterns) {
-        if (strcmp(json_object_get_string(pattern), benchmark) == 0) {
-            return !has_variant_named(variants, benchmark);
-        }
-    }
-    return false;
+    return json_lists_text(patterns, benchmark) && !has_variant_named(variants, benchmark);
 }
 
 Json *selection_variants(const Json *catalog, bool on_gpu, const Json *patterns)

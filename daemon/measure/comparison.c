@@ -53,7 +53,7 @@ static bool has_failed(const Comparison *comparison)
             return true;
         }
     }
-    return comparison->report->sides[SIDE_A].failure || comparison->report->sides[SIDE_B].failure;
+    return sides_have_failed(comparison->sides);
 }
 
 /* By default a slow benchmark gets the rounds that a clear verdict takes, however long they are. */

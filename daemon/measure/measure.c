@@ -16,11 +16,6 @@ typedef struct {
     SideReport definition_report;
 } Measurement;
 
-static bool has_failed(const Measurement *measurement)
-{
-    return measurement->report->sides[SIDE_A].failure || measurement->report->sides[SIDE_B].failure;
-}
-
 static void choose_device(const Side *side)
 {
     Workspace *workspace = side->workspace;
@@ -87,7 +82,7 @@ static bool open_sides(Measurement *measurement, GError **error)
         has_other_compiler(a->report, b->report) && !side_open(a, false, error)) {
         return false;
     }
-    return has_failed(measurement) || share_definition(measurement, error);
+    return sides_have_failed(measurement->sides) || share_definition(measurement, error);
 }
 
 static void check_params(Measurement *measurement)
@@ -120,7 +115,7 @@ static bool run(Measurement *measurement, GError **error)
     if (!open_sides(measurement, error)) {
         return false;
     }
-    if (request->goal == GOAL_BUILD || has_failed(measurement)) {
+    if (request->goal == GOAL_BUILD || sides_have_failed(measurement->sides)) {
         return true;
     }
     g_autoptr(Lock) lock = lock_device(a->workspace, error);
@@ -128,7 +123,7 @@ static bool run(Measurement *measurement, GError **error)
         return false;
     }
     const Round listing = {.keeps_timeline = reading_counts_listing(request)};
-    for (int i = 0; i < measurement->count && !has_failed(measurement); i++) {
+    for (int i = 0; i < measurement->count && !sides_have_failed(measurement->sides); i++) {
         if (!side_list(&measurement->sides[i], &listing, error)) {
             return false;
         }
@@ -137,7 +132,7 @@ static bool run(Measurement *measurement, GError **error)
         check_params(measurement);
     }
     expect_results_of_a(measurement);
-    if (has_failed(measurement)) {
+    if (sides_have_failed(measurement->sides)) {
         return true;
     }
     return request->goal == GOAL_COMPARE

@@ -8,16 +8,11 @@ static const double cpu_round_seconds = 0.001;
 static const double gpu_round_seconds = 0.05;
 static const double all_turns_ns = 60e6;
 
-static bool has_failed(const Side sides[SIDES])
-{
-    return sides[SIDE_A].report->failure || sides[SIDE_B].report->failure;
-}
-
 /* AB, BA, AB: whatever drifts, or favours the first, falls on both sides alike. */
 static bool run_both(Side sides[SIDES], size_t number, const Round *round, Bout *bouts,
                      size_t count, GError **error)
 {
-    for (size_t turn = 0; turn < SIDES && !has_failed(sides); turn++) {
+    for (size_t turn = 0; turn < SIDES && !sides_have_failed(sides); turn++) {
         const size_t index = (turn + number) % SIDES;
         g_autoptr(GPtrArray) measurables = g_ptr_array_new();
         for (size_t i = 0; i < count; i++) {

@@ -218,6 +218,11 @@ bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round
     return absorb(side, &problem, error);
 }
 
+bool sides_have_failed(const Side sides[SIDES])
+{
+    return sides[SIDE_A].report->failure || sides[SIDE_B].report->failure;
+}
+
 void side_close(Side *side)
 {
     close_front_end(side);

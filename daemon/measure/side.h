@@ -19,6 +19,9 @@ bool side_list(Side *side, const Round *round, GError **error);
 bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round,
                     GPtrArray **results, GError **error);
 
+/* Whether either has failed as a whole. */
+bool sides_have_failed(const Side sides[SIDES]);
+
 /* Completes its report. It may never have been opened. */
 void side_close(Side *side);
 

@@ -180,23 +180,13 @@ static SendOutcome judge_failure(const Transfer *transfer, const Conversation *c
     return outcome;
 }
 
-static bool has_address(const Json *addresses, const char *address)
-{
-    JSON_EACH (other, addresses) {
-        if (g_strcmp0(json_object_get_string(other), address) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 SendOutcome smtp_send(Transfer *transfer, const Json *to, Json *reached)
 {
     g_autoptr(GArray) recipients = g_array_new(false, false, sizeof(Recipient));
     struct curl_slist *envelope = NULL;
     JSON_EACH (address, to) {
         const Recipient recipient = {.address = json_object_get_string(address)};
-        if (!has_address(reached, recipient.address)) {
+        if (!json_lists_text(reached, recipient.address)) {
             g_array_append_val(recipients, recipient);
             transfer_append(transfer, &envelope, recipient.address);
         }

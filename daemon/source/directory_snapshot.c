@@ -27,19 +27,13 @@ static GHashTable *list_ignored(const char *directory, GError **error)
     return ignored;
 }
 
-static bool has_file(const char *directory, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 /* These remember where the original is, so a copy that had them would build or run its code. */
 static bool is_build_directory(const char *path, const char *base_name)
 {
     const char *const names[] = {"__pycache__", "node_modules", NULL};
-    return g_strv_contains(names, base_name) || has_file(path, "CMakeCache.txt") ||
-           has_file(path, "CACHEDIR.TAG") || has_file(path, "pyvenv.cfg") ||
-           (strcmp(base_name, "target") == 0 && has_file(path, "../pom.xml"));
+    return g_strv_contains(names, base_name) || path_exists(path, "CMakeCache.txt", NULL) ||
+           path_exists(path, "CACHEDIR.TAG", NULL) || path_exists(path, "pyvenv.cfg", NULL) ||
+           (strcmp(base_name, "target") == 0 && path_exists(path, "../pom.xml", NULL));
 }
 
 static bool is_left_out(const Walk *walk, const char *name, const char *path, const char *base_name)

@@ -1,6 +1,7 @@
 #include "source/python_sources.h"
 
 #include "base/files.h"
+#include "base/matches.h"
 #include "host/reach.h"
 #include "source/snapshot.h"
 
@@ -13,22 +14,10 @@ typedef struct {
     guint levels;          /* how many of them are the file's directory and those above it */
 } Search;
 
-static void add_once(Json *list, const char *text)
-{
-    JSON_EACH (item, list) {
-        if (strcmp(json_object_get_string(item), text) == 0) {
-            return;
-        }
-    }
-    json_append_text(list, text);
-}
-
 static void raise_top(PythonSources *sources, const char *path)
 {
-    while (!path_is_under(path, sources->top)) {
-        g_autofree char *lower = sources->top;
-        sources->top = g_path_get_dirname(lower);
-    }
+    g_autofree char *lower = sources->top;
+    sources->top = enclosing_directory(lower, path);
 }
 
 static bool add_file(Search *search, const char *directory, const char *name)
@@ -98,7 +87,7 @@ static bool add_local_import(Search *search, const char *dotted)
 {
     EACH (const char, root, search->candidates) {
         if (add_module(search, root, dotted)) {
-            add_once(search->sources->roots, root);
+            json_append_text_once(search->sources->roots, root);
             raise_top(search->sources, root);
             return true;
         }
@@ -117,27 +106,15 @@ static void add_import(Search *search, const char *directory, const char *dotted
     const bool is_library =
         g_strv_contains(python_libraries, package) || strcmp(package, "warptrend") == 0;
     if (is_library || !add_local_import(search, dotted)) {
-        add_once(search->sources->imports, package);
+        json_append_text_once(search->sources->imports, package);
     }
-}
-
-/* For each match, a list of the whole and its groups. */
-static GPtrArray *find_all(const char *pattern, const char *text)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    GPtrArray *matches = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    for (bool found = g_regex_match(regex, text, 0, &match); found;
-         found = g_match_info_next(match, NULL)) {
-        g_ptr_array_add(matches, g_match_info_fetch_all(match));
-    }
-    return matches;
 }
 
 /* `names` is like "(a, b as c)". After `from`, each of them may be a module too. */
 static void add_names(Search *search, const char *directory, const char *from, const char *names)
 {
-    g_autoptr(GPtrArray) matches = find_all("(?:\\A|[,(])(?:\\s|\\\\|#.*)*+([\\w.]+|\\*)", names);
+    g_autoptr(GPtrArray) matches =
+        find_matches("(?:\\A|[,(])(?:\\s|\\\\|#.*)*+([\\w.]+|\\*)", names);
     EACH (char *, match, matches) {
         const char *dot = *from && !g_str_has_suffix(from, ".") ? "." : "";
         g_autofree char *dotted = g_strconcat(from, dot, match[1], NULL);
@@ -149,13 +126,14 @@ static void add_imports(Search *search, const char *directory, const char *text)
 {
 #define GAP "(?:[ \\t]|\\\\\\r?\\n)*+"
     g_autoptr(GPtrArray) statements =
-        find_all("(?:^(?:\\xEF\\xBB\\xBF)?|[;:])[ \\t]*+(?:from\\b" GAP "([\\w.]+)" GAP
-                 ")?import\\b" GAP "(\\((?:#.*|[^()])*+\\)|(?:\\\\\\r?\\n|[^\\r\\n#;])++)",
-                 text);
+        find_matches("(?:^(?:\\xEF\\xBB\\xBF)?|[;:])[ \\t]*+(?:from\\b" GAP "([\\w.]+)" GAP
+                     ")?import\\b" GAP "(\\((?:#.*|[^()])*+\\)|(?:\\\\\\r?\\n|[^\\r\\n#;])++)",
+                     text);
     EACH (char *, match, statements) {
         add_names(search, directory, match[1], match[2]);
     }
-    g_autoptr(GPtrArray) calls = find_all("\\bimport_module\\(\\s*[\"'](\\w[\\w.]*)[\"']", text);
+    g_autoptr(GPtrArray) calls =
+        find_matches("\\bimport_module\\(\\s*[\"'](\\w[\\w.]*)[\"']", text);
     EACH (char *, match, calls) {
         add_import(search, directory, match[1]);
     }
@@ -186,11 +164,12 @@ static bool looks_upward(const char *text)
 /* A path is often joined from a directory's name and a file's, so each is tried with the others. */
 static void add_named_files(Search *search, const char *directory, const char *text)
 {
-    g_autoptr(GPtrArray) literals = find_all("[\"']([\\w./+-]{1,200})(?=[\"'])", text);
+    g_autoptr(GPtrArray) literals = find_matches("[\"']([\\w./+-]{1,200})(?=[\"'])", text);
     g_autoptr(GPtrArray) directories = g_ptr_array_new_with_free_func(g_free);
     add_directory(directories, directory, ".");
     const bool changes_path = strstr(text, "sys.path") != NULL;
-    for (guint i = 0; looks_upward(text) && i < search->levels; i++) {
+    const guint levels = looks_upward(text) ? search->levels : 0;
+    for (guint i = 0; i < levels; i++) {
         add_directory(directories, search->candidates->pdata[i], ".");
     }
     const guint bases = directories->len;
@@ -233,8 +212,7 @@ char *python_project_of(const char *path)
     while (strcmp(directory, "/") != 0 && strcmp(directory, ".") != 0) {
         g_autofree char *inner = directory;
         directory = g_path_get_dirname(inner);
-        g_autofree char *git = g_build_filename(directory, ".git", NULL);
-        if (g_file_test(git, G_FILE_TEST_EXISTS)) {
+        if (path_exists(directory, ".git", NULL)) {
             return g_steal_pointer(&directory);
         }
     }

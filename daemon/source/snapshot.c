@@ -1,6 +1,7 @@
 #include "source/snapshot.h"
 
 #include "base/files.h"
+#include "base/matches.h"
 #include "host/reach.h"
 #include "source/directory_snapshot.h"
 #include "source/libraries.h"
@@ -79,12 +80,10 @@ static bool add_includes(GPtrArray *paths, GHashTable *seen, const char *path,
         return false;
     }
     g_autofree char *directory = g_path_get_dirname(path);
-    g_autoptr(GRegex) regex =
-        g_regex_new("#[ \t]*include[ \t]*[\"<]([^\">\r\n]+)[\">]", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool found = g_regex_match(regex, text, 0, &match); found;
-         found = g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
+    g_autoptr(GPtrArray) includes =
+        find_matches("#[ \t]*include[ \t]*[\"<]([^\">\r\n]+)[\">]", text);
+    EACH (char *, match, includes) {
+        const char *name = match[1];
         add_if_file(paths, seen, directory, name);
         for (guint i = 0; i < include_directories->len; i++) {
             add_if_file(paths, seen, include_directories->pdata[i], name);
@@ -192,12 +191,9 @@ Json *snapshot_files(const char *path, const GPtrArray *paths, const char *direc
                      GError **error)
 {
     g_autofree char *top = g_strdup(directory);
-    for (guint i = 0; i < paths->len; i++) {
-        while (!path_is_under(paths->pdata[i], top)) {
-            char *parent = g_path_get_dirname(top);
-            g_free(top);
-            top = parent;
-        }
+    EACH (const char, each, paths) {
+        g_autofree char *lower = top;
+        top = enclosing_directory(lower, each);
     }
     g_autoptr(Json) snapshot = json_object_new_object();
     g_autofree char *main_name = relative_path(top, path);

@@ -12,16 +12,6 @@ typedef struct {
     Json *free_gpus; /* the ids of those that are present, and that it is not placed on */
 } Review;
 
-static bool has_text(const Json *texts, const char *text)
-{
-    JSON_EACH (other, texts) {
-        if (strcmp(json_object_get_string(other), text) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const Json *find_by(const Json *objects, const char *key, const char *text)
 {
     JSON_EACH (object, objects) {
@@ -71,10 +61,10 @@ static bool review_one(Review *review, const Json *placement, GError **error)
     const char *device = json_text(placement, "device");
     const bool is_absent = !find_by(review->present, "id", device);
     const bool is_by_uuid = g_ascii_strcasecmp(name, device) == 0;
-    if (has_text(review->names, name)) {
+    if (json_lists_text(review->names, name)) {
         return !is_absent || is_by_uuid || follow_last_night(review, placement, error);
     }
-    if (is_absent && is_by_uuid && has_text(json_get(review->watch, "devices"), "all")) {
+    if (is_absent && is_by_uuid && json_lists_text(json_get(review->watch, "devices"), "all")) {
         return yield_to_newcomer(review, placement, error);
     }
     return let_go(review, placement, error);
@@ -106,13 +96,6 @@ bool placement_review(Store *store, const Json *watch, const Json *names, GError
     return placements != NULL;
 }
 
-static void add_once(Json *texts, const char *text)
-{
-    if (!has_text(texts, text)) {
-        json_append_text(texts, text);
-    }
-}
-
 bool placement_publish(Store *store, const Json *watch, const Json *names, GError **error)
 {
     g_autoptr(Json) placements = store_list_placements(store, json_text(watch, "name"), error);
@@ -122,11 +105,12 @@ bool placement_publish(Store *store, const Json *watch, const Json *names, GErro
     g_autoptr(Json) wanted = json_object_new_array();
     JSON_EACH (item, names) {
         const char *name = json_object_get_string(item);
-        add_once(wanted, json_text_or(find_by(placements, "name", name), "device", name));
+        json_append_text_once(wanted,
+                              json_text_or(find_by(placements, "name", name), "device", name));
     }
     /* The cards that have vanished from `all`. */
     JSON_EACH (placement, placements) {
-        add_once(wanted, json_text(placement, "device"));
+        json_append_text_once(wanted, json_text(placement, "device"));
     }
     return json_object_equal(wanted, json_get(watch, "wanted_devices")) ||
            store_set_wanted_devices(store, json_text(watch, "name"), wanted, error);

@@ -206,16 +206,6 @@ char *watch_selection(const Json *watch)
     return g_strdup(json_print(selection));
 }
 
-static bool lists_value(const Json *values, Json *wanted)
-{
-    JSON_EACH (value, values) {
-        if (strcmp(json_object_get_string(value), json_object_get_string(wanted)) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool watch_still_selects(const Json *watch, const char *then, const SeriesKey *key)
 {
     g_autoptr(Json) before = json_tokener_parse(then ? then : "[]");
@@ -226,7 +216,7 @@ bool watch_still_selects(const Json *watch, const char *then, const SeriesKey *k
     json_object_object_foreach (params, axis, value) {
         Json *values = json_get(json_get(watch, "params"), axis);
         is_selected &= json_object_equal(values, json_get(json_at(before, 1), axis)) ||
-                       lists_value(values, value);
+                       json_lists_text(values, json_object_get_string(value));
     }
     return is_selected;
 }

@@ -1,6 +1,7 @@
 #include "frontends/command/loaded_code.h"
 
 #include "base/files.h"
+#include "base/matches.h"
 
 char **loaded_code_ask(char **environment)
 {
@@ -37,25 +38,19 @@ static void add(GPtrArray *loaded, CodeKind kind, char *name, const char *path)
     }
 }
 
-static bool has_file(const char *directory, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 /* The package or module at the top of a file's dotted name, if it was imported by that name. */
 static char *top_name(const char *path, GHashTable *imported)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *directory = g_path_get_dirname(path);
     name[strcspn(name, ".")] = '\0';
-    while (has_file(directory, "__init__.py") && strlen(directory) > 1) {
+    while (path_exists(directory, "__init__.py", NULL) && strlen(directory) > 1) {
         g_autofree char *package = g_steal_pointer(&directory);
         g_free(name);
         name = g_path_get_basename(package);
         directory = g_path_get_dirname(package);
     }
-    if (has_file(directory, "os.py") || g_str_has_suffix(directory, "/lib-dynload")) {
+    if (path_exists(directory, "os.py", NULL) || g_str_has_suffix(directory, "/lib-dynload")) {
         return NULL;
     }
     /* A package may lack __init__.py. */
@@ -71,11 +66,9 @@ static char *top_name(const char *path, GHashTable *imported)
 static GHashTable *find_all(const char *pattern, const char *output)
 {
     GHashTable *found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool more = g_regex_match(regex, output, 0, &match); more;
-         more = g_match_info_next(match, NULL)) {
-        g_hash_table_add(found, g_match_info_fetch(match, 1));
+    g_autoptr(GPtrArray) matches = find_matches(pattern, output);
+    EACH (char *, match, matches) {
+        g_hash_table_add(found, g_strdup(match[1]));
     }
     return found;
 }
@@ -84,15 +77,11 @@ static GHashTable *find_all(const char *pattern, const char *output)
 static GHashTable *find_wanted_libraries(const char *output, const char *directory)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GRegex) regex =
-        g_regex_new("\\d:\\tfile=(.+) \\[\\d+\\]; +(?:needed by (.+) \\[|dynamically loaded by)",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (bool more = g_regex_match(regex, output, 0, &match); more;
-         more = g_match_info_next(match, NULL)) {
-        g_autofree char *file = g_match_info_fetch(match, 1);
-        g_autofree char *user = g_match_info_fetch(match, 2);
-        g_autofree char *name = library_name(file);
+    g_autoptr(GPtrArray) matches = find_matches(
+        "\\d:\\tfile=(.+) \\[\\d+\\]; +(?:needed by (.+) \\[|dynamically loaded by)", output);
+    EACH (char *, match, matches) {
+        const char *user = match[2];
+        g_autofree char *name = library_name(match[1]);
         const bool is_wanted = !user || !*user || path_is_under(user, directory) ||
                                (!g_path_is_absolute(user) && strchr(user, '/'));
         if (name && is_wanted) {

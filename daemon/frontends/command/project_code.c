@@ -7,12 +7,6 @@
 /* A build may leave any number. */
 enum { MAX_FILES = 100000 };
 
-static bool has_file(const char *directory, const char *prefix, const char *name)
-{
-    g_autofree char *path = g_build_filename(directory, prefix, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static void add_files(GPtrArray *files, const char *root, const char *prefix, const Json *shared)
 {
     static const char *const left_out[] = {".git",          "__pycache__", "node_modules",
@@ -29,7 +23,7 @@ static void add_files(GPtrArray *files, const char *root, const char *prefix, co
         }
         if (S_ISREG(status.st_mode)) {
             g_ptr_array_add(files, g_steal_pointer(&name));
-        } else if (S_ISDIR(status.st_mode) && !has_file(root, name, "pyvenv.cfg")) {
+        } else if (S_ISDIR(status.st_mode) && !path_exists(root, name, "pyvenv.cfg", NULL)) {
             add_files(files, root, name, shared);
         }
     }
@@ -70,10 +64,10 @@ static bool is_import_root(const char *directory, const char *prefix)
     static const char *const usual[] = {"", "src", "lib", "python", NULL};
     g_autofree char *parent = g_path_get_dirname(prefix);
     const char *project = g_str_has_suffix(prefix, "/src") ? parent : prefix;
-    const bool is_packaged =
-        has_file(directory, project, "pyproject.toml") || has_file(directory, project, "setup.py");
+    const bool is_packaged = path_exists(directory, project, "pyproject.toml", NULL) ||
+                             path_exists(directory, project, "setup.py", NULL);
     return (g_strv_contains(usual, prefix) || is_packaged) &&
-           !has_file(directory, prefix, "__init__.py");
+           !path_exists(directory, prefix, "__init__.py", NULL);
 }
 
 static char *module_name(const char *directory, const char *file)
@@ -85,7 +79,8 @@ static char *module_name(const char *directory, const char *file)
         const bool is_in_src = g_str_has_suffix(prefix->str, "src");
         g_string_append_printf(prefix, "%s%s", prefix->len ? "/" : "", *part);
         /* Only under src is a directory without __init__.py sure to be meant as a package. */
-        if (is_root && (!part[1] || is_in_src || has_file(directory, prefix->str, "__init__.py"))) {
+        if (is_root &&
+            (!part[1] || is_in_src || path_exists(directory, prefix->str, "__init__.py", NULL))) {
             return g_strndup(*part, strcspn(*part, "."));
         }
     }
@@ -123,10 +118,10 @@ static GHashTable *list_members(const char *name, const char *path)
         found ? g_strndup(path, (size_t)(found - path) + strlen(part)) : NULL;
     /* In work/work.py, the directory may just be the project's. */
     const bool is_lone = !package || (g_str_has_prefix(strrchr(path, '/') + 1, name) &&
-                                      !has_file(package, "", "__init__.py"));
+                                      !path_exists(package, "", "__init__.py", NULL));
     g_auto(GStrv) entries = is_lone ? NULL : list_directory(package, NULL);
     for (char **entry = entries; entry && *entry; entry++) {
-        if (g_str_has_suffix(*entry, ".py") || has_file(package, *entry, "__init__.py")) {
+        if (g_str_has_suffix(*entry, ".py") || path_exists(package, *entry, "__init__.py", NULL)) {
             g_hash_table_add(members, g_strndup(*entry, strcspn(*entry, ".")));
         }
     }

@@ -2,11 +2,6 @@
 
 #include "frontends/selection.h"
 
-static void put_json(void *json)
-{
-    json_object_put(json);
-}
-
 Harnessed *harnessed_new(Side *side, Json *build)
 {
     Harnessed *own = g_new(Harnessed, 1);
@@ -15,7 +10,7 @@ Harnessed *harnessed_new(Side *side, Json *build)
         .build = build,
         .checked =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)result_free),
-        .examined = g_hash_table_new_full(NULL, NULL, NULL, put_json),
+        .examined = g_hash_table_new_full(NULL, NULL, NULL, json_release),
     };
     side->state = own;
     return own;

@@ -25,11 +25,6 @@ struct Judge {
     int64_t memory;
 };
 
-static void put_json(void *json)
-{
-    json_object_put(json);
-}
-
 Judge *judge_new(Workspace *workspace, const Loader *loader, GError **error)
 {
     g_autoptr(Judge) judge = g_new(Judge, 1);
@@ -39,7 +34,7 @@ Judge *judge_new(Workspace *workspace, const Loader *loader, GError **error)
         .reach = reach_save(),
         .inputs = memfd_create("warptrend-inputs", MFD_CLOEXEC),
         .outputs = memfd_create("warptrend-outputs", MFD_CLOEXEC),
-        .replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, put_json),
+        .replies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, json_release),
         .keys = g_ptr_array_new_with_free_func(g_free),
     };
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", judge->inputs);

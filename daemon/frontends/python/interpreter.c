@@ -96,21 +96,11 @@ char *interpreter_make_cache(const Interpreter *interpreter, GError **error)
     return make_unique_directory(interpreter->scratch, error);
 }
 
-static bool is_listed(const Json *names, const char *name)
-{
-    JSON_EACH (listed, names) {
-        if (g_strcmp0(json_object_get_string(listed), name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void preload_from(Interpreter *interpreter, const char *const *known, const Json *modules)
 {
     for (; *known; known++) {
-        if (is_listed(modules, *known) && !is_listed(interpreter->modules, *known)) {
-            json_append_text(interpreter->modules, *known);
+        if (json_lists_text(modules, *known)) {
+            json_append_text_once(interpreter->modules, *known);
         }
     }
 }

@@ -77,12 +77,7 @@ static Json *catalog_of(const Side *side)
 
 static bool imports(const Json *source, const char *package)
 {
-    JSON_EACH (name, json_get(source, "imports")) {
-        if (strcmp(json_object_get_string(name), package) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return json_lists_text(json_get(source, "imports"), package);
 }
 
 static bool can_use_gpu(const Json *source)

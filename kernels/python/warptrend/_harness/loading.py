@@ -45,7 +45,8 @@ class Source:
         )
 
 
-def _as_prefix(directory: str) -> str:
+@functools.cache
+def _real_directory(directory: str) -> str:
     return os.path.join(os.path.realpath(directory), "")
 
 
@@ -53,12 +54,7 @@ def _as_prefix(directory: str) -> str:
 def _installed_prefixes() -> tuple[str, ...]:
     standard = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
     packages = [*site.getsitepackages(), site.getusersitepackages(), str(PACKAGE_ROOT)]
-    return tuple(_as_prefix(directory) for directory in standard + packages)
-
-
-@functools.cache
-def _real_directory(directory: str) -> str:
-    return _as_prefix(directory)
+    return tuple(_real_directory(directory) for directory in standard + packages)
 
 
 @functools.cache
@@ -144,7 +140,7 @@ def refuse_original(source: Source) -> None:
     """A copy that ran the working tree's code would time that, whatever it held itself."""
     if not source.home or not source.original:
         return
-    home, original = _as_prefix(source.home), _as_prefix(source.original)
+    home, original = _real_directory(source.home), _real_directory(source.original)
     for name, path in files_of_modules(since=_MODULE_NAME).items():
         directory = _real_directory(os.path.dirname(path))
         is_original = directory.startswith(original) and not directory.startswith(home)

@@ -101,9 +101,8 @@ class _Preparation:
         """Before the judge's own check, which comes only when all sets have been made."""
         host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         sets = self.request["sets"]
-        needed = (
-            2 * sets * inputs + (sets + 2) * results
-        )  # inputs are in the spool and the exchange
+        # The inputs are in the spool and in the exchange.
+        needed = 2 * sets * inputs + (sets + 2) * results
         if needed > 0.8 * host:
             raise Skipped(
                 f"needs over {needed / 2**30:.1f} GiB of the host's {host / 2**30:.1f} GiB of "
