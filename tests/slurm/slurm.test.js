@@ -34,7 +34,7 @@ async function site(box, { env, slurm }, constraint, more = '') {
         command: { run: '. ./run.sh' },
       });
       const starts = () =>
-        existsSync(started) ? readFileSync(started, 'utf8').trim().split('\n') : [];
+        existsSync(started) ? readFileSync(started, 'utf8').split('\n').slice(0, -1) : [];
       return {
         id,
         starts,
