@@ -182,7 +182,10 @@ static void add_named_files(Search *search, const char *directory, const char *t
         }
     }
     EACH (char *, match, literals) {
-        EACH (const char, parent, is_plain_path(match[1]) ? directories : NULL) {
+        if (!is_plain_path(match[1])) {
+            continue;
+        }
+        EACH (const char, parent, directories) {
             add_file(search, parent, match[1]);
         }
     }
