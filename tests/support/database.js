@@ -5,10 +5,11 @@ import { join } from 'node:path';
 
 const path = (box) => join(box.data, 'warptrend.db');
 
-/** What the statements print. It throws at once if they must wait for a writer. */
-export function query(box, statements) {
+/** What the statements print. It waits that many milliseconds for a writer, and then throws. */
+export function query(box, statements, patience = 30000) {
   const options = { input: statements, encoding: 'utf8', stdio: 'pipe' };
-  return execFileSync('sqlite3', ['-bail', path(box)], options).trim();
+  const words = ['-bail', '-cmd', `.timeout ${patience}`, path(box)];
+  return execFileSync('sqlite3', words, options).trim();
 }
 
 /** Takes the write lock, and answers a function that gives it back. */

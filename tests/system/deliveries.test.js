@@ -1,9 +1,8 @@
 // No alert is lost: what is tried again, what is given up, and how it is sent again.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { test } from 'node:test';
 
+import { query } from '../support/database.js';
 import { assertProblem } from '../support/api.js';
 import { eventually, Sandbox } from '../support/harness.js';
 import {
@@ -29,11 +28,6 @@ async function failedAlert(daemon, name) {
   const message = await causeAlert(daemon, name);
   await deliveriesOf(daemon, message, ({ state }) => state === 'failed');
   return message;
-}
-
-/** Stands in for the days that would have to pass. */
-function backdate({ data }, sql) {
-  execFileSync('sqlite3', ['-cmd', '.timeout 30000', join(data, 'warptrend.db'), sql]);
 }
 
 async function gauges(daemon) {
@@ -76,10 +70,7 @@ test('nor does one that keeps making the receiver ask for quiet', async (t) => {
   receiver.answer = ({ title }) => (title.includes('huge') ? [503, ONE_DAY] : [200]);
   await deliveriesOf(daemon, await causeAlert(daemon, 'huge'), isTried);
   const later = await causeAlert(daemon, 'small');
-  backdate(
-    sandbox,
-    'UPDATE deliveries SET streak = 2 * streak; UPDATE channels SET quiet_until = 1',
-  );
+  query(sandbox, 'UPDATE deliveries SET streak = 2 * streak; UPDATE channels SET quiet_until = 1');
   daemon.reload(receiver.channel);
   await deliveriesOf(daemon, later, isSent);
 });
@@ -157,7 +148,7 @@ test('what has expired gets a new lifetime, even while no daemon runs', async (t
   const { sandbox, receiver, daemon } = await oneHook(t, 429, ONE_DAY);
   const message = await causeAlert(daemon);
   await deliveriesOf(daemon, message, isTried);
-  backdate(sandbox, 'UPDATE deliveries SET expires = 1');
+  query(sandbox, 'UPDATE deliveries SET expires = 1');
   daemon.reload(receiver.channel);
   const [{ problem }] = await deliveriesOf(daemon, message, isSettled);
   assert.equal(problem, 'expired, after: HTTP status 429');

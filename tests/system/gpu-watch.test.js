@@ -1,9 +1,9 @@
 // Nights over a CUDA kernel, on a card with an idle tenant and a power cap.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
+import { query } from '../support/database.js';
 import { assertStatus, gpuBenchmark, GpuSandbox } from '../support/gpu.js';
 import { needsToolkit } from '../support/harness.js';
 import { gitIn } from '../support/programs.js';
@@ -36,7 +36,7 @@ test("a watch's nights on an ordinary machine", { skip: needsToolkit }, async (t
   function backdate(factor) {
     const sql = `UPDATE runs SET environment = json_remove(environment, '$.method_version');
       UPDATE results SET value = value * ${factor};`;
-    execFileSync('sqlite3', [join(box.data, 'warptrend.db'), sql]);
+    query(box, sql);
   }
 
   await t.test('an upgrade that moves the times raises nothing', async () => {

@@ -33,7 +33,7 @@ async function importHalfway(t, box, file) {
     try {
       if (query(box, 'SELECT count(*) FROM pending_runs') === '0') return false;
       child.kill('SIGSTOP');
-      return query(box, 'BEGIN IMMEDIATE; SELECT is_published FROM pending_import') === '0';
+      return query(box, 'BEGIN IMMEDIATE; SELECT is_published FROM pending_import', 0) === '0';
     } catch {
       child.kill('SIGCONT');
       return false;

@@ -57,7 +57,7 @@ describe('patience', { concurrency: true }, () => {
     await daemon.post('results/16/exclude', { reason: 'later' });
     await daemon.post('benchmarks/rename', { from: 'sum', to: 'later' });
     await sleep(LONGER_THAN_USUAL_MS);
-    assert.equal(query(box, 'PRAGMA wal_checkpoint(TRUNCATE)'), '0|0|0');
+    assert.equal(query(box, 'PRAGMA wal_checkpoint(TRUNCATE)', 0), '0|0|0');
 
     const lines = await readLines(reply);
     assert.equal(lines.filter((line) => line.results).length, 16);

@@ -51,7 +51,7 @@ test('on NFS there is no such log, and hosts write side by side', options, async
   for (const { code, stderr } of outcomes) assert.equal(code, 0, stderr);
   assert.equal((await daemon.get('series')).items.length, 4);
   assert.equal((await daemon.get('export?format=csv')).split('\r\n').length, 6);
-  assert.equal(query(box, '.timeout 9000\nPRAGMA journal_mode'), 'delete');
+  assert.equal(query(box, 'PRAGMA journal_mode'), 'delete');
   assert.ok(!existsSync(join(box.data, 'warptrend.db-shm')));
 
   const fileServer = otherHost(t, box);

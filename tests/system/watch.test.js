@@ -1,17 +1,13 @@
 // What a watch concludes, on a benchmark whose times are known in advance.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { eventually } from '../support/harness.js';
 import { httpReceiver } from '../support/receivers.js';
+import { query } from '../support/database.js';
 import { Watched } from '../support/watched.js';
-
-function inDatabase({ sandbox }, sql) {
-  execFileSync('sqlite3', ['-cmd', '.timeout 9000', join(sandbox.data, 'warptrend.db'), sql]);
-}
 
 test('cases that move at one commit are one regression, and only they run again', async (t) => {
   const repo = new Watched(t);
@@ -118,7 +114,7 @@ test('the reference moves on acceptance and improvement, and drift meets it week
   repo.setMachine(5);
   await repo.night();
   assert.equal((await repo.summary()).length, 2);
-  inDatabase(repo, 'UPDATE watch_references SET compared = compared - 8 * 86400e6');
+  query(repo.sandbox, 'UPDATE watch_references SET compared = compared - 8 * 86400e6');
   await repo.night();
   const { kind, ratio } = (await repo.regressions())[2];
   assert.deepEqual([kind, ratio], ['slower', 2]);
@@ -184,7 +180,7 @@ test('missed nights run once, and a restart repeats none', async (t) => {
   };
   assert.equal(await jobsAfterStart(1), 1);
   assert.equal(await jobsAfterStart(1), 1);
-  inDatabase(repo, 'UPDATE jobs SET created = created - 5 * 86400e6');
+  query(repo.sandbox, 'UPDATE jobs SET created = created - 5 * 86400e6');
   assert.equal(await jobsAfterStart(2), 2);
 });
 
