@@ -2,7 +2,7 @@
 #include "api/handlers.h"
 
 #include "base/times.h"
-#include "host/devices.h"
+#include "executors/roster.h"
 #include "service/doctor.h"
 #include "store/history.h"
 #include "store/outbox.h"
@@ -123,7 +123,7 @@ Json *get_openapi(Call *call, GError **error)
 Json *get_devices(Call *call, GError **error)
 {
     g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
-    g_autoptr(Json) devices = unwell ? devices_list() : NULL;
+    g_autoptr(Json) devices = unwell ? roster_list() : NULL;
     JSON_EACH (device, json_get(devices, "items")) {
         JSON_EACH (entry, unwell) {
             if (json_text_is(entry, "device", json_text(device, "id"))) {

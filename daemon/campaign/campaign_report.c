@@ -3,8 +3,8 @@
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
 #include "campaign/step_summary.h"
+#include "executors/execution.h"
 #include "jobs/recording.h"
-#include "measure/measure.h"
 #include "store/campaigns.h"
 
 /* Either may have params of its own tuning. */
@@ -139,7 +139,7 @@ static bool measure_final(Job *job, const Json *campaign, GError **error)
     g_autoptr(SideRequest) best = baseline ? campaign_read_checkpoint(job, attempt, error) : NULL;
     request.sides[SIDE_A] = request.definition = baseline;
     request.sides[SIDE_B] = best;
-    g_autoptr(MeasureReport) report = best ? measure(&job->workspace, &request, error) : NULL;
+    g_autoptr(MeasureReport) report = best ? execute(&job->workspace, &request, error) : NULL;
     if (!report || !measure_report_check(report, error)) {
         return false;
     }

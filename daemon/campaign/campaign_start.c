@@ -4,14 +4,13 @@
 #include "campaign/campaign.h"
 #include "campaign/campaign_jobs.h"
 #include "campaign/step_summary.h"
+#include "executors/execution.h"
 #include "frontends/selection.h"
-#include "host/devices.h"
 #include "jobs/checkpoint.h"
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "jobs/tree.h"
-#include "measure/measure.h"
 #include "store/campaigns.h"
 
 enum { DEFAULT_ATTEMPTS = 10, DEFAULT_PATIENCE = 3 };
@@ -165,7 +164,7 @@ static bool measure_cpu_rival(Job *job, const SideReport *baseline, int64_t chec
     }
     rival->patterns = json_get(spec, "variants");
 
-    g_autoptr(Json) cpu = devices_find("cpu", NULL);
+    g_autoptr(Json) cpu = execution_cpu(&job->workspace);
     g_auto(Workspace) on_cpu = workspace_branch(&job->workspace, cpu);
     MeasureRequest request = prepare_reading(job, rival);
     request.allows_unknown_params = true;
@@ -174,7 +173,7 @@ static bool measure_cpu_rival(Job *job, const SideReport *baseline, int64_t chec
         request.settings.may_take_gpu = true;
         on_cpu.spare_gpu = job->workspace.device;
     }
-    g_autoptr(MeasureReport) report = measure(&on_cpu, &request, error);
+    g_autoptr(MeasureReport) report = execute(&on_cpu, &request, error);
     if (!report || !measure_report_check(report, error)) {
         return false;
     }
@@ -209,7 +208,7 @@ static bool check_own_code(Job *job, const Json *baseline_spec, GError **error)
     g_autoptr(SideRequest) spoilt = side_spec_read(job, spec, error);
     MeasureRequest request = prepare_reading(job, spoilt);
     request.reading = (ReadingRules){.rounds = 1};
-    g_autoptr(MeasureReport) report = spoilt ? measure(&quiet, &request, error) : NULL;
+    g_autoptr(MeasureReport) report = spoilt ? execute(&quiet, &request, error) : NULL;
     g_autofree Failure *failure = report ? measure_report_find_failure(report, SIDE_A) : NULL;
     if (report && !failure) {
         return fail(error, ERROR_INPUT,
@@ -312,7 +311,7 @@ static bool start(Job *job, const char *kept_in, GError **error)
     source->keep_in = kept_in;
     MeasureRequest request = prepare_reading(job, source);
     request.settings.may_take_cpu = !json_get(job->request, "device");
-    g_autoptr(MeasureReport) report = measure(&job->workspace, &request, error);
+    g_autoptr(MeasureReport) report = execute(&job->workspace, &request, error);
     if (!report || !measure_report_check(report, error)) {
         return false;
     }

@@ -4,12 +4,12 @@
 #include "campaign/campaign_jobs.h"
 #include "campaign/step_summary.h"
 #include "campaign/tree_diff.h"
+#include "executors/execution.h"
 #include "host/locks.h"
 #include "jobs/checkpoint.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "jobs/tree.h"
-#include "measure/measure.h"
 #include "source/snapshot.h"
 #include "store/campaigns.h"
 #include "store/checkpoints.h"
@@ -221,7 +221,7 @@ static bool compare_with_best(Attempt *attempt, GError **error)
     attempt->request.sides[SIDE_B] = candidate;
     attempt->request.definition = baseline;
 
-    g_autoptr(MeasureReport) report = measure(&job->workspace, &attempt->request, error);
+    g_autoptr(MeasureReport) report = execute(&job->workspace, &attempt->request, error);
     Json *evidence = report && measure_report_check(report, error)
                          ? record_comparison(job, report, error)
                          : NULL;

@@ -44,7 +44,7 @@ extern const Command watch_command, watch_add_command, watch_run_command, watch_
 extern const Command regressions_command, triage_command, mute_command, exclude_command,
     annotate_command, rename_command, remove_command, gate_command;
 extern const Command token_command, token_add_command, token_revoke_command, backup_command,
-    restore_command, push_command, allocation_command;
+    restore_command, push_command, agent_command;
 extern const Command study_command, notify_test_command, notify_list_command, notify_resend_command,
     notify_dismiss_command;
 extern const Command opt_start_command, opt_try_command, opt_status_command, opt_restore_command,

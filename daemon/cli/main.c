@@ -22,7 +22,7 @@ static const Command *const commands[] = {
     &serve_command,       &demo_command,          &doctor_command,
     &push_command,        &token_add_command,     &token_revoke_command,
     &token_command,       &backup_command,        &restore_command,
-    &allocation_command,
+    &agent_command,
 };
 
 static const Option common_options[] = {

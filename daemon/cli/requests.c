@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "cli/follow.h"
+#include "executors/roster.h"
 #include "frontends/front_end.h"
 #include "frontends/python/interpreter.h"
 #include "frontends/selection.h"
@@ -24,7 +25,7 @@ const Option measuring_options[] = {
 };
 
 const Option comparing_options[] = {
-    {"device", 0, OPTION_TEXT, "job.device", "D", "cpu, an index or a UUID"},
+    {"device", 0, OPTION_TEXT, "job.device", "D", "cpu, an index, a UUID or ssh://HOST/0"},
     {"threshold", 0, OPTION_FRACTION, "job.threshold", "1%", "The smallest change that matters"},
     {"max-time", 0, OPTION_NUMBER, "job.max_time", "S", "Seconds after which to stop comparing"},
     {0},
@@ -87,11 +88,21 @@ static bool may_run_python(const Json *request, const Invocation *invocation)
     return false;
 }
 
+static bool names_remote_device(const Json *request, const Invocation *invocation)
+{
+    bool is_remote = device_name_is_remote(json_text_or(request, "device", ""));
+    JSON_EACH (name, json_get(invocation->options, "devices")) {
+        is_remote |= device_name_is_remote(json_object_get_string(name));
+    }
+    return is_remote;
+}
+
 /* The daemon of this machine may have been started outside the user's virtual environment. */
 static void choose_interpreter(Json *request, const Invocation *invocation)
 {
     const char *wanted = json_text(request, "python");
-    if (!client_is_remote(invocation->client) && may_run_python(request, invocation)) {
+    if (!client_is_remote(invocation->client) && !names_remote_device(request, invocation) &&
+        may_run_python(request, invocation)) {
         g_autofree char *found = interpreter_find(wanted, NULL);
         if (found) {
             json_set_text(request, "python", found);

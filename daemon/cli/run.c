@@ -6,7 +6,7 @@
 
 static const Option run_options[] = {
     {"device", 0, OPTION_LIST, "devices", "D",
-     "cpu, an index, a UUID or all (default: cpu and GPU 0)"},
+     "cpu, an index, a UUID, ssh://HOST/0 or all (default: cpu and 0)"},
     {"check-only", 0, OPTION_FLAG, "job.check_only", NULL, "Check, and neither time nor store"},
     {"counters", 0, OPTION_FLAG, "job.counters", NULL, "Also read the GPU's hardware counters"},
     {"sanitize", 0, OPTION_FLAG, "job.sanitize", NULL, "Also run memcheck and racecheck"},
@@ -17,15 +17,18 @@ static const Option run_options[] = {
     {0},
 };
 
-static bool add_present_devices(Json *chosen, Client *client, size_t most, GError **error)
+/* All of them, or else the CPU and the first GPU: an executor's device is never a default. */
+static bool add_present_devices(Json *chosen, Client *client, bool takes_all, GError **error)
 {
     g_autoptr(Json) devices = client_get(client, error, "devices");
+    bool has_gpu = false;
     JSON_EACH (device, json_get(devices, "items")) {
-        if (json_length(chosen) < most) {
+        if (takes_all || (!has_gpu && !json_text(device, "executor"))) {
             json_append_text(chosen, json_text(device, "id"));
+            has_gpu |= json_text_is(device, "kind", "gpu");
         }
     }
-    if (json_text(devices, "gpu_problem")) {
+    if (!has_gpu && json_text(devices, "gpu_problem")) {
         say("No GPU (%s): measuring on the CPU only.", json_text(devices, "gpu_problem"));
     }
     return devices != NULL;
@@ -47,13 +50,13 @@ static Json *choose_devices(const Invocation *invocation, const Json *requests, 
     }
     if (!asked && !needs_device) {
         json_append(chosen, NULL);
-    } else if (!asked && !add_present_devices(chosen, invocation->client, 2, error)) {
+    } else if (!asked && !add_present_devices(chosen, invocation->client, false, error)) {
         return NULL;
     }
     JSON_EACH (name, asked) {
         if (strcmp(json_object_get_string(name), "all") != 0) {
             json_append(chosen, json_object_get(name));
-        } else if (!add_present_devices(chosen, invocation->client, SIZE_MAX, error)) {
+        } else if (!add_present_devices(chosen, invocation->client, true, error)) {
             return NULL;
         }
     }

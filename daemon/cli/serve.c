@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "cli/systemd.h"
 #include "config/config.h"
+#include "executors/roster.h"
 #include "host/confinement.h"
-#include "host/devices.h"
 #include "host/job_user.h"
 #include "host/reach.h"
 #include "outbox/sender.h"
@@ -13,6 +13,7 @@
 #include "service/kinds.h"
 #include "service/runner.h"
 #include "service/scheduler.h"
+#include "service/tender.h"
 
 #include <glib-unix.h>
 #include <malloc.h>
@@ -44,11 +45,13 @@ static gboolean on_signal(void *loop)
 
 static void announce(const Invocation *invocation, const Server *server)
 {
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = roster_list();
+    bool has_gpu = false;
     JSON_EACH (device, json_get(devices, "items")) {
+        has_gpu |= json_text_is(device, "kind", "gpu");
         say("Device %s: %s", json_text(device, "id"), json_text(device, "name"));
     }
-    if (json_text(devices, "gpu_problem")) {
+    if (!has_gpu) {
         say("No GPU (%s): measuring on the CPU only.", json_text(devices, "gpu_problem"));
     }
     const char *reason = NULL;
@@ -118,7 +121,7 @@ static void reload(const Daemon *daemon)
         say("Still listening on %s: a new address needs a restart.", daemon->address);
     }
     if (!json_object_equal(json_get(config, "site"), daemon->site)) {
-        say("Changes to access, the executor, files and retention need a restart.");
+        say("Changes to access, executors, files and retention need a restart.");
     }
     say("Reloaded %s.", path);
 }
@@ -140,16 +143,13 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
 {
     Json *site = json_get(config, "site");
     const Queue queue = {invocation->data_directory, job_kinds, DAEMON_RUNNER,
-                         json_text(site, "files"), json_get(site, "slurm")};
+                         json_text(site, "files")};
     Daemon daemon = {
         .invocation = invocation, .address = listen_address(invocation, config), .site = site};
     tune_allocator();
     say_single_lines();
     systemd_start();
-    if (queue.slurm) {
-        devices_set_place(json_text(queue.slurm, "gres") ? DEVICES_ON_CLUSTER
-                                                         : DEVICES_ON_CPU_CLUSTER);
-    }
+    roster_configure(json_get(site, "executors"));
     if (json_text(site, "run_as") && !job_user_set(json_text(site, "run_as"), queue.files_directory,
                                                    queue.data_directory, error)) {
         return false;
@@ -162,7 +162,8 @@ static bool serve(const Invocation *invocation, Json *config, GError **error)
 
     /* Stopped in the reverse order: first what adds jobs, and last what runs them. */
     g_autoptr(Runner) runner = runner_start(&queue, error);
-    g_autoptr(Sender) sender = runner ? sender_start(&queue, error) : NULL;
+    g_autoptr(Tender) tender = runner ? tender_start(&queue) : NULL;
+    g_autoptr(Sender) sender = tender ? sender_start(&queue, error) : NULL;
     g_autoptr(Scheduler) scheduler = sender ? scheduler_start(&queue, error) : NULL;
     daemon.sender = sender;
     daemon.scheduler = scheduler;

@@ -35,6 +35,7 @@ static const Field config_fields[] = {
     {.name = "schedules", .type = FIELD_LIST, .inner = schedule_entry_fields},
     {.name = "watches", .type = FIELD_LIST, .inner = watch_entry_fields},
     {.name = "channels", .type = FIELD_LIST, .inner = channel_entry_fields},
+    {.name = "executors", .type = FIELD_LIST, .inner = executor_entry_fields},
     {.name = "reads", .type = FIELD_CHOICE, .choices = "public private"},
     {.name = "source", .type = FIELD_CHOICE, .choices = "public private"},
     {.name = "hosts", .type = FIELD_NAMES},
@@ -53,6 +54,7 @@ typedef struct {
 } Section;
 
 static const Section sections[] = {
+    {"executors", config_read_executor},
     {"schedules", config_read_schedule},
     {"watches", config_read_watch},
     {"channels", config_read_channel},
@@ -160,6 +162,17 @@ static bool require(const YamlFile *file, bool holds, const char *place, const c
     return holds || fail(error, ERROR_INPUT, "%s", problem) || yaml_file_blame(file, place, error);
 }
 
+/* The executor with no name takes the place of this machine, and sees its files. */
+static void add_stand_in(Json *executors, const Json *slurm, const Json *site)
+{
+    Json *executor = json_append_object(executors);
+    json_merge(executor, slurm);
+    json_set_text(executor, "name", "");
+    json_set_text(executor, "type", "slurm");
+    json_copy(executor, site, "files");
+    json_set_flag(executor, "shares_files", true);
+}
+
 static bool read_site(const YamlFile *file, GError **error)
 {
     const char *const keys[] = {"reads", "source", "hosts", "files", "run_as", "tls", "retention"};
@@ -172,8 +185,12 @@ static bool read_site(const YamlFile *file, GError **error)
     config_resolve_path(file, json_get(site, "tls"), "certificate");
     config_resolve_path(file, json_get(site, "tls"), "key");
     const bool uses_slurm = json_text_is(config, "executor", "slurm");
+    Json *executors = json_add_array(site, "executors");
     if (uses_slurm) {
-        json_merge(json_add_object(site, "slurm"), json_get(config, "slurm"));
+        add_stand_in(executors, json_get(config, "slurm"), site);
+    }
+    JSON_EACH (executor, json_get(config, "executors")) {
+        json_append(executors, json_object_get(executor));
     }
     const bool has_files = json_get(site, "files") != NULL;
     const bool has_user = json_get(site, "run_as") != NULL;

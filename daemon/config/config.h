@@ -10,7 +10,7 @@
  *   "schedules": [{"name", "every" in seconds, "devices", "benchmarks", "request": what their jobs
  *   share}];
  *   "site": what is read only at the start: "reads", "hosts", "files", "run_as", "tls",
- *   "retention", and "slurm" if that is the executor;
+ *   "retention", and "executors", as executors/roster.h takes them;
  *   "private_paths": this file, those with secrets that it names, and "files";
  *   "watches": their definitions;
  *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.

@@ -2,8 +2,8 @@
 #include "config/config_section.h"
 
 #include "base/times.h"
+#include "executors/roster.h"
 #include "frontends/front_end.h"
-#include "host/devices.h"
 #include "source/suite.h"
 
 const Field schedule_entry_fields[] = {
@@ -50,11 +50,11 @@ bool config_read_schedule(Json *entry, const ConfigPlace *place, GError **error)
     }
     json_set_number(entry, "every", every);
     JSON_EACH (device, json_get(entry, "devices")) {
-        if (!devices_check_wanted(json_object_get_string(device), error)) {
+        if (!roster_check_wanted(json_object_get_string(device), error)) {
             return config_blame(place, error, "devices[%zu]", device_index);
         }
     }
-    if (!config_read_params(entry, place, error)) {
+    if (!config_check_devices(entry, place, error) || !config_read_params(entry, place, error)) {
         return false;
     }
     Json *request = json_add_object(entry, "request");

@@ -11,12 +11,17 @@ typedef struct {
     size_t index;
 } ConfigPlace;
 
-extern const Field schedule_entry_fields[], watch_entry_fields[], channel_entry_fields[];
+extern const Field schedule_entry_fields[], watch_entry_fields[], channel_entry_fields[],
+    executor_entry_fields[];
 
 /* Each checks an entry, and turns it into what config_load answers. */
 bool config_read_schedule(Json *entry, const ConfigPlace *place, GError **error);
 bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error);
 bool config_read_channel(Json *entry, const ConfigPlace *place, GError **error);
+bool config_read_executor(Json *entry, const ConfigPlace *place, GError **error);
+
+/* That the executors which its "devices" name are there. */
+bool config_check_devices(const Json *entry, const ConfigPlace *place, GError **error);
 
 /* Adds to `error` the line of one of the entry's members, such as "devices[1]". Returns false. */
 bool config_blame(const ConfigPlace *place, GError **error, const char *member_format, ...)

@@ -44,7 +44,7 @@ bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error)
     }
     config_resolve_program(place, entry, "python");
     if ((json_get(entry, "threshold") && !read_threshold(entry, place, error)) ||
-        !config_read_params(entry, place, error)) {
+        !config_check_devices(entry, place, error) || !config_read_params(entry, place, error)) {
         return false;
     }
     const char *culprit;

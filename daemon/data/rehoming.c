@@ -10,16 +10,9 @@
 
 #define MACHINE_FACT "backed up on"
 
-/* What a build depends on without saying so. */
-static char *describe_machine(void)
-{
-    g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
-    return g_strjoin("\n", devices_cpu_identity(), system, NULL);
-}
-
 bool rehoming_note_machine(Store *store, GError **error)
 {
-    g_autofree char *machine = describe_machine();
+    g_autofree char *machine = devices_describe_machine();
     return store_set_fact(store, MACHINE_FACT, machine, error);
 }
 
@@ -116,7 +109,7 @@ static bool replace_cards(Store *store, const char *files, GError **error)
 bool rehoming_adapt(Store *store, const char *files, GError **error)
 {
     g_autofree char *before = store_get_fact(store, MACHINE_FACT, error);
-    g_autofree char *now = describe_machine();
+    g_autofree char *now = devices_describe_machine();
     return before && store_doubt_builds(store, strcmp(before, now) != 0, error) &&
            replace_cards(store, files, error);
 }

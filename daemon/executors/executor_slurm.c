@@ -1,270 +1,170 @@
 #include "executors/executor.h"
 
 #include "base/files.h"
-#include "host/child.h"
-#include "host/confinement.h"
-#include "host/reach.h"
-#include "store/relay.h"
-#include "store/site.h"
 
-enum { MAX_TRIES = 3 };
-static const double shortest_pause = 0.0005;
-static const double longest_pause = 0.2;
-static const int64_t first_look = 500 * G_TIME_SPAN_MILLISECOND;
-static const int64_t rarest_look = 10 * G_TIME_SPAN_SECOND;
+#include <sys/wait.h>
 
-/* One try at a job. Slurm knows it by a name that no other has, so it can be found again. */
-typedef struct {
-    const Queue *queue;
-    Job *job;
-    char *name;
-    char *directory;
-    char *state; /* as squeue last gave it: "" if it knows none */
-    char *reason;
-} Allocation;
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static void allocation_clear(Allocation *allocation)
+/* The rest would narrow what squeue lists and what scancel ends, or describe another allocation. */
+static char **adjust_environment(char **environment)
 {
-    g_free(allocation->name);
-    g_free(allocation->directory);
-    g_free(allocation->state);
-    g_free(allocation->reason);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Allocation, allocation_clear)
-
-static char *job_directory(const Queue *queue, int64_t job)
-{
-    return g_strdup_printf("%s/slurm/%" PRId64, queue_files(queue), job);
-}
-
-static bool name_allocation(Allocation *allocation, Store *store, int64_t job, int try,
-                            GError **error)
-{
-    g_autofree char *site = store_get_fact(store, "id", error);
-    g_autofree char *parent = job_directory(allocation->queue, job);
-    allocation->name = g_strdup_printf("warptrend-%" PRId64 "-%d-%s", job, try, site ? site : "");
-    allocation->directory = g_strdup_printf("%s/%d", parent, try);
-    return site != NULL;
-}
-
-static bool has_file(const Allocation *allocation, const char *name)
-{
-    return path_exists(allocation->directory, name, NULL);
-}
-
-static bool write_file(const Allocation *allocation, const char *name, const char *text,
-                       GError **error)
-{
-    g_autofree char *path = g_build_filename(allocation->directory, name, NULL);
-    return g_file_set_contents(path, text, -1, error);
-}
-
-static GString *ask_slurm(const char *const *argv, const char *directory, GCancellable *cancellable,
-                          GError **error)
-{
-    const ChildSpec spec = {.argv = argv, .directory = directory, .is_trusted = true};
-    return child_output(spec, cancellable, error);
-}
-
-static bool look(Allocation *allocation, GError **error)
-{
-    const char *const argv[] = {"squeue",         "--me",   "--noheader",     "--states=all",
-                                "--format=%T|%r", "--name", allocation->name, NULL};
-    g_autoptr(GString) output =
-        ask_slurm(argv, NULL, allocation->job->workspace.cancellable, error);
-    if (!output) {
-        return false;
+    g_auto(GStrv) all = environment;
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    for (char **variable = all; *variable; variable++) {
+        if (!g_regex_match_simple("^(SQUEUE_|SCANCEL_|SRUN_|SLURM_(?!CONF|JWT|CLUSTERS))",
+                                  *variable, G_REGEX_RAW, 0)) {
+            g_strv_builder_add(kept, *variable);
+        }
     }
-    g_auto(GStrv) parts = g_strsplit_set(output->str, "|\n", 3);
-    g_free(allocation->state);
-    g_free(allocation->reason);
-    allocation->state = g_strdup(parts[0] ? parts[0] : "");
-    allocation->reason = g_strdup(parts[0] && parts[1] ? parts[1] : "");
-    return true;
+    return g_strv_builder_end(kept);
 }
 
-static bool is_one_of(const Allocation *allocation, const char *const *states)
+static bool offers_gpu(const Executor *executor)
 {
-    return allocation->state && g_strv_contains(states, allocation->state);
+    return json_text(executor->settings, "gres") != NULL;
 }
 
-/* Slurm forgets a job some minutes after its end. */
-static const char *last_state(const Allocation *allocation)
+/* Nodes often have warptrend where this machine has. */
+static char *agent_line(const Allocation *allocation, const char *options)
 {
-    return allocation->state && *allocation->state ? allocation->state : "lost";
+    g_autofree char *directory = installed_path(NULL);
+    g_autofree char *arguments = g_strjoin(" ", options, allocation->name, NULL);
+    return executor_agent_line(allocation->executor, directory, arguments);
 }
 
-#define STATES(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define NOT_ITS_FAULT "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", ""
+static char *describe_remedy(const Executor *executor)
+{
+    return g_strdup(json_text(executor->settings, "program")
+                        ? "Put this version at the path in `program`, on every node"
+                        : "To put this version in the nodes' home directory, run: warptrend "
+                          "install HOST, with a host that has that directory");
+}
 
-static bool submit(const Allocation *allocation, Json *claimed, GError **error)
+static bool request(Allocation *allocation, GError **error)
 {
     static const char *const settings[] = {"partition", "constraint", "time", "account", "gres"};
-    g_autofree char *program = installed_path("warptrend");
-    g_autofree char *quoted = g_shell_quote(program);
-    g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s allocation \"$PWD\"\n", quoted);
-    json_set_text(claimed, "version", WARPTREND_VERSION);
-    json_set_text(claimed, "files", queue_files(allocation->queue));
-    json_set(claimed, "hidden", reach_list_hidden());
-    json_set_flag(claimed, "must_confine", confinement_is_available(NULL));
-    if (!make_directory(allocation->directory, error) ||
-        !write_file(allocation, "job.sh", script, error) ||
-        !write_file(allocation, "job.json", json_print(claimed), error) ||
-        !write_file(allocation, "replies", "", error) ||
-        !write_file(allocation, "requests", "", error)) {
-        return false;
-    }
+    const Executor *executor = allocation->executor;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "sbatch", "--parsable", "--no-requeue", "--nodes=1",
-                            "--output=output", "--job-name", allocation->name, NULL);
+    g_strv_builder_add_many(words, "sbatch", "--parsable", "--no-requeue", "--nodes=1", "--chdir=/",
+                            "--output=/dev/null", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        const char *value = json_text(allocation->queue->slurm, settings[i]);
-        g_autofree char *option = g_strdup_printf("--%s=%s", settings[i], value ? value : "");
-        if (value &&
-            (strcmp(settings[i], "gres") != 0 || !json_text_is(claimed, "device", "cpu"))) {
+        const char *value = json_text(executor->settings, settings[i]);
+        if (value && (allocation->needs_gpu || strcmp(settings[i], "gres") != 0)) {
+            g_autofree char *option = g_strdup_printf("--%s=%s", settings[i], value);
             g_strv_builder_add(words, option);
         }
     }
-    JSON_EACH (option, json_get(allocation->queue->slurm, "options")) {
-        g_strv_builder_add(words, json_object_get_string(option));
-    }
-    g_strv_builder_add(words, "job.sh");
+    executor_add_options(executor, words);
+    g_strv_builder_add_many(words, "--job-name", allocation->name, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_autoptr(GString) id =
-        ask_slurm((const char *const *)argv, allocation->directory, NULL, error);
-    if (id) {
-        job_say(allocation->job, "submitted as Slurm job %s", g_strchomp(id->str));
+    g_autofree char *line = agent_line(allocation, "--keep-measuring --hold");
+    g_autofree char *script = g_strdup_printf("#!/bin/sh\n%s\n", line);
+    /* A cancellation must not come between Slurm's taking the job and our hearing of it. */
+    g_autofree char *answer =
+        executor_ask(executor, (const char *const *)argv, script, NULL, error);
+    if (answer) {
+        g_free(allocation->id);
+        allocation->id = g_strndup(answer, strcspn(answer, ";\n"));
     }
-    return id && write_file(allocation, "submitted", id->str, error);
+    return answer != NULL;
 }
 
-/* A daemon that died just after sbatch left no mark, but Slurm knows the name. */
-static bool ensure_submitted(Allocation *allocation, Json *claimed, GError **error)
+static void note_failure(Allocation *allocation, const char *state, int wait_status)
 {
-    g_autofree char *requests = g_build_filename(allocation->directory, "requests", NULL);
-    g_autoptr(GBytes) asked = read_file(requests, NULL);
-    if (has_file(allocation, "submitted") || (asked && g_bytes_get_size(asked) > 0)) {
-        return true;
+    const Executor *executor = allocation->executor;
+    if (WIFEXITED(wait_status) && executor_code_means_no_agent(WEXITSTATUS(wait_status))) {
+        g_autofree char *remedy = describe_remedy(executor);
+        allocation_note(allocation, ALLOCATION_FAILED,
+                        "the node has no warptrend " WARPTREND_VERSION ". %s", remedy);
+    } else {
+        allocation_note(allocation, ALLOCATION_FAILED, "its allocation ended as %s", state);
     }
-    if (!look(allocation, error)) {
+}
+
+static void note_state(Allocation *allocation, const char *state, int wait_status,
+                       const char *reason)
+{
+    if (strcmp(state, "RUNNING") == 0) {
+        allocation_note(allocation, ALLOCATION_READY, "%s", state);
+    } else if (g_strv_contains(WORDS("PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "COMPLETED"), state)) {
+        allocation_note(allocation, ALLOCATION_LOST, "%s", state);
+    } else if (strcmp(state, "CANCELLED") == 0) {
+        allocation_note(allocation, ALLOCATION_FAILED, "it was cancelled in Slurm");
+    } else if (g_strv_contains(WORDS("TIMEOUT", "DEADLINE"), state)) {
+        allocation_note(allocation, ALLOCATION_FAILED,
+                        "it reached Slurm's time limit; `time` in the configuration sets it");
+    } else if (g_strv_contains(WORDS("FAILED", "OUT_OF_MEMORY"), state)) {
+        note_failure(allocation, state, wait_status);
+    } else {
+        allocation_note(allocation, ALLOCATION_PENDING, "%s",
+                        strcmp(state, "PENDING") == 0 ? reason : state);
+    }
+}
+
+/* Without --all, a job on a hidden partition is not shown even to its owner. */
+#define SQUEUE "squeue", "--me", "--all", "--noheader"
+
+static bool look(Allocation *allocation, GError **error)
+{
+    enum { ID, STATE, WAIT_STATUS, REASON, COLUMNS };
+    g_autofree char *lines =
+        executor_ask(allocation->executor,
+                     WORDS(SQUEUE, "--states=all", "--sort=-i", "--name", allocation->name,
+                           "--Format=JobID:0|,State:0|,exit_code:0|,Reason:0"),
+                     NULL, allocation->cancellable, error);
+    if (!lines) {
         return false;
     }
-    const bool is_known = *allocation->state;
-    g_clear_pointer(&allocation->state, g_free);
-    return is_known || submit(allocation, claimed, error);
-}
-
-/* A controller that does not answer is waited for. */
-static void refresh(Allocation *allocation)
-{
-    g_autofree char *before = g_strdup(allocation->reason);
-    g_autoptr(GError) problem = NULL;
-    if (!look(allocation, &problem)) {
-        workspace_progress(&allocation->job->workspace, "waiting for Slurm: %s", problem->message);
-    } else if (is_one_of(allocation, STATES("PENDING")) &&
-               g_strcmp0(before, allocation->reason) != 0) {
-        workspace_progress(&allocation->job->workspace, "pending in Slurm: %s", allocation->reason);
+    lines[strcspn(lines, "\n")] = '\0';
+    g_auto(GStrv) columns = g_strsplit(lines, "|", COLUMNS);
+    if (!*lines) {
+        allocation_note(allocation, ALLOCATION_ABSENT, "lost");
+        return true;
     }
-}
-
-/* Until the job's last word, or until its allocation has ended and all it said is served. */
-static bool follow(Allocation *allocation, Relay *relay, GError **error)
-{
-    double pause = shortest_pause;
-    int64_t between_looks = first_look;
-    int64_t next_look = 0;
-    while (!relay_outcome(relay)) {
-        bool has_served;
-        if (!relay_serve(relay, &has_served, error)) {
-            return false;
-        }
-        const bool is_writing = relay_is_in_transaction(relay);
-        if (!is_writing && !workspace_may_continue(&allocation->job->workspace, error)) {
-            return false;
-        }
-        pause = has_served || is_writing ? shortest_pause : fmin(pause * 1.25, longest_pause);
-        if (has_served) {
-            continue;
-        }
-        if (is_one_of(allocation, STATES("COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "DEADLINE",
-                                         "OUT_OF_MEMORY", NOT_ITS_FAULT))) {
-            break;
-        }
-        if (!is_writing && g_get_monotonic_time() >= next_look) {
-            refresh(allocation);
-            next_look = g_get_monotonic_time() + between_looks;
-            between_looks = MIN(between_looks + between_looks / 8, rarest_look);
-        } else {
-            g_usleep((gulong)(pause * G_USEC_PER_SEC));
-        }
+    if (g_strv_length(columns) < COLUMNS) {
+        return fail(error, ERROR_UNAVAILABLE, "cannot read squeue's answer: %s", lines);
     }
+    g_free(allocation->id);
+    allocation->id = g_strdup(columns[ID]);
+    note_state(allocation, columns[STATE], (int)g_ascii_strtoll(columns[WAIT_STATUS], NULL, 10),
+               columns[REASON]);
     return true;
 }
 
-static bool explain_end(const Allocation *allocation, GError **error)
+static char **stream_command(const Allocation *allocation)
 {
-    g_autofree char *path = g_build_filename(allocation->directory, "output", NULL);
-    g_autofree char *output = NULL;
-    if (g_file_get_contents(path, &output, NULL, NULL)) {
-        workspace_log_output(&allocation->job->workspace, g_strchomp(output));
-    }
-    if (is_one_of(allocation, STATES("CANCELLED"))) {
-        return fail(error, ERROR_FAILED, "it was cancelled in Slurm");
-    }
-    return is_one_of(allocation, STATES("TIMEOUT", "DEADLINE"))
-               ? fail(error, ERROR_FAILED, "it reached Slurm's time limit; slurm.time sets it")
-               : fail(error, ERROR_FAILED, "its allocation ended as %s; the log has its output",
-                      last_state(allocation));
+    g_autofree char *line = agent_line(allocation, "--join");
+    return g_strdupv((char **)WORDS("srun", "--jobid", allocation->id, "--overlap", "--nodes=1",
+                                    "--ntasks=1", "--mpi=none", "--chdir=/", "--quiet", "/bin/sh",
+                                    "-c", line));
 }
 
-bool execute_on_slurm(const Queue *queue, Json *claimed, Job *job, GError **error)
+static bool release(const Executor *executor, const char *name, GError **error)
 {
-    for (int try = 1;; try++) {
-        g_auto(Allocation) allocation = {.queue = queue, .job = job};
-        if (!name_allocation(&allocation, job->store, job->id, try, error)) {
-            return false;
-        }
-        if (has_file(&allocation, "abandoned")) {
-            continue;
-        }
-        g_autoptr(Relay) relay = relay_new(job->store, allocation.directory, job->id);
-        if (!ensure_submitted(&allocation, claimed, error) || !follow(&allocation, relay, error)) {
-            return false;
-        }
-        g_autoptr(Json) outcome = json_object_get(relay_outcome(relay));
-        g_clear_pointer(&relay, relay_free);
-        if (outcome) {
-            job->result = json_object_get(json_get(outcome, "result"));
-            return !json_text(outcome, "error") ||
-                   fail(error, error_from_status(json_int(outcome, "status")), "%s",
-                        json_text(outcome, "error"));
-        }
-        if (try >= MAX_TRIES || !is_one_of(&allocation, STATES(NOT_ITS_FAULT))) {
-            return explain_end(&allocation, error);
-        }
-        job_say(job, "its allocation ended as %s; starting again", last_state(&allocation));
-        if (!write_file(&allocation, "abandoned", "", error)) {
-            return false;
-        }
-    }
+    g_autofree char *output =
+        executor_ask(executor, WORDS("scancel", "--me", "--name", name), NULL, NULL, error);
+    return output != NULL;
 }
 
-void slurm_forget(const Queue *queue, Store *store, int64_t job)
+static char **list(const Executor *executor, GCancellable *cancellable, GError **error)
 {
-    for (int try = 1; try <= MAX_TRIES; try++) {
-        g_auto(Allocation) allocation = {.queue = queue};
-        g_autoptr(GError) error = NULL;
-        if (name_allocation(&allocation, store, job, try, &error) &&
-            has_file(&allocation, "job.json")) {
-            const char *const argv[] = {"scancel", "--me", "--name", allocation.name, NULL};
-            g_autoptr(GString) output = ask_slurm(argv, NULL, NULL, &error);
-        }
-        if (error) {
-            say("job %" PRId64 " may still be in Slurm: %s", job, error->message);
-        }
-    }
-    g_autofree char *directory = job_directory(queue, job);
-    g_autofree char *work = queue_work_directory(queue, job);
-    remove_tree(directory);
-    remove_tree(work);
+    g_autofree char *lines =
+        executor_ask(executor, WORDS(SQUEUE, "--format=%j"), NULL, cancellable, error);
+    return lines ? g_strsplit(g_strchomp(lines), "\n", -1) : NULL;
 }
+
+const ExecutorType slurm_executor = {
+    .name = "slurm",
+    .engine = "Slurm",
+    .unit = "job",
+    .keys = " partition gres constraint time account options max_jobs program files python ",
+    .stream_command = stream_command,
+    .describe_remedy = describe_remedy,
+    .adjust_environment = adjust_environment,
+    .offers_gpu = offers_gpu,
+    .request = request,
+    .look = look,
+    .release = release,
+    .list = list,
+};

@@ -190,7 +190,8 @@ static char **environment_for(const ChildSpec *spec)
     return environment;
 }
 
-static bool spawn(Child *child, const ChildSpec *spec, GError **error)
+/* `input` may be -1. */
+static bool spawn(Child *child, const ChildSpec *spec, int input, GError **error)
 {
     static const int target_fds[MAX_FDS] = {3, 4, 5, 6, 7, 8, 9, 10};
     g_assert(spec->fd_count <= MAX_FDS);
@@ -207,8 +208,9 @@ static bool spawn(Child *child, const ChildSpec *spec, GError **error)
     g_autoptr(GRWLockReaderLocker) locker = g_rw_lock_reader_locker_new(&starting);
     if (!g_spawn_async_with_pipes_and_fds(
             spec->directory, spec->argv, (const char *const *)environment, flags, enter_child,
-            &keeper, -1, -1, -1, spec->fds, spec->fds ? target_fds : NULL, spec->fd_count,
-            &child->keeper, NULL, &child->pipes[STDOUT], &child->pipes[STDERR], error)) {
+            &keeper, input, spec->stream ? *spec->stream : -1, -1, spec->fds,
+            spec->fds ? target_fds : NULL, spec->fd_count, &child->keeper, NULL,
+            spec->stream ? NULL : &child->pipes[STDOUT], &child->pipes[STDERR], error)) {
         return false;
     }
     if (child->report->failure) {
@@ -218,6 +220,24 @@ static bool spawn(Child *child, const ChildSpec *spec, GError **error)
     }
     note_keeper(child->keeper, true);
     return true;
+}
+
+/* From a file, which unlike a pipe takes any amount without a reader. */
+static bool spawn_with_input(Child *child, const ChildSpec *spec, GError **error)
+{
+    if (!spec->input) {
+        return spawn(child, spec, spec->stream ? *spec->stream : -1, error);
+    }
+    const int fd = memfd_create("input", MFD_CLOEXEC);
+    const size_t size = strlen(spec->input);
+    const bool has_started =
+        pwrite(fd, spec->input, size, 0) == (ssize_t)size
+            ? spawn(child, spec, fd, error)
+            : fail(error, ERROR_FAILED, "cannot start %s: %s", spec->argv[0], g_strerror(errno));
+    if (fd >= 0) {
+        close(fd);
+    }
+    return has_started;
 }
 
 Child *child_start(const ChildSpec *spec, GError **error)
@@ -239,7 +259,7 @@ Child *child_start(const ChildSpec *spec, GError **error)
         (child->exit_event >= 0 && child->report != MAP_FAILED && make_lifeline(child) &&
          prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) ||
         fail(error, ERROR_FAILED, "cannot start %s: %s", spec->argv[0], g_strerror(errno));
-    if (!can_start || !spawn(child, spec, error)) {
+    if (!can_start || !spawn_with_input(child, spec, error)) {
         g_atomic_rc_box_release_full(child, child_clear);
         return NULL;
     }
@@ -428,9 +448,16 @@ Child *child_run(const ChildSpec *spec, double seconds, GCancellable *cancellabl
 
 GString *child_output(ChildSpec spec, GCancellable *cancellable, GError **error)
 {
-    enum { MAX_SECONDS = 600, MAX_OUTPUT = 256 << 20 };
+    enum { MAX_SECONDS = 600 };
+    return child_output_within(spec, MAX_SECONDS, cancellable, error);
+}
+
+GString *child_output_within(ChildSpec spec, double seconds, GCancellable *cancellable,
+                             GError **error)
+{
+    enum { MAX_OUTPUT = 256 << 20 };
     spec.max_stdout = MAX_OUTPUT;
-    g_autoptr(Child) child = child_run(&spec, MAX_SECONDS, cancellable, error);
+    g_autoptr(Child) child = child_run(&spec, seconds, cancellable, error);
     if (!child) {
         return NULL;
     }

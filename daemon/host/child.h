@@ -12,6 +12,8 @@ typedef struct {
     char **environment;    /* NULL for child_environment() */
     const int *fds;        /* become its descriptors 3, 4, ... */
     size_t fd_count;
+    const char *input; /* its stdin, or NULL */
+    const int *stream; /* if set, this descriptor is both its stdin and its stdout */
     size_t max_stdout; /* bytes of stdout to keep apart; with 0 it joins stderr in the log */
     bool is_trusted;   /* and so not confined: for a program in which no job has a say */
     bool keeps_user;   /* even if jobs have one of their own. It is then trusted too */
@@ -67,5 +69,7 @@ bool child_finish(Child *child, const ChildSpec *spec, ChildEvent event, double 
 
 /* The stdout of a program that must succeed. */
 GString *child_output(ChildSpec spec, GCancellable *cancellable, GError **error);
+GString *child_output_within(ChildSpec spec, double seconds, GCancellable *cancellable,
+                             GError **error);
 
 #endif

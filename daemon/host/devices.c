@@ -7,22 +7,14 @@
 
 static GMutex lock;
 static Json *remembered;
-static DevicePlace place;
-
-#define CLUSTER_GPU "GPU-slurm"
 
 /* Raise it with any change that moves the times read on a GPU. Times of different versions are
  * never held against each other, and a run that names none has version 1. */
 enum { GPU_METHOD_VERSION = 2 };
 
-void devices_set_place(DevicePlace new_place)
-{
-    place = new_place;
-}
-
 const char *device_uuid(const Json *device)
 {
-    return json_text_or(device, "uuid", json_text(device, "id"));
+    return json_text(device, "id");
 }
 
 static char *cpu_info(const char *key)
@@ -61,6 +53,12 @@ const char *devices_cpu_identity(void)
     }
     g_mutex_unlock(&lock);
     return identity;
+}
+
+char *devices_describe_machine(void)
+{
+    g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+    return g_strjoin("\n", devices_cpu_identity(), system, NULL);
 }
 
 static Json *describe_cpu(void)
@@ -106,32 +104,9 @@ Json *devices_probe_gpus(void)
     return probed;
 }
 
-static Json *describe_cluster(void)
-{
-    Json *probed = json_object_new_object();
-    if (place == DEVICES_ON_CPU_CLUSTER) {
-        json_set_text(probed, "reason", "the configuration has no slurm.gres");
-        return probed;
-    }
-    Json *gpu = json_append_object(json_add_array(probed, "devices"));
-    json_set_text(gpu, "id", CLUSTER_GPU);
-    json_set_text(gpu, "kind", "gpu");
-    json_set_int(gpu, "index", 0);
-    json_set_text(gpu, "name", "A GPU from Slurm");
-    json_set(gpu, "architecture", NULL);
-    json_set(gpu, "memory", NULL);
-    return probed;
-}
-
 static Json *list_afresh(void)
 {
-    const bool is_here = place == DEVICES_HERE || place == DEVICES_IN_ALLOCATION;
-    g_autoptr(Json) probed = is_here ? devices_probe_gpus() : describe_cluster();
-    Json *first = json_at(json_get(probed, "devices"), 0);
-    if (first && place == DEVICES_IN_ALLOCATION) {
-        json_set_text(first, "uuid", json_text(first, "id"));
-        json_set_text(first, "id", CLUSTER_GPU);
-    }
+    g_autoptr(Json) probed = devices_probe_gpus();
     Json *list = json_object_new_object();
     Json *items = json_add_array(list, "items");
     json_append(items, describe_cpu());
@@ -210,7 +185,7 @@ char **devices_show_only(const Json *gpu, char **environment)
 
 Json *devices_first_local_gpu(void)
 {
-    g_autoptr(Json) list = place == DEVICES_HERE ? devices_list() : NULL;
+    g_autoptr(Json) list = devices_list();
     return find_gpu(list, NULL);
 }
 
@@ -263,10 +238,4 @@ Json *devices_environment(const Json *device)
         json_set_int(environment, "method_version", GPU_METHOD_VERSION);
     }
     return environment;
-}
-
-bool devices_check_wanted(const char *name, GError **error)
-{
-    return g_regex_match_simple("^(all|gpu|(?i)cpu|[0-9]+|(GPU|MIG)-.*)$", name, 0, 0) ||
-           fail(error, ERROR_INPUT, "\"%s\" is not cpu, gpu, all, a GPU's index or its UUID", name);
 }

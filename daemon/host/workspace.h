@@ -18,6 +18,7 @@ typedef struct {
     const WorkspaceOwner *calls;
     void *owner;
     Json *device;             /* as devices_find describes it; a command may move it to a GPU */
+    struct Remote *remote;    /* if that is an executor's; see executors/execution.h */
     const Settings *settings; /* of what is being measured */
     size_t output_logged;
     bool omits_output;        /* of children, from the log */

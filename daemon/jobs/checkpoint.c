@@ -24,7 +24,7 @@ bool checkpoint_add(const Job *job, const Json *spec, const SideReport *side, Js
     g_autofree char *name = g_path_get_basename(kept_in);
     json_set(checkpoint, "tree", json_object_get(tree));
     json_set_text(checkpoint, "directory", name);
-    json_set_text(checkpoint, "built_in", kept_in);
+    json_set_text(checkpoint, "built_in", json_text_or(side->build, "built_in", kept_in));
     json_set(checkpoint, "build", json_object_get(side->build));
     Json *own = json_add_object(checkpoint, "spec");
     json_merge(own, spec);

@@ -1,11 +1,11 @@
 #include "jobs/compare_job.h"
 
+#include "executors/execution.h"
 #include "frontends/selection.h"
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "jobs/verdicts.h"
-#include "measure/measure.h"
 
 static const double default_noise_seconds = 10;
 
@@ -77,7 +77,7 @@ static MeasureReport *compare(Job *job, const char *b_key, MeasureRequest *reque
     request->settings.may_take_cpu = !json_get(job->request, "device");
     request->settings.pairs_models = !is_by_name;
     request->comparison.may_rename = !is_by_name;
-    g_autoptr(MeasureReport) report = b ? measure(&job->workspace, request, error) : NULL;
+    g_autoptr(MeasureReport) report = b ? execute(&job->workspace, request, error) : NULL;
     if (report && measure_report_check(report, error) && check_common(report, is_by_name, error)) {
         job->result = record_comparison(job, report, error);
     }

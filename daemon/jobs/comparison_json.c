@@ -2,6 +2,12 @@
 
 static const char *const side_names[] = {"a", "b"};
 
+static const char *const open_reasons[] = {
+    [OPEN_TIME_UP] = "the time was up",
+    [OPEN_ROUNDING] = "the difference is below the printed precision; print more digits",
+    [OPEN_DISTURBED] = "the device was disturbed, and such rounds do not count",
+};
+
 static Json *append_names(Json *list, const Result *result)
 {
     Json *item = json_append_object(list);
@@ -48,8 +54,9 @@ static void add_compared(Json *items, const Compared *compared)
     } else {
         set_verdict(item, verdict_name(compared->verdict), compared->ratio);
         json_set(item, "failed_side", NULL);
-        json_set_text(item, "reason",
-                      compared->verdict == VERDICT_INCONCLUSIVE ? compared->open_reason : NULL);
+        json_set_text(
+            item, "reason",
+            compared->verdict == VERDICT_INCONCLUSIVE ? open_reasons[compared->open_reason] : NULL);
     }
     json_set_int(item, "rounds", (int64_t)compared->rounds);
     json_set_number(item, "noise", compared->noise);

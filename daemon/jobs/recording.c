@@ -1,7 +1,6 @@
 #include "jobs/recording.h"
 
 #include "base/times.h"
-#include "host/devices.h"
 #include "jobs/comparison_json.h"
 #include "model/run_document.h"
 #include "store/runs.h"
@@ -18,8 +17,9 @@ bool record_run(const Job *job, const SideReport *side, bool is_trial, int64_t *
     json_copy(document, job->request, "project");
     json_set(document, "time", time_to_json(g_get_real_time()));
     json_set_text(document, "device", json_text(side->device, "name"));
-    json_set(document, "environment", devices_environment(side->device));
-    json_merge(json_get(document, "environment"), side->environment);
+    Json *environment = json_add_object(document, "environment");
+    json_merge(environment, side->machine);
+    json_merge(environment, side->environment);
     g_autoptr(GPtrArray) parts = is_trial ? NULL : trace_list_parts(side->results);
     if (is_trial) {
         json_set_text(document, "purpose", "trial");

@@ -1,12 +1,12 @@
 #include "jobs/run_job.h"
 
+#include "executors/execution.h"
+#include "executors/roster.h"
 #include "frontends/selection.h"
-#include "host/devices.h"
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "jobs/verdicts.h"
-#include "measure/measure.h"
 #include "model/run_document.h"
 #include "store/jobs.h"
 #include "store/runs.h"
@@ -35,8 +35,12 @@ static bool leaves_params_to_gpu(const Job *job)
     if (workspace_is_on_gpu(&job->workspace) || !json_flag(job->request, "allow_empty")) {
         return false;
     }
-    g_autoptr(Json) first = devices_find(NULL, NULL);
-    return json_text_is(first, "kind", "gpu");
+    g_autoptr(Json) devices = roster_list();
+    bool has_gpu = job->workspace.remote != NULL;
+    JSON_EACH (device, json_get(devices, "items")) {
+        has_gpu |= json_text_is(device, "kind", "gpu");
+    }
+    return has_gpu;
 }
 
 static bool add_keys(Store *store, int64_t run, const Json *patterns, GPtrArray *keys,
@@ -150,7 +154,7 @@ static MeasureReport *measure_and_record(Job *job, GError **error)
         .seconds = json_number_or(asked, "max_time", request.reading.seconds),
         .isolates_variants = true,
     };
-    g_autoptr(MeasureReport) report = source ? measure(&job->workspace, &request, error) : NULL;
+    g_autoptr(MeasureReport) report = source ? execute(&job->workspace, &request, error) : NULL;
     if (!report) {
         return NULL;
     }

@@ -13,7 +13,6 @@ Compared *compared_new(const Result *a, const Result *b)
         .ratio = {NAN, NAN, NAN},
         .values = {NAN, NAN},
         .noise = NAN,
-        .open_reason = "the time was up",
     };
     return compared;
 }
@@ -32,7 +31,7 @@ static bool decide(Compared *compared, size_t cases, double threshold)
         .cases = cases,
     };
     g_autofree double *scratch = g_new(double, pairs.count);
-    compared->open_reason = "the time was up";
+    compared->open_reason = OPEN_TIME_UP;
     if (!paired_has_ratio(&pairs)) {
         compared->ratio = (Estimate){NAN, NAN, NAN};
         compared->noise = NAN;
@@ -44,7 +43,7 @@ static bool decide(Compared *compared, size_t cases, double threshold)
     compared->verdict = paired_verdict(compared->ratio, threshold);
     if (compared->verdict == VERDICT_INCONCLUSIVE && (pairs.a_step > 0 || pairs.b_step > 0) &&
         paired_is_limited_by_rounding(&pairs, threshold, scratch)) {
-        compared->open_reason = "the difference is below the printed precision; print more digits";
+        compared->open_reason = OPEN_ROUNDING;
         return false;
     }
     return true;
@@ -83,7 +82,7 @@ bool compared_add_round(Compared *compared, const Result *const results[SIDES], 
     }
     if (results[SIDE_A]->status == STATUS_DISTURBED ||
         results[SIDE_B]->status == STATUS_DISTURBED) {
-        compared->open_reason = "the device was disturbed, and such rounds do not count";
+        compared->open_reason = OPEN_DISTURBED;
         return true;
     }
     add_reading(&compared->sides[SIDE_A], results[SIDE_A]);

@@ -1,6 +1,7 @@
 #include "measure/side.h"
 
 #include "base/files.h"
+#include "host/devices.h"
 #include "source/git.h"
 #include "source/snapshot.h"
 
@@ -69,35 +70,46 @@ static char *write_snapshot(const Side *side, GError **error)
                : NULL;
 }
 
-static char *check_out(const Side *side, GError **error)
+char *side_locate(const SideRequest *request, const char *clone, Json *revision,
+                  GCancellable *cancellable, GError **error)
 {
-    const Workspace *workspace = side->workspace;
-    g_autofree char *clone = make_unique_directory(workspace->work_directory, error);
-    return clone ? git_export(side->request->path, side->request->ref, clone,
-                              workspace->cancellable, error)
-                 : NULL;
+    g_autofree char *path = request->ref
+                                ? git_export(request->path, request->ref, clone, cancellable, error)
+                                : g_strdup(request->path);
+    if (!path) {
+        return NULL;
+    }
+    /* A benchmark that a commit lacks leaves gaps, which need that commit's place in the history.
+     */
+    g_autofree char *nearest = nearest_existing_path(path);
+    g_autoptr(Revision) found = git_describe(nearest, cancellable, error);
+    g_autoptr(Json) described = revision_to_json(found);
+    json_merge(revision, described);
+    if (found && strcmp(nearest, path) != 0) {
+        return fail_null(error, ERROR_NOT_FOUND, "there is no %s", request->label);
+    }
+    return found ? g_steal_pointer(&path) : NULL;
 }
 
 static char *find_source(const Side *side, GError **error)
 {
     const SideRequest *request = side->request;
+    const Workspace *workspace = side->workspace;
+    if (request->missing) {
+        failure_to_error(request->missing, error);
+        return NULL;
+    }
     if (request->snapshot) {
         return write_snapshot(side, error);
     }
-    g_autofree char *path = request->ref ? check_out(side, error) : g_strdup(request->path);
-    if (!path || request->is_bundled) {
-        return g_steal_pointer(&path);
+    if (request->is_bundled || request->is_shipped) {
+        return g_strdup(request->path);
     }
-    /* A benchmark that a commit lacks leaves gaps, which need that commit's place in the history.
-     */
-    g_autofree char *nearest = nearest_existing_path(path);
-    g_autoptr(Revision) revision = git_describe(nearest, side->workspace->cancellable, error);
-    g_autoptr(Json) described = revision_to_json(revision);
-    json_merge(side->report->revision, described);
-    if (revision && strcmp(nearest, path) != 0) {
-        return fail_null(error, ERROR_NOT_FOUND, "there is no %s", request->label);
-    }
-    return revision ? g_steal_pointer(&path) : NULL;
+    g_autofree char *clone =
+        request->ref ? make_unique_directory(workspace->work_directory, error) : NULL;
+    return clone || !request->ref
+               ? side_locate(request, clone, side->report->revision, workspace->cancellable, error)
+               : NULL;
 }
 
 static void close_front_end(Side *side)
@@ -232,4 +244,5 @@ void side_close(Side *side)
     if (!side->report->device) {
         side->report->device = json_object_get(side->workspace->device);
     }
+    side->report->machine = devices_environment(side->report->device);
 }

@@ -19,6 +19,11 @@ bool side_list(Side *side, const Round *round, GError **error);
 bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round,
                     GPtrArray **results, GError **error);
 
+/* The path of a source that is neither a snapshot nor bundled. One at a git revision is checked out
+ * into `clone`, an empty directory. Adds where it stands in git to `revision`. */
+char *side_locate(const SideRequest *request, const char *clone, Json *revision,
+                  GCancellable *cancellable, GError **error);
+
 /* Whether either has failed as a whole. */
 bool sides_have_failed(const Side sides[SIDES]);
 

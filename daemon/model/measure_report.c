@@ -22,8 +22,8 @@ void side_report_init(SideReport *side)
 
 void side_report_clear(SideReport *side)
 {
-    Json *const documents[] = {side->device, side->revision,   side->environment,   side->build,
-                               side->axes,   side->difference, side->skipped_checks};
+    Json *const documents[] = {side->device, side->machine, side->revision,   side->environment,
+                               side->build,  side->axes,    side->difference, side->skipped_checks};
     for (size_t i = 0; i < G_N_ELEMENTS(documents); i++) {
         json_object_put(documents[i]);
     }

@@ -8,7 +8,8 @@
 
 typedef struct {
     char *label;
-    Json *device; /* as devices_find describes it */
+    Json *device;  /* as devices_find describes it */
+    Json *machine; /* as devices_environment describes it */
     Json *revision;
     Json *environment;
     GPtrArray *results; /* of a comparison, with a sample for each round */
@@ -27,6 +28,8 @@ typedef struct {
     Json *skipped_checks; /* by label */
 } SideReport;
 
+typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED } OpenReason;
+
 /* One case that both sides have. */
 typedef struct {
     Result *sides[SIDES];
@@ -35,9 +38,9 @@ typedef struct {
     double values[SIDES]; /* A's median, and what that ratio makes of it */
     double noise;
     size_t rounds;
-    SideIndex failed_side;   /* with VERDICT_FAILED; its result says how */
-    const char *open_reason; /* with VERDICT_INCONCLUSIVE; not owned */
-    Json *differences;       /* sentences */
+    SideIndex failed_side;  /* with VERDICT_FAILED; its result says how */
+    OpenReason open_reason; /* with VERDICT_INCONCLUSIVE */
+    Json *differences;      /* sentences */
 } Compared;
 
 void compared_free(Compared *compared);

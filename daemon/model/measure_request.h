@@ -16,8 +16,8 @@ typedef struct {
     bool has_moved;        /* to another path or machine since it was made */
 } KeptBuild;
 
-/* It owns `documents` and the texts that are not const, and borrows the rest. What is not given is
- * NULL. */
+/* It owns `documents`, `missing` and the texts that are not const, and borrows the rest. What is
+ * not given is NULL. */
 typedef struct {
     Json *documents;
     const char *label;
@@ -31,6 +31,8 @@ typedef struct {
     const Json *revision; /* what the sender knows of where it stands in git */
     const char *origin;   /* the path of which it is a copy */
     bool is_bundled;
+    bool is_shipped;  /* from another machine, which has put all that git says into `revision` */
+    Failure *missing; /* why that machine could not send it, or NULL */
 
     const char *name;        /* for a command that does not name itself */
     const Json *recipe;      /* adds to a file's own */

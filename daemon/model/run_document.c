@@ -194,6 +194,13 @@ static bool check_profile(const Json *detail, const char *key, FieldsCheck check
     return true;
 }
 
+bool result_check_detail(const Json *detail, GError **error)
+{
+    return fields_check(detail, detail_fields, error) &&
+           check_profile(detail, "kernels", fields_check, error) &&
+           check_profile(detail, "ranges", fields_check, error);
+}
+
 static bool has_detail(const Json *entry)
 {
     json_object_object_foreach (entry, name, value) {

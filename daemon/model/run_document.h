@@ -18,6 +18,9 @@ Run *run_from_own_document(Json *document, GError **error);
  * method if it names none. */
 Result *result_from_json(const Json *entry, const SeriesKey *around, GError **error);
 
+/* Whether the members that a detail is known to have are well formed. */
+bool result_check_detail(const Json *detail, GError **error);
+
 /* The entry that result_from_json reads as the same result. */
 Json *result_to_json(const Result *result);
 

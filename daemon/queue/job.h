@@ -54,7 +54,7 @@ extern const Field job_fields[];
 /* For the request of a command. If it names no device, the command's own behaviour will. */
 void job_leave_device_open(Json *request);
 
-/* Its executor then sets the device and the work directory. */
+/* Its runner then sets the device and the work directory. */
 void job_open_workspace(Job *job, const char *files_directory, GCancellable *cancellable);
 
 #define job_say(job, ...) workspace_say(&(job)->workspace, __VA_ARGS__)

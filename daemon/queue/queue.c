@@ -1,7 +1,8 @@
 #include "queue/queue.h"
 
-#include "host/devices.h"
+#include "executors/roster.h"
 #include "host/job_user.h"
+#include "store/site.h"
 
 const JobKind *queue_find_kind(const Queue *queue, const char *name)
 {
@@ -23,6 +24,16 @@ char *queue_work_directory(const Queue *queue, int64_t job)
     return g_strdup_printf("%s/work/%" PRId64, queue_files(queue), job);
 }
 
+/* A copy of the database, as one that was restored elsewhere is, has the same id. */
+char *queue_site(const Queue *queue, Store *store, GError **error)
+{
+    enum { DIGITS = 12 };
+    g_autofree char *id = store_get_fact(store, "id", error);
+    g_autofree char *whole = id ? g_strconcat(id, queue->data_directory, NULL) : NULL;
+    g_autofree char *hash = id ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1) : NULL;
+    return g_strndup(hash, DIGITS);
+}
+
 void queue_wake(const Queue *queue)
 {
     wake_send(queue->data_directory, WAKE_WORK);
@@ -34,7 +45,7 @@ static Json *find_device(const Json *request, GError **error)
     if (name && !json_is_text(name, MAX_NAME_LENGTH) && !json_object_is_type(name, json_type_int)) {
         return fail_null(error, ERROR_INPUT, "device must be cpu, a GPU's index or its UUID");
     }
-    return devices_find(json_object_get_string(name), error);
+    return roster_find(json_object_get_string(name), error);
 }
 
 /* It may read the files that the request names. */
@@ -85,7 +96,7 @@ static bool is_still_accepted(const JobKind *kind, Store *store, Json *request, 
     g_autoptr(Json) copy = json_clone(request);
     g_autofree char *title = accept_request(kind, store, copy, error);
     const char *device = json_text_or(copy, "device", "cpu");
-    return title && (devices_is_known(device) ||
+    return title && (roster_is_known(device) ||
                      fail(error, ERROR_UNAVAILABLE, "there is no GPU %s", device));
 }
 

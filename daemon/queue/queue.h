@@ -12,12 +12,14 @@ typedef struct {
     const JobKind *const *kinds; /* up to NULL */
     int64_t runner;              /* who is to run the jobs that it adds */
     const char *files_directory; /* NULL for the data directory */
-    const Json *slurm;           /* its settings, or NULL to run jobs here */
 } Queue;
 
 /* Where its jobs keep their files. */
 const char *queue_files(const Queue *queue);
 char *queue_work_directory(const Queue *queue, int64_t job);
+
+/* A short name that tells its jobs from those of any other queue. */
+char *queue_site(const Queue *queue, Store *store, GError **error);
 
 /* NULL if there is none of that name. */
 const JobKind *queue_find_kind(const Queue *queue, const char *name);

@@ -1,8 +1,12 @@
 #include "service/runner.h"
 
 #include "base/files.h"
-#include "executors/executor.h"
+#include "executors/execution.h"
+#include "executors/roster.h"
 #include "host/child.h"
+#include "host/confinement.h"
+#include "host/job_user.h"
+#include "host/reach.h"
 #include "queue/health.h"
 
 #include <errno.h>
@@ -12,7 +16,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { RETRY_SECONDS = 5, SLURM_JOBS = 4 };
+enum { RETRY_SECONDS = 5 };
 
 struct Runner {
     const Queue *queue;
@@ -44,14 +48,60 @@ static bool is_daemon(const Runner *runner)
     return runner->queue->runner == DAEMON_RUNNER;
 }
 
-static bool run_here(Task *task, GError **error)
+static bool run_kind(const Queue *queue, const Json *claimed, Job *job, GError **error)
+{
+    g_auto(JobUserScope) scope = job_user_enter();
+    const JobKind *kind = queue_find_kind(queue, json_text(claimed, "kind"));
+    if (!kind) {
+        return fail(error, ERROR_FAILED, "this version has no such kind of job");
+    }
+    /* Only we put things into the cache, under names that say what they were made from. */
+    g_autofree char *cache = g_build_filename(queue_files(queue), "cache", NULL);
+    g_auto(ReachScope) reading_cache = reach_grant(cache, ACCESS_READ);
+    /* These capabilities reach into any process, so only root's own command hands them on. */
+    g_auto(ReachScope) profiling = reach_grant_profiling(queue->runner != DAEMON_RUNNER &&
+                                                         json_flag(job->request, "counters"));
+    g_autofree char *directory = queue_work_directory(queue, job->id);
+    job->workspace.work_directory = directory;
+    remove_tree(directory);
+    const bool has_run = make_directory(directory, error) && kind->run(job, error);
+    remove_tree(directory);
+    job->workspace.work_directory = NULL;
+    return has_run;
+}
+
+static bool run_elsewhere(Task *task, const Executor *executor, GError **error)
+{
+    Job *job = &task->job;
+    const Queue *queue = task->runner->queue;
+    g_autofree char *site = queue_site(queue, job->store, error);
+    if (!site) {
+        return false;
+    }
+    const RemoteSpec spec = {
+        .executor = executor,
+        .site = site,
+        .job = job->id,
+        .is_resumed = json_flag(task->claimed, "is_resumed"),
+        .must_confine = is_daemon(task->runner) && confinement_is_available(NULL),
+    };
+    job->workspace.remote = remote_new(&job->workspace, &spec);
+    return run_kind(queue, task->claimed, job, error);
+}
+
+static bool run_job(Task *task, GError **error)
 {
     Job *job = &task->job;
     const char *device = json_text(task->claimed, "device");
-    if (strcmp(device, "cpu") != 0 && !health_review(job->store, device, error)) {
+    const Executor *executor = roster_executor_of(device);
+    if (!executor && !device_id_is_cpu(device) && !health_review(job->store, device, error)) {
         return false;
     }
-    const bool has_run = execute_here(task->runner->queue, task->claimed, job, error);
+    job->workspace.device = roster_find(device, error);
+    if (!job->workspace.device || executor) {
+        return job->workspace.device && run_elsewhere(task, executor, error);
+    }
+    const bool has_run = run_kind(task->runner->queue, task->claimed, job, error);
     if (workspace_is_on_gpu(&job->workspace) && child_count_kills() > 0 &&
         !g_atomic_int_get(&task->runner->is_stopping)) {
         health_probe(job->store, json_text(job->workspace.device, "id"), NULL);
@@ -81,17 +131,23 @@ static bool record_end(Task *task, Store *store, const GError *failure, GError *
                : store_finish_job(store, job->id, "cancelled", NULL, NULL, error);
 }
 
+static void leave_executor(Task *task, const GError *failure)
+{
+    Remote *remote = task->job.workspace.remote;
+    g_autoptr(GError) error = NULL;
+    if (remote && !is_interrupted(task, failure) && !remote_release(remote, &error)) {
+        say("job %" PRId64 " cannot release its allocation yet: %s", task->job.id, error->message);
+    }
+    g_clear_pointer(&task->job.workspace.remote, remote_free);
+}
+
 static void *run_task(void *data)
 {
     Task *task = data;
     Job *job = &task->job;
     g_autoptr(GError) failure = NULL;
     const Queue *queue = task->runner->queue;
-    if (queue->slurm) {
-        execute_on_slurm(queue, task->claimed, job, &failure);
-    } else {
-        run_here(task, &failure);
-    }
+    run_job(task, &failure);
     wake_send(queue->data_directory, WAKE_RESULTS);
     if (is_daemon(task->runner)) {
         say("job %" PRId64 " (%s on %s): %s", job->id, json_text(task->claimed, "title"),
@@ -101,9 +157,6 @@ static void *run_task(void *data)
     for (;;) {
         g_autoptr(GError) error = NULL;
         if (record_end(task, job->store, failure, &error)) {
-            if (queue->slurm && !is_interrupted(task, failure)) {
-                slurm_forget(queue, job->store, job->id);
-            }
             break;
         }
         say("job %" PRId64 " cannot record its end: %s", job->id, error->message);
@@ -112,6 +165,7 @@ static void *run_task(void *data)
         }
         g_usleep((gulong)RETRY_SECONDS * G_USEC_PER_SEC);
     }
+    leave_executor(task, failure);
     g_atomic_int_set(&task->has_finished, true);
     queue_wake(task->runner->queue);
     return NULL;
@@ -133,10 +187,9 @@ static void task_free(void *data)
 static bool start_jobs(Runner *runner, GError **error)
 {
     const Queue *queue = runner->queue;
-    const int64_t width =
-        queue->slurm ? (int64_t)json_number_or(queue->slurm, "max_jobs", SLURM_JOBS) : 1;
+    g_autoptr(Json) widths = roster_widths();
     for (;;) {
-        g_autoptr(Json) claimed = store_claim_job(runner->store, queue->runner, width, error);
+        g_autoptr(Json) claimed = store_claim_job(runner->store, queue->runner, widths, error);
         if (json_length(claimed) == 0) {
             return claimed != NULL;
         }

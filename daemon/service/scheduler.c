@@ -1,8 +1,8 @@
 #include "service/scheduler.h"
 
 #include "base/times.h"
+#include "executors/roster.h"
 #include "frontends/front_end.h"
-#include "host/devices.h"
 #include "regressions/alerts.h"
 #include "source/suite.h"
 #include "store/catalog.h"
@@ -63,7 +63,7 @@ bool scheduler_measure_suite(const Queue *queue, GError **error)
 {
     g_autoptr(Store) store = store_open(queue->data_directory, error);
     g_auto(GStrv) names = suite_list();
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = roster_list();
     for (char **name = names; store && *name; name++) {
         JSON_EACH (device, json_get(devices, "items")) {
             g_autoptr(Json) request = benchmark_request(NULL, *name);
@@ -76,10 +76,21 @@ bool scheduler_measure_suite(const Queue *queue, GError **error)
     return store != NULL;
 }
 
-/* The GPU with the fewest routines. */
+static bool has_own_gpu(const Json *devices)
+{
+    JSON_EACH (device, devices) {
+        if (json_text_is(device, "kind", "gpu") && !json_text(device, "executor")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The GPU with the fewest routines: one of this machine's, if it has any. */
 static char *choose_gpu(Scheduler *scheduler, GError **error)
 {
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = roster_list();
+    const bool takes_any = !has_own_gpu(json_get(devices, "items"));
     const char *chosen = NULL;
     int64_t fewest = INT64_MAX;
     JSON_EACH (device, json_get(devices, "items")) {
@@ -87,7 +98,8 @@ static char *choose_gpu(Scheduler *scheduler, GError **error)
         if (!store_count_scheduled(scheduler->store, json_text(device, "id"), &count, error)) {
             return NULL;
         }
-        if (json_text_is(device, "kind", "gpu") && count < fewest) {
+        const bool may_serve = takes_any || !json_text(device, "executor");
+        if (json_text_is(device, "kind", "gpu") && may_serve && count < fewest) {
             chosen = json_text(device, "id");
             fewest = count;
         }
@@ -203,7 +215,7 @@ static bool visit(Scheduler *scheduler, const Routine *routine, int64_t *next, G
 
 static Json *wanted_devices(const Json *plan, bool adds_cpu)
 {
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = roster_list();
     const Json *present = json_get(devices, "items");
     Json *wanted = json_object_new_array();
     JSON_EACH (name, json_get(plan, "devices")) {
@@ -217,9 +229,9 @@ static Json *wanted_devices(const Json *plan, bool adds_cpu)
     }
     if (json_length(wanted) == 0) {
         /* A driver that breaks overnight must not move a watch to the CPU in silence. */
-        bool has_gpu = json_length(present) > 1;
+        bool has_gpu = has_own_gpu(present);
         JSON_EACH (state, json_get(plan, "states")) {
-            has_gpu |= !json_text_is(state, "device", "cpu");
+            has_gpu |= !device_id_is_cpu(json_text(state, "device"));
         }
         if (adds_cpu || !has_gpu) {
             json_append_text(wanted, "cpu");

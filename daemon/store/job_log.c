@@ -1,6 +1,5 @@
 #include "store/jobs.h"
 
-#include "store/relay_client.h"
 #include "store/sql.h"
 
 static bool write_lines(Store *store, GError **error)
@@ -44,9 +43,6 @@ static bool flush_in_haste(Store *store, GError **error)
 
 bool store_log(Store *store, int64_t job, bool is_progress, const char *text, GError **error)
 {
-    if (store->relay) {
-        return relay_log(store, is_progress, text, error);
-    }
     if (!store->unwritten_log) {
         store->unwritten_log = json_object_new_array();
     }

@@ -61,7 +61,7 @@ Json *store_count_jobs(Store *store, GError **error)
         NULL, error);
 }
 
-Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **error)
+Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error)
 {
     /* The devices are found by leaping through the index, and only the first job of each is looked
      * at. A night is long, and holds its device only while it measures, so others may slip in. */
@@ -75,10 +75,12 @@ Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **erro
                     "  (SELECT id FROM " QUEUED
                     " AND device = name ORDER BY priority DESC, id LIMIT 1)"
                     " WHERE (SELECT count(*) FROM jobs WHERE state = 'running' AND runner = ?1"
-                    "  AND device = name AND (kind != 'watch' OR next.priority = 0)) < ?3"
+                    "  AND device = name AND (kind != 'watch' OR next.priority = 0))"
+                    "  < coalesce((SELECT value FROM json_each(?3) WHERE key = name), 1)"
                     " ORDER BY next.priority DESC, next.id LIMIT 1)"
-                    " RETURNING id, kind, title, device, request AS \"request:json\"",
-                    VALUES(sql_int(runner), now(), sql_int(width)), error);
+                    " RETURNING id, kind, title, device, request AS \"request:json\","
+                    " EXISTS (SELECT 1 FROM job_log WHERE job = jobs.id) AS \"is_resumed:flag\"",
+                    VALUES(sql_int(runner), now(), sql_json(widths)), error);
 }
 
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
@@ -127,6 +129,16 @@ Json *store_list_tended_jobs(Store *store, GError **error)
     return sql_rows(
         store, TENDED("state = 'running'") " UNION ALL " TENDED("state = 'queued' AND runner > ?"),
         VALUES(sql_int(DAEMON_RUNNER)), error);
+}
+
+bool store_job_has_ended(Store *store, int64_t id, bool *has_ended, GError **error)
+{
+    int64_t count = 0;
+    const bool is_counted = sql_integer(
+        store, "SELECT count(*) FROM jobs WHERE id = ? AND state IN ('queued', 'running')",
+        VALUES(sql_int(id)), &count, error);
+    *has_ended = count == 0;
+    return is_counted;
 }
 
 bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error)

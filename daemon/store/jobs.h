@@ -27,10 +27,10 @@ Json *store_get_job_request(Store *store, int64_t id, GError **error);
 /* {"queued", "running", "waiting": the queued ones by device} */
 Json *store_count_jobs(Store *store, GError **error);
 
-/* Starts the runner's most urgent job whose device has fewer than `width` of its jobs. Answers a
- * list of none or one:
- * {"id", "kind", "title", "device", "request"}. */
-Json *store_claim_job(Store *store, int64_t runner, int64_t width, GError **error);
+/* Starts the runner's most urgent job whose device has room: for one of its jobs, or for as many as
+ * `widths` has by its id. Answers a list of none or one:
+ * {"id", "kind", "title", "device", "request", "is_resumed"}. */
+Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error);
 
 /* `failure` and `result` may be NULL. */
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
@@ -45,6 +45,9 @@ bool store_cancel_job(Store *store, int64_t id, GError **error);
 
 /* [{"id", "runner", "cancel_requested"}] of the jobs that are running, or queued for a command. */
 Json *store_list_tended_jobs(Store *store, GError **error);
+
+/* One that never was has ended too. */
+bool store_job_has_ended(Store *store, int64_t id, bool *has_ended, GError **error);
 
 /* When the oldest job that is queued or running was created; 0 without one. */
 bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error);

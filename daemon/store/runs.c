@@ -1,7 +1,6 @@
 #include "store/runs.h"
 
 #include "store/commits.h"
-#include "store/relay_client.h"
 #include "store/rows.h"
 
 /* One that an import has made becomes everybody's, whatever happens to the import. */
@@ -154,9 +153,6 @@ static bool add_run(Store *store, const Run *run, int64_t job, Receipt *receipt,
 
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 {
-    if (store->relay) {
-        return relay_add_run(store, document, error);
-    }
     g_autoptr(Run) run = run_from_own_document(document, error);
     if (!run) {
         return NULL;

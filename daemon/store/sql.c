@@ -1,7 +1,6 @@
 #include "store/sql.h"
 
 #include "base/times.h"
-#include "store/relay_client.h"
 #include "store/withholding.h"
 
 #include <errno.h>
@@ -73,12 +72,6 @@ static int bind_value(sqlite3_stmt *statement, int index, const Value *value)
 
 bool sql_each(Store *store, const char *sql, const Value *values, RowReader read, void *context,
               GError **error)
-{
-    return (store->relay ? relay_each : sql_each_here)(store, sql, values, read, context, error);
-}
-
-bool sql_each_here(Store *store, const char *sql, const Value *values, RowReader read,
-                   void *context, GError **error)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(store->statements, sql);
     if (!statement) {
@@ -310,9 +303,6 @@ double sql_number_at(sqlite3_stmt *row, int column)
 
 bool sql_script(Store *store, const char *script, GError **error)
 {
-    if (store->relay) {
-        return relay_script(store, script, error);
-    }
     return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
            database_failed(store, error);
 }

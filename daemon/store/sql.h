@@ -25,7 +25,6 @@ struct Store {
     sqlite3 *db;
     GHashTable *statements;
     struct Lease *lease;
-    struct RelayClient *relay; /* if the database is another process's */
     GHashTable
         *passing_series;  /* of the ingesting connection, by SeriesKey: tracked ones that are ok */
     int64_t data_version; /* for which they hold */
@@ -162,9 +161,7 @@ bool sql_outwaits_full_disk(Store *store, GError **failure);
 /* Adds the functions of store/functions.c to a connection. */
 bool sql_add_functions(Store *store);
 
-/* A bare connection, and statements on it even if the store is relayed. */
+/* A bare connection. */
 Store *store_connect(const char *path, GError **error);
-bool sql_each_here(Store *store, const char *sql, const Value *values, RowReader read,
-                   void *context, GError **error);
 
 #endif

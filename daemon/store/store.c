@@ -1,6 +1,5 @@
 #include "base/files.h"
 #include "store/lease.h"
-#include "store/relay_client.h"
 #include "store/respelling.h"
 #include "store/sql.h"
 
@@ -142,7 +141,6 @@ Store *store_open(const char *data_directory, GError **error)
 
 void store_close(Store *store)
 {
-    g_clear_pointer(&store->relay, relay_client_free);
     g_clear_pointer(&store->passing_series, g_hash_table_unref);
     g_clear_object(&store->patience.until);
     json_object_put(store->unwritten_log);

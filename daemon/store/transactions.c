@@ -1,5 +1,4 @@
 /* Transactions, and how writers share the one lock that there is. */
-#include "store/relay_client.h"
 #include "store/sql.h"
 
 /* A pause outlasts the longest nap of a writer that waits, so that it gets in. */
@@ -98,7 +97,7 @@ bool store_end(Store *store, bool succeeded, GError **error)
         g_hash_table_remove_all(store->passing_series);
     }
     /* After some errors, a full disk for one, SQLite has rolled back already. */
-    if (store->relay ? relay_has_transaction(store) : !sqlite3_get_autocommit(store->db)) {
+    if (!sqlite3_get_autocommit(store->db)) {
         g_autoptr(GError) rollback_error = NULL;
         if (!sql_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO inner; RELEASE inner",
                         &rollback_error)) {

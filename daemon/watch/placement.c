@@ -1,6 +1,6 @@
 #include "watch/placement.h"
 
-#include "host/devices.h"
+#include "executors/roster.h"
 #include "store/jobs.h"
 #include "store/watches.h"
 
@@ -73,7 +73,7 @@ static bool review_one(Review *review, const Json *placement, GError **error)
 bool placement_review(Store *store, const Json *watch, const Json *names, GError **error)
 {
     g_autoptr(Json) placements = store_list_placements(store, json_text(watch, "name"), error);
-    g_autoptr(Json) devices = devices_list();
+    g_autoptr(Json) devices = roster_list();
     g_autoptr(Json) free_gpus = json_object_new_array();
     Review review = {
         .store = store,

@@ -1,15 +1,16 @@
-/* A night's lab on this machine: the watch's mirror, three checkouts of it, and the job's device.
+/* A night's real lab: the watch's mirror, three checkouts of it, and the job's device.
  */
 #include "watch/lab.h"
 
 #include "base/files.h"
+#include "executors/execution.h"
+#include "executors/roster.h"
 #include "frontends/selection.h"
 #include "host/reach.h"
 #include "jobs/checkpoint.h"
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
-#include "measure/measure.h"
 #include "store/watches.h"
 
 enum { FETCH_ATTEMPTS = 3, DEFAULT_REPEAT = 3 };
@@ -142,7 +143,7 @@ static MeasureReport *measure_keys(RealLab *real, MeasureRequest *request, const
     }
     request->only = only;
     request->allows_unknown_params = true;
-    g_autoptr(MeasureReport) report = measure(&real->job->workspace, request, error);
+    g_autoptr(MeasureReport) report = execute(&real->job->workspace, request, error);
     return survives(report, error) ? g_steal_pointer(&report) : NULL;
 }
 
@@ -349,9 +350,9 @@ static void say_in_log(Lab *lab, const char *text)
 
 Lab *real_lab_new(Job *job, const Json *watch)
 {
-    char *directory =
-        g_build_filename(job->workspace.files_directory, "watches", json_text(watch, "name"),
-                         json_text(job->workspace.device, "id"), NULL);
+    g_autofree char *device = device_file_name(json_text(job->workspace.device, "id"));
+    char *directory = g_build_filename(job->workspace.files_directory, "watches",
+                                       json_text(watch, "name"), device, NULL);
     /* A night runs a benchmark hundreds of times, and a failure brings its own last words. */
     job->workspace.omits_output = true;
     const RealLab real = {

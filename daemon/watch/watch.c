@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/times.h"
+#include "executors/roster.h"
 #include "frontends/selection.h"
-#include "host/devices.h"
 #include "source/git.h"
 #include "store/watches.h"
 
@@ -80,7 +80,7 @@ static bool check_benchmarks(Json *watch, GError **error)
 static bool check_devices(Json *watch, GError **error)
 {
     JSON_EACH (device, json_get(watch, "devices")) {
-        if (!devices_check_wanted(json_object_get_string(device), error)) {
+        if (!roster_check_wanted(json_object_get_string(device), error)) {
             return false;
         }
     }

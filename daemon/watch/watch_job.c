@@ -1,6 +1,7 @@
 /* The job that is one night of a watch. */
 #include "watch/watch.h"
 
+#include "executors/roster.h"
 #include "host/locks.h"
 #include "jobs/recording.h"
 #include "jobs/verdicts.h"
@@ -80,7 +81,8 @@ static bool run(Job *job, GError **error)
     const char *name = json_text(job->request, "watch");
     /* A command may move the job to another device. */
     g_autofree char *device = g_strdup(json_text(job->workspace.device, "id"));
-    g_autofree char *lock_name = g_strdup_printf("watch-%s-%s", name, device);
+    g_autofree char *device_name = device_file_name(device);
+    g_autofree char *lock_name = g_strdup_printf("watch-%s-%s", name, device_name);
     g_autoptr(Lock) lock = lock_in_data(&job->workspace, lock_name, "this watch", error);
     g_autoptr(Json) watch = lock ? store_get_watch(job->store, name, error) : NULL;
     g_autoptr(Json) open_before = watch ? list_open(job, error) : NULL;

@@ -96,11 +96,14 @@ static bool follow_device(const Side *side)
     return loader->judges_on_gpu != was_on_gpu;
 }
 
-/* Where the snapshot was written, or NULL if the source is no snapshot. */
+/* Of a snapshot or of a tree that was shipped, which have no repository to show it; or NULL. */
 static char *top_of_copy(const Side *side, const char *path)
 {
     const char *main_file = json_text(side->request->snapshot, "main");
-    return main_file ? g_strndup(path, strlen(path) - strlen(main_file) - strlen("/")) : NULL;
+    if (!main_file) {
+        return g_strdup(side->request->is_shipped ? side->request->checkout : NULL);
+    }
+    return g_strndup(path, strlen(path) - strlen(main_file) - strlen("/"));
 }
 
 static void describe_source(const Side *side, const char *path, const PythonSources *sources,
