@@ -19,8 +19,11 @@ char *unloading_files_directory(const Json *order)
     if (!given) {
         return g_build_filename(g_get_user_cache_dir(), "warptrend", NULL);
     }
-    return g_canonicalize_filename(g_str_has_prefix(given, "~/") ? given + strlen("~/") : given,
-                                   g_get_home_dir());
+    const char *from_home = g_str_has_prefix(given, "~/") ? given + strlen("~/") : given;
+    g_autofree char *path = g_canonicalize_filename(from_home, g_get_home_dir());
+    /* The sweep must find nothing but our own. */
+    return g_build_filename(path, json_flag(order, "shares_files") ? NULL : "warptrend-agent",
+                            NULL);
 }
 
 /* Everything there can be sent or made again. */

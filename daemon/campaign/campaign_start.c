@@ -245,16 +245,32 @@ static Json *new_campaign(const Job *job, const SideReport *baseline)
     return campaign;
 }
 
-static bool store_baseline(Job *job, Json *campaign, Json *baseline, GError **error)
+typedef struct {
+    Json *campaign;
+    Json *baseline;
+    Json *results;
+} Founding;
+
+static bool store_campaign(Job *job, void *context, GError **error)
 {
-    g_autofree char *name = choose_name(job, json_text(campaign, "benchmark"));
-    json_set_text(campaign, "name", name);
+    const Founding *founding = context;
+    g_autofree char *name = choose_name(job, json_text(founding->campaign, "benchmark"));
+    json_set_text(founding->campaign, "name", name);
     int64_t campaign_id;
     int64_t attempt_id;
-    return check_name(job->store, name, error) &&
-           store_add_campaign(job->store, campaign, &campaign_id, error) &&
-           store_begin_attempt(job->store, campaign_id, baseline, &attempt_id, error) &&
-           store_finish_attempt(job->store, attempt_id, baseline, error);
+    const bool is_stored =
+        check_name(job->store, name, error) &&
+        store_add_campaign(job->store, founding->campaign, &campaign_id, error) &&
+        store_begin_attempt(job->store, campaign_id, founding->baseline, &attempt_id, error) &&
+        store_finish_attempt(job->store, attempt_id, founding->baseline, error);
+    Json *campaign = is_stored ? campaign_load(job->store, name, error) : NULL;
+    if (campaign) {
+        job->result = json_object_new_object();
+        json_set_text(job->result, "outcome", outcome_name(OUTCOME_BASELINE));
+        json_set(job->result, "results", json_object_get(founding->results));
+        json_set(job->result, "campaign", campaign);
+    }
+    return campaign != NULL;
 }
 
 static Json *baseline_attempt(Job *job, Json *tree, int64_t checkpoint, const SideReport *side,
@@ -287,16 +303,7 @@ static bool found_campaign(Job *job, const Json *spec, const SideReport *side, J
         return false;
     }
     g_autoptr(Json) baseline = baseline_attempt(job, tree, checkpoint, side, results);
-    if (!store_begin(job->store, error) ||
-        !store_end(job->store, store_baseline(job, campaign, baseline, error), error)) {
-        return false;
-    }
-    job->result = json_object_new_object();
-    json_set_text(job->result, "outcome", outcome_name(OUTCOME_BASELINE));
-    json_set(job->result, "results", json_object_get(results));
-    json_set(job->result, "campaign",
-             campaign_load(job->store, json_text(campaign, "name"), error));
-    return json_get(job->result, "campaign") != NULL;
+    return job_finish_with(job, store_campaign, &(Founding){campaign, baseline, results}, error);
 }
 
 static bool start(Job *job, const char *kept_in, GError **error)

@@ -189,7 +189,9 @@ static bool read_site(const YamlFile *file, GError **error)
     if (uses_slurm) {
         add_stand_in(executors, json_get(config, "slurm"), site);
     }
+    bool has_slurm_jobs = uses_slurm;
     JSON_EACH (executor, json_get(config, "executors")) {
+        has_slurm_jobs |= json_text_is(executor, "type", "slurm");
         json_append(executors, json_object_get(executor));
     }
     const bool has_files = json_get(site, "files") != NULL;
@@ -198,7 +200,7 @@ static bool read_site(const YamlFile *file, GError **error)
                    "Slurm needs `files`, a directory that every node has", error) &&
            require(file, !has_user || has_files, "run_as",
                    "it needs `files`, a directory for that user", error) &&
-           require(file, !has_user || !uses_slurm, "run_as",
+           require(file, !has_user || !has_slurm_jobs, "run_as",
                    "Slurm's jobs run as the daemon's user", error);
 }
 

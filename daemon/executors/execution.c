@@ -65,7 +65,8 @@ static double patience(const Remote *remote)
     if (remote->has_connected) {
         return 600;
     }
-    return executor_of(remote)->type->request ? 60 : 0;
+    const Executor *executor = executor_of(remote);
+    return executor->type->request || roster_has_reached(executor) ? 60 : 0;
 }
 
 static bool give_up(const Remote *remote, const GError *failure, GError **error)

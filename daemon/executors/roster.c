@@ -200,6 +200,12 @@ void roster_note(const Executor *executor, const Json *devices, const char *prob
     g_cond_broadcast(&answered);
 }
 
+bool roster_has_reached(const Executor *executor)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    return find_entry(executor->name)->devices != NULL;
+}
+
 static Entry *add_address(const char *address, GError **error)
 {
     const char *host = address + strlen(SSH_SCHEME);

@@ -18,6 +18,7 @@ Json *roster_list(void);
 
 /* What a host has said that it has, or with NULL why it cannot be reached. */
 void roster_note(const Executor *executor, const Json *devices, const char *problem);
+bool roster_has_reached(const Executor *executor);
 
 /* As devices_find. It contacts no executor, so only a job finds out that a GPU is not there. */
 Json *roster_find(const char *name, GError **error);

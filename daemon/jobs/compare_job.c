@@ -67,7 +67,8 @@ static bool check_common(const MeasureReport *report, bool is_by_name, GError **
                 "or methods differ");
 }
 
-static MeasureReport *compare(Job *job, const char *b_key, MeasureRequest *request, GError **error)
+static bool compare(Job *job, const char *b_key, MeasureRequest *request, Finisher finish,
+                    GError **error)
 {
     g_autoptr(SideRequest) a = side_spec_read(job, json_get(job->request, "a"), error);
     g_autoptr(SideRequest) b = a ? side_spec_read(job, json_get(job->request, b_key), error) : NULL;
@@ -78,17 +79,20 @@ static MeasureReport *compare(Job *job, const char *b_key, MeasureRequest *reque
     request->settings.pairs_models = !is_by_name;
     request->comparison.may_rename = !is_by_name;
     g_autoptr(MeasureReport) report = b ? execute(&job->workspace, request, error) : NULL;
-    if (report && measure_report_check(report, error) && check_common(report, is_by_name, error)) {
-        job->result = record_comparison(job, report, error);
-    }
-    return job->result ? g_steal_pointer(&report) : NULL;
+    return report && measure_report_check(report, error) &&
+           check_common(report, is_by_name, error) && job_finish_with(job, finish, report, error);
+}
+
+static bool finish_compare(Job *job, void *report, GError **error)
+{
+    job->result = record_comparison(job, report, error);
+    return job->result != NULL;
 }
 
 static bool run_compare(Job *job, GError **error)
 {
     MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
-    g_autoptr(MeasureReport) report = compare(job, "b", &request, error);
-    return report != NULL;
+    return compare(job, "b", &request, finish_compare, error);
 }
 
 /* A change moves the whole interval, and is seen once its far end has passed 1. */
@@ -101,13 +105,10 @@ static double smallest_change(const Compared *compared)
     return fmax(ratio.high - 1, 1 - ratio.low);
 }
 
-static bool run_noise(Job *job, GError **error)
+static bool finish_noise(Job *job, void *context, GError **error)
 {
-    MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
-    request.comparison.max_time = json_number_or(job->request, "max_time", default_noise_seconds);
-    request.comparison.uses_all_time = true;
-    g_autoptr(MeasureReport) report = compare(job, "a", &request, error);
-    if (!report) {
+    const MeasureReport *report = context;
+    if (!finish_compare(job, context, error)) {
         return false;
     }
     double largest = report->compared->len > 0 ? 0 : NAN;
@@ -119,6 +120,14 @@ static bool run_noise(Job *job, GError **error)
     }
     json_set_number(job->result, "smallest_change", largest);
     return true;
+}
+
+static bool run_noise(Job *job, GError **error)
+{
+    MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
+    request.comparison.max_time = json_number_or(job->request, "max_time", default_noise_seconds);
+    request.comparison.uses_all_time = true;
+    return compare(job, "a", &request, finish_noise, error);
 }
 
 const JobKind compare_job_kind = {

@@ -140,7 +140,29 @@ static bool is_broken(const SideReport *side)
     return side->failure && side->failure->fault == FAULT_COMMIT;
 }
 
-static MeasureReport *measure_and_record(Job *job, GError **error)
+static bool finish_exec(Job *job, void *context, GError **error)
+{
+    const MeasureReport *report = context;
+    const SideReport *side = &report->sides[SIDE_A];
+    const bool is_trial = json_get(job->request, "checkpoint") != NULL;
+    job->result = json_flag(job->request, "check_only") ? answer_unstored(side->results)
+                                                        : record_side(job, side, is_trial, error);
+    if (job->result && is_broken(side) && side->results->len == 0) {
+        add_failure(job->result, side);
+    }
+    return job->result && measure_report_check(report, error) &&
+           (!side->why_empty || explain_empty(job, side->why_empty, error));
+}
+
+static bool finish_run(Job *job, void *context, GError **error)
+{
+    const SideReport *side = &((const MeasureReport *)context)->sides[SIDE_A];
+    const bool builds = !side->failure || side->failure->status != STATUS_BUILD_FAILED;
+    return finish_exec(job, context, error) &&
+           (builds || fail(error, ERROR_FAILED, "%s does not build", side->label));
+}
+
+static bool measure_and_finish(Job *job, Finisher finish, GError **error)
 {
     const Json *asked = job->request;
     const bool only_checks = json_flag(asked, "check_only");
@@ -156,37 +178,22 @@ static MeasureReport *measure_and_record(Job *job, GError **error)
     };
     g_autoptr(MeasureReport) report = source ? execute(&job->workspace, &request, error) : NULL;
     if (!report) {
-        return NULL;
+        return false;
     }
     SideReport *side = &report->sides[SIDE_A];
-    if ((is_broken(side) || (side->is_timed_by_default && !side->failure)) &&
-        !add_gaps(job, source, side, error)) {
-        return NULL;
-    }
-    job->result = only_checks ? answer_unstored(side->results)
-                              : record_side(job, side, source->is_checkpoint, error);
-    if (job->result && is_broken(side) && side->results->len == 0) {
-        add_failure(job->result, side);
-    }
-    const bool is_done = job->result && measure_report_check(report, error) &&
-                         (!side->why_empty || explain_empty(job, side->why_empty, error));
-    return is_done ? g_steal_pointer(&report) : NULL;
+    const bool may_have_gaps = is_broken(side) || (side->is_timed_by_default && !side->failure);
+    return (!may_have_gaps || add_gaps(job, source, side, error)) &&
+           job_finish_with(job, finish, report, error);
 }
 
 static bool run(Job *job, GError **error)
 {
-    g_autoptr(MeasureReport) report = measure_and_record(job, error);
-    const SideReport *side = report ? &report->sides[SIDE_A] : NULL;
-    if (side && side->failure && side->failure->status == STATUS_BUILD_FAILED) {
-        return fail(error, ERROR_FAILED, "%s does not build", side->label);
-    }
-    return report != NULL;
+    return measure_and_finish(job, finish_run, error);
 }
 
 static bool exec(Job *job, GError **error)
 {
-    g_autoptr(MeasureReport) report = measure_and_record(job, error);
-    return report != NULL;
+    return measure_and_finish(job, finish_exec, error);
 }
 
 const JobKind run_job_kind = {

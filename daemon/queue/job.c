@@ -64,3 +64,32 @@ void job_open_workspace(Job *job, const char *files_directory, GCancellable *can
         .owner = job,
     };
 }
+
+typedef struct {
+    Job *job;
+    Finisher finish;
+    void *context;
+    GError *failure; /* of a job that has a result all the same */
+} Ending;
+
+static bool store_ending(Store *store, void *context, GError **error)
+{
+    Ending *ending = context;
+    Job *job = ending->job;
+    g_clear_pointer(&job->result, json_object_put);
+    g_clear_error(&ending->failure);
+    ending->finish(job, ending->context, &ending->failure);
+    return job->result ? store_note_outcome(store, job->id, ending->failure, job->result, error)
+                       : propagate_if_set(error, &ending->failure);
+}
+
+bool job_finish_with(Job *job, Finisher finish, void *context, GError **error)
+{
+    Ending ending = {.job = job, .finish = finish, .context = context};
+    const bool is_stored = store_insist(job->store, store_ending, &ending, error);
+    g_autoptr(GError) failure = ending.failure;
+    if (!is_stored) {
+        g_clear_pointer(&job->result, json_object_put);
+    }
+    return is_stored && propagate_if_set(error, &failure);
+}

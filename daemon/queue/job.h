@@ -10,7 +10,8 @@ typedef struct {
     int64_t id;
     Store *store;
     Json *request;
-    Json *result; /* for the job to set; kept even if it fails */
+    Json *result;    /* for the job to set; kept even if it fails */
+    bool is_resumed; /* after a daemon stopped under it */
     Workspace workspace;
 } Job;
 
@@ -56,6 +57,14 @@ void job_leave_device_open(Json *request);
 
 /* Its runner then sets the device and the work directory. */
 void job_open_workspace(Job *job, const char *files_directory, GCancellable *cancellable);
+
+/*
+ * The last thing that a job does: `finish` stores what was measured and sets its result, with or
+ * without an error. That outcome is stored with it, so a daemon that dies now leaves nothing to be
+ * done twice. Without a result nothing is stored. It may be called again if the disk is full.
+ */
+typedef bool (*Finisher)(Job *job, void *context, GError **error);
+bool job_finish_with(Job *job, Finisher finish, void *context, GError **error);
 
 #define job_say(job, ...) workspace_say(&(job)->workspace, __VA_ARGS__)
 

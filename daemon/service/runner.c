@@ -82,7 +82,7 @@ static bool run_elsewhere(Task *task, const Executor *executor, GError **error)
         .executor = executor,
         .site = site,
         .job = job->id,
-        .is_resumed = json_flag(task->claimed, "is_resumed"),
+        .is_resumed = job->is_resumed,
         .must_confine = is_daemon(task->runner) && confinement_is_available(NULL),
     };
     job->workspace.remote = remote_new(&job->workspace, &spec);
@@ -206,6 +206,7 @@ static bool start_jobs(Runner *runner, GError **error)
             .id = id,
             .store = store,
             .request = json_get(task->claimed, "request"),
+            .is_resumed = json_flag(task->claimed, "is_resumed"),
         };
         job_open_workspace(&task->job, queue_files(queue), g_cancellable_new());
         store_wait_until_cancelled(store, task->job.workspace.cancellable);

@@ -54,6 +54,7 @@ static void *tend(void *data)
     g_autofree Charge *charge = data;
     const bool is_host = !charge->executor->type->list;
     Workspace resting = {.cancellable = charge->tender->stopping};
+    double pause = settled_seconds;
     for (bool was_well = true;;) {
         g_autoptr(GError) error = NULL;
         bool holds_any = false;
@@ -66,9 +67,14 @@ static void *tend(void *data)
         if (!is_well && was_well && workspace_may_continue(&resting, NULL)) {
             say("Executor %s: %s", executor_label(charge->executor), error->message);
         }
+        if (is_well) {
+            pause = holds_any ? unsettled_seconds : settled_seconds;
+        } else {
+            /* A host may shut out whoever fails to log in again and again. */
+            pause = was_well ? unsettled_seconds : fmin(2 * pause, settled_seconds);
+        }
         was_well = is_well;
-        if (!workspace_sleep(&resting, is_well && !holds_any ? settled_seconds : unsettled_seconds,
-                             NULL)) {
+        if (!workspace_sleep(&resting, pause, NULL)) {
             return NULL;
         }
     }

@@ -83,18 +83,37 @@ Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error
                     VALUES(sql_int(runner), now(), sql_json(widths)), error);
 }
 
+static Value message_of(const GError *failure)
+{
+    return sql_text(failure ? failure->message : NULL);
+}
+
+static Value status_of(const GError *failure)
+{
+    return sql_id(failure ? error_to_status(error_code(failure)) : 0);
+}
+
+/* An uploaded source can be large, and has served its purpose. */
+#define DROP_UPLOADS                                                                               \
+    "request = json_remove(request, '$.source.files', '$.a.source.files', '$.b.source.files')"
+
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
                       Json *result, GError **error)
 {
-    /* An uploaded source can be large, and has served its purpose. */
     return sql_run(store,
                    "UPDATE jobs SET state = ?2, error = ?3, error_status = ?4, result = ?5,"
-                   " finished = ?6, request = json_remove(request, '$.source.files',"
-                   " '$.a.source.files', '$.b.source.files')"
+                   " finished = ?6, " DROP_UPLOADS
                    " WHERE id = ?1 AND state IN ('queued', 'running')",
-                   VALUES(sql_int(id), sql_text(state), sql_text(failure ? failure->message : NULL),
-                          sql_id(failure ? error_to_status(error_code(failure)) : 0),
+                   VALUES(sql_int(id), sql_text(state), message_of(failure), status_of(failure),
                           sql_json(result), now()),
+                   error);
+}
+
+bool store_note_outcome(Store *store, int64_t id, const GError *failure, Json *result,
+                        GError **error)
+{
+    return sql_run(store, "UPDATE jobs SET error = ?, error_status = ?, result = ? WHERE id = ?",
+                   VALUES(message_of(failure), status_of(failure), sql_json(result), sql_int(id)),
                    error);
 }
 
@@ -149,6 +168,13 @@ bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error
 
 bool store_recover_jobs(Store *store, GError **error)
 {
+    if (!sql_run(
+            store,
+            "UPDATE jobs SET state = iif(error IS NULL, 'done', 'failed'), finished = ?, " DROP_UPLOADS
+            " WHERE state = 'running' AND runner = ? AND result NOT NULL",
+            VALUES(now(), sql_int(DAEMON_RUNNER)), error)) {
+        return false;
+    }
     g_autoptr(Json) jobs = sql_rows(store,
                                     "UPDATE jobs SET interruptions = interruptions + 1"
                                     " WHERE state = 'running' AND runner = ?"

@@ -35,6 +35,11 @@ Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error
 /* `failure` and `result` may be NULL. */
 bool store_finish_job(Store *store, int64_t id, const char *state, const GError *failure,
                       Json *result, GError **error);
+
+/* How a running job is going to finish, for store_recover_jobs. */
+bool store_note_outcome(Store *store, int64_t id, const GError *failure, Json *result,
+                        GError **error);
+
 bool store_requeue_job(Store *store, int64_t id, GError **error);
 
 /* A running job gives up its place on one device for a place on another. */
@@ -52,7 +57,8 @@ bool store_job_has_ended(Store *store, int64_t id, bool *has_ended, GError **err
 /* When the oldest job that is queued or running was created; 0 without one. */
 bool store_find_oldest_unfinished(Store *store, int64_t *created, GError **error);
 
-/* Queues again what a dead daemon was running, unless it has died under that job too often. */
+/* Queues again what a dead daemon was running, unless its outcome was noted, or daemons have died
+ * under it too often. */
 bool store_recover_jobs(Store *store, GError **error);
 
 /*

@@ -145,24 +145,37 @@ Json *receipt_to_json(const Receipt *receipt)
     return answer;
 }
 
-static bool add_run(Store *store, const Run *run, int64_t job, Receipt *receipt, GError **error)
+typedef struct {
+    const Run *run;
+    int64_t job;
+    Receipt receipt;
+} Addition;
+
+static bool add_run(Store *store, void *context, GError **error)
 {
-    return store_begin(store, error) &&
-           store_end(store, store_insert_run(store, run, job, receipt, error), error);
+    Addition *addition = context;
+    return store_insert_run(store, addition->run, addition->job, &addition->receipt, error);
 }
 
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
 {
     g_autoptr(Run) run = run_from_own_document(document, error);
-    if (!run) {
-        return NULL;
-    }
-    Receipt receipt = {0};
-    g_autoptr(GError) failure = NULL;
-    while (!add_run(store, run, job, &receipt, &failure) &&
-           sql_outwaits_full_disk(store, &failure)) {
-    }
-    return propagate_if_set(error, &failure) ? receipt_to_json(&receipt) : NULL;
+    Addition addition = {.run = run, .job = job};
+    return run && store_insist(store, add_run, &addition, error)
+               ? receipt_to_json(&addition.receipt)
+               : NULL;
+}
+
+bool store_find_tracked_run(Store *store, int64_t job, const char *commit, const SeriesKey *key,
+                            int64_t *run, GError **error)
+{
+    Series series;
+    return rows_find_series(store, key, &series, error) &&
+           sql_integer(store,
+                       "SELECT runs.id FROM results CROSS JOIN runs ON runs.id = results.run"
+                       " WHERE results.series = ? AND job = ? AND commit_id = ?"
+                       " AND runs.is_tracked",
+                       VALUES(sql_int(series.id), sql_int(job), sql_text(commit)), run, error);
 }
 
 bool store_prepare_for_ingest(Store *store, GError **error)

@@ -20,6 +20,10 @@ Json *receipt_to_json(const Receipt *receipt);
 /* The same for a run document of our own, in a transaction of its own. */
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
 
+/* The one in which a job has measured a series at a commit, or 0. */
+bool store_find_tracked_run(Store *store, int64_t job, const char *commit, const SeriesKey *key,
+                            int64_t *run, GError **error);
+
 /* For the one connection that takes a stream of runs. A run dirties an index page for each series,
  * and a longer log lets one checkpoint write each page once for many runs. */
 #define INGEST_PRAGMAS "PRAGMA cache_size = -24000"

@@ -24,6 +24,10 @@ bool store_take_turns(Store *store, GError **error);
 /* From now on it outwaits a busy database and a full disk, until `cancellable` is cancelled. */
 void store_wait_until_cancelled(Store *store, GCancellable *cancellable);
 
+/* Does some work in a transaction, and does it again when a full disk has room. */
+typedef bool (*StoreWork)(Store *store, void *context, GError **error);
+bool store_insist(Store *store, StoreWork work, void *context, GError **error);
+
 /* From now on its commits do not wait for the disk, and are durable only after store_sync. Any
  * thread may call that, also while another writes. */
 bool store_defer_syncs(Store *store, GError **error);

@@ -106,3 +106,16 @@ bool store_end(Store *store, bool succeeded, GError **error)
     }
     return false;
 }
+
+static bool transact(Store *store, StoreWork work, void *context, GError **error)
+{
+    return store_begin(store, error) && store_end(store, work(store, context, error), error);
+}
+
+bool store_insist(Store *store, StoreWork work, void *context, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    while (!transact(store, work, context, &failure) && sql_outwaits_full_disk(store, &failure)) {
+    }
+    return propagate_if_set(error, &failure);
+}

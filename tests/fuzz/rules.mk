@@ -2,7 +2,7 @@
 
 FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
 FUZZ_SECONDS ?= 150
-FUZZ_PARTS = $(call objects,tests/fuzz/targets.c) $(BUILD)/obj/resources.o $(BUILD)/unit/daemon.a
+FUZZ_PARTS = $(call objects,tests/fuzz/targets.c tests/fuzz/far_side.c) $(BUILD)/obj/resources.o $(BUILD)/unit/daemon.a
 
 $(call objects,$(FUZZ_SOURCES)): INCLUDES = $(DAEMON_INCLUDES)
 

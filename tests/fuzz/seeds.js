@@ -1,4 +1,5 @@
 // Sound inputs for each fuzz target to start from.
+import { answer, fileEntry, frames, lines, TIMELINE } from '../support/wire.js';
 import {
   benchmarkAction,
   googleBenchmark,
@@ -29,7 +30,19 @@ const records = [2, 3, 4, 5].flatMap((type) =>
   [10, 20, 30].map((time) => record(type, 1, 0, time, time + 5, 1, 1, 0, 1)),
 );
 
+const build = [{ name: 'bin' }, fileEntry('bin/a', 'built'), { name: 'a', link: 'bin/a' }];
+const step = [
+  { type: 'wishes', hashes: [] },
+  { type: 'log', is_progress: true, text: 'compiling' },
+  answer({ builds: [null, build], timelines: [fileEntry(`${TIMELINE}.json.gz`, 'traced')] }),
+  'built',
+  'traced',
+  { type: 'done' },
+];
+
 export const SEEDS = {
+  answer: [lines(step), lines([{ type: 'error', status: 503, text: 'no GPU' }])],
+  frames: [`Welcome\n${frames(step)}`],
   import: [
     run,
     `{"warptrend_export":1,"whole":true}\n${run}\n{"end":true}\n`,

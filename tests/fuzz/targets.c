@@ -3,6 +3,7 @@
 #include "api/call.h"
 #include "base/files.h"
 #include "data/demo.h"
+#include "far_side.h"
 #include "formats/history.h"
 #include "formats/import.h"
 #include "model/run_document.h"
@@ -99,8 +100,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static const struct {
         const char *name;
         void (*run)(GBytes *input);
-    } targets[] = {
-        {"import", fuzz_import}, {"run", fuzz_run}, {"trace", fuzz_trace}, {"query", fuzz_query}};
+    } targets[] = {{"import", fuzz_import}, {"run", fuzz_run},       {"trace", fuzz_trace},
+                   {"query", fuzz_query},   {"answer", fuzz_answer}, {"frames", fuzz_frames}};
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     g_autoptr(GBytes) input = g_bytes_new_static(data, size);
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
