@@ -13,7 +13,12 @@ listen: 127.0.0.1:8470
 ## How long, and up to what size, builds, timelines and logs are kept.
 # retention: {days: 90, gigabytes: 20}
 
-## Jobs on a cluster.
+## Other machines to measure on. Their devices are lab:0, lab:cpu, h100:gpu and so on.
+# executors:
+#   - {name: lab, type: ssh, host: gpu7.example.org}
+#   - {name: h100, type: slurm, partition: gpu, gres: "gpu:1", constraint: h100}
+
+## Or every job on Slurm, with a shared file system.
 # executor: slurm
 # files: /shared/warptrend
 # slurm: {partition: gpu, gres: "gpu:1", constraint: h100, time: "04:00:00"}
