@@ -213,7 +213,7 @@ test('Slurm', async (t) => {
     const repo = new Watched(t);
     const site = await watchingSite(cluster, repo, `${IN_PLACE_OF_HOST}}`);
     await exerciseKinds(site, repo, 'cpu');
-    const command = { run: 'test -d .git' };
+    const command = { build: 'true', run: 'test -d .git' };
     const job = await site.finish('jobs', { kind: 'exec', benchmark: repo.path, command });
     assert.equal(job.result.results[0].status, 'ok');
   });
