@@ -59,6 +59,7 @@ static void complain(Conduit *conduit, const GError *failure)
 
 void agent_serve(Agent *agent, ConduitEnds ends)
 {
+    ends.is_far = true;
     g_autoptr(Conduit) conduit = conduit_new(ends);
     g_autoptr(GError) failure = NULL;
     bool goes_on = greet(conduit, &failure);

@@ -6,6 +6,7 @@
 #include <gio/gunixoutputstream.h>
 #include <gio/gunixsocketaddress.h>
 #include <glib-unix.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { JOIN_TRIES = 600, JOIN_PAUSE_MICROSECONDS = 50000 };
@@ -35,19 +36,32 @@ static GSocketAddress *address_of(const char *name)
     return g_unix_socket_address_new_with_type(name, -1, G_UNIX_SOCKET_ADDRESS_ABSTRACT);
 }
 
-/* Neither another user of the machine nor measured code. */
+/* Confinement sets that flag, and nothing can clear it. True also if the process has gone. */
+static bool is_confined(pid_t process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", process);
+    g_autofree char *status = NULL;
+    return !g_file_get_contents(path, &status, NULL, NULL) ||
+           (strstr(status, "\nNoNewPrivs:\t1") && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1);
+}
+
+/* Neither another user of the machine, nor code that this job or another is measuring. */
 static bool is_trusted(GSocket *peer)
 {
     g_autoptr(GCredentials) credentials = g_socket_get_credentials(peer, NULL);
-    return credentials && g_credentials_get_unix_user(credentials, NULL) == geteuid() &&
-           !process_descends_from(g_credentials_get_unix_pid(credentials, NULL), getpid());
+    if (!credentials || g_credentials_get_unix_user(credentials, NULL) != geteuid()) {
+        return false;
+    }
+    const pid_t process = g_credentials_get_unix_pid(credentials, NULL);
+    return !process_descends_from(process, getpid()) && !is_confined(process);
 }
 
 static void *serve(void *data)
 {
     Holder *holder = data;
     const int fd = g_socket_get_fd(holder->client);
-    agent_serve(holder->agent, (ConduitEnds){fd, fd, NULL, holder->cutting});
+    agent_serve(holder->agent,
+                (ConduitEnds){.input = fd, .output = fd, .cancellable = holder->cutting});
     g_socket_shutdown(holder->client, true, true, NULL);
     g_atomic_int_set(&holder->has_served, true);
     return NULL;

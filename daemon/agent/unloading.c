@@ -160,7 +160,9 @@ static bool unpack_kept(const Unloading *unloading, const Json *part, KeptBuild 
                                  : g_steal_pointer(&home);
     kept->path = g_canonicalize_filename(json_text(part, "inner"), kept->root);
     (void)utime(kept->root, NULL); /* for the sweep */
-    return unpack(unloading, part, kept->root, error);
+    /* Two jobs of one campaign may both need it. */
+    g_autoptr(Lock) lock = lock_in_data(unloading->workspace, "kept", "a kept build", error);
+    return lock && unpack(unloading, part, kept->root, error);
 }
 
 static bool unpack_side(Unloading *unloading, int index, GError **error)

@@ -129,6 +129,21 @@ Json *campaign_report(Store *store, const char *name, GError **error)
     return report;
 }
 
+typedef struct {
+    const MeasureReport *report;
+    int64_t attempt;
+} Final;
+
+static bool store_final(Job *job, void *context, GError **error)
+{
+    const Final *final = context;
+    g_autoptr(Json) comparison = record_comparison(job, final->report, error);
+    if (comparison && store_set_final(job->store, final->attempt, comparison, error)) {
+        job->result = campaign_report(job->store, json_text(job->request, "campaign"), error);
+    }
+    return job->result != NULL;
+}
+
 /* The attempts' gains were each chosen for being high, so their product would flatter. */
 static bool measure_final(Job *job, const Json *campaign, GError **error)
 {
@@ -150,8 +165,7 @@ static bool measure_final(Job *job, const Json *campaign, GError **error)
                         failure->reason);
         }
     }
-    g_autoptr(Json) comparison = record_comparison(job, report, error);
-    return comparison && store_set_final(job->store, json_int(attempt, "id"), comparison, error);
+    return job_finish_with(job, store_final, &(Final){report, json_int(attempt, "id")}, error);
 }
 
 static bool lacks_final(const Json *campaign)
@@ -174,8 +188,8 @@ static bool run(Job *job, GError **error)
 {
     const char *name = json_text(job->request, "campaign");
     g_autoptr(Json) campaign = campaign_load(job->store, name, error);
-    if (!campaign || (lacks_final(campaign) && !measure_final(job, campaign, error))) {
-        return false;
+    if (!campaign || lacks_final(campaign)) {
+        return campaign && measure_final(job, campaign, error);
     }
     job->result = campaign_report(job->store, name, error);
     return job->result != NULL;

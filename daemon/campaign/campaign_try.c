@@ -229,40 +229,6 @@ static bool compare_with_best(Attempt *attempt, GError **error)
     return evidence && check_best(report, error) && conclude(attempt, spec, report, error);
 }
 
-/* The prediction is on disk before anything is measured. */
-static bool log_and_measure(Attempt *attempt, GError **error)
-{
-    Job *job = attempt->job;
-    Json *record = attempt->record;
-    const int64_t used = json_int(attempt->campaign, "attempts_used");
-    g_autoptr(Json) before = tree_of(job->store, attempt->best, error);
-    g_autoptr(Json) diff =
-        before ? tree_diff(&job->workspace, job->store, before, json_get(record, "tree"), error)
-               : NULL;
-    json_merge(record, diff);
-    json_set_int(record, "parent", json_int(attempt->best, "number"));
-    json_set_int(record, "job", job->id);
-    json_copy(record, job->request, "message");
-    const bool is_retry = json_flag(job->request, "retry");
-    json_set_int(record, "number", is_retry ? used : used + 1);
-    const bool keeps_tags = is_retry && !json_get(job->request, "tags");
-    json_copy(record, keeps_tags ? campaign_attempt(attempt->campaign, used) : job->request,
-              "tags");
-    json_copy(record, job->request, "prediction");
-    int64_t id;
-    attempt->kept_in = diff ? checkpoint_make_directory(job, error) : NULL;
-    const bool finished =
-        attempt->kept_in &&
-        store_begin_attempt(job->store, json_int(attempt->campaign, "id"), record, &id, error) &&
-        compare_with_best(attempt, error) && store_finish_attempt(job->store, id, record, error);
-    if (attempt->kept_in && !(finished && json_get(record, "checkpoint"))) {
-        remove_tree(attempt->kept_in);
-    }
-    g_free(attempt->kept_in);
-    json_set_int(record, "id", finished ? id : 0);
-    return finished;
-}
-
 static bool set_result(Job *job, int64_t id, bool is_repeat, GError **error)
 {
     g_autoptr(Json) campaign =
@@ -283,6 +249,47 @@ static bool set_result(Job *job, int64_t id, bool is_repeat, GError **error)
         json_object_object_del(campaign, "events");
     }
     return job->result != NULL;
+}
+
+static bool store_attempt(Job *job, void *record, GError **error)
+{
+    const int64_t id = json_int(record, "id");
+    return store_finish_attempt(job->store, id, record, error) && set_result(job, id, false, error);
+}
+
+/* The prediction is on disk before anything is measured. */
+static bool log_and_measure(Attempt *attempt, GError **error)
+{
+    Job *job = attempt->job;
+    Json *record = attempt->record;
+    const int64_t used = json_int(attempt->campaign, "attempts_used");
+    g_autoptr(Json) before = tree_of(job->store, attempt->best, error);
+    g_autoptr(Json) diff =
+        before ? tree_diff(&job->workspace, job->store, before, json_get(record, "tree"), error)
+               : NULL;
+    json_merge(record, diff);
+    json_set_int(record, "parent", json_int(attempt->best, "number"));
+    json_set_int(record, "job", job->id);
+    json_copy(record, job->request, "message");
+    const bool is_retry = json_flag(job->request, "retry");
+    json_set_int(record, "number", is_retry ? used : used + 1);
+    const bool keeps_tags = is_retry && !json_get(job->request, "tags");
+    json_copy(record, keeps_tags ? campaign_attempt(attempt->campaign, used) : job->request,
+              "tags");
+    json_copy(record, job->request, "prediction");
+    int64_t id = 0;
+    attempt->kept_in = diff ? checkpoint_make_directory(job, error) : NULL;
+    const bool has_begun =
+        attempt->kept_in &&
+        store_begin_attempt(job->store, json_int(attempt->campaign, "id"), record, &id, error);
+    json_set_int(record, "id", id);
+    const bool finished = has_begun && compare_with_best(attempt, error) &&
+                          job_finish_with(job, store_attempt, record, error);
+    if (attempt->kept_in && !(finished && json_get(record, "checkpoint"))) {
+        remove_tree(attempt->kept_in);
+    }
+    g_free(attempt->kept_in);
+    return finished;
 }
 
 static bool try_locked(Job *job, GError **error)
@@ -314,8 +321,7 @@ static bool try_locked(Job *job, GError **error)
     if (earlier && !measures_again) {
         return set_result(job, earlier, true, error);
     }
-    return log_and_measure(&attempt, error) &&
-           set_result(job, json_int(record, "id"), false, error);
+    return log_and_measure(&attempt, error);
 }
 
 static bool run(Job *job, GError **error)

@@ -6,6 +6,7 @@
 #include "frontends/front_end.h"
 #include "frontends/python/interpreter.h"
 #include "frontends/selection.h"
+#include "host/devices.h"
 #include "source/git.h"
 #include "source/libraries.h"
 
@@ -88,21 +89,38 @@ static bool may_run_python(const Json *request, const Invocation *invocation)
     return false;
 }
 
-static bool names_remote_device(const Json *request, const Invocation *invocation)
+static bool lists_remote_device(const Json *names)
 {
-    bool is_remote = device_name_is_remote(json_text_or(request, "device", ""));
-    JSON_EACH (name, json_get(invocation->options, "devices")) {
-        is_remote |= device_name_is_remote(json_object_get_string(name));
+    JSON_EACH (name, names) {
+        if (device_name_is_remote(json_object_get_string(name))) {
+            return true;
+        }
     }
-    return is_remote;
+    return false;
+}
+
+/* Where this machine's interpreter is of no use. A watch's `all` takes in any executors, and so
+ * does its `gpu` if there is none here. */
+static bool may_run_elsewhere(const Json *request, const Invocation *invocation)
+{
+    const Json *watched = json_get(request, "devices");
+    if (device_name_is_remote(json_text_or(request, "device", "")) ||
+        lists_remote_device(json_get(invocation->options, "devices")) ||
+        lists_remote_device(watched)) {
+        return true;
+    }
+    g_autoptr(Json) gpu = json_lists_text(watched, "gpu") ? devices_first_local_gpu() : NULL;
+    const bool is_open =
+        json_lists_text(watched, "all") || (json_lists_text(watched, "gpu") && !gpu);
+    return is_open && !json_text(request, "python");
 }
 
 /* The daemon of this machine may have been started outside the user's virtual environment. */
 static void choose_interpreter(Json *request, const Invocation *invocation)
 {
     const char *wanted = json_text(request, "python");
-    if (!client_is_remote(invocation->client) && !names_remote_device(request, invocation) &&
-        may_run_python(request, invocation)) {
+    if (!client_is_remote(invocation->client) && may_run_python(request, invocation) &&
+        !may_run_elsewhere(request, invocation)) {
         g_autofree char *found = interpreter_find(wanted, NULL);
         if (found) {
             json_set_text(request, "python", found);

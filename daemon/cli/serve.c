@@ -23,7 +23,7 @@ static const Option serve_options[] = {
     {"listen", 0, OPTION_TEXT, "listen", "HOST:PORT", "The address (default: 127.0.0.1:8470)"},
     {"config", 0, OPTION_TEXT, "config", "FILE", "The configuration file; SIGHUP reloads it"},
     {"check", 0, OPTION_FLAG, "check", NULL, "Only check the configuration file"},
-    {"measure", 0, OPTION_FLAG, "measure", NULL, "Queue the bundled benchmarks on every device"},
+    {"measure", 0, OPTION_FLAG, "measure", NULL, "Queue the bundled benchmarks on its own devices"},
     {0},
 };
 

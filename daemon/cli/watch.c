@@ -10,7 +10,7 @@
 static const Option add_options[] = {
     {"name", 0, OPTION_TEXT, "job.name", "NAME", "The watch's name (default: the repository's)"},
     {"branch", 0, OPTION_TEXT, "job.branch", "B", "The branch (default: the remote's own)"},
-    {"device", 0, OPTION_LIST, "job.devices", "D", "cpu, gpu, all, an index or a UUID"},
+    {"device", 0, OPTION_LIST, "job.devices", "D", "cpu, gpu, all, an index, a UUID or lab:0"},
     {"at", 0, OPTION_TEXT, "job.at", "HH:MM", "Daily at this local time (default: 02:00)"},
     {"every", 0, OPTION_TEXT, "job.every", "6h", "At this interval"},
     {"each-commit", 0, OPTION_FLAG, "job.each_commit", NULL, "On each new commit"},

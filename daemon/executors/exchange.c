@@ -47,18 +47,29 @@ static Json *await_answer(Conduit *conduit, Workspace *workspace, GError **error
     }
 }
 
-static MeasureReport *read_report(const Json *answer, const MeasureRequest *request,
-                                  const char *far_name, GError **error)
+/* Whose measurement it is, is for this side to say. */
+static void restore_names(SideReport *side, const Json *sent)
+{
+    g_free(side->label);
+    side->label = g_strdup(json_text(sent, "label"));
+    if (json_flag(sent, "is_shipped")) {
+        json_object_put(side->revision);
+        side->revision = json_object_new_object();
+        json_merge(side->revision, json_get(sent, "revision"));
+    }
+}
+
+static MeasureReport *read_report(const Json *answer, const Json *request, const char *far_name,
+                                  GError **error)
 {
     g_autoptr(MeasureReport) report =
-        report_from_wire(json_get(answer, "report"), request->settings.project, error);
+        report_from_wire(json_get(answer, "report"), json_text(request, "settings.project"), error);
     if (!report || !device_check_wire(json_get(answer, "device"), error)) {
         g_prefix_error(error, "the report from %s is refused: ", far_name);
         return NULL;
     }
-    for (int i = 0; i < SIDES; i++) {
-        g_free(report->sides[i].label);
-        report->sides[i].label = g_strdup(request->sides[i] ? request->sides[i]->label : NULL);
+    for (size_t i = 0; i < SIDES; i++) {
+        restore_names(&report->sides[i], json_at(json_get(request, "sides"), i));
     }
     return g_steal_pointer(&report);
 }
@@ -79,9 +90,9 @@ MeasureReport *exchange_step(Conduit *conduit, const Shipping *shipping, Json *s
     }
     g_autoptr(Json) answer = await_answer(conduit, shipping->workspace, error);
     g_autoptr(MeasureReport) report =
-        answer ? read_report(answer, shipping->request, far_name, error) : NULL;
-    if (!report || !shipping_bring_back(shipping, conduit, answer, error) ||
-        !conclude(conduit, error)) {
+        answer ? read_report(answer, json_get(step, "request"), far_name, error) : NULL;
+    if (!report || !shipping_fetch(shipping, conduit, answer, error) || !conclude(conduit, error) ||
+        !shipping_deliver(shipping, answer, error)) {
         return NULL;
     }
     *device = json_object_get(json_get(answer, "device"));

@@ -8,7 +8,7 @@
 #include "executors/executor.h"
 
 /* For a daemon, once, before the rest. Any other process takes ssh://HOST/DEVICE instead. */
-void roster_configure(Json *entries);
+void roster_configure(Json *configured);
 
 /* The configured one at that place, or NULL past the last. */
 const Executor *roster_executor(size_t index);

@@ -57,8 +57,10 @@ static Session *start_carrier(const Allocation *allocation, GError **error)
     if (!session->carrier) {
         return NULL;
     }
-    session->conduit = conduit_new(
-        (ConduitEnds){session->fd, session->fd, session->carrier, allocation->cancellable});
+    session->conduit = conduit_new((ConduitEnds){.input = session->fd,
+                                                 .output = session->fd,
+                                                 .carrier = session->carrier,
+                                                 .cancellable = allocation->cancellable});
     return g_steal_pointer(&session);
 }
 

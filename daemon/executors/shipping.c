@@ -102,12 +102,13 @@ static bool add_source(const Packing *packing, GError **error)
         return true;
     }
     g_autoptr(GError) problem = NULL;
-    if (add_found_source(packing, &problem) || fault_of_error(problem) == FAULT_UNKNOWN) {
+    if (add_found_source(packing, &problem) ||
+        (fault_of_error(problem) == FAULT_UNKNOWN && !side->kept.path)) {
         return propagate_if_set(error, &problem);
     }
     g_autofree Failure *missing = failure_from_error(problem);
     json_set(packing->wire, "missing", failure_to_wire(missing));
-    return true;
+    return workspace_may_continue(packing->shipping->workspace, error);
 }
 
 static bool add_kept_build(const Packing *packing, GError **error)
@@ -165,66 +166,75 @@ Json *shipping_pack(Shipping *shipping, GError **error)
 }
 
 /* Only new ones, under names that a result can have. */
-static bool check_timelines(const Json *manifest, const char *files, GError **error)
+static bool check_timelines(const Shipping *shipping, const Json *manifest, GError **error)
 {
+    enum { MAX_SIZE = 1 << 30 };
+    int64_t size = 0;
     JSON_EACH (entry, manifest) {
         const char *name = json_text(entry, "name");
         g_autofree char *stem = g_strndup(name, strcspn(name, "."));
-        g_autofree char *path = tracing_timeline_path(files, stem);
+        g_autofree char *path = tracing_timeline_path(shipping->workspace->files_directory, stem);
         g_autofree char *base_name = path ? g_path_get_basename(path) : NULL;
         if (g_strcmp0(base_name, name) != 0 || !json_text(entry, "hash") ||
-            (path_exists(path, NULL) && !cargo_file_matches(path, entry))) {
+            path_exists(path, NULL) || shipping->request->goal == GOAL_COMPARE) {
             return fail(error, ERROR_FAILED, "it has sent a file that is no new timeline");
         }
+        size += json_int(entry, "size");
     }
-    return true;
+    return size <= MAX_SIZE ||
+           fail(error, ERROR_TOO_LARGE, "its timelines pass %d GiB", MAX_SIZE >> 30);
 }
 
-typedef struct {
-    const Json *manifest;
-    const char *directory; /* NULL if none was asked for */
-} Delivery;
-
+/* NULL unless that side's build is to come back. */
 static const char *keep_of(const Shipping *shipping, SideIndex index)
 {
     const SideRequest *side = shipping->request->sides[index];
     return side && !shipping->shares_files ? side->keep_in : NULL;
 }
 
-bool shipping_bring_back(const Shipping *shipping, Conduit *conduit, const Json *answer,
-                         GError **error)
+static const Json *build_of(const Shipping *shipping, const Json *answer, SideIndex index)
 {
-    const char *files = shipping->workspace->files_directory;
-    const Json *builds = json_get(answer, "builds");
+    return keep_of(shipping, index) ? json_at(json_get(answer, "builds"), index) : NULL;
+}
+
+static char *blobs_of(const Shipping *shipping)
+{
+    return g_build_filename(shipping->directory, "blobs", NULL);
+}
+
+bool shipping_fetch(const Shipping *shipping, Conduit *conduit, const Json *answer, GError **error)
+{
     const Json *timelines = json_get(answer, "timelines");
-    g_autofree char *traces = g_build_filename(files, "traces", NULL);
-    const Delivery deliveries[] = {
-        {json_at(builds, SIDE_A), keep_of(shipping, SIDE_A)},
-        {json_at(builds, SIDE_B), keep_of(shipping, SIDE_B)},
-        {timelines, json_length(timelines) > 0 ? traces : NULL},
-    };
-    g_autofree char *blobs = g_build_filename(shipping->directory, "blobs", NULL);
+    const Json *const manifests[] = {build_of(shipping, answer, SIDE_A),
+                                     build_of(shipping, answer, SIDE_B), timelines};
+    g_autofree char *blobs = blobs_of(shipping);
     g_autoptr(Json) lacking = json_object_new_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(deliveries); i++) {
-        const Json *manifest = deliveries[i].directory ? deliveries[i].manifest : NULL;
-        if (!manifest_check(manifest, error) ||
-            !cargo_find_lacking(shipping->cargo, manifest, blobs, lacking, error)) {
+    for (size_t i = 0; i < G_N_ELEMENTS(manifests); i++) {
+        if (!manifest_check(manifests[i], error) ||
+            !cargo_find_lacking(shipping->cargo, manifests[i], blobs, lacking, error)) {
             return false;
         }
     }
-    if (!check_timelines(timelines, files, error) || !cargo_fetch(conduit, lacking, blobs, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(deliveries); i++) {
-        const Delivery *delivery = &deliveries[i];
-        if (delivery->directory && !delivery->manifest) {
-            remove_tree(delivery->directory); /* so that it is rebuilt from its source */
-        } else if (delivery->directory &&
-                   !manifest_unpack(delivery->manifest, blobs, delivery->directory, error)) {
+    return check_timelines(shipping, timelines, error) &&
+           cargo_fetch(conduit, lacking, blobs, error);
+}
+
+bool shipping_deliver(const Shipping *shipping, const Json *answer, GError **error)
+{
+    g_autofree char *blobs = blobs_of(shipping);
+    for (SideIndex i = 0; i < SIDES; i++) {
+        const char *directory = keep_of(shipping, i);
+        const Json *build = build_of(shipping, answer, i);
+        if (directory && !build) {
+            remove_tree(directory); /* so that it is rebuilt from its source */
+        } else if (build && !manifest_unpack(build, blobs, directory, error)) {
             return false;
         }
     }
-    return true;
+    const Json *timelines = json_get(answer, "timelines");
+    g_autofree char *traces =
+        g_build_filename(shipping->workspace->files_directory, "traces", NULL);
+    return json_length(timelines) == 0 || manifest_unpack(timelines, blobs, traces, error);
 }
 
 void shipping_clear(Shipping *shipping)

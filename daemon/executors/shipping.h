@@ -26,9 +26,9 @@ typedef struct {
 /* The request as it travels. Its files are then in the cargo. */
 Json *shipping_pack(Shipping *shipping, GError **error);
 
-/* Fetches the builds and timelines that came of it, and puts them where they belong. */
-bool shipping_bring_back(const Shipping *shipping, Conduit *conduit, const Json *answer,
-                         GError **error);
+/* The builds and timelines that came of it are fetched, and then put where they belong. */
+bool shipping_fetch(const Shipping *shipping, Conduit *conduit, const Json *answer, GError **error);
+bool shipping_deliver(const Shipping *shipping, const Json *answer, GError **error);
 
 void shipping_clear(Shipping *shipping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shipping, shipping_clear)

@@ -21,8 +21,8 @@ bool retention_apply(const Queue *queue, Store *store, Retention retention, GErr
     JSON_EACH (build, builds) {
         g_hash_table_add(needed, (void *)json_text(build, "directory"));
     }
-    static const char *const kinds[] = {"cache/objects", "cache/libraries", "traces",
-                                        "checkpoints",   "blobs",           NULL};
+    static const char *const kinds[] = {
+        "cache/objects", "cache/libraries", "traces", "checkpoints", "blobs", "work", NULL};
     const Sweep sweep = {kinds, needed, expiry, retention.bytes, untouchable};
     sweep_files(queue->data_directory, &sweep);
     if (queue->files_directory) {

@@ -66,6 +66,9 @@ bool scheduler_measure_suite(const Queue *queue, GError **error)
     g_autoptr(Json) devices = roster_list();
     for (char **name = names; store && *name; name++) {
         JSON_EACH (device, json_get(devices, "items")) {
+            if (json_text(device, "executor")) {
+                continue;
+            }
             g_autoptr(Json) request = benchmark_request(NULL, *name);
             g_autoptr(Json) job = queue_on(queue, store, request, json_text(device, "id"), error);
             if (!job) {

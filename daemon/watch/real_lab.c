@@ -115,7 +115,9 @@ static bool prepare_rebuild(const RealLab *real, const SideRequest *side, const 
                             GError **error)
 {
     g_autofree char *checkout = g_build_filename(real->directory, "good", NULL);
-    return (!side->kept.has_moved && g_file_test(checkout, G_FILE_TEST_IS_DIR)) ||
+    /* A build from another machine has always moved, as this one sees it. */
+    const bool has_moved = side->kept.has_moved && !real->job->workspace.remote;
+    return (!has_moved && g_file_test(checkout, G_FILE_TEST_IS_DIR)) ||
            mirror_check_out(&real->mirror, checkout, commit, error);
 }
 

@@ -10,6 +10,7 @@
 #define START "warptrend speaks here\n"
 
 enum { SIZE_DIGITS = 8, HEADER_SIZE = 1 + SIZE_DIGITS, MAX_PREAMBLE = 1 << 16 };
+enum { MAX_FROM_FAR = MAX_DOCUMENT_SIZE, MAX_FROM_NEAR = 256 << 20 };
 enum { BEAT_SECONDS = 5, SILENT_SECONDS = 60 };
 
 typedef enum { FRAME_MESSAGE = 'M', FRAME_CHUNK = 'C', FRAME_BEAT = 'B' } FrameKind;
@@ -182,7 +183,8 @@ static GBytes *read_frame(const Conduit *conduit, FrameKind *kind, GError **erro
         !g_ascii_string_to_unsigned(header + 1, 16, 0, G_MAXUINT32, &size, NULL)) {
         return fail_null(error, ERROR_FAILED, "it has sent something that is no frame");
     }
-    if (size > (*kind == FRAME_MESSAGE ? MAX_MESSAGE_SIZE : MAX_CHUNK_SIZE)) {
+    const size_t longest_message = conduit->ends.is_far ? MAX_FROM_NEAR : MAX_FROM_FAR;
+    if (size > (*kind == FRAME_MESSAGE ? longest_message : MAX_CHUNK_SIZE)) {
         return fail_null(error, ERROR_FAILED, "it has sent a frame that is too large");
     }
     g_autofree char *bytes = g_malloc(size + 1);
@@ -221,16 +223,32 @@ Json *conduit_error_message(const GError *error)
 bool conduit_send(Conduit *conduit, Json *message, GError **error)
 {
     g_autofree char *text = g_utf8_make_valid(json_print(message), -1);
-    return strlen(text) <= MAX_MESSAGE_SIZE
+    const size_t most = conduit->ends.is_far ? MAX_FROM_FAR : MAX_FROM_NEAR;
+    return strlen(text) <= most
                ? send_frame(conduit, FRAME_MESSAGE, text, strlen(text), error)
-               : fail(error, ERROR_TOO_LARGE, "the %s is larger than the %d MiB that may travel",
-                      json_text(message, "type"), MAX_MESSAGE_SIZE >> 20);
+               : fail(error, ERROR_TOO_LARGE, "the %s is larger than the %zu MiB that may travel",
+                      json_text(message, "type"), most >> 20);
 }
 
-static Json *parse_message(GBytes *bytes, GError **error)
+/* Parsed, two braces take a thousand bytes. Those in texts are counted too, which does no harm. */
+static bool is_light(const char *text, size_t size)
+{
+    enum { OBJECT_COST = 1000, VALUE_COST = 100, MOST_MEMORY = 400 << 20 };
+    size_t cost = 0;
+    for (size_t i = 0; i < size; i++) {
+        cost += text[i] == '{' || text[i] == '[' ? OBJECT_COST : 0;
+        cost += text[i] == ',' ? VALUE_COST : 0;
+    }
+    return cost <= MOST_MEMORY;
+}
+
+static Json *parse_message(const Conduit *conduit, GBytes *bytes, GError **error)
 {
     gsize size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
+    if (!conduit->ends.is_far && !is_light(text, size)) {
+        return fail_null(error, ERROR_FAILED, "it has sent a message of too many parts");
+    }
     g_autoptr(Json) message = size > 0 ? json_parse_object(text, size, NULL) : NULL;
     if (!json_text(message, "type")) {
         return fail_null(error, ERROR_FAILED, "it has sent a garbled message");
@@ -256,7 +274,7 @@ Json *conduit_receive(Conduit *conduit, const char *type, GError **error)
         return NULL;
     }
     g_autoptr(Json) message =
-        kind == FRAME_MESSAGE ? parse_message(bytes, error) : out_of_turn(error);
+        kind == FRAME_MESSAGE ? parse_message(conduit, bytes, error) : out_of_turn(error);
     return message && type && !json_text_is(message, "type", type) ? out_of_turn(error)
                                                                    : g_steal_pointer(&message);
 }
@@ -273,7 +291,7 @@ GBytes *conduit_receive_chunk(Conduit *conduit, GError **error)
     if (!bytes || kind == FRAME_CHUNK) {
         return g_steal_pointer(&bytes);
     }
-    g_autoptr(Json) message = parse_message(bytes, error);
+    g_autoptr(Json) message = parse_message(conduit, bytes, error);
     return message ? out_of_turn(error) : NULL;
 }
 

@@ -10,7 +10,7 @@
 /* Raise it with any change to what travels. */
 enum { WIRE_VERSION = 1 };
 
-enum { MAX_MESSAGE_SIZE = MAX_DOCUMENT_SIZE, MAX_CHUNK_SIZE = 1 << 20 };
+enum { MAX_CHUNK_SIZE = 1 << 20 };
 
 typedef struct Conduit Conduit;
 
@@ -20,6 +20,7 @@ typedef struct {
     int output;
     Child *carrier;            /* whose complaints are gathered during waits; may be NULL */
     GCancellable *cancellable; /* may be NULL */
+    bool is_far; /* which trusts the near side, and so takes larger messages than it may send */
 } ConduitEnds;
 
 /* Each side shows that it lives, and takes a minute's silence for a broken conduit. */

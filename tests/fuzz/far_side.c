@@ -6,6 +6,7 @@
 #include "jobs/comparison_json.h"
 #include "model/run_document.h"
 #include "trace/results.h"
+#include "wire/request.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -51,7 +52,8 @@ static void exchange(Conduit *conduit, const char *files)
     Workspace workspace = {.files_directory = files, .calls = &calls};
     const SideRequest a = {.label = "a"};
     const SideRequest b = {.label = "b", .keep_in = kept};
-    const MeasureRequest request = {.sides = {&a, &b}, .settings.project = "default"};
+    const MeasureRequest request = {
+        .goal = GOAL_READ, .sides = {&a, &b}, .settings.project = "default"};
     g_auto(Shipping) shipping = {
         .workspace = &workspace,
         .request = &request,
@@ -59,6 +61,10 @@ static void exchange(Conduit *conduit, const char *files)
         .cargo = cargo_new(),
     };
     g_autoptr(Json) step = conduit_message("step");
+    json_set(step, "request", request_to_wire(&request));
+    Json *sides = json_add_array(json_get(step, "request"), "sides");
+    json_append(sides, side_request_to_wire(&a));
+    json_append(sides, side_request_to_wire(&b));
     g_autoptr(Json) device = NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(MeasureReport) report =

@@ -33,14 +33,21 @@ const withBuild = (build, ...chunks) => [wishes, sound({ builds: [build] }), ...
 test('a sound answer is stored, under the project and the names that are ours', async (t) => {
   const box = new Sandbox(t);
   const elsewhere = result({ key: { ...result().key, project: 'theirs' } });
+  const revision = { commit: 'f'.repeat(40), purpose: 'track' };
   const build = [{ name: 'a%20b' }, fileEntry('a%20b/c', 'built')];
-  const step = [wishes, sound({ builds: [build] }, { results: [elsewhere] }), 'built', done];
+  const step = [
+    wishes,
+    sound({ builds: [build] }, { results: [elsewhere], revision }),
+    'built',
+    done,
+  ];
   const { campaign, stderr } = await startAgainst(box, `Hello\n${frames([greeting, ...step])}`);
   assert.ok(campaign, stderr);
   assert.deepEqual(
     [campaign.project, campaign.device, campaign.device_name],
     ['default', 'ssh://far/cpu', 'Far CPU'],
   );
+  assert.equal(query(box, 'SELECT count(commit_id), count(*) FROM runs'), '0|1');
   const [kept] = readdirSync(join(box.data, 'checkpoints'));
   assert.equal(readFileSync(join(box.data, 'checkpoints', kept, 'a b/c'), 'utf8'), 'built');
 });
@@ -66,6 +73,7 @@ const FAULTS = {
   'a wish for another file': [[{ type: 'wishes', hashes: ['admin.token'] }], /not offered/],
   'a run of its own choosing': [[wishes, sound({}, { revision: { id: 'x' } })], /revision/],
   'a status that is none': [[wishes, sound({}, { results: [result({ status: 9 })] })], /status/],
+  'a million objects': [[wishes, sound({ more: Array(1e6).fill({}) })], /too many parts/],
   'no device': [[wishes, sound({}, { device: null })], /device is malformed/],
 };
 
@@ -138,4 +146,27 @@ test('a holder greets who joins it, and ends once nobody has for a while', async
   joiner.stdin.end();
   assert.equal((await joiner.finished).code, 0);
   assert.equal((await holder.finished).code, 0);
+});
+
+test("measured code cannot join another job's holder", async (t) => {
+  const box = new Sandbox(t);
+  const name = `warptrend-test-${process.pid}-other`;
+  box.start(['agent', '--hold', name]);
+  const joiner = box.start(['agent', '--join', name]);
+  await eventually(() => joiner.output.stdout.includes('"greeting"'), 'the greeting');
+  const line = `WARPTREND_DATA=${box.dir}/none ${program} agent --join ${name} > heard; true`;
+  assert.equal((await box.run(['exec', '--name', 'n', '--', 'sh', '-c', line])).code, 0);
+  assert.equal(readFileSync(join(box.dir, 'heard'), 'utf8'), '');
+  assert.ok(box.children.has(joiner), 'the connection that it had is left alone');
+});
+
+test("a watch that may run elsewhere is not tied to this machine's interpreter", async (t) => {
+  const repo = new Watched(t);
+  repo.sandbox.write('repo/k.py', 'import warptrend\n');
+  repo.commit({ a: 1 });
+  const interpreter = async (name, device) =>
+    (await repo.ok('watch', 'add', repo.path, 'k.py', '--name', name, '--device', device)).python;
+  assert.match(await interpreter('here', 'cpu'), /^\/.*python/);
+  for (const [name, device] of Object.entries({ a: 'all', g: 'gpu', l: 'lab:0' }))
+    assert.ok(!(await interpreter(name, device)));
 });
