@@ -155,7 +155,7 @@ test("measured code cannot join another job's holder", async (t) => {
   const joiner = box.start(['agent', '--join', name]);
   await eventually(() => joiner.output.stdout.includes('"greeting"'), 'the greeting');
   const line = `WARPTREND_DATA=${box.dir}/none ${program} agent --join ${name} > heard; true`;
-  assert.equal((await box.run(['exec', '--name', 'n', '--', 'sh', '-c', line])).code, 0);
+  assert.equal((await box.run(['exec', 'n', '--', 'sh', '-c', line])).code, 0);
   assert.equal(readFileSync(join(box.dir, 'heard'), 'utf8'), '');
   assert.ok(box.children.has(joiner), 'the connection that it had is left alone');
 });
