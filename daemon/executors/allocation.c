@@ -12,7 +12,9 @@ static bool request(Booking *booking, Workspace *workspace, GError **error)
     if (!type->request(allocation, error)) {
         return false;
     }
-    workspace_say(workspace, "submitted as %s %s %s", type->engine, type->unit, allocation->id);
+    if (allocation->id) {
+        workspace_say(workspace, "submitted as %s %s %s", type->engine, type->unit, allocation->id);
+    }
     return true;
 }
 
@@ -26,6 +28,20 @@ static bool replace(Booking *booking, Workspace *workspace, GError **error)
     }
     workspace_say(workspace, "its allocation ended as %s; starting again", ending);
     return request(booking, workspace, error);
+}
+
+static bool react(Booking *booking, bool was_known, Workspace *workspace, GError **error)
+{
+    switch (booking->allocation.state) {
+    case ALLOCATION_ABSENT:
+        return was_known ? replace(booking, workspace, error) : request(booking, workspace, error);
+    case ALLOCATION_LOST:
+        return replace(booking, workspace, error);
+    case ALLOCATION_FAILED:
+        return fail(error, ERROR_FAILED, "%s", booking->allocation.reason);
+    default:
+        return true;
+    }
 }
 
 /* One look, and what follows from it. `news` gets why it is still waiting, if that is known. */
@@ -43,19 +59,13 @@ static bool advance(Booking *booking, Workspace *workspace, char **news, GError 
                                   : propagate_if_set(error, &silence);
     }
     booking->may_exist |= allocation->state != ALLOCATION_ABSENT;
-    switch (allocation->state) {
-    case ALLOCATION_ABSENT:
-        return was_known ? replace(booking, workspace, error) : request(booking, workspace, error);
-    case ALLOCATION_LOST:
-        return replace(booking, workspace, error);
-    case ALLOCATION_FAILED:
-        return fail(error, ERROR_FAILED, "%s", allocation->reason);
-    case ALLOCATION_PENDING:
-        *news = g_strdup_printf("pending in %s: %s", type->engine, allocation->reason);
-        return true;
-    default:
-        return true;
+    if (!react(booking, was_known, workspace, error)) {
+        return false;
     }
+    if (allocation->state == ALLOCATION_PENDING) {
+        *news = g_strdup_printf("pending in %s: %s", type->engine, allocation->reason);
+    }
+    return true;
 }
 
 bool booking_await(Booking *booking, Workspace *workspace, GError **error)

@@ -65,7 +65,8 @@ struct ExecutorType {
 
     bool (*offers_gpu)(const Executor *executor);
 
-    /* Asks for it, in place of any that has ended, and sets its id. */
+    /* Asks for it, in place of any that has ended, and sets its id. If the engine has no room for
+     * the request yet, it is pending with no id, and is asked for again. */
     bool (*request)(Allocation *allocation, GError **error);
 
     /* Sets the id, state and reason of the newest of that name. */
