@@ -1,13 +1,22 @@
 /* The configuration's `executors`. */
 #include "config/config_section.h"
 
+#include "base/times.h"
 #include "executors/executor_ssh.h"
 #include "executors/roster.h"
+
+static const Field toleration_fields[] = {
+    {.name = "key", .type = FIELD_NAME},
+    {.name = "operator", .type = FIELD_CHOICE, .choices = "Equal Exists"},
+    {.name = "value", .type = FIELD_NAME},
+    {.name = "effect", .type = FIELD_CHOICE, .choices = "NoSchedule PreferNoSchedule NoExecute"},
+    {0},
+};
 
 /* Of all types. Each type lists those that it takes. */
 const Field executor_entry_fields[] = {
     {.name = "name", .type = FIELD_NAME, .is_required = true},
-    {.name = "type", .type = FIELD_CHOICE, .choices = "ssh slurm", .is_required = true},
+    {.name = "type", .type = FIELD_CHOICE, .choices = "ssh slurm kubernetes", .is_required = true},
     {.name = "options", .type = FIELD_NAMES},
     {.name = "program", .type = FIELD_NAME},
     {.name = "files", .type = FIELD_NAME},
@@ -19,6 +28,16 @@ const Field executor_entry_fields[] = {
     {.name = "constraint", .type = FIELD_NAME},
     {.name = "time", .type = FIELD_NAME},
     {.name = "account", .type = FIELD_NAME},
+    {.name = "image", .type = FIELD_NAME},
+    {.name = "namespace", .type = FIELD_NAME},
+    {.name = "node_selector", .type = FIELD_OBJECT},
+    {.name = "tolerations", .type = FIELD_LIST, .inner = toleration_fields},
+    {.name = "requests", .type = FIELD_OBJECT},
+    {.name = "limits", .type = FIELD_OBJECT},
+    {.name = "gpu_resource", .type = FIELD_NAME},
+    {.name = "deadline", .type = FIELD_NAME},
+    {.name = "runtime_class", .type = FIELD_NAME},
+    {.name = "pull_secret", .type = FIELD_NAME},
     {0},
 };
 
@@ -45,6 +64,34 @@ static bool check_keys(const Json *entry, const ExecutorType *type, const Config
     return true;
 }
 
+/* The file's reader also lets a mapping's values be lists. */
+static bool check_mapping(const Json *entry, const char *key, const ConfigPlace *place,
+                          GError **error)
+{
+    if (!json_get(entry, key)) {
+        return true;
+    }
+    json_object_object_foreach (json_get(entry, key), name, value) {
+        if (!json_object_is_type(value, json_type_string)) {
+            fail(error, ERROR_INPUT, "expected one value");
+            return config_blame(place, error, "%s.%.100s", key, name);
+        }
+    }
+    return true;
+}
+
+static bool check_pod(const Json *entry, const ConfigPlace *place, GError **error)
+{
+    const char *deadline = json_text(entry, "deadline");
+    double seconds;
+    if (deadline && !interval_parse(deadline, &seconds, error)) {
+        return config_blame(place, error, "deadline");
+    }
+    return check_mapping(entry, "node_selector", place, error) &&
+           check_mapping(entry, "requests", place, error) &&
+           check_mapping(entry, "limits", place, error);
+}
+
 bool config_read_executor(Json *entry, const ConfigPlace *place, GError **error)
 {
     const char *host = json_text(entry, "host");
@@ -54,6 +101,7 @@ bool config_read_executor(Json *entry, const ConfigPlace *place, GError **error)
         return config_blame(place, error, "name");
     }
     return check_keys(entry, executor_type_find(json_text(entry, "type")), place, error) &&
+           check_pod(entry, place, error) &&
            (!host || ssh_check_host(host, error) || config_blame(place, error, "host"));
 }
 

@@ -5,7 +5,7 @@
 
 enum { ENGINE_SECONDS = 60 };
 
-static const ExecutorType *const types[] = {&ssh_executor, &slurm_executor};
+static const ExecutorType *const types[] = {&ssh_executor, &slurm_executor, &kubernetes_executor};
 
 const ExecutorType *executor_type_find(const char *name)
 {

@@ -79,7 +79,7 @@ struct ExecutorType {
     char **(*list)(const Executor *executor, GCancellable *cancellable, GError **error);
 };
 
-extern const ExecutorType ssh_executor, slurm_executor;
+extern const ExecutorType ssh_executor, slurm_executor, kubernetes_executor;
 
 /* NULL if there is none of that name. */
 const ExecutorType *executor_type_find(const char *name);
