@@ -1,10 +1,11 @@
 // Jobs through a real Kubernetes, and each way in which a pod can end.
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 
-import { needsToolkit, program, root } from '../support/harness.js';
+import { eventually, needsToolkit, program, root } from '../support/harness.js';
+import { gitIn, printing } from '../support/programs.js';
 import { startCluster } from './cluster.js';
 import { IMAGE } from './image.js';
 import { MARKS, NODE } from './node.js';
@@ -66,6 +67,16 @@ async function exerciseKinds(t, cluster) {
     const attempt = { source: taking(2).source, message: 'halve it' };
     await finished(await site.post('campaigns/c/attempts', attempt));
     assert.equal((await daemon.get('campaigns/c')).speedup, 2);
+  });
+
+  await t.test("a watch's night", async () => {
+    const repository = dirname(box.write('repo/warptrend.yaml', 'run: sh run.sh\n'));
+    box.write('repo/run.sh', printing({ v: 1 }));
+    gitIn(repository).commit('first');
+    // Adding it queues its first night.
+    await daemon.post('watches', { name: 'w', repository, repeat: 1, devices: [device] });
+    const findNight = async () => (await daemon.get('jobs')).items.find((j) => j.kind === 'watch');
+    await finished(site.job((await eventually(findNight, 'the night')).id));
   });
 }
 
