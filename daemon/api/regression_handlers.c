@@ -49,11 +49,7 @@ Json *list_regressions(Call *call, GError **error)
 
 Json *get_regression(Call *call, GError **error)
 {
-    Json *regression = store_get_regression(call->store, call->id, error);
-    if (regression) {
-        alerts_describe(regression);
-    }
-    return regression;
+    return alerts_get_regression(call->store, call->id, error);
 }
 
 Json *post_regression_state(Call *call, GError **error)

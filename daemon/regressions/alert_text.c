@@ -3,6 +3,7 @@
 
 #include "base/wording.h"
 #include "model/regression.h"
+#include "regressions/spread.h"
 
 enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5 };
 
@@ -135,21 +136,53 @@ static void add_proof(Json *lines, const Json *regression)
     }
 }
 
+/* The same case on another device is no other case. */
+static GPtrArray *list_other_cases(const Json *movements)
+{
+    g_autoptr(GHashTable) devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *others = g_ptr_array_new();
+    JSON_EACH (movement, movements) {
+        g_autofree char *name = case_name(movement);
+        const char *device = json_text_or(movement, "device", "");
+        const char *first = g_hash_table_lookup(devices, name);
+        if (!first) {
+            g_hash_table_insert(devices, g_steal_pointer(&name), (void *)device);
+        }
+        if (movement_index > 0 && (!first || strcmp(first, device) == 0)) {
+            g_ptr_array_add(others, movement);
+        }
+    }
+    return others;
+}
+
 static void add_others(Json *lines, const Json *movements)
 {
-    const size_t count = json_length(movements);
-    if (count < 2) {
+    g_autoptr(GPtrArray) others = list_other_cases(movements);
+    if (others->len == 0) {
         return;
     }
     g_autoptr(GString) names = g_string_new(NULL);
-    for (size_t i = 1; i < MIN(count, NAMED_CASES + 1); i++) {
-        g_autofree char *name = case_name(json_at(movements, i));
+    for (guint i = 0; i < MIN(others->len, NAMED_CASES); i++) {
+        g_autofree char *name = case_name(others->pdata[i]);
         g_autofree char *short_name = first_line(name, 160);
-        g_string_append_printf(names, "%s%s (%s)", i > 1 ? ", " : "", short_name,
-                               json_text(json_at(movements, i), "change"));
+        g_string_append_printf(names, "%s%s (%s)", i > 0 ? ", " : "", short_name,
+                               json_text(others->pdata[i], "change"));
     }
-    json_append_format(lines, "%zu other case%s moved with it: %s%s.", count - 1,
-                       count == 2 ? "" : "s", names->str, count > NAMED_CASES + 1 ? ", …" : "");
+    json_append_format(lines, "%u other case%s moved with it: %s%s.", others->len,
+                       others->len == 1 ? "" : "s", names->str,
+                       others->len > NAMED_CASES ? ", …" : "");
+}
+
+/* A device's change is that of its worst case. */
+static void set_device_changes(Json *regression)
+{
+    JSON_EACH (device, json_get(regression, "devices")) {
+        JSON_EACH (movement, json_get(regression, "cases")) {
+            if (json_int(movement, "series") == json_int(device, "series")) {
+                json_copy(device, movement, "change");
+            }
+        }
+    }
 }
 
 void alerts_describe(Json *regression)
@@ -173,6 +206,8 @@ void alerts_describe(Json *regression)
         add_figures(lines, worst);
     }
     add_place(lines, regression);
+    set_device_changes(regression);
+    spread_describe(lines, regression);
     add_proof(lines, regression);
     add_others(lines, json_get(regression, "cases"));
     json_set_text(regression, "command", json_text(json_get(regression, "evidence"), "command"));

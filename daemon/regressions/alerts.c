@@ -3,6 +3,7 @@
 #include "base/times.h"
 #include "base/wording.h"
 #include "outbox/outbox.h"
+#include "regressions/spread.h"
 #include "store/regressions.h"
 #include "store/watches.h"
 
@@ -32,8 +33,9 @@ static void add_link(Json *message, const char *label, const char *path)
 
 static Json *message_about(const Json *regression, const char *kind)
 {
-    static const char *const shared[] = {"id",        "kind",      "state", "commit", "branch",
-                                         "last_good", "first_bad", "ratio", "series", "worst"};
+    static const char *const shared[] = {"id",     "kind",      "state",     "commit",
+                                         "branch", "last_good", "first_bad", "ratio",
+                                         "series", "worst",     "devices"};
     const int64_t id = json_int(regression, "id");
     g_autofree char *path = g_strdup_printf("#/regressions/%" PRId64, id);
     Json *message = message_new(kind, "%s/%" PRId64, kind, id);
@@ -46,55 +48,45 @@ static Json *message_about(const Json *regression, const char *kind)
     return message;
 }
 
-static bool announce(Store *store, const Regression *due, GError **error)
+Json *alerts_get_regression(Store *store, int64_t id, GError **error)
 {
-    g_autoptr(Json) regression = store_get_regression(store, due->id, error);
+    g_autoptr(Json) regression = store_get_regression(store, id, error);
+    if (!regression || !spread_add(store, regression, error)) {
+        return NULL;
+    }
+    alerts_describe(regression);
+    return g_steal_pointer(&regression);
+}
+
+bool alerts_report_regression(Store *store, int64_t id, GError **error)
+{
+    g_autoptr(Json) regression = alerts_get_regression(store, id, error);
     if (!regression) {
         return false;
     }
-    alerts_describe(regression);
-    g_autoptr(Json) message = message_about(
-        regression, due->kind == KIND_SLOWER ? "regression" : regression_kind_names[due->kind]);
+    const RegressionKind kind = regression_kind_from_name(json_text(regression, "kind"));
+    g_autoptr(Json) message =
+        message_about(regression, kind == KIND_SLOWER ? "regression" : regression_kind_names[kind]);
     json_copy(message, regression, "title");
     json_copy(message, regression, "lines");
     json_copy(message, regression, "command");
-    if (due->kind != KIND_IMPROVEMENT) {
-        g_autofree char *path =
-            g_strdup_printf("#/regressions/%" PRId64 "?do=acknowledged", due->id);
+    if (kind != KIND_IMPROVEMENT) {
+        g_autofree char *path = g_strdup_printf("#/regressions/%" PRId64 "?do=acknowledged", id);
         add_link(message, "Acknowledge", path);
     }
-    return outbox_add(store, message, error) && store_mark_announced(store, due->id, error);
-}
-
-bool alerts_announce(Store *store, const char *watch, GError **error)
-{
-    g_autoptr(GPtrArray) movements = store_list_unannounced(store, watch, error);
-    int64_t announced = 0;
-    EACH (Movement, movement, movements) {
-        const Regression *regression = &movement->regression;
-        if (regression->id == announced || !state_rules[regression->state].is_untriaged ||
-            movement->standing != MOVEMENT_STANDS) {
-            continue;
-        }
-        announced = regression->id;
-        if (!store_begin(store, error) ||
-            !store_end(store, announce(store, regression, error), error)) {
-            return false;
-        }
-    }
-    return movements != NULL;
+    return outbox_add(store, message, error) && store_mark_announced(store, id, error);
 }
 
 bool alerts_report_fixed(Store *store, int64_t id, const char *note, GError **error)
 {
-    g_autoptr(Json) regression = store_get_regression(store, id, error);
+    g_autoptr(Json) regression = alerts_get_regression(store, id, error);
     if (!regression) {
         return false;
     }
-    alerts_describe(regression);
     g_autoptr(Json) message = message_about(regression, "fixed");
     json_set_format(message, "title", "Fixed: %s", json_text(regression, "title"));
     json_append_text(json_get(message, "lines"), note);
+    spread_describe(json_get(message, "lines"), regression);
     return outbox_add(store, message, error);
 }
 

@@ -8,8 +8,11 @@
  * Of a list's item, only the title is whole. */
 void alerts_describe(Json *regression);
 
-/* One message for each regression that is due one: those of a watch, or with NULL the others. */
-bool alerts_announce(Store *store, const char *watch, GError **error);
+/* As store_get_regression answers it, described, and with its "devices". */
+Json *alerts_get_regression(Store *store, int64_t id, GError **error);
+
+/* Once for each regression. regressions/announcing.h says when. */
+bool alerts_report_regression(Store *store, int64_t id, GError **error);
 
 /* Once for each regression. */
 bool alerts_report_fixed(Store *store, int64_t id, const char *note, GError **error);

@@ -1,7 +1,7 @@
 #include "regressions/detection.h"
 
 #include "analysis/changes.h"
-#include "regressions/alerts.h"
+#include "regressions/announcing.h"
 #include "regressions/lifecycle.h"
 #include "store/history_lock.h"
 #include "store/regressions.h"
@@ -151,6 +151,7 @@ bool detection_reconsider(Store *store, int64_t result, GError **error)
 
 bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
 {
+    const int64_t start = g_get_real_time();
     if (!store_bury_dead_import(store, error)) {
         return false;
     }
@@ -166,5 +167,5 @@ bool detection_catch_up(Store *store, GCancellable *cancellable, GError **error)
             return false;
         }
     }
-    return alerts_announce(store, NULL, error);
+    return announce_after_detection(store, start, error);
 }

@@ -1,6 +1,7 @@
 #include "regressions/lifecycle.h"
 
 #include "regressions/alerts.h"
+#include "store/holds.h"
 #include "store/regressions.h"
 #include "store/watches.h"
 
@@ -13,14 +14,31 @@ static bool may_join(const Movement *movement, const Regression *regression)
            (regression->state == STATE_CONFIRMED || !movement->is_confirmed);
 }
 
+/* People have been told of the commit, so a device that shows it later is only noted. */
+static bool join(Store *store, const Regression *regression, Movement *movement, GError **error)
+{
+    movement->regression.id = regression->id;
+    if (regression->is_announced && movement->is_certain) {
+        g_autoptr(Json) found =
+            store_find_series_in(store, regression->id, movement->series, error);
+        g_autofree char *note =
+            g_strdup_printf("It shows on %s too.", json_text_or(found, "model", ""));
+        if (!found || (!json_flag(found, "has_model") &&
+                       !store_set_regression_state(store, regression->id, regression->state, NULL,
+                                                   note, error))) {
+            return false;
+        }
+    }
+    return store_put_movement(store, movement, error);
+}
+
 static bool add(Store *store, Movement *movement, GError **error)
 {
     g_autoptr(GPtrArray) neighbours = store_list_movements_beside(store, movement, error);
     EACH (Movement, neighbour, neighbours) {
         if (may_join(movement, &neighbour->regression)) {
-            movement->regression.id = neighbour->regression.id;
             const bool widens = movement->is_drift && movement->is_confirmed;
-            return store_put_movement(store, movement, error) &&
+            return join(store, &neighbour->regression, movement, error) &&
                    (!widens || store_move_regression(store, movement, error));
         }
     }
@@ -32,6 +50,58 @@ static bool add(Store *store, Movement *movement, GError **error)
 bool regression_add(Store *store, Movement *movement, GError **error)
 {
     return store_begin(store, error) && store_end(store, add(store, movement, error), error);
+}
+
+/* Two cards of one model share their series, and what one of them proved stays. */
+static bool move_to(Store *store, const Regression *same, Movement *movement, GError **error)
+{
+    g_autoptr(Json) found = store_find_series_in(store, same->id, movement->series, error);
+    return found && store_remove_movement(store, movement, error) &&
+           (json_flag(found, "has_series") || join(store, same, movement, error));
+}
+
+static bool merge(Store *store, int64_t id, const Regression *same, GError **error)
+{
+    g_autoptr(GPtrArray) movements = store_list_movements_of(store, id, error);
+    bool is_narrowed = false;
+    if (!movements || !store_pass_on_blame(store, id, same->id, &is_narrowed, error)) {
+        return false;
+    }
+    EACH (Movement, movement, movements) {
+        if (!move_to(store, same, movement, error)) {
+            return false;
+        }
+    }
+    if (!is_narrowed || !same->is_announced) {
+        return true;
+    }
+    const Movement *first = movements->pdata[0];
+    g_autofree char *note =
+        g_strdup_printf("Another device narrows it to %.7s.", first->regression.commit);
+    return store_set_regression_state(store, same->id, same->state, NULL, note, error);
+}
+
+bool regression_merge(Store *store, int64_t *id, GError **error)
+{
+    for (;;) {
+        int64_t other = 0;
+        if (!store_find_same_regression(store, *id, &other, error)) {
+            return false;
+        }
+        if (!other) {
+            return true;
+        }
+        g_autoptr(GPtrArray) movements = store_list_movements_of(store, other, error);
+        const Regression *same = movements ? &((Movement *)movements->pdata[0])->regression : NULL;
+        if (!same || !merge(store, *id, same, error)) {
+            return false;
+        }
+        const bool is_known = same->is_announced || !state_rules[same->state].is_untriaged;
+        *id = is_known ? 0 : other;
+        if (is_known) {
+            return true;
+        }
+    }
 }
 
 static char *describe_standing(const Movement *movement, const char *commit)
@@ -75,8 +145,10 @@ bool regression_set_standing(Store *store, Movement *movement, Standing standing
         return true;
     }
     movement->standing = standing;
+    Movement changed = *movement;
+    changed.fixed_by = commit;
     return store_begin(store, error) &&
-           store_end(store, follow_movement(store, movement, commit, error), error);
+           store_end(store, follow_movement(store, &changed, commit, error), error);
 }
 
 static bool triage(Store *store, int64_t id, RegressionState wanted, const char *author,

@@ -1,6 +1,7 @@
 #include "service/detector.h"
 
 #include "regressions/detection.h"
+#include "store/holds.h"
 
 /* Each pass covers all that came meanwhile, so resting under a flood costs only a little delay. */
 static const double rest_per_work = 4;
@@ -10,6 +11,9 @@ static const int64_t longest_rest = 20 * G_TIME_SPAN_SECOND;
 /* For the same reason it waits for a burst to end, though not for a flood to. */
 static const int64_t lull = 100 * G_TIME_SPAN_MILLISECOND;
 static const int64_t longest_burst = 5 * G_TIME_SPAN_SECOND;
+
+/* Bounds the harm of a jump in the clock, and of a machine that slept. */
+static const int64_t longest_sleep = 10 * G_TIME_SPAN_MINUTE;
 
 struct Detector {
     const Queue *queue;
@@ -37,14 +41,19 @@ static void on_wake(void *data)
     g_mutex_unlock(&detector->mutex);
 }
 
-static bool await_work(Detector *detector, int64_t not_before)
+/* `release` is the time of day at which a message has waited long enough, or 0. */
+static bool await_work(Detector *detector, int64_t not_before, int64_t release)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&detector->mutex);
     while (!g_cancellable_is_cancelled(detector->cancellable)) {
         const int64_t calm = MIN(detector->last_wake + lull, detector->first_wake + longest_burst);
         const int64_t due = MAX(not_before, calm);
-        if (!detector->has_work) {
+        const int64_t left = release - g_get_real_time();
+        if (!detector->has_work && !release) {
             g_cond_wait(&detector->changed, &detector->mutex);
+        } else if (!detector->has_work && left > 0) {
+            g_cond_wait_until(&detector->changed, &detector->mutex,
+                              g_get_monotonic_time() + MIN(left, longest_sleep));
         } else if (g_get_monotonic_time() < due) {
             g_cond_wait_until(&detector->changed, &detector->mutex, due);
         } else {
@@ -61,14 +70,22 @@ static bool is_stopping(void *data)
     return g_cancellable_is_cancelled(detector->cancellable);
 }
 
+static bool catch_up(Detector *detector, int64_t *release, GError **error)
+{
+    const int64_t start = g_get_real_time();
+    return detection_catch_up(detector->store, detector->cancellable, error) &&
+           store_find_next_release(detector->store, start, release, error);
+}
+
 static void *work(void *data)
 {
     Detector *detector = data;
-    for (int64_t not_before = 0; await_work(detector, not_before);) {
+    int64_t release = 0;
+    for (int64_t not_before = 0; await_work(detector, not_before, release);) {
         const int64_t start = g_get_monotonic_time();
         g_autoptr(GError) error = NULL;
         const int64_t writes = store_count_writes(detector->store);
-        if (!detection_catch_up(detector->store, detector->cancellable, &error) &&
+        if (!catch_up(detector, &release, &error) &&
             !g_cancellable_is_cancelled(detector->cancellable)) {
             say("cannot examine the new results: %s", error->message);
             on_wake(detector);
@@ -97,9 +114,11 @@ Detector *detector_start(const Queue *queue, GError **error)
     if (detector->store) {
         store_stop_when(detector->store, is_stopping, detector);
     }
-    detector->listener = detector->store ? wake_listen(queue->data_directory, WAKES(WAKE_RESULTS),
-                                                       on_wake, detector, error)
-                                         : NULL;
+    /* A job that ends or is cancelled may be what a message was waiting for. */
+    detector->listener = detector->store
+                             ? wake_listen(queue->data_directory, WAKES(WAKE_RESULTS, WAKE_WORK),
+                                           on_wake, detector, error)
+                             : NULL;
     if (!detector->listener) {
         return NULL;
     }

@@ -1,6 +1,10 @@
 #include "store/regressions.h"
 
+#include "store/coverage_sql.h"
 #include "store/sql.h"
+
+#define MODELS "(SELECT json_group_array(DISTINCT s.device) FROM " SERIES_OF("g.id") ")"
+#define DISTINCT_CASES "(SELECT count(DISTINCT " CASE_NAME("s") ") FROM " SERIES_OF("g.id") ")"
 
 #define REGRESSION_COLUMNS                                                                         \
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
@@ -9,7 +13,7 @@
     " (SELECT iif(count(muted_until) = count(*), min(muted_until), NULL) FROM regression_cases c"  \
     "  CROSS JOIN series s ON s.id = c.series WHERE regression = g.id) AS \"muted_until:time\","   \
     " (SELECT json_group_array(series) FROM regression_cases WHERE regression = g.id)"             \
-    " AS \"series:json\""
+    " AS \"series:json\", " MODELS " AS \"models:json\", " DISTINCT_CASES " AS distinct_cases"
 
 #define SELECT_MOVEMENTS                                                                           \
     "SELECT g.id, g.kind, g.state, g.is_announced, g.branch, g.watch, g.place, g.commit_id,"       \
@@ -56,6 +60,8 @@ static void read_movement(sqlite3_stmt *row, void *movements)
         .is_confirmed = !json_flag(detail, "unconfirmed"),
         .is_certain = sqlite3_column_int(row, 13),
         .baseline = keep_text(texts, sqlite3_column_text(row, 16)),
+        .range_end = keep_text(texts, json_text(detail, "range_end")),
+        .fixed_by = keep_text(texts, json_text(detail, "fixed_by")),
         .status = status_from_name(json_text(detail, "status")),
         .reason = keep_text(texts, json_text(detail, "reason")),
         .texts = texts,
@@ -84,6 +90,15 @@ GPtrArray *store_list_movements(Store *store, int64_t series, const char *branch
                                            " CROSS JOIN regressions g ON g.id = c.regression"
                                            " WHERE c.series = ? AND g.branch IS ? ORDER BY g.id",
                           VALUES(sql_int(series), sql_text(branch)), error);
+}
+
+GPtrArray *store_list_movements_of(Store *store, int64_t regression, GError **error)
+{
+    return read_movements(store,
+                          SELECT_MOVEMENTS " FROM regressions g"
+                                           " CROSS JOIN regression_cases c ON c.regression = g.id"
+                                           " WHERE g.id = ? ORDER BY c.series",
+                          VALUES(sql_int(regression)), error);
 }
 
 GPtrArray *store_list_movements_beside(Store *store, const Movement *like, GError **error)
@@ -156,6 +171,12 @@ bool store_move_regression(Store *store, const Movement *movement, GError **erro
 static Json *describe(const Movement *movement)
 {
     Json *detail = json_object_new_object();
+    if (movement->range_end) {
+        json_set_text(detail, "range_end", movement->range_end);
+    }
+    if (movement->fixed_by && movement->standing != MOVEMENT_STANDS) {
+        json_set_text(detail, "fixed_by", movement->fixed_by);
+    }
     if (movement->regression.kind == KIND_FAILURE) {
         json_set_text(detail, "status", status_name(movement->status));
         json_set_text(detail, "reason", movement->reason);
@@ -202,9 +223,10 @@ bool store_remove_movement(Store *store, const Movement *movement, GError **erro
 
 bool store_revive_movements(Store *store, int64_t id, GError **error)
 {
-    return sql_run(
-        store, "UPDATE regression_cases SET is_fixed = 0, is_recovering = 0 WHERE regression = ?",
-        VALUES(sql_int(id)), error);
+    return sql_run(store,
+                   "UPDATE regression_cases SET is_fixed = 0, is_recovering = 0,"
+                   " detail = json_remove(detail, '$.fixed_by') WHERE regression = ?",
+                   VALUES(sql_int(id)), error);
 }
 
 bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GError **error)
@@ -334,7 +356,9 @@ Json *store_get_regression(Store *store, int64_t id, GError **error)
 bool store_mark_announced(Store *store, int64_t id, GError **error)
 {
     return sql_run(store, "UPDATE regressions SET is_announced = 1 WHERE id = ?",
-                   VALUES(sql_int(id)), error);
+                   VALUES(sql_int(id)), error) &&
+           sql_run(store, "DELETE FROM held_alerts WHERE regression = ?", VALUES(sql_int(id)),
+                   error);
 }
 
 Json *store_count_regressions(Store *store, const char *project, GError **error)

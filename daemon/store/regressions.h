@@ -5,8 +5,9 @@
 #include "model/regression.h"
 #include "store/series.h"
 
-/* Each of these three answers Movements, by their regressions' ids. */
+/* Each of these four answers Movements, by their regressions' ids. */
 GPtrArray *store_list_movements(Store *store, int64_t series, const char *branch, GError **error);
+GPtrArray *store_list_movements_of(Store *store, int64_t regression, GError **error);
 
 /* One for each regression with the kind, branch and place of `like`, in its series' project. */
 GPtrArray *store_list_movements_beside(Store *store, const Movement *like, GError **error);

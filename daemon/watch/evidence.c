@@ -45,6 +45,10 @@ static char *reproduction(const Night *night, const Step *step, const Lead *lead
         g_autofree char *side = g_strdup_printf("%s@%.7s", night->key.entry, commits[i]);
         append_word(line, side);
     }
+    if (night_has_company(night)) {
+        append_word(line, "--device");
+        append_word(line, night->key.device);
+    }
     if (lead->outcome.takes_params) {
         const SeriesKey *key = lead->subject->baseline->key;
         g_autoptr(Json) params = json_tokener_parse(key->params);

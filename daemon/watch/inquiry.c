@@ -14,6 +14,16 @@ bool night_has_time(const Night *night)
     return night->lab->now(night->lab) < night->deadline;
 }
 
+bool night_has_company(const Night *night)
+{
+    JSON_EACH (device, json_get(night->watch, "wanted_devices")) {
+        if (g_strcmp0(json_object_get_string(device), night->key.device) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool night_keep(const Night *night, const char *commit, Build *build, GError **error)
 {
     *build = (Build){commit, 0};

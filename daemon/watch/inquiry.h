@@ -23,10 +23,12 @@ typedef struct {
 /* A watched series that has a result tonight. */
 typedef struct {
     Baseline *baseline;
+    const char *first_baseline; /* its commit when the night began */
     History nights;
     const HistoryPoint *tonight;
     Suspicion suspicion;
     bool is_due;           /* for a comparison, whatever its readings say */
+    bool is_suspect;       /* it is due, or its reading does not settle it */
     int64_t compared_from; /* the result of the old build that tonight's is held against */
     bool is_undecided;     /* some of the commits since its baseline are not accounted for */
     bool stays_due;        /* though accounted for, it is to be compared again next time */
@@ -56,6 +58,9 @@ typedef struct {
 void night_say(const Night *night, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool night_has_time(const Night *night);
 
+/* Whether its watch wants any other device. */
+bool night_has_company(const Night *night);
+
 /* The kept build of a commit, which is made if need be. */
 bool night_keep(const Night *night, const char *commit, Build *build, GError **error);
 
@@ -82,6 +87,14 @@ bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **er
 
 /* Finds the steps behind leads that moved between two builds, and records them oldest first. */
 bool search_steps(Night *night, Build from, Build to, const GPtrArray *leads, GError **error);
+
+/* ---- findings.c ---- */
+
+/* Notes the commits up to tonight's. `previous` is the last night's, or NULL. */
+bool findings_add_commits(const Night *night, const char *previous, GError **error);
+
+/* Notes what the night has made of those commits. */
+bool findings_add(const Night *night, const GPtrArray *subjects, GError **error);
 
 /* ---- movements.c ---- */
 

@@ -80,7 +80,11 @@ static bool review_slowdowns(const Night *night, Build old, Build new, const Lea
         const bool is_of_interest =
             state_rules[state].is_followed ||
             (state == STATE_DISMISSED && lead->outcome.verdict == VERDICT_FASTER);
-        if (!is_standing_slowdown(movement) || !is_of_interest) {
+        /* Another card of this model, which shares the series, may have seen the fix first. */
+        const bool is_this_fix = lead->outcome.verdict == VERDICT_FASTER &&
+                                 movement->regression.kind == KIND_SLOWER && movement->baseline &&
+                                 g_strcmp0(movement->fixed_by, new.commit) == 0;
+        if (!(is_standing_slowdown(movement) || is_this_fix) || !is_of_interest) {
             continue;
         }
         Outcome outcome = lead->outcome;
@@ -167,6 +171,7 @@ static bool store_step(const Night *night, const Step *step, const Lead *lead,
     movement.regression.first_bad = step->bad.commit;
     movement.regression.evidence = evidence;
     movement.baseline = step->good.commit;
+    movement.range_end = step->why_range ? step->bad.commit : NULL;
     movement.is_drift = step->is_gradual;
     if (!evidence || !grown) {
         return evidence && regression_add(night->store, &movement, error);

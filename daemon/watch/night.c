@@ -3,7 +3,7 @@
 
 #include "base/times.h"
 #include "base/wording.h"
-#include "regressions/alerts.h"
+#include "regressions/announcing.h"
 #include "store/triage.h"
 #include "trace/results.h"
 #include "watch/inquiry.h"
@@ -127,7 +127,8 @@ static bool assess(const Night *night, Subject *subject, const char *selection, 
     Baseline *baseline = subject->baseline;
     subject->suspicion = suspicion_assess(&subject->nights, baseline->since, night->threshold);
     subject->is_due = night->lab->now(night->lab) - baseline->compared >= week;
-    subject->is_undecided = subject->is_due || subject->suspicion.cause != CAUSE_NONE;
+    subject->is_suspect = subject->is_due || subject->suspicion.cause != CAUSE_NONE;
+    subject->is_undecided = subject->is_suspect;
     if (!subject->is_undecided && g_strcmp0(baseline->selection, selection) == 0) {
         return true;
     }
@@ -159,6 +160,7 @@ static bool record(const Night *night, const GPtrArray *results, Entry *entry, i
         }
         Subject *subject = g_new(Subject, 1);
         *subject = (Subject){.baseline = baseline, .nights = nights, .tonight = last};
+        subject->first_baseline = g_string_chunk_insert_const(night->texts, baseline->commit);
         nights = (History){0};
         g_ptr_array_add(entry->subjects, subject);
         if (last->status == STATUS_OK && !assess(night, subject, selection, error)) {
@@ -257,13 +259,22 @@ static bool finish_entry(Night *night, const Entry *entry, NightReport *report, 
     return true;
 }
 
+static bool add_findings(const Night *night, const GPtrArray *entries, GError **error)
+{
+    g_autoptr(GPtrArray) subjects = g_ptr_array_new();
+    EACH (Entry, entry, entries) {
+        g_ptr_array_extend(subjects, entry->subjects, NULL, NULL);
+    }
+    return findings_add(night, subjects, error);
+}
+
 static bool work(Night *night, NightReport *report, GError **error)
 {
     if (!store_set_watch_state(night->store, &night->key, night->job, NULL, false, error)) {
         return false;
     }
     night->commit = report->commit = choose_commit(night, error);
-    if (!night->commit) {
+    if (!night->commit || !findings_add_commits(night, previous_commit(night), error)) {
         return false;
     }
     night_say(night, "measuring %s at %.7s", night->branch, night->commit);
@@ -297,6 +308,9 @@ static bool work(Night *night, NightReport *report, GError **error)
             return false;
         }
     }
+    if (!add_findings(night, entries, error)) {
+        return false;
+    }
     if (report->undecided > 0 && !night_has_time(night)) {
         night_say(night, "the budget is spent: %zu series wait", report->undecided);
     }
@@ -321,5 +335,6 @@ bool night_run(Lab *lab, Store *store, const Json *watch, const char *device, in
     };
     *report = (NightReport){.runs = g_array_new(false, false, sizeof(int64_t))};
     const bool has_worked = work(&night, report, error);
-    return alerts_announce(store, night.key.watch, has_worked ? error : NULL) && has_worked;
+    return announce_after_night(store, watch, job, has_worked, has_worked ? error : NULL) &&
+           has_worked;
 }
