@@ -1,6 +1,6 @@
 // Jobs and devices, as the overview and the jobs page both show them.
 import { h } from '../lib/dom.js';
-import { formatValue } from '../lib/format.js';
+import { formatValue, shorten } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { icon } from './icons.js';
 import { card, notice } from './layout.js';
@@ -9,18 +9,57 @@ import { badge, userText } from './values.js';
 /** @import { Device, Job, Overview } from '../lib/types.js' */
 
 /**
+ * The start of a UUID is enough, while the devices of one executor differ only at the end.
+ * @param {string | null} id
+ */
+export function deviceId(id) {
+  return userText(id, id?.includes(':') ? 80 : 16);
+}
+
+/** @param {Device} device */
+function shortName({ id, kind, index, executor }) {
+  if (executor) return id;
+  return kind === 'cpu' ? 'CPU' : `GPU ${index}`;
+}
+
+/**
  * @param {Device[]} devices
  * @param {string | null} id
  */
 export function deviceLabel(devices, id) {
   const device = devices.find((one) => one.id === id);
-  if (!device) return userText(id, 20);
-  return device.kind === 'cpu' ? 'CPU' : `GPU ${device.index}`;
+  return device ? userText(shortName(device)) : deviceId(id);
+}
+
+/**
+ * For a field that chooses one, or with '' leaves that to the daemon.
+ * @param {Device[]} devices
+ */
+export function deviceOptions(devices) {
+  return [
+    { value: '', label: 'The default' },
+    ...devices.map((one) => ({
+      value: one.id,
+      label: shorten(`${shortName(one)} · ${one.name}`, 40),
+    })),
+  ];
 }
 
 /** @param {Job} job */
 export function jobLink({ id, title }) {
   return h('a', { href: href(['jobs', id]) }, userText(title, 60));
+}
+
+/**
+ * @param {Device} device
+ * @param {Device[]} devices
+ * @param {boolean} isBusy
+ */
+function standing({ set_aside, executor }, devices, isBusy) {
+  if (set_aside) return badge('bad', 'warning', 'Set aside');
+  if (devices.some((one) => one.problem && one.executor === executor))
+    return badge('bad', 'warning', 'Unreachable');
+  return isBusy ? badge('active', 'play', 'Busy') : badge('plain', 'check', 'Idle');
 }
 
 /**
@@ -30,13 +69,14 @@ export function jobLink({ id, title }) {
 export function devicesCard({ devices, gpu_problem, jobs }, running) {
   /** @param {Device} device */
   const row = (device) => {
-    const job = running.find((one) => one.device === device.id);
+    // A cluster's device stands for any number of cards.
+    const own = running.filter((one) => one.device === device.id);
     const waiting = jobs.waiting[device.id];
     const memory = device.memory && formatValue(device.memory, 'B', 3);
-    const traits = [deviceLabel(devices, device.id), memory, waiting && `${waiting} waiting`];
+    const traits = [shortName(device), memory, waiting && `${waiting} waiting`];
     return h(
       'li',
-      {},
+      { key: device.id },
       h('span', { class: 'emblem' }, icon(device.kind)),
       h(
         'div',
@@ -45,15 +85,12 @@ export function devicesCard({ devices, gpu_problem, jobs }, running) {
         h(
           'div',
           { class: 'detail' },
-          traits.filter(Boolean).join(' · '),
-          job && [' · ', jobLink(job)],
+          userText(traits.filter(Boolean).join(' · '), 120),
+          own.map((job) => [' · ', jobLink(job)]),
         ),
+        device.problem && h('div', { class: 'detail' }, userText(device.problem, 400)),
       ),
-      device.set_aside
-        ? badge('bad', 'warning', 'Set aside')
-        : job
-          ? badge('active', 'play', 'Busy')
-          : badge('plain', 'check', 'Idle'),
+      standing(device, devices, own.length > 0),
     );
   };
   return card(

@@ -11,6 +11,7 @@ import { sparkline } from './sparkline.js';
 import { badge, commitText, stateBadge, userText } from './values.js';
 
 /** @import { Regression } from '../lib/regression.js' */
+import { otherDevices } from '../lib/regression.js';
 
 const SPARKLINE_DAYS = 30;
 
@@ -35,9 +36,10 @@ function cause({ kind, commit, subject, last_good, first_bad }) {
  * @param {number[]} [values]
  */
 export function regressionRow(regression, values) {
-  const { id, worst, series, time, state, kind } = regression;
+  const { id, worst, series, models, distinct_cases, time, state, kind } = regression;
   const link = { href: href(['regressions', id]) };
-  const more = series.length > 1 && ` and ${plural(series.length - 1, 'other case')}`;
+  const cases = models.length > 1 ? distinct_cases : series.length;
+  const more = cases > 1 && ` and ${plural(cases - 1, 'other case')}`;
   const why = cause(regression);
   return h(
     'li',
@@ -52,6 +54,7 @@ export function regressionRow(regression, values) {
         'div',
         { class: 'detail' },
         userText(worst.device, 40),
+        otherDevices(regression),
         ` · since ${formatDay(time)}`,
         why && ' · ',
         why,

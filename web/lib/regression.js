@@ -1,4 +1,5 @@
 // A regression, as the API gives it.
+import { plural } from './format.js';
 import { href } from './location.js';
 import { measureOf } from './series.js';
 
@@ -26,6 +27,8 @@ import { measureOf } from './series.js';
  * @property {string} time
  * @property {string | null} muted_until
  * @property {number[]} series
+ * @property {string[]} models
+ * @property {number} distinct_cases
  * @property {MovedCase} worst
  */
 
@@ -48,6 +51,14 @@ import { measureOf } from './series.js';
 export function trendAddress(one, query = {}) {
   const { project, benchmark, series } = one;
   return href(['benchmarks', project, benchmark], { series, measure: measureOf(one), ...query });
+}
+
+/**
+ * What follows the name of its worst case's device.
+ * @param {Regression} regression
+ */
+export function otherDevices({ models }) {
+  return models.length > 1 && ` and ${plural(models.length - 1, 'other device')}`;
 }
 
 /**

@@ -12,6 +12,8 @@
  * @property {string | null} architecture
  * @property {number | null} memory
  * @property {boolean} [set_aside]
+ * @property {string} [executor]
+ * @property {string} [problem] why its executor cannot be reached; only its CPU has it
  */
 
 /**

@@ -1,6 +1,7 @@
 // The queue, and a way to add to it.
 import { actionButton, form } from '../components/buttons.js';
-import { deviceLabel, devicesCard, jobLink } from '../components/jobs.js';
+import { GivenUp } from '../components/dialog.js';
+import { deviceLabel, deviceOptions, devicesCard, jobLink } from '../components/jobs.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { olderLink, table } from '../components/table.js';
@@ -69,8 +70,27 @@ export async function startJob(path, request) {
   location.hash = href(['jobs', job.id]);
 }
 
+/**
+ * Several nights have no one page to go to, and appear in the queue.
+ * @param {import('../lib/types.js').Watch} watch
+ */
+async function startNights({ name, wanted_devices }) {
+  const request = { kind: 'watch', watch: name };
+  if (wanted_devices.length < 2) return startJob('jobs', request);
+  /** @type {unknown[]} */
+  const refusals = [];
+  for (const device of wanted_devices) {
+    await post('jobs', { ...request, device }).catch((error) => {
+      if (error instanceof GivenUp) throw error;
+      refusals.push(error);
+    });
+  }
+  // A card that has gone keeps none of the others from running.
+  if (refusals.length > 0) throw refusals[0];
+}
+
 /** @param {Overview} overview */
-function startCard({ watches }) {
+function startCard({ watches, devices }) {
   const fields = [
     {
       name: 'benchmark',
@@ -81,7 +101,7 @@ function startCard({ watches }) {
     {
       name: 'device',
       label: 'Device',
-      hint: 'cpu or 0; by default the first GPU',
+      options: deviceOptions(devices),
     },
   ];
   return card(
@@ -95,9 +115,7 @@ function startCard({ watches }) {
       h(
         'div',
         { class: 'controls' },
-        watches.map(({ name }) =>
-          actionButton(`Run ${name} now`, () => startJob('jobs', { kind: 'watch', watch: name })),
-        ),
+        watches.map((watch) => actionButton(`Run ${watch.name} now`, () => startNights(watch))),
       ),
     ),
   );

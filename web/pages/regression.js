@@ -14,7 +14,7 @@ import { formatChange, formatValue, shorten } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { DAY_MS } from '../lib/recent.js';
-import { commitAddress, trendAddress } from '../lib/regression.js';
+import { commitAddress, otherDevices, trendAddress } from '../lib/regression.js';
 import { loadEntries } from './benchmark/entries.js';
 import { loadEvents } from './benchmark/events.js';
 import { trendCard } from './benchmark/trend.js';
@@ -23,6 +23,7 @@ import { trendCard } from './benchmark/trend.js';
 /** @import { Column } from '../components/table.js' */
 
 const DAYS_AROUND = 45;
+const LONGEST_LINE = 1500; // one line names every device
 
 const ACTIONS = [
   ['acknowledged', 'Acknowledge', 'Someone is on it. It stays open.'],
@@ -56,6 +57,7 @@ export async function regressionPage(view) {
     stateBadge(regression.state),
     ' on ',
     userText(worst.device),
+    otherDevices(regression),
     ' · began ',
     age(regression.time),
     ' ',
@@ -77,7 +79,7 @@ export async function regressionPage(view) {
           { class: 'prose' },
           lines
             .filter((line) => !changes.includes(line.slice(0, -1)))
-            .map((line) => h('p', {}, userText(line, 600))),
+            .map((line) => h('p', {}, userText(line, LONGEST_LINE))),
         ),
         command &&
           h(

@@ -1,4 +1,5 @@
 // Whether each watch ran.
+import { deviceId } from '../../components/jobs.js';
 import { card } from '../../components/layout.js';
 import { age, badge, commitText, userText } from '../../components/values.js';
 import { h } from '../../lib/dom.js';
@@ -69,9 +70,9 @@ export function nightCard({ watches }, project) {
             ' · ',
             commitText(state.commit),
             ' · ',
-            userText(state.device, 16),
+            deviceId(state.device),
           ),
-        !state && device && h('div', { class: 'detail' }, userText(device, 16)),
+        !state && device && h('div', { class: 'detail' }, deviceId(device)),
         state?.error && h('div', { class: 'detail' }, userText(state.error, 160)),
       ),
       badges[runStanding(watch, state)],
