@@ -10,6 +10,7 @@
 #include "store/series.h"
 #include "store/site.h"
 #include "store/watches.h"
+#include "store/withholding.h"
 
 Json *get_health(Call *call, GError **error)
 {
@@ -125,6 +126,10 @@ Json *get_devices(Call *call, GError **error)
     g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
     g_autoptr(Json) devices = unwell ? roster_list() : NULL;
     JSON_EACH (device, json_get(devices, "items")) {
+        /* It quotes what ssh, or the host, has printed. */
+        if (json_text(device, "problem") && call_withholds_source(call)) {
+            json_set_text(device, "problem", WITHHELD);
+        }
         JSON_EACH (entry, unwell) {
             if (json_text_is(entry, "device", json_text(device, "id"))) {
                 json_set_flag(device, "set_aside", true);

@@ -37,6 +37,9 @@ ErrorCode error_from_status(int64_t status);
              item##_going = 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* A list of texts that ends with NULL. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 static inline guint array_length(const GPtrArray *array)
 {
     return array ? array->len : 0;

@@ -2,8 +2,6 @@
 #include "executors/pod_manifest.h"
 #include "executors/pod_status.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static char **kubectl_command(const Executor *executor, const char *const *arguments)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();

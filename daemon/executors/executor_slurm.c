@@ -4,8 +4,6 @@
 
 #include <sys/wait.h>
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* The rest would narrow what squeue lists and what scancel ends, or describe another allocation. */
 static char **adjust_environment(char **environment)
 {

@@ -4,7 +4,7 @@
 #include "host/devices.h"
 
 #define SSH_SCHEME "ssh://"
-#define GPU_NAME "[0-9]+|(GPU|MIG)-[\\w-]+"
+#define GPU_NAME "[0-9]+|(GPU|MIG)-.*"
 
 /* Under `executor: slurm`, it stands for any GPU that Slurm gives. */
 #define CLUSTER_GPU "GPU-slurm"

@@ -26,8 +26,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Git, git_clear)
 void git_set_variable(Git *git, const char *name, const char *value);
 void git_configure(Git *git, const char *key, const char *value);
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 bool git_do(const Git *git, const char *const *words, GError **error);
 
 /* The output, less its last newline. Exit code 1 with no complaint is git's "none", and no error.

@@ -170,3 +170,15 @@ test("a watch that may run elsewhere is not tied to this machine's interpreter",
   for (const [name, device] of Object.entries({ a: 'all', g: 'gpu', l: 'lab:0' }))
     assert.ok(!(await interpreter(name, device)));
 });
+
+test("a host's complaint is shown only to those who may read source", async (t) => {
+  const box = new Sandbox(t);
+  box.write('bin/ssh', '#!/bin/sh\necho no route >&2; exit 255\n', { mode: 0o755 });
+  box.env.PATH = `${box.dir}/bin:${box.env.PATH}`;
+  const config = box.write('c', 'source: private\nexecutors: [{name: lab, type: ssh, host: h}]');
+  const daemon = await box.serve(['--config', config]);
+  const problem = async (token) =>
+    (await daemon.request('GET', 'devices', undefined, token)).body.items.at(-1).problem;
+  assert.equal(await eventually(() => problem(), 'the survey'), 'cannot reach lab: no route');
+  assert.equal(await problem(null), '(shown with a token)');
+});
