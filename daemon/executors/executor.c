@@ -76,7 +76,7 @@ char *executor_agent_line(const Executor *executor, const char *directory, const
         return g_strdup_printf("exec %s%s agent %s", is_in_home ? "~/" : "", quoted, arguments);
     }
     g_autofree char *first = directory ? g_shell_quote(directory) : g_strdup("");
-    return g_strdup_printf("for d in %s ~/" INSTALLED_COPY "; do "
+    return g_strdup_printf("for d in %s ~/" INSTALLED_COPY " ~/.local/lib/warptrend; do "
                            "test -x \"$d/warptrend\" && exec \"$d/warptrend\" agent %s; done; "
                            "exec warptrend agent %s",
                            first, arguments, arguments);

@@ -105,7 +105,8 @@ void executor_add_options(const Executor *executor, GStrvBuilder *words);
 #define INSTALLED_COPY ".local/lib/warptrend-" WARPTREND_VERSION
 
 /* A line for sh that runs the agent with those arguments: its "program", or else warptrend from
- * `directory`, which may be NULL, from the installed copy or from the path. */
+ * `directory`, which may be NULL, from the installed copy, from where `make install
+ * PREFIX=~/.local` puts it, or from the path. */
 char *executor_agent_line(const Executor *executor, const char *directory, const char *arguments);
 
 #endif
