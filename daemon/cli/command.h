@@ -45,8 +45,8 @@ extern const Command regressions_command, triage_command, mute_command, exclude_
     annotate_command, rename_command, remove_command, gate_command;
 extern const Command token_command, token_add_command, token_revoke_command, backup_command,
     restore_command, push_command, agent_command;
-extern const Command study_command, notify_test_command, notify_list_command, notify_resend_command,
-    notify_dismiss_command;
+extern const Command install_command, study_command, notify_test_command, notify_list_command,
+    notify_resend_command, notify_dismiss_command;
 extern const Command opt_start_command, opt_try_command, opt_status_command, opt_restore_command,
     opt_approve_command, opt_review_command, opt_note_command, opt_extend_command,
     opt_report_command;
