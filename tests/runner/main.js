@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { runFile, stopRunningFiles } from './file.js';
 
 const FILES_AT_ONCE = 2;
-const LARGE = 'tests/python';
+// These need gigabytes of libraries or a server, so they run only when they are named.
+const ON_REQUEST = ['tests/python', 'tests/ssh'];
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(process.env.WARPTREND_BUILD ?? join(root, 'build/test'));
@@ -20,12 +21,12 @@ function filesIn(parent, directory, suffix) {
 }
 
 function selectFiles(filters) {
+  const isNamed = (directory) => filters.some((filter) => filter.startsWith(directory));
   const files = [
     ...filesIn(build, 'unit', '_test'),
     ...filesIn(root, 'tests/system', '.test.js'),
     ...filesIn(root, 'tests/browser', '.test.js'),
-    // These need gigabytes of libraries, so they run only when they are named.
-    ...(filters.some((filter) => filter.startsWith(LARGE)) ? filesIn(root, LARGE, '.test.js') : []),
+    ...ON_REQUEST.filter(isNamed).flatMap((directory) => filesIn(root, directory, '.test.js')),
   ];
   const unmatched = filters.filter((filter) => !files.some(({ name }) => name.includes(filter)));
   if (unmatched.length) {
