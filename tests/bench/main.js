@@ -6,6 +6,7 @@ import { measureComparison } from './comparison.js';
 import { measureCpuTiming } from './cpu.js';
 import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
+import { measureExecutors } from './executors.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureKills } from './kills.js';
 import { measureLimits } from './limits.js';
@@ -30,6 +31,7 @@ const TOPICS = {
   tracing: { title: 'Tracing', measure: measureTracing },
   suite: { title: 'The suite on the CPU', measure: measureSuite },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
+  executors: { title: 'Other machines, over SSH', measure: measureExecutors },
 };
 
 const PERFORMANCE = Object.keys(TOPICS);

@@ -30,7 +30,7 @@ bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector $(BENCH_
 
 # The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
 bench:
-	@deploy/install-deps bench
+	@deploy/install-deps bench $(if $(filter executors,$(or $(TOPICS),executors)),ssh)
 	@$(SUBMAKE) bench-programs $(if $(filter python,$(or $(TOPICS),python)),python-env)
 	@WARPTREND_BUILD=$(abspath $(BUILD)) PYTHON_ENV=$(PYTHON_ENV) \
 		node tests/bench/main.js $(TOPICS); status=$$?; \
