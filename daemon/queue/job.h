@@ -10,8 +10,9 @@ typedef struct {
     int64_t id;
     Store *store;
     Json *request;
-    Json *result;    /* for the job to set; kept even if it fails */
-    bool is_resumed; /* after a daemon stopped under it */
+    Json *result;       /* for the job to set; kept even if it fails */
+    bool is_resumed;    /* after a daemon stopped under it */
+    Json *earlier_runs; /* that it had stored by then; may be NULL */
     Workspace workspace;
 } Job;
 

@@ -8,6 +8,7 @@
 #include "host/job_user.h"
 #include "host/reach.h"
 #include "queue/health.h"
+#include "store/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -54,6 +55,12 @@ static bool run_kind(const Queue *queue, const Json *claimed, Job *job, GError *
     const JobKind *kind = queue_find_kind(queue, json_text(claimed, "kind"));
     if (!kind) {
         return fail(error, ERROR_FAILED, "this version has no such kind of job");
+    }
+    if (job->is_resumed) {
+        job->earlier_runs = store_list_runs_of_job(job->store, job->id, error);
+        if (!job->earlier_runs) {
+            return false;
+        }
     }
     /* Only we put things into the cache, under names that say what they were made from. */
     g_autofree char *cache = g_build_filename(queue_files(queue), "cache", NULL);
@@ -179,6 +186,7 @@ static void task_free(void *data)
     g_object_unref(task->job.workspace.cancellable);
     json_object_put(task->job.workspace.device);
     json_object_put(task->job.result);
+    json_object_put(task->job.earlier_runs);
     json_object_put(task->claimed);
     g_free(task);
     malloc_trim(0);

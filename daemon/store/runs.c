@@ -166,18 +166,6 @@ Json *store_add_run(Store *store, Json *document, int64_t job, GError **error)
                : NULL;
 }
 
-bool store_find_tracked_run(Store *store, int64_t job, const char *commit, const SeriesKey *key,
-                            int64_t *run, GError **error)
-{
-    Series series;
-    return rows_find_series(store, key, &series, error) &&
-           sql_integer(store,
-                       "SELECT runs.id FROM results CROSS JOIN runs ON runs.id = results.run"
-                       " WHERE results.series = ? AND job = ? AND commit_id = ?"
-                       " AND runs.is_tracked",
-                       VALUES(sql_int(series.id), sql_int(job), sql_text(commit)), run, error);
-}
-
 bool store_prepare_for_ingest(Store *store, GError **error)
 {
     store->passing_series =
@@ -221,6 +209,11 @@ Json *store_list_runs(Store *store, const RunFilter *filter, const char *project
         VALUES(RUN_VALUES(filter), sql_text(project), sql_text(device), sql_text(purpose),
                sql_int(page.cursor ? page.cursor : INT64_MAX), sql_int(page.limit + 1)),
         error);
+}
+
+Json *store_list_runs_of_job(Store *store, int64_t job, GError **error)
+{
+    return sql_rows(store, SELECT_RUNS " WHERE job = ? ORDER BY id", VALUES(sql_int(job)), error);
 }
 
 Json *store_get_run(Store *store, int64_t id, GError **error)

@@ -20,10 +20,6 @@ Json *receipt_to_json(const Receipt *receipt);
 /* The same for a run document of our own, in a transaction of its own. */
 Json *store_add_run(Store *store, Json *document, int64_t job, GError **error);
 
-/* The one in which a job has measured a series at a commit, or 0. */
-bool store_find_tracked_run(Store *store, int64_t job, const char *commit, const SeriesKey *key,
-                            int64_t *run, GError **error);
-
 /* For the one connection that takes a stream of runs. A run dirties an index page for each series,
  * and a longer log lets one checkpoint write each page once for many runs. */
 #define INGEST_PRAGMAS "PRAGMA cache_size = -24000"
@@ -33,6 +29,9 @@ bool store_prepare_for_ingest(Store *store, GError **error);
 /* Newest first, without their results. Texts may be NULL. */
 Json *store_list_runs(Store *store, const RunFilter *filter, const char *project,
                       const char *device, const char *purpose, Page page, GError **error);
+
+/* Oldest first. It reads every run, since no index has their jobs. */
+Json *store_list_runs_of_job(Store *store, int64_t job, GError **error);
 
 Json *store_get_run(Store *store, int64_t id, GError **error);
 Json *store_list_results(Store *store, int64_t run, bool with_samples, GError **error);

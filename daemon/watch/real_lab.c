@@ -11,7 +11,6 @@
 #include "jobs/measuring.h"
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
-#include "store/runs.h"
 #include "store/watches.h"
 
 enum { FETCH_ATTEMPTS = 3, DEFAULT_REPEAT = 3 };
@@ -204,15 +203,7 @@ static bool record(Lab *lab, const GPtrArray *results, int64_t *run, GError **er
     const RealLab *real = (RealLab *)lab;
     SideReport side = real->measured->sides[SIDE_A];
     side.results = (GPtrArray *)results;
-    const Job *job = real->job;
-    const Result *first = results->pdata[0];
-    /* A night that starts again goes on with the run that it has stored. */
-    *run = 0;
-    if (job->is_resumed &&
-        !store_find_tracked_run(job->store, job->id, real->tip, first->key, run, error)) {
-        return false;
-    }
-    return *run || record_run(job, &side, false, run, error);
+    return record_run(real->job, &side, false, run, error);
 }
 
 static Outcome failed_outcome(bool has_old_failed)

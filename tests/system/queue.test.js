@@ -4,7 +4,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { assertAllOk, assertStatus, BRIEFLY, runSource, twice } from '../support/benchmarks.js';
+import { query } from '../support/database.js';
 import { eventually, Sandbox } from '../support/harness.js';
+import { printing } from '../support/programs.js';
 
 // Every wait ends by itself, so that a failed test leaves no process behind for long.
 const HELPERS = `#include <stdio.h>
@@ -175,6 +177,31 @@ for (const [signal, state] of [
     assertAllOk(await runSource(sandbox, twice()));
   });
 }
+
+test('a job that starts again stores no run twice, but does store news', async (t) => {
+  const sandbox = new Sandbox(t);
+  function side(time) {
+    sandbox.write(`${time}/run.sh`, printing({ v: time }));
+    return { benchmark: join(sandbox.dir, `${time}`), command: { run: 'sh run.sh' } };
+  }
+  const requests = [
+    { kind: 'exec', repeat: 2, ...side(1) },
+    { kind: 'compare', a: side(2), b: side(4) },
+    { kind: 'exec', repeat: 2, ...side(8) },
+  ];
+  const daemon = await sandbox.serve();
+  const ids = [];
+  for (const body of requests)
+    ids.push((await daemon.job((await daemon.post('jobs', body)).id)).id);
+  await daemon.stop();
+
+  // As if it had died after each had stored its runs. The last now crashes.
+  query(sandbox, "UPDATE jobs SET state = 'running', finished = NULL, result = NULL");
+  sandbox.write('8/run.sh', 'exit 1');
+  const next = await sandbox.serve();
+  for (const id of ids) assert.equal((await next.job(id)).state, 'done');
+  assert.equal(query(sandbox, 'SELECT count(*) FROM runs GROUP BY job ORDER BY job'), '1\n2\n2');
+});
 
 test('a second daemon on the same data is refused, and disturbs nothing', async (t) => {
   const { sandbox, daemon, gate, running, pids } = await busyDaemon(t);
