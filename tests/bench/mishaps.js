@@ -59,8 +59,10 @@ async function prepareKinds(site, device) {
     ],
     async file() {
       const files = { 'twice.c': twice({ top: `// ${serial++}` }) };
+      // With a history, the detector would take a change in this machine's load for a regression.
+      const project = `file-${serial}`;
       return [
-        await post('jobs', { source: { main: 'twice.c', files }, max_time: 0.05 }),
+        await post('jobs', { project, source: { main: 'twice.c', files }, max_time: 0.05 }),
         ({ results }) => results[0].status === 'ok',
       ];
     },
