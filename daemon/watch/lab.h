@@ -68,6 +68,8 @@ struct Lab {
 
     int64_t (*now)(Lab *lab);
     void (*say)(Lab *lab, const char *text);
+
+    bool is_resumed; /* so that the night may have moved baselines already */
 };
 
 /* `watch` is its definition, and must outlive the lab. */

@@ -246,7 +246,8 @@ static bool finish_entry(Night *night, const Entry *entry, NightReport *report, 
     g_autoptr(GHashTable) moved_to = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (Subject, subject, entry->subjects) {
         const char *commit = subject->baseline->commit;
-        const bool is_new = subject->moves > 0 || strcmp(commit, night->commit) == 0;
+        const bool is_new =
+            subject->moves > 0 || night->lab->is_resumed || strcmp(commit, night->commit) == 0;
         report->undecided += subject->is_undecided;
         /* A new baseline's build is kept while tonight's compiler is still there. */
         Build kept;

@@ -359,7 +359,7 @@ Lab *real_lab_new(Job *job, const Json *watch)
     job->workspace.omits_output = true;
     const RealLab real = {
         .lab = {fetch, is_ancestor, list_commits, describe, take_reading, record, compare, keep,
-                now, say_in_log},
+                now, say_in_log, job->is_resumed},
         .job = job,
         .watch = watch,
         .directory = directory,

@@ -7,6 +7,7 @@ import { assertAllOk, assertStatus, BRIEFLY, runSource, twice } from '../support
 import { query } from '../support/database.js';
 import { eventually, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
+import { Watched } from '../support/watched.js';
 
 // Every wait ends by itself, so that a failed test leaves no process behind for long.
 const HELPERS = `#include <stdio.h>
@@ -201,6 +202,23 @@ test('a job that starts again stores no run twice, but does store news', async (
   const next = await sandbox.serve();
   for (const id of ids) assert.equal((await next.job(id)).state, 'done');
   assert.equal(query(sandbox, 'SELECT count(*) FROM runs GROUP BY job ORDER BY job'), '1\n2\n2');
+});
+
+test("a night that starts again keeps its new baseline's build", async (t) => {
+  const repo = new Watched(t);
+  const { sandbox } = repo;
+  repo.commit({ a: 1 });
+  await repo.watch();
+  const [baseline] = [2, 2].map((a) => repo.commit({ a }));
+  await repo.night();
+
+  // As if its daemon had died just before that.
+  const builds = `FROM watch_builds WHERE commit_id = '${baseline}'`;
+  query(sandbox, `DELETE ${builds}`);
+  query(sandbox, "UPDATE jobs SET state = 'running', runner = 0, result = NULL WHERE id = 2");
+  const { state, error } = await (await sandbox.serve()).job(2);
+  assert.equal(state, 'done', error);
+  assert.equal(query(sandbox, `SELECT count(*) ${builds}`), '1');
 });
 
 test('a second daemon on the same data is refused, and disturbs nothing', async (t) => {

@@ -241,5 +241,6 @@ static void say_if_verbose(Lab *lab, const char *text)
     }
 }
 
-const Lab simulated_lab = {fetch,  is_ancestor, list_commits, describe, measure,
-                           record, compare,     keep,         now,      say_if_verbose};
+const Lab simulated_lab = {
+    fetch, is_ancestor, list_commits,   describe,           measure, record, compare,
+    keep,  now,         say_if_verbose, .is_resumed = false};
