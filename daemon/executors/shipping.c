@@ -56,6 +56,12 @@ static bool add_checkout(const Packing *packing, const char *path, GError **erro
 static bool add_users_source(const Packing *packing, const char *path, GError **error)
 {
     const SideRequest *side = packing->side;
+    if (path_is_under(g_get_home_dir(), path)) {
+        return fail(error, ERROR_INPUT,
+                    "all of %s would be sent, with the keys in your home directory: run the "
+                    "command in a directory of its own",
+                    path);
+    }
     g_autoptr(Json) spec = json_object_new_object();
     json_set(spec, "build", json_object_get((Json *)side->recipe));
     json_set(spec, "command", json_object_get((Json *)side->command));

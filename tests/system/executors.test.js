@@ -182,3 +182,13 @@ test("a host's complaint is shown only to those who may read source", async (t) 
   assert.equal(await eventually(() => problem(), 'the survey'), 'cannot reach lab: no route');
   assert.equal(await problem(null), '(shown with a token)');
 });
+
+test('a home directory is never sent', async (t) => {
+  const box = new Sandbox(t);
+  box.write('.ssh/key', 'secret');
+  box.write('bin/ssh', `#!/bin/sh\nexec ${program} agent\n`, { mode: 0o755 });
+  const env = { HOME: box.dir, XDG_CACHE_HOME: '', PATH: `${box.dir}/bin:${box.env.PATH}` };
+  const { code, error } = await box.json('exec n --device ssh://h/cpu -- true'.split(' '), { env });
+  assert.deepEqual([code, existsSync(join(box.dir, '.cache/warptrend/blobs'))], [2, false]);
+  assert.match(error, /keys in your home directory/);
+});
