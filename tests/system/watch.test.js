@@ -58,9 +58,14 @@ test('a range is given where no single commit can be blamed', async (t) => {
 test('a spent budget gives the range too', async (t) => {
   const repo = new Watched(t);
   repo.commit({ a: 100 });
-  await repo.watch('--budget', '2s');
-  repo.sandbox.write('repo/warptrend.yaml', 'build: sh build.sh; sleep 1\nrun: sh run.sh\n');
-  for (let i = 0; i < 16; i++) repo.commit({ a: i < 5 ? 100 : 200 });
+  await repo.watch('--budget', '30s');
+  // There is ample time to confirm the tip. The search's first build then uses it up.
+  const once = 'mkdir "$HOME_OF_TEST/slept" && sleep 30';
+  for (let i = 0; i < 16; i++) {
+    const build = i < 15 ? `${once}; sh build.sh` : 'sh build.sh';
+    repo.sandbox.write('repo/warptrend.yaml', `build: ${build}\nrun: sh run.sh\n`);
+    repo.commit({ a: i < 5 ? 100 : 200 });
+  }
   await repo.night();
   const [{ id, commit }] = await repo.regressions();
   assert.equal(commit, null);
