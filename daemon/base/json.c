@@ -54,6 +54,16 @@ double json_number(const Json *object, const char *key)
     return json_number_or(object, key, NAN);
 }
 
+Json *json_find(const Json *array, const char *key, const char *text)
+{
+    JSON_EACH (item, array) {
+        if (json_text_is(item, key, text)) {
+            return item;
+        }
+    }
+    return NULL;
+}
+
 double json_number_or(const Json *object, const char *key, double fallback)
 {
     const Json *value = json_get(object, key);

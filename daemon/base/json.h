@@ -19,6 +19,7 @@ Json *json_at(const Json *array, size_t index);
 bool json_is_number(const Json *value);
 bool json_text_is(const Json *object, const char *key, const char *text);
 bool json_lists_text(const Json *array, const char *text); /* a number counts as it is written */
+Json *json_find(const Json *array, const char *key, const char *text); /* the first that has it */
 double json_number_or(const Json *object, const char *key, double fallback);
 const char *json_text_or(const Json *object, const char *key, const char *fallback);
 

@@ -46,12 +46,10 @@ static gboolean on_signal(void *loop)
 static void announce(const Invocation *invocation, const Server *server)
 {
     g_autoptr(Json) devices = roster_list();
-    bool has_gpu = false;
     JSON_EACH (device, json_get(devices, "items")) {
-        has_gpu |= json_text_is(device, "kind", "gpu");
         say("Device %s: %s", json_text(device, "id"), json_text(device, "name"));
     }
-    if (!has_gpu) {
+    if (!json_find(json_get(devices, "items"), "kind", "gpu")) {
         say("No GPU (%s): measuring on the CPU only.", json_text(devices, "gpu_problem"));
     }
     const char *reason = NULL;

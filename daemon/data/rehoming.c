@@ -18,12 +18,7 @@ bool rehoming_note_machine(Store *store, GError **error)
 
 static bool has_card(const Json *cards, const Json *card)
 {
-    JSON_EACH (other, cards) {
-        if (json_text_is(other, "id", json_text(card, "id"))) {
-            return true;
-        }
-    }
-    return false;
+    return json_find(cards, "id", json_text(card, "id")) != NULL;
 }
 
 /* A GPU that is not `used`; of that model, unless it is NULL. */

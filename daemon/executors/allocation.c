@@ -70,7 +70,7 @@ static bool advance(Booking *booking, Workspace *workspace, char **news, GError 
 
 bool booking_await(Booking *booking, Workspace *workspace, GError **error)
 {
-    if (!booking->allocation.executor->type->look) {
+    if (executor_is_host(booking->allocation.executor)) {
         return true;
     }
     g_autofree char *told = NULL;
@@ -98,7 +98,7 @@ bool booking_await(Booking *booking, Workspace *workspace, GError **error)
 bool booking_release(const Booking *booking, GError **error)
 {
     const Executor *executor = booking->allocation.executor;
-    return !executor->type->release || !booking->may_exist ||
+    return executor_is_host(executor) || !booking->may_exist ||
            executor->type->release(executor, booking->allocation.name, error);
 }
 

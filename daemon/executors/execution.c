@@ -66,7 +66,7 @@ static double patience(const Remote *remote)
         return 600;
     }
     const Executor *executor = executor_of(remote);
-    return executor->type->request || roster_has_reached(executor) ? 60 : 0;
+    return !executor_is_host(executor) || roster_has_reached(executor) ? 60 : 0;
 }
 
 static bool give_up(const Remote *remote, const GError *failure, GError **error)

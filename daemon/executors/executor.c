@@ -28,6 +28,11 @@ void allocation_note(Allocation *allocation, AllocationState state, const char *
     allocation->state = state;
 }
 
+bool executor_is_host(const Executor *executor)
+{
+    return !executor->type->request;
+}
+
 const char *executor_label(const Executor *executor)
 {
     return *executor->name ? executor->name : executor->type->engine;

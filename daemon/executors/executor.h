@@ -84,6 +84,9 @@ extern const ExecutorType ssh_executor, slurm_executor, kubernetes_executor;
 /* NULL if there is none of that name. */
 const ExecutorType *executor_type_find(const char *name);
 
+/* Whether its machine is always there, so that it has no allocations. */
+bool executor_is_host(const Executor *executor);
+
 /* Its name, for people. */
 const char *executor_label(const Executor *executor);
 

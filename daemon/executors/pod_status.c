@@ -17,27 +17,17 @@ bool pod_is_being_deleted(const Json *pod)
     return json_text(json_get(pod, "metadata"), "deletionTimestamp") != NULL;
 }
 
-static const Json *find(const Json *list, const char *key, const char *text)
-{
-    JSON_EACH (item, list) {
-        if (json_text_is(item, key, text)) {
-            return item;
-        }
-    }
-    return NULL;
-}
-
 /* NULL unless it has that value, "True" or "False". */
 static const Json *condition(const Json *status, const char *type, const char *value)
 {
-    const Json *found = find(json_get(status, "conditions"), "type", type);
+    const Json *found = json_find(json_get(status, "conditions"), "type", type);
     return json_text_is(found, "status", value) ? found : NULL;
 }
 
 /* NULL unless it is in that state: "waiting", "running" or "terminated". */
 static const Json *container_state(const Json *status, const char *state)
 {
-    const Json *container = find(json_get(status, "containerStatuses"), "name", POD_CONTAINER);
+    const Json *container = json_find(json_get(status, "containerStatuses"), "name", POD_CONTAINER);
     return json_get(json_get(container, "state"), state);
 }
 

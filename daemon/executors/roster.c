@@ -68,11 +68,6 @@ static const Executor *stand_in(void)
     return entry ? &entry->executor : NULL;
 }
 
-static bool is_host(const Executor *executor)
-{
-    return !executor->type->request;
-}
-
 static bool is_address(const char *name)
 {
     return g_str_has_prefix(name, SSH_SCHEME);
@@ -129,7 +124,7 @@ static Json *describe(const Executor *executor, const char *name_there, const Js
     json_set_text(device, "kind", is_cpu ? "cpu" : "gpu");
     json_set(device, "index", *executor->name || is_cpu ? NULL : json_object_new_int(0));
     json_set_format(device, "name", "A %s from %s", is_cpu ? "CPU" : "GPU",
-                    is_host(executor) ? executor->name : executor->type->engine);
+                    executor_is_host(executor) ? executor->name : executor->type->engine);
     if (known) {
         json_set_text(device, "name", json_text(known, "name"));
     }
@@ -153,7 +148,7 @@ static void list_entry(const Entry *entry, Json *items)
         g_autofree char *index = g_strdup_printf("%zu", i - 1);
         json_append(items, describe(executor, index, json_at(entry->devices, i)));
     }
-    if (!is_host(executor) && executor->type->offers_gpu(executor)) {
+    if (!executor_is_host(executor) && executor->type->offers_gpu(executor)) {
         json_append(items, describe(executor, "gpu", NULL));
     }
 }
@@ -175,7 +170,7 @@ Json *roster_list(void)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     for (guint i = 0; roster_executor(i); i++) {
         const Entry *entry = entries->pdata[i];
-        while (is_host(&entry->executor) && !entry->has_answered &&
+        while (executor_is_host(&entry->executor) && !entry->has_answered &&
                g_cond_wait_until(&answered, &lock, configured_at + first_wait)) {
         }
         list_entry(entry, json_get(list, "items"));
@@ -187,7 +182,7 @@ void roster_note(const Executor *executor, const Json *devices, const char *prob
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Entry *entry = find_entry(executor->name);
-    if (!is_host(executor)) {
+    if (!executor_is_host(executor)) {
         return;
     }
     if (devices) {
@@ -253,7 +248,7 @@ static Json *find_there(const Executor *executor, const char *name, GError **err
     if (g_ascii_strcasecmp(name, "cpu") == 0) {
         return describe(executor, "cpu", NULL);
     }
-    if (is_host(executor)) {
+    if (executor_is_host(executor)) {
         return is_any_gpu || g_regex_match_simple("^(" GPU_NAME ")\\z", name, 0, 0)
                    ? describe(executor, is_any_gpu ? "0" : name, NULL)
                    : fail_null(error, ERROR_INPUT,
@@ -306,7 +301,7 @@ Json *roster_widths(void)
     const Executor *executor;
     for (size_t i = 0; (executor = roster_executor(i)); i++) {
         const double width = json_number_or(executor->settings, "max_jobs", DEFAULT_WIDTH);
-        for (size_t j = 0; !is_host(executor) && j < G_N_ELEMENTS(names); j++) {
+        for (size_t j = 0; !executor_is_host(executor) && j < G_N_ELEMENTS(names); j++) {
             g_autofree char *id = make_id(executor, names[j]);
             json_set_int(widths, id, (int64_t)width);
         }

@@ -35,12 +35,11 @@ static bool leaves_params_to_gpu(const Job *job)
     if (workspace_is_on_gpu(&job->workspace) || !json_flag(job->request, "allow_empty")) {
         return false;
     }
-    g_autoptr(Json) devices = roster_list();
-    bool has_gpu = job->workspace.remote != NULL;
-    JSON_EACH (device, json_get(devices, "items")) {
-        has_gpu |= json_text_is(device, "kind", "gpu");
+    if (job->workspace.remote) {
+        return true;
     }
-    return has_gpu;
+    g_autoptr(Json) devices = roster_list();
+    return json_find(json_get(devices, "items"), "kind", "gpu") != NULL;
 }
 
 static bool add_keys(Store *store, int64_t run, const Json *patterns, GPtrArray *keys,

@@ -4,12 +4,7 @@
 
 static Json *find_model(const Json *regression, const char *model)
 {
-    JSON_EACH (device, json_get(regression, "devices")) {
-        if (json_text_is(device, "device", model)) {
-            return device;
-        }
-    }
-    return NULL;
+    return json_find(json_get(regression, "devices"), "device", model);
 }
 
 static Json *add_model(Json *regression, const char *model)

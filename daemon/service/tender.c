@@ -52,7 +52,7 @@ static bool release_ended(const Charge *charge, bool *holds_any, GError **error)
 static void *tend(void *data)
 {
     g_autofree Charge *charge = data;
-    const bool is_host = !charge->executor->type->list;
+    const bool is_host = executor_is_host(charge->executor);
     Workspace resting = {.cancellable = charge->tender->stopping};
     double pause = settled_seconds;
     for (bool was_well = true;;) {

@@ -12,16 +12,6 @@ typedef struct {
     Json *free_gpus; /* the ids of those that are present, and that it is not placed on */
 } Review;
 
-static const Json *find_by(const Json *objects, const char *key, const char *text)
-{
-    JSON_EACH (object, objects) {
-        if (json_text_is(object, key, text)) {
-            return object;
-        }
-    }
-    return NULL;
-}
-
 static bool let_go(const Review *review, const Json *placement, GError **error)
 {
     return store_remove_placement(review->store, json_text(review->watch, "name"),
@@ -44,7 +34,7 @@ static bool follow_last_night(Review *review, const Json *placement, GError **er
     const ScheduleKey key = {json_text(review->watch, "name"), "", json_text(placement, "name")};
     JSON_EACH (gpu, review->free_gpus) {
         const Json *state =
-            find_by(json_get(review->watch, "states"), "device", json_object_get_string(gpu));
+            json_find(json_get(review->watch, "states"), "device", json_object_get_string(gpu));
         if (json_get(state, "last_good") && json_int(state, "job") > json_int(placement, "job")) {
             const char *device = json_text(state, "device");
             say("%s moves from %s to %s", key.schedule, json_text(placement, "device"), device);
@@ -59,7 +49,7 @@ static bool review_one(Review *review, const Json *placement, GError **error)
 {
     const char *name = json_text(placement, "name");
     const char *device = json_text(placement, "device");
-    const bool is_absent = !find_by(review->present, "id", device);
+    const bool is_absent = !json_find(review->present, "id", device);
     const bool is_by_uuid = g_ascii_strcasecmp(name, device) == 0;
     if (json_lists_text(review->names, name)) {
         return !is_absent || is_by_uuid || follow_last_night(review, placement, error);
@@ -84,7 +74,7 @@ bool placement_review(Store *store, const Json *watch, const Json *names, GError
     };
     JSON_EACH (device, review.present) {
         const char *id = json_text(device, "id");
-        if (json_text_is(device, "kind", "gpu") && !find_by(placements, "device", id)) {
+        if (json_text_is(device, "kind", "gpu") && !json_find(placements, "device", id)) {
             json_append_text(free_gpus, id);
         }
     }
@@ -106,7 +96,7 @@ bool placement_publish(Store *store, const Json *watch, const Json *names, GErro
     JSON_EACH (item, names) {
         const char *name = json_object_get_string(item);
         json_append_text_once(wanted,
-                              json_text_or(find_by(placements, "name", name), "device", name));
+                              json_text_or(json_find(placements, "name", name), "device", name));
     }
     /* The cards that have vanished from `all`. */
     JSON_EACH (placement, placements) {

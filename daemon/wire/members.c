@@ -60,8 +60,6 @@ static bool fits(const Member *member, Json *value)
                (!member->inner || fields_check(value, member->inner, NULL));
     case MEMBER_NAMES:
         return is_list_of_texts(value);
-    case MEMBER_LIST:
-        return json_object_is_type(value, json_type_array);
     default:
         return json_object_is_type(value, json_type_string);
     }

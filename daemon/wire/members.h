@@ -13,7 +13,6 @@ typedef enum {
     MEMBER_TEXT,
     MEMBER_OBJECT,
     MEMBER_NAMES, /* a JSON list of texts */
-    MEMBER_LIST,
 } MemberType;
 
 /* A table ends with a member without a name. */
