@@ -1,7 +1,13 @@
 # Compilers, flags and the optional CUDA toolkit. `make CUDA_HOME=` builds without it.
 
-NVCC_ON_PATH := $(realpath $(shell command -v nvcc))
-CUDA_HOME ?= $(if $(NVCC_ON_PATH),$(NVCC_ON_PATH:%/bin/nvcc=%),/usr/local/cuda)
+# The nvcc on the path may be a script or a compiler cache, with no toolkit around it.
+ifeq ($(origin CUDA_HOME),undefined)
+ABOVE_NVCC := $(patsubst %/bin/nvcc,%,$(realpath $(shell command -v nvcc)))
+HEADERS_AROUND_NVCC := $(wildcard $(foreach dir,include targets/*/include, \
+	$(ABOVE_NVCC:%=%/$(dir)/cuda_runtime_api.h)))
+ask_nvcc = $(shell nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's|^.. _HERE_=\(.*\)/bin$$|\1|p')
+CUDA_HOME := $(or $(if $(HEADERS_AROUND_NVCC),$(ABOVE_NVCC),$(ask_nvcc)),/usr/local/cuda)
+endif
 HAVE_CUDA := $(if $(CUDA_HOME),$(wildcard $(CUDA_HOME)/bin/nvcc))
 
 ifneq ($(HAVE_CUDA),)

@@ -1,9 +1,14 @@
 #include "host/toolchain.h"
 
+#include "base/matches.h"
 #include "host/child.h"
 
 #include <glob.h>
 #include <stdlib.h>
+
+#define INCLUDE_DIRECTORIES "{include,targets/*/include}"
+
+enum { SECONDS_TO_ASK = 60 };
 
 bool language_of(const char *path, Language *language, GError **error)
 {
@@ -23,25 +28,8 @@ bool language_of(const char *path, Language *language, GError **error)
     return fail(error, ERROR_INPUT, "%s is not a .c, .cpp, .cu or .py file", path);
 }
 
-/* NULL if there is none. An empty $CUDA_HOME says so too, as it does to make. */
-static char *toolkit_root(void)
+static char *find_under(const char *root, const char *directories, const char *file)
 {
-    const char *home = g_getenv("CUDA_HOME");
-    if (home) {
-        return *home ? g_strdup(home) : NULL;
-    }
-    g_autofree char *on_path = g_find_program_in_path("nvcc");
-    g_autofree char *nvcc = on_path ? realpath(on_path, NULL) : NULL;
-    g_autofree char *bin = nvcc ? g_path_get_dirname(nvcc) : NULL;
-    return bin ? g_path_get_dirname(bin) : g_strdup("/usr/local/cuda");
-}
-
-static char *find_in_toolkit(const char *directories, const char *file)
-{
-    g_autofree char *root = toolkit_root();
-    if (!root) {
-        return NULL;
-    }
     g_autofree char *pattern = g_strdup_printf("%s/%s/%s", root, directories, file);
     glob_t found = {0};
     char *directory =
@@ -52,9 +40,50 @@ static char *find_in_toolkit(const char *directories, const char *file)
     return directory;
 }
 
+/* The toolkit that a script or a compiler cache passes its work to; NULL if it does not say. */
+static char *ask_for_root(const char *nvcc)
+{
+    const ChildSpec spec = {.argv = WORDS(nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null")};
+    g_autoptr(Child) child = child_run(&spec, SECONDS_TO_ASK, NULL, NULL);
+    g_autofree char *log = child ? child_take_log(child) : g_strdup("");
+    g_autoptr(GPtrArray) matches = find_matches("^#\\$ _HERE_=(.*)/bin$", log);
+    return matches->len > 0 ? g_strdup(((char **)matches->pdata[0])[1]) : NULL;
+}
+
+/* NULL if the path has no nvcc that leads to a toolkit. */
+static char *find_root_on_path(void)
+{
+    g_autofree char *on_path = g_find_program_in_path("nvcc");
+    g_autofree char *nvcc = on_path ? realpath(on_path, NULL) : NULL;
+    if (!nvcc) {
+        return NULL;
+    }
+    g_autofree char *bin = g_path_get_dirname(nvcc);
+    g_autofree char *root = g_path_get_dirname(bin);
+    g_autofree char *headers = find_under(root, INCLUDE_DIRECTORIES, "cuda_runtime_api.h");
+    return headers ? g_steal_pointer(&root) : ask_for_root(on_path);
+}
+
+/* NULL if there is none. An empty $CUDA_HOME says so too, as it does to make. */
+static char *toolkit_root(void)
+{
+    const char *home = g_getenv("CUDA_HOME");
+    if (home) {
+        return *home ? g_strdup(home) : NULL;
+    }
+    char *on_path = find_root_on_path();
+    return on_path ? on_path : g_strdup("/usr/local/cuda");
+}
+
+static char *find_in_toolkit(const char *directories, const char *file)
+{
+    g_autofree char *root = toolkit_root();
+    return root ? find_under(root, directories, file) : NULL;
+}
+
 char *toolkit_include_directory(const char *header)
 {
-    return find_in_toolkit("{include,targets/*/include}", header);
+    return find_in_toolkit(INCLUDE_DIRECTORIES, header);
 }
 
 char *toolkit_library_directory(const char *library)

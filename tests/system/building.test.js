@@ -132,3 +132,18 @@ test('without a toolkit a .c benchmark runs, and a .cu one says what is missing'
   assert.equal(code, 6);
   assert.match(error, /needs the CUDA toolkit.*CUDA_HOME/);
 });
+
+test('the toolkit is found around nvcc, or behind a script that runs it', async (t) => {
+  const sandbox = new Sandbox(t, { CUDA_HOME: undefined });
+  const writeProgram = (path, body) => sandbox.write(path, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  sandbox.write('plain/include/cuda_runtime_api.h', '#define TOOLKIT 1\n');
+  writeProgram('plain/bin/nvcc', 'exit 1');
+  sandbox.write('hidden/targets/any/include/cuda_runtime_api.h', '#define TOOLKIT 2\n');
+  writeProgram('script/bin/nvcc', `echo '#$ _HERE_=${sandbox.dir}/hidden/bin' >&2`);
+  const file = sandbox.write('twice.c', telling('TOOLKIT', '#include <cuda_runtime_api.h>'));
+
+  for (const [directory, toolkit] of Object.entries({ plain: 1, script: 2 })) {
+    const env = { PATH: `${sandbox.dir}/${directory}/bin:${process.env.PATH}` };
+    assert.deepEqual(await observe(sandbox, file, [], { env }), [toolkit, 'twice.c']);
+  }
+});
