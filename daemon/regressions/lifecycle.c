@@ -29,7 +29,8 @@ static bool join(Store *store, const Regression *regression, Movement *movement,
             return false;
         }
     }
-    return store_put_movement(store, movement, error);
+    return store_put_movement(store, movement, error) &&
+           store_offer_evidence(store, movement, error);
 }
 
 static bool add(Store *store, Movement *movement, GError **error)

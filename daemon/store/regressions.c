@@ -6,6 +6,8 @@
 #define MODELS "(SELECT json_group_array(DISTINCT s.device) FROM " SERIES_OF("g.id") ")"
 #define DISTINCT_CASES "(SELECT count(DISTINCT " CASE_NAME("s") ") FROM " SERIES_OF("g.id") ")"
 
+#define WORST_FIRST " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
+
 #define REGRESSION_COLUMNS                                                                         \
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
     " g.first_bad, g.time AS \"time:time\", g.created AS \"created:time\", g.watch,"               \
@@ -168,6 +170,17 @@ bool store_move_regression(Store *store, const Movement *movement, GError **erro
                    VALUES(WHEREABOUTS(movement), sql_int(movement->regression.id)), error);
 }
 
+bool store_offer_evidence(Store *store, const Movement *movement, GError **error)
+{
+    const Regression *regression = &movement->regression;
+    return sql_run(
+        store,
+        "UPDATE regressions SET evidence = ?2 WHERE id = ?1 AND ?2 NOT NULL AND ?3 ="
+        " (SELECT series FROM regression_cases c WHERE regression = ?1" WORST_FIRST " LIMIT 1)",
+        VALUES(sql_int(regression->id), sql_json(regression->evidence), sql_int(movement->series)),
+        error);
+}
+
 static Json *describe(const Movement *movement)
 {
     Json *detail = json_object_new_object();
@@ -278,9 +291,7 @@ static Json *show_movements(Store *store, Json *regression, int64_t limit, GErro
                  " c.is_certain AS \"certain:flag\", c.is_fixed AS \"fixed:flag\","
                  " s.muted_until AS \"muted_until:time\","
                  " c.detail AS \":merge\" FROM regression_cases c JOIN series s ON s.id = c.series"
-                 " WHERE c.regression = ?"
-                 " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
-                 " LIMIT ?",
+                 " WHERE c.regression = ?" WORST_FIRST " LIMIT ?",
                  VALUES(sql_int(json_int(regression, "id")), sql_int(limit)), error);
     json_set(regression, "ratio", json_object_get(json_get(json_at(movements, 0), "ratio")));
     json_set(regression, "worst", json_object_get(json_at(movements, 0)));

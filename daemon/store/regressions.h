@@ -23,6 +23,9 @@ bool store_move_regression(Store *store, const Movement *movement, GError **erro
 
 bool store_put_movement(Store *store, const Movement *movement, GError **error);
 
+/* If it is the worst of its regression, and has evidence, that becomes the regression's. */
+bool store_offer_evidence(Store *store, const Movement *movement, GError **error);
+
 /* A regression goes with its last movement. */
 bool store_remove_movement(Store *store, const Movement *movement, GError **error);
 

@@ -33,7 +33,7 @@ Json *evidence_of_machine(const Night *night, const Lead *lead)
 static void append_word(GString *line, const char *word)
 {
     g_autofree char *quoted = g_shell_quote(word);
-    const bool is_plain = g_regex_match_simple("^[\\w@=,./+-]+\\z", word, 0, 0);
+    const bool is_plain = g_regex_match_simple("^[\\w@=,.:/+-]+\\z", word, 0, 0);
     g_string_append_printf(line, " %s", is_plain ? word : quoted);
 }
 

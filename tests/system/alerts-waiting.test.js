@@ -65,8 +65,11 @@ test('a message waits for the night on another device', { skip: needsToolkit }, 
     daemon = await box.serve();
     free();
     const { lines, data, command } = await told();
-    assert.match(command, / --device cpu$/);
-    assert.match(lines[2], /^It shows on .* \(100.0% slower\), Simulated GPU \(100.0% slower\)\.$/);
+    // The two are equally slow, so either may lead.
+    const [first, second] = data.devices.map(({ device }) => device);
+    assert.ok([first, second].includes('Simulated GPU'));
+    assert.equal(lines[2], `It shows on ${first} (100.0% slower), ${second} (100.0% slower).`);
+    assert.equal(command.split(' --device ')[1], first === 'Simulated GPU' ? GPU : 'cpu');
     const regression = await daemon.get(`regressions/${data.id}`);
     assert.deepEqual([regression.lines, regression.devices], [lines, data.devices]);
   });

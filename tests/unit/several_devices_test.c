@@ -41,6 +41,18 @@ static void it_is_fixed_only_when_every_device_is(void **state)
                     " It does not show on L4 (measured at c2).");
 }
 
+static void the_command_is_for_the_worst_device_whichever_was_first(void **state)
+{
+    Fleet *fleet = *state;
+    commit(fleet, 100, 100, 100);
+    WATCH(fleet, H100, A100, L4);
+    commit(fleet, 150, 120, 110);
+    NIGHTS(fleet, A100, H100, L4);
+    g_autoptr(Json) regression = alerts_get_regression(fleet->store, 1, NULL);
+    assert_string_equal(json_text(json_get(regression, "worst"), "device"), "H100");
+    assert_true(g_str_has_suffix(json_text(regression, "command"), " --device h100:gpu"));
+}
+
 /* The A100 cannot run the commit to blame, and the L4 cannot run the one before it either. */
 static void slow_down_behind_crashes(Fleet *fleet)
 {
@@ -396,6 +408,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FLEET_TEST(one_device_reads_as_ever),
         FLEET_TEST(it_is_fixed_only_when_every_device_is),
+        FLEET_TEST(the_command_is_for_the_worst_device_whichever_was_first),
         cmocka_unit_test(ranges_join_the_commit_in_any_order),
         cmocka_unit_test(nights_at_the_same_moment_give_one_message),
         FLEET_TEST(a_late_device_joins_quietly_and_may_name_the_commit),
