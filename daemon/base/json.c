@@ -126,6 +126,11 @@ void json_set_int(Json *object, const char *key, int64_t value)
     json_set(object, key, json_object_new_int64(value));
 }
 
+void json_set_id(Json *object, const char *key, int64_t id)
+{
+    json_set(object, key, id ? json_object_new_int64(id) : NULL);
+}
+
 void json_set_number(Json *object, const char *key, double value)
 {
     json_set(object, key, json_new_number(value));

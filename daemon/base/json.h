@@ -32,6 +32,7 @@ const char *json_format_number(double value, char text[JSON_NUMBER_SIZE]);
 void json_set(Json *object, const char *key, Json *value);
 void json_set_text(Json *object, const char *key, const char *text);
 void json_set_int(Json *object, const char *key, int64_t value);
+void json_set_id(Json *object, const char *key, int64_t id); /* 0 becomes null */
 void json_set_number(Json *object, const char *key, double value);
 void json_set_flag(Json *object, const char *key, bool value);
 void json_append(Json *array, Json *value);

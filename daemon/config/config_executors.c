@@ -110,10 +110,8 @@ bool config_check_devices(const Json *entry, const ConfigPlace *place, GError **
     JSON_EACH (item, json_get(entry, "devices")) {
         const char *device = json_object_get_string(item);
         g_autofree char *name = g_strndup(device, strcspn(device, ":"));
-        bool is_known = !device_name_is_remote(device) || strstr(device, "://");
-        JSON_EACH (executor, json_get(place->file->root, "executors")) {
-            is_known |= json_text_is(executor, "name", name);
-        }
+        const bool is_known = !device_name_is_remote(device) || strstr(device, "://") ||
+                              json_find(json_get(place->file->root, "executors"), "name", name);
         if (!is_known) {
             fail(error, ERROR_INPUT, "no executor is named \"%s\"", name);
             return config_blame(place, error, "devices[%zu]", item_index);

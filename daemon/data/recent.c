@@ -228,8 +228,7 @@ Json *series_change_to_json(const SeriesChange *change)
     json_set_number(json, "before", change->level.before);
     json_set_number(json, "after", change->level.after);
     json_set_int(json, "support", (int64_t)change->level.support);
-    json_set(json, "regression",
-             change->regression ? json_object_new_int64(change->regression) : NULL);
+    json_set_id(json, "regression", change->regression);
     json_set_text(json, "state", change->regression ? state_rules[change->state].name : NULL);
     return json;
 }

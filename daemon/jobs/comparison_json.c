@@ -73,7 +73,7 @@ static void add_side(Json *document, const MeasureReport *report, SideIndex inde
     Json *about = json_add_object(document, side_names[index]);
     json_set_text(about, "label", side->label);
     json_set_text(about, "commit", json_text(side->revision, "commit"));
-    json_set(about, "run", run ? json_object_new_int64(run) : NULL);
+    json_set_id(about, "run", run);
     json_set_flag(about, "rebuilt", side->was_rebuilt);
     if (side->failure) {
         set_failure(json_append_object(json_get(document, "comparisons")), index,

@@ -101,7 +101,7 @@ Json *record_side(const Job *job, const SideReport *side, bool is_trial, GError 
         return NULL;
     }
     Json *answer = json_object_new_object();
-    json_set(answer, "run", run ? json_object_new_int64(run) : NULL);
+    json_set_id(answer, "run", run);
     json_set(answer, "results", results);
     return answer;
 }

@@ -43,11 +43,6 @@ static void add_movements(Json *regression)
     }
 }
 
-static Json *id_or_null(int64_t id)
-{
-    return id ? json_object_new_int64(id) : NULL;
-}
-
 /* Of two cards of one model, one that was measured speaks, and a doubt before a clearance. */
 static bool outweighs(const Testimony *testimony, const Json *known)
 {
@@ -65,11 +60,11 @@ static void add_testimony(Json *regression, const Testimony *testimony)
     device = device ? device : add_model(regression, testimony->model);
     const char *otherwise = testimony->doubt ? "unknown" : "unaffected";
     json_set_text(device, "verdict", testimony->elsewhere ? "shows" : otherwise);
-    json_set(device, "regression", id_or_null(testimony->elsewhere));
+    json_set_id(device, "regression", testimony->elsewhere);
     json_set_text(device, "commit", testimony->commit);
-    json_set(device, "cases", id_or_null(testimony->cases));
+    json_set(device, "cases", testimony->cases ? json_object_new_int64(testimony->cases) : NULL);
     json_set_text(device, "why", testimony->elsewhere ? NULL : testimony->doubt);
-    json_set(device, "job", id_or_null(testimony->job));
+    json_set_id(device, "job", testimony->job);
 }
 
 bool spread_add(Store *store, Json *regression, GError **error)

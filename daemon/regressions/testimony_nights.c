@@ -87,12 +87,10 @@ static bool hear(Store *store, Json *regression, const char *device, Listener *l
 bool testimony_of_nights(Store *store, Json *regression, Listener *listen, GError **error)
 {
     g_autoptr(Json) watches = store_list_watches(store, error);
-    JSON_EACH (watch, watches) {
-        const bool is_its = json_text_is(watch, "name", json_text(regression, "watch"));
-        JSON_EACH (device, is_its ? json_get(watch, "wanted_devices") : NULL) {
-            if (!hear(store, regression, json_object_get_string(device), listen, error)) {
-                return false;
-            }
+    const Json *watch = json_find(watches, "name", json_text(regression, "watch"));
+    JSON_EACH (device, json_get(watch, "wanted_devices")) {
+        if (!hear(store, regression, json_object_get_string(device), listen, error)) {
+            return false;
         }
     }
     return watches != NULL;

@@ -82,9 +82,6 @@ Json *store_list_holding_watches(Store *store, GError **error)
     "EXISTS (SELECT s.device FROM " SERIES_OF("g.id")                                              \
     " INTERSECT SELECT s.device FROM " SERIES_OF("o.id") ")"
 
-#define FIRST_STATE(regression)                                                                    \
-    "(SELECT state FROM regression_events WHERE regression = " regression " ORDER BY id)"
-
 bool store_find_same_regression(Store *store, int64_t regression, int64_t *same, GError **error)
 {
     /* A drift is no one commit's, and a suspicion that may yet melt away takes in nothing. */

@@ -250,8 +250,8 @@ bool store_tally_regression(Store *store, int64_t id, RegressionTally *tally, GE
         "SELECT state, is_announced, EXISTS (" ITS_MOVEMENTS " AND NOT is_fixed) AS standing,"
         " EXISTS (" ITS_MOVEMENTS " AND is_recovering) AS recovering,"
         " (SELECT count(*) FROM (" ITS_MOVEMENTS " LIMIT 2)) AS movements,"
-        " (SELECT state FROM regression_events WHERE regression = ?1 ORDER BY id) AS first_state"
-        " FROM regressions WHERE id = ?1",
+        " " FIRST_STATE("?1") " AS first_state"
+                              " FROM regressions WHERE id = ?1",
         VALUES(sql_int(id)), error);
     *tally = (RegressionTally){
         .state = regression_state_from_name(json_text(row, "state")),

@@ -122,6 +122,9 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 
 #define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
 
+#define FIRST_STATE(regression)                                                                    \
+    "(SELECT state FROM regression_events WHERE regression = " regression " ORDER BY id)"
+
 #define HAS_TRACKED(id) "EXISTS (SELECT 1 FROM results WHERE series = " id " AND is_tracked = 1)"
 
 /* Of a series' last included result, among those that are tracked or among its trials. */

@@ -25,9 +25,8 @@ class Job {
     Object.assign(this, { site, id, mark });
   }
 
-  async log() {
-    const { items } = await this.site.daemon.get(`jobs/${this.id}/log`);
-    return items.map(({ text }) => text).join('\n');
+  log() {
+    return this.site.daemon.log(this.id);
   }
 
   logs(pattern) {

@@ -22,8 +22,8 @@ export class Site {
     this.daemon = await this.box.serve(['--config', this.config]);
   }
 
-  async log(id) {
-    return (await this.daemon.get(`jobs/${id}/log`)).items.map(({ text }) => text).join('\n');
+  log(id) {
+    return this.daemon.log(id);
   }
 
   /** The Slurm ids that a job has had. */

@@ -20,9 +20,8 @@ export class Site {
     this.daemon = await this.box.serve(['--config', this.configuration]);
   }
 
-  async log(id) {
-    const { items } = await this.daemon.get(`jobs/${id}/log`);
-    return items.map(({ text }) => text).join('\n');
+  log(id) {
+    return this.daemon.log(id);
   }
 
   /** Waits for a job that must succeed. */

@@ -137,6 +137,12 @@ export class Daemon {
     }, `job ${id} to be ${states}`);
   }
 
+  /** A job's log, as one text. */
+  async log(id) {
+    const { items } = await this.get(`jobs/${id}/log`);
+    return items.map(({ text }) => text).join('\n');
+  }
+
   stop(signal = 'SIGTERM') {
     this.child.kill(signal);
     return this.child.finished;

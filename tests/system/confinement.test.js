@@ -56,8 +56,7 @@ const writing = (path) => `: >> ${path}`;
 async function exec(daemon, command, files = { a: '' }) {
   const { id } = await daemon.post('jobs', { kind: 'exec', source: { files }, command });
   const job = await daemon.job(id);
-  const { items } = await daemon.get(`jobs/${id}/log`);
-  return { ...job, log: items.map(({ text }) => text).join('\n') };
+  return { ...job, log: await daemon.log(id) };
 }
 
 const hook = (file) => `channels: [{name: hook, type: slack, url_file: ${file}}]\n`;

@@ -24,7 +24,7 @@ async function startCampaign(daemon, device) {
 async function assertImproves(daemon) {
   const job = await finish(daemon, 'campaigns/c/attempts', { source: source(4), message: 'half' });
   assert.equal(job.result?.attempt.speedup, 2, job.error);
-  return (await daemon.get(`jobs/${job.id}/log`)).items.map(({ text }) => text).join('\n');
+  return daemon.log(job.id);
 }
 
 async function assertBlames(daemon, repo, device) {
