@@ -19,6 +19,7 @@ typedef struct {
     Failure *why_empty; /* if it has nothing to measure, or else NULL */
 
     Json *build;              /* for a KeptBuild */
+    char *fingerprint;        /* equal only for builds of identical code; NULL if unknown */
     Json *axes;               /* the params that can be given values */
     bool has_cpu_variants;    /* beside what it measured */
     bool is_timed_by_default; /* as a whole, for want of any printed result */
@@ -29,6 +30,13 @@ typedef struct {
 } SideReport;
 
 typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED } OpenReason;
+
+typedef enum {
+    CODE_UNKNOWN,
+    CODE_IDENTICAL,
+    CODE_MOVED, /* a case runs the same instructions, in a binary in which something else differs */
+    CODE_DIFFERENT,
+} CodeLikeness;
 
 /* One case that both sides have. */
 typedef struct {
@@ -41,11 +49,10 @@ typedef struct {
     SideIndex failed_side;  /* with VERDICT_FAILED; its result says how */
     OpenReason open_reason; /* with VERDICT_INCONCLUSIVE */
     Json *differences;      /* sentences */
+    CodeLikeness code;
 } Compared;
 
 void compared_free(Compared *compared);
-
-typedef enum { CODE_UNKNOWN, CODE_IDENTICAL, CODE_DIFFERENT } CodeLikeness;
 
 typedef struct {
     SideReport sides[SIDES];
@@ -60,6 +67,7 @@ typedef struct {
     double seconds;
     Json *differences; /* between the builds, as sentences */
     CodeLikeness gpu_code;
+    bool is_identical; /* the sides have one fingerprint */
 } MeasureReport;
 
 void side_report_init(SideReport *side);

@@ -79,6 +79,7 @@ typedef struct {
     bool may_rename;        /* as in pairing_match */
     bool stops_at_failure;  /* of any case */
     bool uses_all_time;     /* even on cases that are decided */
+    bool skips_identical;   /* sides with one fingerprint are not run, and no case is reported */
     bool matches_compilers; /* A is rebuilt if it was kept, and B had another compiler */
 } ComparisonRules;
 

@@ -1,0 +1,1 @@
+-- The pull requests that a watch has gated.

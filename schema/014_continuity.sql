@@ -1,0 +1,1 @@
+-- What joins a watch's history across a change of driver, toolkit or device.
