@@ -1,6 +1,6 @@
 # The daemon and command line: one executable, with the dashboard and the schema inside it.
 
-DAEMON_PACKAGES := gio-unix-2.0 json-c sqlite3 libmicrohttpd yaml-0.1 libcurl
+DAEMON_PACKAGES := gio-unix-2.0 json-c sqlite3 libmicrohttpd yaml-0.1 libcurl libzstd liblz4
 DAEMON_INCLUDES = -Idaemon -Ikernels -DWARPTREND_VERSION='"$(VERSION)"' \
 	$(call package_cppflags,$(DAEMON_PACKAGES))
 DAEMON_LIBS = $(shell pkg-config --libs $(DAEMON_PACKAGES)) -lcsv -lstdc++ -lm

@@ -75,6 +75,16 @@ static void print_only(const Json *report, const char *key, const char *side)
     }
 }
 
+static void print_if_moved(const Json *item)
+{
+    if (json_text_is(item, "code", "moved") &&
+        (json_text_is(item, "verdict", "slower") || json_text_is(item, "verdict", "faster"))) {
+        g_autofree char *name = name_of(item);
+        printf("%s is %s, but its code is unchanged and only moved in the binary.\n", name,
+               json_text(item, "verdict"));
+    }
+}
+
 static void print_remarks(const Json *report)
 {
     g_autoptr(GHashTable) printed = g_hash_table_new(g_str_hash, g_str_equal);
@@ -85,6 +95,7 @@ static void print_remarks(const Json *report)
         if (!reason || g_hash_table_add(printed, (void *)reason)) {
             print_reason(report, item);
         }
+        print_if_moved(item);
         print_once(printed, "differs", json_get(item, "differences"));
         print_once(printed, "note", json_get(json_get(item, "b"), "notes"));
         is_unchecked |= !json_text(item, "failed_side") &&
@@ -93,7 +104,11 @@ static void print_remarks(const Json *report)
     print_once(printed, "differs", json_get(report, "differences"));
     print_only(report, "only_a", "A");
     print_only(report, "only_b", "B");
-    if (json_get(report, "identical_cubins")) {
+    if (json_flag(report, "identical_code")) {
+        puts(json_int(report, "rounds") > 0
+                 ? "A and B have identical code, so any difference in time is noise."
+                 : "A and B have identical code.");
+    } else if (json_get(report, "identical_cubins")) {
         printf("The cubins %s.\n",
                json_flag(report, "identical_cubins") ? "are identical" : "differ");
     }
@@ -141,7 +156,7 @@ void invocation_raise_for_comparison(Invocation *invocation, const Json *report)
                              verdict == VERDICT_SLOWER ? EXIT_SLOWER : EXIT_INCONCLUSIVE);
         }
     }
-    if (json_length(json_get(report, "comparisons")) == 0) {
+    if (json_length(json_get(report, "comparisons")) == 0 && !json_flag(report, "identical_code")) {
         invocation_raise(invocation, EXIT_INCONCLUSIVE);
     }
 }

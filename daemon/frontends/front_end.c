@@ -38,6 +38,13 @@ void measurable_free(Measurable *measurable)
     g_free(measurable);
 }
 
+bool side_needs_fingerprint(const Side *side)
+{
+    const Goal goal = side->whole->goal;
+    return goal == GOAL_BUILD || goal == GOAL_COMPARE || side->request->checkout ||
+           side->request->keep_in;
+}
+
 void side_fail(Side *side, Failure *failure)
 {
     if (side->report->failure) {

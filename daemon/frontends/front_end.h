@@ -38,6 +38,7 @@ typedef struct Side {
     const struct Side *first;      /* A, which is opened before the others; NULL for A itself */
     bool is_judged_by_first;       /* even where each side would have its own definition */
     GPtrArray *measurables;
+    char *top;            /* of the repository or the snapshot that it was built in, or NULL */
     char *work_directory; /* its own part of the job's */
     Grant *reach;         /* of its processes, which the other side's do not share */
     Grant *job_reach;     /* without what is its own */
@@ -66,11 +67,19 @@ struct FrontEnd {
     Json *(*snapshot)(const char *path, const Json *spec, const char *data_directory,
                       GError **error);
 
+    /*
+     * This and `load` add to the report's `build`, as far as they are known,
+     *   "contents": a digest of all the code that it runs and the files that it may read;
+     *   "variants": by "BENCHMARK/VARIANT", a digest of that variant's part, less its addresses.
+     */
     bool (*build)(Side *side, const char *path, GError **error);
 
     /* The request's kept build. False without an error if it cannot be used here. NULL where
      * the source is all that there is to keep. */
     bool (*load)(Side *side, GError **error);
+
+    /* What is left of opening it that may need the device, and so can wait. May be NULL. */
+    bool (*start)(Side *side, GError **error);
 
     bool (*has_variant_for)(const Side *side, bool gpu);
 
@@ -94,6 +103,9 @@ const FrontEnd *front_end_for_path(const char *path);
 /* Takes over `listed`. */
 void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
 void measurable_free(Measurable *measurable);
+
+/* Not for a reading of the user's own files that is neither compared nor kept. */
+bool side_needs_fingerprint(const Side *side);
 
 /* Takes over `failure`. A side keeps its first. */
 void side_fail(Side *side, Failure *failure);

@@ -17,6 +17,7 @@ static const Field noise_fields[] = {
 static const Field compare_fields[] = {
     {.name = "b", .type = FIELD_OBJECT, .inner = side_fields, .is_required = true},
     {.name = "by_name", .type = FIELD_FLAG},
+    {.name = "skip_identical", .type = FIELD_FLAG},
     {.also = noise_fields},
 };
 
@@ -78,9 +79,12 @@ static bool compare(Job *job, const char *b_key, MeasureRequest *request, Finish
     request->settings.may_take_cpu = !json_get(job->request, "device");
     request->settings.pairs_models = !is_by_name;
     request->comparison.may_rename = !is_by_name;
+    request->comparison.skips_identical = json_flag(job->request, "skip_identical");
     g_autoptr(MeasureReport) report = b ? execute(&job->workspace, request, error) : NULL;
+    const bool is_skipped = report && report->is_identical && request->comparison.skips_identical;
     return report && measure_report_check(report, error) &&
-           check_common(report, is_by_name, error) && job_finish_with(job, finish, report, error);
+           (is_skipped || check_common(report, is_by_name, error)) &&
+           job_finish_with(job, finish, report, error);
 }
 
 static bool finish_compare(Job *job, void *report, GError **error)

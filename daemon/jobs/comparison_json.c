@@ -8,6 +8,12 @@ static const char *const open_reasons[] = {
     [OPEN_DISTURBED] = "the device was disturbed, and such rounds do not count",
 };
 
+static const char *const code_names[] = {
+    [CODE_IDENTICAL] = "identical",
+    [CODE_MOVED] = "moved",
+    [CODE_DIFFERENT] = "different",
+};
+
 static Json *append_names(Json *list, const Result *result)
 {
     Json *item = json_append_object(list);
@@ -65,6 +71,9 @@ static void add_compared(Json *items, const Compared *compared)
                          compared->values[i]);
     }
     json_set(item, "differences", json_object_get(compared->differences));
+    if (compared->code != CODE_UNKNOWN) {
+        json_set_text(item, "code", code_names[compared->code]);
+    }
 }
 
 static void add_side(Json *document, const MeasureReport *report, SideIndex index, int64_t run)
@@ -111,6 +120,7 @@ Json *comparison_to_json(const MeasureReport *report, const int64_t runs[SIDES])
              report->gpu_code == CODE_UNKNOWN
                  ? NULL
                  : json_object_new_boolean(report->gpu_code == CODE_IDENTICAL));
+    json_set_flag(document, "identical_code", report->is_identical);
     add_side(document, report, SIDE_A, runs[SIDE_A]);
     add_side(document, report, SIDE_B, runs[SIDE_B]);
     return document;

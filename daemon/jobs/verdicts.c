@@ -213,6 +213,12 @@ bool summarise_comparison(G_GNUC_UNUSED Store *store, const StoredJob *job, JobS
             return true;
         }
     }
+    if (json_flag(job->result, "identical_code")) {
+        job_summary_set_verdict(summary, verdict_name(VERDICT_SAME),
+                                "%s and %s have identical code", side_name(job->result, "a"),
+                                side_name(job->result, "b"));
+        return true;
+    }
     job_summary_set_verdict(summary, verdict_name(VERDICT_INCONCLUSIVE), "no case was compared");
     return true;
 }

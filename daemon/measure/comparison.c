@@ -204,6 +204,27 @@ bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
     return true;
 }
 
+static const char *variant_digest(const MeasureReport *report, const Compared *compared,
+                                  SideIndex index)
+{
+    const SeriesKey *key = compared->sides[index]->key;
+    g_autofree char *name = g_strjoin("/", key->benchmark, key->variant, NULL);
+    return json_text(json_get(report->sides[index].build, "variants"), name);
+}
+
+static CodeLikeness compare_code(const MeasureReport *report, const Compared *compared)
+{
+    if (report->is_identical) {
+        return CODE_IDENTICAL;
+    }
+    const char *a = variant_digest(report, compared, SIDE_A);
+    const char *b = variant_digest(report, compared, SIDE_B);
+    if (!a || !b) {
+        return CODE_UNKNOWN;
+    }
+    return strcmp(a, b) == 0 ? CODE_MOVED : CODE_DIFFERENT;
+}
+
 void comparison_describe_builds(MeasureReport *report)
 {
     const SideReport *a = &report->sides[SIDE_A];
@@ -213,5 +234,8 @@ void comparison_describe_builds(MeasureReport *report)
     report->differences = differences_in_builds(a->build, b->build, a->environment, b->environment);
     if (a_code && b_code) {
         report->gpu_code = strcmp(a_code, b_code) == 0 ? CODE_IDENTICAL : CODE_DIFFERENT;
+    }
+    EACH (Compared, compared, report->compared) {
+        compared->code = compare_code(report, compared);
     }
 }

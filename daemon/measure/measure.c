@@ -58,7 +58,7 @@ static bool share_definition(Measurement *measurement, GError **error)
         return true;
     }
     a->definition = b->definition = own;
-    return side_open(own, true, error) &&
+    return side_open(own, true, error) && side_start(own, error) &&
            (!own->report->failure ||
             fail(error, ERROR_FAILED, "%s no longer builds", own->request->label));
 }
@@ -70,7 +70,10 @@ static bool open_sides(Measurement *measurement, GError **error)
     if (!side_open(a, true, error)) {
         return false;
     }
-    choose_device(a);
+    /* B is built for A's device, if A knows its variants yet. */
+    if (!a->report->failure && !a->front_end->start) {
+        choose_device(a);
+    }
     if (measurement->count == 1) {
         return true;
     }
@@ -82,7 +85,23 @@ static bool open_sides(Measurement *measurement, GError **error)
         has_other_compiler(a->report, b->report) && !side_open(a, false, error)) {
         return false;
     }
-    return sides_have_failed(measurement->sides) || share_definition(measurement, error);
+    measurement->report->is_identical =
+        a->report->fingerprint && g_strcmp0(a->report->fingerprint, b->report->fingerprint) == 0;
+    return true;
+}
+
+static bool start_sides(Measurement *measurement, GError **error)
+{
+    Side *a = &measurement->sides[SIDE_A];
+    if (!side_start(a, error)) {
+        return false;
+    }
+    if (measurement->request->goal != GOAL_BUILD) {
+        choose_device(a);
+    }
+    return measurement->count == 1 ||
+           (side_start(&measurement->sides[SIDE_B], error) &&
+            (sides_have_failed(measurement->sides) || share_definition(measurement, error)));
 }
 
 static void check_params(Measurement *measurement)
@@ -113,6 +132,14 @@ static bool run(Measurement *measurement, GError **error)
     const MeasureRequest *request = measurement->request;
     Side *a = &measurement->sides[SIDE_A];
     if (!open_sides(measurement, error)) {
+        return false;
+    }
+    if (measurement->report->is_identical && request->comparison.skips_identical) {
+        workspace_say(a->workspace, "%s and %s have identical code, and are not run",
+                      a->request->label, request->sides[SIDE_B]->label);
+        return true;
+    }
+    if (!start_sides(measurement, error)) {
         return false;
     }
     if (request->goal == GOAL_BUILD || sides_have_failed(measurement->sides)) {

@@ -1,8 +1,10 @@
 #include "measure/side.h"
 
 #include "base/files.h"
+#include "frontends/fingerprint/digest.h"
 #include "host/devices.h"
 #include "source/git.h"
+#include "source/python_sources.h"
 #include "source/snapshot.h"
 
 /* While it lasts, the workspace's directory and the thread's reach are the side's. */
@@ -57,16 +59,15 @@ static bool absorb(Side *side, GError **problem, GError **error)
 }
 
 /* A directory is built where it will stay, because builds remember their own paths. */
-static char *write_snapshot(const Side *side, GError **error)
+static char *write_snapshot(Side *side, GError **error)
 {
     const SideRequest *request = side->request;
     const char *main_file = json_text(request->snapshot, "main");
-    g_autofree char *directory =
-        request->keep_in && !main_file
-            ? g_strdup(request->keep_in)
-            : make_unique_directory(side->workspace->work_directory, error);
-    return directory && snapshot_write(request->snapshot, directory, error)
-               ? g_build_filename(directory, main_file, NULL)
+    side->top = request->keep_in && !main_file
+                    ? g_strdup(request->keep_in)
+                    : make_unique_directory(side->workspace->work_directory, error);
+    return side->top && snapshot_write(request->snapshot, side->top, error)
+               ? g_build_filename(side->top, main_file, NULL)
                : NULL;
 }
 
@@ -91,7 +92,7 @@ char *side_locate(const SideRequest *request, const char *clone, Json *revision,
     return found ? g_steal_pointer(&path) : NULL;
 }
 
-static char *find_source(const Side *side, GError **error)
+static char *find_source(Side *side, GError **error)
 {
     const SideRequest *request = side->request;
     const Workspace *workspace = side->workspace;
@@ -112,6 +113,17 @@ static char *find_source(const Side *side, GError **error)
                : NULL;
 }
 
+static char *find_top(const SideRequest *request, const char *path)
+{
+    if (request->is_bundled) {
+        return NULL;
+    }
+    if (request->checkout && path_is_under(path, request->checkout)) {
+        return g_strdup(request->checkout);
+    }
+    return path_exists(path, ".git", NULL) ? g_strdup(path) : python_project_of(path);
+}
+
 static void close_front_end(Side *side)
 {
     if (side->front_end) {
@@ -119,6 +131,7 @@ static void close_front_end(Side *side)
         side->front_end = NULL;
     }
     g_clear_pointer(&side->measurables, g_ptr_array_unref);
+    g_clear_pointer(&side->top, g_free);
 }
 
 static void start_afresh(Side *side)
@@ -148,6 +161,7 @@ static void build(Side *side, GError **error)
     }
     g_autofree char *path = find_source(side, error);
     if (path) {
+        side->top = side->top ? side->top : find_top(side->request, path);
         side->front_end = front_end_for_path(path);
         side->front_end->build(side, path, error);
     }
@@ -158,6 +172,21 @@ static bool load(Side *side, GError **error)
     start_afresh(side);
     side->front_end = front_end_for(side->request->kept.main_file);
     return side->front_end->load(side, error);
+}
+
+static char *make_fingerprint(const Side *side)
+{
+    const char *contents = json_text(side->report->build, "contents");
+    const Settings *settings = &side->whole->settings;
+    const char *const parts[] = {
+        contents,
+        json_print((Json *)side->request->patterns),
+        json_print((Json *)settings->params),
+        settings->timer,
+        settings->cache,
+        settings->python,
+    };
+    return contents && !side->report->failure ? digest_of(parts, G_N_ELEMENTS(parts)) : NULL;
 }
 
 bool side_open(Side *side, bool may_load, GError **error)
@@ -173,6 +202,17 @@ bool side_open(Side *side, bool may_load, GError **error)
         build(side, &problem);
     }
     json_merge(side->report->revision, side->request->revision);
+    side->report->fingerprint = problem ? NULL : make_fingerprint(side);
+    return absorb(side, &problem, error);
+}
+
+bool side_start(Side *side, GError **error)
+{
+    g_auto(Turn) turn = turn_begin(side);
+    g_autoptr(GError) problem = NULL;
+    if (!side->report->failure && side->front_end->start) {
+        side->front_end->start(side, &problem);
+    }
     return absorb(side, &problem, error);
 }
 

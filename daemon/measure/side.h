@@ -9,8 +9,11 @@
  * suffers becomes its report's failure, and later steps then do nothing.
  */
 
-/* Gets its source and builds it, or loads its kept build. */
+/* Gets its source and builds it, or loads its kept build, and sets its fingerprint. */
 bool side_open(Side *side, bool may_load, GError **error);
+
+/* Completes the opening, with what may need the device. */
+bool side_start(Side *side, GError **error);
 
 /* These two need the device's lock. */
 bool side_list(Side *side, const Round *round, GError **error);

@@ -28,6 +28,7 @@ void side_report_clear(SideReport *side)
         json_object_put(documents[i]);
     }
     g_free(side->label);
+    g_free(side->fingerprint);
     g_ptr_array_unref(side->results);
     g_free(side->failure);
     result_free(side->last_run);

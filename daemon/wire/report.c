@@ -58,6 +58,7 @@ static const Member side_members[] = {
     {MEMBER(SideReport, revision), MEMBER_OBJECT},
     {MEMBER(SideReport, environment), MEMBER_OBJECT},
     {MEMBER(SideReport, build), MEMBER_OBJECT, .inner = build_fields},
+    {MEMBER(SideReport, fingerprint), MEMBER_TEXT},
     {MEMBER(SideReport, axes), MEMBER_OBJECT},
     {MEMBER(SideReport, has_cpu_variants), MEMBER_FLAG},
     {MEMBER(SideReport, is_timed_by_default), MEMBER_FLAG},
@@ -80,6 +81,7 @@ static const Member compared_members[] = {
     {MEMBER(Compared, failed_side), MEMBER_ENUM, .last = SIDE_B},
     {MEMBER(Compared, open_reason), MEMBER_ENUM, .last = OPEN_DISTURBED},
     {MEMBER(Compared, differences), MEMBER_NAMES},
+    {MEMBER(Compared, code), MEMBER_ENUM, .last = CODE_DIFFERENT},
     {0},
 };
 
@@ -93,6 +95,7 @@ static const Member report_members[] = {
     {MEMBER(MeasureReport, seconds), MEMBER_NUMBER},
     {MEMBER(MeasureReport, differences), MEMBER_NAMES},
     {MEMBER(MeasureReport, gpu_code), MEMBER_ENUM, .last = CODE_DIFFERENT},
+    {MEMBER(MeasureReport, is_identical), MEMBER_FLAG},
     {0},
 };
 

@@ -32,6 +32,7 @@ static const Member request_members[] = {
     {MEMBER(MeasureRequest, comparison.may_rename), MEMBER_FLAG},
     {MEMBER(MeasureRequest, comparison.stops_at_failure), MEMBER_FLAG},
     {MEMBER(MeasureRequest, comparison.uses_all_time), MEMBER_FLAG},
+    {MEMBER(MeasureRequest, comparison.skips_identical), MEMBER_FLAG},
     {MEMBER(MeasureRequest, comparison.matches_compilers), MEMBER_FLAG},
     {0},
 };

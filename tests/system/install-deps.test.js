@@ -26,7 +26,7 @@ const PROGRAMS = [
 ];
 const PACKAGES = [
   ...['libglib2.0-dev', 'libjson-c-dev', 'libsqlite3-dev', 'libmicrohttpd-dev'],
-  ...['libcsv-dev', 'libyaml-dev'],
+  ...['libcsv-dev', 'libyaml-dev', 'libzstd-dev', 'liblz4-dev'],
   ...['libcurl4-openssl-dev', 'libcmocka-dev', 'libbenchmark-dev', 'fonts-dejavu-core'],
 ];
 const INSTALL = 'install --yes --no-remove --no-install-recommends';

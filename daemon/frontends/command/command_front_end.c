@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "frontends/command/command_cases.h"
+#include "frontends/command/command_contents.h"
 #include "frontends/command/command_spec.h"
 #include "frontends/command/own_code.h"
 #include "frontends/command/shared_data.h"
@@ -147,8 +148,13 @@ static bool run_build(Side *side, GError **error)
 static bool build(Side *side, const char *directory, GError **error)
 {
     const SideRequest *request = side->request;
-    return open_program(side, directory, error) && run_build(side, error) &&
-           (!request->editable || restore_protected(request, directory, error));
+    if (!open_program(side, directory, error) || !run_build(side, error) ||
+        (request->editable && !restore_protected(request, directory, error))) {
+        return false;
+    }
+    g_autofree char *files = side->report->failure ? NULL : command_contents_survey(side);
+    command_contents_set(side, files);
+    return true;
 }
 
 static bool load(Side *side, GError **error)
@@ -156,6 +162,9 @@ static bool load(Side *side, GError **error)
     const bool is_open = open_program(side, side->request->kept.path, error);
     Program *program = side->state;
     program->known_check = json_text(side->request->kept.build, "check");
+    if (is_open) {
+        command_contents_set(side, json_text(side->request->kept.build, "files"));
+    }
     /* A build may hold its own path, as a checkout of git's does, and would use what lies there. */
     const bool may_remember = json_text(program->command, "build") || side->request->ref;
     return is_open && !(side->request->kept.has_moved && may_remember);

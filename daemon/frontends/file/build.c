@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "frontends/file/cmake.h"
 #include "frontends/file/compile.h"
+#include "frontends/file/file_contents.h"
 #include "frontends/file/link.h"
 #include "host/devices.h"
 #include "host/locks.h"
@@ -71,6 +72,15 @@ static void add_nvcc_flags(GPtrArray *command, const Json *flags)
     }
 }
 
+/* With a section each, functions refer to one another by relocations, which code_graph.h follows.
+ */
+static void add_section_flags(Language language, GPtrArray *command)
+{
+    command_add_words(command, language == LANGUAGE_CUDA
+                                   ? "-Xcompiler -ffunction-sections,-fdata-sections"
+                                   : "-ffunction-sections -fdata-sections");
+}
+
 static void add_flags(const Builder *builder, Language language, GPtrArray *command)
 {
     if (language == LANGUAGE_CUDA) {
@@ -134,6 +144,7 @@ static bool prepare_language(Builder *builder, Language language, GError **error
     if (!version) {
         return false;
     }
+    add_section_flags(language, command);
     const guint first_flag = command->len;
     add_flags(builder, language, command);
 
@@ -277,9 +288,10 @@ bool build_suits(const Workspace *workspace, const Json *build)
             json_text_is(build, "gpu", json_text(target, "gpu")));
 }
 
-Json *build_benchmark(Workspace *workspace, const char *path, const Json *extra, GError **error)
+Json *build_benchmark(Workspace *workspace, const BuildRequest *request, GError **error)
 {
-    g_autoptr(Json) recipe = recipe_read(path, extra, error);
+    const char *path = request->path;
+    g_autoptr(Json) recipe = recipe_read(path, request->extra, error);
     g_autoptr(Lock) lock = recipe ? lock_for_building(workspace, error) : NULL;
     if (!lock) {
         return NULL;
@@ -302,8 +314,12 @@ Json *build_benchmark(Workspace *workspace, const char *path, const Json *extra,
         .code = code,
         .result = result,
     };
+    g_autofree char *as_written = g_strdup(json_print(recipe));
     const bool built = add_cmake_project(&builder, error) &&
                        add_sources(&builder, main_file, error) && link_all(&builder, error);
+    if (built && request->needs_fingerprint) {
+        file_contents_describe(workspace, &builder.link, as_written, request->top, result);
+    }
     for (int language = 0; language < LANGUAGES; language++) {
         g_clear_pointer(&builder.commands[language], g_ptr_array_unref);
         g_free(builder.identities[language]);

@@ -4,14 +4,21 @@
 
 #include "host/workspace.h"
 
+typedef struct {
+    const char *path;
+    const Json *extra;      /* adds to the file's recipe */
+    bool needs_fingerprint; /* and so the members that file_contents.h describes */
+    const char *top;        /* as in a Side */
+} BuildRequest;
+
 /*
- * `extra` adds to the file's recipe. Answers
+ * Answers
  *   "library":     its path in the cache;
  *   "environment": the compilers and flags, to store with a run;
  *   "kernels":     by name, what ptxas said of each;
  *   "code":        a hash of all its GPU code, or null.
  */
-Json *build_benchmark(Workspace *workspace, const char *path, const Json *extra, GError **error);
+Json *build_benchmark(Workspace *workspace, const BuildRequest *request, GError **error);
 
 /* Whether an earlier build was made for the job's processor and kind of GPU. */
 bool build_suits(const Workspace *workspace, const Json *build);

@@ -73,7 +73,9 @@ static bool keep_library(const Side *side, GError **error)
 static bool build(Side *side, const char *path, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    Json *built = build_benchmark(side->workspace, path, side->request->recipe, &problem);
+    const BuildRequest request = {path, side->request->recipe, side_needs_fingerprint(side),
+                                  side->top};
+    Json *built = build_benchmark(side->workspace, &request, &problem);
     if (is_build_error(problem)) {
         side_fail(side, failure_new(FAULT_COMMIT, STATUS_BUILD_FAILED, "%s", problem->message));
     } else if (!propagate_if_set(error, &problem) || !open_build(side, built, error)) {

@@ -1,6 +1,7 @@
 #include "frontends/python/python_front_end.h"
 
 #include "base/files.h"
+#include "frontends/fingerprint/survey.h"
 #include "frontends/harness/harnessed.h"
 #include "frontends/python/interpreter.h"
 #include "host/devices.h"
@@ -191,11 +192,25 @@ static bool has_variant_only_for_cpu(const Json *catalog)
 
 static bool build(Side *side, const char *path, GError **error)
 {
-    if (!open_script(side, path, error)) {
-        return false;
+    if (side->top && side_needs_fingerprint(side)) {
+        g_autofree char *directory = g_path_get_dirname(path);
+        g_autoptr(Survey) survey = survey_new(
+            &(Project){.workspace = side->workspace, .top = side->top, .directory = directory});
+        survey_add_python(survey, path);
+        g_autofree char *contents = survey_finish(survey);
+        json_set_text(side->report->build, "contents", contents);
     }
-    /* Importing the file may compile, or touch the GPU. */
+    return open_script(side, path, error);
+}
+
+/* Importing the file may compile, or touch the GPU. */
+static bool start(Side *side, GError **error)
+{
     Workspace *workspace = side->workspace;
+    follow_device(side);
+    if (side->whole->goal == GOAL_BUILD && loader_of(side)->judges_on_gpu) {
+        return true;
+    }
     g_autoptr(Lock) lock = loader_of(side)->judges_on_gpu ? lock_device(workspace, error)
                                                           : lock_for_building(workspace, error);
     if (!lock || !harnessed_describe(side, error)) {
@@ -284,6 +299,7 @@ const FrontEnd python_front_end = {
     .accept = accept_side,
     .snapshot = snapshot,
     .build = build,
+    .start = start,
     .has_variant_for = harnessed_has_variant_for,
     .list = list,
     .run_round = harnessed_run_round,

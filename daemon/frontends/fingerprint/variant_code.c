@@ -1,0 +1,155 @@
+#include "frontends/fingerprint/variant_code.h"
+
+#include "frontends/fingerprint/digest.h"
+#include "include/warptrend.h"
+
+/* A wt_hook, as an object file holds it. */
+typedef struct {
+    uint32_t kind;
+    uint64_t args_size;
+    const char *benchmark;
+    const char *name;
+    const Node *call;
+} Hook;
+
+static bool calls(const Node *node, const char *name)
+{
+    EACH (const Reference, reference, node->references) {
+        const Node *target = reference->target;
+        if (target && !target->section && strcmp(target->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* What WT_REGISTER_'s function refers to; NULL if its section holds other code too. */
+static const Node *find_registered(const Node *registration)
+{
+    const Node *found = NULL;
+    EACH (const Reference, reference, registration->references) {
+        const Node *target = reference->target;
+        if (target && target->section) {
+            if (found && found != target) {
+                return NULL;
+            }
+            found = target;
+        }
+    }
+    return found;
+}
+
+static bool add_hook(GPtrArray *hooks, const Node *node)
+{
+    if (!node || node->section->size != sizeof(wt_hook)) {
+        return false;
+    }
+    Hook *hook = g_new0(Hook, 1);
+    g_ptr_array_add(hooks, hook);
+    const char *bytes = node->section->bytes;
+    memcpy(&hook->kind, bytes + offsetof(wt_hook, kind), sizeof hook->kind);
+    memcpy(&hook->args_size, bytes + offsetof(wt_hook, args_size), sizeof hook->args_size);
+    EACH (const Reference, reference, node->references) {
+        if (reference->offset == offsetof(wt_hook, benchmark)) {
+            hook->benchmark = reference->text;
+        } else if (reference->offset == offsetof(wt_hook, name)) {
+            hook->name = reference->text;
+        } else if (reference->offset == offsetof(wt_hook, call)) {
+            hook->call = reference->target;
+        }
+    }
+    return hook->benchmark && hook->name && hook->call;
+}
+
+/* Those that only register hooks or kernels would lead to every variant. */
+static void add_constructors(GPtrArray *roots, const Node *list)
+{
+    EACH (const Reference, reference, list->references) {
+        const Node *function = reference->target;
+        if (function && !calls(function, "wt_register") &&
+            !strstr(function->name, "__sti____cudaRegisterAll")) {
+            g_ptr_array_add(roots, (void *)function);
+        }
+    }
+}
+
+/* `common` gets what may bear on any variant without being referred to. */
+static bool find_roots(const CodeGraph *graph, GPtrArray *hooks, GPtrArray *common)
+{
+    EACH (Node, node, graph->sections) {
+        if (calls(node, "wt_register") && !add_hook(hooks, find_registered(node))) {
+            return false;
+        }
+        /* The linker gives the bounds of a section whose name is an identifier. */
+        const bool is_list = *node->name != '.' && !g_str_has_prefix(node->name, "__nv_");
+        if (node->section->header.sh_type == SHT_INIT_ARRAY) {
+            add_constructors(common, node);
+        } else if (is_list || g_str_has_prefix(node->name, ".ctors")) {
+            g_ptr_array_add(common, node);
+        }
+    }
+    return true;
+}
+
+static bool bears_on(const Hook *hook, const Hook *variant)
+{
+    if (strcmp(hook->benchmark, variant->benchmark) != 0 || hook->kind == WT_HOOK_REFERENCE ||
+        hook->kind == WT_HOOK_COMPARER) {
+        return false;
+    }
+    return !*hook->name || strcmp(hook->name, variant->name) == 0;
+}
+
+static char *digest_variant(const Hook *variant, const GPtrArray *hooks, GPtrArray *common,
+                            const char *context)
+{
+    g_autoptr(GChecksum) digest = digest_new();
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    EACH (const Hook, hook, hooks) {
+        if (bears_on(hook, variant)) {
+            digest_add_number(digest, hook->kind);
+            digest_add_number(digest, hook->args_size);
+            g_ptr_array_add(roots, (void *)hook->call);
+        }
+    }
+    g_ptr_array_extend(roots, common, NULL, NULL);
+    g_autoptr(GPtrArray) found = code_graph_walk(roots, digest);
+    EACH (const Node, node, found) {
+        if (!node->section && g_strv_contains(WORDS("dlsym", "dlvsym"), node->name)) {
+            return NULL;
+        }
+    }
+    checksum_add(digest, context);
+    return digest_text(digest);
+}
+
+static int compare_kinds(const void *left, const void *right)
+{
+    const uint32_t a = (*(const Hook *const *)left)->kind;
+    const uint32_t b = (*(const Hook *const *)right)->kind;
+    return (a > b) - (a < b);
+}
+
+Json *variant_code_digests(const CodeGraph *graph, const char *context)
+{
+    Json *digests = json_object_new_object();
+    g_autoptr(GPtrArray) hooks = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) common = g_ptr_array_new();
+    if (!find_roots(graph, hooks, common)) {
+        return digests;
+    }
+    g_ptr_array_sort(hooks, compare_kinds);
+    g_autofree char *whole_context =
+        digest_of(WORDS(context, g_checksum_get_string(graph->common_device_code)), 2);
+    EACH (const Hook, hook, hooks) {
+        const bool is_variant =
+            hook->kind == WT_HOOK_CPU_VARIANT || hook->kind == WT_HOOK_GPU_VARIANT;
+        g_autofree char *digest =
+            is_variant ? digest_variant(hook, hooks, common, whole_context) : NULL;
+        if (digest) {
+            g_autofree char *name = g_strjoin("/", hook->benchmark, hook->name, NULL);
+            json_set_text(digests, name, digest);
+        }
+    }
+    return digests;
+}
