@@ -70,20 +70,22 @@ static bool read_inputs(Inputs *inputs)
     return true;
 }
 
-/* Whether the linker may have taken files, or parts of them, of which we know nothing. */
-static bool has_other_inputs(const Link *link)
+static bool has_link_flag(const Link *link, const char *pattern)
 {
-    bool has_directory = false;
-    bool has_name = link->named_libraries->len > 0;
-    JSON_EACH (item, json_get(link->recipe, "ldflags")) {
-        const char *flag = json_object_get_string(item);
-        has_directory |= g_str_has_prefix(flag, "-L");
-        has_name |= g_str_has_prefix(flag, "-l");
-        if (!g_regex_match_simple("^-([lL].|f\\w|pthread$)", flag, G_REGEX_RAW, 0)) {
+    JSON_EACH (flag, json_get(link->recipe, "ldflags")) {
+        if (g_regex_match_simple(pattern, json_object_get_string(flag), G_REGEX_RAW, 0)) {
             return true;
         }
     }
-    return has_directory && has_name;
+    return false;
+}
+
+/* Whether the linker may have taken files, or parts of them, of which we know nothing. */
+static bool has_other_inputs(const Link *link)
+{
+    const bool has_name = link->named_libraries->len > 0 || has_link_flag(link, "^-l");
+    return has_link_flag(link, "^(?!-([lL].|f\\w|pthread$))") ||
+           (has_name && has_link_flag(link, "^-L"));
 }
 
 /* It runs in no directory of its own, so it finds its checkout only by the whole path. Whatever
@@ -91,7 +93,7 @@ static bool has_other_inputs(const Link *link)
 static bool may_read_files(const GPtrArray *files)
 {
     g_autoptr(GRegex) opens = g_regex_new(
-        "^(__|f|p|dl|gz)?open|fstream|filebuf|^(system|exec[lv]|posix_spawn|nvrtc|cuModuleLoad)",
+        "^(__|f|p|gz)?open|fstream|filebuf|^(system|exec[lv]|posix_spawn|nvrtc|cuModuleLoad)",
         G_REGEX_RAW, 0, NULL);
     EACH (const ElfFile, file, files) {
         g_autoptr(GPtrArray) imports = elf_file_list_imports(file);
@@ -109,7 +111,9 @@ static bool add_project(const Inputs *inputs, const CodeGraph *graph)
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_ptr_array_extend(files, graph->files, NULL, NULL);
     g_ptr_array_extend(files, inputs->libraries, NULL, NULL);
-    if (!inputs->needs_sources && !graph->names_top && !may_read_files(files)) {
+    /* dlopen searches the directories of -L. */
+    if (!inputs->needs_sources && !graph->names_top && !may_read_files(files) &&
+        !has_link_flag(inputs->link, "^-L")) {
         return true;
     }
     if (!inputs->top) {

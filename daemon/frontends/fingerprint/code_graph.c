@@ -126,7 +126,7 @@ typedef struct {
 
 static Node *node_new(const char *name, const Section *section)
 {
-    const Node node = {name, section, digest_new(), g_ptr_array_new_with_free_func(g_free)};
+    const Node node = {name, section, digest_new(), g_ptr_array_new_with_free_func(g_free), false};
     return g_memdup2(&node, sizeof node);
 }
 
@@ -135,6 +135,17 @@ static void node_free(Node *node)
     g_checksum_free(node->digest);
     g_ptr_array_unref(node->references);
     g_free(node);
+}
+
+bool node_calls(const Node *node, const char *name)
+{
+    EACH (const Reference, reference, node->references) {
+        const Node *target = reference->target;
+        if (target && !target->section && strcmp(target->name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void refer(const Node *node, Reference reference)
@@ -315,6 +326,19 @@ static bool add_nodes(CodeGraph *graph, const ElfFile *file, const char *top)
     return true;
 }
 
+static void mark_registered(const CodeGraph *graph)
+{
+    EACH (const Node, node, graph->sections) {
+        const bool registers =
+            node_calls(node, "__cudaRegisterFunction") || node_calls(node, "__cudaRegisterVar");
+        EACH (const Reference, reference, registers ? node->references : NULL) {
+            if (reference->target) {
+                reference->target->is_registered = true;
+            }
+        }
+    }
+}
+
 CodeGraph *code_graph_new(const GPtrArray *inputs, bool links_all, const char *top)
 {
     g_autoptr(CodeGraph) graph = g_new(CodeGraph, 1);
@@ -334,6 +358,7 @@ CodeGraph *code_graph_new(const GPtrArray *inputs, bool links_all, const char *t
             return NULL;
         }
     }
+    mark_registered(graph);
     return g_steal_pointer(&graph);
 }
 
@@ -368,7 +393,7 @@ GPtrArray *code_graph_walk(const GPtrArray *roots, GChecksum *digest)
     }
     EACH (const Node, node, found) {
         const bool is_import = !node->section && node->references->len == 0;
-        digest_add_name(digest, is_import ? node->name : "");
+        digest_add_name(digest, is_import || node->is_registered ? node->name : "");
         checksum_add(digest, g_checksum_get_string(node->digest));
         EACH (const Reference, reference, node->references) {
             if (reference->target) {
@@ -379,13 +404,25 @@ GPtrArray *code_graph_walk(const GPtrArray *roots, GChecksum *digest)
     return found;
 }
 
+/* The linker places a section by its name, less that of the function or variable in it. */
+static void add_placement(GChecksum *digest, const char *name)
+{
+    static const char *const groups[] = {".text.unlikely.", ".text.startup.", ".text.hot.",
+                                         ".text.",          ".rodata.",       ".data.rel.ro.",
+                                         ".data.",          ".bss.",          ".gcc_except_table."};
+    size_t i = 0;
+    while (i < G_N_ELEMENTS(groups) && !g_str_has_prefix(name, groups[i])) {
+        i++;
+    }
+    digest_add_name(digest, i < G_N_ELEMENTS(groups) ? groups[i] : name);
+}
+
 char *code_graph_digest(const CodeGraph *graph)
 {
     g_autoptr(GChecksum) digest = digest_new();
     g_autoptr(GPtrArray) found = code_graph_walk(graph->sections, digest);
-    /* The linker places sections, and orders constructors, by their names. */
     EACH (const Node, node, graph->sections) {
-        digest_add_name(digest, node->name);
+        add_placement(digest, node->name);
     }
     checksum_add(digest, g_checksum_get_string(graph->exports));
     return digest_text(digest);

@@ -13,11 +13,15 @@ typedef struct {
     const Section *section; /* NULL for a symbol */
     GChecksum *digest; /* of itself alone. That of a kernel's host function covers the kernel */
     GPtrArray *references;
+    bool is_registered; /* with CUDA, as the host's handle of what the device has by that name */
 } Node;
+
+/* Whether it refers to that global symbol. */
+bool node_calls(const Node *node, const char *name);
 
 typedef struct {
     uint64_t offset;
-    const Node *target; /* NULL for a constant, which is then in the digest */
+    Node *target; /* NULL for a constant, which is then in the digest */
     const char *text;   /* if that constant is a string */
 } Reference;
 

@@ -12,17 +12,6 @@ typedef struct {
     const Node *call;
 } Hook;
 
-static bool calls(const Node *node, const char *name)
-{
-    EACH (const Reference, reference, node->references) {
-        const Node *target = reference->target;
-        if (target && !target->section && strcmp(target->name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* What WT_REGISTER_'s function refers to; NULL if its section holds other code too. */
 static const Node *find_registered(const Node *registration)
 {
@@ -66,7 +55,7 @@ static void add_constructors(GPtrArray *roots, const Node *list)
 {
     EACH (const Reference, reference, list->references) {
         const Node *function = reference->target;
-        if (function && !calls(function, "wt_register") &&
+        if (function && !node_calls(function, "wt_register") &&
             !strstr(function->name, "__sti____cudaRegisterAll")) {
             g_ptr_array_add(roots, (void *)function);
         }
@@ -77,7 +66,7 @@ static void add_constructors(GPtrArray *roots, const Node *list)
 static bool find_roots(const CodeGraph *graph, GPtrArray *hooks, GPtrArray *common)
 {
     EACH (Node, node, graph->sections) {
-        if (calls(node, "wt_register") && !add_hook(hooks, find_registered(node))) {
+        if (node_calls(node, "wt_register") && !add_hook(hooks, find_registered(node))) {
             return false;
         }
         /* The linker gives the bounds of a section whose name is an identifier. */
@@ -115,7 +104,8 @@ static char *digest_variant(const Hook *variant, const GPtrArray *hooks, GPtrArr
     g_ptr_array_extend(roots, common, NULL, NULL);
     g_autoptr(GPtrArray) found = code_graph_walk(roots, digest);
     EACH (const Node, node, found) {
-        if (!node->section && g_strv_contains(WORDS("dlsym", "dlvsym"), node->name)) {
+        /* That could find any function. NVTX, which CUB uses, only looks into a profiler. */
+        if ((node_calls(node, "dlsym") || node_calls(node, "dlvsym")) && !strstr(node->name, "nvtx")) {
             return NULL;
         }
     }
