@@ -40,7 +40,8 @@ typedef struct {
 
 extern const Command serve_command, demo_command, run_command, exec_command, doctor_command;
 extern const Command compare_command, noise_command, import_command, export_command, detect_command;
-extern const Command watch_command, watch_add_command, watch_run_command, watch_remove_command;
+extern const Command watch_command, watch_add_command, watch_run_command, watch_remove_command,
+    watch_backfill_command;
 extern const Command regressions_command, triage_command, mute_command, exclude_command,
     annotate_command, rename_command, remove_command, gate_command;
 extern const Command token_command, token_add_command, token_revoke_command, backup_command,

@@ -64,9 +64,10 @@ static bool add(Invocation *invocation, GError **error)
 static void print_added(Json *watch)
 {
     printf("Watching %s of %s as \"%s\".\nThe daemon runs it now, and then on schedule; "
-           "`warptrend watch run %s` runs it here.\n",
+           "`warptrend watch run %s` runs it here.\n"
+           "`warptrend watch backfill %s --since '6 months'` fills the charts with its past.\n",
            json_text(watch, "branch"), json_text(watch, "repository"), json_text(watch, "name"),
-           json_text(watch, "name"));
+           json_text(watch, "name"), json_text(watch, "name"));
 }
 
 static bool remove_one(Invocation *invocation, GError **error)
@@ -177,7 +178,7 @@ static void print_list(Json *output)
 
 const Command watch_command = {
     .name = "watch",
-    .arguments = "[add|run|remove]",
+    .arguments = "[add|run|backfill|remove]",
     .summary = "List the watched repositories, and how their last runs went",
     .examples = "  warptrend watch",
     .run = list,

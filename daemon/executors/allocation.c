@@ -95,8 +95,10 @@ bool booking_await(Booking *booking, Workspace *workspace, GError **error)
     }
 }
 
-bool booking_release(const Booking *booking, GError **error)
+bool booking_release(Booking *booking, GError **error)
 {
+    g_clear_pointer(&booking->allocation.id, g_free);
+    booking->losses = 0;
     const Executor *executor = booking->allocation.executor;
     return executor_is_host(executor) || !booking->may_exist ||
            executor->type->release(executor, booking->allocation.name, error);

@@ -14,7 +14,8 @@ typedef struct {
 /* Until it is ready, which is at once where the machine is always there. */
 bool booking_await(Booking *booking, Workspace *workspace, GError **error);
 
-bool booking_release(const Booking *booking, GError **error);
+/* It can be awaited again afterwards. */
+bool booking_release(Booking *booking, GError **error);
 
 void booking_clear(Booking *booking);
 

@@ -51,9 +51,9 @@ bool record_run(const Job *job, const SideReport *side, bool is_trial, int64_t *
         return true;
     }
     g_autoptr(Json) document = json_object_new_object();
+    json_set(document, "time", time_to_json(g_get_real_time()));
     json_merge(document, side->revision);
     json_copy(document, job->request, "project");
-    json_set(document, "time", time_to_json(g_get_real_time()));
     json_set_text(document, "device", json_text(side->device, "name"));
     Json *environment = json_add_object(document, "environment");
     json_merge(environment, side->machine);

@@ -5,8 +5,8 @@
 #include "model/measure_report.h"
 #include "queue/job.h"
 
-/* Stores a side's results as one run, which is a trial also if its revision says so. With no
- * results, `run` is 0. */
+/* Stores a side's results as one run, which is a trial also if its revision says so, and is dated
+ * now unless that has a "time". With no results, `run` is 0. */
 bool record_run(const Job *job, const SideReport *side, bool is_trial, int64_t *run,
                 GError **error);
 

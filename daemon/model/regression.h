@@ -71,12 +71,14 @@ typedef struct {
     Estimate ratio; /* of costs: above 1 is worse */
     double noise;
     bool is_drift;
-    bool is_confirmed;     /* by more than the history */
-    bool is_certain;       /* enough for a message */
-    const char *baseline;  /* the commit whose level counts as fixed, if it can be run again */
-    const char *range_end; /* if it came somewhere after `baseline`, and by this commit */
-    const char *fixed_by;  /* the commit at which it was seen to be gone */
-    Status status;         /* of a failure */
+    bool has_unchanged_code; /* which has only moved in the binary */
+    bool is_backfilled;      /* an old step, which nobody is told of */
+    bool is_confirmed;       /* by more than the history */
+    bool is_certain;         /* enough for a message */
+    const char *baseline;    /* the commit whose level counts as fixed, if it can be run again */
+    const char *range_end;   /* if it came somewhere after `baseline`, and by this commit */
+    const char *fixed_by;    /* the commit at which it was seen to be gone */
+    Status status;           /* of a failure */
     const char *reason;
     GStringChunk *texts; /* of one that was read from the store */
 } Movement;

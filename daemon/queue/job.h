@@ -48,6 +48,7 @@ typedef struct {
     bool (*summarise)(Store *store, const StoredJob *job, JobSummary *summary, GError **error);
     /* Fits a stored request to be accepted again, or says why that is of no use. May be NULL. */
     bool (*renew)(Store *store, Json *request, GError **error);
+    bool is_least_urgent; /* whoever asks for it */
 } JobKind;
 
 /* The fields that every kind has. */

@@ -72,7 +72,7 @@ Json *queue_add(const Queue *queue, Store *store, Json *request, Priority priori
         .title = title,
         .device = json_text(device, "id"),
         .runner = queue->runner,
-        .priority = priority,
+        .priority = kind->is_least_urgent ? PRIORITY_BACKFILL : priority,
         .request = request,
     };
     int64_t id;

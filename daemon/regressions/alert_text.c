@@ -5,7 +5,7 @@
 #include "model/regression.h"
 #include "regressions/spread.h"
 
-enum { NAMED_CASES = 5, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5 };
+enum { NAMED_CASES = 5, NAMED_FILES = 8, NAMED_DIFFERENCES = 10, QUOTED_LINES = 5 };
 
 /* People read a rate's change off its values: from 100 GB/s to 50 is 50% worse. */
 static double ratio_of_values(const Json *movement, const char *key)
@@ -49,10 +49,11 @@ static void set_title(Json *regression)
     g_autofree char *name = case_name(worst);
     g_autofree char *short_name = first_line(name, 160);
     const bool is_unconfirmed = json_flag(worst, "unconfirmed");
-    json_set_format(regression, "title", "%s%s, %s: %s%s",
+    json_set_format(regression, "title", "%s%s, %s: %s%s%s",
                     json_text_is(regression, "kind", "machine") ? "The machine changed: " : "",
                     short_name, json_text_or(worst, "device", ""), json_text(worst, "change"),
-                    is_unconfirmed ? " (unconfirmed)" : "");
+                    is_unconfirmed ? " (unconfirmed)" : "",
+                    json_flag(worst, "unchanged_code") ? " (its unchanged code moved)" : "");
 }
 
 static void add_figures(Json *lines, const Json *worst)
@@ -87,6 +88,23 @@ static void add_reason(Json *lines, const char *reason)
     }
 }
 
+static void add_authorship(Json *lines, const Json *evidence)
+{
+    const Json *files = json_get(evidence, "files");
+    const size_t named = MIN(json_length(files), NAMED_FILES);
+    const int64_t others = json_int(evidence, "file_count") - (int64_t)named;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "By %s", json_text_or(evidence, "author", "an unknown author"));
+    for (size_t i = 0; i < named; i++) {
+        g_autofree char *name = first_line(json_object_get_string(json_at(files, i)), 160);
+        g_string_append_printf(line, "%s%s", i == 0 ? "; it changes " : ", ", name);
+    }
+    if (others > 0) {
+        g_string_append_printf(line, " and %" PRId64 " more", others);
+    }
+    json_append_format(lines, "%s.", line->str);
+}
+
 static void add_place(Json *lines, const Json *regression)
 {
     const Json *evidence = json_get(regression, "evidence");
@@ -100,6 +118,7 @@ static void add_place(Json *lines, const Json *regression)
                                ? "It came with %.7s \"%s\", after %.7s."
                                : "First bad commit %.7s \"%s\"; last good %.7s.",
                            bad, json_text(evidence, "subject"), good);
+        add_authorship(lines, evidence);
     } else if (json_text(evidence, "why_range")) {
         json_append_format(lines, "It came after %.7s, and by %.7s. No commit is blamed: %s.", good,
                            bad, json_text(evidence, "why_range"));
@@ -124,6 +143,12 @@ static void add_proof(Json *lines, const Json *regression)
             value_text(json_number(worst, "before"), json_text(worst, "unit"));
         json_append_format(lines, "Confirmed: the old build still gives %s today.", before);
     }
+    if (json_flag(worst, "unchanged_code")) {
+        json_append_text(lines, "Its own code is unchanged, and has only moved in the binary.");
+    }
+    if (json_flag(worst, "backfilled") && !json_flag(regression, "announced")) {
+        json_append_text(lines, "A backfill found it, so no alert was sent.");
+    }
     if (environment && json_length(environment) == 0) {
         json_append_text(lines,
                          "Nothing recorded of the driver, compiler, clocks or host changed.");
@@ -137,7 +162,7 @@ static void add_proof(Json *lines, const Json *regression)
 }
 
 /* The same case on another device is no other case. */
-static GPtrArray *list_other_cases(const Json *movements)
+static GPtrArray *list_other_cases(const Json *movements, bool has_unchanged_code)
 {
     g_autoptr(GHashTable) devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *others = g_ptr_array_new();
@@ -148,16 +173,17 @@ static GPtrArray *list_other_cases(const Json *movements)
         if (!first) {
             g_hash_table_insert(devices, g_steal_pointer(&name), (void *)device);
         }
-        if (movement_index > 0 && (!first || strcmp(first, device) == 0)) {
+        if (movement_index > 0 && (!first || strcmp(first, device) == 0) &&
+            json_flag(movement, "unchanged_code") == has_unchanged_code) {
             g_ptr_array_add(others, movement);
         }
     }
     return others;
 }
 
-static void add_others(Json *lines, const Json *movements)
+static void add_others(Json *lines, const Json *movements, bool has_unchanged_code)
 {
-    g_autoptr(GPtrArray) others = list_other_cases(movements);
+    g_autoptr(GPtrArray) others = list_other_cases(movements, has_unchanged_code);
     if (others->len == 0) {
         return;
     }
@@ -168,9 +194,11 @@ static void add_others(Json *lines, const Json *movements)
         g_string_append_printf(names, "%s%s (%s)", i > 0 ? ", " : "", short_name,
                                json_text(others->pdata[i], "change"));
     }
-    json_append_format(lines, "%u other case%s moved with it: %s%s.", others->len,
-                       others->len == 1 ? "" : "s", names->str,
-                       others->len > NAMED_CASES ? ", …" : "");
+    json_append_format(lines, "%u other case%s %s: %s%s.", others->len, others->len == 1 ? "" : "s",
+                       has_unchanged_code
+                           ? "changed only because unchanged code moved in the binary"
+                           : "moved with it",
+                       names->str, others->len > NAMED_CASES ? ", …" : "");
 }
 
 /* A device's change is that of its worst case. */
@@ -209,6 +237,7 @@ void alerts_describe(Json *regression)
     set_device_changes(regression);
     spread_describe(lines, regression);
     add_proof(lines, regression);
-    add_others(lines, json_get(regression, "cases"));
+    add_others(lines, json_get(regression, "cases"), false);
+    add_others(lines, json_get(regression, "cases"), true);
     json_set_text(regression, "command", json_text(json_get(regression, "evidence"), "command"));
 }

@@ -45,6 +45,8 @@ static Json *message_about(const Json *regression, const char *kind)
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
         json_set(data, shared[i], json_object_get(json_get(regression, shared[i])));
     }
+    json_copy(data, json_get(regression, "evidence"), "author");
+    json_copy(data, json_get(regression, "evidence"), "files");
     return message;
 }
 

@@ -16,8 +16,11 @@ typedef struct {
 } Examination;
 
 /* Whether its last result is a new failure, or ends one. A watch measures only some commits, so it
- * blames none but `culprit`, which may be NULL. */
-bool detection_check_failures(const Examination *what, const char *culprit, GError **error);
+ * blames none unless it has found the `cause`: a place with its commits and evidence, or NULL. */
+bool detection_check_failures(const Examination *what, const Regression *cause, GError **error);
+
+/* A program that hangs one time may crash the next. */
+bool detection_fails_alike(Status a, Status b);
 
 /* Where its level changed, and whether it is back. */
 bool detection_check_levels(const Examination *what, GError **error);

@@ -33,8 +33,7 @@ static bool has_recovered(const History *history)
     return history->count - start >= needed;
 }
 
-/* A program that hangs one time may crash the next. */
-static bool fails_alike(Status a, Status b)
+bool detection_fails_alike(Status a, Status b)
 {
     return (a == STATUS_TIMEOUT ? STATUS_CRASHED : a) == (b == STATUS_TIMEOUT ? STATUS_CRASHED : b);
 }
@@ -42,7 +41,8 @@ static bool fails_alike(Status a, Status b)
 /* Whether the movement is about the failures from `first` on. Triage covers only what it saw. */
 static bool covers(const Movement *movement, const History *history, size_t first)
 {
-    const bool is_alike = fails_alike(movement->status, history->points[history->count - 1].status);
+    const bool is_alike =
+        detection_fails_alike(movement->status, history->points[history->count - 1].status);
     if (state_rules[movement->regression.state].is_followed) {
         return movement->standing == MOVEMENT_STANDS || is_alike;
     }
@@ -54,7 +54,7 @@ static bool covers(const Movement *movement, const History *history, size_t firs
 }
 
 /* `known` is the movement that these failures have already, or NULL. */
-static bool record(const Examination *what, size_t first, const char *culprit,
+static bool record(const Examination *what, size_t first, const Regression *cause,
                    const Movement *known, GError **error)
 {
     const HistoryPoint *point = &what->history.points[first];
@@ -69,8 +69,11 @@ static bool record(const Examination *what, size_t first, const char *culprit,
     };
     g_autofree char *place = detection_locate(what, first, first, &movement);
     g_autofree char *unproven = g_strconcat("by ", place, NULL);
-    if (culprit && g_strcmp0(culprit, point->commit) == 0) {
-        movement.regression.commit = culprit;
+    if (cause) {
+        movement.regression = *cause;
+        movement.regression.kind = KIND_FAILURE;
+        movement.regression.branch = what->branch;
+        movement.regression.watch = what->watch;
     } else if (what->watch) {
         movement.regression.place = unproven;
     }
@@ -78,7 +81,7 @@ static bool record(const Examination *what, size_t first, const char *culprit,
                             : regression_add(what->store, &movement, error));
 }
 
-static bool check_failing(const Examination *what, const char *culprit, GError **error)
+static bool check_failing(const Examination *what, const Regression *cause, GError **error)
 {
     const History *history = &what->history;
     const HistoryPoint *last = &history->points[history->count - 1];
@@ -89,7 +92,7 @@ static bool check_failing(const Examination *what, const char *culprit, GError *
             continue;
         }
         /* A relapse that a commit is shown to cause is that commit's failure, and no flapping. */
-        const bool is_another = culprit && movement->standing == MOVEMENT_RECOVERS;
+        const bool is_another = cause && cause->commit && movement->standing == MOVEMENT_RECOVERS;
         if (is_another || !covers(movement, history, first)) {
             has_changed = true;
             if (!regression_set_standing(what->store, movement, MOVEMENT_FIXED, NULL, error)) {
@@ -109,20 +112,20 @@ static bool check_failing(const Examination *what, const char *culprit, GError *
     if (first == 0 && !has_changed) {
         return true;
     }
-    while (has_changed && !fails_alike(history->points[first].status, last->status)) {
+    while (has_changed && !detection_fails_alike(history->points[first].status, last->status)) {
         first++;
     }
-    return record(what, first, culprit, NULL, error);
+    return record(what, first, cause, NULL, error);
 }
 
-bool detection_check_failures(const Examination *what, const char *culprit, GError **error)
+bool detection_check_failures(const Examination *what, const Regression *cause, GError **error)
 {
     const History *history = &what->history;
     if (history->count == 0) {
         return true;
     }
     if (!is_ok(history, history->count - 1)) {
-        return check_failing(what, culprit, error);
+        return check_failing(what, cause, error);
     }
     const char *commit = history->points[start_of_run(history, history->count)].commit;
     const Standing standing = has_recovered(history) ? MOVEMENT_FIXED : MOVEMENT_RECOVERS;

@@ -39,8 +39,7 @@ static char *ask(const Mirror *mirror, const char *const *words, GError **error)
     return git_text(&git, words, error);
 }
 
-/* Its full id, or "" if the mirror does not have it. */
-static char *find_commit(const Mirror *mirror, const char *commit, GError **error)
+char *mirror_find_commit(const Mirror *mirror, const char *commit, GError **error)
 {
     g_autofree char *peeled = g_strconcat(commit, "^{commit}", NULL);
     return ask(mirror, WORDS("rev-parse", "-q", "--verify", "--end-of-options", peeled), error);
@@ -49,8 +48,8 @@ static char *find_commit(const Mirror *mirror, const char *commit, GError **erro
 bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit,
                         bool *is_ancestor, GError **error)
 {
-    g_autofree char *older = find_commit(mirror, ancestor, error);
-    g_autofree char *newer = older ? find_commit(mirror, commit, error) : NULL;
+    g_autofree char *older = mirror_find_commit(mirror, ancestor, error);
+    g_autofree char *newer = older ? mirror_find_commit(mirror, commit, error) : NULL;
     *is_ancestor = false;
     if (!newer || !*older || !*newer) {
         return newer != NULL;
@@ -60,12 +59,47 @@ bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *
     return base != NULL;
 }
 
+char *mirror_find_first_since(const Mirror *mirror, const char *tip, int64_t time, GError **error)
+{
+    g_autofree char *since = g_strdup_printf("--max-age=%" PRId64, MAX(time, 0) / G_USEC_PER_SEC);
+    g_autofree char *lines =
+        ask(mirror, WORDS("rev-list", "--first-parent", "--reverse", since, tip, "--"), error);
+    return lines ? g_strndup(lines, strcspn(lines, "\n")) : NULL;
+}
+
+char *mirror_find_remote_name(const Mirror *mirror, const char *name, GError **error)
+{
+    /* An annotated tag is listed twice, and its second line has the commit. */
+    g_autofree char *peeled = g_strconcat("refs/tags/", name, "^{}", NULL);
+    g_autofree char *tag = g_strconcat("refs/tags/", name, NULL);
+    g_autofree char *branch = g_strconcat("refs/heads/", name, NULL);
+    g_auto(Git) git = git_in("/", mirror->cancellable);
+    g_autofree char *lines =
+        git_text(&git, WORDS("ls-remote", "--", mirror->url, branch, tag, peeled), error);
+    const char *newline = lines ? strrchr(lines, '\n') : NULL;
+    const char *last = newline ? newline + 1 : lines;
+    return last ? g_strndup(last, strcspn(last, "\t")) : NULL;
+}
+
 char **mirror_list_commits(const Mirror *mirror, const char *from, const char *to, GError **error)
 {
     g_autofree char *range = g_strconcat(from, "..", to, NULL);
     g_autofree char *lines =
         ask(mirror, WORDS("rev-list", "--first-parent", "--reverse", range, "--"), error);
     return lines ? g_strsplit(lines, "\n", -1) : NULL;
+}
+
+/* Git quotes a name that has a line break or another control character. */
+static char **list_changed_files(const Mirror *mirror, const char *parent, const char *commit,
+                                 GError **error)
+{
+    g_autofree char *objects = objects_path(mirror);
+    g_auto(Git) git = git_at(objects, mirror->cancellable);
+    git_configure(&git, "core.quotePath", "false");
+    g_autofree char *text =
+        git_text(&git, WORDS("diff-tree", "-r", "--name-only", parent, commit, "--"), error);
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? g_strsplit(valid, "\n", -1) : NULL;
 }
 
 Commit *mirror_describe(const Mirror *mirror, const char *commit, GError **error)
@@ -77,13 +111,16 @@ Commit *mirror_describe(const Mirror *mirror, const char *commit, GError **error
     if (!lines || g_strv_length(lines) < 4) {
         return lines ? fail_null(error, ERROR_FAILED, "%s is not a commit", commit) : NULL;
     }
-    Commit *described = g_new(Commit, 1);
+    g_autoptr(Commit) described = g_new(Commit, 1);
     *described = (Commit){
         .parent = *lines[1] ? g_strndup(lines[1], strcspn(lines[1], " ")) : NULL,
         .author = g_utf8_make_valid(lines[2], -1),
         .subject = g_utf8_make_valid(g_strchomp(lines[3]), -1),
     };
-    return described;
+    if (described->parent) {
+        described->files = list_changed_files(mirror, described->parent, commit, error);
+    }
+    return described->files || !described->parent ? g_steal_pointer(&described) : NULL;
 }
 
 void commit_free(Commit *commit)
@@ -91,6 +128,7 @@ void commit_free(Commit *commit)
     g_free(commit->subject);
     g_free(commit->author);
     g_free(commit->parent);
+    g_strfreev(commit->files);
     g_free(commit);
 }
 
@@ -98,7 +136,7 @@ bool mirror_check_out(const Mirror *mirror, const char *checkout, const char *co
                       GError **error)
 {
     g_autofree char *objects = objects_path(mirror);
-    g_autofree char *id = find_commit(mirror, commit, error);
+    g_autofree char *id = mirror_find_commit(mirror, commit, error);
     if (!id || !*id) {
         return id && fail(error, ERROR_FAILED, "the mirror has no commit %s", commit);
     }

@@ -19,6 +19,15 @@ char *mirror_fetch(const Mirror *mirror, GError **error);
 bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit,
                         bool *is_ancestor, GError **error);
 
+/* The full id, or "" if the mirror does not have it. */
+char *mirror_find_commit(const Mirror *mirror, const char *commit, GError **error);
+
+/* The oldest commit from that time on, along the first parents of `tip`; "" without one. */
+char *mirror_find_first_since(const Mirror *mirror, const char *tip, int64_t time, GError **error);
+
+/* The commit that a tag or branch of that name has at the remote, or "". */
+char *mirror_find_remote_name(const Mirror *mirror, const char *name, GError **error);
+
 /* The commits after `from` up to `to`, along first parents, oldest first. */
 char **mirror_list_commits(const Mirror *mirror, const char *from, const char *to, GError **error);
 
@@ -26,6 +35,7 @@ typedef struct {
     char *subject;
     char *author;
     char *parent; /* the first, or NULL */
+    char **files; /* that differ from that parent's; NULL without one */
 } Commit;
 
 Commit *mirror_describe(const Mirror *mirror, const char *commit, GError **error);
@@ -40,7 +50,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
 bool mirror_check_out(const Mirror *mirror, const char *checkout, const char *commit,
                       GError **error);
 
-/* These two ask the remote, and need no mirror. */
+/* These ask the remote, and need no mirror. */
 char *remote_tip(const char *url, const char *branch, GCancellable *cancellable, GError **error);
 char *remote_default_branch(const char *url, GCancellable *cancellable, GError **error);
 

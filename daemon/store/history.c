@@ -5,7 +5,7 @@
 #define IS_WATCHED                                                                                 \
     "EXISTS (SELECT 1 FROM watch_references w WHERE w.series = r.series"                           \
     " AND w.branch = runs.branch) OR EXISTS"                                                       \
-    " (SELECT 1 FROM jobs WHERE id = runs.job AND kind = 'watch')"
+    " (SELECT 1 FROM jobs WHERE id = runs.job AND kind IN ('watch', 'backfill'))"
 
 typedef struct {
     GArray *points;
@@ -96,6 +96,8 @@ bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t
     /* The ids come from the index, so that only the rows that are wanted are read. */
     return read_some(store,
                      READ_POINTS("r.id IN (SELECT id FROM results r WHERE " IS_OF_SERIES ")"
+                                 " AND NOT EXISTS (SELECT 1 FROM jobs"
+                                 "  WHERE id = runs.job AND kind = 'backfill')"
                                  " ORDER BY r.id DESC LIMIT ?3"),
                      VALUES(sql_int(series), sql_text(branch), sql_int(count)), true, history,
                      error);

@@ -30,7 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 bool store_read_history(Store *store, int64_t series, const char *branch, int64_t from,
                         int64_t lead, History *history, GError **error);
 
-/* The last `count` points in the order of their arrival, which a force-push does not disturb. */
+/* The last `count` points in the order of their arrival, which a force-push does not disturb.
+ * A backfill's are no nights. */
 bool store_read_nights(Store *store, int64_t series, const char *branch, int64_t count,
                        History *history, GError **error);
 

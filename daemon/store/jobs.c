@@ -64,7 +64,8 @@ Json *store_count_jobs(Store *store, GError **error)
 Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error)
 {
     /* The devices are found by leaping through the index, and only the first job of each is looked
-     * at. A night is long, and holds its device only while it measures, so others may slip in. */
+     * at. A night is long, and holds its device only while it measures, so others may slip in. A
+     * backfill pauses for them. */
 #define QUEUED "jobs INDEXED BY queued_jobs WHERE state = 'queued' AND runner = ?1"
     return sql_rows(store,
                     "WITH RECURSIVE devices(name) AS (SELECT min(device) FROM " QUEUED " UNION ALL"
@@ -75,7 +76,8 @@ Json *store_claim_job(Store *store, int64_t runner, Json *widths, GError **error
                     "  (SELECT id FROM " QUEUED
                     " AND device = name ORDER BY priority DESC, id LIMIT 1)"
                     " WHERE (SELECT count(*) FROM jobs WHERE state = 'running' AND runner = ?1"
-                    "  AND device = name AND (kind != 'watch' OR next.priority = 0))"
+                    "  AND device = name AND (kind != 'watch' OR next.priority <= 0)"
+                    "  AND (kind != 'backfill' OR next.kind = 'backfill'))"
                     "  < coalesce((SELECT value FROM json_each(?3) WHERE key = name), 1)"
                     " ORDER BY next.priority DESC, next.id LIMIT 1)"
                     " RETURNING id, kind, title, device, request AS \"request:json\","
@@ -148,6 +150,15 @@ Json *store_list_tended_jobs(Store *store, GError **error)
     return sql_rows(
         store, TENDED("state = 'running'") " UNION ALL " TENDED("state = 'queued' AND runner > ?"),
         VALUES(sql_int(DAEMON_RUNNER)), error);
+}
+
+bool store_find_more_urgent_job(Store *store, int64_t id, int64_t *other, GError **error)
+{
+    return sql_integer(store,
+                       "SELECT j.id FROM jobs own CROSS JOIN jobs j WHERE own.id = ?"
+                       " AND j.state IN ('queued', 'running') AND j.runner = own.runner"
+                       " AND j.device = own.device AND j.priority > own.priority LIMIT 1",
+                       VALUES(sql_int(id)), other, error);
 }
 
 bool store_job_has_ended(Store *store, int64_t id, bool *has_ended, GError **error)

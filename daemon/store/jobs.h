@@ -6,7 +6,12 @@
 
 enum { DAEMON_RUNNER = 0 };
 
-typedef enum { PRIORITY_SCHEDULED = 0, PRIORITY_INTERACTIVE = 10 } Priority;
+typedef enum {
+    PRIORITY_BACKFILL = -10,
+    PRIORITY_SCHEDULED = 0,
+    PRIORITY_PULL_REQUEST = 5,
+    PRIORITY_INTERACTIVE = 10
+} Priority;
 
 typedef struct {
     const char *kind;
@@ -50,6 +55,9 @@ bool store_cancel_job(Store *store, int64_t id, GError **error);
 
 /* [{"id", "runner", "cancel_requested"}] of the jobs that are running, or queued for a command. */
 Json *store_list_tended_jobs(Store *store, GError **error);
+
+/* Of that job's runner and device, queued or running; 0 without one. */
+bool store_find_more_urgent_job(Store *store, int64_t id, int64_t *other, GError **error);
 
 /* One that never was has ended too. */
 bool store_job_has_ended(Store *store, int64_t id, bool *has_ended, GError **error);

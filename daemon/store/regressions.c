@@ -6,7 +6,9 @@
 #define MODELS "(SELECT json_group_array(DISTINCT s.device) FROM " SERIES_OF("g.id") ")"
 #define DISTINCT_CASES "(SELECT count(DISTINCT " CASE_NAME("s") ") FROM " SERIES_OF("g.id") ")"
 
-#define WORST_FIRST " ORDER BY c.is_fixed, max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
+#define WORST_FIRST                                                                                \
+    " ORDER BY c.is_fixed, c.detail ->> 'unchanged_code' IS 1,"                                    \
+    " max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
 
 #define REGRESSION_COLUMNS                                                                         \
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
@@ -59,6 +61,8 @@ static void read_movement(sqlite3_stmt *row, void *movements)
         .ratio = {sql_number_at(row, 12), json_number(detail, "low"), json_number(detail, "high")},
         .noise = json_number(detail, "noise"),
         .is_drift = json_flag(detail, "drift"),
+        .has_unchanged_code = json_flag(detail, "unchanged_code"),
+        .is_backfilled = json_flag(detail, "backfilled"),
         .is_confirmed = !json_flag(detail, "unconfirmed"),
         .is_certain = sqlite3_column_int(row, 13),
         .baseline = keep_text(texts, sqlite3_column_text(row, 16)),
@@ -203,6 +207,8 @@ static Json *describe(const Movement *movement)
     }
     json_set_number(detail, "noise", movement->noise);
     json_set_flag(detail, "drift", movement->is_drift);
+    json_set_flag(detail, "unchanged_code", movement->has_unchanged_code);
+    json_set_flag(detail, "backfilled", movement->is_backfilled);
     json_set_flag(detail, "unconfirmed", !movement->is_confirmed);
     return detail;
 }

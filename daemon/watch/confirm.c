@@ -3,69 +3,31 @@
 
 #include "base/wording.h"
 
-enum { READINGS = 3 }; /* that must agree where no comparison can speak */
-
 /* `result` is NULL if the build gave none for the subject. */
-typedef bool Test(const Subject *subject, const Result *result);
-
-static gboolean is_result_of(const void *result, const void *key)
-{
-    return is_same_case(((const Result *)result)->key, key);
-}
-
-/* Measures a build that many times, and takes out each lead for which a reading fails the test. */
-static bool keep_passing(const Night *night, Build build, int readings, Test *passes,
-                         GPtrArray *leads, GError **error)
-{
-    for (; readings > 0 && leads->len > 0; readings--) {
-        g_autoptr(GPtrArray) keys = g_ptr_array_new();
-        EACH (Lead, lead, leads) {
-            g_ptr_array_add(keys, lead->subject->baseline->key);
-        }
-        g_autofree Failure *failure = NULL;
-        g_autoptr(GPtrArray) results =
-            night->lab->measure(night->lab, night->key.entry, build, keys, &failure, error);
-        if (!results) {
-            return false;
-        }
-        for (guint i = leads->len; i-- > 0;) {
-            guint found;
-            const bool is_there =
-                g_ptr_array_find_with_equal_func(results, keys->pdata[i], is_result_of, &found);
-            if (!passes(((Lead *)leads->pdata[i])->subject,
-                        is_there ? results->pdata[found] : NULL)) {
-                g_ptr_array_remove_index(leads, i);
-            }
-        }
-    }
-    return true;
-}
-
-static bool is_ok(const Subject *subject, const Result *result)
-{
-    (void)subject;
-    return result && result->status == STATUS_OK;
-}
-
-static bool fails(const Subject *subject, const Result *result)
-{
-    return !is_ok(subject, result) && !(result && result->status == STATUS_DISTURBED);
-}
-
 static bool is_still_slow(const Subject *subject, const Result *result)
 {
     const double level = subject->suspicion.level;
     const bool is_higher = subject->baseline->higher_is_better;
     const double halfway = sqrt(cost_ratio(level, subject->tonight->value, is_higher));
-    return is_ok(subject, result) &&
+    return result && result->status == STATUS_OK &&
            cost_ratio(level, result->estimate.median, is_higher) > halfway;
 }
 
 /* Both builds agree, and tonight was slow. Is the old one slow every time, measured that way? */
 static bool check_machine(const Night *night, Build old, GPtrArray *leads, GError **error)
 {
-    if (!keep_passing(night, old, READINGS, is_still_slow, leads, error)) {
-        return false;
+    for (int reading = 0; reading < READINGS && leads->len > 0; reading++) {
+        g_autofree Failure *failure = NULL;
+        g_autoptr(GPtrArray) results = night_read(night, old, leads, &failure, error);
+        if (!results) {
+            return false;
+        }
+        for (guint i = leads->len; i-- > 0;) {
+            const Subject *subject = ((Lead *)leads->pdata[i])->subject;
+            if (!is_still_slow(subject, subject_find_result(subject, results))) {
+                g_ptr_array_remove_index(leads, i);
+            }
+        }
     }
     EACH (Lead, lead, leads) {
         if (!movements_record_machine(night, lead, error)) {
@@ -88,7 +50,12 @@ static bool hold_against(Night *night, Build old, const GPtrArray *leads, GPtrAr
                          GError **error)
 {
     const Build tip = {night->commit, 0};
-    g_autoptr(GPtrArray) answers = night_compare(night, old, tip, leads, night->threshold, error);
+    /* A reading that has moved is looked into even if the code is identical. */
+    Question question = {.old = old, .new = tip, .threshold = night->threshold};
+    EACH (Lead, lead, leads) {
+        question.runs_identical |= lead->subject->suspicion.cause >= CAUSE_MOVE;
+    }
+    g_autoptr(GPtrArray) answers = night_ask(night, question, leads, error);
     g_autoptr(GPtrArray) moved = g_ptr_array_new();
     g_autoptr(GPtrArray) unmoved = g_ptr_array_new();
     g_autoptr(GPtrArray) both_slow = g_ptr_array_new();
@@ -169,36 +136,6 @@ bool confirm_subjects(Night *night, const GPtrArray *subjects, GError **error)
     }
     if (left->len > 0) {
         night_say(night, "no old build settles %u series: their history must do", left->len);
-    }
-    return true;
-}
-
-bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **error)
-{
-    g_autoptr(Commit) tip = NULL;
-    g_autoptr(GPtrArray) leads = leads_new();
-    EACH (Subject, subject, subjects) {
-        const HistoryPoint *previous = subject->nights.count > 1 ? subject->tonight - 1 : NULL;
-        if (subject->tonight->status == STATUS_OK || !previous || previous->status != STATUS_OK) {
-            continue;
-        }
-        tip = tip ? tip : night->lab->describe(night->lab, night->commit, error);
-        if (!tip) {
-            return false;
-        }
-        if (tip->parent && g_strcmp0(tip->parent, previous->commit) == 0) {
-            leads_add(leads, subject, NULL);
-        }
-    }
-    if (!tip || !night_has_time(night)) {
-        return true;
-    }
-    if (!keep_passing(night, (Build){night->commit, 0}, READINGS, fails, leads, error) ||
-        !keep_passing(night, (Build){tip->parent, 0}, 1, is_ok, leads, error)) {
-        return false;
-    }
-    EACH (Lead, lead, leads) {
-        lead->subject->is_culprit = true;
     }
     return true;
 }

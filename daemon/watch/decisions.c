@@ -2,7 +2,7 @@
 
 #include "model/regression.h"
 
-static bool is_within(Estimate ratio, double margin)
+bool is_within(Estimate ratio, double margin)
 {
     return ratio.high < margin && ratio.low > 1 / margin;
 }

@@ -5,6 +5,9 @@
 #include "watch/lab.h"
 #include "watch/suspicion.h"
 
+/* Whether the interval rules out a change by that factor, either way. */
+bool is_within(Estimate ratio, double margin);
+
 /* Only a proven change moves a baseline. */
 typedef enum {
     CONCLUSION_UNDECIDED, /* nothing is known: it is compared again next time */

@@ -65,6 +65,19 @@ static char *reproduction(const Night *night, const Step *step, const Lead *lead
     return g_string_free(line, false);
 }
 
+static void add_commit(Json *evidence, const Commit *commit)
+{
+    enum { MOST_FILES = 100 };
+    json_set_text(evidence, "subject", commit->subject);
+    json_set_text(evidence, "author", commit->author);
+    const guint count = commit->files ? g_strv_length(commit->files) : 0;
+    Json *files = json_add_array(evidence, "files");
+    for (guint i = 0; i < MIN(count, MOST_FILES); i++) {
+        json_append_text(files, commit->files[i]);
+    }
+    json_set_int(evidence, "file_count", count);
+}
+
 Json *evidence_of_step(const Night *night, const Step *step, const Lead *lead, GError **error)
 {
     g_autoptr(Commit) bad = night->lab->describe(night->lab, step->bad.commit, error);
@@ -73,8 +86,11 @@ Json *evidence_of_step(const Night *night, const Step *step, const Lead *lead, G
     }
     Json *evidence = evidence_of_machine(night, lead);
     g_autofree char *command = reproduction(night, step, lead);
-    json_set_text(evidence, "subject", step->why_range ? NULL : bad->subject);
-    json_set_text(evidence, "author", step->why_range ? NULL : bad->author);
+    json_set_text(evidence, "subject", NULL);
+    json_set_text(evidence, "author", NULL);
+    if (!step->why_range) {
+        add_commit(evidence, bad);
+    }
     json_set_text(evidence, "why_range", step->why_range);
     json_set_text(evidence, "command", command);
     json_set(evidence, "bisection", json_object_get(step->probes));

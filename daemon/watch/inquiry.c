@@ -14,6 +14,35 @@ bool night_has_time(const Night *night)
     return night->lab->now(night->lab) < night->deadline;
 }
 
+const char *night_why_stopped(const Night *night)
+{
+    enum { COMMITS_FOR_PROBE = 3 }; /* itself, and the two ends of the proof that may follow */
+    if (night->run_commits &&
+        g_hash_table_size(night->run_commits) + COMMITS_FOR_PROBE > night->most_commits) {
+        return "the backfill reached its limit of commits";
+    }
+    return night_has_time(night) ? NULL : "the night's budget ran out";
+}
+
+void night_note_run(const Night *night, const char *commit)
+{
+    if (night->run_commits) {
+        g_hash_table_add(night->run_commits, g_string_chunk_insert_const(night->texts, commit));
+    }
+}
+
+void night_locate(const Night *night, const Step *step, Regression *regression)
+{
+    /* Series that drift from one commit are noticed on different nights. */
+    g_autofree char *range =
+        g_strconcat(step->good.commit, "..", step->is_gradual ? NULL : step->bad.commit, NULL);
+    regression->place =
+        step->why_range ? g_string_chunk_insert_const(night->texts, range) : step->bad.commit;
+    regression->commit = step->why_range ? NULL : step->bad.commit;
+    regression->last_good = step->good.commit;
+    regression->first_bad = step->bad.commit;
+}
+
 bool night_has_company(const Night *night)
 {
     JSON_EACH (device, json_get(night->watch, "wanted_devices")) {
@@ -45,31 +74,44 @@ void leads_add(GPtrArray *leads, Subject *subject, const Outcome *outcome)
     g_ptr_array_add(leads, g_memdup2(&lead, sizeof lead));
 }
 
+static GPtrArray *list_keys(const GPtrArray *leads)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    EACH (Lead, lead, leads) {
+        g_ptr_array_add(keys, lead->subject->baseline->key);
+    }
+    return keys;
+}
+
 static bool ask(const Night *night, Question question, const GPtrArray *leads, GError **error)
 {
     if (leads->len == 0 || !night_has_time(night)) {
         return true;
     }
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GPtrArray) keys = list_keys(leads);
     g_autofree Outcome *outcomes = g_new0(Outcome, leads->len);
-    EACH (Lead, lead, leads) {
-        g_ptr_array_add(keys, lead->subject->baseline->key);
-    }
+    question.entry = night->key.entry;
     question.keys = keys;
     question.seconds = (double)(night->deadline - night->lab->now(night->lab)) / G_USEC_PER_SEC;
     if (!night->lab->compare(night->lab, &question, outcomes, error)) {
         return false;
     }
+    if (outcomes->code != CODE_IDENTICAL) {
+        night_note_run(night, question.old.commit);
+        night_note_run(night, question.new.commit);
+    }
     EACH (Lead, lead, leads) {
         lead->outcome = outcomes[lead_index];
+        /* Whatever parts two builds of identical code, it is no commit's doing. */
+        if (lead->outcome.code == CODE_IDENTICAL && conclude(&lead->outcome) == CONCLUSION_MOVED) {
+            lead->outcome.verdict = VERDICT_INCONCLUSIVE;
+        }
     }
     return true;
 }
 
-GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArray *leads,
-                         double threshold, GError **error)
+GPtrArray *night_ask(const Night *night, Question question, const GPtrArray *leads, GError **error)
 {
-    const Question question = {night->key.entry, old, new, .threshold = threshold};
     g_autoptr(GPtrArray) answers = leads_new();
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
     EACH (Lead, lead, leads) {
@@ -86,6 +128,13 @@ GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArr
     return ask(night, question, failed, error) ? g_steal_pointer(&answers) : NULL;
 }
 
+GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArray *leads,
+                         double threshold, GError **error)
+{
+    return night_ask(night, (Question){.old = old, .new = new, .threshold = threshold}, leads,
+                     error);
+}
+
 bool night_compare_one(const Night *night, Build old, Build new, Subject *subject, double threshold,
                        Outcome *outcome, GError **error)
 {
@@ -94,4 +143,21 @@ bool night_compare_one(const Night *night, Build old, Build new, Subject *subjec
     g_autoptr(GPtrArray) answers = night_compare(night, old, new, only, threshold, error);
     *outcome = ((const Lead *)(answers ? answers : only)->pdata[0])->outcome;
     return answers != NULL;
+}
+
+GPtrArray *night_read(const Night *night, Build build, const GPtrArray *leads, Failure **failure,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) keys = list_keys(leads);
+    return night->lab->measure(night->lab, night->key.entry, build, keys, failure, error);
+}
+
+const Result *subject_find_result(const Subject *subject, const GPtrArray *results)
+{
+    EACH (const Result, result, results) {
+        if (is_same_case(result->key, subject->baseline->key)) {
+            return result;
+        }
+    }
+    return NULL;
 }

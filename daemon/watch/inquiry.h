@@ -6,7 +6,11 @@
 #include "store/watches.h"
 #include "watch/decisions.h"
 
-typedef struct {
+typedef struct Lead Lead;
+typedef struct Step Step;
+
+/* A backfill is one too, with a limit of commits in place of a budget. */
+typedef struct Night {
     Lab *lab;
     Store *store;
     const Json *watch;
@@ -18,6 +22,10 @@ typedef struct {
     int64_t deadline; /* of the budget */
     const char *last_blamed;
     GStringChunk *texts; /* that last as long as the night */
+    /* Takes what a search has found. */
+    bool (*record_step)(struct Night *night, const Step *step, const Lead *lead, GError **error);
+    GHashTable *run_commits; /* that have had device time; NULL if they are not limited */
+    guint most_commits;
 } Night;
 
 /* A watched series that has a result tonight. */
@@ -33,30 +41,42 @@ typedef struct {
     bool is_undecided;     /* some of the commits since its baseline are not accounted for */
     bool stays_due;        /* though accounted for, it is to be compared again next time */
     guint moves;           /* of its baseline, tonight */
-    bool is_culprit;       /* tonight's commit is shown to have broken it */
+    Regression breakage;   /* where it began to fail; without a place unless that is shown */
 } Subject;
 
 /* A subject, and what one comparison said of it. */
-typedef struct {
+struct Lead {
     Subject *subject;
     Outcome outcome;
-} Lead;
+};
+
+enum { READINGS = 3 }; /* that must agree where no comparison can speak */
 
 #define WHY_GRADUAL "no single commit holds most of the change"
 
 /* A change between two builds. */
-typedef struct {
+struct Step {
     Build good;
     Build bad;
     const char *why_range; /* NULL if `bad` is to blame */
     bool is_gradual;
     Json *probes; /* for the evidence; may be NULL */
-} Step;
+    bool is_fork; /* `bad` is where a rewritten history leaves the one that led to `good` */
+};
 
 /* ---- inquiry.c ---- */
 
 void night_say(const Night *night, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool night_has_time(const Night *night);
+
+/* Why a search can try no more commits, or NULL while it can. */
+const char *night_why_stopped(const Night *night);
+
+/* Counts a commit against the limit. */
+void night_note_run(const Night *night, const char *commit);
+
+/* Gives a regression the commit or the range of a step. */
+void night_locate(const Night *night, const Step *step, Regression *regression);
 
 /* Whether its watch wants any other device. */
 bool night_has_company(const Night *night);
@@ -67,7 +87,11 @@ bool night_keep(const Night *night, const char *commit, Build *build, GError **e
 GPtrArray *leads_new(void);
 void leads_add(GPtrArray *leads, Subject *subject, const Outcome *outcome);
 
-/* New leads for the same subjects, in order. A side that fails gets a second try. */
+/* New leads for the same subjects, in order. A side that fails gets a second try. The night fills
+ * in the question's entry, keys and seconds. */
+GPtrArray *night_ask(const Night *night, Question question, const GPtrArray *leads, GError **error);
+
+/* The same, and runs no identical code. */
 GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArray *leads,
                          double threshold, GError **error);
 
@@ -75,13 +99,22 @@ GPtrArray *night_compare(const Night *night, Build old, Build new, const GPtrArr
 bool night_compare_one(const Night *night, Build old, Build new, Subject *subject, double threshold,
                        Outcome *outcome, GError **error);
 
+/* Reads the leads' series in one build. */
+GPtrArray *night_read(const Night *night, Build build, const GPtrArray *leads, Failure **failure,
+                      GError **error);
+
+/* NULL if the results have none for the subject. */
+const Result *subject_find_result(const Subject *subject, const GPtrArray *results);
+
 /* ---- confirm.c ---- */
 
 /* Holds tonight's build against the subjects' baselines, and records what follows. */
 bool confirm_subjects(Night *night, const GPtrArray *subjects, GError **error);
 
-/* Sets `is_culprit` for those that have begun to fail. */
-bool confirm_failures(const Night *night, const GPtrArray *subjects, GError **error);
+/* ---- breakage.c ---- */
+
+/* Bisects for the subjects that have begun to fail, and sets their `breakage`. */
+bool breakage_search(Night *night, const GPtrArray *subjects, GError **error);
 
 /* ---- search.c ---- */
 
@@ -97,6 +130,10 @@ bool findings_add_commits(const Night *night, const char *previous, GError **err
 bool findings_add(const Night *night, const GPtrArray *subjects, GError **error);
 
 /* ---- movements.c ---- */
+
+/* A proven step as a movement, with evidence that the caller owns. */
+bool movements_describe_step(const Night *night, const Step *step, const Lead *lead,
+                             Movement *movement, GError **error);
 
 /* Records what a step did to a subject, and makes its end the baseline. */
 bool movements_record_step(Night *night, const Step *step, const Lead *lead, GError **error);

@@ -7,7 +7,7 @@
 #ifndef WARPTREND_WATCH_LAB_H
 #define WARPTREND_WATCH_LAB_H
 
-#include "model/run.h"
+#include "model/measure_report.h"
 #include "queue/job.h"
 #include "source/mirror.h"
 
@@ -25,6 +25,7 @@ typedef struct {
     double after;
     Estimate ratio; /* of costs; a count that is not above zero has a verdict without one */
     double noise;
+    CodeLikeness code;
     bool takes_params; /* whether `warptrend compare` can be narrowed to it */
     Json *report;      /* these two are only shown, and are the lab's until the night ends */
     Json *differences;
@@ -37,7 +38,8 @@ typedef struct {
     Build new;
     const GPtrArray *keys;
     double threshold;
-    double seconds; /* after which it answers with what it has */
+    double seconds;      /* after which it answers with what it has */
+    bool runs_identical; /* otherwise builds of identical code are the same, without being run */
 } Question;
 
 typedef struct Lab Lab;
@@ -69,11 +71,20 @@ struct Lab {
     int64_t (*now)(Lab *lab);
     void (*say)(Lab *lab, const char *text);
 
+    /* Builds a commit and runs nothing. The answer is the lab's, and is equal only for identical
+     * code. It is "" if that cannot be told. */
+    const char *(*fingerprint)(Lab *lab, const char *entry, const char *commit, GError **error);
+
     bool is_resumed; /* so that the night may have moved baselines already */
 };
 
+/* A backfill's lab has checkouts of its own, dates runs by their commits, and yields to other jobs.
+ */
+typedef enum { LAB_OF_NIGHT, LAB_OF_BACKFILL } LabUse;
+
 /* `watch` is its definition, and must outlive the lab. */
-Lab *real_lab_new(Job *job, const Json *watch);
+Lab *real_lab_new(Job *job, const Json *watch, LabUse use);
+const Mirror *real_lab_mirror(const Lab *lab);
 void real_lab_free(Lab *lab);
 
 #endif

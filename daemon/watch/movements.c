@@ -19,11 +19,12 @@ static Movement new_movement(const Night *night, RegressionKind kind, const Lead
     return (Movement){
         .regression = {.kind = kind, .branch = night->branch, .watch = night->key.watch},
         .series = lead->subject->baseline->series,
-        .result = suspicion->first->result,
+        .result = suspicion->first ? suspicion->first->result : 0,
         .before = lead->outcome.before,
         .after = lead->outcome.after,
         .ratio = lead->outcome.ratio,
         .noise = isfinite(suspicion->noise) ? suspicion->noise : lead->outcome.noise,
+        .has_unchanged_code = lead->outcome.code == CODE_MOVED,
         .is_confirmed = true,
         .is_certain = true,
     };
@@ -56,6 +57,7 @@ typedef struct {
     GPtrArray *fixed;
     GPtrArray *standing;
     Outcome oldest; /* against the build from before the oldest that is fixed */
+    bool has_oldest;
     bool is_unclear;
 } Review;
 
@@ -67,6 +69,26 @@ static void review_clear(Review *review)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Review, review_clear)
 
+/* Nobody was told of what a backfill found, so that takes nothing from an improvement. */
+static void review_add(Review *review, Movement *movement, const Outcome *outcome)
+{
+    const bool is_fixed = shows_fix(outcome, movement->ratio.median);
+    if (is_fixed) {
+        g_ptr_array_add(review->fixed, movement);
+    }
+    if (movement->is_backfilled) {
+        return;
+    }
+    if (is_fixed) {
+        review->oldest = review->has_oldest ? review->oldest : *outcome;
+        review->has_oldest = true;
+    } else if (outcome->verdict == VERDICT_SLOWER) {
+        g_ptr_array_add(review->standing, movement);
+    } else if (conclude(outcome) == CONCLUSION_UNDECIDED) {
+        review->is_unclear = true;
+    }
+}
+
 /* `lead` has compared `new` with `old`. Both sides are built today, so that a change of toolchain
  * neither hides a fix nor makes one. */
 static bool review_slowdowns(const Night *night, Build old, Build new, const Lead *lead,
@@ -76,10 +98,11 @@ static bool review_slowdowns(const Night *night, Build old, Build new, const Lea
                        g_ptr_array_new(), .oldest = lead->outcome};
     EACH (Movement, movement, review->movements) {
         const RegressionState state = movement->regression.state;
-        /* Whoever dismissed a slowdown does not take its revert for an improvement. */
-        const bool is_of_interest =
-            state_rules[state].is_followed ||
-            (state == STATE_DISMISSED && lead->outcome.verdict == VERDICT_FASTER);
+        /* Whoever dismissed a slowdown does not take its revert for an improvement. Neither that
+         * nor an old one is worth a comparison every week. */
+        const bool is_of_interest = (state_rules[state].is_followed && !movement->is_backfilled) ||
+                                    ((state_rules[state].is_followed || state == STATE_DISMISSED) &&
+                                     lead->outcome.verdict == VERDICT_FASTER);
         /* Another card of this model, which shares the series, may have seen the fix first. */
         const bool is_this_fix = lead->outcome.verdict == VERDICT_FASTER &&
                                  movement->regression.kind == KIND_SLOWER && movement->baseline &&
@@ -93,14 +116,8 @@ static bool review_slowdowns(const Night *night, Build old, Build new, const Lea
                                night->threshold, &outcome, error)) {
             return false;
         }
-        if (shows_fix(&outcome, movement->ratio.median)) {
-            review->oldest = review->fixed->len == 0 ? outcome : review->oldest;
-            g_ptr_array_add(review->fixed, movement);
-        } else if (outcome.verdict == VERDICT_SLOWER) {
-            g_ptr_array_add(review->standing, movement);
-        } else if (conclude(&outcome) == CONCLUSION_UNDECIDED) {
-            review->is_unclear = lead->subject->stays_due = true;
-        }
+        review_add(review, movement, &outcome);
+        lead->subject->stays_due |= review->is_unclear;
     }
     return review->movements != NULL;
 }
@@ -143,7 +160,8 @@ static const Movement *find_drift(const Subject *subject, const GPtrArray *movem
     const Movement *last = NULL;
     EACH (Movement, movement, movements) {
         const bool is_later = !last || movement->result >= last->result;
-        if (movement->regression.kind == KIND_SLOWER && movement->is_confirmed && is_later) {
+        if (movement->regression.kind == KIND_SLOWER && movement->is_confirmed &&
+            !movement->is_backfilled && is_later) {
             last = movement;
         }
     }
@@ -155,26 +173,30 @@ static const Movement *find_drift(const Subject *subject, const GPtrArray *movem
                : NULL;
 }
 
+bool movements_describe_step(const Night *night, const Step *step, const Lead *lead,
+                             Movement *movement, GError **error)
+{
+    const bool is_slower = lead->outcome.verdict == VERDICT_SLOWER;
+    *movement = new_movement(night, is_slower ? KIND_SLOWER : KIND_IMPROVEMENT, lead);
+    night_locate(night, step, &movement->regression);
+    movement->baseline = step->good.commit;
+    movement->range_end = step->why_range ? step->bad.commit : NULL;
+    movement->is_drift = step->is_gradual;
+    movement->regression.evidence = evidence_of_step(night, step, lead, error);
+    return movement->regression.evidence != NULL;
+}
+
 /* With `grown`, it takes the place of that movement. */
 static bool store_step(const Night *night, const Step *step, const Lead *lead,
                        const Movement *grown, GError **error)
 {
-    const bool is_slower = lead->outcome.verdict == VERDICT_SLOWER;
-    Movement movement = new_movement(night, is_slower ? KIND_SLOWER : KIND_IMPROVEMENT, lead);
-    g_autoptr(Json) evidence = evidence_of_step(night, step, lead, error);
-    /* Series that drift from one commit are noticed on different nights. */
-    g_autofree char *range =
-        g_strconcat(step->good.commit, "..", step->is_gradual ? NULL : step->bad.commit, NULL);
-    movement.regression.place = step->why_range ? range : step->bad.commit;
-    movement.regression.commit = step->why_range ? NULL : step->bad.commit;
-    movement.regression.last_good = step->good.commit;
-    movement.regression.first_bad = step->bad.commit;
-    movement.regression.evidence = evidence;
-    movement.baseline = step->good.commit;
-    movement.range_end = step->why_range ? step->bad.commit : NULL;
-    movement.is_drift = step->is_gradual;
-    if (!evidence || !grown) {
-        return evidence && regression_add(night->store, &movement, error);
+    Movement movement;
+    if (!movements_describe_step(night, step, lead, &movement, error)) {
+        return false;
+    }
+    g_autoptr(Json) evidence = movement.regression.evidence;
+    if (!grown) {
+        return regression_add(night->store, &movement, error);
     }
     movement.regression.id = grown->regression.id;
     movement.result = grown->result;
@@ -242,7 +264,7 @@ static bool record_slowdown(const Night *night, const Step *step, const Lead *le
     /* Where another series made a real step, the regression stays with its commit. */
     Lead whole = {.subject = lead->subject};
     const Step all = {
-        {drift ? drift->baseline : NULL, 0}, step->bad, WHY_GRADUAL, true, step->probes};
+        {drift ? drift->baseline : NULL, 0}, step->bad, WHY_GRADUAL, true, .probes = step->probes};
     if ((largest < SMALLEST_STEP && !night_compare_one(night, all.good, all.bad, lead->subject,
                                                        night->threshold, &whole.outcome, error)) ||
         !begin_step(night, lead->subject, error)) {
@@ -344,8 +366,8 @@ bool movements_follow_history(const Night *night, Subject *subject, GError **err
     g_autoptr(GPtrArray) movements = list_movements(night, subject, error);
     Examination what = {night->store,     subject->baseline->series, night->branch,
                         night->key.watch, subject->nights,           movements};
-    if (!movements ||
-        !detection_check_failures(&what, subject->is_culprit ? night->commit : NULL, error)) {
+    if (!movements || !detection_check_failures(
+                          &what, subject->breakage.place ? &subject->breakage : NULL, error)) {
         return false;
     }
     if (subject->tonight->status != STATUS_OK) {

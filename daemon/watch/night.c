@@ -21,8 +21,10 @@ typedef struct {
 
 static void subject_free(void *data)
 {
-    history_clear(&((Subject *)data)->nights);
-    g_free(data);
+    Subject *subject = data;
+    history_clear(&subject->nights);
+    json_object_put(subject->breakage.evidence);
+    g_free(subject);
 }
 
 static void entry_free(void *data)
@@ -240,7 +242,7 @@ static bool settle(const Night *night, Subject *subject, GError **error)
 static bool finish_entry(Night *night, const Entry *entry, NightReport *report, GError **error)
 {
     night->key.entry = entry->path;
-    if (!confirm_failures(night, entry->subjects, error)) {
+    if (!breakage_search(night, entry->subjects, error)) {
         return false;
     }
     g_autoptr(GHashTable) moved_to = g_hash_table_new(g_str_hash, g_str_equal);
@@ -333,6 +335,7 @@ bool night_run(Lab *lab, Store *store, const Json *watch, const char *device, in
         .job = job,
         .threshold = json_number_or(watch, "threshold", 0.01),
         .texts = texts,
+        .record_step = movements_record_step,
     };
     *report = (NightReport){.runs = g_array_new(false, false, sizeof(int64_t))};
     const bool has_worked = work(&night, report, error);

@@ -3,6 +3,7 @@
 #include "watch/lab.h"
 
 #include "base/files.h"
+#include "base/times.h"
 #include "executors/execution.h"
 #include "executors/roster.h"
 #include "frontends/selection.h"
@@ -12,6 +13,7 @@
 #include "jobs/recording.h"
 #include "jobs/side_spec.h"
 #include "store/watches.h"
+#include "watch/yielding.h"
 
 enum { FETCH_ATTEMPTS = 3, DEFAULT_REPEAT = 3 };
 static const double seconds_per_case = 0.1;
@@ -20,12 +22,14 @@ typedef struct {
     Lab lab;
     Job *job;
     const Json *watch;
+    LabUse use;
     char *directory;
     ReachScope reading; /* of that directory: each checkout borrows the mirror's objects */
     Mirror mirror;
     char *tip;               /* the commit in the checkout of that name */
     MeasureReport *measured; /* last */
     GHashTable *tonight; /* results by their keys, for the names by which a command selects them */
+    GHashTable *fingerprints; /* by commit and entry */
     Json *reports;
 } RealLab;
 
@@ -145,6 +149,9 @@ static MeasureReport *measure_keys(RealLab *real, MeasureRequest *request, const
     }
     request->only = only;
     request->allows_unknown_params = true;
+    if (real->use == LAB_OF_BACKFILL && !yield_to_other_jobs(real->job, error)) {
+        return NULL;
+    }
     g_autoptr(MeasureReport) report = execute(&real->job->workspace, request, error);
     return survives(report, error) ? g_steal_pointer(&report) : NULL;
 }
@@ -172,9 +179,11 @@ static GPtrArray *take_reading(Lab *lab, const char *entry, Build build, const G
         real->tip = g_strdup(build.commit);
     }
     g_autoptr(GError) fault = NULL;
+    const bool is_needed = !keys && real->use == LAB_OF_NIGHT;
     g_autoptr(SideRequest) side =
-        prepare_side(real, entry, build, keys ? "good" : "tip", keys ? &fault : error);
+        prepare_side(real, entry, build, keys ? "good" : "tip", is_needed ? error : &fault);
     if (fault) {
+        *failure = failure_new(FAULT_UNKNOWN, STATUS_DISTURBED, "%s", fault->message);
         return passes_over(real, fault, error) ? results_new() : NULL;
     }
     MeasureRequest request = measure_request_for(real->job, GOAL_READ);
@@ -203,6 +212,10 @@ static bool record(Lab *lab, const GPtrArray *results, int64_t *run, GError **er
     const RealLab *real = (RealLab *)lab;
     SideReport side = real->measured->sides[SIDE_A];
     side.results = (GPtrArray *)results;
+    const double moment = json_number(side.revision, "order_time") * G_USEC_PER_SEC;
+    if (real->use == LAB_OF_BACKFILL && moment < (double)g_get_real_time()) {
+        json_set(side.revision, "time", time_to_json((int64_t)moment));
+    }
     return record_run(real->job, &side, false, run, error);
 }
 
@@ -218,6 +231,15 @@ static Outcome failed_outcome(bool has_old_failed)
     };
 }
 
+static const Outcome identical_outcome = {
+    .verdict = VERDICT_SAME,
+    .before = NAN,
+    .after = NAN,
+    .ratio = {1, 1, 1},
+    .noise = NAN,
+    .code = CODE_IDENTICAL,
+};
+
 /* `compared` is NULL if the report has no such case. */
 static Outcome read_outcome(const MeasureReport *report, const Compared *compared,
                             const SeriesKey *key)
@@ -231,6 +253,7 @@ static Outcome read_outcome(const MeasureReport *report, const Compared *compare
             .after = compared->values[SIDE_B],
             .ratio = compared->ratio,
             .noise = compared->noise,
+            .code = compared->code,
         };
     }
     bool has_old_failed = report->sides[SIDE_A].failure != NULL;
@@ -266,9 +289,16 @@ static bool compare(Lab *lab, const Question *question, Outcome *outcomes, GErro
     request.sides[SIDE_A] = a;
     request.sides[SIDE_B] = b;
     request.comparison.threshold = question->threshold;
+    request.comparison.skips_identical = !question->runs_identical;
     request.comparison.deadline =
         g_get_monotonic_time() + (int64_t)(question->seconds * G_USEC_PER_SEC);
     g_autoptr(MeasureReport) report = measure_keys(real, &request, question->keys, error);
+    if (report && report->is_identical && !question->runs_identical) {
+        for (guint i = 0; i < question->keys->len; i++) {
+            outcomes[i] = identical_outcome;
+        }
+        return true;
+    }
     Json *shown = report ? record_comparison(real->job, report, error) : NULL;
     if (!shown) {
         return false;
@@ -339,6 +369,37 @@ static bool keep(Lab *lab, const char *entry, const char *commit, int64_t *check
     return goes_on;
 }
 
+/* It is built where a probe is compared, so that the comparison finds the build made. */
+static char *build_fingerprint(RealLab *real, const char *entry, const char *commit, GError **error)
+{
+    const char *checkout = g_strcmp0(commit, real->tip) == 0 ? "tip" : "bad";
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(SideRequest) side = prepare_side(real, entry, (Build){commit, 0}, checkout, &fault);
+    if (!side) {
+        return passes_over(real, fault, error) ? g_strdup("") : NULL;
+    }
+    MeasureRequest request = measure_request_for(real->job, GOAL_BUILD);
+    request.sides[SIDE_A] = side;
+    g_autoptr(MeasureReport) report = measure_keys(real, &request, NULL, error);
+    if (!report) {
+        return NULL;
+    }
+    const SideReport *built = &report->sides[SIDE_A];
+    return g_strdup(built->fingerprint && !built->failure ? built->fingerprint : "");
+}
+
+static const char *fingerprint(Lab *lab, const char *entry, const char *commit, GError **error)
+{
+    RealLab *real = (RealLab *)lab;
+    g_autofree char *key = g_strconcat(commit, ":", entry, NULL);
+    char *found = g_hash_table_lookup(real->fingerprints, key);
+    if (!found) {
+        found = build_fingerprint(real, entry, commit, error);
+        g_hash_table_insert(real->fingerprints, g_steal_pointer(&key), found);
+    }
+    return found;
+}
+
 static int64_t now(Lab *lab)
 {
     (void)lab;
@@ -350,27 +411,44 @@ static void say_in_log(Lab *lab, const char *text)
     job_say(((RealLab *)lab)->job, "%s", text);
 }
 
-Lab *real_lab_new(Job *job, const Json *watch)
+static char *choose_directory(const Workspace *workspace, const char *watch, LabUse use)
 {
-    g_autofree char *device = device_file_name(json_text(job->workspace.device, "id"));
-    char *directory = g_build_filename(job->workspace.files_directory, "watches",
-                                       json_text(watch, "name"), device, NULL);
+    g_autofree char *device = device_file_name(json_text(workspace->device, "id"));
+    return use == LAB_OF_BACKFILL
+               ? g_build_filename(workspace->work_directory, "backfill", NULL)
+               : g_build_filename(workspace->files_directory, "watches", watch, device, NULL);
+}
+
+Lab *real_lab_new(Job *job, const Json *watch, LabUse use)
+{
+    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        json_copy(job->request, watch, settings[i]);
+    }
+    char *directory = choose_directory(&job->workspace, json_text(watch, "name"), use);
     /* A night runs a benchmark hundreds of times, and a failure brings its own last words. */
     job->workspace.omits_output = true;
     const RealLab real = {
         .lab = {fetch, is_ancestor, list_commits, describe, take_reading, record, compare, keep,
-                now, say_in_log, job->is_resumed},
+                now, say_in_log, fingerprint, job->is_resumed},
         .job = job,
         .watch = watch,
+        .use = use,
         .directory = directory,
         .reading = reach_grant(directory, ACCESS_READ),
         .mirror = {directory, json_text(watch, "repository"), json_text(watch, "branch"),
                    job->workspace.cancellable},
         .tonight = g_hash_table_new_full(series_key_hash, series_key_equal, NULL,
                                          (GDestroyNotify)result_free),
+        .fingerprints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .reports = json_object_new_array(),
     };
     return g_memdup2(&real, sizeof real);
+}
+
+const Mirror *real_lab_mirror(const Lab *lab)
+{
+    return &((const RealLab *)lab)->mirror;
 }
 
 void real_lab_free(Lab *lab)
@@ -378,6 +456,7 @@ void real_lab_free(Lab *lab)
     RealLab *real = (RealLab *)lab;
     g_clear_pointer(&real->measured, measure_report_free);
     g_hash_table_unref(real->tonight);
+    g_hash_table_unref(real->fingerprints);
     json_object_put(real->reports);
     reach_leave(&real->reading);
     g_free(real->directory);

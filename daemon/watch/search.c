@@ -2,120 +2,37 @@
  * Bisects for a step, proves it against the build just before, and then searches what is left on
  * either side. Steps are recorded oldest first, so a baseline never passes one that is not.
  */
-#include "watch/inquiry.h"
+#include "watch/trail.h"
 
-typedef struct {
-    Night *night;
-    Build from;
-    Build to;
-    GArray *builds; /* from the one to the other */
-} Search;
-
-static bool is_same_build(Build a, Build b)
+static bool compare_probe(const Trail *trail, Build build, const Lead *leader, Sighting *sighting,
+                          GError **error)
 {
-    return a.checkpoint == b.checkpoint && strcmp(a.commit, b.commit) == 0;
-}
-
-static Build build_at(const Search *search, size_t index)
-{
-    return g_array_index(search->builds, Build, index);
-}
-
-/* 0 if it is not there. */
-static size_t find_build(const Search *search, const char *commit)
-{
-    size_t index = search->builds->len - 1;
-    while (index > 0 && g_strcmp0(build_at(search, index).commit, commit) != 0) {
-        index--;
-    }
-    return index;
-}
-
-static void add_build(Search *search, const char *commit)
-{
-    const Build build = {g_string_chunk_insert_const(search->night->texts, commit), 0};
-    if (!is_same_build(build, build_at(search, search->builds->len - 1))) {
-        g_array_append_val(search->builds, build);
-    }
-}
-
-/* A kept build is followed by today's build of its commit, so a new toolchain is a step too. */
-static bool list_builds(Search *search, GError **error)
-{
-    Lab *lab = search->night->lab;
-    g_auto(GStrv) commits = lab->list_commits(lab, search->from.commit, search->to.commit, error);
-    g_autoptr(Commit) first = commits && commits[0] ? lab->describe(lab, commits[0], error) : NULL;
-    if (!commits || (commits[0] && !first)) {
+    const Night *night = trail->night;
+    Outcome outcome;
+    if (!night_compare_one(night, trail->from, build, leader->subject,
+                           probe_threshold(&leader->outcome), &outcome, error)) {
         return false;
     }
-    g_array_append_val(search->builds, search->from);
-    add_build(search, search->from.commit);
-    /* After a force-push, the commits start from somewhere else. */
-    if (first && first->parent) {
-        add_build(search, first->parent);
-    }
-    for (char **commit = commits; *commit; commit++) {
-        add_build(search, *commit);
-    }
-    add_build(search, search->to.commit);
+    sighting->probe = judge_probe(&outcome, &leader->outcome, night->threshold);
+    sighting->ratio = outcome.ratio.median;
+    sighting->is_identical = outcome.code == CODE_IDENTICAL;
     return true;
 }
 
-static bool note_probe(const Night *night, const char *commit, Probe probe, double ratio,
-                       Json *probes, GError **error)
+static bool narrow(const Trail *trail, const Lead *leader, Step *step, GError **error)
 {
-    static const char *const names[] = {
-        [PROBE_GOOD] = "good",
-        [PROBE_BAD] = "bad",
-        [PROBE_UNDECIDED] = "undecided",
-        [PROBE_FAILED] = "skipped",
-    };
-    g_autoptr(Commit) described = night->lab->describe(night->lab, commit, error);
-    Json *entry = json_append_object(probes);
-    json_set_text(entry, "commit", commit);
-    json_set_text(entry, "subject", described ? described->subject : NULL);
-    json_set_text(entry, "verdict", names[probe]);
-    json_set_number(entry, "ratio", ratio);
-    night_say(night, "bisecting: %.7s is %s", commit, names[probe]);
-    return described != NULL;
-}
-
-static bool narrow(const Search *search, const Lead *leader, Step *step, GError **error)
-{
-    const Night *night = search->night;
-    const size_t count = search->builds->len;
-    g_autofree Probe *probes = g_new0(Probe, count);
     const HistoryPoint *last_before = leader->subject->suspicion.last_before;
-    const Hints hints = {find_build(search, last_before ? last_before->commit : NULL),
-                         find_build(search, night->last_blamed)};
-    Bisection found = bisect(probes, count, hints);
-    for (; found.next && night_has_time(night); found = bisect(probes, count, hints)) {
-        const Build build = build_at(search, found.next);
-        Outcome outcome;
-        if (!night_compare_one(night, search->from, build, leader->subject,
-                               probe_threshold(&leader->outcome), &outcome, error)) {
-            return false;
-        }
-        probes[found.next] = judge_probe(&outcome, &leader->outcome, night->threshold);
-        if (!note_probe(night, build.commit, probes[found.next], outcome.ratio.median, step->probes,
-                        error)) {
-            return false;
-        }
+    const Hints hints = {trail_find(trail, last_before ? last_before->commit : NULL),
+                         trail_find(trail, trail->night->last_blamed)};
+    if (!trail_bisect(trail, compare_probe, leader, hints, step, error)) {
+        return false;
     }
-    step->good = build_at(search, found.good);
-    step->bad = build_at(search, found.bad);
-    g_autoptr(Commit) bad = night->lab->describe(night->lab, step->bad.commit, error);
-    if (found.bad > found.good + 1) {
-        step->why_range = "the commits between do not build, run or give a clear answer";
-    } else if (bad && !step->good.checkpoint && g_strcmp0(bad->parent, step->good.commit) != 0) {
-        step->why_range = "the branch's history was rewritten";
-        /* A gain that is gone at the fork may have been made again after it. */
-        if (leader->outcome.verdict == VERDICT_SLOWER) {
-            step->good = search->from;
-            step->bad = search->to;
-        }
+    /* A gain that is gone at the fork may have been made again after it. */
+    if (step->is_fork && leader->outcome.verdict == VERDICT_SLOWER) {
+        step->good = trail->from;
+        step->bad = trail->to;
     }
-    return bad != NULL;
+    return true;
 }
 
 /* Compares the builds on one side of the step that `leads` have made, and searches between them. */
@@ -139,24 +56,25 @@ static bool look_between(Night *night, Build from, Build to, const GPtrArray *le
     return answers && search_steps(night, from, to, moved, error);
 }
 
-static bool record_whole(const Search *search, const Lead *lead, Json *probes, bool is_gradual,
+static bool record_whole(const Trail *trail, const Lead *lead, Json *probes, bool is_gradual,
                          GError **error)
 {
-    Step step = {search->from, search->to, "the comparisons gave no clear answer", is_gradual,
-                 probes};
+    Night *night = trail->night;
+    Step step = {trail->from, trail->to, "the comparisons gave no clear answer", is_gradual,
+                 .probes = probes};
     if (is_gradual) {
         step.why_range = WHY_GRADUAL;
-    } else if (!night_has_time(search->night)) {
-        step.why_range = "the night's budget ran out";
+    } else if (night_why_stopped(night)) {
+        step.why_range = night_why_stopped(night);
     }
-    return movements_record_step(search->night, &step, lead, error);
+    return night->record_step(night, &step, lead, error);
 }
 
 /* `proofs` are the step's outcomes for the `leads`, all of which it moved. */
-static bool record_around(const Search *search, const Step *step, const GPtrArray *leads,
+static bool record_around(const Trail *trail, const Step *step, const GPtrArray *leads,
                           const GPtrArray *proofs, GError **error)
 {
-    Night *night = search->night;
+    Night *night = trail->night;
     g_autoptr(GPtrArray) partial = g_ptr_array_new();
     g_autoptr(GPtrArray) recorded = g_ptr_array_new();
     g_autofree guint *moves = g_new(guint, leads->len);
@@ -167,14 +85,14 @@ static bool record_around(const Search *search, const Step *step, const GPtrArra
             g_ptr_array_add(partial, proof);
         }
     }
-    if (!look_between(night, search->from, step->good, partial, error)) {
+    if (!look_between(night, trail->from, step->good, partial, error)) {
         return false;
     }
     EACH (Lead, proof, proofs) {
         Subject *subject = proof->subject;
         bool is_recorded = true;
         if (!subject->is_undecided) {
-            is_recorded = movements_record_step(night, step, proof, error);
+            is_recorded = night->record_step(night, step, proof, error);
             if (g_ptr_array_find(partial, proof, NULL)) {
                 g_ptr_array_add(recorded, proof);
             }
@@ -182,27 +100,27 @@ static bool record_around(const Search *search, const Step *step, const GPtrArra
             /* Another step may lie before this one, and only the whole range covers that. */
             subject->is_undecided = false;
             is_recorded =
-                record_whole(search, leads->pdata[proof_index], step->probes, false, error);
+                record_whole(trail, leads->pdata[proof_index], step->probes, false, error);
         }
         if (!is_recorded) {
             return false;
         }
     }
-    return look_between(night, step->bad, search->to, recorded, error);
+    return look_between(night, step->bad, trail->to, recorded, error);
 }
 
 /* Deals with the first lead and those that moved with it, and adds the others to `rest`. */
-static bool follow_leader(const Search *search, GPtrArray *leads, GPtrArray *rest, GError **error)
+static bool follow_leader(const Trail *trail, GPtrArray *leads, GPtrArray *rest, GError **error)
 {
-    Night *night = search->night;
+    Night *night = trail->night;
     const Lead *leader = leads->pdata[0];
     g_autoptr(Json) probes = json_object_new_array();
     Step step = {.probes = probes};
-    if (!narrow(search, leader, &step, error)) {
+    if (!narrow(trail, leader, &step, error)) {
         return false;
     }
     const bool is_whole =
-        is_same_build(step.good, search->from) && is_same_build(step.bad, search->to);
+        is_same_build(step.good, trail->from) && is_same_build(step.bad, trail->to);
     if (is_whole && step.why_range && !night_has_time(night)) {
         step.why_range = "the night's budget ran out";
     }
@@ -218,12 +136,12 @@ static bool follow_leader(const Search *search, GPtrArray *leads, GPtrArray *res
             g_ptr_array_add(proofs, answer);
         } else if (lead != leader) {
             g_ptr_array_add(rest, lead);
-        } else if (!record_whole(search, lead, probes,
+        } else if (!record_whole(trail, lead, probes,
                                  is_negligible_beside(&answer->outcome, &lead->outcome), error)) {
             return false;
         }
     }
-    return answers && record_around(search, &step, moved, proofs, error);
+    return answers && record_around(trail, &step, moved, proofs, error);
 }
 
 static double size_of(const void *lead)
@@ -239,18 +157,17 @@ static int largest_first(const void *left, const void *right)
 
 bool search_steps(Night *night, Build from, Build to, const GPtrArray *leads, GError **error)
 {
-    g_autoptr(GArray) builds = g_array_new(false, false, sizeof(Build));
     g_autoptr(GPtrArray) left = g_ptr_array_new();
     g_ptr_array_extend(left, (GPtrArray *)leads, NULL, NULL);
     g_ptr_array_sort(left, largest_first);
-    Search search = {night, from, to, builds};
-    if (left->len > 0 && !list_builds(&search, error)) {
+    g_auto(Trail) trail = {0};
+    if (left->len > 0 && !trail_open(&trail, night, from, to, error)) {
         return false;
     }
     while (left->len > 0) {
         g_autoptr(GPtrArray) tried = g_steal_pointer(&left);
         left = g_ptr_array_new();
-        if (!follow_leader(&search, tried, left, error)) {
+        if (!follow_leader(&trail, tried, left, error)) {
             return false;
         }
     }

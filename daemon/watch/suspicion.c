@@ -20,16 +20,21 @@ static double distance(double from, double to)
 }
 
 /* From the differences of neighbours, which neither a step nor an outlier moves much. */
-static double estimate_noise(const HistoryPoint *const *points, size_t count)
+static double estimate_noise(const double *values, size_t count)
 {
     const double deviations_per_median_difference = 1.048;
-    double differences[SUSPICION_WINDOW];
+    g_autofree double *differences = g_new(double, count);
     for (size_t i = 1; i < count; i++) {
-        differences[i - 1] = distance(points[i - 1]->value, points[i]->value);
+        differences[i - 1] = distance(values[i - 1], values[i]);
     }
     return count < FEWEST_NIGHTS
                ? NAN
                : deviations_per_median_difference * statistics_median(differences, count - 1);
+}
+
+static bool may_hide_step(double moved, double noise, size_t readings)
+{
+    return readings < SHORT_HISTORY ? moved > 0 : moved + 4 * noise > log(SMALLEST_STEP);
 }
 
 static bool is_in_doubt(const Suspicion *suspicion, const HistoryPoint *previous,
@@ -38,11 +43,8 @@ static bool is_in_doubt(const Suspicion *suspicion, const HistoryPoint *previous
     /* Against the night before too, since the machine may have left the level meanwhile. */
     const double moved =
         fmax(distance(suspicion->level, tonight->value), distance(previous->value, tonight->value));
-    if (g_strcmp0(previous->commit, tonight->commit) == 0) {
-        return false;
-    }
-    return suspicion->nights < SHORT_HISTORY ? moved > 0
-                                             : moved + 4 * suspicion->noise > log(SMALLEST_STEP);
+    return g_strcmp0(previous->commit, tonight->commit) != 0 &&
+           may_hide_step(moved, suspicion->noise, suspicion->nights);
 }
 
 /* `points` are the `count` nights before tonight. */
@@ -53,9 +55,10 @@ static Suspicion assess(const HistoryPoint *const *points, size_t count,
     for (size_t i = 0; i < count; i++) {
         values[i] = points[i]->value;
     }
+    const double noise = estimate_noise(values, count);
     Suspicion suspicion = {
         .level = statistics_median(values, count),
-        .noise = estimate_noise(points, count),
+        .noise = noise,
         .nights = count,
         .first = tonight,
         .last_before = points[count - 1],
@@ -102,4 +105,13 @@ Suspicion suspicion_assess(const History *nights, int64_t since, double threshol
     /* The first reading by a new method, or after a long failure, says nothing of the commits. */
     const Cause cause = tonight->result > since ? CAUSE_MOVE : CAUSE_NONE;
     return (Suspicion){cause, .level = NAN, .noise = NAN, .first = tonight};
+}
+
+void suspicion_weigh_gaps(const double *values, size_t count, double threshold, double *moves)
+{
+    const double noise = estimate_noise(values, count);
+    for (size_t i = 0; i + 1 < count; i++) {
+        const double moved = distance(values[i], values[i + 1]);
+        moves[i] = moved > log1p(threshold) || may_hide_step(moved, noise, count) ? moved : NAN;
+    }
 }

@@ -26,4 +26,8 @@ typedef struct {
 /* The last point is tonight's, and is ok. Only results from `since` on count. */
 Suspicion suspicion_assess(const History *nights, int64_t since, double threshold);
 
+/* For readings of a row of commits: how far each is from the next, as a fraction, or NaN if the two
+ * rule out a step between them. */
+void suspicion_weigh_gaps(const double *values, size_t count, double threshold, double *moves);
+
 #endif

@@ -1,4 +1,4 @@
-/* A watch's definition, which docs/alerts.md describes, and the job that is one of its nights. */
+/* A watch's definition, which docs/alerts.md describes, and the jobs that work for it. */
 #ifndef WARPTREND_WATCH_WATCH_H
 #define WARPTREND_WATCH_WATCH_H
 
@@ -6,6 +6,10 @@
 #include "queue/job.h"
 
 extern const JobKind watch_job_kind;
+extern const JobKind backfill_job_kind;
+
+/* The `accept` of both. */
+char *watch_accept_job(Store *store, Json *request, GError **error);
 
 /* Checks a definition and fills in its defaults. `culprit` gets the member at fault, or NULL. */
 bool watch_accept(Json *definition, const char **culprit, GError **error);

@@ -77,7 +77,6 @@ static bool set_result(Job *job, const NightReport *report, const Json *open_bef
 
 static bool run(Job *job, GError **error)
 {
-    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
     const char *name = json_text(job->request, "watch");
     /* A command may move the job to another device. */
     g_autofree char *device = g_strdup(json_text(job->workspace.device, "id"));
@@ -89,10 +88,7 @@ static bool run(Job *job, GError **error)
     if (!open_before) {
         return false;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        json_copy(job->request, watch, settings[i]);
-    }
-    Lab *lab = real_lab_new(job, watch);
+    Lab *lab = real_lab_new(job, watch, LAB_OF_NIGHT);
     g_auto(NightReport) report = {0};
     const bool has_run = night_run(lab, job->store, watch, device, job->id, &report, error);
     real_lab_free(lab);
@@ -100,7 +96,7 @@ static bool run(Job *job, GError **error)
            has_run;
 }
 
-static char *accept_request(Store *store, Json *request, GError **error)
+char *watch_accept_job(Store *store, Json *request, GError **error)
 {
     g_autoptr(Json) watch = store_get_watch(store, json_text(request, "watch"), error);
     const char *used = json_text(json_at(json_get(watch, "states"), 0), "device");
@@ -163,7 +159,7 @@ static bool summarise(G_GNUC_UNUSED Store *store, const StoredJob *job, JobSumma
 const JobKind watch_job_kind = {
     .name = "watch",
     .fields = night_fields,
-    .accept = accept_request,
+    .accept = watch_accept_job,
     .run = run,
     .summarise = summarise,
 };

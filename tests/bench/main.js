@@ -2,6 +2,7 @@
 import { cpus, loadavg } from 'node:os';
 
 import { Sandbox } from '../support/harness.js';
+import { measureBackfill } from './backfill.js';
 import { measureComparison } from './comparison.js';
 import { measureCpuTiming } from './cpu.js';
 import { measureDashboard } from './dashboard.js';
@@ -24,6 +25,7 @@ const TOPICS = {
   comparison: { title: 'The comparison, under load', measure: measureComparison },
   python: { title: 'Python benchmarks', measure: measurePython },
   detector: { title: 'The detector', measure: measureDetector },
+  backfill: { title: 'A backfill', measure: measureBackfill },
   store: { title: 'Ten million points', measure: measureStore },
   import: { title: 'Importing a trace', measure: measureTraceImport },
   sharing: { title: 'Large requests beside small ones', measure: measureSharing },

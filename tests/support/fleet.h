@@ -3,6 +3,7 @@
 #define WARPTREND_TESTS_FLEET_H
 
 #include "analysis/paired.h"
+#include "noise.h"
 #include "store/jobs.h"
 #include "store/runs.h"
 #include "store/sql.h"
@@ -13,12 +14,13 @@ typedef enum { H100, A100, L4, OTHER_H100, DEVICES } Device;
 static const char *const device_ids[DEVICES] = {"h100:gpu", "lab:0", "lab:1", "cloud:gpu"};
 static const char *const device_models[DEVICES] = {"H100", "A100", "L4", "H100"};
 
-enum { CASES = 2, MOST_COMMITS = 40, ABSENT = 0, CRASHES = -1 };
+enum { CASES = 2, MOST_COMMITS = 1000, ABSENT = 0, CRASHES = -1, DOES_NOT_BUILD = -2 };
 static const char *const case_names[CASES] = {"a", "b"};
 
 /* A commit's time for each device and case. */
 typedef struct {
     double of[DEVICES][CASES];
+    const char *code; /* its fingerprint; NULL if that is not known */
 } Times;
 
 /* The commits are "c0", "c1" and so on. */
@@ -28,6 +30,8 @@ typedef struct {
     Times commits[MOST_COMMITS];
     int count;
     bool is_noisy[DEVICES]; /* its comparisons are inconclusive */
+    GRand *random;          /* may be NULL, for exact readings */
+    double scatter;         /* of readings, as a fraction */
 } Fleet;
 
 typedef struct {
@@ -37,6 +41,8 @@ typedef struct {
     Device device;
     int64_t job;
     int tip;
+    int measured;           /* last */
+    int runs[MOST_COMMITS]; /* how often each has had the device */
 } FleetLab;
 
 static int commit_index(const char *commit)
@@ -75,23 +81,33 @@ static Commit *fleet_describe(G_GNUC_UNUSED Lab *lab, const char *id, G_GNUC_UNU
 {
     const int index = commit_index(id);
     const Commit commit = {g_strdup("A change"), g_strdup("Someone"),
-                           index > 0 ? commit_name(index - 1) : NULL};
+                           index > 0 ? commit_name(index - 1) : NULL, NULL};
     return g_memdup2(&commit, sizeof commit);
 }
 
 static GPtrArray *fleet_measure(Lab *lab, G_GNUC_UNUSED const char *entry, Build build,
-                                G_GNUC_UNUSED const GPtrArray *keys,
-                                G_GNUC_UNUSED Failure **failure, G_GNUC_UNUSED GError **error)
+                                G_GNUC_UNUSED const GPtrArray *keys, Failure **failure,
+                                G_GNUC_UNUSED GError **error)
 {
-    const FleetLab *own = (FleetLab *)lab;
+    FleetLab *own = (FleetLab *)lab;
+    const Fleet *fleet = own->fleet;
     GPtrArray *results = results_new();
+    own->measured = commit_index(build.commit);
+    own->runs[own->measured]++;
+    const double *times = fleet->commits[own->measured].of[own->device];
+    if (times[0] == DOES_NOT_BUILD) {
+        *failure = failure_new(FAULT_COMMIT, STATUS_BUILD_FAILED, "a typing error");
+        return results;
+    }
     for (int i = 0; i < CASES; i++) {
-        const double time = own->fleet->commits[commit_index(build.commit)].of[own->device][i];
+        const double time = times[i];
+        const double error_of_reading =
+            fleet->random ? fleet->scatter * draw_normal(fleet->random) : 0;
         const SeriesKey key = {"w",    case_names[i], "",  "{}", device_models[own->device],
                                "time", "wall",        "ns"};
         if (time != ABSENT) {
             Result *result = result_new(&key, time == CRASHES ? STATUS_CRASHED : STATUS_OK, NULL);
-            result->estimate.median = time == CRASHES ? NAN : time;
+            result->estimate.median = time == CRASHES ? NAN : time * exp(error_of_reading);
             g_ptr_array_add(results, result);
         }
     }
@@ -101,7 +117,7 @@ static GPtrArray *fleet_measure(Lab *lab, G_GNUC_UNUSED const char *entry, Build
 static bool fleet_record(Lab *lab, const GPtrArray *results, int64_t *id, GError **error)
 {
     const FleetLab *own = (FleetLab *)lab;
-    g_autofree char *commit = commit_name(own->tip);
+    g_autofree char *commit = commit_name(own->measured);
     const Run run = {
         .project = "w",
         .commit = commit,
@@ -109,7 +125,7 @@ static bool fleet_record(Lab *lab, const GPtrArray *results, int64_t *id, GError
         .device = device_models[own->device],
         .time = g_get_real_time(),
         .commit_time = -1,
-        .position = own->tip + 1,
+        .position = own->measured + 1,
         .is_tracked = true,
         .results = (GPtrArray *)results,
     };
@@ -135,7 +151,9 @@ static Outcome fleet_judge(double old, double new, double threshold, bool is_noi
 static bool fleet_compare(Lab *lab, const Question *question, Outcome *outcomes,
                           G_GNUC_UNUSED GError **error)
 {
-    const FleetLab *own = (FleetLab *)lab;
+    FleetLab *own = (FleetLab *)lab;
+    own->runs[commit_index(question->old.commit)]++;
+    own->runs[commit_index(question->new.commit)]++;
     const double *old = own->fleet->commits[commit_index(question->old.commit)].of[own->device];
     const double *new = own->fleet->commits[commit_index(question->new.commit)].of[own->device];
     EACH (SeriesKey, key, question->keys) {
@@ -163,6 +181,13 @@ static void fleet_say(G_GNUC_UNUSED Lab *lab, G_GNUC_UNUSED const char *text)
 {
 }
 
+static const char *fleet_fingerprint(Lab *lab, G_GNUC_UNUSED const char *entry, const char *commit,
+                                     G_GNUC_UNUSED GError **error)
+{
+    const char *code = ((FleetLab *)lab)->fleet->commits[commit_index(commit)].code;
+    return code ? code : "";
+}
+
 static void fleet_commit(Fleet *fleet, Times times)
 {
     g_assert_cmpint(fleet->count, <, MOST_COMMITS);
@@ -176,7 +201,7 @@ static FleetLab fleet_queue(const Fleet *fleet, const char *kind, Device device)
     const NewJob job = {kind, "w", device_ids[device], DAEMON_RUNNER, PRIORITY_SCHEDULED, request};
     FleetLab own = {
         .lab = {fleet_fetch, fleet_is_ancestor, fleet_list_commits, fleet_describe, fleet_measure,
-                fleet_record, fleet_compare, fleet_keep, fleet_now, fleet_say},
+                fleet_record, fleet_compare, fleet_keep, fleet_now, fleet_say, fleet_fingerprint},
         .fleet = fleet,
         .store = fleet->store,
         .device = device,

@@ -20,15 +20,15 @@
 #include "store/outbox.h"
 #include "watch/watch.h"
 
-#define COMMIT(fleet, ...) fleet_commit(fleet, (Times){{__VA_ARGS__}})
+#define COMMIT(fleet, ...) fleet_commit(fleet, (Times){.of = {__VA_ARGS__}})
 
 /* Of the case "a" alone. */
-static void commit(Fleet *fleet, double h100, double a100, double l4)
+static inline void commit(Fleet *fleet, double h100, double a100, double l4)
 {
     COMMIT(fleet, {h100}, {a100}, {l4});
 }
 
-static int set_up(void **state)
+static inline int set_up(void **state)
 {
     Fleet *fleet = *state = g_new0(Fleet, 1);
     fleet->directory = g_dir_make_tmp("fleet-XXXXXX", NULL);
@@ -36,7 +36,7 @@ static int set_up(void **state)
     return fleet->store && sql_script(fleet->store, "PRAGMA synchronous = OFF", NULL) ? 0 : 1;
 }
 
-static int tear_down(void **state)
+static inline int tear_down(void **state)
 {
     Fleet *fleet = *state;
     store_close(fleet->store);
@@ -46,7 +46,9 @@ static int tear_down(void **state)
     return 0;
 }
 
-static void night(const Fleet *fleet, Device device)
+#define FLEET_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+static inline void night(const Fleet *fleet, Device device)
 {
     FleetLab lab = fleet_queue(fleet, "watch", device);
     fleet_run(&lab);
@@ -55,7 +57,7 @@ static void night(const Fleet *fleet, Device device)
 /* Up to DEVICES. All are queued before the first one runs. */
 #define NIGHTS(fleet, ...) nights(fleet, (const Device[]){__VA_ARGS__, DEVICES})
 
-static void nights(const Fleet *fleet, const Device *devices)
+static inline void nights(const Fleet *fleet, const Device *devices)
 {
     FleetLab labs[DEVICES];
     size_t count = 0;
@@ -70,7 +72,7 @@ static void nights(const Fleet *fleet, const Device *devices)
 #define WANT(fleet, ...) want(fleet, (const Device[]){__VA_ARGS__, DEVICES})
 
 /* Adds the watch, as a daemon that has scheduled it would. */
-static void want(const Fleet *fleet, const Device *devices)
+static inline void want(const Fleet *fleet, const Device *devices)
 {
     g_autoptr(Json) asked = json_tokener_parse("{\"name\": \"w\", \"repository\": \"table\"}");
     g_autoptr(Json) added = watch_add(fleet->store, asked, NULL);
@@ -84,12 +86,12 @@ static void want(const Fleet *fleet, const Device *devices)
 
 #define WATCH(fleet, ...) (WANT(fleet, __VA_ARGS__), NIGHTS(fleet, __VA_ARGS__))
 
-static void catch_up(const Fleet *fleet)
+static inline void catch_up(const Fleet *fleet)
 {
     assert_true(detection_catch_up(fleet->store, NULL, NULL));
 }
 
-static void assert_answer(const Fleet *fleet, const char *sql, const char *expected)
+static inline void assert_answer(const Fleet *fleet, const char *sql, const char *expected)
 {
     g_autoptr(Json) row = sql_row(fleet->store, "answer", sql, NULL, NULL);
     assert_non_null(row);
@@ -97,7 +99,7 @@ static void assert_answer(const Fleet *fleet, const char *sql, const char *expec
 }
 
 /* Each as its state, its commit and the number of its series. */
-static void assert_regressions(const Fleet *fleet, const char *expected)
+static inline void assert_regressions(const Fleet *fleet, const char *expected)
 {
     assert_answer(fleet,
                   "SELECT group_concat(state || ' ' || coalesce(commit_id, place) || ' ' ||"
@@ -106,13 +108,13 @@ static void assert_regressions(const Fleet *fleet, const char *expected)
                   expected);
 }
 
-static void assert_notes(const Fleet *fleet, const char *expected)
+static inline void assert_notes(const Fleet *fleet, const char *expected)
 {
     assert_answer(fleet, "SELECT group_concat(note, ' ') AS answer FROM regression_events",
                   expected);
 }
 
-static void assert_where(const Json *described, const char *expected)
+static inline void assert_where(const Json *described, const char *expected)
 {
     g_autoptr(GString) found = g_string_new(NULL);
     JSON_EACH (line, json_get(described, "lines")) {
@@ -125,7 +127,7 @@ static void assert_where(const Json *described, const char *expected)
     assert_string_equal(found->str, expected);
 }
 
-static void assert_page(const Fleet *fleet, int64_t id, const char *expected)
+static inline void assert_page(const Fleet *fleet, int64_t id, const char *expected)
 {
     g_autoptr(Json) regression = alerts_get_regression(fleet->store, id, NULL);
     assert_non_null(regression);
@@ -133,7 +135,7 @@ static void assert_page(const Fleet *fleet, int64_t id, const char *expected)
 }
 
 /* `last` is what the newest says of devices, or NULL. */
-static void assert_messages(const Fleet *fleet, size_t count, const char *last)
+static inline void assert_messages(const Fleet *fleet, size_t count, const char *last)
 {
     g_autoptr(Json) list = store_list_messages(fleet->store, false, NULL, (Page){.limit = 9}, NULL);
     assert_non_null(list);
@@ -143,7 +145,7 @@ static void assert_messages(const Fleet *fleet, size_t count, const char *last)
     }
 }
 
-static void triage(const Fleet *fleet, int64_t id, RegressionState state)
+static inline void triage(const Fleet *fleet, int64_t id, RegressionState state)
 {
     assert_true(regression_triage(fleet->store, id, state, "someone", NULL, NULL));
 }

@@ -60,5 +60,20 @@ export function gitIn(directory) {
     git('commit', '-q', '--allow-empty', '-m', message);
     return git('rev-parse', 'HEAD');
   };
+  // A commit a day up to yesterday, each with the files that `filesOf` its number gives.
+  git.history = (count, filesOf) => {
+    const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+    const commits = Array.from({ length: count }, (_, i) => {
+      const time = Math.floor(Date.now() / 1000) - (count - i) * 86400;
+      const files = Object.entries(filesOf(i)).map(
+        ([name, text]) => `M 644 inline ${name}\n${data(text)}`,
+      );
+      const committer = `committer Test <test@example.invalid> ${time} +0000`;
+      return `commit refs/heads/main\n${committer}\n${data(`Commit ${i}`)}${files.join('')}`;
+    });
+    execFileSync('git', ['fast-import', '--quiet'], { cwd: directory, input: commits.join('') });
+    git('reset', '-q', '--hard');
+    return git('rev-list', '--reverse', 'main').split('\n');
+  };
   return git;
 }

@@ -401,8 +401,6 @@ static void a_noisy_history_clears_nothing(void **state)
                     " It is not known for L4 (its results are undecided).");
 }
 
-#define FLEET_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {

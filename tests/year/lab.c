@@ -62,7 +62,7 @@ static Commit *describe(Lab *lab, const char *id, GError **error)
     }
     const Node *parent = world_find(world, id)->parent;
     const Commit commit = {g_strdup("A change"), g_strdup("Someone"),
-                           g_strdup(parent ? parent->id : NULL)};
+                           g_strdup(parent ? parent->id : NULL), NULL};
     return g_memdup2(&commit, sizeof commit);
 }
 
@@ -241,6 +241,28 @@ static void say_if_verbose(Lab *lab, const char *text)
     }
 }
 
-const Lab simulated_lab = {
-    fetch, is_ancestor, list_commits,   describe,           measure, record, compare,
-    keep,  now,         say_if_verbose, .is_resumed = false};
+static bool has_same_costs(const Node *a, const Node *b)
+{
+    return a->cost[TIME] == b->cost[TIME] && a->cost[RATE] == b->cost[RATE] &&
+           a->cost[COUNT] == b->cost[COUNT];
+}
+
+/* A third of the commits that change no cost change no code either. */
+static const char *fingerprint(Lab *lab, const char *entry, const char *commit, GError **error)
+{
+    (void)entry;
+    World *world = (World *)lab;
+    const Node *node = world_find(world, commit);
+    while (node->parent && node->depth % 3 == 0 && node->is_broken == node->parent->is_broken &&
+           has_same_costs(node, node->parent)) {
+        node = node->parent;
+    }
+    if (!survives(world, error)) {
+        return NULL;
+    }
+    return node->is_broken ? "" : node->id;
+}
+
+const Lab simulated_lab = {fetch,   is_ancestor,    list_commits, describe,
+                           measure, record,         compare,      keep,
+                           now,     say_if_verbose, fingerprint,  .is_resumed = false};

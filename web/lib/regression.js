@@ -8,7 +8,7 @@ import { measureOf } from './series.js';
 /**
  * @typedef {Identity & {series: number, result: number, ratio: number | null, fixed: boolean,
  *   change: string, before?: number, after?: number, low?: number, high?: number, status?: Status,
- *   unconfirmed?: boolean, muted_until: string | null}} MovedCase
+ *   unconfirmed?: boolean, unchanged_code?: boolean, muted_until: string | null}} MovedCase
  */
 
 /**
@@ -32,7 +32,10 @@ import { measureOf } from './series.js';
  * @property {MovedCase} worst
  */
 
-/** @typedef {{commit: string, subject: string | null, verdict: string, ratio: number | null}} Probe */
+/**
+ * @typedef {{commit: string, subject: string | null, verdict: string, ratio: number | null,
+ *   identical_code?: boolean}} Probe
+ */
 
 /**
  * @typedef {object} Details
@@ -41,7 +44,8 @@ import { measureOf } from './series.js';
  * @property {MovedCase[]} cases
  * @property {{time: string, state: string, author: string | null, note: string | null}[]} history
  * @property {{comparison?: import('../components/comparison.js').Comparison, bisection?: Probe[],
- *   differences?: string[], environment?: string[] | null} | null} evidence
+ *   differences?: string[], environment?: string[] | null, files?: string[],
+ *   file_count?: number} | null} evidence
  */
 
 /**

@@ -10,7 +10,7 @@ import { age, badge, commitText, stateBadge, userText } from '../components/valu
 import { post } from '../lib/actions.js';
 import { get } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { formatChange, formatValue, shorten } from '../lib/format.js';
+import { formatChange, formatValue, plural, shorten } from '../lib/format.js';
 import { href } from '../lib/location.js';
 import { caseName } from '../lib/names.js';
 import { DAY_MS } from '../lib/recent.js';
@@ -23,6 +23,7 @@ import { trendCard } from './benchmark/trend.js';
 /** @import { Column } from '../components/table.js' */
 
 const DAYS_AROUND = 45;
+const NAMED_FILES = 20;
 const LONGEST_LINE = 1500; // one line names every device
 
 const ACTIONS = [
@@ -99,7 +100,12 @@ export async function regressionPage(view) {
           ...comparisonTable(evidence.comparison, ['Old build', 'New build'], false),
         ),
       evidence &&
-        h('div', { class: 'columns even' }, bisectionCard(regression), changesCard(changes)),
+        h(
+          'div',
+          { class: 'columns even' },
+          bisectionCard(regression),
+          changesCard(changes, evidence),
+        ),
       card(
         { title: 'Cases that moved' },
         longTable(caseColumns(regression), cases, view.query, 'cases'),
@@ -169,33 +175,42 @@ function verdictLinks({ project, commit, worst }, sides, { overview }) {
 function bisectionCard({ evidence, commit }) {
   /** @param {Probe} probe */
   const verdict = (probe) => {
-    if (probe.verdict === 'skipped') return badge('plain', 'minus', 'Does not build');
+    if (probe.verdict === 'skipped') return badge('plain', 'minus', 'Skipped');
     if (probe.verdict === 'undecided') return badge('plain', 'minus', 'Undecided');
     if (probe.verdict === 'good') return badge('good', 'check', 'Good');
     return badge('bad', 'up', probe.commit === commit ? 'First bad' : 'Bad');
   };
+  /** @param {Probe} probe */
+  const detail = ({ identical_code, ratio }) =>
+    identical_code ? 'identical code' : ratio !== null && formatChange(ratio);
   const steps = (evidence?.bisection ?? []).map((probe) =>
     h(
       'li',
       {},
       commitText(probe.commit),
       h('div', {}, userText(probe.subject, 60)),
-      h('span', { class: 'detail' }, formatChange(probe.ratio)),
+      h('span', { class: 'detail' }, detail(probe)),
       verdict(probe),
     ),
   );
   return card(
-    { title: 'Bisection', note: 'In the order tried, each against the old build.' },
+    { title: 'Bisection', note: 'In the order tried. Identical code is not run again.' },
     steps.length > 0
       ? h('ol', { class: 'rows' }, steps)
       : h('p', { class: 'card-footer' }, 'There were no commits between to try.'),
   );
 }
 
-/** @param {string[]} changes */
-function changesCard(changes) {
+/**
+ * @param {string[]} differences
+ * @param {NonNullable<Details['evidence']>} evidence
+ */
+function changesCard(differences, { files = [], file_count = 0 }) {
+  const named = files.slice(0, NAMED_FILES);
+  const more = file_count > named.length ? [plural(file_count - named.length, 'more file')] : [];
+  const changes = [...differences, ...named, ...more];
   return card(
-    { title: 'What changed', note: 'In the kernels, the build and the machine.' },
+    { title: 'What changed', note: 'In the kernels, the build, the machine and the files.' },
     changes.length > 0
       ? h(
           'ul',
@@ -223,8 +238,10 @@ function caseColumns({ kind }) {
     {
       title: 'Change',
       kind: 'wide',
-      cell: (worst) =>
+      cell: (worst) => [
         worst.fixed ? stateBadge('fixed') : changeBadge({ kind, ratio: worst.ratio, worst }),
+        worst.unchanged_code && h('span', { class: 'detail' }, ' unchanged code that moved'),
+      ],
     },
     {
       title: 'Alerts',

@@ -21,8 +21,8 @@ bool node_calls(const Node *node, const char *name);
 
 typedef struct {
     uint64_t offset;
-    Node *target; /* NULL for a constant, which is then in the digest */
-    const char *text;   /* if that constant is a string */
+    Node *target;     /* NULL for a constant, which is then in the digest */
+    const char *text; /* if that constant is a string */
 } Reference;
 
 typedef struct {

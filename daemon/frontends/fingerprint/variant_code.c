@@ -105,7 +105,8 @@ static char *digest_variant(const Hook *variant, const GPtrArray *hooks, GPtrArr
     g_autoptr(GPtrArray) found = code_graph_walk(roots, digest);
     EACH (const Node, node, found) {
         /* That could find any function. NVTX, which CUB uses, only looks into a profiler. */
-        if ((node_calls(node, "dlsym") || node_calls(node, "dlvsym")) && !strstr(node->name, "nvtx")) {
+        if ((node_calls(node, "dlsym") || node_calls(node, "dlvsym")) &&
+            !strstr(node->name, "nvtx")) {
             return NULL;
         }
     }
