@@ -10,6 +10,7 @@ const INCLUDE = fileURLToPath(new URL('include', import.meta.url));
 const VENDOR_LIBRARY =
   /^\s*#\s*include\s*[<"](cub\/|thrust\/|cublas|cusparse|cudnn|cooperative_groups)/m;
 const SANITIZERS = ['-fsanitize=address,alignment', '-fno-sanitize-recover=all'];
+const RELEASE = process.env.FAKECUDA_TOOLKIT ?? 0;
 const IGNORED_WITH_VALUE = ['-Xcompiler', '-Xptxas', '--keep-dir', '-cudart'];
 
 function parse(words) {
@@ -46,14 +47,17 @@ function compiler(words, input) {
 function main(options) {
   if (options.wantsVersion) {
     process.stdout.write('nvcc: stand-in for the Simulated GPU\n');
-    process.stdout.write('Cuda compilation tools, release 0.0, V0.0.0-simulated\n');
+    process.stdout.write(
+      `Cuda compilation tools, release ${RELEASE}.0, V${RELEASE}.0.0-simulated\n`,
+    );
     return;
   }
 
   // A vendor library's device code cannot run here, so its file contributes no variants.
   const isEmulated = !VENDOR_LIBRARY.test(readFileSync(options.source, 'utf8'));
   const prelude = ['-I', INCLUDE, '-include', `${INCLUDE}/prelude.hpp`, '-fno-exceptions'];
-  const input = isEmulated ? [...prelude, options.source] : ['/dev/null'];
+  const release = `-DFAKECUDA_TOOLKIT=${RELEASE}`;
+  const input = isEmulated ? [...prelude, release, options.source] : ['/dev/null'];
   const preprocess = (mode) => compiler([mode, ...options.preprocessing, '-x', 'c++', ...input]);
 
   if (options.wantsDependencies) {

@@ -39,8 +39,8 @@ const char *nvmlErrorString(enum result result)
 
 enum result nvmlSystemGetDriverVersion(char *version, unsigned length)
 {
-    return (unsigned)snprintf(version, length, "0.0-simulated") < length ? SUCCESS
-                                                                         : INSUFFICIENT_SIZE;
+    const int needed = snprintf(version, length, "%ld.0-simulated", setting("driver"));
+    return (unsigned)needed < length ? SUCCESS : INSUFFICIENT_SIZE;
 }
 
 enum result nvmlDeviceGetHandleByUUID(const char *uuid, const int **device)

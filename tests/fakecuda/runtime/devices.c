@@ -194,6 +194,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     if (visible[device] >= CARD_COUNT) {
         snprintf(prop->name, sizeof prop->name, GPU_NAME " MIG %s",
                  visible[device] == CARD_COUNT ? "1g.10gb" : "3g.40gb");
+    } else if (setting("model")) {
+        snprintf(prop->name, sizeof prop->name, GPU_NAME " %ld", setting("model"));
     }
     return cudaSuccess;
 }

@@ -149,7 +149,8 @@ uint64_t kernel_run(struct work *work)
     work->facts.static_shared = outcome.static_shared;
 
     const uint64_t threads = volume(work->facts.grid) * volume(work->facts.block);
-    return KERNEL_LATENCY_NS + threads / THREADS_PER_NS + outcome.longest_thread_ns;
+    const uint64_t time = KERNEL_LATENCY_NS + threads / THREADS_PER_NS + outcome.longest_thread_ns;
+    return time + time * (uint64_t)setting("slowdown") / 100;
 }
 
 cudaError_t simulated_launch(const struct simulated_kernel *kernel, dim3 grid, dim3 block,
