@@ -135,6 +135,7 @@ bool conditions_look(Json *request, Json *reply, Outcome *outcome)
         add_clocks(json_number_or(request, "rated_sm_mhz", 0));
     }
     conditions_report(reply);
+    json_set_text(reply, "driver", nvml_driver_version());
     Json *newcomers = json_add_array(reply, "newcomers");
     for (size_t i = 0; i < latest.tenant_count; i++) {
         if (!gpu_reading_lists(&before, latest.tenants[i].pid)) {

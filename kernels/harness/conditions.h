@@ -24,8 +24,8 @@ void conditions_note_foreign_work(void);
 /* Adds "clocks", "notes" and, if there was one, the "disturbance". */
 void conditions_report(Json *reply);
 
-/* For a command: {"own_processes", "rated_sm_mhz"} -> the report since the survey, and the
- * "newcomers": [{"pid", "draws"}]. */
+/* For a command: {"own_processes", "rated_sm_mhz"} -> the report since the survey, the
+ * "driver" and the "newcomers": [{"pid", "draws"}]. */
 bool conditions_look(Json *request, Json *reply, Outcome *outcome);
 
 #endif

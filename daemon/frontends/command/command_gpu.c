@@ -390,6 +390,11 @@ double command_gpu_wall_time(const CommandGpu *gpu, const Child *child)
     return gpu->last.was_held_up ? time : fmax(time - rint(gpu->last.pause * 1e9), 1);
 }
 
+const char *command_gpu_driver(const CommandGpu *gpu)
+{
+    return json_text(gpu->last.report, "driver");
+}
+
 bool command_gpu_hides_gpus(const CommandGpu *gpu)
 {
     return gpu->hides_gpus;

@@ -35,6 +35,9 @@ const char *command_gpu_disturbance(const CommandGpu *gpu);
 /* Gives one of its results the clocks and notes, and the status if it was disturbed. */
 void command_gpu_describe(const CommandGpu *gpu, Result *result);
 
+/* Of the last run: the version of the GPU's driver, or NULL. */
+const char *command_gpu_driver(const CommandGpu *gpu);
+
 /* Whether the machine has GPUs, and the job's device keeps the command from them. */
 bool command_gpu_hides_gpus(const CommandGpu *gpu);
 
