@@ -25,6 +25,7 @@ static const Table tables[] = {
     {"exclusions", NULL},
     {"settings", NULL},
     {"predictions", NULL},
+    {"joins", NULL},
 };
 
 struct Dump {

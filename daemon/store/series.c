@@ -110,6 +110,8 @@ bool store_join_series(Store *store, int64_t kept, int64_t gone, GError **error)
         "DELETE FROM watch_references AS w WHERE series = ?2 AND compared < (SELECT compared"
         " FROM watch_references WHERE series = ?1 AND watch = w.watch AND device = w.device)",
         "UPDATE OR REPLACE watch_references SET series = ?1 WHERE series = ?2",
+        "UPDATE joins SET old_series = iif(old_series = ?2, ?1, old_series), new_series ="
+        " iif(new_series = ?2, ?1, new_series) WHERE old_series = ?2 OR new_series = ?2",
         "UPDATE main.series SET (higher_is_better, muted_until) = (SELECT max(higher_is_better),"
         " max(muted_until) FROM series WHERE id IN (?1, ?2)) WHERE id = ?1",
         "DELETE FROM main.series WHERE id = ?2 AND id != ?1",
