@@ -1,6 +1,7 @@
 #include "watch/placement.h"
 
 #include "executors/roster.h"
+#include "host/devices.h"
 #include "store/jobs.h"
 #include "store/watches.h"
 
@@ -104,4 +105,28 @@ bool placement_publish(Store *store, const Json *watch, const Json *names, GErro
     }
     return json_object_equal(wanted, json_get(watch, "wanted_devices")) ||
            store_set_wanted_devices(store, json_text(watch, "name"), wanted, error);
+}
+
+/* `gpu` describes the device if it is one of this machine's GPUs, and is NULL otherwise. */
+static bool may_mean(const char *name, const char *id, const Json *gpu)
+{
+    return g_ascii_strcasecmp(name, id) == 0 || strcmp(name, "all") == 0 ||
+           (gpu && (strcmp(name, "gpu") == 0 ||
+                    g_strcmp0(name, json_object_get_string(json_get(gpu, "index"))) == 0));
+}
+
+bool placement_wants(Store *store, const Json *watch, const char *id, bool *wants, GError **error)
+{
+    const bool is_own_gpu = !device_name_is_remote(id) && !device_id_is_cpu(id);
+    g_autoptr(Json) devices = is_own_gpu ? devices_list() : NULL;
+    g_autoptr(Json) placements = store_list_placements(store, json_text(watch, "name"), error);
+    const Json *gpu = json_find(json_get(devices, "items"), "id", id);
+    const Json *names = json_get(watch, "devices");
+    *wants = json_find(placements, "device", id) != NULL;
+    JSON_EACH (item, json_length(names) > 0 ? names : json_get(watch, "wanted_devices")) {
+        const char *name = json_object_get_string(item);
+        *wants |= !json_find(placements, "name", name) && may_mean(name, id, gpu);
+    }
+    *wants &= gpu || !is_own_gpu;
+    return placements != NULL;
 }

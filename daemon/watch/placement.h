@@ -14,4 +14,8 @@ bool placement_review(Store *store, const Json *watch, const Json *names, GError
 /* After it is queued: sets its "wanted_devices". */
 bool placement_publish(Store *store, const Json *watch, const Json *names, GError **error);
 
+/* Whether it still wants a device that it has run on. It does not rely on "wanted_devices", which a
+ * night may read before they are set, and which nothing but a daemon keeps up to date. */
+bool placement_wants(Store *store, const Json *watch, const char *id, bool *wants, GError **error);
+
 #endif
