@@ -2,6 +2,7 @@
 #include "api/handlers.h"
 
 #include "api/latest_csv.h"
+#include "data/joined.h"
 #include "formats/importer.h"
 #include "measure/differences.h"
 #include "model/spelling.h"
@@ -102,22 +103,51 @@ static bool read_point_filter(const Call *call, PointFilter *filter, Page *page,
     return call_run_filter(call, &filter->runs, error) && call_page(call, page, error);
 }
 
+/* A page of one series' points, in the history that the call asks for. */
+static Json *read_points(const Call *call, int64_t series, const PointFilter *filter, Page page,
+                         GError **error)
+{
+    const char *history = "measured";
+    if (!call_choice(call, "history", "measured joined", &history, error)) {
+        return NULL;
+    }
+    g_autoptr(Json) points = store_list_points(call->store, series, filter, page, error);
+    if (!points || strcmp(history, "measured") == 0) {
+        return g_steal_pointer(&points);
+    }
+    return joined_scale_points(call->store, series, points, error) ? g_steal_pointer(&points)
+                                                                   : NULL;
+}
+
 Json *list_points(Call *call, GError **error)
 {
     PointFilter filter;
     Page page;
     return read_point_filter(call, &filter, &page, error)
-               ? store_list_points(call->store, call->id, &filter, page, error)
+               ? read_points(call, call->id, &filter, page, error)
                : NULL;
+}
+
+/* What is no number becomes 0, which is no series. */
+static Json *read_series_ids(const Call *call)
+{
+    const char *given = call_query(call, "series");
+    g_auto(GStrv) texts = g_strsplit(given ? given : "", ",", -1);
+    Json *ids = json_object_new_array();
+    for (char **text = texts; *text; text++) {
+        gint64 id = 0;
+        g_ascii_string_to_signed(*text, 10, 1, G_MAXINT64, &id, NULL);
+        json_append(ids, json_object_new_int64(id));
+    }
+    return ids;
 }
 
 Json *list_points_of_many(Call *call, GError **error)
 {
     PointFilter filter;
     Page page;
-    g_auto(GStrv) ids =
-        g_strsplit(call_query(call, "series") ? call_query(call, "series") : "", ",", -1);
-    const int64_t count = g_strv_length(ids);
+    g_autoptr(Json) ids = read_series_ids(call);
+    const int64_t count = (int64_t)json_length(ids);
     if (!read_point_filter(call, &filter, &page, error)) {
         return NULL;
     }
@@ -128,11 +158,9 @@ Json *list_points_of_many(Call *call, GError **error)
                          MAX_SERIES_AT_ONCE, MAX_POINTS_AT_ONCE);
     }
     g_autoptr(Json) items = json_object_new_array();
-    for (char **text = ids; *text; text++) {
-        gint64 id = 0;
-        g_ascii_string_to_signed(*text, 10, 1, G_MAXINT64, &id, NULL);
-        g_autoptr(Json) points =
-            store_list_points(call->store, id, &filter, (Page){.limit = page.limit}, error);
+    JSON_EACH (given, ids) {
+        const int64_t id = json_object_get_int64(given);
+        g_autoptr(Json) points = read_points(call, id, &filter, (Page){.limit = page.limit}, error);
         if (!points) {
             return NULL;
         }
@@ -140,6 +168,7 @@ Json *list_points_of_many(Call *call, GError **error)
         json_set_int(item, "series", id);
         json_set(item, "points", json_object_get(json_get(points, "items")));
         json_copy(item, points, "next");
+        json_copy(item, points, "scales");
     }
     return call_whole_list(g_steal_pointer(&items));
 }
@@ -160,4 +189,15 @@ Json *list_environment_changes(Call *call, GError **error)
         }
     }
     return call_short_list(call, items, error);
+}
+
+Json *list_joins(Call *call, GError **error)
+{
+    g_autoptr(Json) ids = read_series_ids(call);
+    if (json_length(ids) == 0 || json_length(ids) > MAX_SERIES_AT_ONCE ||
+        json_lists_text(ids, "0")) {
+        return fail_null(error, ERROR_INPUT, "series must be 1 to %d ids with commas",
+                         MAX_SERIES_AT_ONCE);
+    }
+    return call_whole_list(joined_list_joins(call->store, ids, error));
 }
