@@ -36,7 +36,8 @@ const drawPoint = (ctx, look, x, y) => chartLibrary().helpers.drawPoint(ctx, loo
 
 /**
  * Chart.js can mark some points of a line too, but then works out the look of every point apart.
- * @param {{mark: import('./marks.js').Mark, radius: number, points: {x: number, y: number | null}[]}[]} lines
+ * @param {{mark: import('./marks.js').Mark, radius: number,
+ *   points: {x: number, y: number | null, isPale?: boolean}[]}[]} lines
  * @returns {Painter}
  */
 export function lineMarkers(lines) {
@@ -47,7 +48,8 @@ export function lineMarkers(lines) {
       ctx.strokeStyle = token(colourOf(mark));
       ctx.fillStyle = token(filled ? colourOf(mark) : 'surface');
       ctx.lineWidth = look.borderWidth;
-      for (const { x, y } of points) {
+      for (const { x, y, isPale } of points) {
+        ctx.globalAlpha = isPale ? 0.4 : 1;
         drawPoint(ctx, look, scales.x.getPixelForValue(x), scales.y.getPixelForValue(Number(y)));
       }
     }

@@ -1,4 +1,5 @@
 // Series over commits, one line each.
+import { groupBy } from '../lib/collections.js';
 import {
   formatClock,
   formatDay,
@@ -8,6 +9,7 @@ import {
   shortCommit,
   shorten,
 } from '../lib/format.js';
+import { scalingLines } from '../lib/joined.js';
 import { changeQuery, href } from '../lib/location.js';
 import { noiseBand } from '../lib/noise.js';
 import { DAY_MS } from '../lib/recent.js';
@@ -25,7 +27,7 @@ import {
 } from './overlays.js';
 import { zoomableChart } from './zoom.js';
 
-/** @import { Point } from '../lib/types.js' */
+/** @import { JoinedPoint as Point } from '../lib/joined.js' */
 /** @typedef {{label: string, device: string, mark: import('./marks.js').Mark, points: Point[]}} Line */
 /** @typedef {{x: number, y: number | null, point: Point, line: Line}} Datum */
 
@@ -33,6 +35,8 @@ import { zoomableChart } from './zoom.js';
 
 const MARKERS_PER_LINE = 15;
 const PIXELS_PER_TICK = 95;
+const DOTS = [1.5, 3.5];
+const TOOLTIP_WIDTH = 44;
 
 // A denser line is a smear unless it is thin, and takes many times as long to paint.
 const MOST_ON_THICK_LINE = 300;
@@ -52,7 +56,8 @@ export function trendChart({ description, lines, unit, log, byDate, events }) {
         const x = byDate ? Date.parse(point.time) : positions[lineIndex][index];
         return { x, y: drawnValue(point), point, line };
       })
-      .sort((a, b) => a.x - b.x),
+      .sort((a, b) => a.x - b.x)
+      .flatMap(withBreak),
   );
   const all = data.flat();
   const excluded = all.filter(({ point }) => point.excluded).map(({ x }) => x);
@@ -68,7 +73,10 @@ export function trendChart({ description, lines, unit, log, byDate, events }) {
 
   return zoomableChart({
     description,
-    under: [noiseBands(lines.map((line, index) => band(line, data[index]))), eventFlags(flags)],
+    under: [
+      noiseBands(lines.flatMap((line, index) => bands(line, data[index]))),
+      eventFlags(flags),
+    ],
     over: [
       lineMarkers(lines.map((line, index) => markers(line, data[index]))),
       gapMarks(failed, 'failed'),
@@ -88,7 +96,10 @@ export function trendChart({ description, lines, unit, log, byDate, events }) {
         layout: { padding: { top: gapStrip + (flags.length > 0 ? FLAG_STRIP_HEIGHT : 0) } },
         parsing: false,
         interaction: { mode: 'nearest', intersect: true },
-        scales: { x: byDate ? dateAxis(times) : commitAxis(slots), y: valueAxis(unit, { log }) },
+        scales: {
+          x: byDate ? dateAxis(times) : commitAxis(slots),
+          y: { ...valueAxis(unit, { log }), title: scalingTitle(all) },
+        },
         plugins: { tooltip: { callbacks: tooltip(unit) } },
         onHover(_event, elements, chart) {
           chart.canvas.classList.toggle('clickable', elements.length > 0);
@@ -100,6 +111,26 @@ export function trendChart({ description, lines, unit, log, byDate, events }) {
       },
     },
   });
+}
+
+/**
+ * It is on the canvas, so that a copied picture says it too.
+ * @param {Datum[]} data
+ */
+function scalingTitle(data) {
+  const display = data.some(({ point }) => point.scaling);
+  return { display, text: 'Dotted: scaled, not measured' };
+}
+
+/**
+ * Puts a gap before a point that no factor joins to the one before it.
+ * @param {Datum} datum
+ * @param {number} index
+ * @param {Datum[]} data
+ */
+function withBreak(datum, index, data) {
+  const [before, own] = [data[index - 1]?.point.part, datum.point.part];
+  return before && own && before !== own ? [{ ...datum, y: null }, datum] : [datum];
 }
 
 /**
@@ -140,9 +171,9 @@ function markers({ mark }, data) {
   /** A point without a neighbour on each side ends a line, or would not show at all. */
   const endsLine = (/** @type {number} */ index) =>
     (data[index - 1]?.y ?? null) === null || (data[index + 1]?.y ?? null) === null;
-  const points = data.filter(
-    ({ y }, index) => y !== null && (index % stride === 0 || endsLine(index)),
-  );
+  const points = data
+    .filter(({ y }, index) => y !== null && (index % stride === 0 || endsLine(index)))
+    .map(({ x, y, point }) => ({ x, y, isPale: Boolean(point.scaling) }));
   return { mark, radius: data.length > 8 ? 3.5 : 5.5, points };
 }
 
@@ -155,13 +186,15 @@ function whenText({ commit, time }) {
  * @param {Line} line
  * @param {Datum[]} data
  */
-function band({ mark }, data) {
-  const drawn = data.filter(({ y }) => y !== null && y > 0);
-  const points = noiseBand(drawn.map(({ y }) => Number(y))).map(({ index, ...ends }) => ({
-    ...ends,
-    x: drawn[index].x,
-  }));
-  return { colour: token(colourOf(mark)), points };
+function bands({ mark }, data) {
+  const positive = data.filter(({ y }) => y !== null && y > 0);
+  return [...groupBy(positive, ({ point }) => point.part ?? '').values()].map((drawn) => {
+    const points = noiseBand(drawn.map(({ y }) => Number(y))).map(({ index, ...ends }) => ({
+      ...ends,
+      x: drawn[index].x,
+    }));
+    return { colour: token(colourOf(mark)), points };
+  });
 }
 
 /**
@@ -196,7 +229,12 @@ function dateAxis(times) {
 function dataset({ label, mark }, data) {
   const colour = token(colourOf(mark));
   const shape = shapeOf(mark);
+  /** @param {import('chart.js').ScriptableLineSegmentContext} ends */
+  const borderDash = ({ p0DataIndex, p1DataIndex }) =>
+    data[p0DataIndex].point.scaling || data[p1DataIndex].point.scaling ? DOTS : undefined;
   return {
+    // Chart.js works out the look of every segment apart, once one has a look of its own.
+    ...(data.some(({ point }) => point.scaling) && { segment: { borderDash } }),
     label,
     data,
     spanGaps: false,
@@ -244,6 +282,18 @@ function commitAxis(slots) {
   };
 }
 
+/**
+ * A tooltip does not break its lines by itself.
+ * @param {string} text
+ */
+function wrap(text) {
+  return (
+    shorten(text, 160).match(
+      RegExp(`\\S.{0,${TOOLTIP_WIDTH - 1}}(?!\\S)|\\S{${TOOLTIP_WIDTH}}`, 'gu'),
+    ) ?? []
+  );
+}
+
 /** @param {string} unit */
 function tooltip(unit) {
   /** @typedef {import('chart.js').TooltipItem<'line'>} Item */
@@ -254,8 +304,12 @@ function tooltip(unit) {
     /** @param {Item} item */
     label(item) {
       const { point, line } = datum(item);
+      if (point.scaling) {
+        const value = `≈ ${formatValue(point.value, unit)}, scaled and not measured`;
+        return [value, ...scalingLines(point.scaling).flatMap(wrap)];
+      }
       const interval = point.low === null ? '' : ` (${formatInterval(point, unit)})`;
-      return [formatValue(point.value, unit) + interval, shorten(line.device, 44)];
+      return [formatValue(point.value, unit) + interval, shorten(line.device, TOOLTIP_WIDTH)];
     },
     /** @param {Item[]} items */
     footer: ([item]) => whenText(datum(item).point),

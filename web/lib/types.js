@@ -95,6 +95,8 @@
 /**
  * @typedef {object} Point
  * @property {string | null} excluded
+ * @property {number | null} [scale] in a joined history, an index into its scales
+ * @property {number | null} [scaled] and its value there, unless it stands as measured
  * @property {number | null} bytes
  * @property {number} result
  * @property {number} run

@@ -11,8 +11,9 @@ import { shortKernelName } from '../lib/names.js';
 import { changeText, daysOf, mostChanged } from '../lib/recent.js';
 import { findCases, isFailing, measureOf } from '../lib/series.js';
 import { loadEntries } from './benchmark/entries.js';
-import { loadEvents } from './benchmark/events.js';
+import { inOrder, loadEvents } from './benchmark/events.js';
 import { gridCard } from './benchmark/grid.js';
+import { changesOfModel, joinsCard, loadJoins } from './benchmark/joins.js';
 import { trialsCard } from './benchmark/points.js';
 import { studyCards } from './benchmark/studies.js';
 import { trendCard } from './benchmark/trend.js';
@@ -105,11 +106,17 @@ export async function benchmarkPage(view) {
  * @param {Case} chosen
  */
 async function historyCards(view, shown, { params }) {
-  const [entries, events] = await Promise.all([
+  const [entries, events, joins] = await Promise.all([
     loadEntries(shown, params, view.query),
     loadEvents(shown),
+    loadJoins(shown),
   ]);
-  return [trendCard(view, entries, events), variantsCard(view, entries), trialsCard(view, entries)];
+  return [
+    trendCard(view, entries, inOrder([...events, ...changesOfModel(joins)]), joins.length > 0),
+    variantsCard(view, entries),
+    joinsCard(view, entries, joins),
+    trialsCard(view, entries),
+  ];
 }
 
 /**

@@ -7,6 +7,7 @@ import { h } from '../../lib/dom.js';
 import { href } from '../../lib/location.js';
 import { isOnCpu, variantLabel } from '../../lib/series.js';
 
+/** @import { JoinedPoint, Scale } from '../../lib/joined.js' */
 /** @import { Params, Point, Series } from '../../lib/types.js' */
 
 /**
@@ -15,7 +16,8 @@ import { isOnCpu, variantLabel } from '../../lib/series.js';
  * @property {string} label
  * @property {string} device with the method of measuring
  * @property {import('../../charts/marks.js').Mark} mark
- * @property {Point[]} tracked
+ * @property {JoinedPoint[]} tracked
+ * @property {Scale[]} scales of those, if the history is joined
  * @property {Point[]} trials
  */
 
@@ -47,12 +49,14 @@ export async function loadEntries(series, caseParams, query) {
     first: query.get('first'),
     last: query.get('last'),
   };
-  const hidden = hiddenSeries(query);
+  const history = query.get('history') === 'joined' ? 'joined' : null;
+  // A hidden series may have points for a joined line that is shown.
+  const hidden = history ? [] : hiddenSeries(query);
   const ids = ordered.map(({ id }) => id);
   const [tracked, trials] = await Promise.all([
     loadPoints(
       ids.filter((id) => !hidden.includes(id)),
-      { max_points: MOST_POINTS, ...zoom },
+      { max_points: MOST_POINTS, history, ...zoom },
     ),
     loadPoints(ids, { max_points: MOST_TRIALS, purpose: 'trial' }),
   ]);
@@ -61,8 +65,9 @@ export async function loadEntries(series, caseParams, query) {
     label: variantLabel(one, caseParams),
     device: one.method ? `${one.device} · ${one.method}` : one.device,
     mark: { index, dashed: isOnCpu(one) },
-    tracked: tracked.get(one.id) ?? [],
-    trials: trials.get(one.id) ?? [],
+    tracked: tracked.get(one.id)?.points ?? [],
+    scales: tracked.get(one.id)?.scales ?? [],
+    trials: trials.get(one.id)?.points ?? [],
   }));
 }
 
@@ -77,13 +82,13 @@ export function hiddenSeries(query) {
  */
 export async function loadPoints(ids, filter) {
   const batch = Math.min(SERIES_AT_ONCE, Math.floor(POINTS_AT_ONCE / filter.max_points));
-  /** @type {Promise<{items: {series: number, points: Point[]}[]}>[]} */
+  /** @type {Promise<{items: {series: number, points: Point[], scales?: Scale[]}[]}>[]} */
   const requests = [];
   for (let first = 0; first < ids.length; first += batch) {
     requests.push(get('points', { ...filter, series: ids.slice(first, first + batch).join(',') }));
   }
   const items = (await Promise.all(requests)).flatMap((reply) => reply.items);
-  return new Map(items.map(({ series, points }) => [series, points]));
+  return new Map(items.map((item) => [item.series, item]));
 }
 
 /** @param {Entry[]} entries */

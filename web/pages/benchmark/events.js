@@ -86,6 +86,14 @@ export async function loadEvents(shown) {
       tone: 'warn',
     })),
   ];
+  return inOrder(events);
+}
+
+/**
+ * Oldest first, and each once.
+ * @param {TrendEvent[]} events
+ */
+export function inOrder(events) {
   return [...new Map(events.map((event) => [identityOf(event), event])).values()].sort(
     (a, b) => Date.parse(a.time) - Date.parse(b.time),
   );

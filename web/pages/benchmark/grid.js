@@ -77,14 +77,14 @@ function toneOf({ id, latest, change }, regressed) {
 /**
  * @param {Case} row
  * @param {string} device
- * @param {Map<number, Point[]>} points
+ * @param {Map<number, {points: Point[]}>} points
  * @param {Set<number>} regressed
  */
 function tile({ key, label, params, series: all }, device, points, regressed) {
   const series = all.filter((one) => one.device === device);
   if (series.length === 0) return MISSING;
   const lines = series.map((one) => {
-    const values = (points.get(one.id) ?? [])
+    const values = (points.get(one.id)?.points ?? [])
       .filter(({ branch }) => branch === one.main_line)
       .flatMap((point) => drawnValue(point) ?? []);
     const usual = Math.abs(median(values)) || 1;

@@ -4,10 +4,24 @@ import { longTable } from '../../components/table.js';
 import { commitText, statusWithReason, userText } from '../../components/values.js';
 import { h } from '../../lib/dom.js';
 import { formatTime, formatValue } from '../../lib/format.js';
+import { factorText } from '../../lib/joined.js';
 import { resultLink } from './entries.js';
+import { detailLines } from './joins.js';
 
 /** @import { Entry } from './entries.js' */
-/** @import { Point } from '../../lib/types.js' */
+/** @import { JoinedPoint as Point } from '../../lib/joined.js' */
+
+/** @type {import('../../components/table.js').Column<{point: Point}>} */
+const SCALED = {
+  title: 'Scaled',
+  kind: 'wide',
+  cell: ({ point: { scaling, value } }) =>
+    scaling &&
+    value !== null && [
+      h('em', {}, `≈ ${formatValue(value, scaling.unit)}`),
+      detailLines([factorText(scaling), ...scaling.changes]),
+    ],
+};
 
 /**
  * @param {import('../../routes.js').View} view
@@ -41,14 +55,17 @@ export function pointsTable(lines, query, name) {
     {
       title: 'Value',
       kind: 'number',
-      cell: ({ entry, point }) => h('strong', {}, formatValue(point.value, entry.series.unit)),
+      cell: ({ entry, point: { scaling, value } }) =>
+        h('strong', {}, formatValue(scaling ? scaling.stored : value, entry.series.unit)),
     },
+    ...(rows.some(({ point }) => point.scaling) ? [SCALED] : []),
     { title: 'Commit', cell: ({ point }) => commitText(point.commit) },
     { title: 'Measured', cell: ({ point }) => formatTime(point.time) },
     {
       title: 'Device',
       kind: 'wide',
-      cell: ({ entry }) => h('span', { class: 'detail' }, userText(entry.device)),
+      cell: ({ entry, point }) =>
+        h('span', { class: 'detail' }, userText(point.scaling?.setup.device ?? entry.device)),
     },
     { title: 'Status', kind: 'wide', cell: ({ point }) => statusWithReason(point) },
   ];

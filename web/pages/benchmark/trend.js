@@ -3,12 +3,13 @@ import { swatch } from '../../charts/marks.js';
 import { NO_ZOOM, trendChart } from '../../charts/trend.js';
 import { linkButton } from '../../components/buttons.js';
 import { dropdown, segmented, toggle } from '../../components/controls.js';
-import { card } from '../../components/layout.js';
+import { card, notice } from '../../components/layout.js';
 import { emptyState } from '../../components/states.js';
 import { userText } from '../../components/values.js';
 import { compareText, distinct } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { shorten } from '../../lib/format.js';
+import { joinEntries } from '../../lib/joined.js';
 import { currentLocation, hrefWith } from '../../lib/location.js';
 import { drawnValue, isFailing } from '../../lib/series.js';
 import { byDevice, hiddenSeries } from './entries.js';
@@ -16,7 +17,7 @@ import { eventList, eventsInView, flagged } from './events.js';
 import { pointsTable } from './points.js';
 
 /** @import { Entry } from './entries.js' */
-/** @import { Point } from '../../lib/types.js' */
+/** @import { JoinedPoint as Point } from '../../lib/joined.js' */
 
 // Beyond this ratio a linear axis presses the fast variants into one line.
 const WIDEST_LINEAR_SPREAD = 20;
@@ -25,10 +26,13 @@ const WIDEST_LINEAR_SPREAD = 20;
  * @param {import('../../routes.js').View} view
  * @param {Entry[]} entries
  * @param {import('./events.js').TrendEvent[]} allEvents
+ * @param {boolean} [hasJoins] only if `entries` are all the series of their case
  */
-export function trendCard(view, entries, allEvents) {
+export function trendCard(view, entries, allEvents, hasJoins = false) {
   const { query } = view;
-  const tracked = entries.filter(({ series }) => series.latest.purpose === 'track');
+  const measured = entries.filter(({ series }) => series.latest.purpose === 'track');
+  const isJoined = hasJoins && query.get('history') === 'joined';
+  const tracked = isJoined ? joinEntries(measured) : measured;
   if (tracked.length === 0) {
     const text = 'This case has only trials, which stay off the trend line. They are listed below.';
     return card({ title: 'Trend' }, emptyState('h3', 'No tracked results', text));
@@ -56,6 +60,8 @@ export function trendCard(view, entries, allEvents) {
   const controls = [
     isZoomed && linkButton(hrefWith(NO_ZOOM), 'Reset zoom'),
     branches.length > 1 && branchChooser(branches, branch),
+    hasJoins &&
+      choice('History', 'history', ['Measured', 'Joined'], isJoined ? 'joined' : 'measured'),
     !asTable && choice('Along', 'x', ['Commit', 'Date'], byDate ? 'date' : 'commit'),
     !asTable &&
       unit === 'ns' &&
@@ -64,8 +70,9 @@ export function trendCard(view, entries, allEvents) {
     choice('Show as', 'as', ['Chart', 'Table'], asTable ? 'table' : 'chart'),
   ];
 
-  const events = eventsInView(allEvents, tracked, isNarrowed);
-  const description = `Trend of ${metric} by variant. The Table button lists its points.`;
+  const events = eventsInView(allEvents, measured, isNarrowed);
+  const isScaled = points.some(({ scaling }) => scaling);
+  const description = `Trend of ${metric} by variant${isScaled ? ', partly scaled' : ''}. The Table button lists its points.`;
   const chart = () =>
     values.length > 0
       ? trendChart({
@@ -78,10 +85,18 @@ export function trendCard(view, entries, allEvents) {
       : emptyState('h3', 'Nothing to draw', 'None of the chosen series has a result that is OK.');
   return card(
     { title: 'Trend', note: note(entries[0], asTable ? [] : points, asRate), controls },
+    isScaled && scalingNotice(asTable),
     asTable ? pointsTable(lines, query, 'points') : chart(),
     legend(tracked, hidden),
-    eventList(events, tracked, query, isNarrowed),
+    eventList(events, measured, query, isNarrowed),
   );
+}
+
+/** @param {boolean} asTable */
+function scalingNotice(asTable) {
+  const which = asTable ? 'Values with ≈' : 'Dotted lines and pale marks';
+  const text = `${which} are results from an earlier driver, toolkit or device, times the factor that was measured at the move.`;
+  return notice('plain', 'Some values are scaled, not measured', text);
 }
 
 /**
@@ -157,11 +172,13 @@ function branchChooser(branches, selected) {
  */
 function legend(entries, hidden) {
   /** @param {Entry} entry */
-  const item = ({ series: { id }, mark, label }) => {
+  const item = ({ series: { id }, mark, label, tracked }) => {
     const shown = !hidden.includes(id);
     const next = shown ? [...hidden, id] : hidden.filter((other) => other !== id);
     const changes = { hide: next.join('.') || null };
-    return toggle(`legend-${id}`, shown, changes, swatch(mark), userText(label, 40));
+    const remark =
+      tracked.some(({ scaling }) => scaling) && h('em', { class: 'detail' }, ' partly scaled');
+    return toggle(`legend-${id}`, shown, changes, swatch(mark), userText(label, 40), remark);
   };
   return h(
     'div',
