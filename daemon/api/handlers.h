@@ -14,7 +14,8 @@ Handler post_run, list_runs, get_run, get_result, get_previous_point, get_timeli
     get_side_by_side;
 
 /* series_handlers.c */
-Handler list_series, get_series, list_points, list_points_of_many, list_environment_changes;
+Handler list_series, get_series, list_points, list_points_of_many, list_environment_changes,
+    list_joins;
 
 /* catalog_handlers.c */
 Handler list_benchmarks, list_projects, list_measured_devices, remove_run, remove_benchmark,

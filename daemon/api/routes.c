@@ -25,6 +25,7 @@ const Route routes[] = {
     {"GET", "/api/v1/series/{id}/environments", list_environment_changes, ROLE_READ, PLAIN},
     {"GET", "/api/v1/runs", list_runs, ROLE_READ, PLAIN},
     {"GET", "/api/v1/points", list_points_of_many, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/joins", list_joins, ROLE_READ, PLAIN},
     {"GET", "/api/v1/benchmarks", list_benchmarks, ROLE_READ, PLAIN},
     {"GET", "/api/v1/compare", get_side_by_side, ROLE_READ, OWN_STORE},
     {"POST", "/api/v1/import", post_import, ROLE_SUBMIT, OWN_STORE},

@@ -101,8 +101,11 @@ static bool compare_builds(const Night *night, const GPtrArray *group, GError **
     EACH (const Attempt, attempt, group) {
         leads_add(leads, attempt->move->subject, NULL);
     }
-    g_autoptr(GPtrArray) answers =
-        night_compare(night, kept, (Build){kept.commit, 0}, leads, night->threshold, error);
+    const Question question = {.old = kept,
+                               .new = {kept.commit, 0},
+                               .threshold = night->threshold,
+                               .runs_identical = true};
+    g_autoptr(GPtrArray) answers = night_ask(night, question, leads, error);
     EACH (const Lead, answer, answers) {
         if (!join_pair(night, group->pdata[answer_index], &answer->outcome, error)) {
             return false;

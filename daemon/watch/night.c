@@ -7,6 +7,7 @@
 #include "store/triage.h"
 #include "trace/results.h"
 #include "watch/inquiry.h"
+#include "watch/joining.h"
 #include "watch/watch.h"
 
 enum { MAX_BACKLOG = 20, LOGGED_LINES = 20 };
@@ -79,7 +80,7 @@ static char *choose_commit(const Night *night, GError **error)
 /* Adds a gap to each watched series that gave nothing. What is absent gets only its first. */
 static bool add_gaps(const Night *night, GPtrArray *results, const Failure *failure, GError **error)
 {
-    g_autoptr(GPtrArray) baselines = store_list_baselines(night->store, &night->key, error);
+    g_autoptr(GPtrArray) baselines = moves_list_present_baselines(night, error);
     g_autoptr(GHashTable) present = g_hash_table_new(case_hash, is_same_case);
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     EACH (Result, result, results) {
@@ -120,7 +121,7 @@ static bool add_baselines(const Night *night, int64_t run, GError **error)
             return false;
         }
     }
-    return newcomers != NULL;
+    return newcomers && moves_carry_baselines(night, newcomers, error);
 }
 
 /* A suspect is stored as due, so that a night that is cut short forgets none. */
@@ -283,13 +284,15 @@ static bool work(Night *night, NightReport *report, GError **error)
     night_say(night, "measuring %s at %.7s", night->branch, night->commit);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
     g_autoptr(GString) problems = g_string_new(NULL);
+    g_autoptr(GPtrArray) moves = moves_new();
     bool is_good = false;
     JSON_EACH (path, json_get(night->watch, "benchmarks")) {
         Entry *entry = g_new0(Entry, 1);
         entry->path = night->key.entry = json_object_get_string(path);
         entry->subjects = g_ptr_array_new_with_free_func(subject_free);
         g_ptr_array_add(entries, entry);
-        if (!measure(night, entry, report, problems, error)) {
+        if (!measure(night, entry, report, problems, error) ||
+            !moves_find(night, entry->subjects, moves, error)) {
             return false;
         }
         EACH (Subject, subject, entry->subjects) {
@@ -303,7 +306,8 @@ static bool work(Night *night, NightReport *report, GError **error)
         return false;
     }
     night->deadline = night->lab->now(night->lab) + (int64_t)(budget * G_USEC_PER_SEC);
-    if (!confirm(night, entries, true, error) || !confirm(night, entries, false, error)) {
+    if (!confirm(night, entries, true, error) || !confirm(night, entries, false, error) ||
+        !moves_check_commits(night, moves, error)) {
         return false;
     }
     EACH (Entry, entry, entries) {
@@ -311,7 +315,7 @@ static bool work(Night *night, NightReport *report, GError **error)
             return false;
         }
     }
-    if (!add_findings(night, entries, error)) {
+    if (!add_findings(night, entries, error) || !joining_measure(night, moves, error)) {
         return false;
     }
     if (report->undecided > 0 && !night_has_time(night)) {

@@ -202,6 +202,8 @@ test('every operation answers as described', async (t) => {
   await call('POST /api/v1/predictions', { body: { benchmark: 'sum', size: 9 }, status: 201 });
   await call('GET /api/v1/study', { query: '?benchmark=sum' });
   await call('GET /api/v1/points', { query: '?series=1,2' });
+  await call('GET /api/v1/joins', { query: '?series=1,2' });
+  await call('GET /api/v1/points', { query: '?series=1,2&history=joined' });
   await call('GET /api/v1/compare', { query: '?a=9f3c&b=run:1' });
   await call('GET /api/v1/regressions');
   await call('POST /api/v1/runs/{id}/remove', { id: sent.id, body: {} });

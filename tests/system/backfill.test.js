@@ -103,7 +103,8 @@ test('a backfill waits while its device has another job, and then goes on', asyn
   const { id } = await daemon.post('jobs', { kind: 'backfill', watch: 'repo', since: commits[0] });
   const hasSaid = async (pattern) => pattern.test(await daemon.log(id));
   await eventually(() => hasSaid(/measuring/), 'its first commit');
-  const other = await daemon.post('jobs', { kind: 'exec', command: { run: 'sleep 600' } });
+  const request = { kind: 'exec', source: { files: { x: '' } }, command: { run: 'sleep 600' } };
+  const other = await daemon.post('jobs', request);
   await eventually(() => hasSaid(RegExp(`yielding to job ${other.id}`)), 'it to yield');
   await daemon.job(other.id, ['running']);
   await daemon.post(`jobs/${other.id}/cancel`);

@@ -238,6 +238,8 @@ static void close_side(Side *side)
     }
     if (program->gpu && command_gpu_is_unused(program->gpu)) {
         report->device = json_object_get(program->cpu);
+    } else if (program->gpu && command_gpu_driver(program->gpu)) {
+        json_set_text(report->environment, "driver", command_gpu_driver(program->gpu));
     }
     program_free(g_steal_pointer(&side->state));
 }
