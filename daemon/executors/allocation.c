@@ -9,6 +9,7 @@ static bool request(Booking *booking, Workspace *workspace, GError **error)
     Allocation *allocation = &booking->allocation;
     const ExecutorType *type = allocation->executor->type;
     booking->may_exist = true;
+    booking->is_released = false;
     if (!type->request(allocation, error)) {
         return false;
     }
@@ -73,6 +74,9 @@ bool booking_await(Booking *booking, Workspace *workspace, GError **error)
     if (executor_is_host(booking->allocation.executor)) {
         return true;
     }
+    if (booking->is_released && !request(booking, workspace, error)) {
+        return false;
+    }
     g_autofree char *told = NULL;
     double pause = first_pause;
     for (;;) {
@@ -99,6 +103,7 @@ bool booking_release(Booking *booking, GError **error)
 {
     g_clear_pointer(&booking->allocation.id, g_free);
     booking->losses = 0;
+    booking->is_released = true;
     const Executor *executor = booking->allocation.executor;
     return executor_is_host(executor) || !booking->may_exist ||
            executor->type->release(executor, booking->allocation.name, error);

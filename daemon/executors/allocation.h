@@ -7,7 +7,8 @@
 
 typedef struct {
     Allocation allocation;
-    bool may_exist; /* it has been asked for, perhaps by an earlier daemon */
+    bool may_exist;   /* it has been asked for, perhaps by an earlier daemon */
+    bool is_released; /* what the engine still shows of it means nothing */
     int losses;
 } Booking;
 

@@ -1,7 +1,7 @@
 /* The job that measures a watch's past. */
 #include "watch/watch.h"
 
-#include "jobs/verdicts.h"
+#include "executors/execution.h"
 #include "store/watches.h"
 #include "watch/backfill.h"
 #include "watch/since.h"
@@ -30,7 +30,9 @@ static Json *work(Job *job, Lab *lab, const Json *watch, GError **error)
 static bool run(Job *job, GError **error)
 {
     g_autoptr(Json) watch = store_get_watch(job->store, json_text(job->request, "watch"), error);
-    if (!watch) {
+    /* It may have given up its allocation to yield, which must not pass for a cancellation. */
+    Remote *remote = job->is_resumed ? job->workspace.remote : NULL;
+    if (!watch || (remote && !remote_release(remote, error))) {
         return false;
     }
     Lab *lab = real_lab_new(job, watch, LAB_OF_BACKFILL);

@@ -66,6 +66,27 @@ async function exerciseKinds(site, repo, device) {
   assert.deepEqual([commit, state], [bad, 'confirmed']);
 }
 
+async function exerciseYielding(site, repo, device) {
+  const { daemon } = site;
+  const gate = join(site.home, 'backfill.go');
+  repo.sandbox.write(
+    'repo/run.sh',
+    `until [ -e ${gate} ]; do sleep 0.05; done\n${printing({ v: 1 })}`,
+  );
+  const since = repo.commit({ a: 1 });
+  repo.commit({ a: 2 });
+  const { id } = await daemon.post('jobs', { kind: 'backfill', watch: 'w', since, device });
+  await eventually(async () => /running on/.test(await site.log(id)), 'its allocation');
+  const urgent = await site.hold('urgent', device);
+  writeFileSync(gate, '');
+  await urgent.started();
+  await site.released((await site.allocations(id))[0]);
+  urgent.release();
+  const job = await daemon.job(id);
+  assert.equal(job.state, 'done', job.error);
+  assert.equal((await site.allocations(id)).length, 2);
+}
+
 /** A site whose watched repository finds its "machine" where the nodes can. */
 async function watchingSite(cluster, repo, configuration) {
   repo.sandbox.env.HOME_OF_TEST = '.';
@@ -208,6 +229,9 @@ test('Slurm', async (t) => {
     const repo = cluster.withoutSharing(() => new Watched(t));
     const site = await watchingSite(cluster, repo, `executors: [${executor('a', 'first')}]`);
     await exerciseKinds(site, repo, 'a:cpu');
+    await t.test('but a backfill gives its own up to yield', () =>
+      exerciseYielding(site, repo, 'a:cpu'),
+    );
   });
   await t.test('`executor: slurm` takes every job, and works in the shared files', async (t) => {
     const repo = new Watched(t);
