@@ -175,8 +175,24 @@ Json *post_rename(Call *call, GError **error)
 
 Json *post_detect(Call *call, GError **error)
 {
-    static const Field fields[] = {{.name = "csv", .type = FIELD_ANY, .is_required = true}, {0}};
+    static const Field fields[] = {
+        {.name = "csv", .type = FIELD_ANY, .is_required = true},
+        {.name = "columns", .type = FIELD_TEXT},
+        {.name = "variants", .type = FIELD_TEXT},
+        {.name = "params", .type = FIELD_TEXT},
+        {.name = "ignore", .type = FIELD_TEXT},
+        {.name = "decimal", .type = FIELD_TEXT},
+        {.name = "dates", .type = FIELD_TEXT},
+        {.name = "spelling", .type = FIELD_TEXT},
+        {.name = "better", .type = FIELD_TEXT},
+        {0},
+    };
     const char *text = json_text_or(call->body, "csv", "");
-    g_autoptr(GInputStream) input = g_memory_input_stream_new_from_data(text, -1, NULL);
-    return fields_check_all(call->body, fields, error) ? history_find_changes(input, error) : NULL;
+    g_autoptr(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    g_auto(TableOptions) table = {0};
+    if (!fields_check_all(call->body, fields, error) ||
+        !table_options_read(&table, call->body, error)) {
+        return NULL;
+    }
+    return history_find_changes(&(ImportSource){.bytes = bytes, .table = &table}, error);
 }

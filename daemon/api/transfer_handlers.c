@@ -21,27 +21,37 @@ enum {
     EVENTS_AT_ONCE = 200
 };
 
-Json *post_import(Call *call, GError **error)
+static Json *pick_parameters(const Call *call, const char *const *names)
 {
-    static const char *const names[] = {"project", "commit", "branch",
-                                        "device",  "unit",   "benchmark"};
-    static GMutex one_at_a_time; /* which bounds the memory */
-    g_autoptr(Json) given = json_object_new_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (call_query(call, names[i])) {
-            json_set_text(given, names[i], call_query(call, names[i]));
+    Json *picked = json_object_new_object();
+    for (; *names; names++) {
+        if (call_query(call, *names)) {
+            json_set_text(picked, *names, call_query(call, *names));
         }
     }
+    return picked;
+}
+
+Json *post_import(Call *call, GError **error)
+{
+    static GMutex one_at_a_time; /* which bounds the memory */
+    g_autoptr(Json) given =
+        pick_parameters(call, WORDS("project", "commit", "branch", "device", "unit", "benchmark"));
+    g_autoptr(Json) said =
+        pick_parameters(call, WORDS("columns", "variants", "params", "ignore", "decimal", "dates",
+                                    "spelling", "better", "file"));
+    g_auto(TableOptions) table = {0};
     const char *dry_run = "false";
+    const char *when = call_query(call, "time");
     int64_t time;
     if (!call_choice(call, "dry_run", "true false", &dry_run, error) ||
-        (call_query(call, "time") && !date_parse(call_query(call, "time"), &time, error))) {
+        !table_options_read(&table, said, error) || (when && !date_parse(when, &time, error))) {
         return NULL;
     }
-    if (call_query(call, "time")) {
+    if (when) {
         json_set(given, "time", time_to_json(time));
     }
-    const ImportSource source = {call->request->upload, call->request->body};
+    const ImportSource source = {call->request->upload, call->request->body, &table};
     const ImportRequest request = {given, strcmp(dry_run, "true") == 0,
                                    call->request->role >= ROLE_RUN};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&one_at_a_time);

@@ -1,9 +1,8 @@
 #include "base/wording.h"
 #include "cli/command.h"
+#include "cli/input_files.h"
 #include "cli/table.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
 #include <stdio.h>
 
 static const Option import_options[] = {
@@ -12,9 +11,10 @@ static const Option import_options[] = {
     {"device", 0, OPTION_TEXT, "query.device", "NAME", "The device's model"},
     {"time", 0, OPTION_TEXT, "query.time", "T", "When it ran (default: the file's, else now)"},
     {"project", 0, OPTION_TEXT, "query.project", "NAME", "The project (default: default)"},
-    {"benchmark", 0, OPTION_TEXT, "query.benchmark", "NAME",
-     "For a plain CSV file that names none"},
-    {"unit", 0, OPTION_TEXT, "query.unit", "UNIT", "For a plain CSV file that names none"},
+    {"benchmark", 0, OPTION_TEXT, "query.benchmark", "NAME", "For a table that names none"},
+    {"unit", 0, OPTION_TEXT, "query.unit", "UNIT", "For a table that names none"},
+    {"better", 0, OPTION_TEXT, "query.better", "higher|lower",
+     "Which way a table's values are better"},
     {"dry-run", 0, OPTION_FLAG, "query.dry_run", NULL, "Show what it holds, and store nothing"},
     {0},
 };
@@ -32,46 +32,41 @@ static const Option export_options[] = {
     {0},
 };
 
-/* A pipe cannot be read twice, so it is copied into `copies`, whose files are removed with it. */
-static const char *make_rereadable(const char *name, GPtrArray *copies, GError **error)
+/* A parameter is given once, so the lists of an option that was repeated are joined. */
+static char *make_route(const Json *query, const char *file)
 {
-    const char *path = strcmp(name, "-") == 0 ? "/dev/stdin" : name;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        return path;
+    g_autoptr(Json) flat = json_object_new_object();
+    json_object_object_foreach (query, name, value) {
+        g_autoptr(GString) joined = g_string_new(NULL);
+        JSON_EACH (item, value) {
+            g_string_append_printf(joined, "%s%s", item_index > 0 ? "," : "",
+                                   json_object_get_string(item));
+        }
+        json_set(flat, name,
+                 json_length(value) > 0 ? json_object_new_string(joined->str)
+                                        : json_object_get(value));
     }
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GFile) file = g_file_new_for_path(path);
-    g_autoptr(GFileInputStream) input = g_file_read(file, NULL, &failure);
-    g_autoptr(GFileIOStream) stream = NULL;
-    GFile *copy = input ? g_file_new_tmp("warptrend-XXXXXX", &stream, &failure) : NULL;
-    if (copy) {
-        g_ptr_array_add(copies, copy);
-        g_output_stream_splice(g_io_stream_get_output_stream(G_IO_STREAM(stream)),
-                               G_INPUT_STREAM(input), G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET, NULL,
-                               &failure);
+    if (g_file_test(file, G_FILE_TEST_IS_REGULAR)) {
+        g_autofree char *name_alone = g_filename_display_basename(file);
+        json_set_text(flat, "file", name_alone);
     }
-    return failure ? fail_null(error, ERROR_INPUT, "%s", failure->message) : g_file_peek_path(copy);
-}
-
-static void remove_copy(void *file)
-{
-    g_file_delete(file, NULL, NULL);
-    g_object_unref(file);
+    return client_path("import", flat);
 }
 
 static Json *send_all(const Invocation *invocation, const GPtrArray *paths, const Json *query,
                       GError **error)
 {
-    g_autofree char *route = client_path("import", query);
     g_autoptr(Json) output = json_object_new_object();
     Json *results = json_add_array(output, "results");
     Json *files = json_add_array(output, "files");
     json_set_flag(output, "dry_run", json_flag(query, "dry_run"));
     for (guint i = 0; i < paths->len; i++) {
-        Json *summary = client_upload(invocation->client, route, paths->pdata[i], error);
+        g_autofree char *route = make_route(query, invocation_argument(invocation, i));
+        g_autoptr(GError) failure = NULL;
+        Json *summary = client_upload(invocation->client, route, paths->pdata[i], &failure);
         if (!summary) {
-            g_prefix_error(error, "%s: ", invocation_argument(invocation, i));
-            return NULL;
+            return input_file_fail(&import_command, invocation, invocation_argument(invocation, i),
+                                   failure, error);
         }
         JSON_EACH (result, json_get(summary, "results")) {
             json_append(results, json_object_get(result));
@@ -85,16 +80,17 @@ static Json *send_all(const Invocation *invocation, const GPtrArray *paths, cons
 
 static bool import(Invocation *invocation, GError **error)
 {
-    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(remove_copy);
+    g_autoptr(GPtrArray) copies = input_copies_new();
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     JSON_EACH (argument, invocation->arguments) {
-        const char *path = make_rereadable(json_object_get_string(argument), copies, error);
+        const char *path = input_file_prepare(json_object_get_string(argument), copies, error);
         if (!path) {
             return false;
         }
         g_ptr_array_add(paths, (void *)path);
     }
-    const Json *query = json_get(invocation->options, "query");
+    g_autoptr(Json) query = json_object_new_object();
+    json_merge(query, json_get(invocation->options, "query"));
     if (paths->len > 1 && !json_flag(query, "dry_run")) {
         /* So that a bad file keeps the good ones out too. */
         g_autoptr(Json) rehearsal = json_object_new_object();
@@ -127,6 +123,7 @@ static void print_summary(const Json *file, bool is_dry_run)
     puts(json_int(file, "rows_left_out") > 0
              ? "; jobs, campaigns and triage go only into an empty directory."
              : ".");
+    print_file_notes(file);
 }
 
 static void print_import(Json *output)
@@ -176,14 +173,16 @@ static bool export(Invocation *invocation, GError **error)
 
 const Command import_command = {
     .name = "import",
-    .arguments = "FILE...",
-    .summary = "Store results from nsys, ncu, NVBench, Google Benchmark, PyTorch and others",
+    .arguments = "FILE|DIRECTORY...",
+    .summary = "Store results from nsys, ncu, NVBench, Google Benchmark, asv, tables and others",
     .examples =
         "  warptrend import nvbench.json --commit \"$(git rev-parse HEAD)\"\n"
+        "  warptrend import .asv/results\n"
+        "  warptrend import matmul.csv --variants cuBLAS,Triton --unit TFLOPS\n"
         "  nsys stats -r nvtx_sum -f csv report.nsys-rep | warptrend import - --device H100",
     .min_arguments = 1,
     .max_arguments = SIZE_MAX,
-    .options = {import_options},
+    .options = {import_options, table_options},
     .run = import,
     .print = print_import,
 };

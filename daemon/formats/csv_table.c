@@ -8,6 +8,7 @@ enum { BUFFER_SIZE = 256 << 10, SMALLEST_BLOCK = 4096 };
 
 struct CsvTable {
     GInputStream *input;
+    const TableOptions *options;
     char *buffer;
     size_t position; /* of what is unread in the buffer */
     size_t filled;
@@ -15,7 +16,7 @@ struct CsvTable {
     bool has_line_end;
     bool follows_return;
     bool follows_pair; /* the line before this one ended with CR and LF */
-    bool keeps_line_ends;
+    bool keeps_text;
     size_t lines_read;
     size_t row_line;
     char separator;
@@ -30,6 +31,9 @@ static char decimal_mark(const CsvTable *table, int column, const char *text)
 {
     unsigned shown = (guint)column < table->marks->len ? table->marks->data[column] : 0;
 
+    if (table->options->decimal_mark) {
+        return table->options->decimal_mark;
+    }
     if (!shown) {
         for (guint i = 0; i < table->marks->len; i++) {
             shown |= table->marks->data[i];
@@ -45,33 +49,40 @@ static char decimal_mark(const CsvTable *table, int column, const char *text)
     return 0;
 }
 
+bool csv_table_knows_mark(const CsvTable *table, int column)
+{
+    return table->options->decimal_mark ||
+           ((guint)column < table->marks->len && table->marks->data[column]);
+}
+
 char csv_table_decimal_mark(const CsvTable *table, int column)
 {
-    const bool is_shown = (guint)column < table->marks->len && table->marks->data[column];
-    if (!is_shown && table->separator == ',') {
+    if (!csv_table_knows_mark(table, column) && table->separator == ',') {
         return '.';
     }
     return decimal_mark(table, column, "");
 }
 
-static bool means_missing(const char *text)
+bool csv_table_fail_ambiguous(const CsvTable *table, const char *name, const char *number,
+                              GError **error)
 {
-    static const char *const words[] = {"", "-", "n/a", "#n/a", "na", "null", "none"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (g_ascii_strcasecmp(text, words[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
+    return csv_table_fail(
+        table, error,
+        "%s %s may have decimals or thousands; give --decimal point or --decimal comma", name,
+        number);
 }
 
 bool csv_table_number(const CsvTable *table, int column, double *value, GError **error)
 {
-    const char *text = csv_table_cell(table, column);
+    return csv_table_number_in(table, column, csv_table_cell(table, column), value, error);
+}
+
+bool csv_table_number_in(const CsvTable *table, int column, const char *text, double *value,
+                         GError **error)
+{
     const char *heading = csv_table_heading(table, column);
 
-    if (means_missing(text)) {
+    if (cell_means_missing(text)) {
         *value = NAN;
         return true;
     }
@@ -79,14 +90,9 @@ bool csv_table_number(const CsvTable *table, int column, double *value, GError *
         return true;
     }
     if (number_from_text(text, '.', value)) {
-        return csv_table_fail(table, error,
-                              "%s %s may have decimals or thousands; write it without a thousands "
-                              "separator, or with a fourth decimal",
-                              heading, text);
+        return csv_table_fail_ambiguous(table, heading, text, error);
     }
-    const bool has_unit = g_regex_match_simple("^[\\d.,]+ ?\\pL", text, 0, 0);
-    return csv_table_fail(table, error, "%s \"%.60s\" is not a number%s", heading, text,
-                          has_unit ? "; put its unit in the heading, as in \"time (ms)\"" : "");
+    return csv_table_fail(table, error, "%s \"%.60s\" is not a number", heading, text);
 }
 
 /* Lines and rows. */
@@ -142,6 +148,7 @@ static bool read_line(CsvTable *table, GError **error)
 typedef struct {
     struct csv_parser parser;
     GPtrArray *cells;
+    bool keeps_text;
     bool is_complete;
 } Splitter;
 
@@ -150,7 +157,9 @@ static void add_cell(void *text, size_t length, void *data)
     const Splitter *splitter = data;
 
     if (splitter->cells->len <= CSV_MAX_COLUMNS) {
-        g_ptr_array_add(splitter->cells, g_strstrip(g_strndup(text ? text : "", length)));
+        g_autofree char *cell = g_strndup(text ? text : "", length);
+        g_ptr_array_add(splitter->cells,
+                        g_strstrip(splitter->keeps_text ? g_strdup(cell) : cell_respell(cell)));
     }
 }
 
@@ -174,10 +183,10 @@ static void start_parser(struct csv_parser *parser, char separator)
     csv_set_blk_size(parser, SMALLEST_BLOCK);
 }
 
-static void start_row(Splitter *splitter, char separator, GPtrArray *cells)
+static void start_row(Splitter *splitter, const CsvTable *table, GPtrArray *cells)
 {
-    *splitter = (Splitter){.cells = cells};
-    start_parser(&splitter->parser, separator);
+    *splitter = (Splitter){.cells = cells, .keeps_text = table->keeps_text};
+    start_parser(&splitter->parser, table->separator);
     g_ptr_array_set_size(cells, 0);
 }
 
@@ -194,11 +203,11 @@ static void split(Splitter *splitter, const char *text, size_t length)
 static void split_line(Splitter *splitter, const CsvTable *table)
 {
     const bool is_within_cell = table->lines_read > table->row_line;
-    if (table->keeps_line_ends && is_within_cell && table->follows_pair) {
+    if (table->keeps_text && is_within_cell && table->follows_pair) {
         split(splitter, "\n", 1);
     }
     split(splitter, table->line->str, table->line->len);
-    split(splitter, table->keeps_line_ends && table->follows_return ? "\r" : "\n", 1);
+    split(splitter, table->keeps_text && table->follows_return ? "\r" : "\n", 1);
 }
 
 static bool read_row(CsvTable *table, GError **error)
@@ -209,7 +218,7 @@ static bool read_row(CsvTable *table, GError **error)
     bool is_text = true;
 
     table->row_line = table->lines_read + 1;
-    start_row(&splitter, table->separator, table->row);
+    start_row(&splitter, table, table->row);
     while (!splitter.is_complete && size <= CSV_MAX_ROW_SIZE && read_line(table, &failure)) {
         size += table->line->len + 1;
         is_text = is_text && g_utf8_validate(table->line->str, -1, NULL);
@@ -233,19 +242,28 @@ static bool read_row(CsvTable *table, GError **error)
     return splitter.is_complete;
 }
 
-/* The line under the headings of a table in Markdown, or around one that is drawn with bars. */
-static bool is_rule(const CsvTable *table)
+/* An empty row, one of dashes, a fence, or a line around a table that is drawn with bars. */
+static bool is_blank(const CsvTable *table)
 {
-    return table->separator == '|' && !table->line->str[strspn(table->line->str, "|-:+= ")];
+    const char *line = table->line->str;
+    if (strcmp(line, "```") == 0 || (table->separator == '|' && !line[strspn(line, "|-:+= ")])) {
+        return true;
+    }
+    for (int i = 0; i < csv_table_cell_count(table); i++) {
+        const char *cell = csv_table_cell(table, i);
+        /* In a table of one column, a dash is a missing value. */
+        if (cell[strspn(cell, table->header->len > 1 ? "-" : "")]) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool csv_table_next_row(CsvTable *table, GError **error)
 {
     while (read_row(table, error)) {
-        for (int i = 0; i < csv_table_cell_count(table) && !is_rule(table); i++) {
-            if (*csv_table_cell(table, i)) {
-                return true;
-            }
+        if (!is_blank(table)) {
+            return true;
         }
     }
     return false;
@@ -311,7 +329,7 @@ bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **er
                 continue;
             }
             table->separator = *separator;
-            start_row(&splitter, *separator, table->header);
+            start_row(&splitter, table, table->header);
             split_line(&splitter, table);
             csv_free(&splitter.parser);
             if (splitter.is_complete && is_header(table)) {
@@ -344,11 +362,13 @@ bool csv_table_adopt_header(CsvTable *table, CsvHeaderTest is_header)
 
 /* The table. */
 
-CsvTable *csv_table_new(GInputStream *input)
+CsvTable *csv_table_new(GInputStream *input, const TableOptions *options)
 {
+    static const TableOptions none;
     CsvTable *table = g_new0(CsvTable, 1);
 
     table->input = g_object_ref(input);
+    table->options = options ? options : &none;
     table->buffer = g_malloc(BUFFER_SIZE);
     table->line = g_string_new(NULL);
     table->separator = ',';
@@ -358,9 +378,14 @@ CsvTable *csv_table_new(GInputStream *input)
     return table;
 }
 
-void csv_table_keep_line_ends(CsvTable *table)
+const TableOptions *csv_table_options(const CsvTable *table)
 {
-    table->keeps_line_ends = true;
+    return table->options;
+}
+
+void csv_table_keep_text(CsvTable *table)
+{
+    table->keeps_text = true;
 }
 
 void csv_table_free(CsvTable *table)
@@ -387,7 +412,7 @@ int csv_table_column(const CsvTable *table, const char *names)
         for (int i = 0; i < csv_table_column_count(table); i++) {
             const char *heading = csv_table_heading(table, i);
 
-            if (g_ascii_strncasecmp(heading, names, length) == 0 && heading[length] == '\0') {
+            if (headings_match(heading, strlen(heading), names, length)) {
                 return i;
             }
         }

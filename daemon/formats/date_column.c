@@ -3,11 +3,14 @@
 #include "base/date_text.h"
 #include "formats/number_text.h"
 
-DateColumn date_column_new(void)
+DateColumn date_column_new(DateOrder order)
 {
-    return (DateColumn){.clock = -1,
-                        .times = {g_array_new(false, false, sizeof(int64_t)),
-                                  g_array_new(false, false, sizeof(int64_t))}};
+    return (DateColumn){
+        .times = {g_array_new(false, false, sizeof(int64_t)),
+                  g_array_new(false, false, sizeof(int64_t))},
+        .is_ruled_out = {order == MONTH_FIRST, order == DAY_FIRST},
+        .clock = -1,
+    };
 }
 
 void date_column_clear(DateColumn *column)
@@ -17,37 +20,83 @@ void date_column_clear(DateColumn *column)
     g_free(column->ambiguity);
 }
 
-/* A spreadsheet counts days from 1899, and may have rounded a long number to 1.77E+12. */
-static bool read_date(const DateColumn *column, const char *text, DateOrder order, int64_t *time)
+/* A spreadsheet counts days from 1899. */
+enum { DAY_OF_1970 = 25569, DAY_OF_2100 = 73051 };
+
+static bool is_serial(double number)
 {
-    enum { DAY_OF_1970 = 25569, DAY_OF_2100 = 73051 };
+    return number >= DAY_OF_1970 && number < DAY_OF_2100;
+}
+
+/* A spreadsheet may have rounded a long number to 1.77E+12. */
+bool date_from_cell(const char *text, DateOrder order, int64_t *time)
+{
     double number;
-    if (!column->is_calendar || !number_from_text(text, '.', &number)) {
+    if (!number_from_text(text, '.', &number)) {
         return date_from_text(text, order, time);
     }
-    if (number >= DAY_OF_1970 && number < DAY_OF_2100) {
+    if (is_serial(number)) {
         *time = llround((number - DAY_OF_1970) * 86400) * G_USEC_PER_SEC;
         return true;
     }
     return !strstr(text, "E+") && date_from_text(text, order, time) && *time > EARLIEST_DATE;
 }
 
+/* The date with its time of day. A spreadsheet's day becomes a plain number, with that as its
+ * fraction. */
+static char *join_clock(const DateColumn *column, const CsvTable *table, int index)
+{
+    const char *date = csv_table_cell(table, index);
+    const char *clock = column->clock == index ? "" : csv_table_cell(table, column->clock);
+    const bool has_clock = strchr(clock, ':') && !strchr(date, ':');
+    double day;
+    if (!column->is_calendar ||
+        !number_from_text(date, csv_table_decimal_mark(table, index), &day) || !is_serial(day)) {
+        return g_strjoin(" ", date, has_clock ? clock : NULL, NULL);
+    }
+    double fraction = 0;
+    int64_t time;
+    g_autofree char *first_day = g_strconcat("1970-01-01 ", clock, NULL);
+    if (has_clock && date_from_text(first_day, DAY_FIRST, &time)) {
+        fraction = (double)time / G_TIME_SPAN_DAY;
+    } else if (!number_from_text(clock, '.', &fraction) || !(fraction >= 0 && fraction < 1)) {
+        fraction = 0;
+    }
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(g_ascii_dtostr(text, sizeof text, day == floor(day) ? day + fraction : day));
+}
+
+/* 26-03-02 is a day of 2026 in some countries, and of 2002 in others. */
+static bool may_start_with_year(const char *text)
+{
+    const char *const digits = "0123456789";
+    return strspn(text, digits) == 2 && text[2] == '-' && strspn(text + 3, digits) == 2 &&
+           text[5] == '-' && strspn(text + 6, digits) == 2;
+}
+
 bool date_column_add(DateColumn *column, const CsvTable *table, int index, GError **error)
 {
-    const char *clock = csv_table_cell(table, column->clock);
-    const bool has_clock = strchr(clock, ':') && !strchr(csv_table_cell(table, index), ':');
-    g_autofree char *text =
-        g_strjoin(" ", csv_table_cell(table, index), has_clock ? clock : NULL, NULL);
+    g_autofree char *text = join_clock(column, table, index);
     const char *heading = csv_table_heading(table, index);
+    const TableOptions *options = csv_table_options(table);
+    if (options->can_ask && !options->date_order && may_start_with_year(text)) {
+        return csv_table_fail(
+            table, error,
+            "%s %.60s may have the year first or last; write it with four digits, or give --dates day-first or --dates month-first",
+            heading, text);
+    }
+    bool (*const read)(const char *, DateOrder, int64_t *) =
+        column->is_calendar ? date_from_cell : date_from_text;
     int64_t times[2] = {0};
     for (int i = 0; i < 2; i++) {
-        column->is_ruled_out[i] = column->is_ruled_out[i] ||
-                                  !read_date(column, text, i ? MONTH_FIRST : DAY_FIRST, &times[i]);
+        column->is_ruled_out[i] =
+            column->is_ruled_out[i] || !read(text, i ? MONTH_FIRST : DAY_FIRST, &times[i]);
         g_array_append_val(column->times[i], times[i]);
     }
-    if (times[0] != times[1] && !column->ambiguity) {
+    const bool is_open = !column->is_ruled_out[0] && !column->is_ruled_out[1];
+    if (is_open && times[0] != times[1] && !column->ambiguity) {
         column->ambiguity = g_strdup_printf(
-            "line %zu: %s %s may have the day or the month first; write dates like 2026-01-02",
+            "line %zu: %s %s may have the day or the month first; give --dates day-first or --dates month-first",
             csv_table_line(table), heading, text);
     }
     return !column->is_ruled_out[0] || !column->is_ruled_out[1] ||

@@ -10,12 +10,16 @@
 typedef struct {
     GArray *times[2]; /* with the day first, and with the month first */
     bool is_ruled_out[2];
-    bool is_calendar; /* not just an order: 46083 is a spreadsheet's day, and 7 is no date */
+    bool is_calendar; /* and not just an order, such as that of build numbers */
     int clock;        /* the column that may have the time of day, or -1 */
     char *ambiguity;  /* the message about the first row on which the two differ */
 } DateColumn;
 
-DateColumn date_column_new(void);
+/* One on a calendar: 46083 is a spreadsheet's day, and 7 is no date. */
+bool date_from_cell(const char *text, DateOrder order, int64_t *time);
+
+/* `order` is 0 if nobody has said which. */
+DateColumn date_column_new(DateOrder order);
 void date_column_clear(DateColumn *column);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DateColumn, date_column_clear)
 

@@ -1,4 +1,4 @@
-/* Google Benchmark's JSON. */
+/* Google Benchmark's JSON, which google_benchmark_csv.c also makes of its CSV. */
 #include "formats/importer.h"
 
 static bool recognises(const Json *document)

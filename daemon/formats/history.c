@@ -2,10 +2,12 @@
 
 #include "analysis/changes.h"
 #include "base/times.h"
+#include "base/wording.h"
 #include "formats/date_column.h"
-#include "formats/importer.h"
+#include "formats/plain_table.h"
 
-#define VALUE_NAMES "value|median|mean"
+/* No change can be found in fewer points. */
+enum { SHORTEST_SERIES = 6 };
 
 typedef struct {
     size_t index;
@@ -15,88 +17,156 @@ typedef struct {
     double value;
 } Row;
 
-static bool is_header(const CsvTable *table)
-{
-    return find_unit_column(table, VALUE_NAMES) >= 0;
-}
-
-/* What the table says of its values. */
 typedef struct {
+    char *name;
+    GArray *rows;
     Unit unit; /* the first that is given; its name is NULL until then */
     Better better;
-} Meaning;
+} History;
 
-/* In the table's first unit. */
-static bool read_value(const CsvTable *table, int column, Meaning *meaning, double *value,
-                       GError **error)
+typedef struct {
+    PlainTable *table;
+    GPtrArray *histories;
+    GHashTable *by_key;
+    GStringChunk *commits;
+} Reader;
+
+static void history_free(void *data)
 {
-    Better better;
-    if (!csv_table_number(table, column, value, error) ||
-        !read_direction(table, csv_table_column(table, "higher_is_better"), &better, error)) {
+    History *history = data;
+    g_free(history->name);
+    g_array_unref(history->rows);
+    g_free(history);
+}
+
+/* "gemm/tiled n=1024 on H100". */
+static char *name_history(const Json *names)
+{
+    g_autofree char *name = case_name(names);
+    const char *device = json_text(names, "device");
+    const char *start = name + strspn(name, "/ ");
+    return device ? g_strstrip(g_strdup_printf("%s on %s", start, device)) : g_strdup(start);
+}
+
+static History *find_history(const Reader *reader, const ValueColumn *column, Json *params)
+{
+    g_autoptr(Json) names = json_object_new_object();
+    for (ColumnKind kind = COLUMN_BENCHMARK; kind < COLUMN_PARAMS; kind++) {
+        if (plain_table_text(reader->table, kind)) {
+            json_set_text(names, column_names[kind].name, plain_table_text(reader->table, kind));
+        }
+    }
+    if (column->variant) {
+        json_set_text(names, "variant", column->variant);
+    }
+    json_set(names, "params", json_object_get(params));
+    const char *key = json_print(names);
+    History *history = g_hash_table_lookup(reader->by_key, key);
+    if (!history) {
+        history = g_new(History, 1);
+        *history =
+            (History){.name = name_history(names), .rows = g_array_new(false, false, sizeof(Row))};
+        g_ptr_array_add(reader->histories, history);
+        g_hash_table_insert(reader->by_key, g_strdup(key), history);
+    }
+    return history;
+}
+
+/* In the history's first unit. */
+static bool read_value(const PlainTable *table, const ValueColumn *column, History *history,
+                       double *value, GError **error)
+{
+    if (!plain_table_value(table, column, value, error)) {
         return false;
     }
-    meaning->better = better == BETTER_UNSTATED ? meaning->better : better;
-    const char *cell = csv_table_cell(table, csv_table_column(table, "unit|units"));
-    g_autofree char *text = *cell ? g_strdup(cell) : heading_unit(csv_table_heading(table, column));
-    if (!*text || isnan(*value)) {
+    const char *text = plain_table_unit(table, column);
+    if (!text || isnan(*value)) {
         return true;
     }
     const Unit unit = unit_parse(text);
-    if (!meaning->unit.name) {
-        meaning->unit = (Unit){g_intern_string(unit.name), unit.scale, unit.quantity};
+    if (!history->unit.name) {
+        history->unit = (Unit){g_intern_string(unit.name), unit.scale, unit.quantity};
     }
-    *value *= unit.scale / meaning->unit.scale;
-    return strcmp(unit.name, meaning->unit.name) == 0 ||
+    *value *= unit.scale / history->unit.scale;
+    return strcmp(unit.name, history->unit.name) == 0 ||
            csv_table_fail(
-               table, error,
-               "%.60s is another kind of unit than those above it; give each series a file", text);
+               table->csv, error,
+               "%.60s is another kind of unit than those above it; add a column metric that tells them apart",
+               text);
 }
 
-/* A column that is no calendar, such as one of build numbers, still gives the order. */
-static bool add_date(DateColumn *calendar, DateColumn *order, const CsvTable *table, int column,
-                     GError **error)
+static bool read_row(const Reader *reader, size_t index, GError **error)
 {
-    if (!date_column_add(calendar, table, column, NULL)) {
-        calendar->is_calendar = false;
+    const PlainTable *table = reader->table;
+    const char *commit = plain_table_text(table, COLUMN_COMMIT);
+    g_autoptr(Json) params = plain_table_params(table, error);
+    Better better;
+    Status status;
+    if (!params || !plain_table_direction(table, &better, error) ||
+        !plain_table_status(table, &status, error)) {
+        return false;
     }
-    return date_column_add(order, table, column, calendar->is_calendar ? NULL : error) ||
-           calendar->is_calendar;
+    EACH (const ValueColumn, column, table->values) {
+        History *history = find_history(reader, column, params);
+        Row row = {index,
+                   .commit = g_string_chunk_insert_const(reader->commits, commit ? commit : ""),
+                   .value = NAN};
+        history->better = better == BETTER_UNSTATED ? history->better : better;
+        if (status == STATUS_OK && !read_value(table, column, history, &row.value, error)) {
+            return false;
+        }
+        g_array_append_val(history->rows, row);
+    }
+    return true;
 }
 
-static bool read_rows(CsvTable *table, GArray *rows, GStringChunk *commits, Meaning *meaning,
-                      GError **error)
+/* A column of plain numbers that is no calendar, such as one of builds, still gives the order. */
+typedef struct {
+    DateColumn calendar;
+    DateColumn order;
+    GError *why_no_calendar;
+    bool are_numbers;
+} Dates;
+
+static bool add_date(Dates *dates, const CsvTable *csv, int column, GError **error)
 {
-    const int time = csv_table_column(table, "time|date|timestamp");
-    const int commit = csv_table_column(table, "commit|sha|revision");
-    const int value = find_unit_column(table, VALUE_NAMES);
-    g_auto(DateColumn) order = date_column_new();
-    g_auto(DateColumn) calendar = date_column_new();
-    calendar.is_calendar = true;
+    const char *text = csv_table_cell(csv, column);
+    dates->are_numbers = dates->are_numbers && *text && !text[strspn(text, "0123456789.")] &&
+                         date_column_add(&dates->order, csv, column, NULL);
+    if (!dates->why_no_calendar) {
+        date_column_add(&dates->calendar, csv, column, &dates->why_no_calendar);
+    }
+    return dates->are_numbers || propagate_if_set(error, &dates->why_no_calendar);
+}
+
+static bool read_rows(const Reader *reader, GError **error)
+{
+    PlainTable *table = reader->table;
+    const int date = table->layout.columns[COLUMN_DATE];
+    const DateOrder order = csv_table_options(table->csv)->date_order;
+    Dates dates = {date_column_new(order), date_column_new(order), NULL, true};
+    dates.calendar.is_calendar = true;
+    dates.calendar.clock = csv_table_column(table->csv, "time");
     g_autoptr(GError) failure = NULL;
-    while (!failure && csv_table_next_row(table, &failure)) {
-        Row row = {rows->len,
-                   .commit = g_string_chunk_insert_const(commits, csv_table_cell(table, commit))};
-        if (rows->len == MAX_HISTORY_ROWS) {
-            fail(&failure, ERROR_TOO_LARGE, "more than %d rows", MAX_HISTORY_ROWS);
-        } else if (csv_table_is_cut_off(table)) {
-            csv_table_fail(table, &failure, "the file ends in the middle of a row");
-        } else if (*csv_table_cell(table, csv_table_column_count(table))) {
-            csv_table_fail(table, &failure,
-                           "more cells than headings; is a decimal comma unquoted?");
-        } else if (read_value(table, value, meaning, &row.value, &failure) &&
-                   (time < 0 || add_date(&calendar, &order, table, time, &failure))) {
-            g_array_append_val(rows, row);
+    for (size_t index = 0; !failure && plain_table_next_row(table, &failure); index++) {
+        if ((index + 1) * table->values->len > MAX_HISTORY_ROWS) {
+            fail(&failure, ERROR_TOO_LARGE, "more than %d values", MAX_HISTORY_ROWS);
+        } else if (read_row(reader, index, &failure) && date >= 0) {
+            add_date(&dates, table->csv, date, &failure);
         }
     }
-    const DateColumn *dates = calendar.is_calendar ? &calendar : &order;
-    const GArray *times = failure ? NULL : date_column_finish(dates, &failure);
-    for (guint i = 0; times && i < rows->len; i++) {
-        g_array_index(rows, Row, i).time = time < 0 ? -1 : g_array_index(times, int64_t, i);
+    const DateColumn *column = dates.why_no_calendar ? &dates.order : &dates.calendar;
+    const GArray *times = failure ? NULL : date_column_finish(column, &failure);
+    EACH (const History, history, times ? reader->histories : NULL) {
+        for (guint i = 0; i < history->rows->len; i++) {
+            Row *row = &g_array_index(history->rows, Row, i);
+            row->time = date < 0 ? -1 : g_array_index(times, int64_t, row->index);
+        }
     }
-    if (failure) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-    }
-    return times != NULL;
+    date_column_clear(&dates.calendar);
+    date_column_clear(&dates.order);
+    g_clear_error(&dates.why_no_calendar);
+    return propagate_if_set(error, &failure);
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -144,8 +214,16 @@ static void describe(Json *item, const Change *change, const Row *row)
     json_set_flag(item, "certain", change->is_certain);
 }
 
-static Json *find_changes(const GArray *rows, GError **error)
+static bool is_higher_better(const History *history)
 {
+    return history->better == BETTER_UNSTATED ? history->unit.quantity == QUANTITY_RATE
+                                              : history->better == BETTER_HIGHER;
+}
+
+/* Answers how many of its rows have a value. */
+static size_t add_changes(Json *items, const History *history, bool is_one_of_many)
+{
+    const GArray *rows = history->rows;
     g_autofree double *values = g_new(double, rows->len);
     g_autofree Origin *origins = g_new(Origin, rows->len);
     g_autofree size_t *firsts = g_new(size_t, rows->len);
@@ -157,41 +235,71 @@ static Json *find_changes(const GArray *rows, GError **error)
         usable += isfinite(values[i]) != 0;
     }
     if (usable == 0) {
-        return fail_null(error, ERROR_INPUT, "no row has a value");
+        return 0;
     }
     const size_t count = changes_merge_repeats(values, origins, rows->len, firsts);
     size_t change_count = 0;
     g_autofree Change *changes = changes_find(values, count, &change_count);
-    Json *report = json_object_new_object();
-    json_set_int(report, "points", (int64_t)usable);
-    Json *items = json_add_array(report, "changes");
     for (size_t i = 0; i < change_count; i++) {
-        describe(json_append_object(items), &changes[i],
-                 &g_array_index(rows, Row, firsts[changes[i].index]));
+        Json *item = json_append_object(items);
+        const bool rises = changes[i].after > changes[i].before;
+        describe(item, &changes[i], &g_array_index(rows, Row, firsts[changes[i].index]));
+        json_set_text(item, "case", is_one_of_many ? history->name : NULL);
+        json_set_text(item, "kind",
+                      rises != is_higher_better(history) ? "regression" : "improvement");
     }
-    return report;
+    return usable;
 }
 
-Json *history_find_changes(GInputStream *input, GError **error)
+static Json *report_changes(const GPtrArray *histories, Json *notes, GError **error)
 {
-    g_autoptr(CsvTable) table = csv_table_new(input);
-    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
-    g_autoptr(GStringChunk) commits = g_string_chunk_new(4096);
+    g_autoptr(Json) report = json_object_new_object();
+    Json *items = json_add_array(report, "changes");
+    size_t points = 0;
+    size_t longest = 0;
+    bool are_higher_better = true;
+    EACH (const History, history, histories) {
+        sort_rows(history->rows);
+        const size_t usable = add_changes(items, history, histories->len > 1);
+        points += usable;
+        longest = MAX(longest, usable);
+        are_higher_better &= is_higher_better(history);
+    }
+    if (points == 0) {
+        return fail_null(error, ERROR_INPUT, "no row has a value");
+    }
+    if (longest < SHORTEST_SERIES && points >= SHORTEST_SERIES) {
+        return fail_null(
+            error, ERROR_INPUT,
+            "its rows are of %u series, such as \"%.100s\", and each is too short to show a change; "
+            "if they are one, give --ignore with the column that splits them",
+            histories->len, ((const History *)histories->pdata[0])->name);
+    }
+    json_set_int(report, "points", (int64_t)points);
+    json_set_int(report, "cases", histories->len);
+    json_set_flag(report, "higher_is_better", are_higher_better);
+    json_set(report, "notes", json_object_get(notes));
+    return g_steal_pointer(&report);
+}
+
+Json *history_find_changes(const ImportSource *source, GError **error)
+{
+    const TableNeeds needs = {.is_history = true};
     g_autoptr(GError) failure = NULL;
-    if (!csv_table_find_header(table, is_header, &failure)) {
+    g_autoptr(PlainTable) table = plain_table_find(source, &needs, &failure);
+    if (!table) {
         return fail_null(error, ERROR_INPUT, "%s",
                          failure ? failure->message : "no line is a header like time,commit,value");
     }
-    Meaning meaning = {0};
-    if (!read_rows(table, rows, commits, &meaning, error)) {
-        return NULL;
+    g_autoptr(Json) notes = json_object_new_array();
+    g_autoptr(GPtrArray) histories = g_ptr_array_new_with_free_func(history_free);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GStringChunk) commits = g_string_chunk_new(4096);
+    if (!plain_table_start(table, &needs, notes, &failure) ||
+        !read_rows(&(Reader){table, histories, by_key, commits}, &failure)) {
+        const bool is_unreadable = failure->domain == G_IO_ERROR;
+        return fail_null(error, is_unreadable ? ERROR_INPUT : error_code(failure), "%s",
+                         failure->message);
     }
-    sort_rows(rows);
-    Json *report = find_changes(rows, error);
-    if (report) {
-        json_set_flag(report, "higher_is_better",
-                      meaning.better == BETTER_UNSTATED ? meaning.unit.quantity == QUANTITY_RATE
-                                                        : meaning.better == BETTER_HIGHER);
-    }
-    return report;
+    return report_changes(histories, notes, error);
 }

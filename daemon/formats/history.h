@@ -1,16 +1,16 @@
-/* One series as a table with the columns value and, if it has them, time, commit and unit. */
+/* Series as a table with values and, if it has them, dates, commits, units and names. */
 #ifndef WARPTREND_FORMATS_HISTORY_H
 #define WARPTREND_FORMATS_HISTORY_H
 
-#include "base/base.h"
+#include "formats/source.h"
 
 enum { MAX_HISTORY_ROWS = 1000000 };
 
 /*
- * Runs the detector on it, in the order of time, with the runs of a commit as one point. Answers
- * {"points", "higher_is_better", "changes": [{"index" of the row, "commit", "time", "ratio",
- * ...}]}.
+ * Runs the detector on each, in the order of time, with the runs of a commit as one point. Answers
+ * {"points", "cases", "higher_is_better", "notes", "changes": [{"index" of the row, "case" if there
+ * are several, "commit", "time", "ratio", "kind", ...}]}.
  */
-Json *history_find_changes(GInputStream *input, GError **error);
+Json *history_find_changes(const ImportSource *source, GError **error);
 
 #endif

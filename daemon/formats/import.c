@@ -4,16 +4,30 @@
 #include "model/run_document.h"
 
 #define EXPORT_FORMAT "warptrend export"
+#define UNKNOWN_JSON                                                                               \
+    "it is JSON, but of no tool that warptrend knows; a list of results needs the members benchmark, value and unit"
 
 static const JsonFormat *const json_formats[] = {
     &google_benchmark_format, &pytest_format,           &nvbench_json_format,
-    &hyperfine_format,        &benchmark_action_format, &bencher_format,
+    &hyperfine_format,        &benchmark_action_format, &asv_format,
+    &criterion_format,        &cargo_criterion_format,  &bencher_format,
 };
 
-/* The plain one comes last. */
 static const CsvFormat *const csv_formats[] = {
-    &nsys_format, &ncu_format, &nvbench_csv_format, &rajaperf_format, &plain_csv_format,
+    &nsys_format,
+    &ncu_format,
+    &nvbench_csv_format,
+    &rajaperf_format,
+    &google_benchmark_csv_format,
+    &criterion_csv_format,
 };
+
+/* Its phase is one letter. */
+static bool is_trace_event(const Json *item)
+{
+    return strlen(json_text_or(item, "ph", "")) == 1 &&
+           (json_get(item, "ts") || json_get(item, "dur") || json_get(item, "pid"));
+}
 
 /* A trace's events go to `trace`, and other items to the document's "results" if it has them. */
 static bool read_list(JsonStream *stream, Json *document, Kineto *trace, GError **error)
@@ -24,7 +38,7 @@ static bool read_list(JsonStream *stream, Json *document, Kineto *trace, GError 
         if (!json_stream_read(stream, &item, error) || !kineto_add_event(trace, item, error)) {
             return false;
         }
-        if (json_get(item, "ph")) {
+        if (is_trace_event(item)) {
             json_set_flag(document, "traceEvents", true);
         } else if (json_object_is_type(results, json_type_array) &&
                    json_length(results) <= MAX_RESULTS) {
@@ -88,7 +102,7 @@ static const JsonFormat *find_json_format(const Json *document)
 /* Each of these sets `format` once it knows it, and fails without an error if it never does. */
 static bool read_json(Importer *importer, const char **format, GError **error)
 {
-    g_autoptr(GInputStream) input = importer_open(importer, error);
+    g_autoptr(GInputStream) input = source_open(importer->source, error);
     g_autoptr(JsonStream) stream = input ? json_stream_new(input) : NULL;
     if (!stream || !json_stream_find_start(stream)) {
         return false;
@@ -104,9 +118,7 @@ static bool read_json(Importer *importer, const char **format, GError **error)
             return false;
         }
         const JsonFormat *found = find_json_format(document);
-        const bool lists_results = is_list && json_length(json_get(document, "results")) > 0 &&
-                                   !json_get(document, "traceEvents");
-        if (lists_results || is_ours(document)) {
+        if (is_ours(document) && !asv_has_begun(importer)) {
             const bool is_export = json_get(document, "warptrend_export") != NULL;
             *format = is_export ? EXPORT_FORMAT : "run documents";
             return (is_export ? own_lines_read_export : own_lines_read_runs)(importer, stream,
@@ -120,15 +132,20 @@ static bool read_json(Importer *importer, const char **format, GError **error)
             if (!found->read(importer, document, error)) {
                 return false;
             }
+        } else if (is_list && json_length(json_get(document, "results")) > 0) {
+            return fail(error, ERROR_INPUT, UNKNOWN_JSON);
+        }
+        if (asv_has_begun(importer)) {
+            json_stream_keep_nan(stream);
         }
         /* A script may run several programs into one file. */
     } while (json_stream_find_start(stream));
     return json_stream_check(stream, error) && *format;
 }
 
-static const CsvFormat *find_csv_format(const CsvTable *table, size_t count)
+static const CsvFormat *find_csv_format(const CsvTable *table)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(csv_formats); i++) {
         if (csv_formats[i]->recognises(table)) {
             return csv_formats[i];
         }
@@ -138,17 +155,16 @@ static const CsvFormat *find_csv_format(const CsvTable *table, size_t count)
 
 static bool is_tool_header(const CsvTable *table)
 {
-    return find_csv_format(table, G_N_ELEMENTS(csv_formats) - 1) != NULL;
+    return find_csv_format(table) != NULL;
 }
 
-static bool read_csv(Importer *importer, CsvHeaderTest test, const char **format, GError **error)
+static bool read_tool_csv(Importer *importer, const char **format, GError **error)
 {
-    g_autoptr(GInputStream) input = importer_open(importer, error);
-    g_autoptr(CsvTable) table = input ? csv_table_new(input) : NULL;
-    if (!table || !csv_table_find_header(table, test, error)) {
+    g_autoptr(CsvTable) table = source_open_table(importer->source, is_tool_header, error);
+    if (!table) {
         return false;
     }
-    const CsvFormat *found = find_csv_format(table, G_N_ELEMENTS(csv_formats));
+    const CsvFormat *found = find_csv_format(table);
     *format = found->name;
     return found->read(importer, table, error);
 }
@@ -156,9 +172,9 @@ static bool read_csv(Importer *importer, CsvHeaderTest test, const char **format
 static bool starts_like_json(const Importer *importer)
 {
     char start[64] = "";
-    g_autoptr(GInputStream) input = importer_open(importer, NULL);
+    g_autoptr(GInputStream) input = source_open(importer->source, NULL);
     return input && g_input_stream_read_all(input, start, sizeof start - 1, NULL, NULL, NULL) &&
-           g_regex_match_simple("^\\s*(\\{|\\[\\s*\\{|window\\.BENCHMARK)",
+           g_regex_match_simple("^\\s*(\\{|\\[\\s*([{\\[\"\\]]|[-\\d.]+\\s*,)|window\\.BENCHMARK)",
                                 start + bom_length(start, sizeof start), G_REGEX_RAW, 0);
 }
 
@@ -170,12 +186,12 @@ static bool read_any(Importer *importer, const char **format, GError **error)
         g_autoptr(GError) failure = NULL;
         bool is_read = false;
         if (attempt == 2) {
-            is_read = !importer->options->skips_plain_csv &&
-                      read_csv(importer, plain_csv_format.recognises, format, &failure);
+            is_read =
+                !importer->options->skips_plain_csv && plain_csv_read(importer, format, &failure);
         } else if (is_json == (attempt == 0)) {
             is_read = read_json(importer, format, &failure);
         } else {
-            is_read = read_csv(importer, is_tool_header, format, &failure);
+            is_read = read_tool_csv(importer, format, &failure);
         }
         if (*format && !is_read) {
             const bool is_unreadable = failure->domain == G_IO_ERROR;
@@ -187,11 +203,13 @@ static bool read_any(Importer *importer, const char **format, GError **error)
         }
         first_failure = attempt == 0 ? g_steal_pointer(&failure) : first_failure;
     }
+    if (first_failure) {
+        return fail(error, ERROR_NOT_FOUND, "%s", first_failure->message);
+    }
     return fail(error, ERROR_NOT_FOUND, "%s",
-                first_failure
-                    ? first_failure->message
-                    : "it is in none of the formats that warptrend reads; a plain CSV file "
-                      "needs the columns benchmark, value and unit");
+                is_json ? UNKNOWN_JSON
+                        : "it is in none of the formats that warptrend reads; a plain CSV file "
+                          "needs the columns benchmark, value and unit");
 }
 
 Json *import_read(const ImportSource *source, const ImportOptions *options, GError **error)
@@ -205,6 +223,7 @@ Json *import_read(const ImportSource *source, const ImportOptions *options, GErr
     Json *summary = json_object_new_object();
     json_set_text(summary, "format", format);
     json_set_int(summary, "timings", importer.timings);
+    json_set(summary, "notes", json_object_get(importer.notes));
     json_set(summary, "left_out", json_object_get(importer.left_out));
     if (importer.timings == 0 && importer.is_export) {
         json_set_text(summary, "format", EXPORT_FORMAT);

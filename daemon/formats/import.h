@@ -2,16 +2,10 @@
 #ifndef WARPTREND_FORMATS_IMPORT_H
 #define WARPTREND_FORMATS_IMPORT_H
 
-#include "base/base.h"
+#include "formats/source.h"
 
 /* A flag on a run whose results continue those of the one before. */
 #define IMPORT_CONTINUES "continues"
-
-/* A file that can be read more than once, or bytes. Either may be gzipped. */
-typedef struct {
-    const char *path;
-    GBytes *bytes;
-} ImportSource;
 
 typedef struct {
     /* Members of a run document that replace the file's; "unit" and "benchmark" fill its gaps. */
@@ -25,8 +19,8 @@ typedef struct {
 } ImportOptions;
 
 /*
- * Answers {"format", "timings", "left_out": the counts of the rows that are "zero", "missing",
- * "skipped" or "failed"}. A file of no known format is ERROR_NOT_FOUND.
+ * Answers {"format", "timings", "notes", "left_out": the counts of the rows that are "zero",
+ * "missing", "skipped" or "failed"}. A file of no known format is ERROR_NOT_FOUND.
  */
 Json *import_read(const ImportSource *source, const ImportOptions *options, GError **error);
 

@@ -39,6 +39,8 @@ void importer_init(Importer *importer, const ImportSource *source, const ImportO
         .options = options,
         .run = json_object_new_object(),
         .left_out = json_object_new_object(),
+        .notes = json_object_new_array(),
+        .earlier = json_object_new_object(),
         .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .entries = g_ptr_array_new_with_free_func(entry_free),
     };
@@ -52,30 +54,11 @@ void importer_clear(Importer *importer)
 {
     json_object_put(importer->run);
     json_object_put(importer->left_out);
+    json_object_put(importer->notes);
+    json_object_put(importer->earlier);
     g_hash_table_unref(importer->by_name);
     g_ptr_array_unref(importer->entries);
     g_clear_error(&importer->problem);
-}
-
-GInputStream *importer_open(const Importer *importer, GError **error)
-{
-    const ImportSource *source = importer->source;
-    g_autoptr(GFile) file = source->path ? g_file_new_for_path(source->path) : NULL;
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GInputStream) raw = file ? G_INPUT_STREAM(g_file_read(file, NULL, &failure))
-                                       : g_memory_input_stream_new_from_bytes(source->bytes);
-    unsigned char magic[2] = {0};
-    if (raw && g_input_stream_read_all(raw, magic, sizeof magic, NULL, NULL, &failure)) {
-        g_seekable_seek(G_SEEKABLE(raw), 0, G_SEEK_SET, NULL, &failure);
-    }
-    if (failure) {
-        return fail_null(error, ERROR_INPUT, "%s", failure->message);
-    }
-    if (magic[0] != 0x1f || magic[1] != 0x8b) {
-        return g_steal_pointer(&raw);
-    }
-    g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-    return g_converter_input_stream_new(raw, G_CONVERTER(gzip));
 }
 
 /* Templates make names of any length. The hash keeps the shortened ones apart. */
@@ -254,8 +237,8 @@ static void refuse_namesakes(Importer *importer, const Entry *entry)
 {
     g_autofree char *name = case_name(entry->result);
     fail(importer->problem ? NULL : &importer->problem, ERROR_INPUT,
-         "the rows named %.200s are too unlike to be one benchmark; add a column that tells them "
-         "apart, or the column rep if they are repetitions",
+         "the rows named %.200s are too unlike to be one benchmark; give --params with a column "
+         "that tells them apart, or add the column rep if they are repetitions",
          name);
 }
 
@@ -366,13 +349,15 @@ bool importer_finish_run(Importer *importer, GError **error)
     }
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     checksum_add(checksum, json_print(document));
+    g_autoptr(GChecksum) of_members = g_checksum_copy(checksum);
     Json *results = json_add_array(document, "results");
     for (guint i = 0; i < importer->entries->len; i++) {
         const Entry *entry = importer->entries->pdata[i];
         complete(importer, entry, checksum);
         json_append(results, json_object_get(entry->result));
     }
-    json_set_format(document, "id", "import:%.32s", g_checksum_get_string(checksum));
+    json_set_format(document, "id", "import:%.32s",
+                    g_checksum_get_string(json_get(document, "id") ? of_members : checksum));
     g_hash_table_remove_all(importer->by_name);
     g_ptr_array_set_size(importer->entries, 0);
     return propagate_if_set(error, &importer->problem) &&
@@ -398,68 +383,8 @@ void params_set(Json *params, const char *name, const char *text)
     }
 }
 
-double time_unit_scale(const char *unit)
-{
-    const Unit parsed = unit_parse(unit ? unit : "");
-    return parsed.quantity == QUANTITY_TIME ? parsed.scale : 0;
-}
-
-char *heading_unit(const char *heading)
-{
-    const char *start = heading + strcspn(heading, "([");
-    if (*start) {
-        return g_strndup(start + 1, strcspn(start + 1, ")]"));
-    }
-    /* "time_min" is a minimum. */
-    start = strchr(heading, '_');
-    const bool is_unit = start && g_ascii_strcasecmp(start, "_min") != 0 &&
-                         unit_parse(start + 1).quantity != QUANTITY_OTHER;
-    return g_strdup(is_unit ? start + 1 : "");
-}
-
-double heading_scale(const char *heading)
-{
-    g_autofree char *unit = heading_unit(heading);
-    return time_unit_scale(unit);
-}
-
-int find_unit_column(const CsvTable *table, const char *names)
-{
-    for (size_t length; *names; names += length + (names[length] == '|')) {
-        length = strcspn(names, "|");
-        for (int i = 0; i < csv_table_column_count(table); i++) {
-            const char *heading = csv_table_heading(table, i);
-            if (g_ascii_strncasecmp(heading, names, length) != 0) {
-                continue;
-            }
-            const char next = heading[length + strspn(heading + length, " ")];
-            if (!next || next == '(' || next == '[' ||
-                (next == '_' && !strpbrk(heading, "([") && heading_scale(heading) > 0)) {
-                return i;
-            }
-        }
-    }
-    return -1;
-}
-
 bool check_row_is_whole(const CsvTable *table, GError **error)
 {
     return !csv_table_is_cut_off(table) ||
            csv_table_fail(table, error, "the file is cut off in the middle of a row");
-}
-
-bool is_one_of(const char *words, const char *text)
-{
-    g_autofree char *pattern = g_strconcat("^(", words, ")$", NULL);
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
-}
-
-bool read_direction(const CsvTable *table, int column, Better *better, GError **error)
-{
-    const char *text = csv_table_cell(table, column);
-    *better = !*text                                     ? BETTER_UNSTATED
-              : is_one_of("t|true|y|yes|1|higher", text) ? BETTER_HIGHER
-                                                         : BETTER_LOWER;
-    return *better != BETTER_LOWER || is_one_of("f|false|n|no|0|lower", text) ||
-           csv_table_fail(table, error, "higher_is_better \"%.60s\" is not true or false", text);
 }

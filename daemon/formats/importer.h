@@ -2,7 +2,7 @@
 #ifndef WARPTREND_FORMATS_IMPORTER_H
 #define WARPTREND_FORMATS_IMPORTER_H
 
-#include "formats/csv_table.h"
+#include "formats/headings.h"
 #include "formats/import.h"
 #include "model/run.h"
 
@@ -11,6 +11,8 @@ typedef struct {
     const ImportOptions *options;
     Json *run;      /* the members of the run document that is being gathered */
     Json *left_out; /* counts */
+    Json *notes;    /* for the user, on what was passed over or assumed */
+    Json *earlier;  /* what a format keeps from one of the file's JSON documents for the next */
     int64_t timings;
     const char *hint; /* why there may be no timing */
     GHashTable *by_name;
@@ -42,9 +44,6 @@ void importer_init(Importer *importer, const ImportSource *source, const ImportO
 void importer_clear(Importer *importer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Importer, importer_clear)
 
-/* The source, unpacked, from its start. */
-GInputStream *importer_open(const Importer *importer, GError **error);
-
 /* Readings with the same names become one result, unless they are plainly of different benchmarks:
  * those get the param "occurrence". What is no reading is counted instead. */
 void importer_add(Importer *importer, const Names *names, double value);
@@ -56,7 +55,8 @@ void importer_add_failure(Importer *importer, const Names *names, Status status,
 void importer_add_stored(Importer *importer, const Names *names, Status status, const char *reason,
                          const GArray *readings, bool has_samples);
 
-/* Hands over what has been gathered, if anything, and starts the next run. */
+/* Hands over what has been gathered, if anything, and starts the next run. Its id comes from its
+ * members and results, or from its members alone if the format has put an "id" among them. */
 bool importer_finish_run(Importer *importer, GError **error);
 
 /* Sets a member of the run to a date in any usual spelling; one that is not readable is passed
@@ -66,27 +66,8 @@ void importer_set_time(Importer *importer, const char *key, const char *text);
 /* Sets a param to a text, or to the number that it spells. */
 void params_set(Json *params, const char *name, const char *text);
 
-/* Nanoseconds in "us", "usecond", "µs", "sec" and the like; 0 for what is no unit of time. */
-double time_unit_scale(const char *unit);
-
-/* The unit in a heading like "Med (ns)", "rate [GB/s]" or "time_ms"; else empty. */
-char *heading_unit(const char *heading);
-
-/* The scale of a heading like "Med (ns)". */
-double heading_scale(const char *heading);
-
-/* The first column whose heading is one of "Avg|Average", with or without a unit after it; or -1.
- */
-int find_unit_column(const CsvTable *table, const char *names);
-
 /* False, with an error, if the file ends within the current row. */
 bool check_row_is_whole(const CsvTable *table, GError **error);
-
-/* Whether the text is one of "yes|no", in any case. Each is a regular expression. */
-bool is_one_of(const char *words, const char *text);
-
-/* From a cell of the column higher_is_better. */
-bool read_direction(const CsvTable *table, int column, Better *better, GError **error);
 
 typedef struct {
     const char *name;
@@ -101,9 +82,16 @@ typedef struct {
 } CsvFormat;
 
 extern const JsonFormat google_benchmark_format, nvbench_json_format, pytest_format,
-    hyperfine_format, benchmark_action_format, bencher_format;
+    hyperfine_format, benchmark_action_format, bencher_format, asv_format, criterion_format,
+    cargo_criterion_format;
 extern const CsvFormat nsys_format, ncu_format, nvbench_csv_format, rajaperf_format,
-    plain_csv_format;
+    google_benchmark_csv_format, criterion_csv_format;
+
+/* Any other table. It sets `format` once it has found one, and else fails without an error. */
+bool plain_csv_read(Importer *importer, const char **format, GError **error);
+
+/* Whether asv's list of benchmarks has been read. In its results, NaN is not the same as null. */
+bool asv_has_begun(const Importer *importer);
 
 /* A PyTorch profiler trace, which is read an event at a time. */
 typedef struct Kineto Kineto;

@@ -9,6 +9,7 @@ struct JsonStream {
     GString *text;
     size_t most_bytes; /* of a value */
     size_t items;      /* of the value in `text` */
+    bool keeps_nan;
     size_t bytes_read;
     size_t line;
     size_t position;
@@ -124,6 +125,11 @@ void json_stream_allow_long_values(JsonStream *stream)
     stream->most_bytes = LONGEST_VALUE;
 }
 
+void json_stream_keep_nan(JsonStream *stream)
+{
+    stream->keeps_nan = true;
+}
+
 size_t json_stream_count_bytes(const JsonStream *stream)
 {
     return stream->bytes_read;
@@ -146,7 +152,9 @@ static bool copy_value(JsonStream *stream)
     for (int byte; (byte = look(stream)) != JSON_STREAM_END && !is_too_large(stream);) {
         const bool is_bare = !is_in_string && (g_ascii_isalnum(byte) || strchr("+-.()", byte));
         if (!is_bare && word < text->len && !is_in_string) {
-            null_if_not_finite(text, word);
+            if (!stream->keeps_nan || strcmp(text->str + word, "NaN") != 0) {
+                null_if_not_finite(text, word);
+            }
             if (depth == 0) {
                 return true;
             }

@@ -28,6 +28,9 @@ bool json_stream_find_start(JsonStream *stream);
  * than fit in JSON_STREAM_MAX_VALUE. Those, not bytes, are what takes memory. */
 void json_stream_allow_long_values(JsonStream *stream);
 
+/* From now on NaN, spelt so, stays a number. */
+void json_stream_keep_nan(JsonStream *stream);
+
 /* The bytes that the values so far have taken. */
 size_t json_stream_count_bytes(const JsonStream *stream);
 

@@ -71,7 +71,8 @@ static bool read_row(Importer *importer, const CsvTable *table, const Report *re
     const char *variant = csv_table_cell(table, report->variant);
     Names names = report->names;
     names.benchmark = name + (name[0] == ':' && name[1] != ':');
-    names.variant = strcmp(variant, "PushPop") == 0 ? NULL : variant + (*variant == ':');
+    names.variant =
+        g_ascii_strcasecmp(variant, "PushPop") == 0 ? NULL : variant + (*variant == ':');
     names.params = params;
     double time;
     if (!csv_table_number(table, report->time, &time, error)) {

@@ -2,6 +2,8 @@
  * not. */
 #include "formats/importer.h"
 
+#include "formats/cell_params.h"
+
 static bool recognises(const CsvTable *table)
 {
     return csv_table_column(table, "Benchmark") >= 0 &&
@@ -25,13 +27,17 @@ static bool is_summary(const char *heading)
 /* Columns are added in the order in which rows first fill them, and a row's axes come first. */
 static bool find_axes(const Importer *importer, GArray *axes, GError **error)
 {
-    g_autoptr(GInputStream) input = importer_open(importer, error);
-    g_autoptr(CsvTable) table = input ? csv_table_new(input) : NULL;
-    if (!table || !csv_table_find_header(table, recognises, error)) {
+    g_autoptr(CsvTable) table = source_open_table(importer->source, recognises, error);
+    if (!table) {
         return false;
     }
     const int count = csv_table_column_count(table);
     const int skipped = csv_table_column(table, "Skipped");
+    if (skipped < csv_table_column(table, "Benchmark")) {
+        return csv_table_fail(
+            table, error,
+            "the columns are not in NVBench's order, which is what tells its axes from its figures");
+    }
     g_autofree bool *is_candidate = g_new(bool, (gsize)count);
     g_autofree bool *is_axis = g_new0(bool, (gsize)count);
     for (int i = 0; i < count; i++) {
@@ -66,8 +72,10 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
         g_autoptr(Json) params = json_object_new_object();
         for (guint i = 0; i < axes->len; i++) {
             const int axis = g_array_index(axes, int, i);
-            if (*csv_table_cell(table, axis)) {
-                params_set(params, csv_table_heading(table, axis), csv_table_cell(table, axis));
+            const ParamCell cell = {table, axis, cold, csv_table_heading(table, axis)};
+            if (*csv_table_cell(table, axis) &&
+                !param_cell_set(&cell, csv_table_cell(table, axis), params, error)) {
+                return false;
             }
         }
         const int column = *csv_table_cell(table, cold)    ? cold
@@ -85,9 +93,13 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
             .statistic = "mean",
         };
         double seconds;
-        if (g_ascii_strcasecmp(csv_table_cell(table, csv_table_column(table, "Skipped")), "Yes") ==
-            0) {
+        const char *skipped = csv_table_cell(table, csv_table_column(table, "Skipped"));
+        if (g_ascii_strcasecmp(skipped, "Yes") == 0) {
             importer_add_failure(importer, &names, STATUS_SKIPPED, NULL);
+        } else if (g_ascii_strcasecmp(skipped, "No") != 0) {
+            csv_table_fail(table, &failure,
+                           "Skipped \"%.60s\" is not Yes or No, so NVBench did not write this row",
+                           skipped);
         } else if (csv_table_number(table, column, &seconds, &failure)) {
             importer_add(importer, &names, seconds * 1e9);
         }

@@ -77,7 +77,7 @@ static void read_state(Importer *importer, const Json *devices, const char *benc
                       summary_value(summaries, "nv/cold/time/gpu/mean")),
     };
     JSON_EACH (device, json_get(state, "device") ? devices : NULL) {
-        if (json_int(device, "id") == json_int(state, "device")) {
+        if (json_object_equal(json_get(device, "id"), json_get(state, "device"))) {
             names.device = json_text(device, "name");
         }
     }

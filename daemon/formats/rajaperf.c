@@ -3,7 +3,8 @@
 
 static bool recognises(const CsvTable *table)
 {
-    return g_regex_match_simple("^\\w+ Runtime Report \\(sec\\.\\)$", csv_table_heading(table, 0),
+    return csv_table_column_count(table) > 1 &&
+           g_regex_match_simple("^\\w+ Runtime Report \\(sec\\.\\)$", csv_table_heading(table, 0),
                                 G_REGEX_CASELESS, 0);
 }
 

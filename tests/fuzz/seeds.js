@@ -1,7 +1,10 @@
 // Sound inputs for each fuzz target to start from.
 import { answer, fileEntry, frames, lines, TIMELINE } from '../support/wire.js';
 import {
+  ASV_BENCHMARKS,
+  asvResults,
   benchmarkAction,
+  CRITERION_CSV,
   googleBenchmark,
   kernelEvent,
   NSYS_KERNELS,
@@ -59,6 +62,13 @@ export const SEEDS = {
     '{"results":[{"command":"a","mean":1,"times":[1,2],"exit_codes":[0,0],"parameters":{"n":"1"}}]}',
     '{"machine_info":{},"benchmarks":[{"name":"t[1]","params":{"n":1},"stats":{"median":1,"data":[1]}}]}',
     '{"a":{"latency":{"value":1,"lower_value":0.5}}}',
+    ASV_BENCHMARKS + asvResults('9f3c1e2', 'lab'),
+    CRITERION_CSV,
+    '{"group_id":"g","full_id":"g/f/1","throughput":{"Bytes":8}}\n{"iters":[1,2],"times":[3,6]}',
+    '{"reason":"benchmark-complete","id":"g/1","unit":"ns","iteration_count":[1],"measured_values":[2]}',
+    '2026-01-02 03:04:05\nname,iterations,real_time,cpu_time,time_unit,bytes_per_second,label,error_occurred\n"a/8",9,1,1,ns,,,\n"a/8_mean",9,1,1,ns,,,\n"b",,,,,,,true\n',
+    'N,a,b (GB/s),c (GB/s)\n1024.000000,1.5,4.100000,2.0\n"2,048",2 ms,inf,3.5\nTotal,3.5,,\n',
+    'Day,Op,n,Zeit,time,Why\n46083,gemm,1.024,1.5,14:30,\n46084,GEMM,1_024,1.75,0.5,after a reboot\n',
     'A title\r\nname;time;value;unit\r\na;2.1.2026;1,5;ms\r\n\r\nb;"Jan 3, 2026 3:04 PM";2;s\r\n',
   ],
   run: [run],

@@ -22,12 +22,19 @@ static void fuzz_import(GBytes *input)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) given = json_object_new_object();
+    /* By its size, an input is a program's output, a plain file, or a wide table. */
+    const size_t kind = g_bytes_get_size(input) % 4;
+    g_autoptr(Json) said = json_object_new_object();
+    json_set_text(given, "unit", kind < 3 ? "ms" : NULL);
+    json_set_text(said, "file", "fuzzed.csv");
+    json_set_text(said, "variants", kind == 1 ? "a,#3" : NULL);
+    g_auto(TableOptions) table = {0};
+    g_assert_true(table_options_read(&table, said, NULL));
+    const ImportSource source = {.bytes = input, .table = kind > 0 ? &table : NULL};
     g_autoptr(Json) summary =
-        import_read(&(ImportSource){.bytes = input},
-                    &(ImportOptions){.given = given, .take = check_document}, &error);
+        import_read(&source, &(ImportOptions){.given = given, .take = check_document}, &error);
     g_assert_true(!summary != !error);
-    g_autoptr(GInputStream) stream = g_memory_input_stream_new_from_bytes(input);
-    g_autoptr(Json) changes = history_find_changes(stream, NULL);
+    g_autoptr(Json) changes = history_find_changes(&source, NULL);
 }
 
 static void fuzz_run(GBytes *input)

@@ -36,6 +36,22 @@ export const kernelEvent = (name, dur) =>
 
 export const NSYS_KERNELS = 'Time (%),Total Time (ns),Instances,Avg (ns),Med (ns),Name';
 
+export const CRITERION_CSV = `group,function,value,throughput_num,throughput_type,sample_measured_value,unit,iteration_count
+sum,loop,1024,8192,bytes,140.0,ns,10\nsum,loop,1024,8192,bytes,300.0,ns,20\nsum,loop,1024,8192,bytes,480.0,ns,30\n`;
+
+export const ASV_BENCHMARKS = JSON.stringify({
+  'b.time_sum': { name: 'b.time_sum', param_names: ['n', 'dtype'], unit: 'seconds' },
+  'b.track_rate': { name: 'b.track_rate', param_names: [], unit: 'GB/s' },
+  version: 2,
+});
+
+/** NaN is a case that was skipped, and null one that failed. */
+export const asvResults = (commit, machine) =>
+  `{"commit_hash": "${commit}", "env_name": "conda-py3.12", "date": 1767225600000,
+"params": {"machine": "${machine}"}, "result_columns": ["result", "params", "version", "started_at", "samples"],
+"results": {"b.time_sum": [[2e-6, NaN, null, 5e-6], [["10", "20"], ["'f32'", "'f16'"]], "cb28", 1767312000000,
+[[1e-6, 2e-6, 4e-6], null, null, null]], "b.track_rate": [[12.5], []]}, "version": 2}`;
+
 export class Importing extends Sandbox {
   /** Adds `values`, by benchmark, and the file's `summary`. */
   async import(text, ...flags) {

@@ -32,6 +32,39 @@ const SAME = {
     '1,sum,2048,1.5,2026-01-05,after reboot,8.1,1,1.4',
     '2,sum,2048,2.5,2026-01-06,,4.9,0.6,2.4',
   ],
+  'serial dates with thousands and a time of day': [
+    'name;n;time_ms;date;time',
+    'sum;2048;1,5;46.027;0,5',
+    'sum;2048;2,5;46028;18:00',
+  ],
+  'thousands of other kinds': [
+    'name,n,time_ms,date',
+    'sum,2_048,1.5,46027',
+    'sum,2\u202f048,2.5,46028',
+  ],
+  'thousands among the params': [
+    'name,params,time_ms,date',
+    'sum,"n=2,048",1.5,46027',
+    'sum,n=2 048,2.5,46028',
+  ],
+  'remarks by other names': [
+    'name,n,time_ms,date,Remarks:,Comment 2,Checked by,Run ID',
+    'sum,2048,1.5,46027,a,b,c,881',
+    'sum,2048,2.5,46028,a,,d,884',
+  ],
+  'full-width digits and units in cells': [
+    'name,n,time,date',
+    'sum,２０４８,1.5 ms,46027',
+    'sum,2048,２５００ us,46028',
+  ],
+  'dashes, a second header and a total': [
+    'name,n,time_ms,date',
+    '-,-,-,-',
+    'sum,2048,1.5,46027',
+    'name,n,time_ms,date',
+    'sum,2048,2.5,46028',
+    'Total,,4,',
+  ],
   'a column for the time of day': [
     'name,n,median (ms),date,time,status',
     'sum,2048,1.5,2026-01-05,14:30,Done',
@@ -54,9 +87,9 @@ for (const [title, lines] of Object.entries(SAME)) {
 }
 
 const REFUSED = [
-  [/line 3: the column Why .* notes/, 'name,time_ms,commit,Why', 'a,1,x,', 'a,1,y,new driver'],
-  [/the column Day holds dates/, 'name,time_ms,Day', 'a,1,2026-01-05'],
-  [/the column Datum holds dates/, 'name;time_ms;Datum', 'a;1;05.01.2026'],
+  [/the column Why seems to hold remarks/, 'name,time_ms,commit,Why', 'a,1,x,', 'a,1,y,new driver'],
+  [/--columns date=Day$/, 'name,time_ms,Day', 'a,1,2026-01-05'],
+  [/--columns date=Datum$/, 'name;time_ms;Datum', 'a;1;05.01.2026'],
   [/date "7" is not a date/, 'name,time_ms,date', 'a,1,7'],
   [/"1.77E\+12" is not a date/, 'name,time_ms,date', 'a,1,1.77E+12'],
   [/in the future/, 'name,time_ms,date', 'a,1,2099-01-01'],
@@ -64,9 +97,15 @@ const REFUSED = [
   [/n 2,048 may have decimals or thousands/, 'name;n;time_ms', 'a;2,048;1'],
   [/two columns are named n/, 'name,n,n,time_ms', 'a,1,2,1'],
   [/"WAHR" is not true or false/, 'name,time_ms,higher_is_better', 'a,1,WAHR'],
-  [/"1.5 ms" is not a number; put its unit in/, 'name,time_ms', 'a,1.5 ms'],
+  [/26-03-02 may have the year first or last/, 'name,time_ms,date', 'a,1,26-03-02'],
+  [/may have rounded n to 1.05E\+06/, 'name,n,time_ms', 'a,1.05E+06,1'],
+  [/more cells than headings/, 'name,n,time_ms,notes', 'a,1,024,1.5,'],
+  [/line 3: name "a\." is "a" further up/, 'name,time_ms', 'a,1', 'a.,1'],
+  [/holds units/, 'name,time', ',ms', 'a,1'],
+  [/a column for each date or size/, 'name,1024,2048', 'a,1.5,2.5'],
   [/status "green"/, 'name,time_ms,status', 'a,1,green'],
-  [/rows named a are too unlike/, 'name,count,time_ms', 'a,10,1', 'a,1000,90'],
+  [/--params count$/, 'name,count,time_ms', 'a,100,1', 'a,1000,90'],
+  [/rows named a are too unlike/, 'name,time_ms', 'a,1', 'a,90'],
   [/rows named a are too unlike/, 'name,bytes,time_ms', 'a,10,1', 'a,20,1.1'],
 ];
 
@@ -88,6 +127,17 @@ test('shapes, empty params and repetitions are taken as they are', async (t) => 
     [{ tile: '64,64' }, 2],
     [{}, 3],
   ]);
+  assert.deepEqual(
+    await read(
+      'name,n,shape,message_size,alpha,time_ns',
+      'a,"1,128","128,384",8,0.1,1',
+      'a,"1,128","128,384",8,0.5,2',
+    ),
+    [
+      [{ n: 1128, shape: '128,384', message_size: 8, alpha: 0.1 }, 1],
+      [{ n: 1128, shape: '128,384', message_size: 8, alpha: 0.5 }, 2],
+    ],
+  );
   assert.deepEqual(await read('name,rep,time_ns', 'a,1,90', 'a,2,10'), [[{}, 50]]);
   assert.deepEqual(await read('name,time_ns', 'a,90', 'a,10', 'a,11', 'a,12'), [[{}, 11.5]]);
 });
