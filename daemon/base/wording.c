@@ -103,3 +103,10 @@ char *shorten_reason(const char *reason, guint last_lines)
     }
     return g_string_free(shorter, false);
 }
+
+void shell_word_write(GString *text, const char *word)
+{
+    g_autofree char *quoted = g_shell_quote(word);
+    const bool is_plain = g_regex_match_simple("^[\\w@=,.:/+-]+\\z", word, G_REGEX_RAW, 0);
+    g_string_append_printf(text, " %s", is_plain ? word : quoted);
+}

@@ -28,4 +28,7 @@ char *first_line(const char *text, glong max_characters);
 /* The first line of a failure's reason, and that many from its end, which usually say most. */
 char *shorten_reason(const char *reason, guint last_lines);
 
+/* Appends a space and the word, quoted if a shell needs that. */
+void shell_word_write(GString *text, const char *word);
+
 #endif

@@ -1,5 +1,6 @@
 #include "cli/input_files.h"
 
+#include "base/wording.h"
 #include "formats/directory.h"
 #include "formats/table_options.h"
 

@@ -1,6 +1,7 @@
 #include "formats/table_options.h"
 
 #include "base/fields.h"
+#include "base/wording.h"
 
 const ColumnNames column_names[COLUMN_KINDS] = {
     [COLUMN_VALUE] = {"value", "value|median|mean|duration|elapsed|latency|runtime"},
@@ -134,13 +135,6 @@ void table_options_clear(TableOptions *options)
     g_clear_pointer(&options->params, g_ptr_array_unref);
     g_clear_pointer(&options->ignored, g_ptr_array_unref);
     g_free(options->title);
-}
-
-void shell_word_write(GString *text, const char *word)
-{
-    g_autofree char *quoted = g_shell_quote(word);
-    const bool is_plain = g_regex_match_simple("^[-\\w,=./:]+\\z", word, G_REGEX_RAW, 0);
-    g_string_append_printf(text, " %s", is_plain ? word : quoted);
 }
 
 void table_option_write_one(GString *text, const char *name, const char *value)

@@ -69,9 +69,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableOptions, table_options_clear)
 /* It stands there for the one thing that is never guessed. */
 #define UNIT_PLACEHOLDER "UNIT"
 
-/* Appends a space and the word, in quotes if a shell needs them. */
-void shell_word_write(GString *text, const char *word);
-
 /* Appends " --name ITEM,ITEM" as a shell and table_options_read would read it, if there is any. */
 void table_option_write(GString *text, const char *name, const GPtrArray *items);
 

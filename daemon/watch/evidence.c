@@ -1,5 +1,6 @@
 #include "watch/evidence.h"
 
+#include "base/wording.h"
 #include "measure/differences.h"
 #include "store/runs.h"
 
@@ -30,36 +31,29 @@ Json *evidence_of_machine(const Night *night, const Lead *lead)
     return evidence;
 }
 
-static void append_word(GString *line, const char *word)
-{
-    g_autofree char *quoted = g_shell_quote(word);
-    const bool is_plain = g_regex_match_simple("^[\\w@=,.:/+-]+\\z", word, 0, 0);
-    g_string_append_printf(line, " %s", is_plain ? word : quoted);
-}
-
 static char *reproduction(const Night *night, const Step *step, const Lead *lead)
 {
     GString *line = g_string_new("warptrend compare");
     const char *const commits[] = {step->good.commit, step->bad.commit};
     for (size_t i = 0; i < G_N_ELEMENTS(commits); i++) {
         g_autofree char *side = g_strdup_printf("%s@%.7s", night->key.entry, commits[i]);
-        append_word(line, side);
+        shell_word_write(line, side);
     }
     if (night_has_company(night)) {
-        append_word(line, "--device");
-        append_word(line, night->key.device);
+        shell_word_write(line, "--device");
+        shell_word_write(line, night->key.device);
     }
     if (lead->outcome.takes_params) {
         const SeriesKey *key = lead->subject->baseline->key;
         g_autoptr(Json) params = json_tokener_parse(key->params);
         if (*key->variant) {
-            append_word(line, "--variant");
-            append_word(line, key->variant);
+            shell_word_write(line, "--variant");
+            shell_word_write(line, key->variant);
         }
         json_object_object_foreach (params, name, value) {
             g_autofree char *param = g_strdup_printf("%s=%s", name, json_object_get_string(value));
-            append_word(line, "--param");
-            append_word(line, param);
+            shell_word_write(line, "--param");
+            shell_word_write(line, param);
         }
     }
     return g_string_free(line, false);
