@@ -71,6 +71,10 @@ static void print_backfill(Json *result)
                " of the measured commits did not build or run; the job's log says why.\n",
                json_int(result, "unusable"));
     }
+    if (json_length(json_get(result, "partial")) > 0) {
+        printf("%zu series gave results for only a part of that; --json says which part.\n",
+               json_length(json_get(result, "partial")));
+    }
     if (json_int(result, "uncovered") > 0) {
         printf("That leaves %" PRId64 " commits at the ends of the history uncovered.\n",
                json_int(result, "uncovered"));

@@ -146,7 +146,7 @@ static void add_proof(Json *lines, const Json *regression)
     if (json_flag(worst, "unchanged_code")) {
         json_append_text(lines, "Its own code is unchanged, and has only moved in the binary.");
     }
-    if (json_flag(worst, "backfilled") && !json_flag(regression, "announced")) {
+    if (json_flag(regression, "backfilled")) {
         json_append_text(lines, "A backfill found it, so no alert was sent.");
     }
     if (environment && json_length(environment) == 0) {

@@ -113,7 +113,8 @@ bool alerts_report_missing(Store *store, const char *project, const char *name, 
 static bool list_in_digest(Store *store, const char *kinds, int64_t since, Json *lines,
                            GError **error)
 {
-    const RegressionFilter filter = {.states = OPEN_STATES, .kinds = kinds};
+    const RegressionFilter filter = {
+        .states = OPEN_STATES, .kinds = kinds, .omits_backfilled = true};
     g_autoptr(Json) list =
         store_list_regressions(store, &filter, (Page){.limit = DIGEST_LENGTH}, error);
     JSON_EACH (regression, json_get(list, "items")) {
@@ -153,7 +154,15 @@ bool alerts_send_digest(Store *store, GError **error)
         }
     }
     add_link(message, "Dashboard", "");
-    return watches && list_in_digest(store, "slower,failure,machine", 0, lines, error) &&
-           list_in_digest(store, "improvement", now - G_TIME_SPAN_DAY, lines, error) &&
+    const size_t start = json_length(lines);
+    if (!watches || !list_in_digest(store, "slower,failure,machine", 0, lines, error)) {
+        return false;
+    }
+    const int64_t listed = (int64_t)(json_length(lines) - start);
+    if (listed <= DIGEST_LENGTH && listed < open) {
+        json_append_format(lines, "Old steps from a backfill, not listed: %" PRId64 ".",
+                           open - listed);
+    }
+    return list_in_digest(store, "improvement", now - G_TIME_SPAN_DAY, lines, error) &&
            outbox_add(store, message, error);
 }

@@ -10,6 +10,10 @@
     " ORDER BY c.is_fixed, c.detail ->> 'unchanged_code' IS 1,"                                    \
     " max(c.ratio, 1 / c.ratio) DESC NULLS FIRST, c.series"
 
+#define IS_BACKFILLED                                                                              \
+    "NOT EXISTS (SELECT 1 FROM regression_cases WHERE regression = g.id"                           \
+    " AND detail ->> 'backfilled' IS NOT 1)"
+
 #define REGRESSION_COLUMNS                                                                         \
     "g.id, g.project, g.branch, g.kind, g.state, g.commit_id AS \"commit\", g.last_good,"          \
     " g.first_bad, g.time AS \"time:time\", g.created AS \"created:time\", g.watch,"               \
@@ -17,7 +21,8 @@
     " (SELECT iif(count(muted_until) = count(*), min(muted_until), NULL) FROM regression_cases c"  \
     "  CROSS JOIN series s ON s.id = c.series WHERE regression = g.id) AS \"muted_until:time\","   \
     " (SELECT json_group_array(series) FROM regression_cases WHERE regression = g.id)"             \
-    " AS \"series:json\", " MODELS " AS \"models:json\", " DISTINCT_CASES " AS distinct_cases"
+    " AS \"series:json\", " MODELS " AS \"models:json\", " DISTINCT_CASES                          \
+    " AS distinct_cases, " IS_BACKFILLED " AS \"backfilled:flag\""
 
 #define SELECT_MOVEMENTS                                                                           \
     "SELECT g.id, g.kind, g.state, g.is_announced, g.branch, g.watch, g.place, g.commit_id,"       \
@@ -317,6 +322,7 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
     "  (SELECT 1 FROM regression_cases c CROSS JOIN series s ON s.id = c.series"                   \
     "  WHERE c.regression = g.id AND s.benchmark = coalesce(?2, s.benchmark)"                      \
     "  AND s.device = coalesce(?13, s.device)))"                                                   \
+    " AND NOT (?16 AND " IS_BACKFILLED ")"                                                         \
     " AND (?10 IS NULL OR watch = ?10) ORDER BY iif(?14, time, 0) DESC, id DESC"                   \
     " LIMIT ?9 OFFSET ?15) ORDER BY iif(?14, time, 0) DESC, id DESC"
     const char *sql =
@@ -328,15 +334,15 @@ Json *store_list_regressions(Store *store, const RegressionFilter *filter, Page 
             : LIST_REGRESSIONS("true");
     const int64_t skipped = filter->is_by_time ? page.cursor : 0;
     const int64_t below = page.cursor && !filter->is_by_time ? page.cursor : INT64_MAX;
-    g_autoptr(Json) list =
-        sql_page(store, "id", page, sql,
-                 VALUES(sql_text(filter->project), sql_text(filter->benchmark),
-                        sql_text(filter->runs.branch), sql_text(filter->runs.commit),
-                        sql_text(filter->states), sql_text(filter->kinds), sql_int(filter->series),
-                        sql_int(below), sql_int(page.limit + 1), sql_text(filter->watch),
-                        sql_int(filter->runs.since), sql_id(filter->runs.until),
-                        sql_text(filter->device), sql_int(filter->is_by_time), sql_int(skipped)),
-                 error);
+    g_autoptr(Json) list = sql_page(
+        store, "id", page, sql,
+        VALUES(sql_text(filter->project), sql_text(filter->benchmark),
+               sql_text(filter->runs.branch), sql_text(filter->runs.commit),
+               sql_text(filter->states), sql_text(filter->kinds), sql_int(filter->series),
+               sql_int(below), sql_int(page.limit + 1), sql_text(filter->watch),
+               sql_int(filter->runs.since), sql_id(filter->runs.until), sql_text(filter->device),
+               sql_int(filter->is_by_time), sql_int(skipped), sql_int(filter->omits_backfilled)),
+        error);
     if (filter->is_by_time && json_get(list, "next")) {
         json_set_format(list, "next", "%" PRId64, skipped + page.limit);
     }

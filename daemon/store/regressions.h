@@ -61,6 +61,7 @@ typedef struct {
     const char *kinds;
     const char *watch;
     int64_t series;
+    bool omits_backfilled;
     bool is_by_time; /* when they began, not when they were found. A cursor then counts them */
 } RegressionFilter;
 

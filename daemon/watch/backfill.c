@@ -45,12 +45,16 @@ static void add_suspect_stretches(const Past *past, Track *track, GPtrArray *str
     }
     suspicion_weigh_gaps(values, count, past->night.threshold, moves);
     for (guint i = 0; i + 1 < count; i++) {
-        if (!isnan(moves[i])) {
+        const bool is_searched = samples[i].number >= track->searched_from &&
+                                 samples[i + 1].number <= track->searched_to;
+        if (!isnan(moves[i]) && !is_searched) {
             Stretch *stretch =
                 stretches_add(stretches, track, samples[i].number, samples[i + 1].number);
             stretch->size = fmax(stretch->size, moves[i]);
         }
     }
+    track->searched_from = track_first(track);
+    track->searched_to = track_last(track);
 }
 
 static int largest_first(const void *left, const void *right)
@@ -107,17 +111,44 @@ static bool find_steps(Past *past, Json *undecided, GError **error)
             return false;
         }
     }
-    return old_steps_close_fixed(past, error);
+    return true;
 }
 
-/* The commits between which something could be compared. */
+/* The commit halfway from `edge` to the nearest that has been tried in that direction. */
+static guint find_halfway_out(const Past *past, const Track *track, guint edge, int direction)
+{
+    int outer = (int)edge + direction;
+    while (outer >= 0 && outer < (int)past->commits->len &&
+           !past_has_tried(past, track->entry, (guint)outer)) {
+        outer += direction;
+    }
+    return (guint)((int)edge + (outer - (int)edge) / 2);
+}
+
+/* Bisects for the commits with which each series begins and ends, as a step may lie near them. */
+static bool widen_tracks(Past *past, GError **error)
+{
+    for (guint i = 0; i < past->tracks->len && !night_why_stopped(&past->night);) {
+        const Track *track = past->tracks->pdata[i];
+        const guint newer = find_halfway_out(past, track, track_last(track), 1);
+        const guint older = find_halfway_out(past, track, track_first(track), -1);
+        past->night.key.entry = track->entry;
+        if (newer == track_last(track) && older == track_first(track)) {
+            i++;
+        } else if (!past_read(past, newer != track_last(track) ? newer : older, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void set_coverage(Json *result, const Past *past)
 {
     guint first = past->commits->len - 1;
     guint last = 0;
     EACH (Track, track, past->tracks) {
-        first = MIN(first, g_array_index(track->samples, Sample, 0).number);
-        last = MAX(last, g_array_index(track->samples, Sample, track->samples->len - 1).number);
+        first = MIN(first, track->searched_from);
+        last = MAX(last, track->searched_to);
     }
     json_set_text(result, "first", past_build(past, first).commit);
     json_set_text(result, "last", past_build(past, last).commit);
@@ -125,6 +156,15 @@ static void set_coverage(Json *result, const Past *past)
     json_set_int(result, "uncovered", past->commits->len - (last - first + 1));
     json_set_int(result, "measured", g_hash_table_size(past->night.run_commits));
     json_set_int(result, "unusable", g_hash_table_size(past->unusable));
+    Json *partial = json_add_array(result, "partial");
+    EACH (Track, track, past->tracks) {
+        if (track->searched_from > first || track->searched_to < last) {
+            Json *span = json_append_object(partial);
+            json_set_int(span, "series", track->baseline.series);
+            json_set_text(span, "first", past_build(past, track->searched_from).commit);
+            json_set_text(span, "last", past_build(past, track->searched_to).commit);
+        }
+    }
 }
 
 Json *backfill_run(Lab *lab, Store *store, const BackfillOrder *order, GError **error)
@@ -147,8 +187,10 @@ Json *backfill_run(Lab *lab, Store *store, const BackfillOrder *order, GError **
             },
     };
     g_autoptr(Json) result = json_object_new_object();
+    Json *undecided = json_add_array(result, "undecided");
     if (!past_open(&past, order->first, order->last, error) || !read_coarsely(&past, error) ||
-        !find_steps(&past, json_add_array(result, "undecided"), error)) {
+        !find_steps(&past, undecided, error) || !widen_tracks(&past, error) ||
+        !find_steps(&past, undecided, error) || !old_steps_close_fixed(&past, error)) {
         return NULL;
     }
     set_coverage(result, &past);

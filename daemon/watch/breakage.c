@@ -104,6 +104,7 @@ static bool search_from(Night *night, Build from, GPtrArray *leads, GError **err
         (leads->len > 0 && !trail_open(&trail, night, from, tip, error))) {
         return false;
     }
+    trail.looks_beyond = true;
     while (leads->len > 0 && night_has_time(night)) {
         if (!follow_leader(&trail, leads, error)) {
             return false;

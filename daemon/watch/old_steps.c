@@ -34,32 +34,100 @@ static int64_t find_result(const Track *track, guint number)
     return g_array_index(track->samples, Sample, i).result;
 }
 
-/* A step that a night or an earlier backfill has proven keeps its regression, unless that was a
- * backfill's range which nobody has triaged, and this one is narrower. */
-static bool store_unless_known(const Past *past, const Subject *subject, Movement *movement,
-                               GError **error)
+static bool is_inside(Span inner, Span outer)
 {
-    Store *store = past->night.store;
-    const Span span = span_of(past, &movement->regression);
-    g_autoptr(GPtrArray) movements = list_movements(past, subject, error);
+    return inner.bad >= 0 && inner.good >= outer.good && inner.bad <= outer.bad;
+}
+
+static bool is_alike(const Movement *known, const Movement *movement)
+{
+    return known->regression.kind == movement->regression.kind && known->is_confirmed;
+}
+
+/* A backfill's range that nobody has triaged gives way to the steps in it. */
+static bool may_give_way(const Movement *movement)
+{
+    const RegressionState state = movement->regression.state;
+    return movement->is_backfilled && movement->range_end &&
+           (state_rules[state].is_untriaged || state == STATE_FIXED);
+}
+
+static GPtrArray *list_parts(const Past *past, const Movement *whole, const GPtrArray *movements)
+{
+    const Span span = span_of(past, &whole->regression);
+    GPtrArray *parts = g_ptr_array_new();
     EACH (Movement, known, movements) {
         const Span its = span_of(past, &known->regression);
-        if (known->regression.kind != movement->regression.kind || !known->is_confirmed ||
-            its.good >= span.bad || its.bad <= span.good) {
-            continue;
+        if (is_alike(known, whole) && its.good >= 0 && is_inside(its, span) &&
+            !is_inside(span, its)) {
+            g_ptr_array_add(parts, known);
         }
-        const RegressionState state = known->regression.state;
-        const bool is_outdone = known->is_backfilled && its.bad - its.good > span.bad - span.good &&
-                                (state_rules[state].is_untriaged || state == STATE_FIXED);
-        if (!is_outdone) {
-            movement->regression.id = known->regression.id;
+    }
+    return parts;
+}
+
+/* Ranges count for nothing, as they may overlap. */
+static bool add_up_to(const GPtrArray *parts, const Movement *whole)
+{
+    double rest = fabs(log(whole->ratio.median));
+    bool has_commit = false;
+    EACH (Movement, part, parts) {
+        has_commit |= !part->range_end;
+        rest -= part->range_end ? 0 : fabs(log(part->ratio.median));
+    }
+    return has_commit && rest < log(SMALLEST_STEP);
+}
+
+static void mark(const Past *past, const Regression *regression)
+{
+    g_hash_table_insert(past->marked, g_memdup2(&regression->id, sizeof regression->id),
+                        GINT_TO_POINTER(span_of(past, regression).bad));
+}
+
+/* Marks, in its place, what a night or an earlier backfill has proven of the same change. */
+static bool mark_known(const Past *past, const Movement *movement, const GPtrArray *movements)
+{
+    const Span span = span_of(past, &movement->regression);
+    EACH (Movement, known, movements) {
+        const Span its = span_of(past, &known->regression);
+        if (is_alike(known, movement) && is_inside(span, its) &&
+            (is_inside(its, span) || !may_give_way(known))) {
+            mark(past, &known->regression);
             return true;
         }
-        if (!store_remove_movement(store, known, error)) {
+    }
+    g_autoptr(GPtrArray) parts = list_parts(past, movement, movements);
+    const bool is_known = add_up_to(parts, movement);
+    EACH (Movement, part, is_known ? parts : NULL) {
+        mark(past, &part->regression);
+    }
+    return is_known;
+}
+
+static bool remove_explained_ranges(const Past *past, const Subject *subject, GError **error)
+{
+    g_autoptr(GPtrArray) movements = list_movements(past, subject, error);
+    EACH (Movement, movement, movements) {
+        g_autoptr(GPtrArray) parts = list_parts(past, movement, movements);
+        if (may_give_way(movement) && add_up_to(parts, movement) &&
+            !store_remove_movement(past->night.store, movement, error)) {
             return false;
         }
     }
-    return movements && regression_add(store, movement, error);
+    return movements != NULL;
+}
+
+static bool store_step(const Past *past, const Subject *subject, Movement *movement, GError **error)
+{
+    g_autoptr(GPtrArray) movements = list_movements(past, subject, error);
+    if (!movements || mark_known(past, movement, movements)) {
+        return movements != NULL;
+    }
+    if (!regression_add(past->night.store, movement, error)) {
+        return false;
+    }
+    mark(past, &movement->regression);
+    return remove_explained_ranges(past, subject, error);
 }
 
 bool old_steps_record(Night *night, const Step *step, const Lead *lead, GError **error)
@@ -83,14 +151,8 @@ bool old_steps_record(Night *night, const Step *step, const Lead *lead, GError *
     movement.is_backfilled = true;
     movement.is_certain = false;
     night->last_blamed = step->why_range ? night->last_blamed : step->bad.commit;
-    if (!store_begin(night->store, error) ||
-        !store_end(night->store, store_unless_known(past, lead->subject, &movement, error),
-                   error)) {
-        return false;
-    }
-    const int64_t id = movement.regression.id;
-    g_hash_table_insert(past->marked, g_memdup2(&id, sizeof id), GUINT_TO_POINTER(bad));
-    return true;
+    return store_begin(night->store, error) &&
+           store_end(night->store, store_step(past, lead->subject, &movement, error), error);
 }
 
 /* ---- Fixes ---- */
@@ -188,9 +250,14 @@ Json *old_steps_list(const Past *past, GError **error)
         g_list_sort_with_data(g_hash_table_get_keys(past->marked), oldest_first, past->marked);
     g_autoptr(Json) steps = json_object_new_array();
     for (const GList *id = ids; id; id = id->next) {
+        g_autoptr(GError) failure = NULL;
         g_autoptr(Json) regression =
-            alerts_get_regression(past->night.store, *(const int64_t *)id->data, error);
-        if (!regression) {
+            alerts_get_regression(past->night.store, *(const int64_t *)id->data, &failure);
+        /* It may have given way to narrower ones. */
+        if (error_code(failure) == ERROR_NOT_FOUND) {
+            continue;
+        }
+        if (!propagate_if_set(error, &failure)) {
             return NULL;
         }
         Json *step = json_append_object(steps);

@@ -3,6 +3,7 @@
 #include "base/wording.h"
 #include "store/runs.h"
 #include "trace/results.h"
+#include "watch/watch.h"
 
 static void track_free(void *data)
 {
@@ -69,7 +70,7 @@ Build past_build(const Past *past, guint number)
     return (Build){past->commits->pdata[number], 0};
 }
 
-static Track *find_track(Past *past, const Json *result)
+static Track *find_track(Past *past, const Json *result, guint number)
 {
     const char *entry = past->night.key.entry;
     g_autofree char *name = g_strdup_printf("%" PRId64 " %s", json_int(result, "series"), entry);
@@ -85,6 +86,8 @@ static Track *find_track(Past *past, const Json *result)
                      .higher_is_better = json_flag(result, "higher_is_better")},
         .entry = entry,
         .samples = g_array_new(false, false, sizeof(Sample)),
+        .searched_from = number,
+        .searched_to = number,
     };
     g_ptr_array_add(past->tracks, track);
     g_hash_table_insert(past->tracks_by_name, g_steal_pointer(&name), track);
@@ -101,6 +104,31 @@ static void add_sample(Track *track, Sample sample)
     g_array_insert_val(track->samples, place, sample);
 }
 
+static bool put_baselines(const Night *night, int64_t run, GError **error)
+{
+    g_autoptr(GPtrArray) newcomers = store_list_newcomers(night->store, &night->key, run, error);
+    EACH (Baseline, baseline, newcomers) {
+        baseline->commit = g_strdup(night->commit);
+        baseline->selection = watch_selection(night->watch);
+        if (strcmp(baseline->key->method, PART_METHOD) != 0 &&
+            !store_put_baseline(night->store, &night->key, night->branch, baseline, error)) {
+            return false;
+        }
+    }
+    return newcomers != NULL;
+}
+
+/* A watch that has had no night starts where the backfill ends, so that no commit falls between. */
+static bool start_watch(const Past *past, guint number, int64_t run, GError **error)
+{
+    const Night *night = &past->night;
+    if (number + 1 < past->commits->len || json_length(json_get(night->watch, "states")) > 0) {
+        return true;
+    }
+    return store_begin(night->store, error) &&
+           store_end(night->store, put_baselines(night, run, error), error);
+}
+
 static bool record(Past *past, guint number, const GPtrArray *results, GError **error)
 {
     const Night *night = &past->night;
@@ -111,11 +139,27 @@ static bool record(Past *past, guint number, const GPtrArray *results, GError **
     JSON_EACH (result, stored) {
         if (json_text_is(result, "status", status_name(STATUS_OK)) &&
             !json_text_is(result, "method", PART_METHOD)) {
-            add_sample(find_track(past, result),
+            add_sample(find_track(past, result, number),
                        (Sample){number, json_int(result, "id"), json_number(result, "value")});
         }
     }
-    return stored != NULL;
+    return stored && start_watch(past, number, run, error);
+}
+
+bool past_has_tried(const Past *past, const char *entry, guint number)
+{
+    g_autofree char *name = g_strconcat(past_build(past, number).commit, ":", entry, NULL);
+    return g_hash_table_contains(past->read, name);
+}
+
+guint track_first(const Track *track)
+{
+    return g_array_index(track->samples, Sample, 0).number;
+}
+
+guint track_last(const Track *track)
+{
+    return g_array_index(track->samples, Sample, track->samples->len - 1).number;
 }
 
 bool past_read(Past *past, guint number, GError **error)

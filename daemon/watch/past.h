@@ -16,8 +16,14 @@ typedef struct {
     Subject subject; /* first, so that a lead finds its track */
     Baseline baseline;
     const char *entry;
-    GArray *samples; /* oldest first */
+    GArray *samples;     /* oldest first */
+    guint searched_from; /* the commits between these two have been looked into */
+    guint searched_to;
 } Track;
+
+/* The numbers of its oldest and newest samples. */
+guint track_first(const Track *track);
+guint track_last(const Track *track);
 
 typedef struct {
     Night night; /* first, so that a search's steps find their way back */
@@ -38,6 +44,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Past, past_clear)
 /* -1 if it is not one of the commits. `commit` may be NULL. */
 int past_number_of(const Past *past, const char *commit);
 Build past_build(const Past *past, guint number);
+
+bool past_has_tried(const Past *past, const char *entry, guint number);
 
 /* Measures the night's entry at a commit and stores the run, unless that has been tried. */
 bool past_read(Past *past, guint number, GError **error);

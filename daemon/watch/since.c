@@ -38,6 +38,10 @@ static char *find_named(const Mirror *mirror, const char *tip, const char *since
     }
     g_autofree char *revision = g_strconcat(*named ? named : name, since + length, NULL);
     g_autofree char *commit = mirror_find_commit(mirror, revision, error);
+    if (commit && !*commit && is_tip) {
+        return fail_null(error, ERROR_INPUT, "%s is before the first commit of %s", since,
+                         mirror->branch);
+    }
     if (commit && !*commit && *named) {
         return fail_null(error, ERROR_INPUT, "%s is not in the history of %s", since,
                          mirror->branch);

@@ -30,7 +30,7 @@ static void add_build(Trail *trail, const char *commit)
 /* A kept build is followed by today's build of its commit, so a new toolchain is a step too. */
 bool trail_open(Trail *trail, Night *night, Build from, Build to, GError **error)
 {
-    *trail = (Trail){night, from, to, g_array_new(false, false, sizeof(Build))};
+    *trail = (Trail){night, from, to, .builds = g_array_new(false, false, sizeof(Build))};
     Lab *lab = night->lab;
     g_auto(GStrv) commits = lab->list_commits(lab, from.commit, to.commit, error);
     g_autoptr(Commit) first = commits && commits[0] ? lab->describe(lab, commits[0], error) : NULL;
@@ -167,6 +167,30 @@ static bool probe_next(const Bisector *bisector, Bisection found, GError **error
            note(bisector, found.next, (Sighting){bisector->probes[twin], NAN, true}, error);
 }
 
+/* A fault may have been mended, most likely soon, and another one made. All that came before a
+ * build that is good again then counts as good. */
+static bool look_beyond(const Bisector *bisector, size_t bad, GError **error)
+{
+    enum { NEAREST = 4 };
+    const Trail *trail = bisector->trail;
+    const size_t last = trail->builds->len - 1;
+    for (size_t offset = 1; bad + offset < last && !night_why_stopped(trail->night);
+         offset += offset < NEAREST ? 1 : offset / 2) {
+        const size_t index = bad + offset;
+        if (bisector->probes[index] == PROBE_UNTRIED &&
+            !probe_next(bisector, (Bisection){bad, last, index}, error)) {
+            return false;
+        }
+        if (bisector->probes[index] == PROBE_GOOD) {
+            for (size_t i = 0; i < index; i++) {
+                bisector->probes[i] = PROBE_GOOD;
+            }
+            break;
+        }
+    }
+    return true;
+}
+
 static bool locate(const Trail *trail, Bisection found, Step *step, GError **error)
 {
     const Night *night = trail->night;
@@ -200,10 +224,15 @@ bool trail_bisect(const Trail *trail, Prober *prober, const Lead *lead, Hints hi
     probes[count - 1] = PROBE_BAD;
     const Bisector bisector = {trail, prober, lead, probes, step->probes};
     Bisection found = bisect(probes, count, hints);
-    for (; found.next && !night_why_stopped(trail->night); found = bisect(probes, count, hints)) {
+    while (found.next && !night_why_stopped(trail->night)) {
         if (!probe_next(&bisector, found, error)) {
             return false;
         }
+        found = bisect(probes, count, hints);
+        if (!found.next && trail->looks_beyond && !look_beyond(&bisector, found.bad, error)) {
+            return false;
+        }
+        found = bisect(probes, count, hints);
     }
     return locate(trail, found, step, error);
 }

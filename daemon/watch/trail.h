@@ -9,7 +9,8 @@ typedef struct {
     Night *night;
     Build from;
     Build to;
-    GArray *builds; /* with those two at its ends */
+    GArray *builds;    /* with those two at its ends */
+    bool looks_beyond; /* for a build after the first bad one that is good again */
 } Trail;
 
 bool trail_open(Trail *trail, Night *night, Build from, Build to, GError **error);

@@ -29,14 +29,14 @@ static Json *list_open(Job *job, GError **error)
     return json_object_get(json_get(list, "items"));
 }
 
-static bool has_id(const Json *regressions, int64_t id)
+static const Json *find_by_id(const Json *regressions, int64_t id)
 {
     JSON_EACH (regression, regressions) {
         if (json_int(regression, "id") == id) {
-            return true;
+            return regression;
         }
     }
-    return false;
+    return NULL;
 }
 
 static bool add_regressions(Job *job, const Json *open_before, GError **error)
@@ -45,11 +45,14 @@ static bool add_regressions(Job *job, const Json *open_before, GError **error)
     json_set(job->result, "regressions", open);
     JSON_EACH (regression, open) {
         alerts_describe(regression);
-        json_set_flag(regression, "new", !has_id(open_before, json_int(regression, "id")));
+        /* What a backfill saw first is news when a night confirms it, and not before. */
+        const Json *before = find_by_id(open_before, json_int(regression, "id"));
+        const bool was_known = before && !json_flag(before, "backfilled");
+        json_set_flag(regression, "new", !was_known && !json_flag(regression, "backfilled"));
     }
     Json *closed = json_add_array(job->result, "closed");
     JSON_EACH (regression, open_before) {
-        if (!has_id(open, json_int(regression, "id"))) {
+        if (!find_by_id(open, json_int(regression, "id"))) {
             json_append(closed, json_object_get(json_get(regression, "id")));
         }
     }

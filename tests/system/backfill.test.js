@@ -40,7 +40,7 @@ test('old steps are named, dated by their commits, and sent to nobody', async (t
       [commits[47], 'improvement', 'confirmed'],
     ],
   );
-  assert.deepEqual([found.last, found.unusable, found.undecided], [commits[59], 1, []]);
+  assert.deepEqual([found.first, found.last, found.undecided], [commits[6], commits[59], []]);
   assert.ok(found.measured <= 30);
 
   const daemon = await repo.sandbox.serve();
@@ -57,6 +57,19 @@ test('old steps are named, dated by their commits, and sent to nobody', async (t
   assert.equal((await repo.night()).undecided, 0);
   assert.deepEqual((await daemon.get('messages')).items, []);
   assert.equal((await repo.regressions()).length, 2);
+});
+
+test('a night tells of what is newer than it, whether or not a backfill saw that', async (t) => {
+  const { repo, backfill } = await setUp(t, 2, () => 100);
+  const news = async () =>
+    (await repo.night()).regressions.filter((one) => one.new).map(({ commit }) => commit);
+  await backfill('--since', 'HEAD~1');
+  const unseen = repo.commit({ a: 150, b: 100 });
+  assert.deepEqual(await news(), [unseen]);
+  const seen = repo.commit({ a: 150, b: 200 });
+  assert.equal((await backfill('--since', 'HEAD~1')).steps[0].commit, seen);
+  assert.deepEqual(await news(), [seen]);
+  assert.deepEqual(await news(), []);
 });
 
 test('--since takes commits, tags, dates and ages, and says what else it was given', async (t) => {
@@ -83,7 +96,7 @@ test('--since takes commits, tags, dates and ages, and says what else it was giv
   }
   const refusals = [
     [['--since', 'aside'], /aside is not in the history of main/],
-    [['--since', 'HEAD~20'], /HEAD~20 is not in the history of main/],
+    [['--since', 'HEAD~20'], /HEAD~20 is before the first commit of main/],
     [['--since', 'v9'], /--since takes a commit or tag of main/],
     [['--since', '2999-01-01'], /main has no commit since 2999-01-01/],
     [['--since', 'light', '--commits', '1'], /commits must be/],

@@ -11,12 +11,12 @@ static void commit_many(Fleet *fleet, int count, double a, double b)
 }
 
 /* Answers its result, and checks its count of measured commits. */
-static Json *backfill(const Fleet *fleet, guint most)
+static Json *backfill(const Fleet *fleet, const char *first, guint most)
 {
     FleetLab lab = fleet_queue(fleet, "backfill", H100);
     g_autoptr(Json) watch = store_get_watch(fleet->store, "w", NULL);
     g_autofree char *last = commit_name(fleet->count - 1);
-    const BackfillOrder order = {watch, device_ids[H100], "c0", last, most};
+    const BackfillOrder order = {watch, device_ids[H100], first, last, most};
     g_autoptr(GError) error = NULL;
     Json *result = backfill_run(&lab.lab, fleet->store, &order, &error);
     g_assert_no_error(error);
@@ -33,7 +33,7 @@ static Json *backfill(const Fleet *fleet, guint most)
 
 static void assert_steps(const Fleet *fleet, guint most, const char *expected)
 {
-    g_autoptr(Json) result = backfill(fleet, most);
+    g_autoptr(Json) result = backfill(fleet, "c0", most);
     g_autoptr(GString) found = g_string_new(NULL);
     JSON_EACH (step, json_get(result, "steps")) {
         g_string_append_printf(found, "%s%s", found->len ? " " : "",
@@ -98,6 +98,50 @@ static void a_higher_limit_turns_a_range_into_its_commit(void **state)
     assert_regressions(fleet, "confirmed c333 1");
 }
 
+static void a_known_step_hides_no_other_in_a_range(void **state)
+{
+    Fleet *fleet = *state;
+    commit_many(fleet, 50, 100, 100);
+    commit_many(fleet, 7, 150, 100);
+    WATCH(fleet, H100);
+    commit_many(fleet, 3, 165, 100);
+    night(fleet, H100);
+    assert_steps(fleet, 2, "range");
+    assert_steps(fleet, 100, "c50 c57");
+    assert_steps(fleet, 2, "c50 c57");
+    assert_regressions(fleet, "confirmed c57 1, confirmed c50 1");
+}
+
+static void a_range_stays_until_all_of_it_is_explained(void **state)
+{
+    Fleet *fleet = *state;
+    commit_many(fleet, 5, 100, 100);
+    commit_many(fleet, 30, 150, 100);
+    commit_many(fleet, 5, 165, 100);
+    WANT(fleet, H100);
+    assert_steps(fleet, 2, "range");
+    json_object_put(backfill(fleet, "c29", 100));
+    assert_regressions(fleet, "confirmed c0..c39 1, confirmed c35 1");
+    assert_steps(fleet, 100, "c5 c35");
+    assert_regressions(fleet, "confirmed c35 1, confirmed c5 1");
+}
+
+static void steps_near_where_a_series_begins_or_ends_are_found(void **state)
+{
+    Fleet *fleet = *state;
+    commit_many(fleet, 48, 100, ABSENT);
+    commit_many(fleet, 2, 100, 100);
+    commit_many(fleet, 46, 100, 200);
+    commit_many(fleet, 3, 200, 200);
+    commit_many(fleet, 1, DOES_NOT_BUILD, 0);
+    WANT(fleet, H100);
+    g_autoptr(Json) result = backfill(fleet, "c0", 100);
+    assert_int_equal(json_length(json_get(result, "steps")), 2);
+    assert_string_equal(json_text(json_at(json_get(result, "steps"), 0), "commit"), "c50");
+    assert_string_equal(json_text(json_at(json_get(result, "steps"), 1), "commit"), "c96");
+    assert_string_equal(json_text(json_at(json_get(result, "partial"), 0), "first"), "c48");
+}
+
 static void commits_that_do_not_build_are_passed_over(void **state)
 {
     Fleet *fleet = *state;
@@ -107,9 +151,9 @@ static void commits_that_do_not_build_are_passed_over(void **state)
     commit_many(fleet, 5, 100, 100);
     commit_many(fleet, 100, 110, 100);
     WANT(fleet, H100);
-    g_autoptr(Json) result = backfill(fleet, 100);
+    g_autoptr(Json) result = backfill(fleet, "c0", 100);
     assert_regressions(fleet, "confirmed c185 1");
-    assert_in_range(json_int(result, "uncovered"), 50, 60);
+    assert_int_equal(json_int(result, "uncovered"), 50);
 }
 
 static void what_no_comparison_settles_is_reported(void **state)
@@ -119,7 +163,7 @@ static void what_no_comparison_settles_is_reported(void **state)
     commit_many(fleet, 40, 110, 100);
     fleet->is_noisy[H100] = true;
     WANT(fleet, H100);
-    g_autoptr(Json) result = backfill(fleet, 100);
+    g_autoptr(Json) result = backfill(fleet, "c0", 100);
     assert_int_equal(json_length(json_get(result, "undecided")), 1);
     assert_regressions(fleet, "");
 }
@@ -151,6 +195,9 @@ int main(void)
         FLEET_TEST(five_steps_in_a_thousand_commits_are_named),
         FLEET_TEST(a_slowdown_that_was_undone_is_fixed),
         FLEET_TEST(a_higher_limit_turns_a_range_into_its_commit),
+        FLEET_TEST(a_known_step_hides_no_other_in_a_range),
+        FLEET_TEST(a_range_stays_until_all_of_it_is_explained),
+        FLEET_TEST(steps_near_where_a_series_begins_or_ends_are_found),
         FLEET_TEST(commits_that_do_not_build_are_passed_over),
         FLEET_TEST(what_no_comparison_settles_is_reported),
         FLEET_TEST(nights_go_on_as_if_there_had_been_none),

@@ -56,6 +56,18 @@ static void a_crash_behind_commits_that_do_not_build_is_a_range(void **state)
     assert_regressions(fleet, "confirmed c9..c13 1");
 }
 
+static void a_fault_that_was_mended_is_not_blamed_for_the_next(void **state)
+{
+    Fleet *fleet = *state;
+    start(fleet);
+    commit_many(fleet, 7, 100, 100, NULL);
+    commit_many(fleet, 1, DOES_NOT_BUILD, 0, NULL);
+    commit_many(fleet, 5, 100, 100, NULL);
+    commit_many(fleet, 3, DOES_NOT_BUILD, 0, NULL);
+    night(fleet, H100);
+    assert_regressions(fleet, "confirmed c14 2");
+}
+
 static void nobody_is_blamed_if_the_old_commit_fails_today(void **state)
 {
     Fleet *fleet = *state;
@@ -112,6 +124,7 @@ int main(void)
         FLEET_TEST(each_breaking_commit_is_named),
         FLEET_TEST(a_broken_build_is_one_regression),
         FLEET_TEST(a_crash_behind_commits_that_do_not_build_is_a_range),
+        FLEET_TEST(a_fault_that_was_mended_is_not_blamed_for_the_next),
         FLEET_TEST(nobody_is_blamed_if_the_old_commit_fails_today),
         FLEET_TEST(a_failure_is_not_blamed_on_identical_code),
         FLEET_TEST(identical_code_is_not_run),
