@@ -7,8 +7,15 @@
 
 #include <stdio.h>
 
-static const Option own_options[] = {
+static const Option noise_options[] = {
+    {"exec", 0, OPTION_FLAG, "exec", NULL, "The argument is a shell command"},
+    {0},
+};
+
+static const Option compare_options[] = {
     {"exec", 0, OPTION_FLAG, "exec", NULL, "The arguments are shell commands"},
+    {"skip-identical", 0, OPTION_FLAG, "job.skip_identical", NULL,
+     "Run nothing if both have identical code"},
     {0},
 };
 
@@ -92,8 +99,8 @@ const Command compare_command = {
                 "  warptrend compare --exec 'gzip -1 <data' 'gzip -2 <data'",
     .min_arguments = 2,
     .max_arguments = 2,
-    .options = {own_options, comparing_options, measuring_options, build_options, result_options,
-                directory_options},
+    .options = {compare_options, comparing_options, measuring_options, build_options,
+                result_options, directory_options},
     .run = compare,
     .print = print_comparison,
 };
@@ -104,7 +111,7 @@ const Command noise_command = {
     .summary = "Find the smallest change that this machine can see",
     .examples = "  warptrend noise ./saxpy.cu --max-time 30",
     .max_arguments = 1,
-    .options = {own_options, comparing_options, measuring_options, build_options, result_options,
+    .options = {noise_options, comparing_options, measuring_options, build_options, result_options,
                 directory_options},
     .run = measure_noise,
     .print = print_noise,

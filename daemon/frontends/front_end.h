@@ -70,7 +70,7 @@ struct FrontEnd {
     /*
      * This and `load` add to the report's `build`, as far as they are known,
      *   "contents": a digest of all the code that it runs and the files that it may read;
-     *   "variants": by "BENCHMARK/VARIANT", a digest of that variant's part, less its addresses.
+     *   "variants": by "BENCHMARK/VARIANT", the digests that variant_code.h describes.
      */
     bool (*build)(Side *side, const char *path, GError **error);
 

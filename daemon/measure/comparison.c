@@ -204,12 +204,12 @@ bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
     return true;
 }
 
-static const char *variant_digest(const MeasureReport *report, const Compared *compared,
-                                  SideIndex index)
+static const Json *find_variant(const MeasureReport *report, const Compared *compared,
+                                SideIndex index)
 {
     const SeriesKey *key = compared->sides[index]->key;
     g_autofree char *name = g_strjoin("/", key->benchmark, key->variant, NULL);
-    return json_text(json_get(report->sides[index].build, "variants"), name);
+    return json_get(json_get(report->sides[index].build, "variants"), name);
 }
 
 static CodeLikeness compare_code(const MeasureReport *report, const Compared *compared)
@@ -217,12 +217,15 @@ static CodeLikeness compare_code(const MeasureReport *report, const Compared *co
     if (report->is_identical) {
         return CODE_IDENTICAL;
     }
-    const char *a = variant_digest(report, compared, SIDE_A);
-    const char *b = variant_digest(report, compared, SIDE_B);
-    if (!a || !b) {
+    const Json *a = find_variant(report, compared, SIDE_A);
+    const Json *b = find_variant(report, compared, SIDE_B);
+    if (!json_text(a, "code") || !json_text(b, "code")) {
         return CODE_UNKNOWN;
     }
-    return strcmp(a, b) == 0 ? CODE_MOVED : CODE_DIFFERENT;
+    if (!json_text_is(a, "code", json_text(b, "code"))) {
+        return CODE_DIFFERENT;
+    }
+    return json_text_is(a, "place", json_text_or(b, "place", "")) ? CODE_IDENTICAL : CODE_MOVED;
 }
 
 void comparison_describe_builds(MeasureReport *report)

@@ -70,10 +70,7 @@ static bool open_sides(Measurement *measurement, GError **error)
     if (!side_open(a, true, error)) {
         return false;
     }
-    /* B is built for A's device, if A knows its variants yet. */
-    if (!a->report->failure && !a->front_end->start) {
-        choose_device(a);
-    }
+    choose_device(a); /* B is built for it, if A knows its variants yet */
     if (measurement->count == 1) {
         return true;
     }
@@ -96,9 +93,7 @@ static bool start_sides(Measurement *measurement, GError **error)
     if (!side_start(a, error)) {
         return false;
     }
-    if (measurement->request->goal != GOAL_BUILD) {
-        choose_device(a);
-    }
+    choose_device(a);
     return measurement->count == 1 ||
            (side_start(&measurement->sides[SIDE_B], error) &&
             (sides_have_failed(measurement->sides) || share_definition(measurement, error)));

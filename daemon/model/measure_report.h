@@ -33,8 +33,8 @@ typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED } OpenReason;
 
 typedef enum {
     CODE_UNKNOWN,
-    CODE_IDENTICAL,
-    CODE_MOVED, /* a case runs the same instructions, in a binary in which something else differs */
+    CODE_IDENTICAL, /* of a case: its own code and that code's place are, whatever else differs */
+    CODE_MOVED,     /* a case runs the same instructions, at other addresses */
     CODE_DIFFERENT,
 } CodeLikeness;
 

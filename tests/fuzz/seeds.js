@@ -8,6 +8,7 @@ import {
   nvbench,
   trace,
 } from '../support/formats.js';
+import { compileSeeds } from './binaries.js';
 
 const run = JSON.stringify({
   id: 'a',
@@ -42,6 +43,7 @@ const step = [
 
 export const SEEDS = {
   answer: [lines(step), lines([{ type: 'error', status: 503, text: 'no GPU' }])],
+  binary: compileSeeds(),
   frames: [`Welcome\n${frames(step)}`],
   import: [
     run,
@@ -62,6 +64,10 @@ export const SEEDS = {
     'A title\r\nname;time;value;unit\r\na;2.1.2026;1,5;ms\r\n\r\nb;"Jan 3, 2026 3:04 PM";2;s\r\n',
   ],
   run: [run],
+  source: [
+    '#define A(x) x /* a */ \\\n  + 1\'000 // b\nauto s = R"x(// c)x", t = "docs/%s.md\\"";\r\n',
+    "#!/usr/bin/python\nimport a.b  # c\ns = f\"{t[1]}#\" + \\\n\n  '''\n# d\n'''\n",
+  ],
   trace: [Buffer.concat([record(1, 1, STEP), ...records])],
   query: [
     'series?project=kernels&params=n=4096&since=2026-01-02&branch=main&limit=3&cursor=2',

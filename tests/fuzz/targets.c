@@ -6,6 +6,12 @@
 #include "far_side.h"
 #include "formats/history.h"
 #include "formats/import.h"
+#include "frontends/fingerprint/abilities.h"
+#include "frontends/fingerprint/comments.h"
+#include "frontends/fingerprint/device_code.h"
+#include "frontends/fingerprint/linked_code.h"
+#include "frontends/fingerprint/mentions.h"
+#include "frontends/fingerprint/variant_code.h"
 #include "model/run_document.h"
 #include "probe/spool.h"
 #include "trace/results.h"
@@ -61,6 +67,43 @@ static void fuzz_trace(GBytes *input)
     g_free(file);
 }
 
+/* As a fat binary, an object or a static library, and a linked file. */
+static void fuzz_binary(GBytes *input)
+{
+    const Section section = {.bytes = g_bytes_get_data(input, NULL),
+                             .size = g_bytes_get_size(input)};
+    g_autoptr(DeviceCode) code = device_code_read(&section, "/top");
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_ptr_array_add(inputs, input);
+    g_autoptr(CodeGraph) graph = code_graph_new(inputs, section.size % 2 == 0, "/top");
+    g_autofree char *digest = graph ? code_graph_digest(graph) : NULL;
+    g_autoptr(ElfFile) file = elf_file_read(input);
+    if (!file) {
+        return;
+    }
+    bool is_outline;
+    g_free(linked_code_digest(file, "/top", &is_outline));
+    abilities_of_binary(file);
+    if (graph && code_graph_explains(graph, file)) {
+        json_object_put(variant_code_describe(graph, file, ""));
+    }
+}
+
+static void check_mention(G_GNUC_UNUSED void *listener, const char *mention)
+{
+    g_assert_true(*mention);
+}
+
+static void fuzz_source(GBytes *input)
+{
+    gsize size;
+    const char *text = g_bytes_get_data(input, &size);
+    g_autoptr(GBytes) c = comments_strip_c(input);
+    g_autoptr(GBytes) python = comments_strip_python(input);
+    g_assert_true(g_bytes_get_size(c) <= size && g_bytes_get_size(python) <= size);
+    mentions_find(text ? text : "", size, size % 2 == 0, check_mention, NULL);
+}
+
 static Api *open_demo(void)
 {
     static Queue queue;
@@ -101,7 +144,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*run)(GBytes *input);
     } targets[] = {{"import", fuzz_import}, {"run", fuzz_run},       {"trace", fuzz_trace},
-                   {"query", fuzz_query},   {"answer", fuzz_answer}, {"frames", fuzz_frames}};
+                   {"query", fuzz_query},   {"answer", fuzz_answer}, {"frames", fuzz_frames},
+                   {"binary", fuzz_binary}, {"source", fuzz_source}};
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
     g_autoptr(GBytes) input = g_bytes_new_static(data, size);
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {

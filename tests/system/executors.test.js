@@ -13,7 +13,7 @@ import { Watched } from '../support/watched.js';
 import { answer, CPU, fileEntry, frames, result, TIMELINE } from '../support/wire.js';
 
 const [, version] = String(execFileSync(program, ['--version'])).split(/\s/);
-const greeting = { type: 'greeting', version, wire: 1, host: 'far', devices: [CPU] };
+const greeting = { type: 'greeting', version, wire: 2, host: 'far', devices: [CPU] };
 const wishes = { type: 'wishes', hashes: [] };
 const done = { type: 'done' };
 

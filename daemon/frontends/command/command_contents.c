@@ -3,6 +3,25 @@
 #include "frontends/command/program.h"
 #include "frontends/fingerprint/digest.h"
 #include "frontends/fingerprint/survey.h"
+#include "host/child.h"
+
+/* An inherited variable may name a file of the project too, and a copy then gets its own. */
+static void add_inherited_paths(Survey *survey, const Program *program)
+{
+    const char *original = program->origin ? program->origin : program->directory;
+    g_autofree char *inside = g_strconcat(original, "/", NULL);
+    g_auto(GStrv) environment = child_environment();
+    for (char **variable = environment; *variable; variable++) {
+        if (g_regex_match_simple("^((OLD)?PWD|_)=", *variable, G_REGEX_RAW, 0)) {
+            continue;
+        }
+        for (const char *at = *variable; (at = strstr(at, inside));) {
+            at += strlen(inside);
+            g_autofree char *name = g_strndup(at, strcspn(at, ":"));
+            survey_add_arguments(survey, name);
+        }
+    }
+}
 
 char *command_contents_survey(const Side *side)
 {
@@ -24,7 +43,7 @@ char *command_contents_survey(const Side *side)
         .top = side->top,
         .directory = program->directory,
         .left_out = left_out,
-        .is_built = json_text(command, "build") != NULL,
+        .build = json_text(command, "build"),
     });
     for (const char *const *key = WORDS("run", "select", "test"); *key; key++) {
         survey_add_script(survey, json_text_or(command, *key, ""));
@@ -37,6 +56,7 @@ char *command_contents_survey(const Side *side)
     JSON_EACH (assignment, json_get(command, "environment")) {
         survey_add_arguments(survey, json_object_get_string(assignment));
     }
+    add_inherited_paths(survey, program);
     EACH (const CommandCase, c, program->cases) {
         g_autofree char *values = params_text(c->params);
         survey_add_arguments(survey, values);

@@ -72,8 +72,7 @@ static void add_nvcc_flags(GPtrArray *command, const Json *flags)
     }
 }
 
-/* With a section each, functions refer to one another by relocations, which code_graph.h follows.
- */
+/* Functions then refer to one another by relocations, which code_graph.h follows. */
 static void add_section_flags(Language language, GPtrArray *command)
 {
     command_add_words(command, language == LANGUAGE_CUDA
@@ -314,11 +313,10 @@ Json *build_benchmark(Workspace *workspace, const BuildRequest *request, GError 
         .code = code,
         .result = result,
     };
-    g_autofree char *as_written = g_strdup(json_print(recipe));
     const bool built = add_cmake_project(&builder, error) &&
                        add_sources(&builder, main_file, error) && link_all(&builder, error);
     if (built && request->needs_fingerprint) {
-        file_contents_describe(workspace, &builder.link, as_written, request->top, result);
+        file_contents_describe(workspace, &builder.link, request->top, result);
     }
     for (int language = 0; language < LANGUAGES; language++) {
         g_clear_pointer(&builder.commands[language], g_ptr_array_unref);

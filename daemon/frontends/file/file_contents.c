@@ -1,5 +1,6 @@
 #include "frontends/file/file_contents.h"
 
+#include "frontends/fingerprint/abilities.h"
 #include "frontends/fingerprint/digest.h"
 #include "frontends/fingerprint/linked_code.h"
 #include "frontends/fingerprint/survey.h"
@@ -88,31 +89,18 @@ static bool has_other_inputs(const Link *link)
            (has_name && has_link_flag(link, "^-L"));
 }
 
-/* It runs in no directory of its own, so it finds its checkout only by the whole path. Whatever
- * opens files is suspected all the same. */
-static bool may_read_files(const GPtrArray *files)
-{
-    g_autoptr(GRegex) opens = g_regex_new(
-        "^(__|f|p|gz)?open|fstream|filebuf|^(system|exec[lv]|posix_spawn|nvrtc|cuModuleLoad)",
-        G_REGEX_RAW, 0, NULL);
-    EACH (const ElfFile, file, files) {
-        g_autoptr(GPtrArray) imports = elf_file_list_imports(file);
-        EACH (const char, import, imports) {
-            if (g_regex_match(opens, import, 0, NULL)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 static bool add_project(const Inputs *inputs, const CodeGraph *graph)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_ptr_array_extend(files, graph->files, NULL, NULL);
     g_ptr_array_extend(files, inputs->libraries, NULL, NULL);
-    /* dlopen searches the directories of -L. */
-    if (!inputs->needs_sources && !graph->names_top && !may_read_files(files) &&
+    unsigned abilities = 0;
+    EACH (const ElfFile, file, files) {
+        abilities |= abilities_of_binary(file);
+    }
+    /* It runs in no directory of its own, so it finds its checkout only by the whole path, or by
+     * dlopen in a directory of -L. Whatever opens files is suspected all the same. */
+    if (!inputs->needs_sources && !graph->names_top && !abilities &&
         !has_link_flag(inputs->link, "^-L")) {
         return true;
     }
@@ -125,15 +113,24 @@ static bool add_project(const Inputs *inputs, const CodeGraph *graph)
         survey_count_all_code(survey);
     }
     EACH (const ElfFile, file, files) {
-        survey_add_object(survey, file);
+        survey_add_binary(survey, file);
     }
     g_autofree char *digest = survey_finish(survey);
     checksum_add(inputs->context, digest);
     return digest != NULL;
 }
 
-void file_contents_describe(const Workspace *workspace, const Link *link, const char *recipe,
-                            const char *top, Json *build)
+/* The rest of a recipe has no effect that the objects do not show. */
+static void add_link_flags(const Inputs *inputs)
+{
+    for (const char *const *key = WORDS("ldflags", "nvccflags"); *key; key++) {
+        const char *flags = json_print(json_get(inputs->link->recipe, *key));
+        digest_add_placeless(inputs->context, flags, strlen(flags), inputs->top);
+    }
+}
+
+void file_contents_describe(const Workspace *workspace, const Link *link, const char *top,
+                            Json *build)
 {
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func((GDestroyNotify)elf_file_free);
@@ -142,12 +139,15 @@ void file_contents_describe(const Workspace *workspace, const Link *link, const 
     Inputs inputs = {workspace, link, top, objects, libraries, context, has_others};
     g_autoptr(CodeGraph) graph =
         read_inputs(&inputs) ? code_graph_new(objects, has_others, top) : NULL;
-    if (!graph || !add_project(&inputs, graph)) {
+    g_autoptr(GBytes) library = graph ? reach_read(json_text(build, "library"), NULL) : NULL;
+    g_autoptr(ElfFile) linked = library ? elf_file_read(library) : NULL;
+    if (!linked || !code_graph_explains(graph, linked) || !add_project(&inputs, graph)) {
         return;
     }
-    digest_add_placeless(context, recipe, strlen(recipe), top);
+    add_link_flags(&inputs);
     g_autofree char *code = code_graph_digest(graph);
     g_autofree char *contents = digest_of(WORDS(code, g_checksum_get_string(context)), 2);
     json_set_text(build, "contents", contents);
-    json_set(build, "variants", variant_code_digests(graph, g_checksum_get_string(context)));
+    json_set(build, "variants",
+             variant_code_describe(graph, linked, g_checksum_get_string(context)));
 }

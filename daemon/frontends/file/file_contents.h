@@ -6,9 +6,9 @@
 
 /*
  * After the link, sets the "contents" and "variants" that front_end.h describes, if they can be
- * known. `recipe` is the text of the recipe as it was written, and `top` is as in a Side.
+ * known. `top` is as in a Side.
  */
-void file_contents_describe(const Workspace *workspace, const Link *link, const char *recipe,
-                            const char *top, Json *build);
+void file_contents_describe(const Workspace *workspace, const Link *link, const char *top,
+                            Json *build);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "frontends/fingerprint/device_code.h"
 #include "frontends/fingerprint/digest.h"
+#include "frontends/fingerprint/lists.h"
 
 enum { SECTION_OF_COMPACT_RELOCATIONS = 0x40000014 }; /* LLVM's SHT_CREL */
 
@@ -24,16 +25,6 @@ static char *plain_name(const char *name)
     return g_strndup(name, strcspn(name, "@"));
 }
 
-static bool has_section(const ElfFile *file, const char *prefix)
-{
-    EACH (const Section, section, file->sections) {
-        if (g_str_has_prefix(section->name, prefix)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static ElfFile *add_file(GPtrArray *files, GBytes *contents)
 {
     ElfFile *file = elf_file_read(contents);
@@ -41,22 +32,19 @@ static ElfFile *add_file(GPtrArray *files, GBytes *contents)
         return NULL;
     }
     g_ptr_array_add(files, file);
-    const bool has_final_code = !has_section(file, ".gnu.lto_") && !has_section(file, ".llvm.lto");
+    const bool has_final_code =
+        !elf_file_has_section(file, ".gnu.lto_") && !elf_file_has_section(file, ".llvm.lto");
     return file->header.e_type == ET_REL && has_final_code ? file : NULL;
 }
 
 static GHashTable *index_exports(const GPtrArray *files)
 {
-    GHashTable *index =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *index = lists_new();
     EACH (ElfFile, file, files) {
         EACH (const Symbol, symbol, file->symbols) {
             g_autofree char *name = is_export(symbol) ? plain_name(symbol->name) : NULL;
-            if (name && !g_hash_table_contains(index, name)) {
-                g_hash_table_insert(index, g_strdup(name), g_ptr_array_new());
-            }
             if (name) {
-                g_ptr_array_add(g_hash_table_lookup(index, name), file);
+                lists_add(index, name, file);
             }
         }
     }
@@ -106,7 +94,7 @@ static bool read_files(GPtrArray *files, const GPtrArray *inputs, bool links_all
     }
     /* The device's linker takes members that no host code asks for. */
     EACH (const ElfFile, file, files) {
-        links_all |= has_section(file, "__nv_relfatbin");
+        links_all |= elf_file_has_section(file, "__nv_relfatbin");
     }
     if (!links_all) {
         drop_unneeded(files, objects);
@@ -126,7 +114,13 @@ typedef struct {
 
 static Node *node_new(const char *name, const Section *section)
 {
-    const Node node = {name, section, digest_new(), g_ptr_array_new_with_free_func(g_free), false};
+    const Node node = {
+        .name = name,
+        .section = section,
+        .digest = digest_new(),
+        .references = g_ptr_array_new_with_free_func(g_free),
+        .symbols = g_ptr_array_new(),
+    };
     return g_memdup2(&node, sizeof node);
 }
 
@@ -134,7 +128,13 @@ static void node_free(Node *node)
 {
     g_checksum_free(node->digest);
     g_ptr_array_unref(node->references);
+    g_ptr_array_unref(node->symbols);
     g_free(node);
+}
+
+bool node_is_import(const Node *node)
+{
+    return !node->section && node->references->len == 0;
 }
 
 bool node_calls(const Node *node, const char *name)
@@ -247,15 +247,17 @@ static bool add_export(const Builder *builder, const Symbol *symbol)
 }
 
 /* A launch names its kernel by the address of a host function with the same name. */
-static void assign_kernels(const Builder *builder, const Json *kernels)
+static void assign_kernels(const Builder *builder, const DeviceCode *code)
 {
+    const Json *kernels = code->kernels;
     g_autoptr(Json) unassigned = json_clone((Json *)kernels);
     EACH (const Symbol, symbol, builder->file->symbols) {
-        const Node *node = g_hash_table_lookup(builder->nodes, symbol->section);
+        Node *node = g_hash_table_lookup(builder->nodes, symbol->section);
         const bool is_function = node && ELF64_ST_TYPE(symbol->entry.st_info) == STT_FUNC;
         g_autofree char *name = is_function ? demangle(symbol->name) : NULL;
         if (name && json_text(kernels, name)) {
             checksum_add(node->digest, json_text(kernels, name));
+            node->kernel_offset = json_int(code->offsets, name);
             json_object_object_del(unassigned, name);
         }
     }
@@ -277,7 +279,7 @@ static bool add_device_code(const Builder *builder, const Node *node)
     checksum_add(builder->graph->common_device_code,
                  g_checksum_get_string(is_final ? code->common : code->whole));
     if (is_final) {
-        assign_kernels(builder, code->kernels);
+        assign_kernels(builder, code);
     }
     return true;
 }
@@ -318,7 +320,11 @@ static bool add_nodes(CodeGraph *graph, const ElfFile *file, const char *top)
             return false;
         }
     }
-    EACH (const Symbol, symbol, file->symbols) {
+    EACH (Symbol, symbol, file->symbols) {
+        const Node *node = g_hash_table_lookup(nodes, symbol->section);
+        if (node && symbol->entry.st_size > 0) {
+            g_ptr_array_add(node->symbols, symbol);
+        }
         if (is_export(symbol) && !add_export(&builder, symbol)) {
             return false;
         }
@@ -392,8 +398,7 @@ GPtrArray *code_graph_walk(const GPtrArray *roots, GChecksum *digest)
         visit(root, found, numbers, digest);
     }
     EACH (const Node, node, found) {
-        const bool is_import = !node->section && node->references->len == 0;
-        digest_add_name(digest, is_import || node->is_registered ? node->name : "");
+        digest_add_name(digest, node_is_import(node) || node->is_registered ? node->name : "");
         checksum_add(digest, g_checksum_get_string(node->digest));
         EACH (const Reference, reference, node->references) {
             if (reference->target) {
@@ -426,4 +431,17 @@ char *code_graph_digest(const CodeGraph *graph)
     }
     checksum_add(digest, g_checksum_get_string(graph->exports));
     return digest_text(digest);
+}
+
+bool code_graph_explains(const CodeGraph *graph, const ElfFile *linked)
+{
+    EACH (const Symbol, symbol, linked->symbols) {
+        const Node *node =
+            symbol->section ? g_hash_table_lookup(graph->symbols, symbol->name) : NULL;
+        if (node && node_is_import(node) &&
+            !g_regex_match_simple("^(_[_A-Y]|atexit$)", symbol->name, G_REGEX_RAW, 0)) {
+            return false;
+        }
+    }
+    return linked->symbols->len > 0;
 }

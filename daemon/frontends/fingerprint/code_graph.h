@@ -13,16 +13,21 @@ typedef struct {
     const Section *section; /* NULL for a symbol */
     GChecksum *digest; /* of itself alone. That of a kernel's host function covers the kernel */
     GPtrArray *references;
-    bool is_registered; /* with CUDA, as the host's handle of what the device has by that name */
+    GPtrArray *symbols;    /* the functions and variables in a section */
+    int64_t kernel_offset; /* in its cubin, if it is a kernel's host function */
+    bool is_registered;    /* with CUDA, as the host's handle of what the device has by that name */
 } Node;
+
+/* A symbol that none of the objects defines. */
+bool node_is_import(const Node *node);
 
 /* Whether it refers to that global symbol. */
 bool node_calls(const Node *node, const char *name);
 
 typedef struct {
     uint64_t offset;
-    Node *target; /* NULL for a constant, which is then in the digest */
-    const char *text;   /* if that constant is a string */
+    Node *target;     /* NULL for a constant, which is then in the digest */
+    const char *text; /* if that constant is a string */
 } Reference;
 
 typedef struct {
@@ -46,5 +51,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CodeGraph, code_graph_free)
 GPtrArray *code_graph_walk(const GPtrArray *roots, GChecksum *digest);
 
 char *code_graph_digest(const CodeGraph *graph);
+
+/* Whether the linker took no code but this, and the compiler's own helpers. */
+bool code_graph_explains(const CodeGraph *graph, const ElfFile *linked);
 
 #endif

@@ -37,6 +37,12 @@ static char last_of(const GString *kept)
     return kept->len ? kept->str[kept->len - 1] : '\n';
 }
 
+static const char *current_line(const GString *kept)
+{
+    const char *end = memrchr(kept->str, '\n', kept->len);
+    return end ? end + 1 : kept->str;
+}
+
 static const char *end_line(const char *at, GString *kept)
 {
     while (last_of(kept) == ' ' || last_of(kept) == '\t' || last_of(kept) == '\r') {
@@ -101,6 +107,10 @@ static const char *skip_c_comment(const char *at)
 static const char *take_c(const char *at, GString *kept)
 {
     const bool is_comment = at[0] == '/' && (at[1] == '/' || at[1] == '*');
+    if (is_comment && at[1] == '/' && *current_line(kept) == '#' &&
+        strchr(current_line(kept), '<') && last_of(kept) != ' ') {
+        return NULL; /* #include <a//b.h> */
+    }
     if (is_comment || *at == ' ' || *at == '\t') {
         const bool is_continued = kept->len >= 2 && kept->str[kept->len - 2] == '\\';
         if (last_of(kept) != ' ' && (last_of(kept) != '\n' || is_continued)) {
@@ -131,16 +141,9 @@ static const char *take_python_comment(const char *at, GString *kept)
     }
     const bool is_directive = comment[1] == '!' || strstr(comment, "coding") ||
                               strstr(comment, "cython:") || strstr(comment, "distutils:");
-    return is_directive ? keep(at, end, kept) : end;
-}
-
-static bool has_open_brace(const char *at, const char *end)
-{
-    long depth = 0;
-    for (; at < end; at++) {
-        depth += (*at == '{') - (*at == '}');
-    }
-    return depth > 0;
+    /* Since Python 3.12, a quote need not end a string: f"{table["#"]}". */
+    const bool may_be_string = strpbrk(comment, "\"'") && strchr(current_line(kept), '{');
+    return is_directive || may_be_string ? keep(at, end, kept) : end;
 }
 
 static const char *take_python(const char *at, GString *kept)
@@ -154,11 +157,7 @@ static const char *take_python(const char *at, GString *kept)
     if (*at != '"' && *at != '\'') {
         return keep(at, at + 1, kept);
     }
-    const char *end = skip_string(at, at[1] == *at && at[2] == *at ? 3 : 1);
-    /* Since Python 3.12, a quote need not end it: f"{table["#"]}". */
-    const bool is_formatted = strpbrk(kept->str + kept->len - MIN(kept->len, 2), "fFtT") &&
-                              g_ascii_isalpha(last_of(kept));
-    return end && is_formatted && has_open_brace(at, end) ? NULL : keep(at, end, kept);
+    return keep(at, skip_string(at, at[1] == *at && at[2] == *at ? 3 : 1), kept);
 }
 
 GBytes *comments_strip_python(GBytes *source)

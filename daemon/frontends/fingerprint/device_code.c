@@ -133,6 +133,7 @@ static bool add_cubin(const DeviceCode *code, GBytes *contents)
         return false;
     }
     g_autoptr(GHashTable) kernels = add_symbols(code, cubin);
+    size_t offset = 0;
     EACH (const Section, section, cubin->sections) {
         if (section_is_descriptive(section)) {
             continue;
@@ -146,6 +147,10 @@ static bool add_cubin(const DeviceCode *code, GBytes *contents)
             json_set_text(code->kernels, kernel, both);
         } else if (subject->header.sh_flags & SHF_ALLOC) {
             checksum_add(code->common, digest);
+        }
+        if (kernel && section == subject) {
+            json_set_int(code->offsets, kernel, (int64_t)offset);
+            offset += section->size;
         }
     }
     return true;
@@ -225,7 +230,8 @@ static bool add_entries(DeviceCode *code, const char *at, size_t left, const cha
 DeviceCode *device_code_read(const Section *section, const char *top)
 {
     g_autoptr(DeviceCode) code = g_new(DeviceCode, 1);
-    *code = (DeviceCode){digest_new(), json_object_new_object(), digest_new(), false};
+    *code = (DeviceCode){digest_new(), json_object_new_object(), json_object_new_object(),
+                         digest_new(), false};
     for (size_t offset = 0; offset < section->size;) {
         const char *at = section->bytes + offset;
         const size_t left = section->size - offset;
@@ -254,6 +260,7 @@ void device_code_free(DeviceCode *code)
 {
     g_checksum_free(code->whole);
     json_object_put(code->kernels);
+    json_object_put(code->offsets);
     g_checksum_free(code->common);
     g_free(code);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     GChecksum *whole;
     Json *kernels;     /* by demangled name, the digest of what is that kernel's alone */
+    Json *offsets;     /* by the same, how much code comes before it */
     GChecksum *common; /* of what any of them may use: constants, variables and functions */
     bool names_top;    /* so its size depends on where it was built */
 } DeviceCode;

@@ -160,13 +160,24 @@ void elf_file_free(ElfFile *file)
     g_free(file);
 }
 
+bool elf_file_has_section(const ElfFile *file, const char *prefix)
+{
+    EACH (const Section, section, file->sections) {
+        if (g_str_has_prefix(section->name, prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 GPtrArray *elf_file_list_imports(const ElfFile *file)
 {
     const GPtrArray *symbols =
         file->header.e_type == ET_REL ? file->symbols : file->dynamic_symbols;
     GPtrArray *names = g_ptr_array_new();
     EACH (const Symbol, symbol, symbols) {
-        if (symbol->entry.st_shndx == SHN_UNDEF && *symbol->name) {
+        const Elf64_Section index = symbol->entry.st_shndx;
+        if ((index == SHN_UNDEF || index == SHN_COMMON) && *symbol->name) {
             g_ptr_array_add(names, (void *)symbol->name);
         }
     }

@@ -34,7 +34,9 @@ ElfFile *elf_file_read(GBytes *contents);
 void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
-/* Its symbols that another file must define. It is a list of their names. */
+bool elf_file_has_section(const ElfFile *file, const char *prefix);
+
+/* The names of its symbols that another file may have to define. */
 GPtrArray *elf_file_list_imports(const ElfFile *file);
 
 /* Whether it holds fat binaries, which are nvcc's containers for device code. */

@@ -35,6 +35,7 @@ static void add_relocations(GChecksum *digest, const Section *table, const GPtrA
 
 static void add_host_code(GChecksum *digest, const ElfFile *file, const GPtrArray *device_code)
 {
+    digest_add_number(digest, file->header.e_entry);
     EACH (const Section, section, file->sections) {
         if (section_is_descriptive(section) || section_is_device_code(section) ||
             (device_code->len > 0 && shifts_with_device_code(section))) {
@@ -109,32 +110,4 @@ char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
         add_host_code(digest, file, device_code);
     }
     return digest_text(digest);
-}
-
-char *unit_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    /* nvcc compiles saxpy.cu as tmpxft_0000553f_00000000-6_saxpy.cudafe1.cpp. */
-    const char *dash = g_str_has_prefix(name, "tmpxft_") ? strchr(name, '-') : NULL;
-    if (dash && strchr(dash, '_')) {
-        name = strchr(dash, '_') + 1;
-    }
-    return g_strndup(name, strcspn(name, "."));
-}
-
-bool linked_code_list_units(const ElfFile *file, GHashTable *units)
-{
-    bool has_any = false;
-    bool has_merged = false;
-    EACH (const Symbol, symbol, file->symbols) {
-        if (ELF64_ST_TYPE(symbol->entry.st_info) == STT_FILE) {
-            has_any = true;
-            /* Link-time optimization and unity builds give many files one name. */
-            has_merged |= g_regex_match_simple("^(<artificial>|ld-temp)|unity", symbol->name,
-                                               G_REGEX_RAW | G_REGEX_CASELESS, 0);
-            g_hash_table_add(units, unit_name(symbol->name));
-        }
-    }
-    return has_any && !has_merged;
 }

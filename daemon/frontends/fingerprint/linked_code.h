@@ -11,11 +11,4 @@
  */
 char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline);
 
-/* The name of a source file, without its directory and its suffix. */
-char *unit_name(const char *path);
-
-/* Adds those of the files that it was compiled from to a set. False if it does not list them all.
- */
-bool linked_code_list_units(const ElfFile *file, GHashTable *units);
-
 #endif

@@ -1,102 +1,44 @@
 #include "frontends/fingerprint/survey.h"
 
 #include "base/matches.h"
+#include "frontends/fingerprint/abilities.h"
 #include "frontends/fingerprint/code_graph.h"
 #include "frontends/fingerprint/comments.h"
 #include "frontends/fingerprint/digest.h"
-#include "frontends/fingerprint/file_kind.h"
 #include "frontends/fingerprint/linked_code.h"
+#include "frontends/fingerprint/lists.h"
 #include "frontends/fingerprint/mentions.h"
 #include "host/reach.h"
 
-enum { MAX_FILES = 100000, MAX_BYTES = 1 << 30, MAX_SEARCHED_DATA = 4 << 20 };
+enum { MAX_BYTES = 1 << 30, MAX_SEARCHED_DATA = 1 << 20 };
 
 enum {
     ALWAYS_COUNTED = FILE_DATA | FILE_LINK | FILE_LIBRARY,
-    BUILT_FROM = FILE_SOURCE | FILE_PYTHON | FILE_BUILD_INPUT | FILE_OBJECT,
-    ALL_CODE = BUILT_FROM | FILE_PROGRAM,
+    TEXT_CODE = FILE_SOURCE | FILE_PYTHON | FILE_SHELL | FILE_BUILD_INPUT,
+    ALL_CODE = TEXT_CODE | FILE_OBJECT | FILE_PROGRAM,
 };
-
-typedef struct {
-    char *name;
-    FileKind kind;
-    struct stat status;
-    guint index;
-    guint end;     /* of a directory: the index after all that it holds */
-    bool is_named; /* so it counts, and so do those that it names */
-    char *digest;
-} Entry;
 
 struct Survey {
     Project project;
-    GPtrArray *entries;   /* in the order of their paths */
-    GHashTable *meanings; /* by mention, lists of entries */
-    GPtrArray *unread;    /* named entries */
-    unsigned counted;     /* kinds */
-    GHashTable *own_units;
-    bool knows_own_units;
-    int64_t bytes_left;
+    GPtrArray *files;      /* NULL if they cannot be listed */
+    GHashTable *meanings;  /* by mention, lists of files */
+    GPtrArray *unread;     /* named files */
+    unsigned counted;      /* kinds */
     const char *main_file; /* of a Python benchmark */
-    bool has_failed;
+    int64_t bytes_left;
+    bool is_unsure;
 };
 
-static void entry_free(Entry *entry)
+static void index_file(const Survey *survey, ProjectFile *file)
 {
-    g_free(entry->name);
-    g_free(entry->digest);
-    g_free(entry);
-}
-
-static char *path_of(const Survey *survey, const char *name)
-{
-    return g_build_filename(survey->project.top, name, NULL);
-}
-
-/* ---- Listing ---- */
-
-static void index_entry(const Survey *survey, Entry *entry)
-{
-    g_autoptr(GPtrArray) mentions = mentions_of(entry->name, entry->kind == FILE_DIRECTORY);
-    EACH (const char, mention, mentions) {
-        if (!g_hash_table_contains(survey->meanings, mention)) {
-            g_hash_table_insert(survey->meanings, g_strdup(mention), g_ptr_array_new());
-        }
-        g_ptr_array_add(g_hash_table_lookup(survey->meanings, mention), entry);
+    const bool is_directory = file->kind == FILE_DIRECTORY;
+    /* A command names its build directory for the programs in it, not for data. */
+    if (is_directory && path_exists(file->path, "CMakeCache.txt", NULL)) {
+        return;
     }
-}
-
-static bool is_left_out(const Project *project, const char *path)
-{
-    g_autofree char *name = project->left_out ? relative_path(project->directory, path) : NULL;
-    return strcmp(path, project->workspace->files_directory) == 0 ||
-           (name && paths_cover(project->left_out, name));
-}
-
-static void list_entries(Survey *survey, const char *prefix)
-{
-    g_autofree char *directory = path_of(survey, prefix);
-    g_auto(GStrv) base_names = list_directory(directory, NULL);
-    survey->has_failed |= !base_names;
-    for (char **base_name = base_names; !survey->has_failed && *base_name; base_name++) {
-        g_autofree char *name = g_build_filename(prefix, *base_name, NULL);
-        g_autofree char *path = path_of(survey, name);
-        Entry found = {.index = survey->entries->len};
-        survey->has_failed = found.index == MAX_FILES || lstat(path, &found.status) != 0;
-        found.kind = file_kind_of(survey->project.top, name, &found.status);
-        if (found.kind == FILE_BY_PRODUCT || is_left_out(&survey->project, path)) {
-            continue;
-        }
-        found.name = g_steal_pointer(&name);
-        Entry *entry = g_memdup2(&found, sizeof found);
-        g_ptr_array_add(survey->entries, entry);
-        if (entry->kind == FILE_DIRECTORY && !survey->has_failed) {
-            list_entries(survey, entry->name);
-            entry->end = survey->entries->len;
-        }
-        /* A command names its build directory for the programs in it, not for data. */
-        if (entry->kind != FILE_DIRECTORY || !path_exists(path, "CMakeCache.txt", NULL)) {
-            index_entry(survey, entry);
-        }
+    g_autoptr(GPtrArray) mentions = mentions_of(file->name, is_directory);
+    EACH (const char, mention, mentions) {
+        lists_add(survey->meanings, mention, file);
     }
 }
 
@@ -105,46 +47,51 @@ Survey *survey_new(const Project *project)
     Survey *survey = g_new(Survey, 1);
     *survey = (Survey){
         .project = *project,
-        .entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free),
-        .meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                          (GDestroyNotify)g_ptr_array_unref),
+        .files = project_files_list(project),
+        .meanings = lists_new(),
         .unread = g_ptr_array_new(),
         .counted = ALWAYS_COUNTED,
-        .own_units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .knows_own_units = true,
         .bytes_left = MAX_BYTES,
     };
-    list_entries(survey, "");
+    survey->is_unsure = !survey->files;
+    EACH (ProjectFile, file, survey->files) {
+        index_file(survey, file);
+    }
     return survey;
 }
 
 void survey_free(Survey *survey)
 {
-    g_ptr_array_unref(survey->entries);
+    g_clear_pointer(&survey->files, g_ptr_array_unref);
     g_hash_table_unref(survey->meanings);
     g_ptr_array_unref(survey->unread);
-    g_hash_table_unref(survey->own_units);
     g_free(survey);
 }
 
 /* ---- What the run may reach ---- */
 
-static void name_entry(Survey *survey, Entry *entry)
+static void name_file(Survey *survey, ProjectFile *file)
 {
-    if (!entry->is_named && entry->kind != FILE_DIRECTORY) {
-        entry->is_named = true;
-        g_ptr_array_add(survey->unread, entry);
+    if (!file->is_named && file->kind != FILE_DIRECTORY) {
+        file->is_named = true;
+        g_ptr_array_add(survey->unread, file);
     }
 }
 
-static void hear(void *listener, const char *mention)
+/* For a name in a file that the run may well have nothing to do with. */
+static void suspect_file(Survey *survey, ProjectFile *file)
 {
-    Survey *survey = listener;
+    file->is_counted |= file->kind == FILE_DOCUMENT;
+    survey->counted |= file->kind & FILE_SOURCE; /* with all that it may include */
+}
+
+static void for_each_meaning(Survey *survey, const char *mention,
+                             void (*take)(Survey *, ProjectFile *))
+{
     const GPtrArray *meant = g_hash_table_lookup(survey->meanings, mention);
-    EACH (Entry, entry, meant) {
-        name_entry(survey, entry);
-        for (guint i = entry->index + 1; i < entry->end; i++) {
-            name_entry(survey, survey->entries->pdata[i]);
+    EACH (const ProjectFile, file, meant) {
+        for (guint i = file->index; i < file->end; i++) {
+            take(survey, survey->files->pdata[i]);
         }
     }
     if (meant) {
@@ -152,40 +99,68 @@ static void hear(void *listener, const char *mention)
     }
 }
 
+static void name_meant(void *survey, const char *mention)
+{
+    for_each_meaning(survey, mention, name_file);
+}
+
+static void suspect_meant(void *survey, const char *mention)
+{
+    for_each_meaning(survey, mention, suspect_file);
+}
+
 void survey_count_all_code(Survey *survey)
 {
     survey->counted |= ALL_CODE;
 }
 
-void survey_add_arguments(Survey *survey, const char *text)
+static void allow_for(Survey *survey, unsigned abilities)
 {
-    mentions_find(text, strlen(text), true, hear, survey);
+    if (abilities & CAN_START_CODE) {
+        survey_count_all_code(survey);
+    }
+    if ((abilities & CAN_READ_ALL) && !(survey->counted & FILE_DOCUMENT)) {
+        survey->counted |= FILE_DOCUMENT;
+        EACH (ProjectFile, file, survey->files) {
+            name_file(survey, file);
+        }
+    }
+    survey->is_unsure |= (abilities & CAN_READ_HISTORY) != 0;
 }
 
-static Entry *find_entry(const Survey *survey, const char *path)
+void survey_add_arguments(Survey *survey, const char *text)
+{
+    mentions_find(text, strlen(text), true, name_meant, survey);
+    allow_for(survey, abilities_of_shell(text));
+}
+
+static ProjectFile *find_file(const Survey *survey, const char *path)
 {
     struct stat status;
-    EACH (Entry, entry, stat(path, &status) == 0 ? survey->entries : NULL) {
-        if (entry->status.st_ino == status.st_ino && entry->status.st_dev == status.st_dev) {
-            return entry;
+    const GPtrArray *files = stat(path, &status) == 0 ? survey->files : NULL;
+    EACH (ProjectFile, file, files) {
+        if (file->status.st_ino == status.st_ino && file->status.st_dev == status.st_dev) {
+            return file;
         }
     }
     return NULL;
 }
 
-/* Whether a simple command starts a compiled program of the project. */
+/* Whether a simple command does no more than start a compiled program of the project. */
 static bool start_program(Survey *survey, const char *command)
 {
-    g_autoptr(GPtrArray) words = find_matches(
-        "\\A\\s*(?:\\w+=[\\w./,:{}-]*\\s+)*([\\w.+-]*/[\\w./+-]+)(?:\\s|\\z)", command);
-    g_autofree char *path = words->len ? g_canonicalize_filename(((char **)words->pdata[0])[1],
-                                                                 survey->project.directory)
-                                       : NULL;
-    Entry *entry = path ? find_entry(survey, path) : NULL;
-    if (entry) {
-        name_entry(survey, entry);
+    g_autoptr(GPtrArray) matches = find_matches(
+        "\\A(?:\\w+=[\\w./,:{}-]*\\s+)*([\\w.+-]*/[\\w./+-]+)(\\s[^$`(]*)?\\z", command);
+    if (matches->len == 0) {
+        return false;
     }
-    return entry && entry->kind == FILE_PROGRAM;
+    char **groups = matches->pdata[0];
+    g_autofree char *path = g_canonicalize_filename(groups[1], survey->project.directory);
+    ProjectFile *file = find_file(survey, path);
+    if (file) {
+        name_file(survey, file);
+    }
+    return file && file->kind == FILE_PROGRAM;
 }
 
 void survey_add_script(Survey *survey, const char *script)
@@ -193,174 +168,166 @@ void survey_add_script(Survey *survey, const char *script)
     survey_add_arguments(survey, script);
     g_auto(GStrv) commands = g_regex_split_simple("(?:(?<!>)&|[|;\\n])+", script, G_REGEX_RAW, 0);
     for (char **command = commands; *command; command++) {
-        if (*g_strstrip(*command) &&
-            (strpbrk(*command, "$`(") || !start_program(survey, *command))) {
+        if (*g_strstrip(*command) && !start_program(survey, *command)) {
             survey_count_all_code(survey);
-        }
-    }
-    /* As in `grep -r word .`, where every file is data. */
-    if (g_regex_match_simple("\\s[\"']?(\\.\\.?|\\*|\\$PWD)/?\\*?[\"']?(\\s|$)", script,
-                             G_REGEX_RAW, 0)) {
-        EACH (Entry, entry, survey->entries) {
-            name_entry(survey, entry);
         }
     }
 }
 
 void survey_add_python(Survey *survey, const char *path)
 {
-    Entry *entry = find_entry(survey, path);
-    survey->has_failed |= !entry;
+    ProjectFile *file = find_file(survey, path);
+    if (!file) {
+        survey->is_unsure = true;
+        return;
+    }
+    survey->main_file = file->name;
     survey->counted |= FILE_SOURCE; /* which it may compile */
-    survey->knows_own_units = false;
-    if (entry) {
-        survey->main_file = entry->name;
-        name_entry(survey, entry);
-    }
-    /* Those of the packages that hold it are run first. */
-    g_auto(GStrv) parts = g_strsplit(entry ? entry->name : "", "/", -1);
+    name_file(survey, file);
+    /* The packages that hold it are run first. */
+    g_autofree char *from_top = g_strconcat("./", file->name, NULL);
+    g_auto(GStrv) parts = g_strsplit(from_top, "/", -1);
     for (char **part = parts; *part; part++) {
-        mentions_find(*part, strlen(*part), false, hear, survey);
+        g_autofree char *module = g_strconcat(*part, ".py", NULL);
+        name_meant(survey, module);
     }
 }
 
-static bool starts_other_code(const char *import)
+void survey_add_binary(Survey *survey, const ElfFile *file)
 {
-    static const char *const prefixes[] = {"execl", "execv", "fexecve", "posix_spawn",
-                                           "nvrtc", "Py_",   "clBuild", "clCompile"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        if (g_str_has_prefix(import, prefixes[i])) {
-            return true;
-        }
-    }
-    return g_strv_contains(WORDS("system", "popen"), import);
-}
-
-void survey_add_object(Survey *survey, const ElfFile *file)
-{
-    g_autoptr(GPtrArray) imports = elf_file_list_imports(file);
-    /* What is linked statically does not show what it can do. */
-    bool may_start_code = imports->len == 0 && file->header.e_type != ET_REL;
-    EACH (const char, import, imports) {
-        may_start_code |= starts_other_code(import);
-    }
-    if (may_start_code) {
-        survey_count_all_code(survey);
-    }
+    allow_for(survey, abilities_of_binary(file));
     EACH (const Section, section, file->sections) {
         if (g_str_has_prefix(section->name, ".rodata") ||
             g_str_has_prefix(section->name, ".data") || strcmp(section->name, ".dynstr") == 0) {
-            mentions_find(section->bytes, section->size, false, hear, survey);
+            mentions_find(section->bytes, section->size, false, name_meant, survey);
         }
     }
 }
 
 /* ---- Reading ---- */
 
-static GBytes *read_entry(Survey *survey, const Entry *entry)
+static GBytes *read_contents(Survey *survey, const ProjectFile *file)
 {
-    g_autofree char *path = path_of(survey, entry->name);
-    survey->bytes_left -= entry->status.st_size;
-    if (survey->bytes_left < 0 ||
-        g_cancellable_is_cancelled(survey->project.workspace->cancellable)) {
-        return NULL;
-    }
-    char *target = entry->kind == FILE_LINK ? g_file_read_link(path, NULL) : NULL;
-    return target ? g_bytes_new_take(target, strlen(target)) : reach_read(path, NULL);
+    survey->bytes_left -= file->status.st_size;
+    const bool may_read = !survey->is_unsure && survey->bytes_left >= 0 &&
+                          !g_cancellable_is_cancelled(survey->project.workspace->cancellable);
+    GBytes *contents = may_read ? reach_read(file->path, NULL) : NULL;
+    survey->is_unsure |= !contents;
+    return contents;
 }
 
-static char *digest_linked(Survey *survey, GBytes *contents)
+static GBytes *strip_comments(const ProjectFile *file, GBytes *contents)
 {
-    g_autoptr(ElfFile) file = elf_file_read(contents);
-    if (!file) {
+    if (file->kind == FILE_SOURCE) {
+        return comments_strip_c(contents);
+    }
+    return file->kind == FILE_PYTHON ? comments_strip_python(contents) : g_bytes_ref(contents);
+}
+
+/* With blanks for any NULs. NULL for data that is too large to be a list of names. */
+static char *text_to_search(const ProjectFile *file, GBytes *contents)
+{
+    if (!(file->kind & TEXT_CODE) && g_bytes_get_size(contents) > MAX_SEARCHED_DATA) {
+        return NULL;
+    }
+    g_autoptr(GBytes) stripped = strip_comments(file, contents);
+    gsize size;
+    const char *bytes = g_bytes_get_data(stripped, &size);
+    char *text = g_malloc0(size + 1);
+    for (size_t i = 0; i < size; i++) {
+        text[i] = (char)(bytes[i] ? bytes[i] : ' ');
+    }
+    return text;
+}
+
+static void search_named(Survey *survey, const ProjectFile *file, const char *text)
+{
+    mentions_find(text, strlen(text), !(file->kind & (FILE_SOURCE | FILE_PYTHON)), name_meant,
+                  survey);
+    if (file->kind == FILE_SOURCE) {
+        allow_for(survey, abilities_of_c(text));
+    } else if (file->kind == FILE_PYTHON) {
+        allow_for(survey, abilities_of_python(text));
+    } else if (file->kind == FILE_SHELL || g_str_has_prefix(text, "#!")) {
+        allow_for(survey, abilities_of_shell(text));
+    }
+}
+
+static char *digest_binary(Survey *survey, const ProjectFile *file, GBytes *contents)
+{
+    const Project *project = &survey->project;
+    if (file->kind == FILE_OBJECT) {
+        g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+        g_ptr_array_add(inputs, contents);
+        g_autoptr(CodeGraph) graph = code_graph_new(inputs, true, project->top);
+        return graph ? code_graph_digest(graph) : NULL;
+    }
+    g_autoptr(ElfFile) elf = elf_file_read(contents);
+    if (!elf) {
         survey_count_all_code(survey);
         return NULL;
     }
+    survey_add_binary(survey, elf);
     bool is_outline;
-    char *digest = linked_code_digest(file, survey->project.is_built ? survey->project.top : NULL,
-                                      &is_outline);
-    survey_add_object(survey, file);
+    char *digest = linked_code_digest(elf, project->build ? project->top : NULL, &is_outline);
     if (is_outline) {
-        survey->counted |= BUILT_FROM;
-        survey->knows_own_units &= linked_code_list_units(file, survey->own_units);
+        survey_count_all_code(survey);
     }
     return digest;
 }
 
-static char *digest_objects(const Survey *survey, GBytes *contents)
+static char *digest_placeless(const Survey *survey, GBytes *contents)
 {
-    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_add(inputs, contents);
-    g_autoptr(CodeGraph) graph = code_graph_new(inputs, true, survey->project.top);
-    return graph ? code_graph_digest(graph) : NULL;
-}
-
-static void note_included_units(const Survey *survey, const char *source)
-{
-    g_autoptr(GPtrArray) includes =
-        find_matches("[\"<]([^\"<>\\s]+\\.c(?:c|pp|xx|u)?)[\">]", source);
-    EACH (char *, include, includes) {
-        g_hash_table_add(survey->own_units, unit_name(include[1]));
-    }
-}
-
-static void search_text(Survey *survey, const Entry *entry, GBytes *text)
-{
-    gsize size;
-    const char *bytes = g_bytes_get_data(text, &size);
-    const bool is_code = entry->kind & (FILE_SOURCE | FILE_PYTHON);
-    if (size == 0 || (!is_code && size > MAX_SEARCHED_DATA)) {
-        return;
-    }
-    if (entry->is_named) {
-        mentions_find(bytes, size, !is_code, hear, survey);
-    }
-    g_autofree char *code = is_code ? g_strndup(bytes, size) : NULL;
-    if (entry->kind == FILE_SOURCE) {
-        note_included_units(survey, code);
-    } else if (code && entry->is_named &&
-               g_regex_match_simple("\\b(importlib|__import__|pkgutil|runpy|subprocess|popen|"
-                                    "os\\.(system|exec\\w+|spawn\\w+)|exec)\\b",
-                                    code, G_REGEX_RAW, 0)) {
-        survey_count_all_code(survey);
-    }
-}
-
-static char *digest_text_file(Survey *survey, const Entry *entry, GBytes *contents)
-{
-    g_autoptr(GBytes) text = entry->kind == FILE_SOURCE   ? comments_strip_c(contents)
-                             : entry->kind == FILE_PYTHON ? comments_strip_python(contents)
-                                                          : g_bytes_ref(contents);
-    search_text(survey, entry, text);
-    /* A source that is named may be data, or have its line numbers in the code. */
-    gsize size;
-    const char *bytes =
-        g_bytes_get_data(entry->kind == FILE_SOURCE && entry->is_named ? contents : text, &size);
     g_autoptr(GChecksum) digest = digest_new();
-    digest_add_placeless(digest, bytes, size, survey->project.top);
+    digest_add_placeless(digest, g_bytes_get_data(contents, NULL), g_bytes_get_size(contents),
+                         survey->project.top);
     return digest_text(digest);
 }
 
-static void digest_entry(Survey *survey, Entry *entry)
+/* What lies outside the project is one file for both sides, if they name it by the same path. But
+ * a build may have made it. */
+static char *digest_link(Survey *survey, const ProjectFile *link)
 {
-    /* It holds what the build has installed, by files that count. Without a build, anything. */
-    if (entry->kind == FILE_INSTALLATION) {
-        survey->has_failed |= !survey->project.is_built;
-        return;
+    g_autofree char *text = g_file_read_link(link->path, NULL);
+    g_autofree char *directory = g_path_get_dirname(link->path);
+    g_autofree char *target = g_canonicalize_filename(text ? text : "", directory);
+    survey->is_unsure |= !text;
+    if (path_is_under(target, survey->project.top)) {
+        g_autofree char *name = relative_path(survey->project.top, target);
+        mentions_find(name, strlen(name), true, name_meant, survey);
+        return digest_of(WORDS(name), 1);
     }
-    g_autoptr(GBytes) contents = survey->has_failed ? NULL : read_entry(survey, entry);
-    if (!contents) {
-        survey->has_failed = true;
-        return;
+    survey_count_all_code(survey);
+    return digest_of(WORDS(target), 1);
+}
+
+static char *digest_file(Survey *survey, const ProjectFile *file)
+{
+    /* It holds what the build has made of the project's files. Without a build, anything. */
+    if (file->kind == FILE_INSTALLATION) {
+        survey->is_unsure |= !survey->project.build;
+        survey_count_all_code(survey);
+        return NULL;
     }
-    if (entry->kind & (FILE_PROGRAM | FILE_LIBRARY)) {
-        entry->digest = digest_linked(survey, contents);
-    } else if (entry->kind == FILE_OBJECT) {
-        entry->digest = digest_objects(survey, contents);
+    if (file->kind == FILE_LINK) {
+        return digest_link(survey, file);
     }
-    if (!entry->digest) {
-        entry->digest = digest_text_file(survey, entry, contents);
+    g_autoptr(GBytes) contents = read_contents(survey, file);
+    const bool is_binary = file->kind & (FILE_PROGRAM | FILE_LIBRARY | FILE_OBJECT);
+    char *digest = contents && is_binary ? digest_binary(survey, file, contents) : NULL;
+    if (digest || !contents) {
+        return digest;
     }
+    g_autofree char *text = file->is_named ? text_to_search(file, contents) : NULL;
+    if (text) {
+        search_named(survey, file, text);
+    }
+    /* A source that the run names may be its data. */
+    if (file->kind == FILE_SOURCE && file->is_named) {
+        return digest_placeless(survey, contents);
+    }
+    g_autoptr(GBytes) stripped = strip_comments(file, contents);
+    return digest_placeless(survey, stripped);
 }
 
 /* Whatever can run may name more files, or show that more kinds count. */
@@ -369,64 +336,80 @@ static void read_named(Survey *survey)
     unsigned counted;
     do {
         counted = survey->counted;
-        EACH (Entry, entry, survey->entries) {
-            if (entry->kind & counted & (FILE_PROGRAM | FILE_LIBRARY | FILE_LINK)) {
-                name_entry(survey, entry);
+        EACH (ProjectFile, file, survey->files) {
+            if (file->kind & counted & (FILE_PROGRAM | FILE_LIBRARY | FILE_LINK)) {
+                name_file(survey, file);
             }
         }
-        EACH (Entry, entry, survey->unread) {
-            digest_entry(survey, entry);
+        EACH (ProjectFile, file, survey->unread) {
+            file->digest = digest_file(survey, file);
         }
         g_ptr_array_set_size(survey->unread, 0);
     } while (counted != survey->counted);
 }
 
-/* The source files that were compiled into programs that the run cannot start. */
-static GHashTable *list_other_units(Survey *survey)
+/* ---- Names in the other files ---- */
+
+/* A compiler may spread a short string over several instructions, where it is not found. */
+static void search_strings(Survey *survey, const char *source)
 {
-    GHashTable *units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const bool is_wanted = survey->knows_own_units && (survey->counted & FILE_SOURCE);
-    EACH (const Entry, entry, is_wanted ? survey->entries : NULL) {
-        g_autoptr(GBytes) contents =
-            entry->kind == FILE_PROGRAM && !entry->is_named ? read_entry(survey, entry) : NULL;
-        g_autoptr(ElfFile) file = contents ? elf_file_read(contents) : NULL;
-        if (file) {
-            linked_code_list_units(file, units);
-        }
+    g_autoptr(GPtrArray) strings = find_matches(
+        "^# ?include.*(*SKIP)(*FAIL)|'\\\\?\"'(*SKIP)(*FAIL)|\"(?:\\\\.|[^\"\\\\\\n])*+\"", source);
+    EACH (char *, string, strings) {
+        mentions_find(string[0], strlen(string[0]), false, suspect_meant, survey);
     }
-    return units;
+    allow_for(survey, abilities_of_c(source));
 }
 
-static bool is_of_other_program(const Survey *survey, const Entry *entry, GHashTable *other_units)
+/* These name the README only to pack or to publish it. */
+static bool is_for_publishing(const ProjectFile *file)
 {
-    if (entry->kind != FILE_SOURCE || entry->is_named ||
-        !g_regex_match_simple("\\.c(c|pp|xx|u)?$", entry->name, G_REGEX_RAW, 0)) {
-        return false;
+    return g_regex_match_simple("(^|/)(pyproject\\.toml|setup\\.(py|cfg)|MANIFEST\\.in|PKG-INFO|"
+                                "SOURCES\\.txt|Cargo\\.toml|Doxyfile|mkdocs\\.yml)$",
+                                file->name, G_REGEX_RAW, 0);
+}
+
+static void search_unnamed(Survey *survey)
+{
+    const bool counts_all_code = survey->counted & FILE_PROGRAM;
+    const unsigned searched = counts_all_code ? TEXT_CODE | FILE_DATA : FILE_SOURCE;
+    const char *build = survey->project.build;
+    if (counts_all_code && build) {
+        mentions_find(build, strlen(build), true, suspect_meant, survey);
     }
-    g_autofree char *unit = unit_name(entry->name);
-    return g_hash_table_contains(other_units, unit) &&
-           !g_hash_table_contains(survey->own_units, unit);
+    EACH (const ProjectFile, file, survey->files) {
+        const bool is_searched =
+            (file->kind & searched) && !file->is_named &&
+            (file->kind != FILE_DATA || file->status.st_size <= MAX_SEARCHED_DATA) &&
+            !is_for_publishing(file);
+        g_autoptr(GBytes) contents = is_searched ? read_contents(survey, file) : NULL;
+        g_autofree char *text = contents ? text_to_search(file, contents) : NULL;
+        if (text && file->kind == FILE_SOURCE) {
+            search_strings(survey, text);
+        } else if (text) {
+            mentions_find(text, strlen(text), file->kind != FILE_PYTHON, suspect_meant, survey);
+        }
+    }
 }
 
 char *survey_finish(Survey *survey)
 {
     read_named(survey);
-    EACH (Entry, entry, survey->entries) {
-        if ((entry->kind & survey->counted) && !entry->is_named) {
-            digest_entry(survey, entry);
-        }
-    }
-    g_autoptr(GHashTable) other_units = list_other_units(survey);
+    search_unnamed(survey);
+    read_named(survey);
     g_autoptr(GChecksum) digest = digest_new();
     g_autofree char *directory = relative_path(survey->project.top, survey->project.directory);
     checksum_add(digest, directory);
     checksum_add(digest, survey->main_file);
-    EACH (const Entry, entry, survey->entries) {
-        if (entry->digest && !is_of_other_program(survey, entry, other_units)) {
-            checksum_add(digest, entry->name);
-            digest_add_number(digest, entry->status.st_mode & (S_IFMT | S_IXUSR));
-            checksum_add(digest, entry->digest);
+    EACH (ProjectFile, file, survey->files) {
+        if (!file->is_named && (file->is_counted || (file->kind & survey->counted))) {
+            file->digest = digest_file(survey, file);
+        }
+        if (file->digest) {
+            checksum_add(digest, file->name);
+            digest_add_number(digest, file->status.st_mode & (S_IFMT | S_IXUSR));
+            checksum_add(digest, file->digest);
         }
     }
-    return survey->has_failed ? NULL : digest_text(digest);
+    return survey->is_unsure ? NULL : digest_text(digest);
 }

@@ -3,21 +3,13 @@
  *
  * Data and shared libraries always count, and so does any file that the run may be naming. Sources,
  * scripts and other programs count unless the run is seen to be unable to start or compile them.
- * Documents do not.
+ * Documents count only if something names them.
  */
 #ifndef WARPTREND_FRONTENDS_FINGERPRINT_SURVEY_H
 #define WARPTREND_FRONTENDS_FINGERPRINT_SURVEY_H
 
 #include "frontends/fingerprint/elf_file.h"
-#include "host/workspace.h"
-
-typedef struct {
-    const Workspace *workspace;
-    const char *top;
-    const char *directory; /* of the benchmark, within that */
-    const Json *left_out;  /* paths from the directory, or NULL */
-    bool is_built;         /* its programs have just been made from its sources */
-} Project;
+#include "frontends/fingerprint/project_files.h"
 
 typedef struct Survey Survey;
 
@@ -30,12 +22,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 void survey_add_arguments(Survey *survey, const char *text);
 void survey_add_script(Survey *survey, const char *script); /* for a shell, in the directory */
 void survey_add_python(Survey *survey, const char *path);
-void survey_add_object(Survey *survey, const ElfFile *file);
+void survey_add_binary(Survey *survey, const ElfFile *file);
 
 /* Any source, script or program may have a part in it. */
 void survey_count_all_code(Survey *survey);
 
-/* NULL if a file cannot be read, or the project is too large. */
+/* NULL if a file cannot be read, the project is too large, or the run may depend on more. */
 char *survey_finish(Survey *survey);
 
 #endif

@@ -1,6 +1,7 @@
 #include "frontends/fingerprint/variant_code.h"
 
 #include "frontends/fingerprint/digest.h"
+#include "frontends/fingerprint/lists.h"
 #include "include/warptrend.h"
 
 /* A wt_hook, as an object file holds it. */
@@ -89,28 +90,76 @@ static bool bears_on(const Hook *hook, const Hook *variant)
     return !*hook->name || strcmp(hook->name, variant->name) == 0;
 }
 
-static char *digest_variant(const Hook *variant, const GPtrArray *hooks, GPtrArray *common,
-                            const char *context)
+/* What all the variants of a build share. */
+typedef struct {
+    GHashTable *places; /* by name, the symbols of the linked file */
+    GPtrArray *hooks;
+    GPtrArray *common;
+    const char *context;
+} Build;
+
+/* The linked bytes hold the distances to its constants, which have no symbols. */
+static void add_place(GChecksum *digest, const Symbol *symbol)
+{
+    const Elf64_Sym *entry = &symbol->entry;
+    const Section *section = symbol->section;
+    const uint64_t offset = entry->st_value - section->header.sh_addr;
+    digest_add_number(digest, entry->st_value);
+    if (offset <= section->size && entry->st_size <= section->size - offset) {
+        digest_add_bytes(digest, section->bytes + offset, entry->st_size);
+    }
+}
+
+static char *digest_places(const Build *build, const GPtrArray *nodes)
+{
+    g_autoptr(GChecksum) digest = digest_new();
+    EACH (const Node, node, nodes) {
+        digest_add_number(digest, (uint64_t)node->kernel_offset);
+        EACH (const Symbol, symbol, node->symbols) {
+            const GPtrArray *namesakes = g_hash_table_lookup(build->places, symbol->name);
+            EACH (const Symbol, placed, namesakes) {
+                add_place(digest, placed);
+            }
+        }
+    }
+    return digest_text(digest);
+}
+
+/* NVTX, which CUB uses, only looks into a profiler. */
+static bool may_find_any_function(const Node *node)
+{
+    return (node_calls(node, "dlsym") || node_calls(node, "dlvsym")) && !strstr(node->name, "nvtx");
+}
+
+static void describe_variant(const Build *build, const Hook *variant, Json *variants)
 {
     g_autoptr(GChecksum) digest = digest_new();
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
-    EACH (const Hook, hook, hooks) {
+    EACH (const Hook, hook, build->hooks) {
         if (bears_on(hook, variant)) {
             digest_add_number(digest, hook->kind);
             digest_add_number(digest, hook->args_size);
             g_ptr_array_add(roots, (void *)hook->call);
         }
     }
-    g_ptr_array_extend(roots, common, NULL, NULL);
+    g_ptr_array_extend(roots, build->common, NULL, NULL);
     g_autoptr(GPtrArray) found = code_graph_walk(roots, digest);
     EACH (const Node, node, found) {
-        /* That could find any function. NVTX, which CUB uses, only looks into a profiler. */
-        if ((node_calls(node, "dlsym") || node_calls(node, "dlvsym")) && !strstr(node->name, "nvtx")) {
-            return NULL;
+        if (may_find_any_function(node)) {
+            return;
         }
     }
-    checksum_add(digest, context);
-    return digest_text(digest);
+    checksum_add(digest, build->context);
+    /* Only what is timed can be slower for having moved. */
+    g_autoptr(GChecksum) unused = digest_new();
+    g_ptr_array_set_size(roots, 0);
+    g_ptr_array_add(roots, (void *)variant->call);
+    g_autoptr(GPtrArray) timed = code_graph_walk(roots, unused);
+    g_autofree char *place = digest_places(build, timed);
+    g_autofree char *name = g_strjoin("/", variant->benchmark, variant->name, NULL);
+    Json *described = json_add_object(variants, name);
+    json_set_text(described, "code", g_checksum_get_string(digest));
+    json_set_text(described, "place", place);
 }
 
 static int compare_kinds(const void *left, const void *right)
@@ -120,26 +169,28 @@ static int compare_kinds(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-Json *variant_code_digests(const CodeGraph *graph, const char *context)
+Json *variant_code_describe(const CodeGraph *graph, const ElfFile *linked, const char *context)
 {
-    Json *digests = json_object_new_object();
+    Json *variants = json_object_new_object();
     g_autoptr(GPtrArray) hooks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) common = g_ptr_array_new();
     if (!find_roots(graph, hooks, common)) {
-        return digests;
+        return variants;
     }
     g_ptr_array_sort(hooks, compare_kinds);
-    g_autofree char *whole_context =
-        digest_of(WORDS(context, g_checksum_get_string(graph->common_device_code)), 2);
-    EACH (const Hook, hook, hooks) {
-        const bool is_variant =
-            hook->kind == WT_HOOK_CPU_VARIANT || hook->kind == WT_HOOK_GPU_VARIANT;
-        g_autofree char *digest =
-            is_variant ? digest_variant(hook, hooks, common, whole_context) : NULL;
-        if (digest) {
-            g_autofree char *name = g_strjoin("/", hook->benchmark, hook->name, NULL);
-            json_set_text(digests, name, digest);
+    g_autoptr(GHashTable) places = lists_new();
+    EACH (Symbol, symbol, linked->symbols) {
+        if (symbol->section) {
+            lists_add(places, symbol->name, symbol);
         }
     }
-    return digests;
+    g_autofree char *whole_context =
+        digest_of(WORDS(context, g_checksum_get_string(graph->common_device_code)), 2);
+    const Build build = {places, hooks, common, whole_context};
+    EACH (const Hook, hook, hooks) {
+        if (hook->kind == WT_HOOK_CPU_VARIANT || hook->kind == WT_HOOK_GPU_VARIANT) {
+            describe_variant(&build, hook, variants);
+        }
+    }
+    return variants;
 }

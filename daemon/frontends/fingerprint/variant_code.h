@@ -5,9 +5,10 @@
 #include "frontends/fingerprint/code_graph.h"
 
 /*
- * By "BENCHMARK/VARIANT", a digest of the variant, of what prepares its inputs, and of `context`.
- * A variant whose code cannot be followed is left out.
+ * By "BENCHMARK/VARIANT", two digests. "code" is of the variant, of what prepares its inputs, and
+ * of `context`. "place" is of where its functions, variables and kernels lie in `linked`. A variant
+ * whose code cannot be followed is left out.
  */
-Json *variant_code_digests(const CodeGraph *graph, const char *context);
+Json *variant_code_describe(const CodeGraph *graph, const ElfFile *linked, const char *context);
 
 #endif

@@ -208,7 +208,8 @@ static bool start(Side *side, GError **error)
 {
     Workspace *workspace = side->workspace;
     follow_device(side);
-    if (side->whole->goal == GOAL_BUILD && loader_of(side)->judges_on_gpu) {
+    const bool is_only_for_fingerprint = side->whole->goal == GOAL_BUILD && !side->request->keep_in;
+    if (is_only_for_fingerprint && loader_of(side)->judges_on_gpu) {
         return true;
     }
     g_autoptr(Lock) lock = loader_of(side)->judges_on_gpu ? lock_device(workspace, error)
