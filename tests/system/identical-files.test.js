@@ -181,6 +181,8 @@ test('GPU code counts, but not its line numbers or paths', { skip: needsToolkit 
   });
   const longer = 'for (int i = 0; i < y[0]; i++) y[i] = sqrtf(y[i + 1]); y[threadIdx.x] *=';
   assert.deepEqual(await change('y[threadIdx.x] *=', longer), { one: 'different', two: 'moved' });
+  const added = await change(/$/, '__global__ void added(float *y) { *y = 1; }');
+  assert.ok(Object.values(added).every((code) => ['identical', 'moved'].includes(code)));
 });
 
 test('so does relocatable GPU code', { skip: needsToolkit }, async (t) => {

@@ -33,7 +33,7 @@ typedef struct {
 #define FAT_MAGIC 0xba55ed50U
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
-enum { SYMBOL_IS_KERNEL = 0x10 };
+enum { SYMBOL_IS_KERNEL = 0x10, SECTION_OF_ATTRIBUTES = SHT_LOPROC };
 enum { MAX_EXPANSION = 1000, MAX_PAYLOAD = 1 << 30 };
 
 /* NULL if it is damaged. */
@@ -85,13 +85,61 @@ static void add_ptx(GChecksum *digest, const char *bytes, size_t size)
     }
 }
 
-static char *digest_section(const Section *section)
+/* With its symbols' names, because their numbers change whenever a function is added. */
+static void add_relocations(GChecksum *digest, const ElfFile *cubin, const Section *table)
 {
+    const size_t size = table->header.sh_type == SHT_REL ? sizeof(Elf64_Rel) : sizeof(Elf64_Rela);
+    for (size_t at = 0; at + size <= table->size; at += size) {
+        Elf64_Rela relocation = {0};
+        memcpy(&relocation, table->bytes + at, size);
+        if (ELF64_R_SYM(relocation.r_info) < cubin->symbols->len) {
+            const Symbol *symbol = cubin->symbols->pdata[ELF64_R_SYM(relocation.r_info)];
+            digest_add_name(digest, symbol->name);
+            relocation.r_info = ELF64_R_TYPE(relocation.r_info);
+        }
+        digest_add_bytes(digest, &relocation, sizeof relocation);
+    }
+}
+
+/* Less one such number, that of the kernel's own bank of parameters. */
+static void add_attributes(GChecksum *digest, const Section *section)
+{
+    enum { FORMAT_SIZED = 4, ATTRIBUTE_PARAMETER_BANK = 10 };
+    struct {
+        uint8_t format;
+        uint8_t attribute;
+        uint16_t value;
+    } head;
+    size_t start = 0;
+    for (size_t at = 0; at + sizeof head + sizeof(uint32_t) <= section->size;) {
+        memcpy(&head, section->bytes + at, sizeof head);
+        at += sizeof head;
+        if (head.format != FORMAT_SIZED) {
+            continue;
+        }
+        if (head.attribute == ATTRIBUTE_PARAMETER_BANK && head.value >= sizeof(uint32_t)) {
+            digest_add_bytes(digest, section->bytes + start, at - start);
+            start = at + sizeof(uint32_t);
+        }
+        at += head.value;
+    }
+    digest_add_bytes(digest, section->bytes + start, section->size - start);
+}
+
+static char *digest_section(const ElfFile *cubin, const Section *section)
+{
+    const Elf64_Word type = section->header.sh_type;
     g_autoptr(GChecksum) digest = digest_new();
     digest_add_name(digest, section->name);
     digest_add_number(digest, section->header.sh_flags);
     digest_add_number(digest, section->header.sh_size);
-    digest_add_bytes(digest, section->bytes, section->size);
+    if (type == SHT_REL || type == SHT_RELA) {
+        add_relocations(digest, cubin, section);
+    } else if (type == SECTION_OF_ATTRIBUTES) {
+        add_attributes(digest, section);
+    } else {
+        digest_add_bytes(digest, section->bytes, section->size);
+    }
     return digest_text(digest);
 }
 
@@ -138,8 +186,12 @@ static bool add_cubin(const DeviceCode *code, GBytes *contents)
         if (section_is_descriptive(section)) {
             continue;
         }
-        g_autofree char *digest = digest_section(section);
+        g_autofree char *digest = digest_section(cubin, section);
         checksum_add(code->whole, digest);
+        /* From Blackwell on, a cubin has all its code a second time, in another form. */
+        if (g_str_has_prefix(section->name, ".nv.merc.")) {
+            continue;
+        }
         const Section *subject = subject_of(cubin, subject_of(cubin, section));
         const char *kernel = g_hash_table_lookup(kernels, subject);
         if (kernel) {
