@@ -68,6 +68,11 @@ test('the GPU code of a program counts', { skip: needsToolkit }, async (t) => {
   );
   await commits.assertIdentical({ 'main.cu': [/^/, '// Works.\n'], 'README.md': 'Work.\n' });
   await commits.assertDifferent({ 'main.cu': ['3.5f', '4.5f'] });
+  await commits.assertDifferent({
+    'warptrend.yaml': ['main.cu', '$PWD/main.cu'],
+    'main.cu': ['*y *=', 'if (!y) printf(__FILE__); *y *='],
+  });
+  await commits.assertIdentical({ 'README.md': 'More work.\n' });
 });
 
 const compiled = (body, top) => [COMPILED, { 'main.c': program(body, top) }];

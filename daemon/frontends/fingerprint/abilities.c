@@ -1,5 +1,7 @@
 #include "frontends/fingerprint/abilities.h"
 
+#define LISTING_FUNCTIONS "opendir|scandir|ftw(64)?\\b|fts(64)?_open|directory_iterator"
+
 static unsigned if_matches(unsigned abilities, const char *pattern, const char *text)
 {
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0) ? abilities : 0;
@@ -11,21 +13,21 @@ unsigned abilities_of_binary(const ElfFile *file)
     /* These make their system calls themselves. */
     if ((imports->len == 0 && file->header.e_type != ET_REL) ||
         elf_file_has_section(file, ".go.")) {
-        return CAN_OPEN_FILES | CAN_START_CODE;
+        return CAN_OPEN_FILES | CAN_LIST_FILES | CAN_START_CODE;
     }
     g_ptr_array_add(imports, NULL);
     g_autofree char *names = g_strjoinv("\n", (char **)imports->pdata);
     return if_matches(CAN_OPEN_FILES, "^(__|f|fre|gz)?open|fstream|filebuf|^cu\\w+Load", names) |
+           if_matches(CAN_LIST_FILES, LISTING_FUNCTIONS "|^glob", names) |
            if_matches(CAN_OPEN_FILES | CAN_START_CODE,
                       "^(f?exec[lv]|posix_spawn|system$|popen$|nvrtc|Py_|clBuild|clCompile)",
                       names);
 }
 
-/* Its imports would not show that: CUDA's static runtime lists directories too. */
+/* Imports do not show which directory is listed, and CUDA's static runtime lists some. */
 unsigned abilities_of_c(const char *source)
 {
-    const unsigned lists =
-        if_matches(CAN_READ_ALL, "opendir|scandir|ftw\\b|fts_open|directory_iterator", source);
+    const unsigned lists = if_matches(CAN_READ_ALL, LISTING_FUNCTIONS, source);
     return (lists ? if_matches(lists, "\"\\.\\.?/?\"|current_path|getcwd", source) : 0) |
            if_matches(CAN_READ_ALL, "\\bglob ?\\(", source);
 }

@@ -8,8 +8,9 @@
 enum {
     CAN_OPEN_FILES = 1 << 0,
     CAN_START_CODE = 1 << 1, /* or compile or import it, by a name that it works out */
-    CAN_READ_ALL = 1 << 2,   /* by listing a directory that it does not name */
-    CAN_READ_HISTORY = 1 << 3,
+    CAN_LIST_FILES = 1 << 2,
+    CAN_READ_ALL = 1 << 3, /* by listing a directory that it does not name */
+    CAN_READ_HISTORY = 1 << 4,
 };
 
 unsigned abilities_of_binary(const ElfFile *file);

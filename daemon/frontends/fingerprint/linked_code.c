@@ -83,6 +83,19 @@ static void add_outline(GChecksum *digest, const ElfFile *file)
     }
 }
 
+/* A path, as in an assertion, lies among its variables and in its PTX, but not in its kernels. */
+static void add_device_code(GChecksum *digest, const DeviceCode *code)
+{
+    if (!code->names_top) {
+        checksum_add(digest, g_checksum_get_string(code->whole));
+        return;
+    }
+    json_object_object_foreach (code->kernels, name, kernel) {
+        (void)name;
+        checksum_add(digest, json_object_get_string(kernel));
+    }
+}
+
 char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
 {
     enum { MAX_DEVICE_SECTIONS = 2 };
@@ -93,7 +106,7 @@ char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
         if (section_is_device_code(section)) {
             g_autoptr(DeviceCode) code = device_code_read(section, top);
             if (code && device_code->len < MAX_DEVICE_SECTIONS) {
-                checksum_add(digest, g_checksum_get_string(code->whole));
+                add_device_code(digest, code);
                 *is_outline |= code->names_top;
                 g_ptr_array_add(device_code, section);
             } else {

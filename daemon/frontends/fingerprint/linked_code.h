@@ -7,7 +7,7 @@
 /*
  * Of all but its debugging information. If the file holds the path `top`, which may be NULL, then
  * its addresses depend on the length of that. The digest is then only of an outline, which has its
- * GPU code and the sizes of its functions, and proves nothing without its sources.
+ * kernels and the sizes of its functions, and proves nothing without its sources.
  */
 char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline);
 

@@ -24,6 +24,7 @@ struct Survey {
     GHashTable *meanings;  /* by mention, lists of files */
     GPtrArray *unread;     /* named files */
     unsigned counted;      /* kinds */
+    unsigned abilities;    /* of all that may run */
     const char *main_file; /* of a Python benchmark */
     int64_t bytes_left;
     bool is_unsure;
@@ -119,13 +120,11 @@ static void allow_for(Survey *survey, unsigned abilities)
     if (abilities & CAN_START_CODE) {
         survey_count_all_code(survey);
     }
-    if ((abilities & CAN_READ_ALL) && !(survey->counted & FILE_DOCUMENT)) {
-        survey->counted |= FILE_DOCUMENT;
-        EACH (ProjectFile, file, survey->files) {
-            name_file(survey, file);
-        }
+    if (abilities & CAN_READ_ALL) {
+        survey->counted |= ALL_CODE | FILE_DOCUMENT;
     }
     survey->is_unsure |= (abilities & CAN_READ_HISTORY) != 0;
+    survey->abilities |= abilities;
 }
 
 void survey_add_arguments(Survey *survey, const char *text)
@@ -322,8 +321,8 @@ static char *digest_file(Survey *survey, const ProjectFile *file)
     if (text) {
         search_named(survey, file, text);
     }
-    /* A source that the run names may be its data. */
-    if (file->kind == FILE_SOURCE && file->is_named) {
+    /* A source that the run names or lists may be its data. */
+    if (file->kind == FILE_SOURCE && (file->is_named || (survey->abilities & CAN_READ_ALL))) {
         return digest_placeless(survey, contents);
     }
     g_autoptr(GBytes) stripped = strip_comments(file, contents);
@@ -358,7 +357,9 @@ static void search_strings(Survey *survey, const char *source)
     EACH (char *, string, strings) {
         mentions_find(string[0], strlen(string[0]), false, suspect_meant, survey);
     }
-    allow_for(survey, abilities_of_c(source));
+    if (survey->abilities & CAN_LIST_FILES) {
+        allow_for(survey, abilities_of_c(source));
+    }
 }
 
 /* These name the README only to pack or to publish it. */
