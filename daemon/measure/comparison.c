@@ -225,7 +225,8 @@ static CodeLikeness compare_code(const MeasureReport *report, const Compared *co
     if (!json_text_is(a, "code", json_text(b, "code"))) {
         return CODE_DIFFERENT;
     }
-    return json_text_is(a, "place", json_text_or(b, "place", "")) ? CODE_IDENTICAL : CODE_MOVED;
+    /* If it has not even moved, whatever else differs may still bear on its time. */
+    return json_text_is(a, "place", json_text_or(b, "place", "")) ? CODE_UNKNOWN : CODE_MOVED;
 }
 
 void comparison_describe_builds(MeasureReport *report)

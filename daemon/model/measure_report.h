@@ -33,7 +33,7 @@ typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED } OpenReason;
 
 typedef enum {
     CODE_UNKNOWN,
-    CODE_IDENTICAL, /* of a case: its own code and that code's place are, whatever else differs */
+    CODE_IDENTICAL, /* of a case, only if the whole builds are */
     CODE_MOVED,     /* a case runs the same instructions, at other addresses */
     CODE_DIFFERENT,
 } CodeLikeness;

@@ -82,14 +82,14 @@ test('a variant has moved only if it and all that it calls are unchanged, elsewh
   });
   assert.deepEqual(await commits.codes({ 'twice.c': ['= 7', '= 8'] }), {
     first: 'different',
-    last: 'identical',
+    last: undefined,
   });
   assert.deepEqual(await commits.codes({ 'twice.c': ['sink = 8;', 'sink++;'.repeat(40)] }), {
     first: 'different',
     last: 'moved',
   });
   assert.deepEqual(await commits.codes({ 'twice.c': ['sink = 1', 'sink = 2'] }), {
-    first: 'identical',
+    first: undefined,
     last: 'different',
   });
   for (const added of [
@@ -99,6 +99,20 @@ test('a variant has moved only if it and all that it calls are unchanged, elsewh
   ]) {
     assert.equal((await commits.codes({ 'twice.c': [/$/, added] })).last, 'different', added);
   }
+});
+
+test('the build that a watch keeps has the fingerprint of a fresh one', async (t) => {
+  const commits = fileCommits(t, {});
+  const { sandbox, directory } = commits;
+  await sandbox.run(['watch', 'add', directory, 'twice.c', '--name', 'w', '--device', 'cpu']);
+  const night = await sandbox.run(['watch', 'run', 'w']);
+  assert.equal(night.code, 0, night.stderr);
+  commits.write({ 'twice.c': [/^/, '// Doubles.\n'] });
+  const daemon = await sandbox.serve();
+  const sides = { a: { checkpoint: 1 }, b: { benchmark: `${directory}/twice.c` } };
+  const { id } = await daemon.post('jobs', { kind: 'compare', ...sides, skip_identical: true });
+  const { result } = await daemon.job(id);
+  assert.deepEqual([result.identical_code, result.rounds, result.a.rebuilt], [true, 0, false]);
 });
 
 test('another machine says the same', async (t) => {
@@ -174,7 +188,7 @@ test('GPU code counts, but not its line numbers or paths', { skip: needsToolkit 
   const commits = new Commits(new Sandbox(t), 'twice.cu', { 'twice.cu': CUDA });
   const change = (...parts) => commits.codes({ 'twice.cu': parts });
   await commits.assertIdentical({ 'twice.cu': [/^/, '// Doubles.\n\n'] });
-  assert.deepEqual(await change('3.5f', '4.5f'), { one: 'different', two: 'identical' });
+  assert.deepEqual(await change('3.5f', '4.5f'), { one: 'different', two: undefined });
   assert.deepEqual(await change('factor = 2', 'factor = 3'), {
     one: 'different',
     two: 'different',
@@ -182,7 +196,7 @@ test('GPU code counts, but not its line numbers or paths', { skip: needsToolkit 
   const longer = 'for (int i = 0; i < y[0]; i++) y[i] = sqrtf(y[i + 1]); y[threadIdx.x] *=';
   assert.deepEqual(await change('y[threadIdx.x] *=', longer), { one: 'different', two: 'moved' });
   const added = await change(/$/, '__global__ void added(float *y) { *y = 1; }');
-  assert.ok(Object.values(added).every((code) => ['identical', 'moved'].includes(code)));
+  assert.deepEqual(added, { one: 'moved', two: 'moved' });
 });
 
 test('so does relocatable GPU code', { skip: needsToolkit }, async (t) => {

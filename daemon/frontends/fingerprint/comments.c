@@ -34,7 +34,7 @@ static const char *keep(const char *at, const char *end, GString *kept)
 
 static char last_of(const GString *kept)
 {
-    return kept->len ? kept->str[kept->len - 1] : '\n';
+    return (char)(kept->len ? kept->str[kept->len - 1] : '\n');
 }
 
 static const char *current_line(const GString *kept)
