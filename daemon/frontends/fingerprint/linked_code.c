@@ -35,6 +35,7 @@ static void add_relocations(GChecksum *digest, const Section *table, const GPtrA
 
 static void add_host_code(GChecksum *digest, const ElfFile *file, const GPtrArray *device_code)
 {
+    digest_add_number(digest, file->header.e_entry);
     EACH (const Section, section, file->sections) {
         if (section_is_descriptive(section) || section_is_device_code(section) ||
             (device_code->len > 0 && shifts_with_device_code(section))) {
@@ -82,6 +83,19 @@ static void add_outline(GChecksum *digest, const ElfFile *file)
     }
 }
 
+/* A path, as in an assertion, lies among its variables and in its PTX, but not in its kernels. */
+static void add_device_code(GChecksum *digest, const DeviceCode *code)
+{
+    if (!code->names_top) {
+        checksum_add(digest, g_checksum_get_string(code->whole));
+        return;
+    }
+    json_object_object_foreach (code->kernels, name, kernel) {
+        (void)name;
+        checksum_add(digest, json_object_get_string(kernel));
+    }
+}
+
 char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
 {
     enum { MAX_DEVICE_SECTIONS = 2 };
@@ -92,7 +106,7 @@ char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
         if (section_is_device_code(section)) {
             g_autoptr(DeviceCode) code = device_code_read(section, top);
             if (code && device_code->len < MAX_DEVICE_SECTIONS) {
-                checksum_add(digest, g_checksum_get_string(code->whole));
+                add_device_code(digest, code);
                 *is_outline |= code->names_top;
                 g_ptr_array_add(device_code, section);
             } else {
@@ -109,32 +123,4 @@ char *linked_code_digest(const ElfFile *file, const char *top, bool *is_outline)
         add_host_code(digest, file, device_code);
     }
     return digest_text(digest);
-}
-
-char *unit_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    /* nvcc compiles saxpy.cu as tmpxft_0000553f_00000000-6_saxpy.cudafe1.cpp. */
-    const char *dash = g_str_has_prefix(name, "tmpxft_") ? strchr(name, '-') : NULL;
-    if (dash && strchr(dash, '_')) {
-        name = strchr(dash, '_') + 1;
-    }
-    return g_strndup(name, strcspn(name, "."));
-}
-
-bool linked_code_list_units(const ElfFile *file, GHashTable *units)
-{
-    bool has_any = false;
-    bool has_merged = false;
-    EACH (const Symbol, symbol, file->symbols) {
-        if (ELF64_ST_TYPE(symbol->entry.st_info) == STT_FILE) {
-            has_any = true;
-            /* Link-time optimization and unity builds give many files one name. */
-            has_merged |= g_regex_match_simple("^(<artificial>|ld-temp)|unity", symbol->name,
-                                               G_REGEX_RAW | G_REGEX_CASELESS, 0);
-            g_hash_table_add(units, unit_name(symbol->name));
-        }
-    }
-    return has_any && !has_merged;
 }
