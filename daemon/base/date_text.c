@@ -125,20 +125,31 @@ static bool read_day(char *text, DateOrder order, GDate *date)
     return true;
 }
 
+/* As scripts stamp their files. 202601020304 is one too, since as milliseconds it would be in 1976.
+ */
+static char *part_stamp(const char *text)
+{
+    static GRegex *regex;
+    return g_regex_replace(
+        compiled(&regex,
+                 "^(20\\d\\d-?\\d\\d-?\\d\\d)[-_T]?(\\d\\d)[-_]?(\\d\\d)(?:[-_]?(\\d\\d))?Z?$"),
+        text, -1, 0, "\\1 \\2:\\3:\\4", 0, NULL);
+}
+
 bool date_from_text(const char *text, DateOrder order, int64_t *time)
 {
-    /* 202601020304 is a date and a time, since as milliseconds it would be in 1976. */
-    const size_t digits = strspn(text, "0123456789");
-    if (!text[digits] && (digits == 12 || digits == 14) && g_str_has_prefix(text, "20")) {
-        g_autofree char *parted = g_strdup_printf("%.8s %.2s:%.2s:%s", text, text + 8, text + 10,
-                                                  digits == 14 ? text + 12 : "00");
-        return date_from_text(parted, order, time);
+    if (strlen(text) >= MAX_DATE_LENGTH || !g_utf8_validate(text, -1, NULL)) {
+        return false;
     }
-    if (read_epoch(text, time)) {
+    g_autofree char *parted = part_stamp(text);
+    if (read_epoch(parted, time)) {
         return true;
     }
-    char rest[MAX_DATE_LENGTH];
-    if (g_strlcpy(rest, text, sizeof rest) >= sizeof rest || !g_str_is_ascii(rest)) {
+    static GRegex *markers;
+    g_autofree char *rest = g_regex_replace_literal(
+        compiled(&markers, "[年月日년월일]|(?<=\\d)(st|nd|rd|th)\\b|(?<=:\\d\\d):$"), parted, -1, 0,
+        " ", 0, NULL);
+    if (!g_str_is_ascii(rest)) {
         return false;
     }
     GDate date = {0};

@@ -71,7 +71,7 @@ static bool read_document(Importer *importer, const Json *document, GError **err
         JSON_EACH (run, runs) {
             const Json *commit = json_get(run, "commit");
             json_set_format(importer->run, "commit", "%s", json_text_or(commit, "id", ""));
-            importer_set_time(importer, "commit_time", json_text(commit, "timestamp"));
+            importer_set_time(importer, "commit_time", json_text(commit, "timestamp"), 0);
             json_set_number(importer->run, "time", json_number(run, "date") / 1000);
             JSON_EACH (bench, json_get(run, "benches")) {
                 read_bench(importer, suite, json_text_or(run, "tool", ""), bench);

@@ -45,13 +45,24 @@ static bool has_lost_digits(const char *text)
            exponent - text - 2 < (ptrdiff_t)g_ascii_strtoull(exponent + 2, NULL, 10);
 }
 
-/* n = 1.024 is hardly a fraction, but nothing in its column says so. */
-static bool may_have_thousands_point(const ParamCell *cell, const char *text)
+/* n = 1.024 is hardly a fraction, even where the values have that mark before their decimals. But
+ * 8.000 may come from a program that gives every number three. */
+static bool may_have_thousands(const ParamCell *cell, const char *text, char mark)
 {
-    const bool has_decimal_point = csv_table_knows_mark(cell->table, cell->column) &&
-                                   csv_table_decimal_mark(cell->table, cell->column) == '.';
-    return !has_decimal_point && is_one_of("[1-9]\\d{0,2}\\.(?!000)\\d{3}", text) &&
-           is_one_of(COUNTS "|.*size", cell->name);
+    if (csv_table_options(cell->table)->decimal_mark || !strchr(text, mark) ||
+        !is_one_of("[1-9]\\d{0,2}[.,]\\d{3}", text) || is_shape(cell->name, text)) {
+        return false;
+    }
+    const char *value = csv_table_cell(cell->table, cell->value_column);
+    if (csv_table_knows_mark(cell->table, cell->column) &&
+        csv_table_decimal_mark(cell->table, cell->column) == mark) {
+        return false;
+    }
+    if (g_str_has_suffix(text, "000") && (!*value || is_one_of("\\d+[.,]\\d{3}", value))) {
+        return false;
+    }
+    return is_one_of(COUNTS "|.*size", cell->name) ||
+           is_one_of("1.024|2.048|4.096|8.192|16.384|32.768|65.536", text);
 }
 
 /* 1_024, 1.048.576, India's 10,48,576, "1,024 KB" and 1,024x1,024. */
@@ -92,6 +103,9 @@ char *param_cell_plain(const ParamCell *cell, const char *text, GError **error)
         return NULL;
     }
     const char mark = csv_table_decimal_mark(cell->table, cell->value_column);
+    if (can_ask && mark && may_have_thousands(cell, text, mark)) {
+        return fail_ambiguous(cell, text, error);
+    }
     if (is_formatted(cell->name, text, mark)) {
         double number;
         if (!number_from_text(text, mark, &number)) {
@@ -99,9 +113,6 @@ char *param_cell_plain(const ParamCell *cell, const char *text, GError **error)
         }
         g_autoptr(Json) plain = json_new_number(number);
         return g_strdup(json_print(plain));
-    }
-    if (can_ask && may_have_thousands_point(cell, text)) {
-        return fail_ambiguous(cell, text, error);
     }
     return has_odd_grouping(cell->name, text) ? without_separators(text) : g_strdup(text);
 }

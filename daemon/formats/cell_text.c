@@ -33,7 +33,8 @@ char *cell_respell(const char *cell)
 
 bool cell_means_missing(const char *text)
 {
-    static const char *const words[] = {"", "-", "n/a", "#n/a", "na", "null", "none"};
+    static const char *const words[] = {"",     "-",  "\u2013", "\u2014", "n/a",
+                                        "#n/a", "na", "null",   "none"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (g_ascii_strcasecmp(text, words[i]) == 0) {

@@ -4,6 +4,8 @@
 
 #include <csv.h>
 
+#define NOT_UTF8 "not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\""
+
 enum { BUFFER_SIZE = 256 << 10, SMALLEST_BLOCK = 4096 };
 
 struct CsvTable {
@@ -234,7 +236,7 @@ static bool read_row(CsvTable *table, GError **error)
         return csv_table_fail(table, error, "a quote is never closed; is the file cut off?");
     }
     if (!is_text) {
-        return csv_table_fail(table, error, "not UTF-8 text");
+        return csv_table_fail(table, error, NOT_UTF8);
     }
     if (table->row->len > CSV_MAX_COLUMNS) {
         return csv_table_fail(table, error, "more than %d columns", CSV_MAX_COLUMNS);
@@ -316,10 +318,14 @@ static bool survey_marks(CsvTable *table, GError **error)
 
 bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **error)
 {
+    g_autoptr(GError) failure = NULL;
+    size_t unreadable = 0;
+
     /* Each line is split alone, so that a stray quote in the text above swallows nothing. */
-    while (read_line(table, error)) {
+    while (read_line(table, &failure)) {
         table->row_line = table->lines_read;
         if (!g_utf8_validate(table->line->str, -1, NULL)) {
+            unreadable = unreadable ? unreadable : table->row_line;
             continue;
         }
         for (const char *separator = ",;\t|"; *separator; separator++) {
@@ -338,7 +344,8 @@ bool csv_table_find_header(CsvTable *table, CsvHeaderTest is_header, GError **er
         }
     }
     g_ptr_array_set_size(table->header, 0);
-    return false;
+    return propagate_if_set(error, &failure) && unreadable > 0 &&
+           fail(error, ERROR_INPUT, "line %zu: " NOT_UTF8, unreadable);
 }
 
 bool csv_table_adopt_header(CsvTable *table, CsvHeaderTest is_header)

@@ -1,6 +1,7 @@
 #include "formats/date_column.h"
 
 #include "base/date_text.h"
+#include "formats/headings.h"
 #include "formats/number_text.h"
 
 DateColumn date_column_new(DateOrder order)
@@ -66,12 +67,19 @@ static char *join_clock(const DateColumn *column, const CsvTable *table, int ind
     return g_strdup(g_ascii_dtostr(text, sizeof text, day == floor(day) ? day + fraction : day));
 }
 
-/* 26-03-02 is a day of 2026 in some countries, and of 2002 in others. */
-static bool may_start_with_year(const char *text)
+/* 26-03-02 is a day of 2026 in some countries, and of 2002 in others. With slashes or dots the year
+ * is nearly always last, so it takes a sign: the year would be long ago, or all that changes. */
+static bool may_start_with_year(const char *text, const char *above)
 {
-    const char *const digits = "0123456789";
-    return strspn(text, digits) == 2 && text[2] == '-' && strspn(text + 3, digits) == 2 &&
-           text[5] == '-' && strspn(text + 6, digits) == 2;
+    const bool is_short = strlen(text) >= 8 && strchr("-/.", text[2]) && text[5] == text[2] &&
+                          is_one_of("\\d\\d.\\d\\d.\\d\\d(\\D.*)?", text);
+    if (!is_short) {
+        return false;
+    }
+    const gint64 first = g_ascii_strtoll(text, NULL, 10);
+    const gint64 last = g_ascii_strtoll(text + 6, NULL, 10);
+    const bool is_year_alone = strncmp(text, above, 6) == 0 && strncmp(text, above, 8) != 0;
+    return text[2] == '-' || (first > 12 && (last + 12 <= first || is_year_alone));
 }
 
 bool date_column_add(DateColumn *column, const CsvTable *table, int index, GError **error)
@@ -79,12 +87,13 @@ bool date_column_add(DateColumn *column, const CsvTable *table, int index, GErro
     g_autofree char *text = join_clock(column, table, index);
     const char *heading = csv_table_heading(table, index);
     const TableOptions *options = csv_table_options(table);
-    if (options->can_ask && !options->date_order && may_start_with_year(text)) {
+    if (options->can_ask && !options->date_order && may_start_with_year(text, column->above)) {
         return csv_table_fail(
             table, error,
             "%s %.60s may have the year first or last; write it with four digits, or give --dates day-first or --dates month-first",
             heading, text);
     }
+    g_strlcpy(column->above, text, sizeof column->above);
     bool (*const read)(const char *, DateOrder, int64_t *) =
         column->is_calendar ? date_from_cell : date_from_text;
     int64_t times[2] = {0};
@@ -95,9 +104,8 @@ bool date_column_add(DateColumn *column, const CsvTable *table, int index, GErro
     }
     const bool is_open = !column->is_ruled_out[0] && !column->is_ruled_out[1];
     if (is_open && times[0] != times[1] && !column->ambiguity) {
-        column->ambiguity = g_strdup_printf(
-            "line %zu: %s %s may have the day or the month first; give --dates day-first or --dates month-first",
-            csv_table_line(table), heading, text);
+        column->ambiguity = g_strdup_printf("line %zu: %s %s " DATE_IS_AMBIGUOUS,
+                                            csv_table_line(table), heading, text);
     }
     return !column->is_ruled_out[0] || !column->is_ruled_out[1] ||
            csv_table_fail(table, error, "%s \"%.60s\" is not a date like 2026-01-02 03:04:05%s",

@@ -7,12 +7,16 @@
 /* A smaller number of seconds is a count, and no date. */
 #define EARLIEST_DATE (1000 * G_TIME_SPAN_DAY)
 
+#define DATE_IS_AMBIGUOUS                                                                          \
+    "may have the day or the month first; give --dates day-first or --dates month-first"
+
 typedef struct {
     GArray *times[2]; /* with the day first, and with the month first */
     bool is_ruled_out[2];
-    bool is_calendar; /* and not just an order, such as that of build numbers */
-    int clock;        /* the column that may have the time of day, or -1 */
-    char *ambiguity;  /* the message about the first row on which the two differ */
+    bool is_calendar;              /* and not just an order, such as that of build numbers */
+    int clock;                     /* the column that may have the time of day, or -1 */
+    char *ambiguity;               /* the message about the first row on which the two differ */
+    char above[sizeof "26/03/02"]; /* the start of the row before */
 } DateColumn;
 
 /* One on a calendar: 46083 is a spreadsheet's day, and 7 is no date. */

@@ -124,10 +124,13 @@ static void read_context(Importer *importer, const Json *context)
         {"branch", "^(git_?)?branch(_?name)?$"},
         {"device", "^(device|gpu)(_?(name|model))?$"},
     };
-    /* The oldest layout is 2015/03/17-18:40:25. */
+    /* The oldest layout is 2015/03/17-18:40:25, and on Windows it was 03/17/15 18:40:25. */
     g_autofree char *date = g_strdup(json_text_or(context, "date", ""));
-    importer_set_time(importer, "time",
-                      strlen(date) == 19 && date[4] == '/' ? g_strdelimit(date, "-", ' ') : date);
+    if (strlen(date) == 19 && date[4] == '/') {
+        g_strdelimit(date, "-", ' ');
+    }
+    const bool is_of_windows = is_one_of("(0\\d|1[012])/\\d\\d/\\d\\d \\d\\d:\\d\\d:\\d\\d", date);
+    importer_set_time(importer, "time", date, is_of_windows ? MONTH_FIRST : 0);
     json_set_format(json_add_object(importer->run, "environment"), "host", "%s",
                     json_text_or(context, "host_name", ""));
     if (!json_object_is_type(context, json_type_object)) {

@@ -5,7 +5,7 @@
 #define STATISTICS                                                                                 \
     "(low|high|min|max|minimum|maximum|std[ _]?dev|stdev|std|sd|stderr|sem|cv|variance|"           \
     "p[0-9]{2,3}|iqr|error|iterations?|count|rep|repetition|sample|round|trial|result|series|"     \
-    "excluded|speed-?up)" AND_MORE "|std\\.? dev\\.?"
+    "excluded|speed-?up|diff|.+-(min|max))" AND_MORE "|std\\.? dev\\.?"
 
 #define FIGURES                                                                                      \
     "(avg|average|throughput|bandwidth|value|median|mean|duration|elapsed|latency|runtime)" AND_MORE \
@@ -15,6 +15,7 @@
     "(.*[^a-z])?(notes?|comments?|remarks?|description|memo|observations?|annotations?|message|"       \
     "subject|todo|author|tester|reviewer|owner|ticket|link|url|bemerkung(en)?|anmerkung(en)?|"         \
     "kommentare?|notiz(en)?|remarques?|commentaires?|observaciones|comentarios?|notas?|备注|備考|" \
+    "details?|misc|hinweise?|observaç(ão|ões)|opmerking(en)?|uwagi|poznámk[ay]|commenti|"          \
     "비고|примечание|комментарий)([^a-z].*)?|[a-z]+ed[ _]by"
 
 #define ROW_NUMBERS                                                                                \

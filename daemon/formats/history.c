@@ -4,6 +4,7 @@
 #include "base/times.h"
 #include "base/wording.h"
 #include "formats/date_column.h"
+#include "formats/importer.h"
 #include "formats/plain_table.h"
 
 /* No change can be found in fewer points. */
@@ -290,6 +291,12 @@ Json *history_find_changes(const ImportSource *source, GError **error)
     if (!table) {
         return fail_null(error, ERROR_INPUT, "%s",
                          failure ? failure->message : "no line is a header like time,commit,value");
+    }
+    if (criterion_csv_format.recognises(table->csv) &&
+        !csv_table_options(table->csv)->headings[COLUMN_VALUE]) {
+        return fail_null(
+            error, ERROR_INPUT,
+            "it has Criterion's samples of one run, and its column value is a param; import each run with --commit, or give --columns value=HEADING");
     }
     g_autoptr(Json) notes = json_object_new_array();
     g_autoptr(GPtrArray) histories = g_ptr_array_new_with_free_func(history_free);

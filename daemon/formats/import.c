@@ -83,10 +83,14 @@ static bool read_members(JsonStream *stream, Json *document, Kineto *trace, GErr
     return true;
 }
 
-static bool is_ours(const Json *document)
+/* Other tools' lists have the member benchmark too. */
+static bool is_ours(const Json *document, bool is_list)
 {
+    const Json *first = json_at(json_get(document, "results"), 0);
+    const bool has_outcome =
+        json_get(first, "value") || json_get(first, "samples") || json_get(first, "status");
     return json_get(document, "warptrend_export") ||
-           json_text(json_at(json_get(document, "results"), 0), "benchmark");
+           (json_text(first, "benchmark") && (has_outcome || !is_list));
 }
 
 static const JsonFormat *find_json_format(const Json *document)
@@ -118,7 +122,7 @@ static bool read_json(Importer *importer, const char **format, GError **error)
             return false;
         }
         const JsonFormat *found = find_json_format(document);
-        if (is_ours(document) && !asv_has_begun(importer)) {
+        if (is_ours(document, is_list) && !asv_has_begun(importer)) {
             const bool is_export = json_get(document, "warptrend_export") != NULL;
             *format = is_export ? EXPORT_FORMAT : "run documents";
             return (is_export ? own_lines_read_export : own_lines_read_runs)(importer, stream,
@@ -158,15 +162,41 @@ static bool is_tool_header(const CsvTable *table)
     return find_csv_format(table) != NULL;
 }
 
+/* A tool's table is one run, and so the dates or commits that a person has added would be lost. */
+static bool check_one_run(const ImportSource *source, int column, GError **error)
+{
+    g_autoptr(CsvTable) table = source_open_table(source, is_tool_header, error);
+    g_autofree char *first = NULL;
+    while (table && csv_table_next_row(table, NULL)) {
+        const char *heading = csv_table_heading(table, column);
+        const char *cell = csv_table_cell(table, column);
+        if (!*cell || strcmp(cell, heading) == 0 ||
+            table_options_ignore(csv_table_options(table), heading)) {
+            continue;
+        }
+        if (!first) {
+            first = g_strdup(cell);
+        } else if (strcmp(first, cell) != 0) {
+            return csv_table_fail(
+                table, error,
+                "the column %s changes, but a tool's table is read as one run. Import each run by itself, give --columns value=HEADING to read it as your own table, or give --ignore %s",
+                heading, heading);
+        }
+    }
+    return table != NULL;
+}
+
 static bool read_tool_csv(Importer *importer, const char **format, GError **error)
 {
     g_autoptr(CsvTable) table = source_open_table(importer->source, is_tool_header, error);
-    if (!table) {
+    if (!table || csv_table_options(table)->headings[COLUMN_VALUE]) {
         return false;
     }
     const CsvFormat *found = find_csv_format(table);
     *format = found->name;
-    return found->read(importer, table, error);
+    const int added = csv_table_column(table, "commit|sha|revision|date|datetime|run date");
+    return (added < 0 || check_one_run(importer->source, added, error)) &&
+           found->read(importer, table, error);
 }
 
 static bool starts_like_json(const Importer *importer)

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/times.h"
 #include "base/wording.h"
+#include "formats/date_column.h"
 #include "model/run_document.h"
 #include "model/spelling.h"
 
@@ -364,11 +365,27 @@ bool importer_finish_run(Importer *importer, GError **error)
            options->take(document, options->context, error);
 }
 
-void importer_set_time(Importer *importer, const char *key, const char *text)
+void importer_set_time(Importer *importer, const char *key, const char *text, DateOrder order)
 {
+    if (!text || !*text) {
+        return;
+    }
+    const TableOptions *table = importer->source->table;
+    order = table && table->date_order ? table->date_order : order;
     int64_t time;
-    if (text && date_from_text(text, MONTH_FIRST, &time)) {
+    if (order ? date_from_text(text, order, &time) : date_parse(text, &time, NULL)) {
         json_set(importer->run, key, time_to_json(time));
+        return;
+    }
+    if (json_get(importer->options->given, strcmp(key, "time") == 0 ? "time" : "commit")) {
+        return;
+    }
+    if (!order && date_from_text(text, DAY_FIRST, &time)) {
+        fail(importer->problem ? NULL : &importer->problem, ERROR_INPUT,
+             "the date %s " DATE_IS_AMBIGUOUS, text);
+    } else if (json_length(importer->notes) == 0) {
+        json_append_format(importer->notes, "The date \"%.60s\" is not readable, and is left out.",
+                           text);
     }
 }
 

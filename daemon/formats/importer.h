@@ -59,9 +59,9 @@ void importer_add_stored(Importer *importer, const Names *names, Status status, 
  * members and results, or from its members alone if the format has put an "id" among them. */
 bool importer_finish_run(Importer *importer, GError **error);
 
-/* Sets a member of the run to a date in any usual spelling; one that is not readable is passed
- * over. */
-void importer_set_time(Importer *importer, const char *key, const char *text);
+/* Sets "time" or "commit_time" to a date in any usual spelling. `order` is 0 unless the tool is
+ * known to write one. */
+void importer_set_time(Importer *importer, const char *key, const char *text, DateOrder order);
 
 /* Sets a param to a text, or to the number that it spells. */
 void params_set(Json *params, const char *name, const char *text);

@@ -12,7 +12,8 @@ static bool read_plain_number(const char *text, double *value)
 
 static size_t grouping_length(const char *text, char mark)
 {
-    static const char *const groupings[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+    static const char *const groupings[] = {",",      ".",      " ",      "'",
+                                            "\u00a0", "\u202f", "\u2009", "\u2019"};
 
     for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
         if (groupings[i][0] != mark && g_str_has_prefix(text, groupings[i])) {

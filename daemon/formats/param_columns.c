@@ -2,6 +2,8 @@
  * anything else that is taken for a param breaks them into pieces. */
 #include "formats/table_layout.h"
 
+#define SPLITS "seems to tell several series apart"
+
 /* For each row of the survey. */
 typedef struct {
     Advice *advice;
@@ -106,11 +108,28 @@ static int compare_candidates(const void *left, const void *right, void *facts)
     return b - a;
 }
 
+/* A script that stamps each row of a sweep makes every row a run of its own. */
+static bool is_swept(const Sorting *sorting, int column)
+{
+    const Survey *survey = sorting->survey;
+    const int date = sorting->advice->layout->columns[COLUMN_DATE];
+    const ColumnFacts *facts = &survey->facts[column];
+    const bool is_one_day =
+        date >= 0 && survey->facts[date].distinct > 1 &&
+        strncmp(survey_text(survey, 0, date), survey_text(survey, survey->rows - 1, date),
+                strlen("2026-01-02")) == 0;
+    return facts->filled == survey->rows &&
+           (facts->takes_turns || (is_one_day && 2 * facts->distinct <= survey->rows)) &&
+           tells_apart(sorting, column, NULL);
+}
+
 static void judge_for_import(const Sorting *sorting, int column, bool is_needed)
 {
     const char *objection = is_needed ? NULL : find_objection_to_spare(sorting, column);
     sorting->advice->layout->uses[column] = USE_PARAM;
-    if (objection) {
+    if (objection && is_swept(sorting, column)) {
+        doubt(sorting, column, sorting->advice->params, SPLITS);
+    } else if (objection) {
         doubt(sorting, column, sorting->advice->ignore, objection);
     }
 }
@@ -121,11 +140,15 @@ static void judge_for_history(const Sorting *sorting, int column, bool is_needed
 {
     const bool is_param = kind_of(sorting, column) == HEADING_PARAM;
     const bool recurs = 3 * sorting->survey->facts[column].distinct <= sorting->survey->rows;
-    const bool splits =
-        is_needed ? is_param || sorting->has_runs : is_param && tells_apart(sorting, column, NULL);
+    const int value = sorting->advice->layout->columns[COLUMN_VALUE];
+    const bool may_split =
+        is_param || (sorting->survey->facts[column].takes_turns &&
+                     (value < 0 || survey_sets_level(sorting->survey, column, value)));
+    const bool splits = is_needed ? may_split || sorting->has_runs
+                                  : may_split && tells_apart(sorting, column, NULL);
     sorting->advice->layout->uses[column] = recurs && splits ? USE_PARAM : USE_NONE;
     if (recurs && splits && !(is_param && is_needed)) {
-        doubt(sorting, column, sorting->advice->params, "seems to tell several series apart");
+        doubt(sorting, column, sorting->advice->params, SPLITS);
     }
 }
 

@@ -193,7 +193,7 @@ static void take_notes(const PlainTable *table, const Survey *survey, Json *note
         json_append_format(notes, "Columns left out: %s.", names->str);
     }
     if (table->totals->len > 0) {
-        json_append_format(notes, "Rows of totals left out: %u, the first on line %zu.",
+        json_append_format(notes, "Rows of totals or remarks left out: %u, the first on line %zu.",
                            table->totals->len, g_array_index(table->totals, size_t, 0));
     }
 }
@@ -305,8 +305,9 @@ bool plain_table_next_row(PlainTable *table, GError **error)
             csv_table_line(csv) == g_array_index(table->totals, size_t, table->totals_passed)) {
             table->totals_passed++;
         } else if (has_extra_cells(table)) {
-            return csv_table_fail(csv, error,
-                                  "more cells than headings; is a comma in a number unquoted?");
+            return csv_table_fail(
+                csv, error,
+                "more cells than headings; quote a number or remark that has a comma, or give the last column a heading");
         } else if (!row_repeats_header(csv)) {
             return check_row_is_whole(csv, error) && check_spelling(table, error);
         }

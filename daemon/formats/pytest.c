@@ -55,13 +55,13 @@ static bool read_document(Importer *importer, const Json *document, GError **err
     const char *branch = json_text_or(commit, "branch", "(");
     if (*id && !id[strspn(id, "0123456789abcdef")]) {
         json_set_text(importer->run, "commit", id);
-        importer_set_time(importer, "commit_time", json_text(commit, "time"));
+        importer_set_time(importer, "commit_time", json_text(commit, "time"), 0);
     }
     json_set_format(importer->run, "branch", "%s", *branch == '(' ? "" : branch);
     json_set_text(importer->run, "purpose", json_flag(commit, "dirty") ? "trial" : "track");
     json_set_format(importer->run, "device", "%s",
                     json_text_or(cpu, "brand_raw", json_text_or(cpu, "brand", "")));
-    importer_set_time(importer, "time", json_text(document, "datetime"));
+    importer_set_time(importer, "time", json_text(document, "datetime"), 0);
     JSON_EACH (benchmark, json_get(document, "benchmarks")) {
         read_benchmark(importer, benchmark);
     }

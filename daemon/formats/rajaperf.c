@@ -8,6 +8,14 @@ static bool recognises(const CsvTable *table)
                                 G_REGEX_CASELESS, 0);
 }
 
+/* RAJAPerf leaves the title's row empty, so a person has added a column that has a heading there.
+ */
+static bool is_added(const CsvTable *table, int column, const char *variant)
+{
+    return *csv_table_heading(table, column) || heading_kind(variant) == HEADING_ASIDE ||
+           table_options_ignore(csv_table_options(table), variant);
+}
+
 static bool read_kernel(Importer *importer, const CsvTable *table, const Json *labels,
                         GError **error)
 {
@@ -15,9 +23,6 @@ static bool read_kernel(Importer *importer, const CsvTable *table, const Json *l
     g_autofree char *statistic = g_ascii_strdown(csv_table_heading(table, 0), -1);
     *strchr(statistic, ' ') = '\0';
     g_autofree char *method = g_strconcat("rajaperf/", statistic, NULL);
-    if (csv_table_cell_count(table) < (int)json_length(variants)) {
-        return csv_table_fail(table, error, "the row is cut off: it has fewer cells than variants");
-    }
     for (int i = 1; i < (int)json_length(variants); i++) {
         g_autoptr(Json) params = json_object_new_object();
         const char *tuning = json_object_get_string(json_at(json_at(labels, 1), (size_t)i));
@@ -32,15 +37,22 @@ static bool read_kernel(Importer *importer, const CsvTable *table, const Json *l
             .statistic = statistic,
         };
         double seconds;
-        if (!*names.variant) {
+        if (is_added(table, i, names.variant)) {
             continue;
+        }
+        if (i >= csv_table_cell_count(table)) {
+            return csv_table_fail(table, error,
+                                  "the row is cut off: it has fewer cells than variants");
         }
         if (g_ascii_strcasecmp(csv_table_cell(table, i), "Not run") == 0) {
             importer_add_failure(importer, &names, STATUS_SKIPPED, "not run");
-        } else if (csv_table_number(table, i, &seconds, error)) {
+        } else if (csv_table_number(table, i, &seconds, NULL)) {
             importer_add(importer, &names, seconds * 1e9);
         } else {
-            return false;
+            return csv_table_fail(
+                table, error,
+                "%.60s \"%.60s\" is not a number; give --ignore if that column is no variant, or else --decimal",
+                names.variant, csv_table_cell(table, i));
         }
     }
     return true;

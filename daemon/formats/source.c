@@ -13,11 +13,16 @@ GInputStream *source_open(const ImportSource *source, GError **error)
     if (failure) {
         return fail_null(error, ERROR_INPUT, "%s", failure->message);
     }
-    if (magic[0] != 0x1f || magic[1] != 0x8b) {
-        return g_steal_pointer(&raw);
+    if (magic[0] == 0x1f && magic[1] == 0x8b) {
+        g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+        return g_converter_input_stream_new(raw, G_CONVERTER(gzip));
     }
-    g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-    return g_converter_input_stream_new(raw, G_CONVERTER(gzip));
+    /* Excel's "Unicode text", and what Windows PowerShell redirects to a file. */
+    if (MIN(magic[0], magic[1]) == 0xfe && MAX(magic[0], magic[1]) == 0xff) {
+        g_autoptr(GCharsetConverter) wide = g_charset_converter_new("UTF-8", "UTF-16", error);
+        return wide ? g_converter_input_stream_new(raw, G_CONVERTER(wide)) : NULL;
+    }
+    return g_steal_pointer(&raw);
 }
 
 CsvTable *source_open_table(const ImportSource *source, CsvHeaderTest is_header, GError **error)

@@ -232,7 +232,7 @@ void advice_guess_meanings(Advice *advice)
     const TableNeeds *needs = advice->needs;
     const bool lacks_value = !layout->is_wide && layout->columns[COLUMN_VALUE] < 0;
     if (lacks_value && guess_values(advice)) {
-        for (int i = 0; i < layout->count; i++) {
+        for (int i = 0; i < layout->count && layout->uses[i] != USE_VARIANT; i++) {
             if (is_open(advice, i) && advice->survey->facts[i].is_sizes) {
                 layout->uses[i] = USE_PARAM;
             }

@@ -2,6 +2,7 @@
 
 #include "base/fields.h"
 #include "base/wording.h"
+#include "formats/cell_text.h"
 
 const ColumnNames column_names[COLUMN_KINDS] = {
     [COLUMN_VALUE] = {"value", "value|median|mean|duration|elapsed|latency|runtime"},
@@ -156,4 +157,14 @@ void table_option_write(GString *text, const char *name, const GPtrArray *items)
     if (value->len > 0) {
         table_option_write_one(text, name, value->str);
     }
+}
+
+bool table_options_ignore(const TableOptions *options, const char *heading)
+{
+    EACH (const char, name, options->ignored) {
+        if (headings_match(name, strlen(name), heading, strlen(heading))) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -75,4 +75,6 @@ void table_option_write(GString *text, const char *name, const GPtrArray *items)
 /* Appends " --name VALUE" as a shell would read it. */
 void table_option_write_one(GString *text, const char *name, const char *value);
 
+bool table_options_ignore(const TableOptions *options, const char *heading);
+
 #endif

@@ -112,6 +112,29 @@ static bool is_total(const Survey *survey, const Tally *tallies, GHashTable *lab
     return false;
 }
 
+static bool is_sentence(const char *text)
+{
+    int words = 0;
+    for (const char *letter = text; *letter && letter[1]; letter++) {
+        const bool starts_word = letter == text || letter[-1] == ' ';
+        words += starts_word && g_ascii_isalpha(letter[0]) && g_ascii_islower(letter[1]);
+    }
+    return words >= 3 && !strpbrk(text, "<=");
+}
+
+/* Whether that row has nothing but a remark at its start. */
+static bool is_footnote(const Survey *survey)
+{
+    for (int i = 1; i < (int)survey->columns; i++) {
+        if (*survey_text(survey, survey->rows, i)) {
+            return false;
+        }
+    }
+    const char *text = survey_text(survey, survey->rows, 0);
+    return survey->columns > 1 &&
+           (g_str_has_prefix(text, "# ") || (survey->columns > 2 && is_sentence(text)));
+}
+
 static void read_rows(Survey *survey, CsvTable *table)
 {
     g_autofree Tally *tallies = g_new0(Tally, survey->columns);
@@ -128,7 +151,7 @@ static void read_rows(Survey *survey, CsvTable *table)
             const Cell cell = read_cell(survey, csv_table_cell(table, i), marks[i]);
             g_array_append_val(survey->cells, cell);
         }
-        if (is_total(survey, tallies, labels)) {
+        if (is_footnote(survey) || is_total(survey, tallies, labels)) {
             const size_t line = csv_table_line(table);
             g_array_append_val(survey->totals, line);
             g_array_set_size(survey->cells, survey->rows * survey->columns);
@@ -157,22 +180,25 @@ static bool is_hash(const char *text)
     return length >= 7 && length <= 64 && !text[length];
 }
 
-static bool is_sentence(const char *text)
-{
-    int words = 0;
-    for (const char *letter = text; *letter && letter[1]; letter++) {
-        const bool starts_word = letter == text || letter[-1] == ' ';
-        words += starts_word && g_ascii_isalpha(letter[0]) && g_ascii_islower(letter[1]);
-    }
-    return words >= 3 && !strpbrk(text, "<=");
-}
-
-/* 0.25 or 1.5, as a setting would be, where a measurement has more digits. */
+/* 0.25 or 1.5, as a setting would be, where a measurement has more digits. 4.096 may be 4096. */
 static bool is_coarse(double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.2g", number), NULL) == number ||
-           fmod(number * 16, 1) == 0;
+           fmod(number * 16, 1) == 0 || fabs(remainder(number, 1.024)) < 1e-9;
+}
+
+static bool takes_turns(const Survey *survey, int column, guint distinct)
+{
+    guint stretches = 0;
+    guint like_first = 0;
+    for (guint row = 0; row < survey->rows; row++) {
+        const char *text = survey_text(survey, row, column);
+        stretches += row == 0 || text != survey_text(survey, row - 1, column);
+        like_first += text == survey_text(survey, 0, column);
+    }
+    return distinct > 1 && stretches >= 2 * distinct &&
+           fabs((double)like_first * distinct - survey->rows) <= survey->rows / 4.0;
 }
 
 static ColumnFacts find_facts(const Survey *survey, int column, const char *heading)
@@ -203,6 +229,7 @@ static ColumnFacts find_facts(const Survey *survey, int column, const char *head
     g_autofree guint64 *keys = survey_new_keys(survey);
     survey_toggle(survey, keys, column);
     facts.distinct = survey_count(survey, keys, NULL);
+    facts.takes_turns = takes_turns(survey, column, facts.distinct);
     facts.is_numbers &= facts.filled > 0;
     facts.is_counter &= survey->rows > 1;
     facts.is_sizes = facts.is_numbers && !facts.has_fraction &&
@@ -235,6 +262,24 @@ void survey_clear(Survey *survey)
     g_array_unref(survey->totals);
     g_array_unref(survey->cells);
     g_string_chunk_free(survey->texts);
+}
+
+bool survey_sets_level(const Survey *survey, int column, int value_column)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    double from_above = 0;
+    double from_alike = 0;
+    for (guint row = 0; row < survey->rows; row++) {
+        const Cell *value = cell_at(survey, row, value_column);
+        const Cell *alike = g_hash_table_lookup(latest, survey_text(survey, row, column));
+        const double above = alike ? cell_at(survey, row - 1, value_column)->number : NAN;
+        if (alike && isfinite(value->number + above + alike->number)) {
+            from_above += fabs(value->number - above);
+            from_alike += fabs(value->number - alike->number);
+        }
+        g_hash_table_insert(latest, (void *)survey_text(survey, row, column), (void *)value);
+    }
+    return from_above > 2 * from_alike;
 }
 
 guint64 *survey_new_keys(const Survey *survey)

@@ -9,9 +9,10 @@ typedef struct {
     guint filled;
     guint distinct;
     bool is_numbers;
-    bool is_counter; /* 1, 2, 3 */
-    bool is_sizes;   /* whole numbers that someone has chosen: round, or often repeated */
-    bool is_coarse;  /* numbers of two digits or so */
+    bool is_counter;  /* 1, 2, 3 */
+    bool is_sizes;    /* whole numbers that someone has chosen: round, or often repeated */
+    bool is_coarse;   /* numbers of two digits or so */
+    bool takes_turns; /* its texts come round again, each about as often */
     bool is_dates;
     bool is_commits;
     bool has_fraction;
@@ -24,7 +25,7 @@ typedef struct {
     guint columns;
     bool is_whole;      /* the table has no further rows */
     ColumnFacts *facts; /* of each column */
-    GArray *totals;     /* the lines of the rows that sum others up; they are not among `rows` */
+    GArray *totals;     /* the lines of the totals and footnotes; they are not among `rows` */
     GArray *cells;
     GStringChunk *texts;
 } Survey;
@@ -36,6 +37,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 
 /* Its start, if it is long. */
 const char *survey_text(const Survey *survey, guint row, int column);
+
+/* Whether the values are much nearer to the last one with the same text than to the one above. */
+bool survey_sets_level(const Survey *survey, int column, int value_column);
 
 /* A hash of each row's cells in some columns, to count the ways in which rows differ in them. */
 guint64 *survey_new_keys(const Survey *survey);

@@ -155,10 +155,72 @@ test('a part of a directory, or JSON of no known kind, is refused as what it is'
   assert.match(await refusal('empty'), /neither asv's .* nor Criterion's/);
   box.write('results/lab/b.json', asvResults('bbbb2222', 'lab').slice(0, 90));
   assert.match(await refusal('results'), /results\/lab\/b.json: /);
-  for (const text of ['[]', '[1, 2]', '[{"name": "a", "ms": 1}]', '[["a", 1]]', '{"a": 1}']) {
+  for (const text of [
+    '[]',
+    '[1, 2]',
+    '[{"name": "a", "ms": 1}]',
+    '[["a", 1]]',
+    '[{"benchmark": "a", "mode": "avgt"}]',
+    '{"a": 1}',
+  ]) {
     assert.match((await box.import(text)).error, /it is JSON, but of no tool/, text);
   }
   assert.equal(await box.storedRows(), 0);
   const events = '[{"ph": "X", "cat": "kernel", "name": "k", "dur": 2}]';
   assert.deepEqual((await box.import(events)).values, { k: 2000 });
+});
+
+test("a tool's date is read in the order that the tool or the user gives, or refused", async (t) => {
+  const box = new Importing(t);
+  const send = (date, ...flags) => {
+    const benchmarks = [{ name: 'a', real_time: 1 }];
+    return box.import(JSON.stringify({ context: { date }, benchmarks }), '--dry-run', ...flags);
+  };
+  const day = async (...words) => (await send(...words)).results[0].time.slice(0, 10);
+  assert.match((await send('06/12/2019')).error, /06.12.2019 may have the day .* --dates/);
+  assert.equal(await day('06/12/2019', '--dates', 'day-first'), '2019-12-06');
+  assert.equal(await day('06/12/2019', '--time', '2020-01-01'), '2020-01-01');
+  assert.equal(await day('13/12/2019'), '2019-12-13');
+  assert.equal(await day('06/12/19 10:00:00'), '2019-06-12');
+  assert.match((await send('soon')).files[0].notes[0], /"soon" is not readable/);
+});
+
+test("remarks that were added to RAJAPerf's table are no variant", async (t) => {
+  const box = new Importing(t);
+  const send = (title, label, ...flags) =>
+    box.import(
+      `Mean Runtime Report (sec.),,${title}\nKernel,Base,${label}\nA,1,rerun\nB,2\n`,
+      '--dry-run',
+      ...flags,
+    );
+  assert.match((await send('', 'Why')).error, /Why "rerun" is not a number; give --ignore/);
+  for (const words of [
+    ['Why', 'ok'],
+    ['', 'Remarks'],
+    ['', 'Why', '--ignore', 'Why'],
+  ]) {
+    assert.deepEqual(
+      (await send(...words)).results.map(({ value }) => value),
+      [1e9, 2e9],
+    );
+  }
+});
+
+test("a tool's table is one run, which is neither merged with others nor a history", async (t) => {
+  const box = new Importing(t);
+  const header = 'date,group,function,value,sample_time_nanos,iteration_count';
+  const text = `${header}\n46027,fib,a,20,6,2\n46028,fib,a,20,6,2\n`;
+  assert.match((await box.import(text)).error, /line 3: the column date changes/);
+  assert.equal((await box.import(text, '--ignore', 'date')).results[0].value, 3);
+  box.write('raw.csv', text);
+  assert.match((await box.json(['detect', 'raw.csv'])).error, /its column value is a param/);
+
+  const google =
+    'date,name,iterations,real_time,cpu_time,bytes_per_second\n46027,a,1,5,5,\n46028,a,1,6,6,\n';
+  const flags = ['--columns', 'value=real_time', '--ignore', 'cpu_time', '--unit', 'ns'];
+  const { results } = await box.import(google, ...flags);
+  assert.deepEqual(
+    results.map(({ time }) => time.slice(0, 10)),
+    ['2026-01-05', '2026-01-06'],
+  );
 });

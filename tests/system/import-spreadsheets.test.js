@@ -12,6 +12,23 @@ const SAME = {
   'serial dates': ['name,n,time_ms,date', 'sum,2048,1.5,46027', 'sum,2048,2.5,46028.75'],
   'compact dates': ['name,n,time_ms,date', 'sum,2048,1.5,202601050304', 'sum,2048,2.5,20260106'],
   thousands: ['name,n,time_ms,date', 'sum,"2,048",1.5,2026-01-05', 'sum,2 048,2.5,2026-01-06'],
+  'stamps of scripts': [
+    'name,n,time_ms,date',
+    'sum,2048,1.5,20260105_0304',
+    'sum,2048,2.5,2026-01-06_10-15-00',
+  ],
+  'dates in words': [
+    'name,n,time_ms,date',
+    'sum,2048,1.5,2026年1月5日',
+    'sum,2048,2.5,"January 6th, 2026"',
+  ],
+  'a thin space, remarks in Dutch and footnotes': [
+    'date,name,n,time_ms,Opmerkingen',
+    '05.01.26,sum,2\u2009048,1.5,ok',
+    '# rebooted',
+    '06.01.26,sum,2048,2.5,ok',
+    'Measured on the old driver,,,,',
+  ],
   Markdown: [
     '| name | n | time (ms) | date |',
     '|:-----|--:|----------:| --- |',
@@ -98,6 +115,11 @@ const REFUSED = [
   [/two columns are named n/, 'name,n,n,time_ms', 'a,1,2,1'],
   [/"WAHR" is not true or false/, 'name,time_ms,higher_is_better', 'a,1,WAHR'],
   [/26-03-02 may have the year first or last/, 'name,time_ms,date', 'a,1,26-03-02'],
+  [/26.03.02 may have the year first or last/, 'name,time_ms,date', 'a,1,26/03/02'],
+  [/26.03.21 may have the year first/, 'name,time_ms,date', 'a,1,26.03.20', 'a,1,26.03.21'],
+  [/n 10.000 may have decimals or thousands/, 'name,n,time_ms', 'a,10.000,15'],
+  [/n 1,024 may have decimals or thousands/, 'name;n;time_ms', 'a;1,024;1,5'],
+  [/seq 4.096 may have decimals or thousands/, 'name,seq,time_ms', 'a,4.096,1.5', 'a,8.192,3'],
   [/may have rounded n to 1.05E\+06/, 'name,n,time_ms', 'a,1.05E+06,1'],
   [/more cells than headings/, 'name,n,time_ms,notes', 'a,1,024,1.5,'],
   [/line 3: name "a\." is "a" further up/, 'name,time_ms', 'a,1', 'a.,1'],
@@ -172,4 +194,14 @@ test('counts may be zero or negative in every format that has them', async (t) =
   ]) {
     assert.deepEqual((await preview(t, text)).values, { a: 0, b: -3 });
   }
+});
+
+test('UTF-16 is read, and an older encoding is named', async (t) => {
+  const box = new Importing(t);
+  const text = 'name\ttime (µs)\r\ngröße\t1.5\r\n';
+  const wide = Buffer.from(`\ufeff${text}`, 'utf16le');
+  for (const bytes of [wide, Buffer.from(wide).swap16()]) {
+    assert.deepEqual((await box.import(bytes, '--dry-run')).values, { größe: 1500 });
+  }
+  assert.match((await box.import(Buffer.from(text, 'latin1'))).error, /line 1: not UTF-8/);
 });

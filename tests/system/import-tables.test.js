@@ -198,3 +198,36 @@ test('the options have the same names over REST, and a command keeps its server'
     [[25, 'improvement']],
   );
 });
+
+test("Triton's bounds and differences are neither variants nor params", async (t) => {
+  const box = new Importing(t);
+  box.write(
+    'add.csv',
+    'N,A (ms),B (ms),A-min (ms),B-max (ms),Diff\n8.000000,4.000000,2.000000,1,4,-2',
+  );
+  assert.deepEqual(brief((await box.json(['import', 'add.csv'])).results), [
+    ['add', 'A', { N: 8 }, 4e6],
+    ['add', 'B', { N: 8 }, 2e6],
+  ]);
+});
+
+test('a column whose texts take turns tells series apart, though no two rows share a run', async (t) => {
+  const box = new Importing(t);
+  const stamped = [0, 1, 2, 3].map(
+    (i) => `2026-03-02 10:00:0${i},a,${'xy'[i % 2]},${1 + (i >> 1)},1`,
+  );
+  const { results } = await follow(box, 'import', ['date,name,opt,vec,time_ms', ...stamped]);
+  assert.equal(new Set(results.map(({ params }) => params.opt + params.vec)).size, 4);
+
+  const undated = ['op,time_ms', ...nights((_, small, large) => `a,${small}\nb,${large}`)];
+  const { series } = await follow(box, 'detect', undated);
+  assert.deepEqual(
+    series[0].changes.map((change) => change.case),
+    ['op=b'],
+  );
+
+  const rota = nights((i, _, large) => `${45998 + i},${'xyz'[i % 3]},${large}`);
+  box.write('rota.csv', ['date,host,value', ...rota].join('\n'));
+  const [found] = (await box.json(['detect', 'rota.csv'])).series;
+  assert.deepEqual([found.cases, found.changes.length], [1, 1]);
+});
