@@ -27,8 +27,9 @@ static void add_remarks(GString *text, const char *prefix, const Json *remarks)
     }
 }
 
-char *gate_write_comment(const Json *answer, GateOutcome outcome, bool allows_missing)
+char *gate_write_comment(const Json *answer, GateOutcome outcome, const CommentOptions *options)
 {
+    const bool allows_missing = options->allows_missing;
     static const char *const headlines[] = {
         [GATE_UNDECIDED] = "nothing was measured",
         [GATE_PASSED] = "nothing is slower",

@@ -1,0 +1,102 @@
+/*
+ * One repository on GitHub, GitLab, Gitea or Forgejo. Every call blocks, and a Forge serves one
+ * thread at a time. Keep it between polls: it asks only for what changed, and remembers a rate
+ * limit. Errors never quote the token. ERROR_UNAVAILABLE may pass by itself (the network, the
+ * server, a rate limit); ERROR_UNAUTHORIZED and ERROR_FORBIDDEN are about the token.
+ */
+#ifndef WARPTREND_FORGES_FORGE_H
+#define WARPTREND_FORGES_FORGE_H
+
+#include "base/base.h"
+
+#define FORGE_TYPES "github gitlab gitea forgejo"
+
+/* Followed by a commit's full name, in a maintainer's comment. */
+#define FORGE_RUN_COMMAND "/warptrend run"
+
+typedef struct Forge Forge;
+
+typedef struct {
+    const char *type;       /* one of FORGE_TYPES */
+    const char *api_url;    /* "https://gitlab.example.com/api/v4" */
+    const char *repository; /* "owner/name" */
+    const char *clone_url;  /* may be NULL; it gives those three where they are NULL, if it can */
+    const char *token;
+    const char *ca_file; /* may be NULL */
+} ForgeSettings;
+
+/* Checks and copies the settings, and asks the forge nothing. `cancellable` may be NULL. */
+Forge *forge_new(const ForgeSettings *settings, GCancellable *cancellable, GError **error);
+void forge_free(Forge *forge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
+
+/* The most bytes of Markdown that a comment or an issue may have. */
+size_t forge_text_limit(const Forge *forge);
+
+/* The seconds until a rate limit ends, or 0. Until then, calls fail without asking. */
+int64_t forge_retry_after(const Forge *forge);
+
+typedef struct {
+    int64_t id;
+    char *name; /* the login */
+} ForgeUser;
+
+typedef struct {
+    int64_t number;
+    char *title;
+    ForgeUser author;
+    char *head; /* the commit's full name */
+    char *target_branch;
+    char *ref; /* "refs/pull/7/head", in this repository. By now it may hold another commit */
+    char *url; /* of its page */
+    bool is_open;
+    bool is_from_fork;
+    bool is_draft;
+} PullRequest;
+
+void pull_request_free(PullRequest *pull);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PullRequest, pull_request_free)
+
+/* The open ones, oldest first. One can be missed while others close, so ask forge_get_pull before
+ * taking it for closed. */
+GPtrArray *forge_list_pulls(Forge *forge, GError **error);
+PullRequest *forge_get_pull(Forge *forge, int64_t number, GError **error);
+
+bool forge_can_write(Forge *forge, const ForgeUser *user, bool *can_write, GError **error);
+
+/*
+ * Whose word lets `pull->head` run, or NULL in `voucher` if nobody's does yet. It is the author, if
+ * the branch is in this repository and the author has write access. Otherwise it is someone with
+ * write access whose approving review of that very commit stands, or who has written
+ * FORGE_RUN_COMMAND and that commit in a comment that was never edited.
+ */
+bool forge_find_voucher(Forge *forge, const PullRequest *pull, char **voucher, GError **error);
+
+typedef struct {
+    int64_t pull;
+    const char *commit;   /* that the text is about */
+    const char *key;      /* any text: a pull request has one comment of ours for each */
+    const char *markdown; /* within forge_text_limit */
+    bool only_replaces;   /* do not add one if there is none */
+} ForgeComment;
+
+/*
+ * Adds or replaces our comment, unless the pull request has moved on to another commit, which sets
+ * `is_outdated`. `url` gets the comment's address, if one was written. Both may be NULL.
+ */
+bool forge_put_comment(Forge *forge, const ForgeComment *comment, bool *is_outdated, char **url,
+                       GError **error);
+
+typedef enum { COMMIT_PENDING, COMMIT_SUCCESS, COMMIT_FAILURE, COMMIT_ERROR } CommitState;
+
+typedef struct {
+    const char *commit;
+    CommitState state;
+    const char *context;     /* "warptrend/h100": a commit shows the last status of each */
+    const char *description; /* plain text, which is cut to fit */
+    const char *url;         /* may be NULL */
+} CommitStatus;
+
+bool forge_set_status(Forge *forge, const CommitStatus *status, GError **error);
+
+#endif
