@@ -6,7 +6,12 @@
 
 #include <stddef.h>
 
-typedef enum { GATE_CASE_COMPARED, GATE_CASE_MISSING, GATE_CASE_NEW } GateCaseKind;
+typedef enum {
+    GATE_CASE_COMPARED,
+    GATE_CASE_MISSING,
+    GATE_CASE_NEW,
+    GATE_CASE_IDENTICAL, /* a benchmark whose built code is the base's */
+} GateCaseKind;
 
 typedef struct {
     GateCaseKind kind;
@@ -26,5 +31,9 @@ typedef enum {
 } GateOutcome;
 
 GateOutcome gate_decide(const GateCase *cases, size_t count, bool allows_missing);
+
+/* As a job's result has it. What is no such name is GATE_UNDECIDED. */
+const char *gate_outcome_name(GateOutcome outcome);
+GateOutcome gate_outcome_from_name(const char *name);
 
 #endif

@@ -9,14 +9,31 @@
 
 typedef struct {
     const GateRequest *request;
+    const char *directory;
     const char *base;
     GArray *cases;
     Json *answer;
 } Gate;
 
-static bool add_defining_files(GPtrArray *paths, const char *commit, GError **error)
+typedef enum { BENCHMARK_KEPT, BENCHMARK_REMOVED, BENCHMARK_ADDED } Presence;
+
+static bool is_here(const Gate *gate, const char *path, GFileTest test)
 {
-    g_auto(GStrv) found = benchmark_files_in(".", commit, ".*", error);
+    g_autofree char *whole =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(gate->directory, path, NULL);
+    return g_file_test(whole, test);
+}
+
+static bool ask_base(const Gate *gate, const char *path, bool *has_path, GError **error)
+{
+    return git_has_path(gate->directory, gate->base, path, has_path, gate->request->cancellable,
+                        error);
+}
+
+static bool add_defining_files(const Gate *gate, GPtrArray *paths, const char *commit,
+                               GError **error)
+{
+    g_auto(GStrv) found = benchmark_files_in(gate->directory, commit, ".*", error);
     for (char **path = found; path && *path; path++) {
         if (!g_ptr_array_find_with_equal_func(paths, *path, g_str_equal, NULL)) {
             g_ptr_array_add(paths, g_strdup(*path));
@@ -37,16 +54,16 @@ static GPtrArray *find_benchmarks(const Gate *gate, GError **error)
         return g_steal_pointer(&paths);
     }
     bool had_manifest = false;
-    if (!git_has_path(".", gate->base, MANIFEST_NAME, &had_manifest, NULL, error)) {
+    if (!ask_base(gate, MANIFEST_NAME, &had_manifest, error)) {
         return NULL;
     }
-    const bool has_manifest = g_file_test(MANIFEST_NAME, G_FILE_TEST_EXISTS);
+    const bool has_manifest = is_here(gate, MANIFEST_NAME, G_FILE_TEST_EXISTS);
     if (had_manifest || has_manifest || gate->request->has_command) {
         g_ptr_array_add(paths, g_strdup("."));
     }
     if (!had_manifest && !gate->request->has_command &&
-        !(add_defining_files(paths, gate->base, error) &&
-          (has_manifest || add_defining_files(paths, NULL, error)))) {
+        !(add_defining_files(gate, paths, gate->base, error) &&
+          (has_manifest || add_defining_files(gate, paths, NULL, error)))) {
         return NULL;
     }
     return paths->len > 0
@@ -62,6 +79,7 @@ static void add_case(const Gate *gate, GateCaseKind kind, Json *item, const char
         [GATE_CASE_COMPARED] = "comparisons",
         [GATE_CASE_MISSING] = "only_a",
         [GATE_CASE_NEW] = "only_b",
+        [GATE_CASE_IDENTICAL] = "identical",
     };
     const char *verdict = json_text(item, "verdict");
     const GateCase c = {kind, verdict_from_name(verdict), status_from_name(verdict)};
@@ -117,6 +135,9 @@ static bool compare(const Gate *gate, const char *path, GError **error)
     g_autoptr(Json) report =
         gate->request->compare(old, path, false, gate->request->context, error);
     const Json *added = json_get(report, "only_b");
+    if (json_flag(report, "identical_code") && json_length(json_get(report, "comparisons")) == 0) {
+        add_whole_benchmark(gate, GATE_CASE_IDENTICAL, path);
+    }
     JSON_EACH (item, json_get(report, "comparisons")) {
         add_case(gate, GATE_CASE_COMPARED, item, path);
     }
@@ -132,50 +153,74 @@ static bool compare(const Gate *gate, const char *path, GError **error)
     return report && (json_length(added) == 0 || check_new(gate, path, added, error));
 }
 
-static bool examine(const Gate *gate, const char *path, GError **error)
+static bool find_presence(const Gate *gate, const char *path, Presence *presence, GError **error)
 {
     const bool needs_manifest =
-        !gate->request->has_command && g_file_test(path, G_FILE_TEST_IS_DIR);
+        !gate->request->has_command && is_here(gate, path, G_FILE_TEST_IS_DIR);
     g_autofree char *defining = g_build_filename(path, needs_manifest ? MANIFEST_NAME : NULL, NULL);
-    const bool is_here = g_file_test(defining, G_FILE_TEST_EXISTS);
     bool was_here = false;
-    if (!git_has_path(".", gate->base, defining, &was_here, NULL, error)) {
+    if (!ask_base(gate, defining, &was_here, error)) {
         return false;
     }
-    if (was_here && !is_here) {
+    if (was_here == is_here(gate, defining, G_FILE_TEST_EXISTS)) {
+        *presence = BENCHMARK_KEPT;
+    } else {
+        *presence = was_here ? BENCHMARK_REMOVED : BENCHMARK_ADDED;
+    }
+    return true;
+}
+
+static bool examine(const Gate *gate, const char *path, Presence presence, GError **error)
+{
+    if (presence == BENCHMARK_REMOVED) {
         add_whole_benchmark(gate, GATE_CASE_MISSING, path);
         return true;
     }
-    if (is_here && !was_here) {
+    if (presence == BENCHMARK_ADDED) {
         add_whole_benchmark(gate, GATE_CASE_NEW, path);
         return check_new(gate, path, NULL, error);
     }
     return compare(gate, path, error);
 }
 
+/* Git is asked before anything is built, since the change's build can write to the repository. */
+static bool examine_all(const Gate *gate, const GPtrArray *paths, GError **error)
+{
+    g_autofree Presence *presences = g_new0(Presence, paths->len);
+    EACH (const char, path, paths) {
+        if (!find_presence(gate, path, &presences[path_index], error)) {
+            return false;
+        }
+    }
+    EACH (const char, path, paths) {
+        if (!examine(gate, path, presences[path_index], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Json *gate_run(const GateRequest *request, GateOutcome *outcome, GError **error)
 {
-    g_autofree char *base = git_merge_base(".", request->base, NULL, error);
+    const char *directory = request->directory ? request->directory : ".";
+    g_autofree char *base = git_merge_base(directory, request->base, request->cancellable, error);
     g_autoptr(GArray) cases = g_array_new(false, false, sizeof(GateCase));
     g_autoptr(Json) answer = json_object_new_object();
     json_set_text(answer, "base", base);
     json_add_array(answer, "comparisons");
     json_add_array(answer, "only_a");
     json_add_array(answer, "only_b");
+    json_add_array(answer, "identical");
     json_add_array(answer, "remarks");
-    const Gate gate = {request, base, cases, answer};
+    const Gate gate = {request, directory, base, cases, answer};
     g_autoptr(GPtrArray) paths = base ? find_benchmarks(&gate, error) : NULL;
-    if (!paths) {
+    if (!paths || !examine_all(&gate, paths, error)) {
         return NULL;
-    }
-    EACH (const char, path, paths) {
-        if (!examine(&gate, path, error)) {
-            return NULL;
-        }
     }
     *outcome =
         gate_decide((const GateCase *)(void *)cases->data, cases->len, request->allows_missing);
-    g_autofree char *markdown = gate_write_comment(answer, *outcome, request->allows_missing);
+    const CommentOptions options = {.allows_missing = request->allows_missing};
+    g_autofree char *markdown = gate_write_comment(answer, *outcome, &options);
     json_set_text(answer, "markdown", markdown);
     return g_steal_pointer(&answer);
 }

@@ -15,6 +15,7 @@ static const GateCase undecided = {GATE_CASE_COMPARED, VERDICT_INCONCLUSIVE, STA
 static const GateCase wrong = {GATE_CASE_COMPARED, VERDICT_FAILED, STATUS_WRONG};
 static const GateCase crashed = {GATE_CASE_COMPARED, VERDICT_FAILED, STATUS_CRASHED};
 static const GateCase missing = {.kind = GATE_CASE_MISSING};
+static const GateCase identical = {.kind = GATE_CASE_IDENTICAL};
 static const GateCase added = {.kind = GATE_CASE_NEW};
 
 static void the_worst_case_decides(void **state)
@@ -28,6 +29,8 @@ static void the_worst_case_decides(void **state)
     } rows[] = {
         {same, faster, GATE_PASSED, GATE_PASSED},
         {same, added, GATE_PASSED, GATE_PASSED},
+        {identical, identical, GATE_PASSED, GATE_PASSED},
+        {identical, slower, GATE_SLOWER, GATE_SLOWER},
         {faster, undecided, GATE_INCONCLUSIVE, GATE_INCONCLUSIVE},
         {undecided, slower, GATE_SLOWER, GATE_SLOWER},
         {slower, wrong, GATE_WRONG, GATE_WRONG},
