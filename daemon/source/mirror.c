@@ -10,33 +10,58 @@ static char *objects_path(const Mirror *mirror)
     return g_canonicalize_filename(path, NULL);
 }
 
-char *mirror_fetch(const Mirror *mirror, GError **error)
-{
-    g_autofree char *objects = objects_path(mirror);
-    g_autofree char *tip = remote_tip(mirror->url, mirror->branch, mirror->cancellable, error);
-    g_auto(ReachScope) scope = reach_grant(mirror->directory, ACCESS_WRITE);
-    if (!tip || !make_directory(mirror->directory, error) ||
-        !repository_prepare(objects, tip, mirror->cancellable, error)) {
-        return NULL;
-    }
-    g_auto(Git) git = git_at(objects, mirror->cancellable);
-    git.seconds = GIT_TRANSFER_SECONDS;
-    /* A partial clone on this machine has to fetch what it lacks before it can send it. */
-    git_set_variable(&git, "GIT_NO_LAZY_FETCH", "0");
-    g_autofree char *refspec = g_strdup_printf("+refs/heads/%s:refs/heads/watched", mirror->branch);
-    return git_do(&git,
-                  WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head",
-                        "--", mirror->url, refspec),
-                  error)
-               ? git_text(&git, WORDS("rev-parse", "--verify", "refs/heads/watched"), error)
-               : NULL;
-}
-
 static char *ask(const Mirror *mirror, const char *const *words, GError **error)
 {
     g_autofree char *objects = objects_path(mirror);
     g_auto(Git) git = git_at(objects, mirror->cancellable);
     return git_text(&git, words, error);
+}
+
+static bool fetch(const Mirror *mirror, const char *refspec, GError **error)
+{
+    g_autofree char *objects = objects_path(mirror);
+    g_auto(Git) git = git_at(objects, mirror->cancellable);
+    git.seconds = GIT_TRANSFER_SECONDS;
+    /* A partial clone on this machine has to fetch what it lacks before it can send it. */
+    git_set_variable(&git, "GIT_NO_LAZY_FETCH", "0");
+    return git_do(&git,
+                  WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head",
+                        "--", mirror->url, refspec),
+                  error);
+}
+
+char *mirror_fetch(const Mirror *mirror, GError **error)
+{
+    g_autofree char *objects = objects_path(mirror);
+    g_autofree char *tip = remote_tip(mirror->url, mirror->branch, mirror->cancellable, error);
+    g_autofree char *refspec = g_strdup_printf("+refs/heads/%s:refs/heads/watched", mirror->branch);
+    g_auto(ReachScope) scope = reach_grant(mirror->directory, ACCESS_WRITE);
+    return tip && make_directory(mirror->directory, error) &&
+                   repository_prepare(objects, tip, mirror->cancellable, error) &&
+                   fetch(mirror, refspec, error)
+               ? ask(mirror, WORDS("rev-parse", "--verify", "refs/heads/watched"), error)
+               : NULL;
+}
+
+bool mirror_fetch_apart(const Mirror *mirror, const Mirror *lender, const char *commit,
+                        GError **error)
+{
+    g_autofree char *objects = objects_path(mirror);
+    g_autofree char *alternates = g_build_filename(objects, "objects/info/alternates", NULL);
+    g_autofree char *lent = objects_path(lender);
+    g_autofree char *line = g_strconcat(lent, "/objects\n", NULL);
+    g_auto(ReachScope) scope = reach_grant(mirror->directory, ACCESS_WRITE);
+    if (!g_regex_match_simple("^([0-9a-f]{40}|[0-9a-f]{64})\\z", commit, G_REGEX_RAW, 0)) {
+        return fail(error, ERROR_INPUT, "a commit is fetched by its full id");
+    }
+    return make_directory(mirror->directory, error) &&
+           repository_prepare(objects, commit, mirror->cancellable, error) &&
+           g_file_set_contents(alternates, line, -1, error) && fetch(mirror, commit, error);
+}
+
+char *mirror_merge_base(const Mirror *mirror, const char *left, const char *right, GError **error)
+{
+    return ask(mirror, WORDS("merge-base", left, right), error);
 }
 
 /* Its full id, or "" if the mirror does not have it. */
@@ -55,7 +80,7 @@ bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *
     if (!newer || !*older || !*newer) {
         return newer != NULL;
     }
-    g_autofree char *base = ask(mirror, WORDS("merge-base", older, newer), error);
+    g_autofree char *base = mirror_merge_base(mirror, older, newer, error);
     *is_ancestor = g_strcmp0(base, older) == 0;
     return base != NULL;
 }

@@ -15,6 +15,16 @@ typedef struct {
 /* Answers the branch's tip. Commits that were fetched before stay, even after a force-push. */
 char *mirror_fetch(const Mirror *mirror, GError **error);
 
+/*
+ * Makes a new mirror that borrows the objects of `lender`, and fetches one commit into it by its
+ * full id, wherever the remote's refs are by now. The lender is only read.
+ */
+bool mirror_fetch_apart(const Mirror *mirror, const Mirror *lender, const char *commit,
+                        GError **error);
+
+/* The last commit that both have, or "" if they have none. */
+char *mirror_merge_base(const Mirror *mirror, const char *left, const char *right, GError **error);
+
 /* A commit is its own ancestor. One that the mirror does not have is nobody's. */
 bool mirror_is_ancestor(const Mirror *mirror, const char *ancestor, const char *commit,
                         bool *is_ancestor, GError **error);
