@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "base/secrets.h"
 #include "base/times.h"
 #include "config/config_section.h"
 #include "frontends/selection.h"
@@ -66,7 +67,8 @@ bool config_blame(const ConfigPlace *place, GError **error, const char *member_f
     va_start(arguments, member_format);
     g_autofree char *member = g_strdup_vprintf(member_format, arguments);
     va_end(arguments);
-    g_autofree char *whole = g_strdup_printf("%s[%zu].%s", place->section, place->index, member);
+    g_autofree char *whole = g_strdup_printf("%s[%zu].%s%s", place->section, place->index,
+                                             place->within ? place->within : "", member);
     return yaml_file_blame(place->file, whole, error);
 }
 
@@ -83,6 +85,34 @@ void config_resolve_program(const ConfigPlace *place, Json *object, const char *
     if (strchr(json_text_or(object, key, ""), '/')) {
         config_resolve_path(place->file, object, key);
     }
+}
+
+bool config_read_secret(const Json *entry, const char *name, const ConfigPlace *place, Json *keys,
+                        GError **error)
+{
+    g_autofree char *file_key = g_strconcat(name, "_file", NULL);
+    g_autofree char *variable_key = g_strconcat(name, "_env", NULL);
+    const char *text = json_text(entry, name);
+    const char *file = json_text(entry, file_key);
+    const char *variable = json_text(entry, variable_key);
+    if (!text && !file && !variable) {
+        return true;
+    }
+    const char *spelling = variable ? variable_key : file ? file_key : name;
+    g_autofree char *secret = NULL;
+    if (!!text + !!file + !!variable > 1) {
+        fail(error, ERROR_INPUT, "give only one of %s, %s and %s", name, file_key, variable_key);
+    } else if (file) {
+        g_autofree char *path = yaml_file_path(place->file, file);
+        secret = secret_from_file(path, error);
+    } else if (variable) {
+        secret = secret_from_variable(variable, error);
+    } else {
+        secret = g_strstrip(g_strdup(text));
+    }
+    json_set_text(json_get(entry, "settings"), name, secret);
+    json_set_text(keys, name, spelling);
+    return secret || config_blame(place, error, "%s", spelling);
 }
 
 /* In YAML, [n=1,2] is the two items "n=1" and "2". */
@@ -108,7 +138,7 @@ static bool read_section(const YamlFile *file, const Section *section, GError **
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_EACH (entry, json_get(file->root, section->key)) {
-        const ConfigPlace place = {file, section->key, entry_index};
+        const ConfigPlace place = {file, section->key, entry_index, NULL};
         if (!section->read(entry, &place, error)) {
             return false;
         }
@@ -204,9 +234,23 @@ static bool read_site(const YamlFile *file, GError **error)
                    "Slurm's jobs run as the daemon's user", error);
 }
 
+static void list_secret_files(const YamlFile *file, const char *section, Json *paths)
+{
+    static const char *const secret_keys[] = {"url_file", "secret_file", "password_file",
+                                              "token_file"};
+    JSON_EACH (entry, json_get(file->root, section)) {
+        for (size_t i = 0; i < G_N_ELEMENTS(secret_keys); i++) {
+            const char *name = json_text(entry, secret_keys[i]);
+            g_autofree char *path = name ? yaml_file_path(file, name) : NULL;
+            if (path) {
+                json_append_text(paths, path);
+            }
+        }
+    }
+}
+
 static void list_private_paths(const YamlFile *file)
 {
-    static const char *const secret_keys[] = {"url_file", "secret_file", "password_file"};
     const Json *site = json_get(file->root, "site");
     const char *const site_paths[] = {json_text(site, "files"),
                                       json_text(json_get(site, "tls"), "key")};
@@ -218,15 +262,8 @@ static void list_private_paths(const YamlFile *file)
             json_append_text(paths, site_paths[i]);
         }
     }
-    JSON_EACH (channel, json_get(file->root, "channels")) {
-        for (size_t i = 0; i < G_N_ELEMENTS(secret_keys); i++) {
-            const char *name = json_text(channel, secret_keys[i]);
-            g_autofree char *path = name ? yaml_file_path(file, name) : NULL;
-            if (path) {
-                json_append_text(paths, path);
-            }
-        }
-    }
+    list_secret_files(file, "channels", paths);
+    list_secret_files(file, "pull_requests", paths);
 }
 
 Json *config_load(const char *path, GError **error)

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_CONFIG_CONFIG_H
 #define WARPTREND_CONFIG_CONFIG_H
 
-#include "base/base.h"
+#include "forges/forge.h"
 
 /*
  * Answers, with absolute paths:
@@ -13,9 +13,14 @@
  *   "retention", and "executors", as executors/roster.h takes them;
  *   "private_paths": this file, those with secrets that it names, and "files";
  *   "watches": their definitions;
- *   "channels": as notify/channel.h has them. They hold secrets: never print or store them.
+ *   "pull_requests": for each watch that has them, its "watch", "project", "every" in seconds,
+ *   "public_url", and what config_open_forge reads;
+ *   "channels": as notify/channel.h has them.
+ * The last two hold secrets: never print or store them.
  * An error names the line.
  */
 Json *config_load(const char *path, GError **error);
+
+Forge *config_open_forge(const Json *pull_requests, GCancellable *cancellable, GError **error);
 
 #endif

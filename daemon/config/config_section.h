@@ -9,6 +9,7 @@ typedef struct {
     const YamlFile *file;
     const char *section;
     size_t index;
+    const char *within; /* "pull_requests." inside that member of the entry; or NULL */
 } ConfigPlace;
 
 extern const Field schedule_entry_fields[], watch_entry_fields[], channel_entry_fields[],
@@ -32,6 +33,11 @@ void config_resolve_path(const YamlFile *file, Json *object, const char *key);
 
 /* The same, unless it is a bare name, to be found on the path. */
 void config_resolve_program(const ConfigPlace *place, Json *object, const char *key);
+
+/* Puts a secret, which is given as NAME, NAME_file or NAME_env, into the entry's "settings". `keys`
+ * notes which, for blame. */
+bool config_read_secret(const Json *entry, const char *name, const ConfigPlace *place, Json *keys,
+                        GError **error);
 
 /* Turns "params" from a list like ["n=1,2"] into a request's. */
 bool config_read_params(Json *entry, const ConfigPlace *place, GError **error);

@@ -1,7 +1,22 @@
 /* The configuration's `watches`. */
 #include "config/config_section.h"
 
+#include "base/times.h"
+#include "config/config.h"
 #include "watch/watch.h"
+
+static const Field pull_request_fields[] = {
+    {.name = "forge", .type = FIELD_CHOICE, .choices = FORGE_TYPES},
+    {.name = "api_url", .type = FIELD_NAME},
+    {.name = "repository", .type = FIELD_NAME},
+    {.name = "token", .type = FIELD_NAME},
+    {.name = "token_file", .type = FIELD_NAME},
+    {.name = "token_env", .type = FIELD_NAME},
+    {.name = "ca_file", .type = FIELD_NAME},
+    {.name = "every", .type = FIELD_NAME},
+    {.name = "allow_missing", .type = FIELD_FLAG},
+    {0},
+};
 
 const Field watch_entry_fields[] = {
     {.name = "name", .type = FIELD_NAME, .is_required = true},
@@ -20,6 +35,7 @@ const Field watch_entry_fields[] = {
     {.name = "python", .type = FIELD_NAME},
     {.name = "variants", .type = FIELD_NAMES},
     {.name = "params", .type = FIELD_NAMES},
+    {.name = "pull_requests", .type = FIELD_OBJECT, .inner = pull_request_fields},
     {0},
 };
 
@@ -37,6 +53,58 @@ static bool read_threshold(Json *watch, const ConfigPlace *place, GError **error
     return true;
 }
 
+Forge *config_open_forge(const Json *pull_requests, GCancellable *cancellable, GError **error)
+{
+    const ForgeSettings settings = {
+        .type = json_text(pull_requests, "forge"),
+        .api_url = json_text(pull_requests, "api_url"),
+        .repository = json_text(pull_requests, "repository"),
+        .clone_url = json_text(pull_requests, "clone_url"),
+        .token = json_text(json_get(pull_requests, "settings"), "token"),
+        .ca_file = json_text(pull_requests, "ca_file"),
+    };
+    return forge_new(&settings, cancellable, error);
+}
+
+static bool read_forge(Json *pulls, const ConfigPlace *place, GError **error)
+{
+    ConfigPlace inner = *place;
+    inner.within = "pull_requests.";
+    double seconds;
+    if (!interval_parse(json_text_or(pulls, "every", "1m"), &seconds, error)) {
+        return config_blame(&inner, error, "every");
+    }
+    json_set_number(pulls, "every", seconds);
+    config_resolve_path(place->file, pulls, "ca_file");
+    g_autoptr(Json) keys = json_object_new_object();
+    const Json *secrets = json_add_object(pulls, "settings");
+    if (!config_read_secret(pulls, "token", &inner, keys, error)) {
+        return false;
+    }
+    g_autoptr(Forge) forge =
+        json_text(secrets, "token")
+            ? config_open_forge(pulls, NULL, error)
+            : fail_null(error, ERROR_INPUT, "it needs a token: give token_file or token_env");
+    return forge || config_blame(place, error, "pull_requests");
+}
+
+/* Takes them out of the definition, which is stored and shown, but for what a job needs. */
+static bool read_pull_requests(Json *watch, const ConfigPlace *place, GError **error)
+{
+    Json *config = place->file->root;
+    Json *pulls = json_object_get(json_get(watch, "pull_requests"));
+    if (!json_get(config, "pull_requests")) {
+        json_add_array(config, "pull_requests");
+    }
+    json_append(json_get(config, "pull_requests"), pulls);
+    json_copy(json_add_object(watch, "pull_requests"), pulls, "allow_missing");
+    json_set_text(pulls, "watch", json_text(watch, "name"));
+    json_set_text(pulls, "project", json_text_or(watch, "project", json_text(watch, "name")));
+    json_set_text(pulls, "clone_url", json_text(watch, "repository"));
+    json_copy(pulls, config, "public_url");
+    return read_forge(pulls, place, error);
+}
+
 bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error)
 {
     if (!strchr(json_text(entry, "repository"), ':')) {
@@ -45,6 +113,9 @@ bool config_read_watch(Json *entry, const ConfigPlace *place, GError **error)
     config_resolve_program(place, entry, "python");
     if ((json_get(entry, "threshold") && !read_threshold(entry, place, error)) ||
         !config_check_devices(entry, place, error) || !config_read_params(entry, place, error)) {
+        return false;
+    }
+    if (json_get(entry, "pull_requests") && !read_pull_requests(entry, place, error)) {
         return false;
     }
     const char *culprit;

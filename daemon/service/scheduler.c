@@ -4,8 +4,10 @@
 #include "executors/roster.h"
 #include "frontends/front_end.h"
 #include "regressions/alerts.h"
+#include "service/pull_poller.h"
 #include "source/suite.h"
 #include "store/catalog.h"
+#include "store/pull_requests.h"
 #include "store/watches.h"
 #include "watch/placement.h"
 #include "watch/tip_poller.h"
@@ -30,9 +32,11 @@ struct Scheduler {
 
     /* The thread's own. */
     Store *store;
-    Json *plan; /* the configuration's "schedules" and "digest" */
+    Json *plan; /* the configuration's "schedules", "digest" and "pull_requests" */
     int64_t next_digest;
     TipPoller *poller;
+    GPtrArray *pull_pollers;
+    bool has_their_plan;
 };
 
 /* Something that runs again and again on one device: a watch, or a schedule's benchmark. */
@@ -337,6 +341,32 @@ static int64_t first_digest(const Json *plan)
                : INT64_MAX;
 }
 
+/* After the watches have been visited, which settles their devices. */
+static void visit_pull_requests(Scheduler *scheduler)
+{
+    EACH (PullPoller, poller, scheduler->pull_pollers) {
+        pull_poller_wake(poller);
+    }
+    if (scheduler->has_their_plan || !scheduler->plan) {
+        return;
+    }
+    g_ptr_array_set_size(scheduler->pull_pollers, 0);
+    g_autoptr(GError) error = NULL;
+    store_drop_ungated_pulls(scheduler->store, &error);
+    JSON_EACH (settings, json_get(scheduler->plan, "pull_requests")) {
+        PullPoller *poller = error ? NULL : pull_poller_start(scheduler->queue, settings, &error);
+        if (poller) {
+            g_ptr_array_add(scheduler->pull_pollers, poller);
+        }
+    }
+    scheduler->has_their_plan = !error;
+    if (error) {
+        say("cannot follow pull requests: %s", error->message);
+    } else {
+        queue_wake(scheduler->queue); /* for the jobs that were cancelled */
+    }
+}
+
 /* Until it is woken, or for that long. Answers whether to go on. */
 static bool rest(Scheduler *scheduler, int64_t span)
 {
@@ -350,6 +380,7 @@ static bool rest(Scheduler *scheduler, int64_t span)
         json_object_put(scheduler->plan);
         scheduler->plan = g_steal_pointer(&scheduler->new_plan);
         scheduler->next_digest = first_digest(scheduler->plan);
+        scheduler->has_their_plan = false;
     }
     return !scheduler->is_stopping;
 }
@@ -360,6 +391,7 @@ static void *work(void *data)
     for (int64_t next = INT64_MAX; rest(scheduler, next - g_get_real_time());) {
         send_digest_if_due(scheduler);
         const int64_t visit_again = visit_all(scheduler);
+        visit_pull_requests(scheduler);
         next = MIN(visit_again, scheduler->next_digest);
     }
     return NULL;
@@ -379,7 +411,9 @@ Scheduler *scheduler_start(const Queue *queue, GError **error)
     *scheduler = (Scheduler){.queue = queue,
                              .store = store_open(queue->data_directory, error),
                              .next_digest = INT64_MAX,
-                             .poller = tip_poller_new(queue)};
+                             .poller = tip_poller_new(queue),
+                             .pull_pollers =
+                                 g_ptr_array_new_with_free_func((GDestroyNotify)pull_poller_stop)};
     g_mutex_init(&scheduler->mutex);
     g_cond_init(&scheduler->changed);
     if (!scheduler->store ||
@@ -404,6 +438,7 @@ bool scheduler_configure(Scheduler *scheduler, const Json *config, GError **erro
     g_autoptr(Json) plan = json_object_new_object();
     json_copy(plan, config, "schedules");
     json_copy(plan, config, "digest");
+    json_copy(plan, config, "pull_requests");
     g_mutex_lock(&scheduler->mutex);
     json_object_put(scheduler->new_plan);
     scheduler->new_plan = json_clone(plan);
@@ -421,6 +456,7 @@ void scheduler_stop(Scheduler *scheduler)
     g_clear_pointer(&scheduler->thread, g_thread_join);
     g_clear_pointer(&scheduler->listener, wake_listener_free);
     tip_poller_free(scheduler->poller);
+    g_ptr_array_unref(scheduler->pull_pollers);
     json_object_put(scheduler->plan);
     json_object_put(scheduler->new_plan);
     g_clear_pointer(&scheduler->store, store_close);

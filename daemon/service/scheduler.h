@@ -1,6 +1,7 @@
 /*
- * Queues schedules, watches and the digest when they are due. It has a thread of its own, since
- * finding a device can take a child process. Call it from the main loop's.
+ * Queues schedules, watches and the digest when they are due, and has pull requests polled. It has
+ * a thread of its own, since finding a device can take a child process. Call it from the main
+ * loop's.
  */
 #ifndef WARPTREND_SERVICE_SCHEDULER_H
 #define WARPTREND_SERVICE_SCHEDULER_H

@@ -7,6 +7,12 @@
 #include "source/git.h"
 #include "store/watches.h"
 
+/* Its forge and token are not part of the definition, which is stored and shown. */
+static const Field pull_request_fields[] = {
+    {.name = "allow_missing", .type = FIELD_FLAG},
+    {0},
+};
+
 static const Field watch_fields[] = {
     {.name = "name", .type = FIELD_NAME, .is_required = true},
     {.name = "repository", .type = FIELD_NAME, .is_required = true},
@@ -24,6 +30,7 @@ static const Field watch_fields[] = {
     {.name = "threshold", .type = FIELD_NUMBER, .min = 0.0001, .max = 0.9},
     {.name = "repeat", .type = FIELD_INTEGER, .min = 1, .max = 1000},
     {.name = "commit_url", .type = FIELD_NAME},
+    {.name = "pull_requests", .type = FIELD_OBJECT, .inner = pull_request_fields},
     {0},
 };
 
@@ -157,6 +164,11 @@ Json *watch_add(Store *store, Json *definition, GError **error)
 {
     const char *culprit;
     const char *name = json_text(definition, "name");
+    if (json_get(definition, "pull_requests")) {
+        return fail_null(error, ERROR_INPUT,
+                         "pull_requests needs a forge's token, so such a watch is added in the "
+                         "configuration file");
+    }
     g_autoptr(Json) known = store_get_watch(store, name, NULL);
     return check_unconfigured(known, error) && watch_accept(definition, &culprit, error) &&
                    store_put_watch(store, definition, false, error)

@@ -50,6 +50,14 @@ const STATES = {
   note: ['plain', 'info', 'Note'],
   excluded: ['warn', 'minus', 'Excluded'],
   'set-aside': ['warn', 'minus', 'Set aside'],
+  passed: ['good', 'check', 'Passed'],
+  refused: ['bad', 'cross', 'Not passed'],
+  broken: ['bad', 'warning', 'Broken'],
+  undecided: ['warn', 'wave', 'Undecided'],
+  measuring: ['active', 'play', 'Measuring'],
+  waiting: ['warn', 'clock', 'Needs approval'],
+  new: ['plain', 'info', 'New'],
+  identical: ['plain', 'check', 'Identical code'],
 };
 
 /**

@@ -74,6 +74,7 @@
  * @property {string | null} every
  * @property {boolean} each_commit
  * @property {string | null} [commit_url]
+ * @property {object | null} [pull_requests]
  * @property {string[]} wanted_devices
  * @property {WatchState[]} states
  */

@@ -1,6 +1,7 @@
 // One job, with its log as it is written.
 import { actionButton, linkButton } from '../components/buttons.js';
 import { comparisonTable } from '../components/comparison.js';
+import { gateCards, gateSubject } from '../components/gate.js';
 import { deviceLabel } from '../components/jobs.js';
 import { card, notice, pageHeading } from '../components/layout.js';
 import { privateCard } from '../components/private.js';
@@ -15,6 +16,7 @@ import { caseName } from '../lib/names.js';
 import { startJob } from './jobs.js';
 
 /** @import { Comparison } from '../components/comparison.js' */
+/** @import { Gate } from '../components/gate.js' */
 /** @import { Job, Result } from '../lib/types.js' */
 
 /**
@@ -60,14 +62,22 @@ async function loadLogCard(id) {
   );
 }
 
-/** @param {Details} job */
-function verdictCard({ verdict, result }) {
+/**
+ * @param {Details} job
+ * @param {Gate | null} gate whose cases have cards of their own
+ */
+function verdictCard({ verdict, result }, gate) {
   if (!verdict) return null;
   const { comparisons, differences = [] } = result?.attempt?.comparison ?? result ?? {};
   return card(
     { title: 'Verdict', controls: stateBadge(verdict.word) },
-    h('div', { class: 'prose' }, h('p', {}, userText(verdict.text, 600))),
-    comparisons && comparisonTable({ comparisons, differences }, ['Before', 'After']),
+    h(
+      'div',
+      { class: 'prose' },
+      h('p', {}, userText(verdict.text, 600)),
+      gate && h('p', {}, gateSubject(gate)),
+    ),
+    !gate && comparisons && comparisonTable({ comparisons, differences }, ['Before', 'After']),
   );
 }
 
@@ -78,6 +88,7 @@ export async function jobPage({ params, overview, query }) {
   const { id, campaign, attempt } = job;
   const isOver = job.state !== 'queued' && job.state !== 'running';
   const results = job.result?.results ?? [];
+  const gate = job.kind === 'gate' ? /** @type {Gate | null} */ (job.result) : null;
   const summary = [
     stateBadge(job.state),
     ` ${job.kind} on `,
@@ -95,7 +106,8 @@ export async function jobPage({ params, overview, query }) {
         isOver && job.can_rerun && actionButton('Run again', () => startJob(`jobs/${id}/rerun`)),
       ),
       job.error && notice('bad', 'It failed', h('pre', {}, job.error)),
-      verdictCard(job),
+      verdictCard(job, gate),
+      gate && gateCards(gate, query),
       results.length > 0 && card({ title: 'Results' }, longTable(COLUMNS, results, query, 'rows')),
       await logCard(id),
     ],

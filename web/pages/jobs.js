@@ -1,13 +1,14 @@
 // The queue, and a way to add to it.
 import { actionButton, form } from '../components/buttons.js';
 import { GivenUp } from '../components/dialog.js';
+import { pullRequestsCard } from '../components/gate.js';
 import { deviceLabel, deviceOptions, devicesCard, jobLink } from '../components/jobs.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { olderLink, table } from '../components/table.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { post } from '../lib/actions.js';
-import { get } from '../lib/api.js';
+import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { href } from '../lib/location.js';
 
@@ -20,6 +21,10 @@ export async function jobsPage({ overview, query }) {
     get('jobs', { state: 'running' }),
     get('jobs', { limit: 30, cursor: query.get('cursor') ?? '' }),
   ]);
+  /** @type {import('../components/gate.js').GatingWatch[]} */
+  const gating = overview.watches.some((watch) => watch.pull_requests)
+    ? await getAll('pull-requests')
+    : [];
   // A long queue pushes the running jobs out of the newest few.
   const jobs = [
     ...running.items,
@@ -53,7 +58,12 @@ export async function jobsPage({ overview, query }) {
       h(
         'div',
         { class: 'columns' },
-        queue,
+        h(
+          'div',
+          { class: 'stack' },
+          gating.map((watch) => pullRequestsCard(watch, overview.devices, query)),
+          queue,
+        ),
         h('div', { class: 'stack' }, devicesCard(overview, running.items), startCard(overview)),
       ),
     ],
