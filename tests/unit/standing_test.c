@@ -1,12 +1,14 @@
 /* Where a pull request stands, for every state of its gates. */
-#include "gate/standing.h"
-
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <cmocka.h>
+
+#undef fail /* cmocka's; the product has a function of that name */
+
+#include "gate/standing.h"
 
 static const DeviceGate passed = {PROGRESS_DONE, 1, GATE_PASSED, "a", 1};
 static const DeviceGate slower = {PROGRESS_DONE, 1, GATE_SLOWER, "b", 1};
