@@ -3,7 +3,7 @@
 #include "base/times.h"
 #include "config/config_section.h"
 #include "frontends/selection.h"
-#include "notify/transfer.h"
+#include "net/transfer.h"
 
 static const Field tls_fields[] = {
     {.name = "certificate", .type = FIELD_NAME, .is_required = true},

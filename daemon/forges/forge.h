@@ -36,6 +36,9 @@ size_t forge_text_limit(const Forge *forge);
 /* The seconds until a rate limit ends, or 0. Until then, calls fail without asking. */
 int64_t forge_retry_after(const Forge *forge);
 
+/* Whether a text, or NULL, is a commit's full name. */
+bool forge_is_commit(const char *text);
+
 typedef struct {
     int64_t id;
     char *name; /* the login */
@@ -67,8 +70,8 @@ bool forge_can_write(Forge *forge, const ForgeUser *user, bool *can_write, GErro
 /*
  * Whose word lets `pull->head` run, or NULL in `voucher` if nobody's does yet. It is the author, if
  * the branch is in this repository and the author has write access. Otherwise it is someone with
- * write access whose approving review of that very commit stands, or who has written
- * FORGE_RUN_COMMAND and that commit in a comment that was never edited.
+ * write access whose approving review of that very commit stands, or who has begun a
+ * comment, never edited since, with a line of FORGE_RUN_COMMAND and that commit.
  */
 bool forge_find_voucher(Forge *forge, const PullRequest *pull, char **voucher, GError **error);
 
@@ -95,8 +98,22 @@ typedef struct {
     const char *context;     /* "warptrend/h100": a commit shows the last status of each */
     const char *description; /* plain text, which is cut to fit */
     const char *url;         /* may be NULL */
+    int64_t pull;            /* whose commit it is; GitLab needs that for a fork's. May be 0 */
 } CommitStatus;
 
 bool forge_set_status(Forge *forge, const CommitStatus *status, GError **error);
+
+typedef struct {
+    const char *key; /* any text: the repository has one issue of ours for each */
+    bool is_open;
+    bool is_fixed;     /* if it is closed; otherwise it is not planned */
+    const char *title; /* plain text, which is cut to fit */
+    const char *markdown;
+    const char *remark;     /* Markdown for a comment, if the issue is closed or reopened */
+    const char *remark_key; /* so that a second attempt adds no second comment */
+} ForgeIssue;
+
+/* Opens, closes or reopens our issue, unless it is so already. None is opened to be closed. */
+bool forge_put_issue(Forge *forge, const ForgeIssue *issue, GError **error);
 
 #endif

@@ -1,7 +1,5 @@
 #include "notify/channel_type.h"
 
-#include <unistd.h>
-
 static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel};
 
 static const ChannelType *find_type(const Json *channel, GError **error)
@@ -39,9 +37,7 @@ char *channel_find_mistake(const Json *channel, GError **error)
     if (!url_check(json_text(settings, "url"), type->protocols, error)) {
         return g_strdup("url");
     }
-    const char *ca_file = json_text(settings, "ca_file");
-    if (ca_file && (!g_file_test(ca_file, G_FILE_TEST_IS_REGULAR) || access(ca_file, R_OK) != 0)) {
-        fail(error, ERROR_INPUT, "cannot read %s", ca_file);
+    if (!ca_file_check(json_text(settings, "ca_file"), error)) {
         return g_strdup("ca_file");
     }
     return type->find_mistake ? type->find_mistake(settings, error) : NULL;

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_NOTIFY_CHANNEL_TYPE_H
 #define WARPTREND_NOTIFY_CHANNEL_TYPE_H
 
-#include "notify/transfer.h"
+#include "notify/sending.h"
 
 typedef struct {
     const char *name;

@@ -2,7 +2,7 @@
 #ifndef WARPTREND_NOTIFY_SMTP_H
 #define WARPTREND_NOTIFY_SMTP_H
 
-#include "notify/transfer.h"
+#include "notify/sending.h"
 
 /*
  * `transfer` has the mail, its sender and the login. It goes to those of the addresses `to` that

@@ -1,4 +1,4 @@
-#include "notify/transfer.h"
+#include "net/transfer.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -23,6 +23,13 @@ bool url_check(const char *url, const char *protocols, GError **error)
            fail(error, ERROR_INPUT, "the URL is not valid: %s", curl_url_strerror(result));
 }
 
+bool ca_file_check(const char *ca_file, GError **error)
+{
+    return !ca_file ||
+           (g_file_test(ca_file, G_FILE_TEST_IS_REGULAR) && access(ca_file, R_OK) == 0) ||
+           fail(error, ERROR_INPUT, "cannot read %s", ca_file);
+}
+
 void transfer_check(Transfer *transfer, CURLcode result)
 {
     if (transfer->result == CURLE_OK) {
@@ -32,8 +39,9 @@ void transfer_check(Transfer *transfer, CURLcode result)
 
 static size_t keep_answer(char *bytes, size_t size, size_t count, void *context)
 {
-    GString *answer = context;
-    g_string_append_len(answer, bytes, (gssize)MIN(size * count, MAX_ANSWER_KEPT - answer->len));
+    Transfer *transfer = context;
+    const size_t room = transfer->max_answer - transfer->answer->len;
+    g_string_append_len(transfer->answer, bytes, (gssize)MIN(size * count, room));
     return size * count;
 }
 
@@ -97,18 +105,20 @@ Transfer *transfer_new(const char *url, const char *protocols, const char *ca_fi
     *transfer = (Transfer){
         .curl = curl_easy_init(),
         .answer = g_string_new(NULL),
+        .max_answer = MAX_ANSWER_KEPT,
         .cancellable = cancellable,
         .cancel_handlers = g_array_new(false, false, sizeof(gulong)),
     };
     transfer_check(transfer, transfer->curl ? CURLE_OK : CURLE_FAILED_INIT);
     TRANSFER_SET(transfer, CURLOPT_URL, url);
     TRANSFER_SET(transfer, CURLOPT_PROTOCOLS_STR, protocols);
+    TRANSFER_SET(transfer, CURLOPT_USERAGENT, "warptrend/" WARPTREND_VERSION);
     TRANSFER_SET(transfer, CURLOPT_NOSIGNAL, 1L);
     TRANSFER_SET(transfer, CURLOPT_FORBID_REUSE, 1L);
     TRANSFER_SET(transfer, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     TRANSFER_SET(transfer, CURLOPT_TIMEOUT, (long)TOTAL_SECONDS);
     TRANSFER_SET(transfer, CURLOPT_WRITEFUNCTION, keep_answer);
-    TRANSFER_SET(transfer, CURLOPT_WRITEDATA, transfer->answer);
+    TRANSFER_SET(transfer, CURLOPT_WRITEDATA, transfer);
     if (ca_file) {
         TRANSFER_SET(transfer, CURLOPT_CAINFO, ca_file);
     }
@@ -147,15 +157,6 @@ void transfer_add_header(Transfer *transfer, const char *format, ...)
     transfer_append(transfer, &transfer->headers, header);
 }
 
-void outcome_explain(SendOutcome *outcome, const char *format, ...)
-{
-    const size_t used = strlen(outcome->problem);
-    va_list arguments;
-    va_start(arguments, format);
-    g_vsnprintf(outcome->problem + used, sizeof outcome->problem - used, format, arguments);
-    va_end(arguments);
-}
-
 /* libcurl's detailed messages are not used, since they can quote the URL. */
 static const char *describe_failure(CURLcode result)
 {
@@ -170,7 +171,7 @@ static const char *describe_failure(CURLcode result)
     }
 }
 
-SendOutcome transfer_perform(Transfer *transfer)
+const char *transfer_run(Transfer *transfer)
 {
     TRANSFER_SET(transfer, CURLOPT_HTTPHEADER, transfer->headers);
     if (transfer->result == CURLE_OK) {
@@ -178,38 +179,27 @@ SendOutcome transfer_perform(Transfer *transfer)
         transfer_check(transfer,
                        curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &transfer->code));
     }
-    SendOutcome outcome = {.status = SEND_DONE};
-    if (transfer->result != CURLE_OK) {
-        outcome.status = SEND_TRY_AGAIN;
-        outcome_explain(&outcome, "%s", describe_failure(transfer->result));
-    }
-    return outcome;
+    return transfer->result == CURLE_OK ? NULL : describe_failure(transfer->result);
 }
 
-SendOutcome transfer_post(Transfer *transfer, const char *body)
+void transfer_set_json(Transfer *transfer, const char *body)
 {
-    enum { GONE = 410, TOO_MANY_REQUESTS = 429, UNAVAILABLE = 503 };
     transfer_add_header(transfer, "Content-Type: application/json");
-    TRANSFER_SET(transfer, CURLOPT_USERAGENT, "warptrend/" WARPTREND_VERSION);
     TRANSFER_SET(transfer, CURLOPT_POSTFIELDS, body);
-    const SendOutcome exchange = transfer_perform(transfer);
-    const long code = transfer->code;
-    if (code < 200) {
-        return exchange;
-    }
-    /* The status decides, even if the rest of the answer was lost. */
-    SendOutcome outcome = {.status = SEND_DONE};
-    if (code < 300) {
-        return outcome;
-    }
-    /* A receiver that is being deployed or is badly set up may answer anything else. */
-    outcome.status = code == GONE ? SEND_REFUSED : SEND_TRY_AGAIN;
-    outcome.is_overloaded = code == TOO_MANY_REQUESTS || code == UNAVAILABLE;
-    outcome_explain(&outcome, "HTTP status %ld%s", code,
-                    code < 400 ? ", a redirection, which is not followed" : "");
+}
+
+const char *transfer_header(const Transfer *transfer, const char *name)
+{
+    struct curl_header *header = NULL;
+    return curl_easy_header(transfer->curl, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK
+               ? header->value
+               : NULL;
+}
+
+int64_t transfer_retry_after(const Transfer *transfer)
+{
     curl_off_t seconds = 0; /* libcurl reads both forms, a number and a date */
-    if (curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds) == CURLE_OK) {
-        outcome.retry_after = MAX(seconds, 0);
-    }
-    return outcome;
+    return curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &seconds) == CURLE_OK
+               ? MAX(seconds, 0)
+               : 0;
 }

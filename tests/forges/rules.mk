@@ -1,0 +1,20 @@
+# `make test-forges`: pull requests and issues on a real Gitea, and the example workflows' syntax.
+
+FORGES_ENV ?= $(abspath $(CONDA_DIR))/forges
+FORGES_PACKAGES := gitea=1.25 actionlint=1.7 cmark-gfm
+
+FORGE_CALLS := $(call objects,tests/forges/calls.c)
+$(FORGE_CALLS): INCLUDES = $(DAEMON_INCLUDES)
+
+$(BUILD)/forge-calls: $(FORGE_CALLS) $(BUILD)/obj/resources.o $(BUILD)/unit/daemon.a
+	@echo "LINK $@"
+	@$(LINK) $^ $(DAEMON_LIBS) -o $@
+
+test-programs: $(BUILD)/forge-calls
+
+.PHONY: test-forges
+test-forges:
+	@deploy/install-deps test
+	@deploy/conda-env $(FORGES_ENV) $(FORGES_PACKAGES)
+	@$(SUBMAKE) test-build
+	@WARPTREND_BUILD=$(abspath $(BUILD))/test FORGES_BIN=$(FORGES_ENV)/bin tests/run tests/forges
