@@ -154,8 +154,9 @@ static bool configure(Git *git, const Checkout *checkout, GError **error)
     }
     /* The build can read the checkout's files, and print them, so credentials stay out. */
     g_autofree char *shown = git_redact(checkout->url);
-    if (strcmp(shown, checkout->url) != 0) {
-        g_autofree char *key = g_strdup_printf("url.%s.insteadOf", checkout->url);
+    g_autofree char *used = git_take_credentials(git, checkout->url);
+    if (strcmp(shown, used) != 0) {
+        g_autofree char *key = g_strdup_printf("url.%s.insteadOf", used);
         git_configure(git, key, shown);
     }
     if (!borrow_settings(git, checkout, error)) {

@@ -76,6 +76,35 @@ void git_configure(Git *git, const char *key, const char *value)
     git_set_variable(git, "GIT_CONFIG_COUNT", new_count);
 }
 
+static char *unescape(const char *text)
+{
+    char *plain = g_uri_unescape_string(text, NULL);
+    return plain ? plain : g_strdup(text);
+}
+
+char *git_take_credentials(Git *git, const char *url)
+{
+    enum { SCHEME = 1, USER, COLON, PASSWORD, HOST, PATH };
+    g_auto(GStrv) parts = g_regex_split_simple("^(https?://)([^/:]*)(:?)([^/]*)@([^/]+)", url,
+                                               G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    if (g_strv_length(parts) <= HOST) {
+        return g_strdup(url);
+    }
+    g_autofree char *key = g_strconcat("credential.", parts[SCHEME], parts[HOST], ".helper", NULL);
+    g_autofree char *user_key =
+        g_strconcat("credential.", parts[SCHEME], parts[HOST], ".username", NULL);
+    g_autofree char *user = unescape(parts[USER]);
+    g_autofree char *password = unescape(parts[PASSWORD]);
+    git_configure(git, user_key, user);
+    /* A name alone is either a token, or for the user's own helpers to find the password of. */
+    if (*parts[COLON]) {
+        git_configure(git, key, "");
+    }
+    git_set_variable(git, "WARPTREND_GIT_PASSWORD", password);
+    git_configure(git, key, "!printf 'password=%s\\n' \"$WARPTREND_GIT_PASSWORD\" #");
+    return g_strconcat(parts[SCHEME], parts[HOST], parts[PATH], NULL);
+}
+
 char *git_redact(const char *text)
 {
     /* An ssh user is no secret. A password may hold a / or an @ that should have been escaped. */

@@ -26,6 +26,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Git, git_clear)
 void git_set_variable(Git *git, const char *name, const char *value);
 void git_configure(Git *git, const char *key, const char *value);
 
+/* Answers the URL to give git instead. One for HTTP leaves its credentials in the environment,
+ * since measured code can read the command lines of other jobs. */
+char *git_take_credentials(Git *git, const char *url);
+
 bool git_do(const Git *git, const char *const *words, GError **error);
 
 /* The output, less its last newline. Exit code 1 with no complaint is git's "none", and no error.

@@ -24,9 +24,10 @@ static bool fetch(const Mirror *mirror, const char *refspec, GError **error)
     git.seconds = GIT_TRANSFER_SECONDS;
     /* A partial clone on this machine has to fetch what it lacks before it can send it. */
     git_set_variable(&git, "GIT_NO_LAZY_FETCH", "0");
+    g_autofree char *url = git_take_credentials(&git, mirror->url);
     return git_do(&git,
                   WORDS("fetch", "-q", "--no-tags", "--update-shallow", "--no-write-fetch-head",
-                        "--", mirror->url, refspec),
+                        "--", url, refspec),
                   error);
 }
 
@@ -147,8 +148,9 @@ static char *ask_remote(const char *url, const char *ref, const char *prefix,
                         GCancellable *cancellable, GError **error)
 {
     g_auto(Git) git = git_in("/", cancellable);
+    g_autofree char *used = git_take_credentials(&git, url);
     g_autofree char *text =
-        git_text(&git, WORDS("ls-remote", *prefix ? "--symref" : "--refs", "--", url, ref), error);
+        git_text(&git, WORDS("ls-remote", *prefix ? "--symref" : "--refs", "--", used, ref), error);
     g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
     for (char **line = lines; line && *line; line++) {
         const char *tab = strchr(*line, '\t');
