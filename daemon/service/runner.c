@@ -330,6 +330,20 @@ static bool watch_queue(Runner *runner, GError **error)
     return true;
 }
 
+/* Those of a daemon that died. Not all of them will run again. */
+static bool recover_jobs(Runner *runner, GError **error)
+{
+    g_autoptr(Json) jobs = store_list_tended_jobs(runner->store, error);
+    JSON_EACH (job, jobs) {
+        if (json_int(job, "runner") == DAEMON_RUNNER) {
+            g_auto(JobUserScope) scope = job_user_enter();
+            g_autofree char *directory = queue_work_directory(runner->queue, json_int(job, "id"));
+            remove_tree(directory);
+        }
+    }
+    return jobs && store_recover_jobs(runner->store, error);
+}
+
 Runner *runner_start(const Queue *queue, GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
@@ -341,8 +355,7 @@ Runner *runner_start(const Queue *queue, GError **error)
         .tasks = g_ptr_array_new_with_free_func(task_free),
     };
     return runner->store && announce(runner, error) &&
-                   (!is_daemon(runner) || store_recover_jobs(runner->store, error)) &&
-                   watch_queue(runner, error)
+                   (!is_daemon(runner) || recover_jobs(runner, error)) && watch_queue(runner, error)
                ? g_steal_pointer(&runner)
                : NULL;
 }
