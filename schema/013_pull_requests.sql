@@ -11,12 +11,13 @@ CREATE TABLE pull_heads (
     url TEXT,
     voucher TEXT, -- whose word lets it run
     ending INTEGER NOT NULL DEFAULT 0, -- a PullEnding of store/pull_requests.h
-    standing TEXT, -- NULL until it is first reported
+    standing TEXT, -- NULL until the forge has said whether it has a voucher
     sent_status TEXT, -- what the forge's status and comment were last made from
     sent_comment TEXT,
     error TEXT -- why the forge has not been told
 ) STRICT;
 CREATE UNIQUE INDEX open_pull_heads ON pull_heads (watch, number) WHERE ending = 0;
+CREATE INDEX pull_heads_of_commit ON pull_heads (watch, commit_id);
 
 CREATE INDEX gate_jobs ON jobs (request ->> 'pull_head') WHERE kind = 'gate';
 

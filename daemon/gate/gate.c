@@ -15,7 +15,12 @@ typedef struct {
     Json *answer;
 } Gate;
 
-typedef enum { BENCHMARK_KEPT, BENCHMARK_REMOVED, BENCHMARK_ADDED } Presence;
+typedef enum {
+    BENCHMARK_KEPT,
+    BENCHMARK_REMOVED,
+    BENCHMARK_ADDED,
+    BENCHMARK_LATER, /* the branch got it after the change had left */
+} Presence;
 
 static bool is_here(const Gate *gate, const char *path, GFileTest test)
 {
@@ -93,6 +98,12 @@ static void add_case(const Gate *gate, GateCaseKind kind, Json *item, const char
     }
 }
 
+static void add_note(const Gate *gate, const char *sentence)
+{
+    json_append_text(json_get(gate->answer, "remarks"), sentence);
+    json_append_text(json_get(gate->answer, "notes"), sentence);
+}
+
 static void add_whole_benchmark(const Gate *gate, GateCaseKind kind, const char *path)
 {
     g_autoptr(Json) item = json_object_new_object();
@@ -148,7 +159,7 @@ static bool compare(const Gate *gate, const char *path, GError **error)
         add_case(gate, GATE_CASE_NEW, item, path);
     }
     JSON_EACH (sentence, json_get(report, "differences")) {
-        json_append(json_get(gate->answer, "remarks"), json_object_get(sentence));
+        add_note(gate, json_object_get_string(sentence));
     }
     return report && (json_length(added) == 0 || check_new(gate, path, added, error));
 }
@@ -162,18 +173,32 @@ static bool find_presence(const Gate *gate, const char *path, Presence *presence
     if (!ask_base(gate, defining, &was_here, error)) {
         return false;
     }
-    if (was_here == is_here(gate, defining, G_FILE_TEST_EXISTS)) {
-        *presence = BENCHMARK_KEPT;
-    } else {
-        *presence = was_here ? BENCHMARK_REMOVED : BENCHMARK_ADDED;
+    if (is_here(gate, defining, G_FILE_TEST_EXISTS)) {
+        *presence = was_here ? BENCHMARK_KEPT : BENCHMARK_ADDED;
+        return true;
     }
-    return true;
+    if (was_here) {
+        *presence = BENCHMARK_REMOVED;
+        return true;
+    }
+    /* Or else it is a mistake, which comparing it explains. */
+    bool is_later = false;
+    const bool is_known = git_has_path(gate->directory, gate->request->base, defining, &is_later,
+                                       gate->request->cancellable, error);
+    *presence = is_later ? BENCHMARK_LATER : BENCHMARK_KEPT;
+    return is_known;
 }
 
 static bool examine(const Gate *gate, const char *path, Presence presence, GError **error)
 {
     if (presence == BENCHMARK_REMOVED) {
         add_whole_benchmark(gate, GATE_CASE_MISSING, path);
+        return true;
+    }
+    if (presence == BENCHMARK_LATER) {
+        g_autofree char *note =
+            g_strdup_printf("%s is newer than this change: rebase to have it measured", path);
+        add_note(gate, note);
         return true;
     }
     if (presence == BENCHMARK_ADDED) {
@@ -212,6 +237,7 @@ Json *gate_run(const GateRequest *request, GateOutcome *outcome, GError **error)
     json_add_array(answer, "only_b");
     json_add_array(answer, "identical");
     json_add_array(answer, "remarks");
+    json_add_array(answer, "notes");
     const Gate gate = {request, directory, base, cases, answer};
     g_autoptr(GPtrArray) paths = base ? find_benchmarks(&gate, error) : NULL;
     if (!paths || !examine_all(&gate, paths, error)) {

@@ -20,7 +20,8 @@ typedef struct {
     GCancellable *cancellable; /* may be NULL */
 } GateRequest;
 
-/* Answers {"base", "comparisons", "only_a", "only_b", "identical", "remarks", "markdown"}. */
+/* Answers {"base", "comparisons", "only_a", "only_b", "identical", "remarks", "markdown"}, and
+ * "notes": those of the remarks that quote no source and no output. */
 Json *gate_run(const GateRequest *request, GateOutcome *outcome, GError **error);
 
 #endif

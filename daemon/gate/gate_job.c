@@ -27,7 +27,6 @@ typedef struct {
     Mirror own;
     const char *commits[SIDES];
     const char *checkouts[SIDES];
-    Json *differences;
 } Trial;
 
 static Json *find_head(Store *store, const Json *request, GError **error)
@@ -59,21 +58,37 @@ static char *fetch_branch(const Trial *trial, GError **error)
     return lock ? mirror_fetch(&trial->branch, error) : NULL;
 }
 
-/* Answers the merge base. */
+/* Such a job is tried again. */
+static void *blame_remote(const Trial *trial, const GError *failure, GError **error)
+{
+    return workspace_may_continue(&trial->job->workspace, error)
+               ? fail_null(error, ERROR_UNAVAILABLE, "cannot fetch: %s", failure->message)
+               : NULL;
+}
+
+/* Answers the branch's tip. */
 static char *fetch(const Trial *trial, GError **error)
 {
-    const char *head = trial->commits[SIDE_B];
     g_autoptr(GError) failure = NULL;
     g_autofree char *tip = fetch_branch(trial, &failure);
-    if (!tip || !mirror_fetch_apart(&trial->own, &trial->branch, head, &failure)) {
-        return workspace_may_continue(&trial->job->workspace, error)
-                   ? fail_null(error, ERROR_UNAVAILABLE, "cannot fetch: %s", failure->message)
-                   : NULL;
-    }
+    return tip && mirror_fetch_apart(&trial->own, &trial->branch, trial->commits[SIDE_B], &failure)
+               ? g_steal_pointer(&tip)
+               : blame_remote(trial, failure, error);
+}
+
+static char *find_base(const Trial *trial, const char *tip, GError **error)
+{
+    const char *head = trial->commits[SIDE_B];
+    const char *branch = trial->branch.branch;
     g_autofree char *base = mirror_merge_base(&trial->own, tip, head, error);
-    return base && !*base ? fail_null(error, ERROR_INPUT, "%.7s and %s have no common commit", head,
-                                      trial->branch.branch)
-                          : g_steal_pointer(&base);
+    if (base && !*base) {
+        return fail_null(error, ERROR_INPUT, "%.7s and %s have no common commit", head, branch);
+    }
+    /* It would pass against itself. The next poll most likely finds the pull request merged. */
+    if (g_strcmp0(base, head) == 0) {
+        return fail_null(error, ERROR_UNAVAILABLE, "%.7s is part of %s already", head, branch);
+    }
+    return g_steal_pointer(&base);
 }
 
 static SideRequest *prepare_side(const Trial *trial, SideIndex index, const char *entry,
@@ -128,27 +143,24 @@ static Json *compare(G_GNUC_UNUSED const char *old, const char *entry, bool only
     if (!report || !measure_report_check(report, error)) {
         return NULL;
     }
-    if (report->sides[SIDE_A].why_empty && report->sides[SIDE_B].why_empty) {
-        failure_to_error(report->sides[SIDE_B].why_empty, error);
-        return NULL;
-    }
     Json *shown = record_comparison(job, report, error);
+    /* As in a night, a benchmark may be for only some of the watch's devices. */
+    if (shown && report->sides[SIDE_A].why_empty && report->sides[SIDE_B].why_empty) {
+        json_append_text(json_get(shown, "differences"), report->sides[SIDE_B].why_empty->reason);
+    }
     if (shown && edits_manifest) {
         json_append_format(
             json_get(shown, "differences"),
             "%s has another " MANIFEST_NAME ", so the sides may not do the same work", b->label);
     }
-    JSON_EACH (sentence, only_checks ? NULL : json_get(shown, "differences")) {
-        json_append(trial->differences, json_object_get(sentence));
-    }
     return shown;
 }
 
-static Json *judge(Trial *trial, GError **error)
+static Json *judge(Trial *trial, const char *tip, GError **error)
 {
     const GateRequest request = {
         .directory = trial->checkouts[SIDE_B],
-        .base = trial->commits[SIDE_A],
+        .base = tip,
         .benchmarks = json_get(trial->watch, "benchmarks"),
         .allows_missing = json_flag(json_get(trial->watch, "pull_requests"), "allow_missing"),
         .compare = compare,
@@ -156,8 +168,9 @@ static Json *judge(Trial *trial, GError **error)
         .cancellable = trial->job->workspace.cancellable,
     };
     for (int i = 0; i < SIDES; i++) {
-        if (!mirror_check_out(&trial->own, trial->checkouts[i], trial->commits[i], error)) {
-            return NULL;
+        g_autoptr(GError) failure = NULL;
+        if (!mirror_check_out(&trial->own, trial->checkouts[i], trial->commits[i], &failure)) {
+            return blame_remote(trial, failure, error); /* of a submodule, or of a large file */
         }
     }
     GateOutcome outcome = GATE_UNDECIDED;
@@ -167,7 +180,6 @@ static Json *judge(Trial *trial, GError **error)
         json_set_text(answer, "outcome", gate_outcome_name(outcome));
         json_set_text(answer, "head", trial->commits[SIDE_B]);
         json_set_text(answer, "device", json_text(trial->job->workspace.device, "name"));
-        json_set(answer, "differences", json_object_get(trial->differences));
     }
     return answer;
 }
@@ -180,7 +192,6 @@ static Json *try_head(Job *job, const Json *watch, const Json *head, GError **er
     g_autofree char *own = g_build_filename(workspace->work_directory, "source", NULL);
     g_autofree char *base_checkout = g_build_filename(own, "base", NULL);
     g_autofree char *head_checkout = g_build_filename(own, "head", NULL);
-    g_autoptr(Json) differences = json_object_new_array();
     const char *url = json_text(watch, "repository");
     Trial trial = {
         .job = job,
@@ -189,18 +200,18 @@ static Json *try_head(Job *job, const Json *watch, const Json *head, GError **er
         .own = {own, url, json_text(head, "branch"), workspace->cancellable},
         .commits = {[SIDE_B] = json_text(head, "commit")},
         .checkouts = {base_checkout, head_checkout},
-        .differences = differences,
     };
     g_auto(ReachScope) reading_branch = reach_grant(lasting, ACCESS_READ);
     g_auto(ReachScope) reading_own = reach_grant(own, ACCESS_READ);
-    g_autofree char *base = fetch(&trial, error);
+    g_autofree char *tip = fetch(&trial, error);
+    g_autofree char *base = tip ? find_base(&trial, tip, error) : NULL;
     if (!base) {
         return NULL;
     }
     job_say(job, "gating %.7s against %.7s, on the word of %s", json_text(head, "commit"), base,
             json_text(head, "voucher"));
     trial.commits[SIDE_A] = base;
-    return judge(&trial, error);
+    return judge(&trial, tip, error);
 }
 
 static bool finish(Job *job, void *answer, G_GNUC_UNUSED GError **error)

@@ -5,7 +5,7 @@
 
 /*
  * Gates the stored "pull_head" of that id, which someone must have vouched for. Its result is
- * gate_run's answer, less "markdown", with "outcome", "head", "device", "differences" and
+ * gate_run's answer, less "markdown", with "outcome", "head", "device" and
  * "pull_request": {"number", "url"}.
  */
 extern const JobKind gate_job_kind;

@@ -1,12 +1,16 @@
 #include "gate/gatekeeper.h"
 
+#include "base/times.h"
 #include "executors/roster.h"
 #include "gate/gate_job.h"
 #include "gate/pull_report.h"
 #include "store/watches.h"
 
 /* So that a poll costs no more when many pull requests wait for approval. */
-enum { WAITING_HEADS_PER_POLL = 5 };
+enum { OLD_HEADS_PER_POLL = 5 };
+
+/* Fewer may be particular to their pull requests, which must not hold up the others for good. */
+enum { SERVER_ERRORS_OF_AN_OUTAGE = 3 };
 
 /* One pass over the heads. */
 typedef struct {
@@ -14,13 +18,23 @@ typedef struct {
     Store *store;
     Json *watch;
     bool is_poll;
+    int server_errors;
     GError *trouble; /* the first that did not end it */
 } Round;
 
-/* Whether asking about any other pull request would go the same way. */
-static bool is_general(const GError *failure)
+static bool is_outage(const GError *failure)
 {
-    return error_code(failure) == ERROR_UNAVAILABLE || error_code(failure) == ERROR_UNAUTHORIZED ||
+    return failure && error_code(failure) == ERROR_UNAVAILABLE;
+}
+
+/* Whether asking about any other pull request would go the same way. */
+static bool is_general(const Round *round, const GError *failure)
+{
+    if (is_outage(failure)) {
+        return round->server_errors >= SERVER_ERRORS_OF_AN_OUTAGE ||
+               forge_retry_after(round->keeper->forge) > 0;
+    }
+    return error_code(failure) == ERROR_UNAUTHORIZED ||
            g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
@@ -35,7 +49,8 @@ static void note_trouble(Round *round, const Json *head, const GError *failure)
 /* Answers whether the round goes on. `failure` is the forge's, or NULL. */
 static bool survives(Round *round, const Json *head, GError **failure, GError **error)
 {
-    if (*failure && !is_general(*failure)) {
+    round->server_errors += is_outage(*failure);
+    if (*failure && !is_general(round, *failure)) {
         note_trouble(round, head, *failure);
         return true;
     }
@@ -57,6 +72,13 @@ static const PullRequest *find_pull(const GPtrArray *pulls, const Json *head)
     return NULL;
 }
 
+static bool end_head(const Round *round, const Json *head, PullEnding ending, GError **error)
+{
+    const bool is_ended = store_end_pull_head(round->store, json_int(head, "id"), ending, error);
+    queue_wake(round->keeper->queue);
+    return is_ended;
+}
+
 static bool end_if_over(Round *round, const GPtrArray *pulls, const Json *head, GError **error)
 {
     const PullRequest *listed = find_pull(pulls, head);
@@ -69,12 +91,7 @@ static bool end_if_over(Round *round, const GPtrArray *pulls, const Json *head, 
     const PullEnding ending =
         pull_find_ending(json_text(head, "commit"), json_text(head, "branch"),
                          json_text(round->watch, "branch"), listed ? listed : unlisted);
-    if (ending == ENDING_NONE) {
-        return true;
-    }
-    const bool is_ended = store_end_pull_head(round->store, json_int(head, "id"), ending, error);
-    queue_wake(round->keeper->queue);
-    return is_ended;
+    return ending == ENDING_NONE || end_head(round, head, ending, error);
 }
 
 static bool follow_pulls(Round *round, const GPtrArray *pulls, GError **error)
@@ -97,17 +114,31 @@ static bool follow_pulls(Round *round, const GPtrArray *pulls, GError **error)
     return heads != NULL;
 }
 
-static bool seek_voucher(Round *round, const GPtrArray *pulls, const Json *head, GError **error)
+/* An approval can be taken back until the gates have run. */
+static bool hangs_on_approval(const Json *head, const PullRequest *pull)
 {
-    const PullRequest *pull = find_pull(pulls, head);
+    if (!is_current(head) || !pull || !json_text_is(head, "commit", pull->head)) {
+        return false;
+    }
+    const bool is_approved =
+        pull->is_from_fork || !json_text_is(head, "voucher", pull->author.name);
+    return !json_text(head, "voucher") ||
+           (is_approved && json_text_is(head, "standing", pull_standing_name(PULL_MEASURING)));
+}
+
+static bool seek_voucher(Round *round, const PullRequest *pull, const Json *head, GError **error)
+{
     g_autoptr(GError) failure = NULL;
     g_autofree char *voucher = NULL;
-    if (!pull || !json_text_is(head, "commit", pull->head) ||
-        !forge_find_voucher(round->keeper->forge, pull, &voucher, &failure)) {
+    if (!forge_find_voucher(round->keeper->forge, pull, &voucher, &failure)) {
         return survives(round, head, &failure, error);
     }
-    return !voucher ||
-           store_vouch_for_pull_head(round->store, json_int(head, "id"), voucher, error);
+    if (json_text(head, "voucher")) {
+        return voucher || end_head(round, head, ENDING_REVOKED, error);
+    }
+    const char *standing = pull_standing_name(voucher ? PULL_MEASURING : PULL_WAITING);
+    return json_text_is(head, "standing", standing) ||
+           store_set_pull_voucher(round->store, json_int(head, "id"), voucher, standing, error);
 }
 
 /* For each new head, and for a few of the others in turn. */
@@ -124,16 +155,16 @@ static bool seek_vouchers(Round *round, const GPtrArray *pulls, GError **error)
     for (size_t i = 0; i < count; i++) {
         const Json *head = json_at(heads, (start + i) % count);
         const bool is_new = !json_text(head, "standing");
-        if (!is_current(head) || json_text(head, "voucher") ||
-            (!is_new && turns == WAITING_HEADS_PER_POLL)) {
+        const PullRequest *pull = find_pull(pulls, head);
+        if (!hangs_on_approval(head, pull) || (!is_new && turns == OLD_HEADS_PER_POLL)) {
             continue;
-        }
-        if (!seek_voucher(round, pulls, head, error)) {
-            return false;
         }
         if (!is_new) {
             turns++;
             keeper->last_asked = json_int(head, "id");
+        }
+        if (!seek_voucher(round, pull, head, error)) {
+            return false;
         }
     }
     return heads != NULL;
@@ -163,13 +194,23 @@ static DeviceGate read_gate(const Json *jobs, const char *device)
     if (found) {
         job = json_find(jobs, "device", json_text(found, "id"));
     }
-    return (DeviceGate){
+    DeviceGate gate = {
         .progress = progress_of(job),
-        .tries = json_int(job, "tries"),
+        .setbacks = json_int(job, "setbacks"),
         .outcome = gate_outcome_from_name(json_text(job, "outcome")),
         .device = device,
         .job = json_int(job, "id"),
     };
+    time_from_json(job, "finished", &gate.finished, NULL);
+    return gate;
+}
+
+/* Only a poll tries a job again: it has just seen that the pull request is still as it was. */
+static bool is_due(const Round *round, const DeviceGate *gate)
+{
+    const int64_t pause = device_gate_pause(gate) * round->keeper->interval;
+    const bool has_rested = round->is_poll && g_get_real_time() >= gate->finished + pause;
+    return device_gate_needs_job(gate) && (gate->setbacks == 0 || has_rested);
 }
 
 static void start_gate(Round *round, const Json *head, DeviceGate *gate)
@@ -188,7 +229,7 @@ static void start_gate(Round *round, const Json *head, DeviceGate *gate)
     }
 }
 
-/* DeviceGates, worst first. Only a poll tries a job again, which spaces the tries. */
+/* DeviceGates, worst first. */
 static GArray *tend_gates(Round *round, const Json *head, GError **error)
 {
     g_autoptr(Json) jobs = store_list_pull_jobs(round->store, json_int(head, "id"), error);
@@ -199,8 +240,7 @@ static GArray *tend_gates(Round *round, const Json *head, GError **error)
     GArray *gates = g_array_new(false, false, sizeof(DeviceGate));
     JSON_EACH (device, json_get(round->watch, "wanted_devices")) {
         DeviceGate gate = read_gate(jobs, json_object_get_string(device));
-        const bool is_due = round->is_poll || gate.tries == 0;
-        if (may_run && is_due && device_gate_needs_job(&gate)) {
+        if (may_run && is_due(round, &gate)) {
             start_gate(round, head, &gate);
         }
         g_array_append_val(gates, gate);
@@ -213,8 +253,14 @@ static bool send_status(const Round *round, const Json *head, const PullReport *
                         GError **error)
 {
     g_autofree char *context = g_strconcat("warptrend/", round->keeper->watch, NULL);
-    const CommitStatus status = {json_text(head, "commit"), report->state, context,
-                                 report->description, report->url};
+    const CommitStatus status = {
+        .commit = json_text(head, "commit"),
+        .state = report->state,
+        .context = context,
+        .description = report->description,
+        .url = report->url,
+        .pull = json_int(head, "number"),
+    };
     return forge_set_status(round->keeper->forge, &status, error);
 }
 
@@ -235,11 +281,18 @@ static bool send_comment(const Round *round, const PullFacts *facts, const PullR
            !is_outdated;
 }
 
-static bool tell_forge(Round *round, const PullFacts *facts, GError **error)
+/* A status belongs to a commit, and anyone can open a second pull request of one that is gated. */
+static bool may_set_status(const Json *head)
+{
+    return json_text(head, "voucher") || !json_flag(head, "is_commit_vouched");
+}
+
+/* Answers false if the store fails. `failure` gets the forge's. */
+static bool tell_forge(Round *round, const PullFacts *facts, GError **failure, GError **error)
 {
     const Json *head = facts->head;
     g_autofree char *key = pull_report_key(facts);
-    const bool owes_status = !json_text_is(head, "sent_status", key);
+    const bool owes_status = may_set_status(head) && !json_text_is(head, "sent_status", key);
     const bool owes_comment =
         !json_text_is(head, "sent_comment", key) && json_int(head, "ending") != ENDING_PUSHED;
     if (!owes_status && !owes_comment && !json_text(head, "error")) {
@@ -252,27 +305,29 @@ static bool tell_forge(Round *round, const PullFacts *facts, GError **error)
     /* A call that fails may still have taken effect, so until it is answered nothing is known. */
     PullReportRecord record = {
         .standing = pull_standing_name(facts->standing),
-        .sent_status = owes_status ? NULL : key,
+        .sent_status = owes_status || !may_set_status(head) ? NULL : key,
         .sent_comment = owes_comment ? NULL : key,
     };
     if (!store_record_pull_report(round->store, json_int(head, "id"), &record, error)) {
         return false;
     }
-    g_autoptr(GError) failure = NULL;
-    if (owes_status && send_status(round, head, &report, &failure)) {
+    if (owes_status && send_status(round, head, &report, failure)) {
         record.sent_status = key;
     }
-    if (owes_comment && !(failure && is_general(failure)) &&
-        send_comment(round, facts, &report, failure ? NULL : &failure)) {
+    if (owes_comment && !is_outage(*failure) &&
+        send_comment(round, facts, &report, *failure ? NULL : failure)) {
         record.sent_comment = key;
     }
-    record.error = failure ? failure->message : NULL;
-    return store_record_pull_report(round->store, json_int(head, "id"), &record, error) &&
-           survives(round, head, &failure, error);
+    record.error = *failure ? (*failure)->message : NULL;
+    return store_record_pull_report(round->store, json_int(head, "id"), &record, error);
 }
 
 static bool tend_head(Round *round, const Json *head, GError **error)
 {
+    const int64_t id = json_int(head, "id");
+    if (!json_text(head, "standing")) {
+        return is_current(head) || store_remove_pull_head(round->store, id, error);
+    }
     g_autoptr(GArray) list = tend_gates(round, head, error);
     if (!list) {
         return false;
@@ -288,8 +343,13 @@ static bool tend_head(Round *round, const Json *head, GError **error)
         .allows_missing = json_flag(json_get(round->watch, "pull_requests"), "allow_missing"),
         .max_size = forge_text_limit(round->keeper->forge),
     };
-    return tell_forge(round, &facts, error) &&
-           (is_current(head) || store_remove_pull_head(round->store, json_int(head, "id"), error));
+    g_autoptr(GError) failure = NULL;
+    if (!tell_forge(round, &facts, &failure, error)) {
+        return false;
+    }
+    const bool is_kept = is_current(head) || is_outage(failure);
+    return survives(round, head, &failure, error) &&
+           (is_kept || store_remove_pull_head(round->store, id, error));
 }
 
 /* Oldest first, so that the last word on a commit or a pull request is that of its newest head. */

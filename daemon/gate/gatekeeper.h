@@ -15,9 +15,10 @@ typedef struct {
     Forge *forge;
     const char *watch;
     const char *public_url; /* may be NULL */
+    int64_t interval;       /* between polls, in microseconds */
 
     /* Its own; start them at zero. */
-    int64_t last_asked; /* the waiting head whose approvals it last looked at */
+    int64_t last_asked; /* the head whose approvals it last looked at */
     bool is_up_to_date; /* the last poll got through */
 } Gatekeeper;
 

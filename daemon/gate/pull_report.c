@@ -1,6 +1,6 @@
 #include "gate/pull_report.h"
 
-#include "base/markdown.h"
+#include "forges/text.h"
 #include "gate/comment.h"
 #include "notify/message.h"
 #include "store/jobs.h"
@@ -14,12 +14,19 @@ void pull_report_clear(PullReport *report)
     g_free(report->markdown);
 }
 
+static bool is_delayed(const DeviceGate *gate)
+{
+    return gate->setbacks > 0 && device_gate_standing(gate) == PULL_MEASURING;
+}
+
+/* Each further try of a delayed gate is no news. */
 char *pull_report_key(const PullFacts *facts)
 {
     GString *key = g_string_new(pull_standing_name(facts->standing));
     for (size_t i = 0; i < facts->count && facts->standing < PULL_WAITING; i++) {
         const DeviceGate *gate = &facts->gates[i];
-        g_string_append_printf(key, " %s=%" PRId64 ",%s", gate->device, gate->job,
+        g_string_append_printf(key, " %s=%" PRId64 ",%s", gate->device,
+                               is_delayed(gate) ? 0 : gate->job,
                                pull_standing_name(device_gate_standing(gate)));
     }
     return g_string_free(key, false);
@@ -34,26 +41,26 @@ static char *job_url(const PullFacts *facts, int64_t job)
     return g_strdup(json_text(link, "url"));
 }
 
-static void write_notice(const PullFacts *facts, const char *headline, const char *detail,
+/* `advice` is Markdown, or NULL. */
+static void write_notice(const PullFacts *facts, const char *headline, const char *advice,
                          PullReport *report)
 {
+    g_autofree char *notice =
+        gate_write_notice(json_text(facts->head, "commit"), headline, NULL, report->url);
     report->description = g_strdup(headline);
-    report->markdown =
-        gate_write_notice(json_text(facts->head, "commit"), headline, detail, report->url);
+    report->description[0] = g_ascii_toupper(*headline);
+    report->markdown = advice ? g_strdup_printf("%s\n%s\n", notice, advice) : g_strdup(notice);
 }
 
-/* The command must not start a line, or this comment would itself be an approval. */
 static void write_waiting(const PullFacts *facts, PullReport *report)
 {
-    write_notice(facts, "waiting for a maintainer's approval",
-                 "This code comes from a fork, or from someone without write access, and would run "
-                 "on the project's machines.",
-                 report);
-    g_autofree char *notice = report->markdown;
-    report->markdown = g_strdup_printf(
-        "%s\nTo measure it, someone with write access reads it and then comments `%s %s`. Each "
-        "new push needs a new approval.\n",
-        notice, FORGE_RUN_COMMAND, json_text(facts->head, "commit"));
+    g_autofree char *advice = g_strdup_printf(
+        "This code comes from a fork, or from someone without write access, and would run on the "
+        "project's machines. To have it measured, someone with write access reads it and then "
+        "posts this comment:\n\n```\n" FORGE_RUN_COMMAND " %s\n```\n\nEach new push needs a new "
+        "approval.",
+        json_text(facts->head, "commit"));
+    write_notice(facts, "waiting for a maintainer's approval", advice, report);
 }
 
 static void write_withdrawn(const PullFacts *facts, PullReport *report)
@@ -62,6 +69,7 @@ static void write_withdrawn(const PullFacts *facts, PullReport *report)
         [ENDING_PUSHED] = "not measured, because a newer commit was pushed",
         [ENDING_CLOSED] = "not measured, because the pull request was closed",
         [ENDING_RETARGETED] = "no verdict, because the target is not the watched branch",
+        [ENDING_REVOKED] = "not measured, because the approval was withdrawn",
     };
     write_notice(facts, headlines[json_int(facts->head, "ending")], NULL, report);
 }
@@ -69,7 +77,10 @@ static void write_withdrawn(const PullFacts *facts, PullReport *report)
 static void write_unjudged(const PullFacts *facts, const DeviceGate *gate, PullReport *report)
 {
     const PullStanding standing = device_gate_standing(gate);
-    if (standing == PULL_MEASURING) {
+    if (is_delayed(gate)) {
+        write_notice(facts, "delayed, and will be tried again",
+                     "The commit could not be fetched, or the device could not be had.", report);
+    } else if (standing == PULL_MEASURING) {
         write_notice(facts, "measuring", NULL, report);
     } else if (!gate->job) {
         write_notice(facts, "the device is not available", NULL, report);
@@ -104,11 +115,25 @@ static bool write_device(Store *store, const PullFacts *facts, const DeviceGate 
 
 static void append_device(GString *list, const DeviceGate *gate, const PullReport *part)
 {
-    g_string_append(list, "- ");
-    markdown_append(list, gate->device);
-    g_string_append(list, ": ");
-    markdown_append(list, part->description);
-    g_string_append_c(list, '\n');
+    g_autofree char *device = forge_quote(gate->device);
+    g_autofree char *link = forge_link(device, part->url);
+    g_autofree char *description = forge_quote(part->description);
+    g_string_append_printf(list, "- %s: %s\n", link, description);
+}
+
+static void write_heading(const PullFacts *facts, const PullReport *worst, PullReport *report)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < facts->count; i++) {
+        alike += device_gate_standing(&facts->gates[i]) == facts->standing &&
+                 facts->gates[i].outcome == facts->gates[0].outcome;
+    }
+    const char *word = facts->standing == PULL_REFUSED ? gate_outcome_name(facts->gates[0].outcome)
+                                                       : pull_standing_name(facts->standing);
+    g_autofree char *headline =
+        g_strdup_printf("%s on %zu of %zu devices", word, alike, facts->count);
+    write_notice(facts, headline, NULL, report);
+    report->url = g_strdup(worst->url);
 }
 
 /* The worst device gives the headline, a list has them all, and then come the verdicts that fit. */
@@ -126,12 +151,7 @@ static bool write_devices(Store *store, const PullFacts *facts, PullReport *repo
             return false;
         }
         if (i == 0) {
-            g_autofree char *headline =
-                facts->standing == PULL_PASSED
-                    ? g_strdup_printf("passed on all %zu devices", facts->count)
-                    : g_strdup_printf("%s (%s)", part.description, gate->device);
-            report->url = g_strdup(part.url);
-            write_notice(facts, headline, NULL, report);
+            write_heading(facts, &part, report);
         }
         append_device(list, gate, &part);
         if (gate->progress == PROGRESS_DONE && sections->len + share <= room) {

@@ -1,6 +1,6 @@
 #include "gate/standing.h"
 
-enum { MOST_TRIES = 3 };
+enum { MOST_SETBACKS = 8 };
 
 const char *pull_standing_name(PullStanding standing)
 {
@@ -28,7 +28,12 @@ PullEnding pull_find_ending(const char *commit, const char *branch, const char *
 bool device_gate_needs_job(const DeviceGate *gate)
 {
     return gate->progress == PROGRESS_NO_JOB ||
-           (gate->progress == PROGRESS_UNAVAILABLE && gate->tries < MOST_TRIES);
+           (gate->progress == PROGRESS_UNAVAILABLE && gate->setbacks < MOST_SETBACKS);
+}
+
+int64_t device_gate_pause(const DeviceGate *gate)
+{
+    return (INT64_C(1) << CLAMP(gate->setbacks - 1, 0, MOST_SETBACKS)) - 1;
 }
 
 PullStanding device_gate_standing(const DeviceGate *gate)

@@ -18,10 +18,11 @@ typedef enum {
 
 typedef struct {
     Progress progress;
-    int64_t tries;
+    int64_t setbacks;    /* its jobs that were PROGRESS_UNAVAILABLE */
     GateOutcome outcome; /* with PROGRESS_DONE */
     const char *device;
-    int64_t job; /* or 0 */
+    int64_t job;      /* or 0 */
+    int64_t finished; /* when that job did, or 0 */
 } DeviceGate;
 
 /* Each outweighs those before it. */
@@ -43,6 +44,10 @@ PullEnding pull_find_ending(const char *commit, const char *branch, const char *
                             const PullRequest *pull);
 
 bool device_gate_needs_job(const DeviceGate *gate);
+
+/* The polls to leave out before that job is queued. They double with each setback. */
+int64_t device_gate_pause(const DeviceGate *gate);
+
 PullStanding device_gate_standing(const DeviceGate *gate);
 
 /* For qsort: the one that weighs most goes first. */

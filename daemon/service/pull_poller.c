@@ -31,10 +31,13 @@ static bool tell_operator(PullPoller *poller, const char *problem, GError **erro
     if (poller->failed_polls < FAILED_POLLS_BEFORE_A_MESSAGE) {
         return true;
     }
+    const int64_t writes = store_count_writes(keeper->store);
     const bool is_added =
         alerts_report_missing(keeper->store, json_text(poller->settings, "project"), keeper->watch,
                               "pull requests", g_get_real_time(), problem, error);
-    queue_wake(keeper->queue);
+    if (store_count_writes(keeper->store) != writes) {
+        queue_wake(keeper->queue); /* which wakes this thread too */
+    }
     return is_added;
 }
 
@@ -57,13 +60,12 @@ static void take_turn(PullPoller *poller, bool is_poll)
 static void *work(void *data)
 {
     PullPoller *poller = data;
-    const double every = json_number(poller->settings, "every");
     for (int64_t due = 0; !g_cancellable_is_cancelled(poller->stopping);) {
         const bool is_poll = g_get_monotonic_time() >= due;
         take_turn(poller, is_poll);
         if (is_poll) {
-            const double pause = fmax(every, (double)forge_retry_after(poller->keeper.forge));
-            due = g_get_monotonic_time() + (int64_t)(pause * G_USEC_PER_SEC);
+            const int64_t limit = forge_retry_after(poller->keeper.forge) * G_USEC_PER_SEC;
+            due = g_get_monotonic_time() + MAX(poller->keeper.interval, limit);
         }
         const int64_t left = due - g_get_monotonic_time();
         g_async_queue_timeout_pop(poller->wakes, (guint64)MAX(left, 0));
@@ -81,6 +83,7 @@ PullPoller *pull_poller_start(const Queue *queue, Json *settings, GError **error
     keeper->queue = queue;
     keeper->watch = json_text(poller->settings, "watch");
     keeper->public_url = json_text(poller->settings, "public_url");
+    keeper->interval = (int64_t)(json_number(settings, "every") * G_USEC_PER_SEC);
     keeper->store = store_open(queue->data_directory, error);
     keeper->forge = keeper->store ? config_open_forge(settings, poller->stopping, error) : NULL;
     if (!keeper->forge) {

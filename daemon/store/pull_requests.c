@@ -6,7 +6,9 @@
 #define SHOWN_COLUMNS                                                                              \
     "id, number, commit_id AS \"commit\", title, author, url, voucher, standing, error"
 #define SELECT_HEADS                                                                               \
-    "SELECT " SHOWN_COLUMNS ", watch, branch, ending, sent_status, sent_comment FROM pull_heads"
+    "SELECT " SHOWN_COLUMNS ", watch, branch, ending, sent_status, sent_comment,"                  \
+    " EXISTS (SELECT 1 FROM pull_heads WHERE watch = head.watch AND commit_id = head.commit_id"    \
+    "  AND ending = 0 AND voucher NOT NULL) AS \"is_commit_vouched:flag\" FROM pull_heads head"
 
 #define JOBS_OF_HEAD                                                                               \
     "jobs INDEXED BY gate_jobs WHERE kind = 'gate' AND request ->> 'pull_head' = ?1"
@@ -35,10 +37,11 @@ Json *store_list_pull_heads(Store *store, const char *watch, GError **error)
                     error);
 }
 
-bool store_vouch_for_pull_head(Store *store, int64_t id, const char *voucher, GError **error)
+bool store_set_pull_voucher(Store *store, int64_t id, const char *voucher, const char *standing,
+                            GError **error)
 {
-    return sql_run(store, "UPDATE pull_heads SET voucher = ? WHERE id = ?",
-                   VALUES(sql_text(voucher), sql_int(id)), error);
+    return sql_run(store, "UPDATE pull_heads SET voucher = ?, standing = ? WHERE id = ?",
+                   VALUES(sql_text(voucher), sql_text(standing), sql_int(id)), error);
 }
 
 static bool end_head(Store *store, int64_t id, PullEnding ending, GError **error)
@@ -62,9 +65,11 @@ bool store_end_pull_head(Store *store, int64_t id, PullEnding ending, GError **e
 bool store_remove_pull_head(Store *store, int64_t id, GError **error)
 {
     static const char *const statements[] = {
-        /* A status belongs to a commit, which may be another pull request's head too. */
+        /* Its last report may have replaced that of another head of the same commit. */
         "UPDATE pull_heads SET sent_status = NULL WHERE (watch, commit_id) ="
-        " (SELECT watch, commit_id FROM pull_heads WHERE id = ?1)",
+        " (SELECT watch, commit_id FROM pull_heads WHERE id = ?1 AND sent_status NOT NULL)",
+        "UPDATE pull_heads SET sent_comment = NULL WHERE (watch, commit_id, number) ="
+        " (SELECT watch, commit_id, number FROM pull_heads WHERE id = ?1)",
         "DELETE FROM pull_heads WHERE id = ?1",
         NULL,
     };
@@ -102,11 +107,12 @@ bool store_record_pull_report(Store *store, int64_t id, const PullReportRecord *
 Json *store_list_pull_jobs(Store *store, int64_t head, GError **error)
 {
     return sql_rows(store,
-                    "SELECT max(id) AS id, device, error_status, count(*) AS tries,"
+                    "SELECT max(id) AS id, device, error_status, finished AS \"finished:time\","
+                    " count(*) FILTER (WHERE error_status = ?2) AS setbacks,"
                     " iif(state = 'done', result ->> 'outcome', NULL) AS outcome,"
                     " iif(state = 'running' AND cancel_requested, 'cancelled', state) AS state"
                     " FROM " JOBS_OF_HEAD " GROUP BY device",
-                    VALUES(sql_int(head)), error);
+                    VALUES(sql_int(head), sql_int(error_to_status(ERROR_UNAVAILABLE))), error);
 }
 
 bool store_record_pull_poll(Store *store, const char *watch, const char *problem, GError **error)

@@ -5,7 +5,13 @@
 #include "store/store.h"
 
 /* Why a head is no longer gated. These numbers are stored. */
-typedef enum { ENDING_NONE, ENDING_PUSHED, ENDING_CLOSED, ENDING_RETARGETED } PullEnding;
+typedef enum {
+    ENDING_NONE,
+    ENDING_PUSHED,
+    ENDING_CLOSED,
+    ENDING_RETARGETED,
+    ENDING_REVOKED, /* its approval was taken back */
+} PullEnding;
 
 typedef struct {
     const char *watch;
@@ -21,11 +27,14 @@ typedef struct {
 bool store_put_pull_head(Store *store, const NewPullHead *head, GError **error);
 
 /* Each has the members of NewPullHead, and "id", "voucher", "ending", "standing", "sent_status",
- * "sent_comment" and "error". The list is oldest first. */
+ * "sent_comment", "error", and "is_commit_vouched", in this or another pull request. The list is
+ * oldest first. */
 Json *store_get_pull_head(Store *store, int64_t id, GError **error);
 Json *store_list_pull_heads(Store *store, const char *watch, GError **error);
 
-bool store_vouch_for_pull_head(Store *store, int64_t id, const char *voucher, GError **error);
+/* `voucher` is NULL if the forge knows of none. */
+bool store_set_pull_voucher(Store *store, int64_t id, const char *voucher, const char *standing,
+                            GError **error);
 
 /* Cancels its jobs too. */
 bool store_end_pull_head(Store *store, int64_t id, PullEnding ending, GError **error);
@@ -44,8 +53,9 @@ typedef struct {
 bool store_record_pull_report(Store *store, int64_t id, const PullReportRecord *record,
                               GError **error);
 
-/* The last on each device: {"id", "device", "state", "error_status", "outcome", "tries"}. One that
- * is being cancelled counts as cancelled. */
+/* The last on each device: {"id", "device", "state", "error_status", "outcome", "finished"}, and
+ * the device's "setbacks": its jobs that failed with ERROR_UNAVAILABLE. One that is being cancelled
+ * counts as cancelled. */
 Json *store_list_pull_jobs(Store *store, int64_t head, GError **error);
 
 /* `problem` is NULL if all went well. */

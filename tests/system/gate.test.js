@@ -75,6 +75,19 @@ test('a benchmark file that is deleted is missing, and one that is new must work
   assert.equal((await gate({ 'new.c': `${twice()} oops` }, '--allow-missing')).code, 6);
 });
 
+test('identical code passes without being run, beside code that is', async (t) => {
+  const crashing = twice({ variants: { plain: 'compute(p); __builtin_trap();' } });
+  const gate = gated(t, { 'still.c': crashing, 'edited.c': twice() });
+  const reworded = await gate({ 'still.c': `// Only words.\n${crashing}` });
+  assert.equal(reworded.code, 0, reworded.stderr);
+  assert.deepEqual(reworded.comparisons, []);
+  assert.deepEqual(reworded.identical, [{ benchmark: 'edited.c' }, { benchmark: 'still.c' }]);
+  assert.match(reworded.markdown, /: identical code\n/);
+
+  const edited = await gate({ 'edited.c': twice({ variants: { plain: 'p->y[0] = 1;' } }) });
+  assert.deepEqual([edited.code, edited.identical], [3, [{ benchmark: 'still.c' }]]);
+});
+
 test('a new case of an old benchmark must work too', async (t) => {
   const gate = printing(t, 'load 10.0000 ms');
   const { code, markdown } = await gate(out('load 10.0000 ms', 'save 1.0000 ms "status":"wrong"'));
@@ -90,7 +103,7 @@ test('counts are exact, and may be zero or negative', async (t) => {
     const outcome = await gate(out(...rows, `heap ${heap} B`));
     return `${outcome.code}: ${verdicts(outcome)}`;
   };
-  assert.equal(await changed(0, 3, -5, 64), '0: same same same same');
+  assert.equal(await changed(0, 3, -5, 63), '0: same same same faster');
   assert.equal(await changed(12, 4, -4, 65), '1: slower slower slower slower');
   assert.equal(await changed(-1, 0, -6, 0), '0: faster faster faster faster');
 });
@@ -116,7 +129,8 @@ test('results that differ in method or device are not merged', async (t) => {
 
 test('rows of one name are repeats only if they agree', async (t) => {
   const gate = printing(t, 'encode 15.0000 ms', 'encode 10.0000 ms', 'encode 11.0000 ms');
-  assert.equal((await gate({})).code, 0);
+  const again = await gate(out('encode 10.0000 ms', 'encode 11.0000 ms', 'encode 15.0000 ms'));
+  assert.deepEqual([again.code, verdicts(again)], [0, 'same']);
   const { code, error } = await gate(
     out('encode 10.0000 ms', 'encode 11.0000 ms', 'encode 1000.0000 ms'),
   );

@@ -10,17 +10,17 @@
 
 #include "gate/standing.h"
 
-static const DeviceGate passed = {PROGRESS_DONE, 1, GATE_PASSED, "a", 1};
-static const DeviceGate slower = {PROGRESS_DONE, 1, GATE_SLOWER, "b", 1};
-static const DeviceGate wrong = {PROGRESS_DONE, 1, GATE_WRONG, "c", 1};
-static const DeviceGate unclear = {PROGRESS_DONE, 1, GATE_INCONCLUSIVE, "d", 1};
-static const DeviceGate empty = {PROGRESS_DONE, 1, GATE_UNDECIDED, "e", 1};
+static const DeviceGate passed = {PROGRESS_DONE, 0, GATE_PASSED, "a", 1, 0};
+static const DeviceGate slower = {PROGRESS_DONE, 0, GATE_SLOWER, "b", 1, 0};
+static const DeviceGate wrong = {PROGRESS_DONE, 0, GATE_WRONG, "c", 1, 0};
+static const DeviceGate unclear = {PROGRESS_DONE, 0, GATE_INCONCLUSIVE, "d", 1, 0};
+static const DeviceGate empty = {PROGRESS_DONE, 0, GATE_UNDECIDED, "e", 1, 0};
 static const DeviceGate unqueued = {.progress = PROGRESS_NO_JOB, .device = "f"};
-static const DeviceGate running = {PROGRESS_UNFINISHED, 1, GATE_UNDECIDED, "g", 1};
-static const DeviceGate cancelled = {PROGRESS_CANCELLED, 1, GATE_UNDECIDED, "h", 1};
-static const DeviceGate failed = {PROGRESS_FAILED, 1, GATE_UNDECIDED, "i", 1};
-static const DeviceGate cut_off = {PROGRESS_UNAVAILABLE, 2, GATE_UNDECIDED, "j", 1};
-static const DeviceGate given_up = {PROGRESS_UNAVAILABLE, 3, GATE_UNDECIDED, "k", 1};
+static const DeviceGate running = {PROGRESS_UNFINISHED, 0, GATE_UNDECIDED, "g", 1, 0};
+static const DeviceGate cancelled = {PROGRESS_CANCELLED, 0, GATE_UNDECIDED, "h", 1, 0};
+static const DeviceGate failed = {PROGRESS_FAILED, 0, GATE_UNDECIDED, "i", 1, 0};
+static const DeviceGate cut_off = {PROGRESS_UNAVAILABLE, 2, GATE_UNDECIDED, "j", 1, 0};
+static const DeviceGate given_up = {PROGRESS_UNAVAILABLE, 8, GATE_UNDECIDED, "k", 1, 0};
 
 static void only_passes_on_all_devices_make_a_pass(void **state)
 {
@@ -67,6 +67,10 @@ static void only_an_outage_is_tried_again(void **state)
     }
     assert_true(device_gate_needs_job(&unqueued));
     assert_true(device_gate_needs_job(&cut_off));
+    const int64_t pauses[] = {0, 0, 1, 3, 7, 15, 31, 63};
+    for (size_t i = 0; i < G_N_ELEMENTS(pauses); i++) {
+        assert_int_equal(device_gate_pause(&(DeviceGate){.setbacks = (int64_t)i}), pauses[i]);
+    }
 }
 
 static void the_worst_device_comes_first(void **state)

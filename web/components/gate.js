@@ -22,7 +22,7 @@ import { age, commitText, stateBadge, userText } from './values.js';
  * @property {GateCase[]} only_a
  * @property {GateCase[]} only_b
  * @property {GateCase[]} identical
- * @property {string[]} differences
+ * @property {string[]} notes
  */
 
 /**
@@ -72,7 +72,7 @@ const UNTIMED_COLUMNS = [
  * @param {Gate} gate
  * @param {URLSearchParams} query
  */
-export function gateCards({ comparisons, only_a, only_b, identical, differences }, query) {
+export function gateCards({ comparisons, only_a, only_b, identical, notes }, query) {
   /** @type {(items: GateCase[], verdict: string) => GateCase[]} */
   const marked = (items, verdict) => items.map((item) => ({ ...item, verdict }));
   const untimed = [
@@ -85,7 +85,7 @@ export function gateCards({ comparisons, only_a, only_b, identical, differences 
     .filter(({ ratio }) => ratio !== null)
     .sort((a, b) => Number(b.ratio) - Number(a.ratio));
   return [
-    differences.map((sentence) => notice('plain', 'The builds differ', userText(sentence, 300))),
+    notes.map((sentence) => notice('plain', 'Note', userText(sentence, 300))),
     untimed.length > 0 &&
       card({ title: 'Cases without a ratio' }, longTable(UNTIMED_COLUMNS, untimed, query, 'rows')),
     [...groupBy(timed, ({ benchmark }) => benchmark)].map(([benchmark, cases]) =>
