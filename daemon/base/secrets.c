@@ -39,13 +39,40 @@ char *secret_from_variable(const char *name, GError **error)
                 : fail_null(error, ERROR_INPUT, "%s is not set", name);
 }
 
+bool secret_is_in(const char *text, const char *secret)
+{
+    enum { SHORTEST_TELLING = 8 };
+    return strlen(secret) < SHORTEST_TELLING ? strcmp(text, secret) == 0
+                                             : strstr(text, secret) != NULL;
+}
+
+static GSList *hidden;
+
+void secret_hide(const char *secret)
+{
+    if (secret && *secret) {
+        hidden = g_slist_prepend(hidden, (void *)secret);
+    }
+}
+
+static bool holds_hidden(const char *variable)
+{
+    const char *equals = strchr(variable, '=');
+    for (const GSList *link = hidden; equals && link; link = link->next) {
+        if (secret_is_in(equals + 1, link->data)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 char **environment_without_secrets(void)
 {
     g_auto(GStrv) ours = g_get_environ();
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **variable = ours; *variable; variable++) {
         if (!g_str_has_prefix(*variable, SECRET_PREFIX) &&
-            !g_str_has_prefix(*variable, "WARPTREND_TOKEN=")) {
+            !g_str_has_prefix(*variable, "WARPTREND_TOKEN=") && !holds_hidden(*variable)) {
             g_strv_builder_add(kept, *variable);
         }
     }

@@ -10,7 +10,14 @@ char *secret_from_file(const char *path, GError **error);
 /* The name must start with WARPTREND_SECRET_, so that every process knows to hide it. */
 char *secret_from_variable(const char *name, GError **error);
 
-/* Ours, less those variables and WARPTREND_TOKEN. */
+/* Whether a text holds a secret. One too short to tell from chance must be the whole text. */
+bool secret_is_in(const char *text, const char *secret);
+
+/* For a secret that came in a variable of another name. It may be NULL, and must stay valid. Call
+ * this before there are threads. */
+void secret_hide(const char *secret);
+
+/* Ours, less those variables, WARPTREND_TOKEN, and any that holds a hidden secret. */
 char **environment_without_secrets(void);
 
 #endif

@@ -99,6 +99,7 @@ typedef struct {
     const char *description; /* plain text, which is cut to fit */
     const char *url;         /* may be NULL */
     int64_t pull;            /* whose commit it is; GitLab needs that for a fork's. May be 0 */
+    int64_t pipeline;        /* of GitLab's, that it joins; or 0 for the commit's newest */
 } CommitStatus;
 
 bool forge_set_status(Forge *forge, const CommitStatus *status, GError **error);

@@ -25,6 +25,9 @@ static bool can_write(Forge *forge, const ForgeUser *user, bool *is_writer, GErr
 static bool post_status(Forge *forge, const CommitStatus *status, Json *body, GError **error)
 {
     g_autoptr(GError) failure = NULL;
+    if (status->pipeline) {
+        json_set_int(body, "pipeline_id", status->pipeline);
+    }
     /* A status joins the commit's pipeline, or starts one on its branch. A fork's has neither. */
     if (!forge_post_status(forge, status, body, &failure) &&
         error_code(failure) == ERROR_NOT_FOUND && status->pull) {

@@ -48,7 +48,9 @@ static bool find_account(Forge *forge, GError **error)
     if (!forge->account) {
         forge->account = forge_get(forge, &failure, "/user");
     }
-    if (failure && error_code(failure) == ERROR_FORBIDDEN && forge->address.type->is_bot) {
+    const bool is_nobody =
+        error_code(failure) == ERROR_FORBIDDEN || error_code(failure) == ERROR_NOT_FOUND;
+    if (failure && is_nobody && forge->address.type->is_bot) {
         forge->account = json_object_new_object();
         return true;
     }
@@ -134,10 +136,20 @@ bool forge_put_comment(Forge *forge, const ForgeComment *comment, bool *is_outda
     }
 }
 
+/* A title has no Markdown to quote with, and yet GitLab finds @names and #numbers in it. A word
+ * joiner, which cannot be seen, breaks them up. */
+static char *fit_title(const char *text)
+{
+    g_autoptr(GString) title = g_string_new(text);
+    g_string_replace(title, "@", "@\u2060", 0);
+    g_string_replace(title, "#", "#\u2060", 0);
+    return first_line(title->str, MAX_TITLE);
+}
+
 static bool open_issue(Forge *forge, const ForgeIssue *issue, GError **error)
 {
     g_autoptr(Json) body = json_object_new_object();
-    g_autofree char *title = first_line(issue->title, MAX_TITLE);
+    g_autofree char *title = fit_title(issue->title);
     json_set_text(body, "title", title);
     set_marked_text(body, forge->address.type->issue_text, issue->key, issue->markdown);
     g_autoptr(Json) opened = forge_create(forge, "issues", body, error);

@@ -44,6 +44,16 @@ export async function connect(t, start) {
   return { forge, call, commit, open };
 }
 
+/** As in daemon/gate/decision.h. */
+export const OUTCOMES = { passed: 1, slower: 3 };
+
+/** A case of a gate's answer. */
+export function compared(benchmark, verdict, ratio, more) {
+  const interval = { ratio, low: ratio - 0.01, high: ratio + 0.01 };
+  const sides = { unit: 'ns', a: { value: 1000 }, b: { value: 1000 * ratio } };
+  return { benchmark, verdict, ...interval, ...sides, ...more };
+}
+
 export const unmarked = ({ body }) => body.replace(/^<!-- warptrend \w+ -->\n\n/, '');
 
 export function checkForge(type, start) {

@@ -18,7 +18,7 @@ export class MockForge {
   tokens = new Map([[this.token, { login: 'bot' }]]);
   /** Each request: `{method, path, body, headers, status}`. */
   requests = [];
-  /** Each `{when: /METHOD path/, answer: [status, body, headers], arrives}` is used once. */
+  /** Each `{when: /METHOD path/, answer: [status, body, headers], arrives, meanwhile}`, once. */
   faults = [];
   largestPage = 100;
   threads = [];
@@ -52,6 +52,7 @@ export class MockForge {
     const [fault] = index < 0 ? [] : this.faults.splice(index, 1);
     const call = { method, path, url, query: url.searchParams, body, headers };
     const real = (!fault || fault.arrives) && this.route(call);
+    await fault?.meanwhile?.();
     const [status, content, more] = fault?.answer ?? real;
     const payload = typeof content === 'string' ? content : JSON.stringify(content ?? {});
     const etag = `W/"${createHash('md5').update(payload).digest('hex')}"`;

@@ -210,6 +210,17 @@ class GiteaRepository {
     }, 'the new head');
   }
 
+  /** Answers a function that waits for a job of Actions, and answers its context. */
+  async addRunner(label) {
+    const call = (name, body, headers) =>
+      this.gitea.request('', 'POST', `/api/actions/runner.v1.RunnerService/${name}`, body, headers);
+    const { token } = await this.api('root', 'POST', 'actions/runners/registration-token');
+    const { runner } = await call('Register', { name: label, token, labels: [label] });
+    const identity = { 'x-runner-uuid': runner.uuid, 'x-runner-token': runner.token };
+    const take = async () => (await call('FetchTask', {}, identity)).task?.context;
+    return () => eventually(take, 'a job');
+  }
+
   closePull(number) {
     return this.api('maintainer', 'PATCH', `pulls/${number}`, { state: 'closed' });
   }

@@ -2,13 +2,13 @@
 import { eventually } from './harness.js';
 
 /** Makes a benchmark go wrong, and answers the message about it. */
-export async function causeAlert(daemon, benchmark = 'sum') {
+export async function causeAlert(daemon, benchmark = 'sum', project = undefined) {
   const newest = async () => (await daemon.get('messages?limit=1')).items[0];
   const before = (await newest())?.id;
   const time = 2 * (before ?? 0) + 1;
-  await daemon.post('runs', { time, results: [{ benchmark, unit: 'ms', value: 1 }] });
+  await daemon.post('runs', { project, time, results: [{ benchmark, unit: 'ms', value: 1 }] });
   const results = [{ benchmark, unit: 'ms', status: 'wrong', reason: benchmark }];
-  await daemon.post('runs', { time: time + 1, results });
+  await daemon.post('runs', { project, time: time + 1, results });
   return eventually(async () => {
     const message = await newest();
     return message?.id !== before && message;
