@@ -1,9 +1,7 @@
 /* The configuration's `channels`. */
 #include "config/config_section.h"
 
-#include "base/secrets.h"
 #include "notify/channel.h"
-#include "notify/message.h"
 
 const Field channel_entry_fields[] = {
     {.name = "name", .type = FIELD_NAME, .is_required = true},
@@ -19,6 +17,11 @@ const Field channel_entry_fields[] = {
     {.name = "password", .type = FIELD_NAME},
     {.name = "password_file", .type = FIELD_NAME},
     {.name = "password_env", .type = FIELD_NAME},
+    {.name = "token", .type = FIELD_NAME},
+    {.name = "token_file", .type = FIELD_NAME},
+    {.name = "token_env", .type = FIELD_NAME},
+    {.name = "forge", .type = FIELD_NAME},
+    {.name = "api_url", .type = FIELD_NAME},
     {.name = "user", .type = FIELD_NAME},
     {.name = "from", .type = FIELD_NAME},
     {.name = "to", .type = FIELD_NAMES},
@@ -27,44 +30,16 @@ const Field channel_entry_fields[] = {
     {0},
 };
 
-/* It is given as NAME, NAME_file or NAME_env. `keys` notes which, for blame. */
-static bool read_secret(const Json *entry, const char *name, const ConfigPlace *place, Json *keys,
-                        GError **error)
-{
-    g_autofree char *file_key = g_strconcat(name, "_file", NULL);
-    g_autofree char *variable_key = g_strconcat(name, "_env", NULL);
-    const char *text = json_text(entry, name);
-    const char *file = json_text(entry, file_key);
-    const char *variable = json_text(entry, variable_key);
-    if (!text && !file && !variable) {
-        return true;
-    }
-    const char *spelling = variable ? variable_key : file ? file_key : name;
-    g_autofree char *secret = NULL;
-    if (!!text + !!file + !!variable > 1) {
-        fail(error, ERROR_INPUT, "give only one of %s, %s and %s", name, file_key, variable_key);
-    } else if (file) {
-        g_autofree char *path = yaml_file_path(place->file, file);
-        secret = secret_from_file(path, error);
-    } else if (variable) {
-        secret = secret_from_variable(variable, error);
-    } else {
-        secret = g_strstrip(g_strdup(text));
-    }
-    json_set_text(json_get(entry, "settings"), name, secret);
-    json_set_text(keys, name, spelling);
-    return secret || config_blame(place, error, "%s", spelling);
-}
-
 static bool read_settings(Json *entry, const ConfigPlace *place, GError **error)
 {
-    const char *const plain[] = {"ca_file", "user", "from", "tls"};
+    const char *const secrets[] = {"url", "secret", "password", "token"};
+    const char *const plain[] = {"ca_file", "user", "from", "tls", "forge", "api_url"};
     Json *settings = json_add_object(entry, "settings");
     g_autoptr(Json) keys = json_object_new_object();
-    if (!read_secret(entry, "url", place, keys, error) ||
-        !read_secret(entry, "secret", place, keys, error) ||
-        !read_secret(entry, "password", place, keys, error)) {
-        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        if (!config_read_secret(entry, secrets[i], place, keys, error)) {
+            return false;
+        }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
         json_copy(settings, entry, plain[i]);
@@ -77,9 +52,10 @@ static bool read_settings(Json *entry, const ConfigPlace *place, GError **error)
     return !culprit || config_blame(place, error, "%s", json_text_or(keys, culprit, culprit));
 }
 
-static bool read_kinds(Json *kinds, const ConfigPlace *place, GError **error)
+static bool read_kinds(const Json *entry, const ConfigPlace *place, GError **error)
 {
-    g_auto(GStrv) known = g_strsplit(MESSAGE_KINDS, " ", -1);
+    Json *kinds = json_get(entry, "kinds");
+    g_auto(GStrv) known = g_strsplit(channel_kinds(entry), " ", -1);
     const bool is_default = json_length(kinds) == 0;
     for (char **kind = known; is_default && *kind; kind++) {
         if (strcmp(*kind, "improvement") != 0) {
@@ -105,5 +81,5 @@ bool config_read_channel(Json *entry, const ConfigPlace *place, GError **error)
     if (json_length(json_get(entry, "projects")) == 0) {
         json_set(entry, "projects", NULL);
     }
-    return read_settings(entry, place, error) && read_kinds(json_get(entry, "kinds"), place, error);
+    return read_settings(entry, place, error) && read_kinds(entry, place, error);
 }

@@ -1,6 +1,8 @@
 #include "notify/channel_type.h"
 
-static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel};
+#include "notify/message.h"
+
+static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel, &issue_channel};
 
 static const ChannelType *find_type(const Json *channel, GError **error)
 {
@@ -34,6 +36,11 @@ char *channel_find_mistake(const Json *channel, GError **error)
             return g_strdup(*required);
         }
     }
+    /* Or one project's alerts, which quote its source, would land in another's repository. */
+    if (type == &issue_channel && !json_get(channel, "projects")) {
+        fail(error, ERROR_INPUT, "a channel of type %s needs it", type->name);
+        return g_strdup("projects");
+    }
     if (!url_check(json_text(settings, "url"), type->protocols, error)) {
         return g_strdup("url");
     }
@@ -41,6 +48,12 @@ char *channel_find_mistake(const Json *channel, GError **error)
         return g_strdup("ca_file");
     }
     return type->find_mistake ? type->find_mistake(settings, error) : NULL;
+}
+
+const char *channel_kinds(const Json *channel)
+{
+    const ChannelType *type = find_type(channel, NULL);
+    return type->kinds ? type->kinds : MESSAGE_KINDS;
 }
 
 SendOutcome channel_send(const Json *channel, Json *message, Json *reached,

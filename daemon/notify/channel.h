@@ -23,9 +23,13 @@ typedef struct {
 /* NULL if the channel is sound. Otherwise sets `error`, and answers the setting at fault. */
 char *channel_find_mistake(const Json *channel, GError **error);
 
+/* The kinds of message that a sound channel can take, between spaces. */
+const char *channel_kinds(const Json *channel);
+
 /*
  * One attempt, which blocks. `message` is message_accept's, with its links resolved. A channel with
  * several recipients leaves out those in the list `reached`, and adds to it those who get it now.
+ * For an issue, the message also has the "standing" of its regression, as store/outbox.h tells.
  */
 SendOutcome channel_send(const Json *channel, Json *message, Json *reached,
                          GCancellable *cancellable);

@@ -21,6 +21,11 @@ bool outbox_add(Store *store, Json *message, GError **error)
     return add(store, message, NULL, &id, error);
 }
 
+bool outbox_follow_regression(Store *store, int64_t id, GError **error)
+{
+    return store_requeue_issues(store, id, g_get_real_time() + lifetime, error);
+}
+
 bool outbox_check_channel(const Json *channels, const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);

@@ -129,8 +129,9 @@ static bool start_attempt(Sender *sender, Json *channel, int64_t now, GError **e
         .delivery = json_clone(json_at(found, 0)),
         .stopping = g_cancellable_new(),
     };
-    message_resolve_links(json_get(attempt->delivery, "message"),
-                          json_text(sender->config, "public_url"));
+    Json *message = json_get(attempt->delivery, "message");
+    json_copy(message, attempt->delivery, "standing");
+    message_resolve_links(message, json_text(sender->config, "public_url"));
     attempt->thread = g_thread_new("send", run_attempt, attempt);
     g_hash_table_insert(sender->attempts, g_strdup(name), attempt);
     return true;

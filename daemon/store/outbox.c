@@ -1,5 +1,6 @@
 #include "store/outbox.h"
 
+#include "model/regression.h"
 #include "store/sql.h"
 
 /* When a delivery `d` to the channel `c` may be tried. Someone is waiting for a test. */
@@ -15,6 +16,26 @@
     "state IN ('pending', 'failed') AND channel = coalesce(?2, channel)"                           \
     " AND iif(?1 IS NULL, state = 'failed' AND " IS_UNDELIVERED ", message = ?1)"
 #define CHOICE_VALUES(choice) sql_id((choice)->message), sql_text((choice)->channel)
+
+/* The regression that a message `m` announces. */
+#define ITS_REGRESSION "m.content ->> '$.data.id'"
+
+/* It counts as open while it only recovers, so that a flaky failure does not keep reopening. */
+#define STANDING                                                                                   \
+    "coalesce((SELECT iif(instr('" OPEN_STATES "', g.state) OR g.state = 'fixed' AND EXISTS"       \
+    " (SELECT 1 FROM regression_cases WHERE regression = g.id AND is_recovering), 'open',"         \
+    " g.state) FROM regressions g WHERE g.id = " ITS_REGRESSION "), 'removed')"
+
+#define LAST_EVENT(column)                                                                         \
+    "(SELECT " column " FROM regression_events WHERE regression = " ITS_REGRESSION                 \
+    " ORDER BY id DESC LIMIT 1)"
+
+/* Makes due at ?1 the deliveries of the chosen messages whose issue was last given another state. */
+#define REQUEUE_ISSUES(more, chosen)                                                               \
+    "UPDATE deliveries SET state = 'pending', streak = 0, due = ?1" more                           \
+    " WHERE " chosen " AND NOT is_test AND NOT is_dismissed"                                       \
+    " AND channel IN (SELECT name FROM channels WHERE type = 'issue') AND reached ->> '$[#-1]'"    \
+    " IS NOT (SELECT " STANDING " FROM messages m WHERE m.id = deliveries.message)"
 
 static bool replace_channels(Store *store, const Json *channels, GError **error)
 {
@@ -84,10 +105,13 @@ static bool insert_message(Store *store, Json *message, const char *only_channel
                     " SELECT ?1, name, ?2 = 'test', ?5, ?6 FROM channels"
                     " WHERE name = coalesce(?4, name) AND (?2 = 'test' OR"
                     "  ?2 IN (SELECT value FROM json_each(kinds)) AND (?3 IS NULL OR"
-                    "   projects IS NULL OR ?3 IN (SELECT value FROM json_each(projects))))",
+                    "   projects IS NULL OR ?3 IN (SELECT value FROM json_each(projects)))"
+                    "  AND (type != 'issue' OR EXISTS (SELECT 1 FROM regressions WHERE id = ?7"
+                    "   AND watch NOT NULL AND state != 'suspected')))",
                     VALUES(sql_int(*id), sql_text(json_text(message, "kind")),
                            sql_text(json_text(message, "project")), sql_text(only_channel),
-                           sql_int(g_get_real_time()), sql_int(expires)),
+                           sql_int(g_get_real_time()), sql_int(expires),
+                           sql_int(json_int(json_get(message, "data"), "id"))),
                     error));
 }
 
@@ -157,7 +181,10 @@ Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GE
     return sql_rows(
         store,
         "SELECT m.id, m.content AS \"message:json\", d.streak,"
-        " d.reached AS \"reached:json\", d.is_test AS \"is_test:flag\" FROM deliveries d"
+        " d.reached AS \"reached:json\", d.is_test AS \"is_test:flag\","
+        " iif(c.type = 'issue' AND NOT d.is_test, json_object('state', " STANDING ","
+        "  'author', " LAST_EVENT("author") ", 'note', " LAST_EVENT("note") "), NULL)"
+        " AS \"standing:json\" FROM deliveries d"
         " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
         " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
         " ORDER BY d.is_test DESC, iif(d.streak > 1, d.due, 0), d.message LIMIT 1",
@@ -180,10 +207,27 @@ static bool update_delivery(Store *store, const AttemptRecord *record, GError **
                    VALUES(sql_int(record->quiet_until), sql_text(record->channel)), error);
 }
 
+/* The regression may have moved on while its issue was being written. */
+static bool record_attempt(Store *store, const AttemptRecord *record, GError **error)
+{
+    return update_delivery(store, record, error) &&
+           sql_run(store, REQUEUE_ISSUES("", "message = ?2 AND state = 'sent'"),
+                   VALUES(sql_int(g_get_real_time()), sql_int(record->message)), error);
+}
+
 bool store_record_attempt(Store *store, const AttemptRecord *record, GError **error)
 {
     return store_begin(store, error) &&
-           store_end(store, update_delivery(store, record, error), error);
+           store_end(store, record_attempt(store, record, error), error);
+}
+
+bool store_requeue_issues(Store *store, int64_t regression, int64_t expires, GError **error)
+{
+    return sql_run(store,
+                   REQUEUE_ISSUES(", expires = ?2", "message IN (SELECT id FROM messages WHERE key"
+                                                    " IN ('regression/' || ?3, 'failure/' || ?3))"),
+                   VALUES(sql_int(g_get_real_time()), sql_int(expires), sql_int(regression)),
+                   error);
 }
 
 Json *store_expire_deliveries(Store *store, const char *channel, int64_t now, GError **error)

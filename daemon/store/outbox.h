@@ -18,7 +18,7 @@ Json *store_count_undelivered(Store *store, const char *project, GError **error)
 
 /*
  * Adds it with a delivery to each channel that wants it, or to `only_channel` if that is not NULL.
- * Every channel wants a test. `id` is 0 if there is a message with its key already.
+ * Every channel wants a test, and an issue's only what a watch has confirmed. `id` is 0 if there is a message with its key already.
  */
 bool store_add_message(Store *store, Json *message, const char *only_channel, int64_t expires,
                        int64_t *id, GError **error);
@@ -33,7 +33,9 @@ Json *store_list_backlogs(Store *store, GError **error);
 
 /*
  * A list of at most one {"id" of the message, "message", "streak", "reached", "is_test"}. It is the
- * oldest, but those that keep failing take turns behind the rest.
+ * oldest, but those that keep failing take turns behind the rest. For an issue it also has the
+ * "standing" of the message's regression now: its "state", which is open, fixed, accepted,
+ * dismissed or removed, and the "author" and "note" of its last change.
  */
 Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GError **error);
 
@@ -48,6 +50,9 @@ typedef struct {
 } AttemptRecord;
 
 bool store_record_attempt(Store *store, const AttemptRecord *record, GError **error);
+
+/* Makes the regression's alert due again for each issue that lags behind its standing. */
+bool store_requeue_issues(Store *store, int64_t regression, int64_t expires, GError **error);
 
 /* Fails the channel's pending deliveries whose time is up, and answers a list of their "message".
  */
