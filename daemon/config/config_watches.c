@@ -1,6 +1,7 @@
 /* The configuration's `watches`. */
 #include "config/config_section.h"
 
+#include "base/secrets.h"
 #include "base/times.h"
 #include "config/config.h"
 #include "watch/watch.h"
@@ -81,6 +82,8 @@ static bool read_forge(Json *pulls, const ConfigPlace *place, GError **error)
     if (!config_read_secret(pulls, "token", &inner, keys, error)) {
         return false;
     }
+    /* It is often a copy of GITHUB_TOKEN or the like, which builds would inherit. */
+    secret_hide(g_intern_string(json_text(secrets, "token")));
     g_autoptr(Forge) forge =
         json_text(secrets, "token")
             ? config_open_forge(pulls, NULL, error)

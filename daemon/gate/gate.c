@@ -110,6 +110,16 @@ static void add_whole_benchmark(const Gate *gate, GateCaseKind kind, const char 
     add_case(gate, kind, item, path);
 }
 
+/* Without its figures, which are of the change against itself. */
+static void add_new_case(const Gate *gate, const Json *checked, const char *path)
+{
+    g_autoptr(Json) item = json_object_new_object();
+    for (const char *const *key = WORDS("benchmark", "variant", "params", "metric"); *key; key++) {
+        json_copy(item, checked, *key);
+    }
+    add_case(gate, GATE_CASE_NEW, item, path);
+}
+
 static bool is_listed(const Json *item, const Json *list)
 {
     g_autofree SeriesKey *key = series_key_from_json(item);
@@ -122,16 +132,22 @@ static bool is_listed(const Json *item, const Json *list)
     return false;
 }
 
-/* What is new has nothing to be slower than, but it must work. `cases` is NULL if all is new. */
-static bool check_new(const Gate *gate, const char *path, const Json *cases, GError **error)
+/* What is new has nothing to be slower than, but it must work. `first` is the comparison with the
+ * base, or NULL if all is new. */
+static bool check_new(const Gate *gate, const char *path, const Json *first, GError **error)
 {
     g_autoptr(Json) report =
         gate->request->compare(path, path, true, gate->request->context, error);
     JSON_EACH (item, json_get(report, "comparisons")) {
         const bool is_of_whole = !json_get(item, "benchmark");
-        if (json_text(item, "failed_side") && (is_of_whole || !cases || is_listed(item, cases))) {
+        if (!is_of_whole && is_listed(item, json_get(first, "comparisons"))) {
+            continue;
+        }
+        if (json_text(item, "failed_side")) {
             json_set_text(item, "failed_side", "b"); /* both are the change */
             add_case(gate, GATE_CASE_COMPARED, item, path);
+        } else if (first && !is_listed(item, json_get(first, "only_b"))) {
+            add_new_case(gate, item, path);
         }
         if (is_of_whole) {
             break;
@@ -161,7 +177,8 @@ static bool compare(const Gate *gate, const char *path, GError **error)
     JSON_EACH (sentence, json_get(report, "differences")) {
         add_note(gate, json_object_get_string(sentence));
     }
-    return report && (json_length(added) == 0 || check_new(gate, path, added, error));
+    const bool may_have_new = json_length(added) > 0 || json_flag(report, "may_hide_cases");
+    return report && (!may_have_new || check_new(gate, path, report, error));
 }
 
 static bool find_presence(const Gate *gate, const char *path, Presence *presence, GError **error)

@@ -14,7 +14,7 @@ typedef struct {
 
     /* Has two such arguments compared by name, and answers the report. `b` is a path, and `a` the
      * same at the merge base, of which identical code need not run. If `only_checks`, both are the
-     * path, and are run for one round. */
+     * path, and are run for one round. A report with "may_hide_cases" has only the base's cases. */
     Json *(*compare)(const char *a, const char *b, bool only_checks, void *context, GError **error);
     void *context;
     GCancellable *cancellable; /* may be NULL */

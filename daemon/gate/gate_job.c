@@ -107,18 +107,32 @@ static SideRequest *prepare_side(const Trial *trial, SideIndex index, const char
     return side;
 }
 
-static char *hash_manifest(const SideRequest *side)
+/* Of the benchmark's file, or of its manifest. */
+static char *hash_definition(const SideRequest *side)
 {
-    g_autofree char *path = g_build_filename(side->path, MANIFEST_NAME, NULL);
+    const bool is_file = front_end_for_path(side->path)->takes_definition;
+    g_autofree char *path = g_build_filename(side->path, is_file ? NULL : MANIFEST_NAME, NULL);
     g_auto(ReachScope) scope = reach_grant(side->checkout, ACCESS_READ);
     return reach_hash(path, NULL);
 }
 
-static bool has_other_manifest(const SideRequest *a, const SideRequest *b)
+static bool has_other_definition(const SideRequest *a, const SideRequest *b)
 {
-    g_autofree char *before = hash_manifest(a);
-    g_autofree char *after = hash_manifest(b);
+    g_autofree char *before = hash_definition(a);
+    g_autofree char *after = hash_definition(b);
     return g_strcmp0(before, after) != 0;
+}
+
+static void note_edited_definition(const SideRequest *b, const MeasureReport *report, Json *shown)
+{
+    if (front_end_for_path(b->path)->takes_definition) {
+        const bool has_run = !report->sides[SIDE_A].failure && !report->sides[SIDE_B].failure;
+        json_set_flag(shown, "may_hide_cases", has_run);
+    } else {
+        json_append_format(
+            json_get(shown, "differences"),
+            "%s has another " MANIFEST_NAME ", so the sides may not do the same work", b->label);
+    }
 }
 
 static Json *compare(G_GNUC_UNUSED const char *old, const char *entry, bool only_checks,
@@ -131,7 +145,7 @@ static Json *compare(G_GNUC_UNUSED const char *old, const char *entry, bool only
     if (!b) {
         return NULL;
     }
-    const bool edits_manifest = has_other_manifest(a, b);
+    const bool is_edited = has_other_definition(a, b);
     MeasureRequest request = measure_request_for(job, GOAL_COMPARE);
     request.sides[SIDE_A] = a;
     request.sides[SIDE_B] = b;
@@ -148,10 +162,8 @@ static Json *compare(G_GNUC_UNUSED const char *old, const char *entry, bool only
     if (shown && report->sides[SIDE_A].why_empty && report->sides[SIDE_B].why_empty) {
         json_append_text(json_get(shown, "differences"), report->sides[SIDE_B].why_empty->reason);
     }
-    if (shown && edits_manifest) {
-        json_append_format(
-            json_get(shown, "differences"),
-            "%s has another " MANIFEST_NAME ", so the sides may not do the same work", b->label);
+    if (shown && is_edited && !report->is_identical) {
+        note_edited_definition(b, report, shown);
     }
     return shown;
 }

@@ -5,7 +5,7 @@
 #include "notify/message.h"
 #include "store/jobs.h"
 
-enum { SMALLEST_SECTION = 2000, ROOM_FOR_A_ROW = 600 };
+enum { SMALLEST_SECTION = 2000, ROOM_FOR_A_ROW = 600, UUID_SHOWN = 12 };
 
 void pull_report_clear(PullReport *report)
 {
@@ -104,7 +104,7 @@ static bool write_device(Store *store, const PullFacts *facts, const DeviceGate 
     g_autoptr(Json) job = store_get_job(store, gate->job, error);
     Json *answer = json_get(job, "result");
     if (job) {
-        const CommentOptions options = {.allows_missing = facts->allows_missing,
+        const CommentOptions options = {.allows_missing = facts->allows_missing, .is_of_watch = true,
                                         .max_size = max_size};
         json_set_text(answer, "url", report->url);
         report->description = gate_write_summary(answer, gate->outcome);
@@ -115,7 +115,9 @@ static bool write_device(Store *store, const PullFacts *facts, const DeviceGate 
 
 static void append_device(GString *list, const DeviceGate *gate, const PullReport *part)
 {
-    g_autofree char *device = forge_quote(gate->device);
+    const bool is_uuid = g_regex_match_simple("^(GPU|MIG)-[0-9a-f-]{36}$", gate->device, 0, 0);
+    g_autofree char *name = g_strndup(gate->device, is_uuid ? UUID_SHOWN : strlen(gate->device));
+    g_autofree char *device = forge_quote(name);
     g_autofree char *link = forge_link(device, part->url);
     g_autofree char *description = forge_quote(part->description);
     g_string_append_printf(list, "- %s: %s\n", link, description);
