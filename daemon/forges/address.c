@@ -49,8 +49,9 @@ static const Row *find_row(const char *name, GUri *clone, GError **error)
         }
     }
     return fail_null(error, ERROR_INPUT, "%s be one of: " FORGE_TYPES,
-                     name ? "`forge` must"
-                          : "the URL does not show which forge this is, so give `forge`, which may");
+                     name
+                         ? "`forge` must"
+                         : "the URL does not show which forge this is, so give `forge`, which may");
 }
 
 /* Without the slashes around it, and without ".git". */

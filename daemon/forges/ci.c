@@ -33,8 +33,9 @@ static Json *read_event(GError **error)
     if (!path) {
         return json_object_new_object();
     }
-    Json *event =
-        g_file_get_contents(path, &text, &size, error) ? json_parse_object(text, size, error) : NULL;
+    Json *event = g_file_get_contents(path, &text, &size, error)
+                      ? json_parse_object(text, size, error)
+                      : NULL;
     g_prefix_error(error, "$GITHUB_EVENT_PATH: ");
     return event;
 }

@@ -10,8 +10,8 @@ typedef struct {
     const char *const *token_variables; /* up to NULL, the usual one first */
     const char *token_advice;           /* how a job comes by a token */
     int64_t pull;
-    int64_t pipeline; /* see CommitStatus */
-    const char *head; /* of the pull request, or else the commit that the job is for */
+    int64_t pipeline;   /* see CommitStatus */
+    const char *head;   /* of the pull request, or else the commit that the job is for */
     const char *merged; /* the commit that the forge made of the head and its target */
     const char *target_branch;
     const char *target; /* a commit of that branch, no earlier than where the head left it */

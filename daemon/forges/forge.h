@@ -100,6 +100,7 @@ typedef struct {
     const char *url;         /* may be NULL */
     int64_t pull;            /* whose commit it is; GitLab needs that for a fork's. May be 0 */
     int64_t pipeline;        /* of GitLab's, that it joins; or 0 for the commit's newest */
+    bool is_merged;          /* the pull request's pipeline is for a merge of this commit */
 } CommitStatus;
 
 bool forge_set_status(Forge *forge, const CommitStatus *status, GError **error);

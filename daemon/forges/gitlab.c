@@ -28,6 +28,10 @@ static bool post_status(Forge *forge, const CommitStatus *status, Json *body, GE
     if (status->pipeline) {
         json_set_int(body, "pipeline_id", status->pipeline);
     }
+    /* A new pipeline on the branch, with this status alone, would stand in for the real one. */
+    if (status->is_merged) {
+        json_set_format(body, "ref", HEAD_REF, status->pull);
+    }
     /* A status joins the commit's pipeline, or starts one on its branch. A fork's has neither. */
     if (!forge_post_status(forge, status, body, &failure) &&
         error_code(failure) == ERROR_NOT_FOUND && status->pull) {

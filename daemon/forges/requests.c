@@ -165,7 +165,7 @@ static void remember(Forge *forge, const char *url, Json *page, size_t size)
 static bool links_to_next(const Transfer *transfer)
 {
     const char *links = transfer_header(transfer, "Link");
-    return links && strstr(links, "rel=\"next\"");
+    return (links && strstr(links, "rel=\"next\"")) || header_number(transfer, "X-Next-Page") > 0;
 }
 
 /* {"content", "has_next", "total", "etag"} */

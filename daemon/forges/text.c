@@ -14,6 +14,12 @@ static bool is_plain(const char *word)
     return g_regex_match(pattern, word, 0, NULL);
 }
 
+/* At the start of a line, with words after it. */
+static bool starts_list(const char *word)
+{
+    return g_regex_match_simple("^(-+|\\+|\\d+[.)])$", word, 0, 0);
+}
+
 /* Longer than any run of backticks in the text. */
 static char *make_fence(const char *text, size_t shortest)
 {
@@ -41,11 +47,11 @@ char *forge_quote(const char *text)
     for (char *c = valid; *c; c++) {
         *c = g_ascii_iscntrl(*c) ? ' ' : *c;
     }
-    g_auto(GStrv) words = g_strsplit(valid, " ", -1);
+    g_auto(GStrv) words = g_strsplit(g_strstrip(valid), " ", -1);
     g_autoptr(GString) code = g_string_new(NULL);
     GString *line = g_string_new(NULL);
     for (char **word = words; *word; word++) {
-        if (!is_plain(*word)) {
+        if (!is_plain(*word) || (word == words && word[1] && starts_list(*word))) {
             g_string_append_printf(code, "%s ", *word);
         } else if (**word) {
             flush_code(line, code);

@@ -78,13 +78,12 @@ static char *fetch(const Git *git, const char *commit, GError **error)
     g_autofree char *is_shallow =
         remote ? git_text(git, WORDS("rev-parse", "--is-shallow-repository"), error) : NULL;
     const char *depth = g_strcmp0(is_shallow, "true") == 0 ? "--depth=1" : "-q";
-    if (!is_shallow ||
-        !git_do(git,
-                WORDS("fetch", "-q", "--no-tags", "--no-write-fetch-head", depth, "--", remote,
-                      commit),
-                error)) {
-        g_prefix_error(error, "cannot fetch the base, %.7s, so check out the whole history: ",
-                       commit);
+    if (!is_shallow || !git_do(git,
+                               WORDS("fetch", "-q", "--no-tags", "--no-write-fetch-head", depth,
+                                     "--", remote, commit),
+                               error)) {
+        g_prefix_error(error,
+                       "cannot fetch the base, %.7s, so check out the whole history: ", commit);
         return NULL;
     }
     return g_strdup(commit);

@@ -11,8 +11,8 @@ struct CiReport {
     const CiJob *job;
     Forge *forge; /* NULL for a fork's job without a token */
     char *context;
-    char *signature;    /* ends the comment */
-    GPtrArray *pulls;   /* holds the job's target branch, if that had to be looked up */
+    char *signature;  /* ends the comment */
+    GPtrArray *pulls; /* holds the job's target branch, if that had to be looked up */
 };
 
 typedef struct {
@@ -41,6 +41,7 @@ static bool send_status(const CiReport *report, const News *news, GError **error
         .url = job->url,
         .pull = job->pull,
         .pipeline = job->pipeline,
+        .is_merged = job->merged && strcmp(job->merged, job->head) != 0,
     };
     return forge_set_status(report->forge, &status, error);
 }
@@ -87,7 +88,7 @@ static bool tell(const CiReport *report, const News *news, char **url, GError **
     }
     if (failure && report->job->is_from_fork && error_code(failure) == ERROR_FORBIDDEN) {
         if (news->state != COMMIT_PENDING) {
-            say("warptrend: the token of a fork's job may not write, so the verdict is only here");
+            say("warptrend: the token of a fork's job may not report; the exit code has the verdict");
         }
         return true;
     }

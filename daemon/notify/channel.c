@@ -2,7 +2,8 @@
 
 #include "notify/message.h"
 
-static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel, &issue_channel};
+static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel,
+                                           &issue_channel};
 
 static const ChannelType *find_type(const Json *channel, GError **error)
 {

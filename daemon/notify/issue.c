@@ -51,7 +51,8 @@ static char *write_body(const Json *message, size_t limit)
     }
     JSON_EACH (link, json_get(message, "links")) {
         if (json_text(link, "url")) {
-            add_paragraph(text, limit, forge_link(json_text(link, "label"), json_text(link, "url")));
+            add_paragraph(text, limit,
+                          forge_link(json_text(link, "label"), json_text(link, "url")));
         }
     }
     add_paragraph(text, limit,
@@ -105,7 +106,8 @@ static SendOutcome send_issue(Transfer *transfer, const Json *settings, Json *me
         return (SendOutcome){.status = SEND_DONE};
     }
     const int64_t wait = forge ? forge_retry_after(forge) : 0;
-    SendOutcome outcome = {.status = SEND_TRY_AGAIN, .retry_after = wait, .is_overloaded = wait > 0};
+    SendOutcome outcome = {
+        .status = SEND_TRY_AGAIN, .retry_after = wait, .is_overloaded = wait > 0};
     outcome_explain(&outcome, "%s", error->message);
     return outcome;
 }

@@ -30,10 +30,11 @@
     "(SELECT " column " FROM regression_events WHERE regression = " ITS_REGRESSION                 \
     " ORDER BY id DESC LIMIT 1)"
 
-/* Makes due at ?1 the deliveries of the chosen messages whose issue was last given another state. */
+/* Makes due at ?1 the deliveries of the chosen messages whose issue was last given another state.
+ */
 #define REQUEUE_ISSUES(more, chosen)                                                               \
-    "UPDATE deliveries SET state = 'pending', streak = 0, due = ?1" more                           \
-    " WHERE " chosen " AND NOT is_test AND NOT is_dismissed"                                       \
+    "UPDATE deliveries SET state = 'pending', streak = 0, due = ?1" more " WHERE " chosen          \
+    " AND NOT is_test AND NOT is_dismissed"                                                        \
     " AND channel IN (SELECT name FROM channels WHERE type = 'issue') AND reached ->> '$[#-1]'"    \
     " IS NOT (SELECT " STANDING " FROM messages m WHERE m.id = deliveries.message)"
 
@@ -183,11 +184,12 @@ Json *store_find_due_delivery(Store *store, const char *channel, int64_t now, GE
         "SELECT m.id, m.content AS \"message:json\", d.streak,"
         " d.reached AS \"reached:json\", d.is_test AS \"is_test:flag\","
         " iif(c.type = 'issue' AND NOT d.is_test, json_object('state', " STANDING ","
-        "  'author', " LAST_EVENT("author") ", 'note', " LAST_EVENT("note") "), NULL)"
-        " AS \"standing:json\" FROM deliveries d"
-        " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
-        " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
-        " ORDER BY d.is_test DESC, iif(d.streak > 1, d.due, 0), d.message LIMIT 1",
+        "  'author', " LAST_EVENT("author") ", 'note', " LAST_EVENT(
+            "note") "), NULL)"
+                    " AS \"standing:json\" FROM deliveries d"
+                    " JOIN channels c ON c.name = d.channel JOIN messages m ON m.id = d.message"
+                    " WHERE d.state = 'pending' AND d.channel = ? AND " DUE " <= ?"
+                    " ORDER BY d.is_test DESC, iif(d.streak > 1, d.due, 0), d.message LIMIT 1",
         VALUES(sql_text(channel), sql_int(now)), error);
 }
 

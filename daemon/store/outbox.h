@@ -18,7 +18,8 @@ Json *store_count_undelivered(Store *store, const char *project, GError **error)
 
 /*
  * Adds it with a delivery to each channel that wants it, or to `only_channel` if that is not NULL.
- * Every channel wants a test, and an issue's only what a watch has confirmed. `id` is 0 if there is a message with its key already.
+ * Every channel wants a test, and an issue's only what a watch has confirmed. `id` is 0 if there is
+ * a message with its key already.
  */
 bool store_add_message(Store *store, Json *message, const char *only_channel, int64_t expires,
                        int64_t *id, GError **error);

@@ -19,7 +19,7 @@ test("the example workflow's job reports with the token and event that Gitea giv
   const workflow = readFileSync(join(root, 'examples/ci/gitea.yml'));
   const project = await CiProject.start(t, start, { '.gitea/workflows/performance.yml': workflow });
   const takeJob = await project.forge.addRunner('self-hosted');
-  const gate = async (change) => {
+  const runJob = async (change) => {
     const { event, token, sha, run_number: number } = await takeJob();
     const env = {
       GITEA_TOKEN: token,
@@ -27,7 +27,10 @@ test("the example workflow's job reports with the token and event that Gitea giv
       GITHUB_RUN_NUMBER: number,
       GITHUB_EVENT_PATH: project.sandbox.write('event.json', JSON.stringify(event)),
     };
-    const { code, stderr } = await project.gate(change, { env });
+    return project.gate(change, { env });
+  };
+  const gate = async (change) => {
+    const { code, stderr } = await runJob(change);
     const status = (await project.forge.statuses(change.head)).at(-1);
     assert.equal((await fetch(status.url)).status, 200);
     assert.doesNotMatch(stderr, /forge/);
@@ -37,4 +40,8 @@ test("the example workflow's job reports with the token and event that Gitea giv
   assert.deepEqual(await gate(slow), [1, 'warptrend', 'failure', 'slower']);
   const quick = await project.push(slow, 90);
   assert.deepEqual(await gate(quick), [0, 'warptrend', 'success', 'nothing is slower']);
+
+  const ofFork = await runJob(await project.open(80, { isFork: true }));
+  assert.equal(ofFork.code, 0, ofFork.stderr);
+  assert.match(ofFork.stderr, /a fork's job may not/);
 });

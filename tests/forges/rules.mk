@@ -1,7 +1,6 @@
 # `make test-forges`: pull requests and issues on a real Gitea, and the example workflows' syntax.
 
 FORGES_ENV ?= $(abspath $(CONDA_DIR))/forges
-FORGES_PACKAGES := gitea=1.25 actionlint=1.7 cmark-gfm
 
 FORGE_CALLS := $(call objects,tests/forges/calls.c)
 $(FORGE_CALLS): INCLUDES = $(DAEMON_INCLUDES)
@@ -14,7 +13,6 @@ test-programs: $(BUILD)/forge-calls
 
 .PHONY: test-forges
 test-forges:
-	@deploy/install-deps test
-	@deploy/conda-env $(FORGES_ENV) $(FORGES_PACKAGES)
+	@FORGES_ENV=$(FORGES_ENV) deploy/install-deps forges
 	@$(SUBMAKE) test-build
 	@WARPTREND_BUILD=$(abspath $(BUILD))/test FORGES_BIN=$(FORGES_ENV)/bin tests/run tests/forges

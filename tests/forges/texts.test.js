@@ -12,7 +12,9 @@ import { root } from '../support/harness.js';
 test('actionlint accepts the example workflows, and the manual shows one as it is', () => {
   const files = ['github', 'gitea'].map((name) => join(root, `examples/ci/${name}.yml`));
   assert.equal(execFileSync(forgeTool('actionlint'), files, { encoding: 'utf8' }), '');
-  const [, shown] = readFileSync(join(root, 'docs/pull-requests.md'), 'utf8').match(/```yaml\n([^]*?)```/);
+  const [, shown] = readFileSync(join(root, 'docs/pull-requests.md'), 'utf8').match(
+    /```yaml\n([^]*?)```/,
+  );
   assert.ok(readFileSync(files[0], 'utf8').endsWith(shown));
 });
 
@@ -42,7 +44,8 @@ test('a name reads as it is, in its cell and in its note, and refers to nothing'
     const notes = html.match(/(?<=^<li>).*(?=: more<\/li>)/gm);
     for (const found of [cells, notes]) {
       assert.deepEqual(found.map(read), names.map(squeeze), input);
-      for (const text of found) assert.doesNotMatch(text.replace(/<code>.*?<\/code>/g, ''), /[<@#!$]/);
+      for (const text of found)
+        assert.doesNotMatch(text.replace(/<code>.*?<\/code>/g, ''), /[<@#!$]/);
     }
     assert.doesNotMatch(input, /^\s*\//m);
   }

@@ -61,6 +61,8 @@ export function checkComments(type, start) {
     const merged = project.git('rev-parse', 'HEAD');
     const { code, base, comparisons } = await project.gate({ ...change, merged, target });
     assert.deepEqual([code, base, comparisons.length], [0, target, 2]);
+    const [{ ref }] = await project.forge.statuses(change.head);
+    assert.equal(ref, type === 'gitlab' ? 'refs/merge-requests/1/head' : undefined);
     assert.equal(await project.states(change), 'pending success');
   });
 
@@ -92,7 +94,10 @@ export async function watchWithIssues(t, start) {
   /** Once nothing is left to send: for each issue, whether it is open, and its comments. */
   site.settle = async () => {
     await eventually(async () => !(await site.daemon.get('channels')).items[0].pending, 'issues');
-    return (await forge.issues()).map(({ isOpen, comments }) => [isOpen, ...comments.map(unmarked)]);
+    return (await forge.issues()).map(({ isOpen, comments }) => [
+      isOpen,
+      ...comments.map(unmarked),
+    ]);
   };
   await site.serve();
   return site;

@@ -75,7 +75,7 @@ export class MockGitLab extends MockForge {
     if (state === 'pending' && last?.state === 'pending') {
       return [400, { message: 'Cannot transition status via :enqueue from :pending' }];
     }
-    this.commitStatuses.push({ commit, state, context, description, url });
+    this.commitStatuses.push({ commit, state, context, description, url, ref });
     return [201, { status: state }];
   }
 

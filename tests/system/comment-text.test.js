@@ -17,7 +17,10 @@ test('the verdict leads, changed code comes before moved code, and the rest is f
   const answer = { base, comparisons, identical: [{ benchmark: 'sum.cu' }], url: 'https://t/#/1' };
   const text = await startCalls(t)('write', { answer, outcome: OUTCOMES.slower });
   const [shown, folded] = text.split('<details>');
-  assert.match(shown, /^### Performance against bbbbbbb: slower\n\n.*\[Details\]\(https:\/\/t\/#\/1\)/);
+  assert.match(
+    shown,
+    /^### Performance against bbbbbbb: slower\n\n.*\[Details\]\(https:\/\/t\/#\/1\)/,
+  );
   assert.deepEqual(shown.match(/(?<=^\| )[a-z]+/gm), ['worst', 'mild', 'shifted', 'quick']);
   assert.match(shown, /^\| worst .* \+50\.0% \| \+49\.0% to \+51\.0% \| slower \|$/m);
   assert.match(shown, /^- worst: registers 32 → 64\n- shifted: its code is unchanged/m);

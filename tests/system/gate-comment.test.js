@@ -86,12 +86,21 @@ test("a push's job finds the pull request, or else sets only a status", async (t
   assert.equal(project.forge.notes.length, 1);
 });
 
+test("a merge queue's job sets a status on the queue's commit", async (t) => {
+  const project = await CiProject.start(t, github);
+  const queued = { head: project.commit(printing({ only: 150 })) };
+  const event = JSON.stringify({ merge_group: { base_sha: project.base } });
+  const env = { GITHUB_EVENT_PATH: project.sandbox.write('queue.json', event) };
+  assert.equal((await project.gate(queued, { env })).code, 1);
+  assert.equal(await project.states(queued), 'pending failure');
+});
+
 test("a fork's job, which may not write, still exits with its verdict", async (t) => {
   const hub = await CiProject.start(t, github);
   const env = { GITHUB_TOKEN: hub.forge.forkToken };
   const readOnly = await hub.gate(await hub.open(90, { isFork: true }), { env });
   assert.equal(readOnly.code, 0);
-  assert.match(readOnly.stderr, /may not write, so the verdict is only here/);
+  assert.match(readOnly.stderr, /a fork's job may not report/);
 
   const lab = await CiProject.start(t, gitlab);
   const change = await lab.open(150, { isFork: true });

@@ -64,7 +64,7 @@ test("a failure's issue closes after three good nights, and pushed results open 
   assert.deepEqual((await causeAlert(daemon, 'sum', 'repo')).deliveries, []);
 });
 
-test("a mistake in the channel is named, and its token is not", async (t) => {
+test('a mistake in the channel is named, and its token is not', async (t) => {
   const sandbox = new Sandbox(t);
   const { cloneUrl: url, token } = await github(t);
   const sound = { name: 'issues', type: 'issue', forge: 'github', url, token, projects: ['p'] };
