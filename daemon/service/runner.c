@@ -301,13 +301,26 @@ static char *presence_path(const Runner *runner)
     return g_build_filename(runner->queue->data_directory, "runners.lock", NULL);
 }
 
+/* What a killed daemon had just forked holds its lock for a moment more. */
+static bool take_presence(const Runner *runner)
+{
+    enum { TRIES = 100, PAUSE_MICROSECONDS = 20000 };
+    struct flock lock = presence_lock(runner->queue->runner);
+    for (int tries = 1; fcntl(runner->presence, F_OFD_SETLK, &lock) != 0; tries++) {
+        if (errno != EAGAIN || tries == TRIES) {
+            return false;
+        }
+        g_usleep(PAUSE_MICROSECONDS);
+    }
+    return true;
+}
+
 static bool announce(Runner *runner, GError **error)
 {
     const char *directory = runner->queue->data_directory;
     g_autofree char *path = presence_path(runner);
-    struct flock lock = presence_lock(runner->queue->runner);
     runner->presence = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (runner->presence >= 0 && fcntl(runner->presence, F_OFD_SETLK, &lock) == 0) {
+    if (runner->presence >= 0 && take_presence(runner)) {
         return true;
     }
     return errno == EAGAIN
