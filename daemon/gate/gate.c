@@ -120,16 +120,13 @@ static void add_new_case(const Gate *gate, const Json *checked, const char *path
     add_case(gate, GATE_CASE_NEW, item, path);
 }
 
-static bool is_listed(const Json *item, const Json *list)
+static GHashTable *collect_keys(const Json *cases)
 {
-    g_autofree SeriesKey *key = series_key_from_json(item);
-    JSON_EACH (other, list) {
-        g_autofree SeriesKey *its = series_key_from_json(other);
-        if (series_key_equal(key, its)) {
-            return true;
-        }
+    GHashTable *keys = g_hash_table_new_full(series_key_hash, series_key_equal, g_free, NULL);
+    JSON_EACH (item, cases) {
+        g_hash_table_add(keys, series_key_from_json(item));
     }
-    return false;
+    return keys;
 }
 
 /* What is new has nothing to be slower than, but it must work. `first` is the comparison with the
@@ -138,15 +135,18 @@ static bool check_new(const Gate *gate, const char *path, const Json *first, GEr
 {
     g_autoptr(Json) report =
         gate->request->compare(path, path, true, gate->request->context, error);
+    g_autoptr(GHashTable) compared = collect_keys(json_get(first, "comparisons"));
+    g_autoptr(GHashTable) named = collect_keys(json_get(first, "only_b"));
     JSON_EACH (item, json_get(report, "comparisons")) {
         const bool is_of_whole = !json_get(item, "benchmark");
-        if (!is_of_whole && is_listed(item, json_get(first, "comparisons"))) {
+        g_autofree SeriesKey *key = series_key_from_json(item);
+        if (!is_of_whole && g_hash_table_contains(compared, key)) {
             continue;
         }
         if (json_text(item, "failed_side")) {
             json_set_text(item, "failed_side", "b"); /* both are the change */
             add_case(gate, GATE_CASE_COMPARED, item, path);
-        } else if (first && !is_listed(item, json_get(first, "only_b"))) {
+        } else if (first && !g_hash_table_contains(named, key)) {
             add_new_case(gate, item, path);
         }
         if (is_of_whole) {

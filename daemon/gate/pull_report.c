@@ -104,8 +104,8 @@ static bool write_device(Store *store, const PullFacts *facts, const DeviceGate 
     g_autoptr(Json) job = store_get_job(store, gate->job, error);
     Json *answer = json_get(job, "result");
     if (job) {
-        const CommentOptions options = {.allows_missing = facts->allows_missing, .is_of_watch = true,
-                                        .max_size = max_size};
+        const CommentOptions options = {
+            .allows_missing = facts->allows_missing, .is_of_watch = true, .max_size = max_size};
         json_set_text(answer, "url", report->url);
         report->description = gate_write_summary(answer, gate->outcome);
         report->markdown = gate_write_comment(answer, gate->outcome, &options);

@@ -44,11 +44,16 @@ function pythonProject(t, pth, manifest = '') {
 
 test('an editable install leads every copy to the original', async (t) => {
   const ownTest = `test: PYTHONPATH=src ${PYTHON} -Sc 'import work'`;
-  const { box, json, assertRefused, assertAccepted } = pythonProject(t, 'HOME/p/src\n', ownTest);
+  const { box, write, json, assertRefused, assertAccepted } = pythonProject(
+    t,
+    'HOME/p/src\n',
+    ownTest,
+  );
   const message = /uses \S+\/p\/src\/work\/__init__.py in place of its own src\/work\/__init__.py/;
   await assertAccepted(['run', '.']);
   await assertRefused(START, message);
   await assertRefused(COMPARE, message);
+  write('src/work/__init__.py', 'COST = 50\n');
   await assertRefused(['gate', '--base', 'main'], message);
   const daemon = await box.serve();
   await assertRefused(['compare', '.', '.', '--server', daemon.url], message);

@@ -35,6 +35,7 @@ test('every command can pick one benchmark of a file', async (t) => {
   });
 
   await t.test('compare, noise and gate', async () => {
+    sandbox.write('repo/ops.c', `${source}\nint changed = 1;\n`);
     for (const [words, expected] of [
       [['compare', 'ops.c/matmul/llmc', 'ops.c/matmul/mine@main'], ['matmul/mine']],
       [['compare', 'softmax/llmc', 'softmax/mine'], ['softmax/mine']],
