@@ -1,8 +1,9 @@
 #include "notify/channel_type.h"
 
-#include <unistd.h>
+#include "notify/message.h"
 
-static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel};
+static const ChannelType *const types[] = {&webhook_channel, &slack_channel, &email_channel,
+                                           &issue_channel};
 
 static const ChannelType *find_type(const Json *channel, GError **error)
 {
@@ -36,15 +37,24 @@ char *channel_find_mistake(const Json *channel, GError **error)
             return g_strdup(*required);
         }
     }
+    /* Or one project's alerts, which quote its source, would land in another's repository. */
+    if (type == &issue_channel && !json_get(channel, "projects")) {
+        fail(error, ERROR_INPUT, "a channel of type %s needs it", type->name);
+        return g_strdup("projects");
+    }
     if (!url_check(json_text(settings, "url"), type->protocols, error)) {
         return g_strdup("url");
     }
-    const char *ca_file = json_text(settings, "ca_file");
-    if (ca_file && (!g_file_test(ca_file, G_FILE_TEST_IS_REGULAR) || access(ca_file, R_OK) != 0)) {
-        fail(error, ERROR_INPUT, "cannot read %s", ca_file);
+    if (!ca_file_check(json_text(settings, "ca_file"), error)) {
         return g_strdup("ca_file");
     }
     return type->find_mistake ? type->find_mistake(settings, error) : NULL;
+}
+
+const char *channel_kinds(const Json *channel)
+{
+    const ChannelType *type = find_type(channel, NULL);
+    return type->kinds ? type->kinds : MESSAGE_KINDS;
 }
 
 SendOutcome channel_send(const Json *channel, Json *message, Json *reached,
