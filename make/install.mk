@@ -19,7 +19,7 @@ install-files: all
 	rm -rf "$(HOME_OF_PROGRAM)/suite" "$(HOME_OF_PROGRAM)/python"
 	cd kernels && for file in $(SHIPPED_FILES:kernels/%=%); do \
 		install -D -m 644 $$file "$(HOME_OF_PROGRAM)/$$file"; done
-	for file in README.md CHANGELOG.md docs/*.* examples/*.* examples/*/*.cu deploy/*.yaml deploy/*.conf \
+	for file in README.md CHANGELOG.md docs/*.* examples/*.* examples/*/*.* deploy/*.yaml deploy/*.conf \
 		deploy/Containerfile deploy/kubernetes/*; do \
 		install -D -m 644 $$file "$(INSTALLED)/share/doc/warptrend/$$file"; done
 	install -D -m 644 deploy/warptrend.1 "$(INSTALLED)/share/man/man1/warptrend.1"

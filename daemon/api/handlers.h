@@ -41,7 +41,7 @@ Handler list_regressions, get_regression, post_regression_state, mute_series, mu
     post_exclusion, post_annotation, remove_annotation, list_annotations, post_rename, post_detect;
 
 /* watch_handlers.c */
-Handler list_watches, get_watch, post_watch, remove_watch;
+Handler list_watches, get_watch, post_watch, remove_watch, list_pull_requests;
 
 /* study_handlers.c */
 Handler get_study, post_prediction;

@@ -65,12 +65,14 @@ Json *post_regression_state(Call *call, GError **error)
     g_autofree char *name = token_name_in_store(call->store, call->request->authorization);
     const char *author =
         name ? name : json_text_or(body, "author", role_names[call->request->role]);
-    return fields_check_all(body, fields, error) &&
-                   regression_triage(call->store, call->id,
-                                     regression_state_from_name(json_text(body, "state")), author,
-                                     json_text(body, "note"), error)
-               ? get_regression(call, error)
-               : NULL;
+    if (!fields_check_all(body, fields, error) ||
+        !regression_triage(call->store, call->id,
+                           regression_state_from_name(json_text(body, "state")), author,
+                           json_text(body, "note"), error)) {
+        return NULL;
+    }
+    queue_wake(call->queue); /* for its issues */
+    return get_regression(call, error);
 }
 
 /* 0 if none is given. */

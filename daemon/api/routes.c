@@ -69,6 +69,7 @@ const Route routes[] = {
     {"POST", "/api/v1/watches", post_watch, ROLE_RUN, RUNS_CODE},
     {"GET", "/api/v1/watches/{id}", get_watch, ROLE_READ, PLAIN},
     {"POST", "/api/v1/watches/{id}/remove", remove_watch, ROLE_RUN, PLAIN},
+    {"GET", "/api/v1/pull-requests", list_pull_requests, ROLE_READ, PLAIN},
     {"GET", "/api/v1/regressions", list_regressions, ROLE_READ, PLAIN},
     {"GET", "/api/v1/regressions/{id}", get_regression, ROLE_READ, PLAIN},
     {"POST", "/api/v1/regressions/{id}/state", post_regression_state, ROLE_RUN, PLAIN},

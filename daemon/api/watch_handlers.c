@@ -1,6 +1,7 @@
 /* Routes for watches. A night is started as a job of the kind "watch". */
 #include "api/handlers.h"
 
+#include "store/pull_requests.h"
 #include "store/watches.h"
 #include "watch/watch.h"
 
@@ -36,4 +37,9 @@ Json *post_watch(Call *call, GError **error)
 Json *remove_watch(Call *call, GError **error)
 {
     return shown(watch_remove(call->store, call->name, error));
+}
+
+Json *list_pull_requests(Call *call, GError **error)
+{
+    return call_short_list(call, store_list_pull_requests(call->store, error), error);
 }

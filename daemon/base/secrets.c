@@ -46,19 +46,19 @@ bool secret_is_in(const char *text, const char *secret)
                                              : strstr(text, secret) != NULL;
 }
 
-static GSList *hidden;
+static GSList *hidden; /* only ever grows at its head, so jobs read it with no lock */
 
 void secret_hide(const char *secret)
 {
     if (secret && *secret) {
-        hidden = g_slist_prepend(hidden, (void *)secret);
+        g_atomic_pointer_set(&hidden, g_slist_prepend(hidden, (void *)secret));
     }
 }
 
 static bool holds_hidden(const char *variable)
 {
     const char *equals = strchr(variable, '=');
-    for (const GSList *link = hidden; equals && link; link = link->next) {
+    for (const GSList *link = g_atomic_pointer_get(&hidden); equals && link; link = link->next) {
         if (secret_is_in(equals + 1, link->data)) {
             return true;
         }

@@ -13,8 +13,8 @@ char *secret_from_variable(const char *name, GError **error);
 /* Whether a text holds a secret. One too short to tell from chance must be the whole text. */
 bool secret_is_in(const char *text, const char *secret);
 
-/* For a secret that came in a variable of another name. It may be NULL, and must stay valid. Call
- * this before there are threads. */
+/* For a secret that came in a variable of another name. It may be NULL, and must stay valid. Only
+ * the main thread calls this. */
 void secret_hide(const char *secret);
 
 /* Ours, less those variables, WARPTREND_TOKEN, and any that holds a hidden secret. */

@@ -37,14 +37,16 @@ static Json *add_directory(const Packing *packing, const char *key, const char *
     return part;
 }
 
-/* A checkout of ours stays there too, so that its builds are incremental. */
+/* A checkout of ours stays there too, so that its builds are incremental, unless it is the job's
+ * own. */
 static bool add_checkout(const Packing *packing, const char *path, GError **error)
 {
     const SideRequest *side = packing->side;
     Json *tree = add_directory(packing, "tree", side->checkout, path, error);
     if (g_strcmp0(side->checkout, side->keep_in) == 0) {
         json_set_flag(packing->shipment, "builds_in_keep", true);
-    } else if (tree) {
+    } else if (tree &&
+               !path_is_under(side->checkout, packing->shipping->workspace->work_directory)) {
         g_autofree char *whole = g_strconcat(packing->shipping->site, side->checkout, NULL);
         g_autofree char *place = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
         json_set_text(tree, "place", place);

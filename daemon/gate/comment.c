@@ -314,8 +314,11 @@ char *gate_write_comment(const Json *answer, GateOutcome outcome, const CommentO
     add_block(&comment, "\n" TABLE_HEAD, rows.shown, "");
     add_block(&comment, "\n", notes.shown, "");
     if (json_length(missing) > 0 && !options->allows_missing) {
-        g_string_append(comment.text, "\nThe base has cases that this change lacks or skips. If "
-                                      "that is meant, run the gate with `--allow-missing`.\n");
+        g_string_append_printf(
+            comment.text,
+            "\nThe base has cases that this change lacks or skips. If that is meant, %s.\n",
+            options->is_of_watch ? "a maintainer can merge it anyway, or set `allow_missing`"
+                                 : "run the gate with `--allow-missing`");
     }
     add_fold(&comment, rows.shown->len ? "other case" : "case", TABLE_HEAD, rows.folded);
     add_fold(&comment, "more remark", "", notes.folded);

@@ -7,6 +7,7 @@
 
 typedef struct {
     bool allows_missing;
+    bool is_of_watch;
     size_t max_size; /* in bytes, of 2,000 or more; or 0 for no limit */
 } CommentOptions;
 

@@ -1,5 +1,6 @@
 #include "regressions/lifecycle.h"
 
+#include "outbox/outbox.h"
 #include "regressions/alerts.h"
 #include "store/holds.h"
 #include "store/regressions.h"
@@ -149,7 +150,10 @@ bool regression_set_standing(Store *store, Movement *movement, Standing standing
     Movement changed = *movement;
     changed.fixed_by = commit;
     return store_begin(store, error) &&
-           store_end(store, follow_movement(store, &changed, commit, error), error);
+           store_end(store,
+                     follow_movement(store, &changed, commit, error) &&
+                         outbox_follow_regression(store, changed.regression.id, error),
+                     error);
 }
 
 static bool triage(Store *store, int64_t id, RegressionState wanted, const char *author,
@@ -165,7 +169,8 @@ static bool triage(Store *store, int64_t id, RegressionState wanted, const char 
     const bool is_checked = reopens || state == STATE_FIXED;
     return store_set_regression_state(store, id, state, author, note, error) &&
            (!reopens || store_revive_movements(store, id, error)) &&
-           (!is_checked || store_ask_for_comparisons(store, id, error));
+           (!is_checked || store_ask_for_comparisons(store, id, error)) &&
+           outbox_follow_regression(store, id, error);
 }
 
 bool regression_triage(Store *store, int64_t id, RegressionState wanted, const char *author,

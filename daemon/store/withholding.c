@@ -30,8 +30,8 @@ void withhold_source(Json *value)
     json_object_object_foreach (value, name, member) {
         if (json_object_is_type(member, json_type_string) && is_withheld(value, name)) {
             json_set_text(value, name, WITHHELD);
-        } else if (strcmp(name, "lines") == 0 && json_length(member) > 0) {
-            json_append_text(json_add_array(value, name), WITHHELD); /* a message's text */
+        } else if (g_strv_contains(WORDS("lines", "remarks"), name) && json_length(member) > 0) {
+            json_append_text(json_add_array(value, name), WITHHELD); /* of a message, of a gate */
         } else if (strcmp(name, "params") != 0) {
             withhold_source(member);
         }

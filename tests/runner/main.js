@@ -7,7 +7,7 @@ import { runFile, stopRunningFiles } from './file.js';
 
 const FILES_AT_ONCE = 2;
 // These need gigabytes of libraries or a server, so they run only when they are named.
-const ON_REQUEST = ['tests/python', 'tests/ssh'];
+const ON_REQUEST = ['tests/forges', 'tests/python', 'tests/ssh'];
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const build = resolve(process.env.WARPTREND_BUILD ?? join(root, 'build/test'));

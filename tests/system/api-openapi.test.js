@@ -104,6 +104,7 @@ async function exerciseAlerts(daemon, repo, call) {
   await call('POST /api/v1/annotations/{id}/remove', { id: note.id });
   await call('POST /api/v1/detect', { body: { csv: 'value\n1\n' } });
   await call('GET /api/v1/watches/{id}', { id: 'w' });
+  await call('GET /api/v1/pull-requests', {});
   await call('POST /api/v1/watches/{id}/remove', { id: 'w' });
   const message = await call('POST /api/v1/channels/test', { body: {}, status: 202 });
   await call('GET /api/v1/messages/{id}', { id: message.id });
