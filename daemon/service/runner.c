@@ -301,13 +301,26 @@ static char *presence_path(const Runner *runner)
     return g_build_filename(runner->queue->data_directory, "runners.lock", NULL);
 }
 
+/* What a killed daemon had just forked holds its lock for a moment more. */
+static bool take_presence(const Runner *runner)
+{
+    enum { TRIES = 100, PAUSE_MICROSECONDS = 20000 };
+    struct flock lock = presence_lock(runner->queue->runner);
+    for (int tries = 1; fcntl(runner->presence, F_OFD_SETLK, &lock) != 0; tries++) {
+        if (errno != EAGAIN || tries == TRIES) {
+            return false;
+        }
+        g_usleep(PAUSE_MICROSECONDS);
+    }
+    return true;
+}
+
 static bool announce(Runner *runner, GError **error)
 {
     const char *directory = runner->queue->data_directory;
     g_autofree char *path = presence_path(runner);
-    struct flock lock = presence_lock(runner->queue->runner);
     runner->presence = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (runner->presence >= 0 && fcntl(runner->presence, F_OFD_SETLK, &lock) == 0) {
+    if (runner->presence >= 0 && take_presence(runner)) {
         return true;
     }
     return errno == EAGAIN
@@ -330,6 +343,20 @@ static bool watch_queue(Runner *runner, GError **error)
     return true;
 }
 
+/* Those of a daemon that died. Not all of them will run again. */
+static bool recover_jobs(Runner *runner, GError **error)
+{
+    g_autoptr(Json) jobs = store_list_tended_jobs(runner->store, error);
+    JSON_EACH (job, jobs) {
+        if (json_int(job, "runner") == DAEMON_RUNNER) {
+            g_auto(JobUserScope) scope = job_user_enter();
+            g_autofree char *directory = queue_work_directory(runner->queue, json_int(job, "id"));
+            remove_tree(directory);
+        }
+    }
+    return jobs && store_recover_jobs(runner->store, error);
+}
+
 Runner *runner_start(const Queue *queue, GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
@@ -341,8 +368,7 @@ Runner *runner_start(const Queue *queue, GError **error)
         .tasks = g_ptr_array_new_with_free_func(task_free),
     };
     return runner->store && announce(runner, error) &&
-                   (!is_daemon(runner) || store_recover_jobs(runner->store, error)) &&
-                   watch_queue(runner, error)
+                   (!is_daemon(runner) || recover_jobs(runner, error)) && watch_queue(runner, error)
                ? g_steal_pointer(&runner)
                : NULL;
 }
