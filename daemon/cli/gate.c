@@ -91,9 +91,11 @@ static bool gate(Invocation *invocation, GError **error)
         g_prefix_error(error, comments ? "cannot comment: " : "gate needs --base REF: ");
         return false;
     }
-    return comments
-               ? measure_and_report(invocation, job, error)
-               : ci_checkout_check_head(job, error) && measure(invocation, job, &outcome, error);
+    if (comments) {
+        return measure_and_report(invocation, job, error);
+    }
+    return (!job->head || ci_checkout_check_head(job, error)) &&
+           measure(invocation, job, &outcome, error);
 }
 
 static void print_markdown(Json *output)

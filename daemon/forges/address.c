@@ -118,6 +118,10 @@ static bool check_address(const ForgeAddress *address, GError **error)
     if (strpbrk(address->api_url, "@?#")) {
         return fail(error, ERROR_INPUT, "api_url must hold no login and no query");
     }
+    if (address->type->has_subgroups &&
+        g_regex_match_simple("^\\d+\\z", address->repository, 0, 0)) {
+        return true; /* GitLab takes a project's id for its name */
+    }
     g_autofree char *pattern = g_strdup_printf("^((?!\\.\\.?(/|$))[\\w.-]+(/(?!$)|$)){2,%s}\\z",
                                                address->type->has_subgroups ? "" : "2");
     return (strchr(address->repository, '/') &&

@@ -4,7 +4,7 @@
 
 #include "forges/forge.h"
 
-/* A text is NULL, and a number 0, if the job is not told. */
+/* A text is NULL, and a number 0, if the job is not told. It has a `pull` or a `head`. */
 typedef struct {
     ForgeSettings forge;
     const char *const *token_variables; /* up to NULL, the usual one first */
@@ -12,7 +12,7 @@ typedef struct {
     int64_t pull;
     int64_t pipeline;   /* see CommitStatus */
     const char *head;   /* of the pull request, or else the commit that the job is for */
-    const char *merged; /* the commit that the forge made of the head and its target */
+    const char *merged; /* what GitLab made of the head and its target, which may be a squash */
     const char *target_branch;
     const char *target; /* a commit of that branch, no earlier than where the head left it */
     char *url;          /* of the job's page */

@@ -14,6 +14,10 @@
 /* Followed by a commit's full name, in a maintainer's comment. */
 #define FORGE_RUN_COMMAND "/warptrend run"
 
+/* The most bytes of Markdown in a comment or an issue: GitHub's limit, which is the lowest, less
+ * room for our marker. */
+enum { FORGE_TEXT_LIMIT = 65536 - 64 };
+
 typedef struct Forge Forge;
 
 typedef struct {
@@ -29,9 +33,6 @@ typedef struct {
 Forge *forge_new(const ForgeSettings *settings, GCancellable *cancellable, GError **error);
 void forge_free(Forge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
-
-/* The most bytes of Markdown that a comment or an issue may have. */
-size_t forge_text_limit(const Forge *forge);
 
 /* The seconds until a rate limit ends, or 0. Until then, calls fail without asking. */
 int64_t forge_retry_after(const Forge *forge);
@@ -50,11 +51,9 @@ typedef struct {
     ForgeUser author;
     char *head; /* the commit's full name */
     char *target_branch;
-    char *ref; /* "refs/pull/7/head", in this repository. By now it may hold another commit */
     char *url; /* of its page */
     bool is_open;
     bool is_from_fork;
-    bool is_draft;
 } PullRequest;
 
 void pull_request_free(PullRequest *pull);
@@ -79,7 +78,7 @@ typedef struct {
     int64_t pull;
     const char *commit;   /* that the text is about */
     const char *key;      /* any text: a pull request has one comment of ours for each */
-    const char *markdown; /* within forge_text_limit */
+    const char *markdown; /* within FORGE_TEXT_LIMIT */
     bool only_replaces;   /* do not add one if there is none */
 } ForgeComment;
 
@@ -100,7 +99,7 @@ typedef struct {
     const char *url;         /* may be NULL */
     int64_t pull;            /* whose commit it is; GitLab needs that for a fork's. May be 0 */
     int64_t pipeline;        /* of GitLab's, that it joins; or 0 for the commit's newest */
-    bool is_merged;          /* the pull request's pipeline is for a merge of this commit */
+    bool is_merged;          /* the pull request's pipeline is known to be for a merge */
 } CommitStatus;
 
 bool forge_set_status(Forge *forge, const CommitStatus *status, GError **error);

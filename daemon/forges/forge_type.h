@@ -31,7 +31,7 @@ typedef struct {
     const char *comment_anchor;  /* before its id, in the thread's address */
     const char *states[COMMIT_ERROR + 1];
 
-    /* Sets the head, the target branch, the ref and the origin. */
+    /* Sets the head, the target branch and the origin. */
     void (*read_pull)(const Json *item, PullRequest *pull);
     bool (*can_write)(Forge *forge, const ForgeUser *user, bool *can_write, GError **error);
     /* The reviews that provably approve the head. NULL where none does. */

@@ -10,7 +10,6 @@ void github_read_pull(const Json *item, PullRequest *pull)
     const int64_t source = json_int(json_get(head, "repo"), "id"); /* none, if it was deleted */
     pull->head = g_strdup(json_text(head, "sha"));
     pull->target_branch = g_strdup(json_text(base, "ref"));
-    pull->ref = g_strdup_printf("refs/pull/%" PRId64 "/head", pull->number);
     pull->is_from_fork = source <= 0 || source != json_int(json_get(base, "repo"), "id");
 }
 

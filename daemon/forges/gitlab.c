@@ -8,7 +8,6 @@ static void read_pull(const Json *item, PullRequest *pull)
     const int64_t source = json_int(item, "source_project_id"); /* none, if it was deleted */
     pull->head = g_strdup(json_text(item, "sha"));
     pull->target_branch = g_strdup(json_text(item, "target_branch"));
-    pull->ref = g_strdup_printf(HEAD_REF, pull->number);
     pull->is_from_fork = source <= 0 || source != json_int(item, "target_project_id");
 }
 
@@ -22,14 +21,29 @@ static bool can_write(Forge *forge, const ForgeUser *user, bool *is_writer, GErr
     return member != NULL;
 }
 
+/* Whether the merge request's pipelines run on a merged result, or in a merge train. */
+static bool find_if_merged(Forge *forge, int64_t pull, bool *is_merged, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Json) item = forge_get(forge, &failure, "merge_requests/%" PRId64, pull);
+    const char *ref = json_text_or(json_get(item, "head_pipeline"), "ref", "");
+    *is_merged = g_regex_match_simple("^refs/merge-requests/\\d+/(merge|train)$", ref, 0, 0);
+    return error_code(failure) == ERROR_NOT_FOUND || propagate_if_set(error, &failure);
+}
+
 static bool post_status(Forge *forge, const CommitStatus *status, Json *body, GError **error)
 {
     g_autoptr(GError) failure = NULL;
+    bool is_merged = status->is_merged;
+    if (!is_merged && !status->pipeline && status->pull &&
+        !find_if_merged(forge, status->pull, &is_merged, error)) {
+        return false;
+    }
     if (status->pipeline) {
         json_set_int(body, "pipeline_id", status->pipeline);
     }
     /* A new pipeline on the branch, with this status alone, would stand in for the real one. */
-    if (status->is_merged) {
+    if (is_merged) {
         json_set_format(body, "ref", HEAD_REF, status->pull);
     }
     /* A status joins the commit's pipeline, or starts one on its branch. A fork's has neither. */

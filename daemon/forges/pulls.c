@@ -9,7 +9,6 @@ void pull_request_free(PullRequest *pull)
     g_free(pull->author.name);
     g_free(pull->head);
     g_free(pull->target_branch);
-    g_free(pull->ref);
     g_free(pull->url);
     g_free(pull);
 }
@@ -38,7 +37,6 @@ static PullRequest *read_pull(const ForgeType *type, const Json *item)
         .author = {author.id, g_strdup(author.name)},
         .url = g_strdup(json_text_or(item, type->page_url, "")),
         .is_open = thread_is_open(item),
-        .is_draft = json_flag(item, "draft"),
     };
     type->read_pull(item, pull);
     return pull->number > 0 && forge_is_commit(pull->head) && pull->target_branch

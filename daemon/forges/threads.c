@@ -3,14 +3,7 @@
 
 #include "base/wording.h"
 
-/* GitHub's limits, which are the lowest. */
-enum { MAX_TEXT_SIZE = 65536, MAX_TITLE = 250, MARKER_ROOM = 64 };
-
-size_t forge_text_limit(const Forge *forge)
-{
-    (void)forge;
-    return MAX_TEXT_SIZE - MARKER_ROOM;
-}
+enum { MAX_TITLE = 250 };
 
 bool thread_is_open(const Json *thread)
 {

@@ -33,8 +33,8 @@ bool ci_checkout_check_head(const CiJob *job, GError **error)
         g_strv_length(parents) > 1 && g_strv_contains((const char *const *)parents, job->head);
     return is_merge || strcmp(commit, job->head) == 0 || g_strcmp0(commit, job->merged) == 0 ||
            fail(error, ERROR_INPUT,
-                "the job is for commit %.7s, but has checked out %.7s, which is not that or a "
-                "merge of it",
+                "the head is %.7s, but the job has checked out %.7s, which is not that or a merge "
+                "of it; check out the head itself",
                 job->head, commit);
 }
 
@@ -50,12 +50,15 @@ static bool holds_token(const char *setting, const char *token)
 
 bool ci_checkout_check_token(const CiJob *job, GError **error)
 {
+    if (!job->is_from_fork) {
+        return true;
+    }
     g_auto(Git) git = git_in(".", NULL);
     g_auto(GStrv) settings = git_list(&git, WORDS("config", "--list", "-z"), error);
     for (char **setting = settings; job->forge.token && setting && *setting; setting++) {
         if (holds_token(*setting, job->forge.token)) {
             return fail(error, ERROR_INPUT,
-                        "git's settings hold the token, where measured code could read it: check "
+                        "git's settings hold the token, where a fork's code could read it: check "
                         "out with `persist-credentials: false` and `fetch-depth: 0`");
         }
     }
@@ -89,11 +92,39 @@ static char *fetch(const Git *git, const char *commit, GError **error)
     return g_strdup(commit);
 }
 
-/* A runner's copy of the branch may be left from an earlier job, and an event may name an earlier
- * commit than the branch has. The later of the two is right. */
-static bool is_branch_later(const Git *git, const char *branch, const char *target)
+static bool is_ancestor(const Git *git, const char *commit, const char *branch)
 {
-    return !target || git_do(git, WORDS("merge-base", "--is-ancestor", target, branch), NULL);
+    return git_do(git, WORDS("merge-base", "--is-ancestor", commit, branch), NULL);
+}
+
+/* A runner's copy of the branch may be left from an earlier job, and an event may name an earlier
+ * commit than the branch has. The later of the two is right, unless the head has been merged into
+ * it since, and would pass against itself. */
+static bool is_branch_better(const Git *git, const char *branch, const CiJob *job)
+{
+    if (!job->target) {
+        return has_commit(branch);
+    }
+    return is_ancestor(git, job->target, branch) && !is_ancestor(git, "HEAD", branch);
+}
+
+/* For a branch that the checkout has no remote's copy of. */
+static char *fetch_branch(const Git *git, const char *name, GError **error)
+{
+    g_autofree char *ref = g_strconcat("refs/heads/", name, NULL);
+    g_autofree char *remote = main_remote(git, error);
+    if (!remote || !*remote) {
+        return remote ? g_steal_pointer(&ref) : NULL;
+    }
+    g_autofree char *line = git_text(git, WORDS("ls-remote", "--", remote, ref), error);
+    if (!line) {
+        g_prefix_error(error, "cannot find the branch %s, so check out the whole history: ", name);
+        return NULL;
+    }
+    g_autofree char *tip = g_strndup(line, strcspn(line, "\t"));
+    return forge_is_commit(tip)
+               ? fetch(git, tip, error)
+               : fail_null(error, ERROR_INPUT, "%s has no branch %s", remote, name);
 }
 
 char *ci_checkout_find_base(const CiJob *job, GError **error)
@@ -103,15 +134,18 @@ char *ci_checkout_find_base(const CiJob *job, GError **error)
     if (!parents) {
         return NULL;
     }
-    if (g_strv_length(parents) == 2 && strcmp(parents[1], job->head) == 0) {
+    if (g_strv_length(parents) == 2 && g_strcmp0(parents[1], job->head) == 0) {
         return fetch(&git, parents[0], error);
     }
     g_autofree char *branch =
         job->target_branch ? g_strconcat("origin/", job->target_branch, NULL) : NULL;
-    if (branch && is_branch_later(&git, branch, job->target)) {
+    if (branch && is_branch_better(&git, branch, job)) {
         return g_steal_pointer(&branch);
     }
-    return job->target ? fetch(&git, job->target, error)
-                       : fail_null(error, ERROR_INPUT,
-                                   "gate needs --base REF, since this job is for no pull request");
+    if (job->target) {
+        return fetch(&git, job->target, error);
+    }
+    return branch ? fetch_branch(&git, job->target_branch, error)
+                  : fail_null(error, ERROR_INPUT,
+                              "gate needs --base REF, since the job names no target branch");
 }

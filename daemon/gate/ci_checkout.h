@@ -8,7 +8,8 @@
  */
 bool ci_checkout_check_head(const CiJob *job, GError **error);
 
-/* That git's settings, which measured code can read, do not hold the job's token. */
+/* That git's settings do not show the job's token to a fork's code. Whoever can push to the
+ * repository itself can also edit the job, so nothing would be kept from them. */
 bool ci_checkout_check_token(const CiJob *job, GError **error);
 
 /* The revision whose merge base shows the pull request's own changes alone. It may be fetched. */

@@ -3,6 +3,7 @@
 #include "base/secrets.h"
 #include "base/wording.h"
 #include "forges/text.h"
+#include "gate/ci_checkout.h"
 #include "gate/comment.h"
 
 enum { LONGEST_FAILURE = 500 };
@@ -11,8 +12,8 @@ struct CiReport {
     const CiJob *job;
     Forge *forge; /* NULL for a fork's job without a token */
     char *context;
-    char *signature;  /* ends the comment */
-    GPtrArray *pulls; /* holds the job's target branch, if that had to be looked up */
+    char *signature;   /* ends the comment */
+    PullRequest *pull; /* if it had to be looked up, and then it holds some of the job's texts */
 };
 
 typedef struct {
@@ -24,7 +25,7 @@ typedef struct {
 void ci_report_free(CiReport *report)
 {
     g_clear_pointer(&report->forge, forge_free);
-    g_clear_pointer(&report->pulls, g_ptr_array_unref);
+    g_clear_pointer(&report->pull, pull_request_free);
     g_free(report->context);
     g_free(report->signature);
     g_free(report);
@@ -107,16 +108,18 @@ static void tell_notice(const CiReport *report, CommitState state, const char *h
     }
 }
 
-/* A job for a push is not told of the branch's pull request. */
+/* A job for a push is not told of the branch's pull request. A fork's of the same commit is not
+ * that: anyone can open one, into a branch of their choice. */
 static bool find_pull(CiReport *report, CiJob *job, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    report->pulls = forge_list_pulls(report->forge, &failure);
-    if (!report->pulls) {
+    g_autoptr(GPtrArray) pulls = forge_list_pulls(report->forge, &failure);
+    if (!pulls) {
         return blame_forge(failure, error);
     }
-    EACH (const PullRequest, pull, report->pulls) {
-        if (strcmp(pull->head, job->head) == 0) {
+    EACH (const PullRequest, pull, pulls) {
+        if (!pull->is_from_fork && strcmp(pull->head, job->head) == 0) {
+            report->pull = g_ptr_array_steal_index(pulls, pull_index);
             job->pull = pull->number;
             job->target_branch = pull->target_branch;
             return true;
@@ -126,9 +129,27 @@ static bool find_pull(CiReport *report, CiJob *job, GError **error)
     return true;
 }
 
+/* For a job that is told little but the number. The forge's head may be newer than the job, and
+ * must then hear nothing of it. */
+static bool describe_pull(CiReport *report, CiJob *job, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    report->pull = forge_get_pull(report->forge, job->pull, &failure);
+    if (!report->pull) {
+        return blame_forge(failure, error);
+    }
+    job->target_branch = report->pull->target_branch;
+    job->is_from_fork = report->pull->is_from_fork;
+    if (job->head) {
+        return true;
+    }
+    job->head = report->pull->head;
+    return ci_checkout_check_head(job, error);
+}
+
 static bool connect_forge(CiReport *report, CiJob *job, GError **error)
 {
-    if (!job->forge.token && job->is_from_fork) {
+    if (!job->forge.token && job->is_from_fork && job->head) {
         say("warptrend: a fork's job has no token, so the verdict is only here");
         return true;
     }
@@ -137,7 +158,13 @@ static bool connect_forge(CiReport *report, CiJob *job, GError **error)
                     job->token_variables[0], job->token_advice);
     }
     report->forge = forge_new(&job->forge, NULL, error);
-    return report->forge && (job->pull || find_pull(report, job, error));
+    if (!report->forge) {
+        return false;
+    }
+    if (!job->pull) {
+        return find_pull(report, job, error);
+    }
+    return (job->head && job->target_branch) || describe_pull(report, job, error);
 }
 
 CiReport *ci_report_begin(CiJob *job, const char *name, GError **error)
@@ -173,7 +200,7 @@ bool ci_report_verdict(CiReport *report, Json *answer, GateOutcome outcome, bool
     json_set_text(answer, "url", report->job->url);
     const CommentOptions options = {
         .allows_missing = allows_missing,
-        .max_size = forge_text_limit(report->forge) - strlen(report->signature),
+        .max_size = FORGE_TEXT_LIMIT - strlen(report->signature),
     };
     g_autofree char *markdown = gate_write_comment(answer, outcome, &options);
     g_autofree char *summary = gate_write_summary(answer, outcome);

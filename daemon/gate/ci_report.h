@@ -9,8 +9,9 @@ typedef struct CiReport CiReport;
 
 /*
  * Hides the token from every later child, and takes back what an earlier run has said, so that no
- * pass stands if this one is killed. `job` must outlive the report, and gets its pull request if it
- * was told of none. `name`, which may be NULL, sets this gate apart from the job's siblings.
+ * pass stands if this one is killed. `job` must outlive the report, and gets what it was not
+ * told of its pull request. `name`, which may be NULL, sets this gate apart from the job's
+ * siblings.
  */
 CiReport *ci_report_begin(CiJob *job, const char *name, GError **error);
 void ci_report_free(CiReport *report);

@@ -213,6 +213,20 @@ static bool is_due(const Round *round, const DeviceGate *gate)
     return device_gate_needs_job(gate) && (gate->setbacks == 0 || has_rested);
 }
 
+/* A gate goes before a night, but a stream of them must not keep one from starting. */
+static Json *queue_gate(const Round *round, Json *request, GError **error)
+{
+    g_autoptr(Json) device = roster_find(json_text(request, "device"), NULL);
+    bool takes_its_turn = false;
+    if (device &&
+        !store_has_overdue_job(round->store, json_text(device, "id"),
+                               g_get_real_time() - G_TIME_SPAN_HOUR, &takes_its_turn, error)) {
+        return NULL;
+    }
+    return queue_add(round->keeper->queue, round->store, request,
+                     takes_its_turn ? PRIORITY_SCHEDULED : PRIORITY_PULL_REQUEST, error);
+}
+
 static void start_gate(Round *round, const Json *head, DeviceGate *gate)
 {
     g_autoptr(Json) request = json_object_new_object();
@@ -220,8 +234,7 @@ static void start_gate(Round *round, const Json *head, DeviceGate *gate)
     json_set_int(request, "pull_head", json_int(head, "id"));
     json_set_text(request, "device", gate->device);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Json) job =
-        queue_add(round->keeper->queue, round->store, request, PRIORITY_PULL_REQUEST, &failure);
+    g_autoptr(Json) job = queue_gate(round, request, &failure);
     gate->progress = job ? PROGRESS_UNFINISHED : PROGRESS_FAILED;
     gate->job = json_int(job, "id");
     if (!job) {
@@ -341,7 +354,6 @@ static bool tend_head(Round *round, const Json *head, GError **error)
         .count = list->len,
         .public_url = round->keeper->public_url,
         .allows_missing = json_flag(json_get(round->watch, "pull_requests"), "allow_missing"),
-        .max_size = forge_text_limit(round->keeper->forge),
     };
     g_autoptr(GError) failure = NULL;
     if (!tell_forge(round, &facts, &failure, error)) {

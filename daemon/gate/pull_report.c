@@ -141,8 +141,8 @@ static void write_heading(const PullFacts *facts, const PullReport *worst, PullR
 /* The worst device gives the headline, a list has them all, and then come the verdicts that fit. */
 static bool write_devices(Store *store, const PullFacts *facts, PullReport *report, GError **error)
 {
-    const size_t for_list = MIN((facts->count + 2) * ROOM_FOR_A_ROW, facts->max_size);
-    const size_t room = facts->max_size - for_list;
+    const size_t for_list = MIN((facts->count + 2) * ROOM_FOR_A_ROW, FORGE_TEXT_LIMIT);
+    const size_t room = FORGE_TEXT_LIMIT - for_list;
     const size_t share = MAX(room / facts->count, SMALLEST_SECTION);
     g_autoptr(GString) list = g_string_new(NULL);
     g_autoptr(GString) sections = g_string_new(NULL);
@@ -181,7 +181,7 @@ bool pull_report_write(Store *store, const PullFacts *facts, PullReport *report,
     } else if (facts->count == 0) {
         write_notice(facts, "waiting for a device", NULL, report);
     } else if (facts->count == 1) {
-        return write_device(store, facts, facts->gates, facts->max_size, report, error);
+        return write_device(store, facts, facts->gates, FORGE_TEXT_LIMIT, report, error);
     } else {
         return write_devices(store, facts, report, error);
     }

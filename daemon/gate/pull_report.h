@@ -11,7 +11,6 @@ typedef struct {
     size_t count;
     const char *public_url; /* may be NULL */
     bool allows_missing;
-    size_t max_size; /* of the comment */
 } PullFacts;
 
 typedef struct {

@@ -78,7 +78,7 @@ static bool put_issue(Forge *forge, const Json *message, Json *reached, GError *
 {
     const Json *standing = json_get(message, "standing");
     const char *state = json_text_or(standing, "state", "");
-    g_autofree char *body = write_body(message, forge_text_limit(forge));
+    g_autofree char *body = write_body(message, FORGE_TEXT_LIMIT);
     g_autofree char *remark = write_remark(standing);
     g_autofree char *remark_key = g_strdup_printf("%s %zu", state, json_length(reached));
     const ForgeIssue issue = {

@@ -26,6 +26,13 @@ bool outbox_follow_regression(Store *store, int64_t id, GError **error)
     return store_requeue_issues(store, id, g_get_real_time() + lifetime, error);
 }
 
+bool outbox_follow_removal(const Queue *queue, Store *store, GError **error)
+{
+    const bool is_queued = store_requeue_all_issues(store, g_get_real_time() + lifetime, error);
+    queue_wake(queue);
+    return is_queued;
+}
+
 bool outbox_check_channel(const Json *channels, const char *name, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);

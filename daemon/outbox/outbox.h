@@ -15,6 +15,9 @@ bool outbox_add(Store *store, Json *message, GError **error);
 /* After a change to a regression, has its issues closed or reopened to match. As for outbox_add. */
 bool outbox_follow_regression(Store *store, int64_t id, GError **error);
 
+/* After results were removed, closes the issues of the regressions that went with them. */
+bool outbox_follow_removal(const Queue *queue, Store *store, GError **error);
+
 /* Has the daemon send a test to one channel, or with NULL to all. Answers the message. */
 Json *outbox_add_test(const Queue *queue, Store *store, const char *channel, GError **error);
 

@@ -232,6 +232,12 @@ bool store_requeue_issues(Store *store, int64_t regression, int64_t expires, GEr
                    error);
 }
 
+bool store_requeue_all_issues(Store *store, int64_t expires, GError **error)
+{
+    return sql_run(store, REQUEUE_ISSUES(", expires = ?2", "true"),
+                   VALUES(sql_int(g_get_real_time()), sql_int(expires)), error);
+}
+
 Json *store_expire_deliveries(Store *store, const char *channel, int64_t now, GError **error)
 {
     return sql_rows(store,

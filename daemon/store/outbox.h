@@ -54,6 +54,7 @@ bool store_record_attempt(Store *store, const AttemptRecord *record, GError **er
 
 /* Makes the regression's alert due again for each issue that lags behind its standing. */
 bool store_requeue_issues(Store *store, int64_t regression, int64_t expires, GError **error);
+bool store_requeue_all_issues(Store *store, int64_t expires, GError **error);
 
 /* Fails the channel's pending deliveries whose time is up, and answers a list of their "message".
  */

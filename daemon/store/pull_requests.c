@@ -115,6 +115,21 @@ Json *store_list_pull_jobs(Store *store, int64_t head, GError **error)
                     VALUES(sql_int(head), sql_int(error_to_status(ERROR_UNAVAILABLE))), error);
 }
 
+bool store_has_overdue_job(Store *store, const char *device, int64_t time, bool *has_one,
+                           GError **error)
+{
+    int64_t id = 0;
+    const bool is_known = sql_integer(
+        store,
+        "SELECT id FROM jobs INDEXED BY queued_jobs WHERE state = 'queued' AND runner = ?"
+        " AND device = ? AND priority = ? AND created < ? LIMIT 1",
+        VALUES(sql_int(DAEMON_RUNNER), sql_text(device), sql_int(PRIORITY_SCHEDULED),
+               sql_int(time)),
+        &id, error);
+    *has_one = id != 0;
+    return is_known;
+}
+
 bool store_record_pull_poll(Store *store, const char *watch, const char *problem, GError **error)
 {
     return sql_run(

@@ -58,6 +58,10 @@ bool store_record_pull_report(Store *store, int64_t id, const PullReportRecord *
  * counts as cancelled. */
 Json *store_list_pull_jobs(Store *store, int64_t head, GError **error);
 
+/* Whether a job of PRIORITY_SCHEDULED has been queued for that device since before `time`. */
+bool store_has_overdue_job(Store *store, const char *device, int64_t time, bool *has_one,
+                           GError **error);
+
 /* `problem` is NULL if all went well. */
 bool store_record_pull_poll(Store *store, const char *watch, const char *problem, GError **error);
 

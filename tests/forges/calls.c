@@ -36,9 +36,7 @@ static void list_pulls(Forge *forge, Json *answer, GError **error)
         json_set_text(item, "author", pull->author.name);
         json_set_text(item, "head", pull->head);
         json_set_text(item, "target", pull->target_branch);
-        json_set_text(item, "ref", pull->ref);
         json_set_flag(item, "isFork", pull->is_from_fork);
-        json_set_flag(item, "isDraft", pull->is_draft);
     }
 }
 

@@ -42,6 +42,25 @@ export function checkComments(type, start) {
     assert.equal((await project.forge.statuses(quick.head)).at(-1).context, 'warptrend/h100');
   });
 
+  test(`${type}: a token, the API, the repository and the number are enough`, async (t) => {
+    const project = await CiProject.start(t, start);
+    const change = await project.open(150);
+    project.git('checkout', '-q', project.base);
+    const target = project.commit('true', 'other.sh');
+    project.git('merge', '-q', '--no-edit', change.head);
+    const merged = project.git('rev-parse', 'HEAD');
+    for (const [more, expected] of [
+      [{}, project.base],
+      [{ merged }, target],
+    ]) {
+      const job = project.bareJob({ ...change, ...more });
+      const { code, base, stderr } = await project.sandbox.json(['gate', '--comment'], job);
+      assert.deepEqual([code, base], [1, expected], stderr);
+    }
+    assert.equal(await project.states(change), `pending ${failure} pending ${failure}`);
+    assert.deepEqual(await project.headlines(change), ['slower']);
+  });
+
   test(`${type}: a job that fails leaves no pass standing`, async (t) => {
     const project = await CiProject.start(t, start);
     const change = await project.open(90);

@@ -120,6 +120,24 @@ export class CiProject {
     return { cwd, env: { ...VARIABLES[this.forge.type](this, change), ...env } };
   }
 
+  /** With the fewest variables that can do. */
+  bareJob({ pull, head, merged }) {
+    const { type, token, apiUrl, repository } = this.forge;
+    const ofGitlab = {
+      GITLAB_TOKEN: token,
+      CI_API_V4_URL: apiUrl,
+      CI_MERGE_REQUEST_PROJECT_ID: '1',
+      CI_MERGE_REQUEST_IID: `${pull}`,
+    };
+    const ofActions = {
+      GITHUB_TOKEN: token,
+      GITHUB_API_URL: apiUrl,
+      GITHUB_REPOSITORY: repository,
+      GITHUB_REF: `refs/pull/${pull}/merge`,
+    };
+    return { cwd: this.checkOut(merged ?? head), env: type === 'gitlab' ? ofGitlab : ofActions };
+  }
+
   gate(change, { args = [], ...more } = {}) {
     return this.sandbox.json(['gate', '--comment', ...args], this.job(change, more));
   }

@@ -67,8 +67,7 @@ export function checkForge(type, start) {
       pulls.map(({ number, head, isFork }) => [number, head, isFork]),
       [0, 1, 3].map((i) => [opened[i].pull, opened[i].commit, i === 1]),
     );
-    const ref = `refs/${type === 'gitlab' ? 'merge-requests' : 'pull'}/2/head`;
-    assert.deepEqual(pulls[1], { ...pulls[1], ...stranger, target: 'main', isDraft: false, ref });
+    assert.deepEqual(pulls[1], { ...pulls[1], ...stranger, target: 'main' });
   });
 
   test(`${type}: only a writer's own branch runs unasked`, async (t) => {

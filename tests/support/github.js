@@ -63,7 +63,7 @@ export class MockGitHub extends MockForge {
     this.push(number, head);
   }
 
-  showThread({ kind, number, title, body, author, isOpen, head, isFork, target, isDraft }) {
+  showThread({ kind, number, title, body, author, isOpen, head, isFork, target }) {
     const common = {
       number,
       title,
@@ -75,7 +75,7 @@ export class MockGitHub extends MockForge {
     if (kind === 'issue') return common;
     const source = isFork === 'deleted' ? null : { id: isFork ? 2 : 1 };
     const base = { ref: target, repo: { id: 1 } };
-    return { ...common, draft: Boolean(isDraft), head: { sha: head, repo: source }, base };
+    return { ...common, head: { sha: head, repo: source }, base };
   }
 
   showNote({ id, author, body, created, updated }) {

@@ -17,7 +17,7 @@ export class MockGitLab extends MockForge {
   };
 
   prefix() {
-    return `/projects/${encodeURIComponent(this.repository)}/`;
+    return new RegExp(`^/projects/(1|${encodeURIComponent(this.repository)})/`);
   }
 
   /** Merge requests and issues are counted apart. */
@@ -29,7 +29,7 @@ export class MockGitLab extends MockForge {
     return [429, 'Retry later\n', { 'retry-after': seconds, 'ratelimit-remaining': 0 }];
   }
 
-  showThread({ kind, number, title, body, author, isOpen, head, isFork, target, isDraft }) {
+  showThread({ kind, number, title, body, author, isOpen, head, isFork, target, pipeline }) {
     const place = kind === 'pull' ? 'merge_requests' : 'issues';
     const common = {
       id: 5000 + number,
@@ -43,7 +43,7 @@ export class MockGitLab extends MockForge {
     if (kind === 'issue') return common;
     const source = isFork === 'deleted' ? null : 1 + Number(isFork);
     const projects = { source_project_id: source, target_project_id: 1 };
-    return { ...common, ...projects, sha: head, target_branch: target, draft: Boolean(isDraft) };
+    return { ...common, ...projects, sha: head, target_branch: target, head_pipeline: pipeline };
   }
 
   showNote({ id, author, body, created, updated }) {

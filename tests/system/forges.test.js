@@ -22,12 +22,12 @@ for (const [type, start] of Object.entries(starters)) {
     assert.equal(forge.requests.length, 3);
   });
 
-  test(`${type}: a deleted fork is still a fork, and a draft says so`, async (t) => {
-    const { forge, call, open } = await connect(t, start);
-    forge.find('pull', (await open({ isFork: 'deleted' })).pull).isDraft = true;
+  test(`${type}: a deleted fork is still a fork`, async (t) => {
+    const { call, open } = await connect(t, start);
+    await open({ isFork: 'deleted' });
     await open({ head: '--upload-pack=x' });
     const pulls = await call('pulls');
-    assert.deepEqual(pulls, [{ ...pulls[0], isFork: true, isDraft: true }]);
+    assert.deepEqual(pulls, [{ ...pulls[0], isFork: true }]);
   });
 }
 
@@ -40,6 +40,18 @@ test('an approval that GitHub has moved to a later commit does not count', async
     assert.equal(await call('voucher', change), null);
     forge.review(change.pull, 'maintainer', 'approve');
     assert.equal(await call('voucher', change), way === 'rebase' ? 'maintainer' : null);
+  }
+});
+
+test("a status starts no pipeline that would stand in for a merged result's", async (t) => {
+  const { forge, call, open } = await connect(t, starters.gitlab);
+  for (const ending of ['head', 'merge', 'train']) {
+    const change = await open();
+    const refs = `refs/merge-requests/${change.pull}`;
+    forge.find('pull', change.pull).pipeline = { ref: `${refs}/${ending}` };
+    await call('status', { ...change, state: 1, description: 'Nothing is slower' });
+    const [{ ref }] = forge.statuses(change.commit);
+    assert.equal(ref, ending === 'head' ? undefined : `${refs}/head`);
   }
 });
 

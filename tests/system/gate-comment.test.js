@@ -18,6 +18,16 @@ const gitlab = (t) => MockGitLab.start(t);
 checkComments('github', github);
 checkComments('gitlab', gitlab);
 
+test('a job that knows only the number says nothing of a head that it has not got', async (t) => {
+  const project = await CiProject.start(t, github);
+  const change = await project.open(90);
+  const job = project.bareJob(change);
+  const newer = await project.push(change, 150);
+  const { error } = await project.sandbox.json(['gate', '--comment'], job);
+  assert.match(error, /not that or a merge of it/);
+  assert.deepEqual([await project.states(newer), await project.headlines(newer)], ['', []]);
+});
+
 test('a job that is cancelled or killed has taken back the earlier pass', async (t) => {
   const project = await CiProject.start(t, github);
   const [hold, held] = ['hold', 'held'].map((name) => join(project.sandbox.dir, name));
@@ -39,18 +49,32 @@ test('a job that is cancelled or killed has taken back the earlier pass', async 
   }
 });
 
-test('a checkout of another commit, or one that holds the token, is not measured', async (t) => {
+test('a checkout of another commit, or a merge of an earlier head, is not measured', async (t) => {
   const project = await CiProject.start(t, github);
   const change = await project.open(150);
   const env = { GITHUB_EVENT_NAME: 'pull_request_target', GITHUB_SHA: project.base };
   const other = await project.gate(change, { cwd: project.checkOut(project.base), env });
   assert.match(other.error, /has checked out \w{7}, which is not that or a merge of it/);
 
+  project.git('checkout', '-q', project.base);
+  project.commit('', 'other.sh');
+  project.git('merge', '-q', '--no-edit', change.head);
+  const merged = project.git('rev-parse', 'HEAD');
+  const newer = await project.push(change, 200);
+  assert.match((await project.gate({ ...newer, merged })).error, /not that or a merge of it/);
+  assert.equal(await project.states(newer), 'pending error');
+});
+
+test("a checkout that holds the token is refused only for a fork's code", async (t) => {
+  const project = await CiProject.start(t, github);
+  const change = await project.open(150);
   const cwd = project.checkOut(change.head);
   const header = `AUTHORIZATION: basic ${btoa(`x-access-token:${project.forge.workflowToken}`)}`;
   execFileSync('git', ['config', `http.${project.forge.url}/.extraheader`, header], { cwd });
-  assert.match((await project.gate(change, { cwd })).error, /persist-credentials: false/);
-  assert.equal(await project.states(change), 'pending error pending error');
+  assert.equal((await project.gate(change, { cwd })).code, 1);
+  const { error } = await project.gate({ ...change, isFork: true }, { cwd });
+  assert.match(error, /persist-credentials: false/);
+  assert.equal(await project.states(change), 'pending failure pending error');
 });
 
 test("the base is the later of the job's and the checkout's, or the given one", async (t) => {
@@ -66,16 +90,17 @@ test("the base is the later of the job's and the checkout's, or the given one", 
   };
   assert.equal(await find(project.base, later), later);
   assert.equal(await find(later, project.base), later);
+  assert.equal(await find(later, change.head), later, 'a job that is run again after the merge');
   assert.equal(await find(later, later, '--base', 'HEAD~2'), project.base);
   assert.deepEqual(project.forge.requests, []);
 });
 
 test("a push's job finds the pull request, or else sets only a status", async (t) => {
   const project = await CiProject.start(t, gitlab);
-  const change = await project.open(150);
-  const cwd = project.checkOut(change.head);
-  execFileSync('git', ['fetch', '-q', 'origin', 'main:refs/remotes/origin/main'], { cwd });
-  assert.equal((await project.gate({ head: change.head }, { cwd })).code, 1);
+  const head = project.commit(printing({ only: 150 }));
+  project.forge.openPull({ head, author: 'stranger', isFork: true, target: 'slow' });
+  const change = { head, pull: project.forge.openPull({ head }) };
+  assert.equal((await project.gate({ head })).code, 1);
   assert.deepEqual(await project.headlines(change), ['slower']);
   assert.equal(project.forge.requests.find(({ body }) => body.state).body.pipeline_id, 700);
 
@@ -125,8 +150,12 @@ test('what a job lacks is said before anything is measured', async (t) => {
   const change = await project.open(90);
   for (const [env, expected, args] of [
     [{ GITHUB_TOKEN: '' }, /needs a token in \$GITHUB_TOKEN: give the step/],
-    [{ GITHUB_ACTIONS: '' }, /cannot comment: this is not a job of GitHub Actions/],
-    [{ GITHUB_API_URL: '' }, /do not name the API/],
+    [
+      { GITHUB_ACTIONS: '', GITHUB_API_URL: '' },
+      /cannot comment: this is not a job of GitHub Actions/,
+    ],
+    [{ GITHUB_API_URL: '' }, /has no \$GITHUB_API_URL/],
+    [{ GITHUB_REPOSITORY: '' }, /name no repository/],
     [{ GITHUB_EVENT_PATH: project.sandbox.write('bad', '{') }, /\$GITHUB_EVENT_PATH: /],
     [{}, /--name takes/, ['--name', '@all']],
   ]) {

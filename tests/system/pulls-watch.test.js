@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { twice } from '../support/benchmarks.js';
+import { query } from '../support/database.js';
 import { MockGitHub } from '../support/github.js';
 import { GPU_UUIDS, GpuSandbox } from '../support/gpu.js';
 import { needsToolkit, program } from '../support/harness.js';
@@ -115,6 +116,29 @@ test('only pull requests into the watched branch are gated', async (t) => {
   await gated.comment(number, /: no verdict, because the target is not the watched branch/);
   assert.equal((await gated.status(head)).state, 'error');
   assert.deepEqual([forge.comments(elsewhere), gated.marks('built')], [[], ['base', 'fine']]);
+});
+
+test('a gate goes before a night, unless that has waited for an hour', async (t) => {
+  const gated = await start(t);
+  const { forge, sandbox } = gated;
+  const open = async (...change) => {
+    const number = forge.openPull({ head: gated.change(...change) });
+    await gated.comment(number, /: measuring/);
+  };
+  const daemon = await gated.serve();
+  await gated.polled();
+  await gated.leftovers();
+  await open('held', 100, HOLD);
+  await gated.holding();
+  const { id } = await daemon.post('jobs', { kind: 'watch', watch: 'w' });
+  query(sandbox, `UPDATE jobs SET priority = 0 WHERE id = ${id}`);
+  await open('early', 100);
+  query(sandbox, `UPDATE jobs SET created = created - 3600000000 WHERE id = ${id}`);
+  await open('late', 100);
+  gated.release();
+  await gated.leftovers();
+  const order = query(sandbox, `SELECT id - ${id} FROM jobs WHERE id >= ${id} ORDER BY started`);
+  assert.deepEqual(order.split('\n'), ['1', '0', '2']);
 });
 
 test('a reload starts and stops the gating', async (t) => {
