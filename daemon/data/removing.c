@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "host/job_user.h"
+#include "outbox/outbox.h"
 #include "regressions/detection.h"
 #include "store/history_lock.h"
 #include "store/runs.h"
@@ -79,7 +80,7 @@ static bool remove_planned(const Queue *queue, Store *store, const Doomed *doome
         g_auto(JobUserScope) scope = job_user_enter();
         remove_builds(queue->files_directory, builds);
     }
-    return store_drop_loose_sources(store, error);
+    return outbox_follow_removal(queue, store, error) && store_drop_loose_sources(store, error);
 }
 
 Json *removing_run(const Queue *queue, const Doomed *doomed, bool is_confirmed, GError **error)

@@ -51,6 +51,16 @@ test('a regression that ends while its issue is being opened closes it', async (
   assert.deepEqual(await settle(), [[false, 'The regression is dismissed, says admin.']]);
 });
 
+test('an issue closes when its regression is removed with the results', async (t) => {
+  const { repo, night, settle } = await watchWithIssues(t, github);
+  repo.commit({ load: 150 });
+  await night();
+  assert.deepEqual(await settle(), [[true]]);
+  const { code, stderr } = await repo.sandbox.run(['remove', 'project', 'repo', '--yes']);
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(await settle(), [[false, 'The regression is removed.']]);
+});
+
 test("a failure's issue closes after three good nights, and pushed results open none", async (t) => {
   const { repo, daemon, night, settle } = await watchWithIssues(t, github);
   repo.commit({ load: 100 }, { builds: false });
