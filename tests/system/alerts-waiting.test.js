@@ -68,7 +68,7 @@ test('a message waits for the night on another device', { skip: needsToolkit }, 
     // The two are equally slow, so either may lead.
     const [first, second] = data.devices.map(({ device }) => device);
     assert.ok([first, second].includes('Simulated GPU'));
-    assert.equal(lines[2], `It shows on ${first} (100.0% slower), ${second} (100.0% slower).`);
+    assert.equal(lines[3], `It shows on ${first} (100.0% slower), ${second} (100.0% slower).`);
     assert.equal(command.split(' --device ')[1], first === 'Simulated GPU' ? GPU : 'cpu');
     const regression = await daemon.get(`regressions/${data.id}`);
     assert.deepEqual([regression.lines, regression.devices], [lines, data.devices]);
@@ -98,7 +98,7 @@ test('a message waits for the night on another device', { skip: needsToolkit }, 
     const told = await slowDown();
     await daemon.post(`jobs/${queued}/cancel`);
     assert.equal(
-      (await told()).lines[3],
+      (await told()).lines[4],
       `It is not known for Simulated GPU (its night was cancelled: job ${queued}).`,
     );
   });

@@ -290,6 +290,13 @@ static bool find(Found *found, const char *output, const ImportSource *source, d
     if (wants_json || json_text(command, "result_file")) {
         return fail(error, ERROR_INPUT, "no line of the output is a result in JSON");
     }
+    if (figures == PRINTED_TABLE && is_list) {
+        return fail(error, ERROR_INPUT,
+                    "the command prints a JSON list, such as %s, whose items lack \"benchmark\", "
+                    "\"value\" or \"unit\". Print those, give a pattern that reads it, or set its "
+                    "results to wall to time it as a whole",
+                    line);
+    }
     if (figures == PRINTED_TABLE) {
         return fail(
             error, ERROR_INPUT,
