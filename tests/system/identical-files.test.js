@@ -1,12 +1,15 @@
 // Identical and moved code in compiled benchmarks, with the real compilers.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { BRIEFLY, twice } from '../support/benchmarks.js';
 import { Commits } from '../support/commits.js';
 import { gpuBenchmark, GpuSandbox } from '../support/gpu.js';
 import { needsToolkit, program, Sandbox } from '../support/harness.js';
+import { gitIn } from '../support/programs.js';
 
 const fileCommits = (t, parts, files = {}) =>
   new Commits(new Sandbox(t), 'twice.c', { 'twice.c': twice(parts), ...files });
@@ -211,7 +214,11 @@ test('identical code does not wait for a busy GPU', { skip: needsToolkit }, asyn
   const box = new GpuSandbox(t);
   box.set('tenants', 1);
   box.set('tenant-load', 50);
-  const spin = gpuBenchmark('spin.cu');
+  // A copy, since this repository's build outputs would count as its data.
+  const [spin] = ['spin.cu', 'spin.cuh'].map((name) =>
+    box.write(`repo/${name}`, readFileSync(gpuBenchmark(name))),
+  );
+  gitIn(join(box.dir, 'repo')).commit('First');
   const args = ['compare', spin, spin, '--device', '0', '--wait', '0'];
   const report = await box.json([...args, '--skip-identical']);
   assert.deepEqual([report.identical_code, report.code], [true, 0], report.stderr);

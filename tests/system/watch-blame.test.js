@@ -116,10 +116,10 @@ test('a crash names a commit only with proof, and ends on its last words', async
 
   repo.commit({ a: 100 });
   await repo.night();
-  repo.commit({}, { builds: false });
+  const breaking = repo.commit({}, { builds: false });
   repo.commit({}, { builds: false, subject: 'innocent' });
   await repo.night();
-  assert.equal((await repo.regressions())[1].commit, null);
+  assert.equal((await repo.regressions())[1].commit, breaking);
 });
 
 test('after a broken build and its revert, the next one names its own commit', async (t) => {
