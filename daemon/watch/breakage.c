@@ -28,18 +28,18 @@ static Probe judge_reading(const Subject *subject, const GPtrArray *results, con
 }
 
 /* Reads a build that many times, and moves each lead that is ever not as `wanted` to `others`. */
-static bool keep_those(const Night *night, Build build, Probe wanted, int readings,
-                       GPtrArray *leads, GPtrArray *others, GError **error)
+static bool keep_those(const Night *night, Build build, Probe wanted, int readings, GPtrArray *kept,
+                       GPtrArray *others, GError **error)
 {
-    for (; readings > 0 && leads->len > 0; readings--) {
+    for (; readings > 0 && kept->len > 0; readings--) {
         g_autofree Failure *failure = NULL;
-        g_autoptr(GPtrArray) results = night_read(night, build, leads, &failure, error);
+        g_autoptr(GPtrArray) results = night_read(night, build, kept, &failure, error);
         if (!results) {
             return false;
         }
-        for (guint i = leads->len; i-- > 0;) {
-            if (judge_reading(((Lead *)leads->pdata[i])->subject, results, failure) != wanted) {
-                g_ptr_array_insert(others, 0, g_ptr_array_steal_index(leads, i));
+        for (guint i = kept->len; i-- > 0;) {
+            if (judge_reading(((Lead *)kept->pdata[i])->subject, results, failure) != wanted) {
+                g_ptr_array_insert(others, 0, g_ptr_array_steal_index(kept, i));
             }
         }
     }

@@ -67,15 +67,15 @@ static char *find_dated(const Mirror *mirror, const char *tip, const char *since
 
 char *since_resolve(const Mirror *mirror, const char *tip, const char *since, GError **error)
 {
-    g_autofree char *commit = find_named(mirror, tip, since, error);
-    if (!commit || !*commit) {
-        return commit ? find_dated(mirror, tip, since, error) : NULL;
+    g_autofree char *first = find_named(mirror, tip, since, error);
+    if (!first || !*first) {
+        return first ? find_dated(mirror, tip, since, error) : NULL;
     }
     bool is_ancestor = false;
-    if (!mirror_is_ancestor(mirror, commit, tip, &is_ancestor, error)) {
+    if (!mirror_is_ancestor(mirror, first, tip, &is_ancestor, error)) {
         return NULL;
     }
-    return is_ancestor ? g_steal_pointer(&commit)
+    return is_ancestor ? g_steal_pointer(&first)
                        : fail_null(error, ERROR_INPUT, "%s is not in the history of %s", since,
                                    mirror->branch);
 }

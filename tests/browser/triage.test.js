@@ -54,7 +54,7 @@ dashboardTest(
       await dashboard.card('Verdict').innerText(),
       /First bad commit \w{7} "Unroll the tail loop"[^]*warptrend compare/,
     );
-    assert.match(await dashboard.card('Bisection').innerText(), /Does not build[^]*First bad/);
+    assert.match(await dashboard.card('Bisection').innerText(), /Skipped[^]*First bad/);
     assert.match(await dashboard.card('What changed').innerText(), /registers went from 32 to 72/);
 
     await page.getByRole('button', { name: 'Acknowledge' }).click();

@@ -149,7 +149,7 @@ async function exerciseGpu(t, cluster) {
     holder.release();
     await finished(holder);
     const [result] = (await finished(job)).results;
-    assert.deepEqual([result.device, result.status], ['Simulated GPU', 'ok']);
+    assert.deepEqual([result.device, result.status], ['Simulated GPU', 'ok'], result.reason);
   });
 
   await t.test('preemption starts it again', async () => {

@@ -361,7 +361,9 @@ static FleetLab schedule(const Fleet *fleet, Device device)
 static void run_scheduled(FleetLab *lab)
 {
     g_autofree char *tip = commit_name(lab->tip);
-    g_autoptr(GPtrArray) results = fleet_measure(&lab->lab, "", (Build){tip, 0}, NULL, NULL, NULL);
+    g_autofree Failure *failure = NULL;
+    g_autoptr(GPtrArray) results =
+        fleet_measure(&lab->lab, "", (Build){tip, 0}, NULL, &failure, NULL);
     int64_t run;
     assert_true(store_begin(lab->store, NULL));
     assert_true(store_end(lab->store, fleet_record(&lab->lab, results, &run, NULL), NULL));
