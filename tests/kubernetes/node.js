@@ -37,12 +37,17 @@ const writeGpuSpec = (box) =>
   writeSpec(
     box,
     'nvidia.json',
-    [...fromHost(join(root, 'tests/fakecuda')), mount('tmpfs', 'tmpfs', `${build}-objects`)],
+    [
+      ...fromHost(join(root, 'tests/fakecuda')),
+      mount('tmpfs', 'tmpfs', `${build}-objects`),
+      // Not /tmp, in which measured code can make nothing if the checkout lies there.
+      mount('tmpfs', 'tmpfs', '/simulated'),
+    ],
     [
       `LD_LIBRARY_PATH=${standIns}`,
       `NVCC=${standIns}/nvcc`,
       'CUDA_VISIBLE_DEVICES=0',
-      'FAKECUDA_DIR=/tmp',
+      'FAKECUDA_DIR=/simulated',
     ],
   );
 
