@@ -15,7 +15,7 @@ static bool compare_probe(const Trail *trail, Build build, const Lead *leader, S
     }
     sighting->probe = judge_probe(&outcome, &leader->outcome, night->threshold);
     sighting->ratio = outcome.ratio.median;
-    sighting->is_identical = outcome.code == CODE_IDENTICAL;
+    sighting->twin = outcome.code == CODE_IDENTICAL ? trail->from.commit : NULL;
     return true;
 }
 

@@ -143,9 +143,10 @@ static bool note(const Bisector *bisector, size_t index, Sighting sighting, GErr
     json_set_text(entry, "subject", described ? described->subject : NULL);
     json_set_text(entry, "verdict", names[sighting.probe]);
     json_set_number(entry, "ratio", sighting.ratio);
-    json_set_flag(entry, "identical_code", sighting.is_identical);
-    night_say(night, "bisecting: %.7s is %s%s", commit, names[sighting.probe],
-              sighting.is_identical ? " (identical code, not run)" : "");
+    json_set_text(entry, "identical_to", sighting.twin);
+    night_say(night, "bisecting: %.7s is %s%s%.7s", commit, names[sighting.probe],
+              sighting.twin ? ", and is not run: identical code to " : "",
+              sighting.twin ? sighting.twin : "");
     return described != NULL;
 }
 
@@ -157,14 +158,14 @@ static bool probe_next(const Bisector *bisector, Bisection found, GError **error
         return false;
     }
     if (bisector->probes[twin] == PROBE_UNTRIED) {
-        Sighting sighting = {PROBE_UNDECIDED, NAN, false};
+        Sighting sighting = {PROBE_UNDECIDED, NAN, NULL};
         if (!bisector->prober(trail, build_at(trail, twin), bisector->lead, &sighting, error) ||
             !note(bisector, twin, sighting, error)) {
             return false;
         }
     }
-    return twin == found.next ||
-           note(bisector, found.next, (Sighting){bisector->probes[twin], NAN, true}, error);
+    const Sighting inferred = {bisector->probes[twin], NAN, build_at(trail, twin).commit};
+    return twin == found.next || note(bisector, found.next, inferred, error);
 }
 
 /* A fault may have been mended, most likely soon, and another one made. All that came before a

@@ -26,7 +26,7 @@ size_t trail_find(const Trail *trail, const char *commit);
 typedef struct {
     Probe probe;
     double ratio;
-    bool is_identical; /* to a build whose answer is known, so that it was not run */
+    const char *twin; /* the commit with identical code that has answered for it, or NULL */
 } Sighting;
 
 /* Runs a build, to see whether it has made the change of `lead` yet. */

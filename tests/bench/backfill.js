@@ -29,7 +29,7 @@ export async function* measureBackfill(sandbox) {
   const named = found.steps.filter(({ commit }) => commits.indexOf(commit) in STEPS).length;
   const others = found.steps.length - named;
   yield {
-    what: 'Steps of 5% to 10% in 1,000 commits that are named exactly',
+    what: 'Steps of 5% to 9% in 1,000 commits that are named exactly',
     target: '5 of 5, and no other',
     measured: `${named} of 5, and ${others} others; ${found.undecided.length} ranges undecided`,
     met: named === 5 && others === 0,

@@ -47,7 +47,7 @@ test('commits of identical code are neither run nor blamed', async (t) => {
   const found = await night();
   assert.equal(found.commit, culprit);
   assert.deepEqual(
-    found.evidence.bisection.filter((probe) => !probe.identical_code),
+    found.evidence.bisection.filter((probe) => !probe.identical_to),
     [],
   );
   assert.equal(found.lines[2], 'By Test; it changes NOTES é.md, twice.c.');

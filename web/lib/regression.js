@@ -34,7 +34,7 @@ import { measureOf } from './series.js';
 
 /**
  * @typedef {{commit: string, subject: string | null, verdict: string, ratio: number | null,
- *   identical_code?: boolean}} Probe
+ *   identical_to?: string | null}} Probe
  */
 
 /**

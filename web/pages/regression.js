@@ -181,8 +181,11 @@ function bisectionCard({ evidence, commit }) {
     return badge('bad', 'up', probe.commit === commit ? 'First bad' : 'Bad');
   };
   /** @param {Probe} probe */
-  const detail = ({ identical_code, ratio }) =>
-    identical_code ? 'identical code' : ratio !== null && formatChange(ratio);
+  const detail = ({ commit, identical_to, ratio }) => {
+    if (identical_to === commit) return 'identical code to its kept build';
+    if (identical_to) return ['identical code to ', commitText(identical_to)];
+    return ratio !== null && formatChange(ratio);
+  };
   const steps = (evidence?.bisection ?? []).map((probe) =>
     h(
       'li',
