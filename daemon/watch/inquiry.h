@@ -35,13 +35,14 @@ typedef struct {
     History nights;
     const HistoryPoint *tonight;
     Suspicion suspicion;
-    bool is_due;           /* for a comparison, whatever its readings say */
-    bool is_suspect;       /* it is due, or its reading does not settle it */
-    int64_t compared_from; /* the result of the old build that tonight's is held against */
-    bool is_undecided;     /* some of the commits since its baseline are not accounted for */
-    bool stays_due;        /* though accounted for, it is to be compared again next time */
-    guint moves;           /* of its baseline, tonight */
-    Regression breakage;   /* where it began to fail; without a place unless that is shown */
+    bool is_due;             /* for a comparison, whatever its readings say */
+    bool is_suspect;         /* it is due, or its reading does not settle it */
+    int64_t compared_from;   /* the result of the old build that tonight's is held against */
+    bool is_undecided;       /* some of the commits since its baseline are not accounted for */
+    bool stays_due;          /* though accounted for, it is to be compared again next time */
+    guint moves;             /* of its baseline, tonight */
+    bool gains_by_toolchain; /* today's build of its baseline is faster than the kept one */
+    Regression breakage;     /* where it began to fail; without a place unless that is shown */
 } Subject;
 
 /* A subject, and what one comparison said of it. */

@@ -245,6 +245,7 @@ static bool record_toolchain(const Night *night, const Step *step, const Lead *l
     if (!begin_step(night, lead->subject, error)) {
         return false;
     }
+    lead->subject->gains_by_toolchain = lead->outcome.verdict == VERDICT_FASTER;
     const bool is_recorded =
         (lead->outcome.verdict != VERDICT_SLOWER || store_machine_change(night, lead, error)) &&
         store_add_watch_build(night->store, &night->key, step->good.commit, 0, error);

@@ -240,10 +240,32 @@ static bool settle(const Night *night, Subject *subject, GError **error)
     return put_baseline(night, baseline, error);
 }
 
+/* Against a build from a slower toolchain, a slower commit can look the same. */
+static bool drop_outdated_builds(const Night *night, const Entry *entry, GError **error)
+{
+    bool are_outdated = false;
+    EACH (const Subject, subject, entry->subjects) {
+        are_outdated |= subject->gains_by_toolchain;
+    }
+    EACH (Subject, subject, are_outdated ? entry->subjects : NULL) {
+        if (subject->gains_by_toolchain) {
+            continue;
+        }
+        subject->stays_due = true;
+        subject->baseline->compared = 0;
+        if (!store_add_watch_build(night->store, &night->key, subject->baseline->commit, 0,
+                                   error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool finish_entry(Night *night, const Entry *entry, NightReport *report, GError **error)
 {
     night->key.entry = entry->path;
-    if (!breakage_search(night, entry->subjects, error)) {
+    if (!breakage_search(night, entry->subjects, error) ||
+        !drop_outdated_builds(night, entry, error)) {
         return false;
     }
     g_autoptr(GHashTable) moved_to = g_hash_table_new(g_str_hash, g_str_equal);
