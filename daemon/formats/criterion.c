@@ -66,33 +66,32 @@ static bool recognises_csv(const CsvTable *table)
     return csv_table_column(table, "sample_measured_value|sample_time_nanos") >= 0;
 }
 
-static const char *cell(const CsvTable *table, const char *heading)
-{
-    return csv_table_cell(table, csv_table_column(table, heading));
-}
-
 static bool read_sample(Importer *importer, const CsvTable *table, GError **error)
 {
     const bool is_old = csv_table_column(table, "sample_time_nanos") >= 0;
-    const char *unit = is_old ? "ns" : cell(table, "unit");
-    if (!*cell(table, "group") || !*unit || !*cell(table, "iteration_count")) {
+    const char *unit = is_old ? "ns" : csv_table_cell_under(table, "unit");
+    if (!*csv_table_cell_under(table, "group") || !*unit ||
+        !*csv_table_cell_under(table, "iteration_count")) {
         return csv_table_fail(
             table, error,
             "Criterion's rows have a group, a unit and an iteration_count, and this one lacks one");
     }
     const int total_column = csv_table_column(table, "sample_measured_value|sample_time_nanos");
     const ParamCell param = {table, csv_table_column(table, "value"), total_column, "value"};
-    g_autofree char *parameter = param_cell_plain(&param, cell(table, "value"), error);
+    g_autofree char *parameter =
+        param_cell_plain(&param, csv_table_cell_under(table, "value"), error);
     if (!parameter) {
         return false;
     }
-    g_autoptr(GString) id = g_string_new(cell(table, "group"));
-    for (const char *const *part = WORDS(cell(table, "function"), parameter); *part; part++) {
+    g_autoptr(GString) id = g_string_new(csv_table_cell_under(table, "group"));
+    for (const char *const *part = WORDS(csv_table_cell_under(table, "function"), parameter); *part;
+         part++) {
         g_string_append_printf(id, "%s%s", **part ? "/" : "", *part);
     }
     g_autoptr(Json) storage = json_object_new_object();
     Names names = name_by_id(id->str, unit, storage);
-    const bool has_bytes = g_ascii_strcasecmp(cell(table, "throughput_type"), "bytes") == 0;
+    const bool has_bytes =
+        g_ascii_strcasecmp(csv_table_cell_under(table, "throughput_type"), "bytes") == 0;
     double total;
     double count;
     if (!csv_table_number(table, total_column, &total, error) ||

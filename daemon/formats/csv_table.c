@@ -443,6 +443,11 @@ const char *csv_table_cell(const CsvTable *table, int column)
     return text_at(table->row, column);
 }
 
+const char *csv_table_cell_under(const CsvTable *table, const char *heading)
+{
+    return csv_table_cell(table, csv_table_column(table, heading));
+}
+
 int csv_table_cell_count(const CsvTable *table)
 {
     return (int)table->row->len;

@@ -41,6 +41,7 @@ const char *csv_table_heading(const CsvTable *table, int column);
 
 /* Of the current row, without the spaces around it. Empty for column -1 and past the row's end. */
 const char *csv_table_cell(const CsvTable *table, int column);
+const char *csv_table_cell_under(const CsvTable *table, const char *heading);
 int csv_table_cell_count(const CsvTable *table);
 
 /* Where the current row starts, from 1. */

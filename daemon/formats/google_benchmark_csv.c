@@ -45,17 +45,12 @@ static bool read_context(const Importer *importer, size_t header_line, Json *con
     return propagate_if_set(error, &failure);
 }
 
-static const char *cell(const CsvTable *table, const char *heading)
-{
-    return csv_table_cell(table, csv_table_column(table, heading));
-}
-
 static bool add_row(const CsvTable *table, Json *rows, GError **error)
 {
-    const char *name = cell(table, "name");
-    const char *failed = cell(table, "error_occurred");
+    const char *name = csv_table_cell_under(table, "name");
+    const char *failed = csv_table_cell_under(table, "error_occurred");
     const bool is_complexity = g_str_has_suffix(name, "_BigO") || g_str_has_suffix(name, "_RMS");
-    if (is_complexity && !*cell(table, "iterations")) {
+    if (is_complexity && !*csv_table_cell_under(table, "iterations")) {
         return true;
     }
     if (json_length(rows) == MOST_ROWS) {
@@ -64,14 +59,15 @@ static bool add_row(const CsvTable *table, Json *rows, GError **error)
     Json *row = json_append_object(rows);
     json_set_text(row, "name", name);
     /* A benchmark that skips itself without an error has "false" there, and no time. */
-    if (*failed && !*cell(table, "real_time")) {
+    if (*failed && !*csv_table_cell_under(table, "real_time")) {
         const bool is_error = g_ascii_strcasecmp(failed, "false") != 0;
         json_set_flag(row, is_error ? "error_occurred" : "skipped", true);
         json_set_text(row, is_error ? "error_message" : "skip_message",
-                      cell(table, "error_message"));
+                      csv_table_cell_under(table, "error_message"));
         return true;
     }
-    const char *unit = csv_table_column(table, "time_unit") < 0 ? "ns" : cell(table, "time_unit");
+    const char *unit =
+        csv_table_column(table, "time_unit") < 0 ? "ns" : csv_table_cell_under(table, "time_unit");
     double time;
     if (!time_unit_scale(unit)) {
         return csv_table_fail(table, error, "time_unit \"%.40s\" is not a unit of time", unit);

@@ -11,11 +11,6 @@ static bool recognises(const CsvTable *table)
            csv_table_column(table, "Kernel Name") >= 0;
 }
 
-static const char *cell(const CsvTable *table, const char *heading)
-{
-    return csv_table_cell(table, csv_table_column(table, heading));
-}
-
 /* A launch is {"key", "name", "device"}, and "time" once its duration has come. */
 static void add_launch(Importer *importer, const Json *launch)
 {
@@ -33,18 +28,19 @@ static void add_launch(Importer *importer, const Json *launch)
 
 static void enter_launch(Importer *importer, const CsvTable *table, Json *launch)
 {
-    g_autofree char *key = g_strjoin("\n", cell(table, "ID"), cell(table, "Process ID"),
-                                     cell(table, "Kernel Name"), cell(table, "Grid Size"), NULL);
+    g_autofree char *key = g_strjoin(
+        "\n", csv_table_cell_under(table, "ID"), csv_table_cell_under(table, "Process ID"),
+        csv_table_cell_under(table, "Kernel Name"), csv_table_cell_under(table, "Grid Size"), NULL);
     if (json_text_is(launch, "key", key)) {
         return;
     }
     add_launch(importer, launch);
     json_object_object_del(launch, "time");
     json_set_text(launch, "key", key);
-    json_set_text(launch, "name", cell(table, "Kernel Name"));
-    json_set_text(launch, "device", cell(table, DEVICE_NAME));
-    if (!*cell(table, DEVICE_NAME) && *cell(table, "CC")) {
-        g_autofree char *capability = g_strdup(cell(table, "CC"));
+    json_set_text(launch, "name", csv_table_cell_under(table, "Kernel Name"));
+    json_set_text(launch, "device", csv_table_cell_under(table, DEVICE_NAME));
+    if (!*csv_table_cell_under(table, DEVICE_NAME) && *csv_table_cell_under(table, "CC")) {
+        g_autofree char *capability = g_strdup(csv_table_cell_under(table, "CC"));
         json_set_format(launch, "device", "GPU of compute capability %s",
                         g_strdelimit(capability, ",", '.'));
     }
@@ -66,7 +62,7 @@ static bool set_time(const CsvTable *table, int column, const char *unit, Json *
 
 static bool read_metric(const CsvTable *table, Json *launch, GError **error)
 {
-    const char *metric = cell(table, "Metric Name");
+    const char *metric = csv_table_cell_under(table, "Metric Name");
     const int value = csv_table_column(table, "Metric Value|Average");
     if (strcmp(metric, DEVICE_NAME) == 0) {
         json_set_text(launch, "device", csv_table_cell(table, value));
@@ -76,7 +72,8 @@ static bool read_metric(const CsvTable *table, Json *launch, GError **error)
         g_str_has_prefix(metric, "gpu__time_duration.") && !strchr(metric + 19, '.');
     const bool is_wanted =
         is_exact || (g_ascii_strcasecmp(metric, "Duration") == 0 && !json_get(launch, "time"));
-    return !is_wanted || set_time(table, value, cell(table, "Metric Unit"), launch, error);
+    return !is_wanted ||
+           set_time(table, value, csv_table_cell_under(table, "Metric Unit"), launch, error);
 }
 
 static bool read_table(Importer *importer, CsvTable *table, GError **error)
@@ -91,10 +88,11 @@ static bool read_table(Importer *importer, CsvTable *table, GError **error)
         const bool is_long = csv_table_column(table, "Metric Name") >= 0;
         if (csv_table_adopt_header(table, recognises)) {
             json_set(launch, "key", NULL);
-        } else if (!*cell(table, "Kernel Name") && *csv_table_cell(table, duration)) {
+        } else if (!*csv_table_cell_under(table, "Kernel Name") &&
+                   *csv_table_cell(table, duration)) {
             g_free(raw_unit);
             raw_unit = g_strdup(csv_table_cell(table, duration));
-        } else if (!g_ascii_isdigit(*cell(table, "Process ID"))) {
+        } else if (!g_ascii_isdigit(*csv_table_cell_under(table, "Process ID"))) {
             continue; /* the profiler's or the program's own lines */
         } else if (!is_long ||
                            csv_table_cell_count(table) <= csv_table_column(table, "Metric Value")

@@ -234,14 +234,14 @@ static bool finish(Job *job, void *answer, G_GNUC_UNUSED GError **error)
 
 static bool run(Job *job, GError **error)
 {
-    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
     g_autoptr(Json) head = find_head(job->store, job->request, error);
     g_autoptr(Json) watch =
         head ? store_get_watch(job->store, json_text(head, "watch"), error) : NULL;
-    for (size_t i = 0; watch && i < G_N_ELEMENTS(settings); i++) {
-        json_copy(job->request, watch, settings[i]);
+    if (!watch) {
+        return false;
     }
-    g_autoptr(Json) answer = watch ? try_head(job, watch, head, error) : NULL;
+    job_follow_watch(job, watch);
+    g_autoptr(Json) answer = try_head(job, watch, head, error);
     if (!answer) {
         return false;
     }

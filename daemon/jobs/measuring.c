@@ -48,3 +48,11 @@ MeasureRequest measure_request_for(const Job *job, Goal goal)
                        .max_time = json_number_or(request, "max_time", 0)},
     };
 }
+
+void job_follow_watch(Job *job, const Json *watch)
+{
+    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        json_copy(job->request, watch, settings[i]);
+    }
+}

@@ -10,6 +10,9 @@ extern const Field measuring_fields[];
 /* Those, and "threshold"; "max_time" is then for the whole comparison. */
 extern const Field comparing_fields[];
 
+/* Makes the job measure as that watch does. */
+void job_follow_watch(Job *job, const Json *watch);
+
 /* With no sides yet. It borrows from the job's request. */
 MeasureRequest measure_request_for(const Job *job, Goal goal);
 

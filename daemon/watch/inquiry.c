@@ -1,5 +1,9 @@
 #include "watch/inquiry.h"
 
+#include "store/regressions.h"
+#include "trace/results.h"
+#include "watch/watch.h"
+
 void night_say(const Night *night, const char *format, ...)
 {
     va_list arguments;
@@ -51,6 +55,31 @@ bool night_has_company(const Night *night)
         }
     }
     return false;
+}
+
+bool night_put_baseline(const Night *night, const Baseline *baseline, GError **error)
+{
+    return store_put_baseline(night->store, &night->key, night->branch, baseline, error);
+}
+
+GPtrArray *night_add_baselines(const Night *night, int64_t run, int64_t compared, GError **error)
+{
+    g_autoptr(GPtrArray) newcomers = store_list_newcomers(night->store, &night->key, run, error);
+    EACH (Baseline, baseline, newcomers) {
+        baseline->commit = g_strdup(night->commit);
+        baseline->compared = compared;
+        baseline->selection = watch_selection(night->watch);
+        if (strcmp(baseline->key->method, PART_METHOD) != 0 &&
+            !night_put_baseline(night, baseline, error)) {
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&newcomers);
+}
+
+GPtrArray *night_list_movements(const Night *night, const Subject *subject, GError **error)
+{
+    return store_list_movements(night->store, subject->baseline->series, night->branch, error);
 }
 
 bool night_keep(const Night *night, const char *commit, Build *build, GError **error)

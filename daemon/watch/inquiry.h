@@ -82,6 +82,14 @@ void night_locate(const Night *night, const Step *step, Regression *regression);
 /* Whether its watch wants any other device. */
 bool night_has_company(const Night *night);
 
+bool night_put_baseline(const Night *night, const Baseline *baseline, GError **error);
+
+/* Starts each series that is ok in the run, and has no baseline, at the night's commit. Answers
+ * their Baselines. */
+GPtrArray *night_add_baselines(const Night *night, int64_t run, int64_t compared, GError **error);
+
+GPtrArray *night_list_movements(const Night *night, const Subject *subject, GError **error);
+
 /* The kept build of a commit, which is made if need be. */
 bool night_keep(const Night *night, const char *commit, Build *build, GError **error);
 

@@ -210,7 +210,7 @@ static bool start_afresh(const Night *night, const Attempt *attempt, GError **er
     }
     g_free(baseline->commit);
     baseline->commit = g_strdup(move->first->commit);
-    return store_put_baseline(night->store, &night->key, night->branch, baseline, error);
+    return night_put_baseline(night, baseline, error);
 }
 
 /* The last night is the second choice, since it may have been made to build on the new set-up. */

@@ -8,11 +8,6 @@
 
 enum { DRIFT_GAP = 7 }; /* nights between two small steps of one drift */
 
-static GPtrArray *list_movements(const Night *night, const Subject *subject, GError **error)
-{
-    return store_list_movements(night->store, subject->baseline->series, night->branch, error);
-}
-
 static Movement new_movement(const Night *night, RegressionKind kind, const Lead *lead)
 {
     const Suspicion *suspicion = &lead->subject->suspicion;
@@ -38,7 +33,7 @@ static bool is_standing_slowdown(const Movement *movement)
 
 bool movements_withdraw(const Night *night, const Subject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(night, subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(night, subject, error);
     EACH (Movement, movement, movements) {
         if (movement->regression.state == STATE_SUSPECTED &&
             movement->result > subject->compared_from &&
@@ -94,7 +89,7 @@ static void review_add(Review *review, Movement *movement, const Outcome *outcom
 static bool review_slowdowns(const Night *night, Build old, Build new, const Lead *lead,
                              Review *review, GError **error)
 {
-    *review = (Review){list_movements(night, lead->subject, error), g_ptr_array_new(),
+    *review = (Review){night_list_movements(night, lead->subject, error), g_ptr_array_new(),
                        g_ptr_array_new(), .oldest = lead->outcome};
     EACH (Movement, movement, review->movements) {
         const RegressionState state = movement->regression.state;
@@ -218,7 +213,7 @@ static bool store_machine_change(const Night *night, const Lead *lead, GError **
 static bool start_level(const Night *night, Subject *subject, GError **error)
 {
     subject->baseline->since = subject->tonight->result;
-    return store_put_baseline(night->store, &night->key, night->branch, subject->baseline, error);
+    return night_put_baseline(night, subject->baseline, error);
 }
 
 /* Ends the transaction that has recorded a step, or failed to. */
@@ -254,7 +249,7 @@ static bool record_toolchain(const Night *night, const Step *step, const Lead *l
 
 static bool record_slowdown(const Night *night, const Step *step, const Lead *lead, GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(night, lead->subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(night, lead->subject, error);
     const Movement next = {.ratio = lead->outcome.ratio, .is_drift = step->is_gradual};
     const Movement *drift = find_drift(lead->subject, movements, &next);
     double largest = INFINITY;
@@ -364,7 +359,7 @@ static bool follow_level(const Night *night, Subject *subject, Movement *movemen
 
 bool movements_follow_history(const Night *night, Subject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(night, subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(night, subject, error);
     Examination what = {night->store,     subject->baseline->series, night->branch,
                         night->key.watch, subject->nights,           movements};
     if (!movements || !detection_check_failures(

@@ -143,7 +143,7 @@ static bool carry_baseline(const Night *night, const Device *own, const GPtrArra
     g_free(baseline->commit);
     baseline->commit = g_strdup(commit);
     baseline->compared = 0;
-    return store_put_baseline(night->store, &night->key, night->branch, baseline, error);
+    return night_put_baseline(night, baseline, error);
 }
 
 bool moves_carry_baselines(const Night *night, const GPtrArray *newcomers, GError **error)
@@ -259,7 +259,7 @@ static bool ask_for_comparison(const Night *night, const Move *move, GError **er
     }
     subject->is_due = subject->is_suspect = subject->is_undecided = true;
     subject->baseline->compared = 0;
-    return store_put_baseline(night->store, &night->key, night->branch, subject->baseline, error);
+    return night_put_baseline(night, subject->baseline, error);
 }
 
 static bool find_move(const Night *night, const GPtrArray *others, Subject *subject,

@@ -5,7 +5,6 @@
 #include "base/wording.h"
 #include "regressions/announcing.h"
 #include "store/triage.h"
-#include "trace/results.h"
 #include "watch/inquiry.h"
 #include "watch/joining.h"
 #include "watch/watch.h"
@@ -105,22 +104,10 @@ static bool add_gaps(const Night *night, GPtrArray *results, const Failure *fail
     return baselines != NULL;
 }
 
-static bool put_baseline(const Night *night, const Baseline *baseline, GError **error)
-{
-    return store_put_baseline(night->store, &night->key, night->branch, baseline, error);
-}
-
 static bool add_baselines(const Night *night, int64_t run, GError **error)
 {
-    g_autoptr(GPtrArray) newcomers = store_list_newcomers(night->store, &night->key, run, error);
-    EACH (Baseline, baseline, newcomers) {
-        baseline->commit = g_strdup(night->commit);
-        baseline->compared = night->lab->now(night->lab);
-        if (strcmp(baseline->key->method, PART_METHOD) != 0 &&
-            !put_baseline(night, baseline, error)) {
-            return false;
-        }
-    }
+    g_autoptr(GPtrArray) newcomers =
+        night_add_baselines(night, run, night->lab->now(night->lab), error);
     return newcomers && moves_carry_baselines(night, newcomers, error);
 }
 
@@ -138,7 +125,7 @@ static bool assess(const Night *night, Subject *subject, const char *selection, 
     g_free(baseline->selection);
     baseline->selection = g_strdup(selection);
     baseline->compared = subject->is_undecided ? 0 : baseline->compared;
-    return put_baseline(night, baseline, error);
+    return night_put_baseline(night, baseline, error);
 }
 
 static bool record(const Night *night, const GPtrArray *results, Entry *entry, int64_t *run,
@@ -237,7 +224,7 @@ static bool settle(const Night *night, Subject *subject, GError **error)
         baseline->since = MAX(baseline->since, suspicion->first->result);
     }
     baseline->compared = subject->stays_due ? 0 : night->lab->now(night->lab);
-    return put_baseline(night, baseline, error);
+    return night_put_baseline(night, baseline, error);
 }
 
 /* Against a build from a slower toolchain, a slower commit can look the same. */

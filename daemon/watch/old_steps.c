@@ -5,12 +5,6 @@
 #include "regressions/lifecycle.h"
 #include "store/regressions.h"
 
-static GPtrArray *list_movements(const Past *past, const Subject *subject, GError **error)
-{
-    return store_list_movements(past->night.store, subject->baseline->series, past->night.branch,
-                                error);
-}
-
 /* A step came after one commit, and by the other. */
 typedef struct {
     int good;
@@ -106,7 +100,7 @@ static bool mark_known(const Past *past, const Movement *movement, const GPtrArr
 
 static bool remove_explained_ranges(const Past *past, const Subject *subject, GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(past, subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(&past->night, subject, error);
     EACH (Movement, movement, movements) {
         g_autoptr(GPtrArray) parts = list_parts(past, movement, movements);
         if (may_give_way(movement) && add_up_to(parts, movement) &&
@@ -119,7 +113,7 @@ static bool remove_explained_ranges(const Past *past, const Subject *subject, GE
 
 static bool store_step(const Past *past, const Subject *subject, Movement *movement, GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(past, subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(&past->night, subject, error);
     if (!movements || mark_known(past, movement, movements)) {
         return movements != NULL;
     }
@@ -186,7 +180,7 @@ static void add_chances(const Past *past, Track *track, const Movement *slowdown
 static bool close_if_fixed(const Past *past, const Stretch *stretch, const Lead *lead,
                            GError **error)
 {
-    g_autoptr(GPtrArray) movements = list_movements(past, lead->subject, error);
+    g_autoptr(GPtrArray) movements = night_list_movements(&past->night, lead->subject, error);
     EACH (Movement, movement, movements) {
         if (is_old_slowdown(movement) &&
             past_number_of(past, movement->baseline) == (int)stretch->from &&
@@ -208,7 +202,7 @@ bool old_steps_close_fixed(Past *past, GError **error)
 {
     g_autoptr(GPtrArray) stretches = stretches_new();
     EACH (Track, track, past->tracks) {
-        g_autoptr(GPtrArray) movements = list_movements(past, &track->subject, error);
+        g_autoptr(GPtrArray) movements = night_list_movements(&past->night, &track->subject, error);
         if (!movements) {
             return false;
         }

@@ -3,7 +3,6 @@
 #include "base/wording.h"
 #include "store/runs.h"
 #include "trace/results.h"
-#include "watch/watch.h"
 
 static void track_free(void *data)
 {
@@ -104,20 +103,6 @@ static void add_sample(Track *track, Sample sample)
     g_array_insert_val(track->samples, place, sample);
 }
 
-static bool put_baselines(const Night *night, int64_t run, GError **error)
-{
-    g_autoptr(GPtrArray) newcomers = store_list_newcomers(night->store, &night->key, run, error);
-    EACH (Baseline, baseline, newcomers) {
-        baseline->commit = g_strdup(night->commit);
-        baseline->selection = watch_selection(night->watch);
-        if (strcmp(baseline->key->method, PART_METHOD) != 0 &&
-            !store_put_baseline(night->store, &night->key, night->branch, baseline, error)) {
-            return false;
-        }
-    }
-    return newcomers != NULL;
-}
-
 /* A watch that has had no night starts where the backfill ends, so that no commit falls between. */
 static bool start_watch(const Past *past, guint number, int64_t run, GError **error)
 {
@@ -125,8 +110,11 @@ static bool start_watch(const Past *past, guint number, int64_t run, GError **er
     if (number + 1 < past->commits->len || json_length(json_get(night->watch, "states")) > 0) {
         return true;
     }
-    return store_begin(night->store, error) &&
-           store_end(night->store, put_baselines(night, run, error), error);
+    if (!store_begin(night->store, error)) {
+        return false;
+    }
+    g_autoptr(GPtrArray) added = night_add_baselines(night, run, 0, error);
+    return store_end(night->store, added != NULL, error);
 }
 
 static bool record(Past *past, guint number, const GPtrArray *results, GError **error)

@@ -29,6 +29,7 @@ typedef struct {
     char *tip;               /* the commit in the checkout of that name */
     MeasureReport *measured; /* last */
     GHashTable *tonight; /* results by their keys, for the names by which a command selects them */
+    GHashTable *commits; /* by their ids */
     GHashTable *fingerprints; /* by commit and entry */
     Json *reports;
 } RealLab;
@@ -64,9 +65,21 @@ static char **list_commits(Lab *lab, const char *from, const char *to, GError **
     return mirror_list_commits(&((RealLab *)lab)->mirror, from, to, error);
 }
 
+/* Each series that a commit has moved asks for it, while the store is locked. */
 static Commit *describe(Lab *lab, const char *commit, GError **error)
 {
-    return mirror_describe(&((RealLab *)lab)->mirror, commit, error);
+    RealLab *real = (RealLab *)lab;
+    Commit *known = g_hash_table_lookup(real->commits, commit);
+    if (!known) {
+        known = mirror_describe(&real->mirror, commit, error);
+        if (!known) {
+            return NULL;
+        }
+        g_hash_table_insert(real->commits, g_strdup(commit), known);
+    }
+    const Commit copy = {g_strdup(known->subject), g_strdup(known->author), g_strdup(known->parent),
+                         g_strdupv(known->files)};
+    return g_memdup2(&copy, sizeof copy);
 }
 
 /* Hands on what ends the night, and answers whether it goes on. */
@@ -421,10 +434,7 @@ static char *choose_directory(const Workspace *workspace, const char *watch, Lab
 
 Lab *real_lab_new(Job *job, const Json *watch, LabUse use)
 {
-    static const char *const settings[] = {"project", "variants", "params", "threshold", "python"};
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        json_copy(job->request, watch, settings[i]);
-    }
+    job_follow_watch(job, watch);
     char *directory = choose_directory(&job->workspace, json_text(watch, "name"), use);
     /* A night runs a benchmark hundreds of times, and a failure brings its own last words. */
     job->workspace.omits_output = true;
@@ -440,6 +450,8 @@ Lab *real_lab_new(Job *job, const Json *watch, LabUse use)
                    job->workspace.cancellable},
         .tonight = g_hash_table_new_full(series_key_hash, series_key_equal, NULL,
                                          (GDestroyNotify)result_free),
+        .commits =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)commit_free),
         .fingerprints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .reports = json_object_new_array(),
     };
@@ -456,6 +468,7 @@ void real_lab_free(Lab *lab)
     RealLab *real = (RealLab *)lab;
     g_clear_pointer(&real->measured, measure_report_free);
     g_hash_table_unref(real->tonight);
+    g_hash_table_unref(real->commits);
     g_hash_table_unref(real->fingerprints);
     json_object_put(real->reports);
     reach_leave(&real->reading);
