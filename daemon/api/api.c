@@ -193,6 +193,19 @@ bool api_admits(const ApiRequest *request, GError **error)
     return !route || admits(route, request, error);
 }
 
+static Json *handle(const Route *route, Call *call, GError **error)
+{
+    if (!(route->traits & ONE_MOMENT)) {
+        return route->handle(call, error);
+    }
+    if (!store_hold_moment(call->store, error)) {
+        return NULL;
+    }
+    Json *answer = route->handle(call, error);
+    store_release_moment(call->store);
+    return answer;
+}
+
 static void call_with_store(Api *api, const Route *route, Call *call, GError **error)
 {
     const ApiRequest *request = call->request;
@@ -203,7 +216,7 @@ static void call_with_store(Api *api, const Route *route, Call *call, GError **e
     }
     call->store = store;
     if (store && (!is_read(route) || call_respell_filters(call, error))) {
-        call->response.json = route->handle(call, error);
+        call->response.json = handle(route, call, error);
     }
     /* Objects take many times the room of their text, so only a store's borrower holds them. */
     if (request->wants_text) {

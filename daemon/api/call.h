@@ -29,6 +29,8 @@ typedef enum {
     OWN_STORE = 1 << 0,    /* it opens one if it needs one */
     SHOWS_SOURCE = 1 << 1, /* or diffs or logs, and little else */
     RUNS_CODE = 1 << 2,    /* that the request chooses */
+    /* Its several queries must agree. They must be quick too: on a shared disk, writers wait. */
+    ONE_MOMENT = 1 << 3,
 } RouteTrait;
 
 typedef struct {

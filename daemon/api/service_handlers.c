@@ -123,8 +123,12 @@ Json *get_openapi(Call *call, GError **error)
 
 Json *get_devices(Call *call, GError **error)
 {
+    /* This may take a while, so it comes before the first read. */
+    g_autoptr(Json) devices = roster_list();
     g_autoptr(Json) unwell = store_list_set_aside(call->store, NULL, error);
-    g_autoptr(Json) devices = unwell ? roster_list() : NULL;
+    if (!unwell) {
+        return NULL;
+    }
     JSON_EACH (device, json_get(devices, "items")) {
         /* It quotes what ssh, or the host, has printed. */
         if (json_text(device, "problem") && call_withholds_source(call)) {

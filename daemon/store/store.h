@@ -17,6 +17,10 @@ bool store_begin(Store *store, GError **error);
 /* Commits if `succeeded`, and otherwise rolls back. Returns whether it committed. */
 bool store_end(Store *store, bool succeeded, GError **error);
 
+/* From its next read until the release, it sees nothing that others commit. It must not write. */
+bool store_hold_moment(Store *store, GError **error);
+void store_release_moment(Store *store);
+
 /* For long work, in its outermost transaction: now and then commits what has been done, lets other
  * writers in, and begins again. */
 bool store_take_turns(Store *store, GError **error);

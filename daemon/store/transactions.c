@@ -107,6 +107,21 @@ bool store_end(Store *store, bool succeeded, GError **error)
     return false;
 }
 
+bool store_hold_moment(Store *store, GError **error)
+{
+    return sql_run(store, "BEGIN DEFERRED", NULL, error);
+}
+
+void store_release_moment(Store *store)
+{
+    /* A reader that has gone must not interrupt this too. */
+    store_stop_when(store, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    if (!sqlite3_get_autocommit(store->db) && !sql_run(store, "COMMIT", NULL, &error)) {
+        say("cannot end a read: %s", error->message);
+    }
+}
+
 static bool transact(Store *store, StoreWork work, void *context, GError **error)
 {
     return store_begin(store, error) && store_end(store, work(store, context, error), error);
