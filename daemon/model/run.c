@@ -102,6 +102,14 @@ GPtrArray *results_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
 }
 
+Status reading_status(const Result *result, const Failure *failure)
+{
+    if (result) {
+        return result->status;
+    }
+    return failure ? failure->status : STATUS_SKIPPED;
+}
+
 void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *why)
 {
     /* A compiler's whole output is not worth storing with every series. */

@@ -53,6 +53,9 @@ void result_add_note(Result *result, const char *note);
 /* An array that frees the results in it. */
 GPtrArray *results_new(void);
 
+/* That of a result or, if there is none, of its side's failure. Either may be NULL. */
+Status reading_status(const Result *result, const Failure *failure);
+
 /* Adds a gap, with the failure's status and reason, for each of the keys that has no result. */
 void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *why);
 

@@ -18,9 +18,7 @@ static bool has_just_broken(const Night *night, const Subject *subject)
 /* A build that fails in another way than tonight's does not show whether it has tonight's fault. */
 static Probe judge_reading(const Subject *subject, const GPtrArray *results, const Failure *failure)
 {
-    const Result *result = subject_find_result(subject, results);
-    const Status if_absent = failure ? failure->status : STATUS_SKIPPED;
-    const Status status = result ? result->status : if_absent;
+    const Status status = reading_status(subject_find_result(subject, results), failure);
     if (status == STATUS_OK) {
         return PROBE_GOOD;
     }

@@ -134,8 +134,7 @@ static void add_reading(const Night *night, Attempt *attempt, const Result *resu
                         const Failure *failure)
 {
     Crossing *crossing = &attempt->crossing;
-    const Status missing = failure ? failure->status : STATUS_SKIPPED;
-    const Status status = result ? result->status : missing;
+    const Status status = reading_status(result, failure);
     if (result && status == STATUS_OK) {
         crossing->new[crossing->new_count++] = result->estimate.median;
         crossing->step = fmax(crossing->step, result->step);
