@@ -43,6 +43,7 @@ typedef struct {
     size_t outputs_size;
     double bytes;
     double flops;
+    const char *arithmetic; /* what its operations are; NULL for single precision */
     const char *twin;
     const char *why_untimed; /* set if the variant turns out to be only worth checking */
     uint64_t random;

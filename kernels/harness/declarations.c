@@ -208,6 +208,13 @@ void wt_work(wt_run *run, double bytes, double flops)
     case_of(run)->flops = flops;
 }
 
+void wt_arithmetic(wt_run *run, const char *kind)
+{
+    if (may_declare(run, "WT_ARITHMETIC")) {
+        case_of(run)->arithmetic = kind;
+    }
+}
+
 static Buffer *declared(wt_run *run, const char *name, bool as_input)
 {
     Buffer *buffer = may_declare(run, name) ? case_find_buffer(case_of(run), name) : NULL;

@@ -75,6 +75,10 @@ extern "C" {
 /* The bytes that one call must read and write, and the floating-point operations it must do. */
 #define WT_WORK(bytes, flops) wt_work(run, (double)(bytes), (double)(flops))
 
+/* What those operations are, which picks the roofline's ceiling: "fp32" unless said, "fp64", "int",
+ * or for tensor cores "tf32", "fp16", "bf16" or "fp8". A variant's WT_CONFIGURE may say another. */
+#define WT_ARITHMETIC(kind) wt_arithmetic(run, kind)
+
 /* Random values of an input lie in [low, high). Default: [-1, 1), or [0, 100) for integers. */
 #define WT_RANGE(field, low, high) wt_range(run, #field, (double)(low), (double)(high))
 
@@ -303,6 +307,7 @@ void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type
                int64_t count);
 void wt_scratch(wt_run *run, const char *name, void *field, size_t element_size, int64_t count);
 void wt_work(wt_run *run, double bytes, double flops);
+void wt_arithmetic(wt_run *run, const char *kind);
 void wt_range(wt_run *run, const char *name, double low, double high);
 void wt_tolerance(wt_run *run, const char *name, double relative, double absolute);
 void wt_length(wt_run *run, const char *name, const char *length_name);
