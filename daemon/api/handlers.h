@@ -48,5 +48,6 @@ Handler get_study, post_prediction;
 
 /* admin_handlers.c */
 Handler get_own_token, list_tokens, post_token, revoke_token, post_backup;
+Handler list_tunings, get_tuning, list_tried_configurations, get_tuning_table, get_tuning_header;
 
 #endif

@@ -56,6 +56,11 @@ const Route routes[] = {
     {"POST", "/api/v1/campaigns/{id}/report", post_report, ROLE_RUN, RUNS_CODE},
     {"GET", "/api/v1/campaigns/{id}/report", get_report, ROLE_READ, PLAIN},
     {"GET", "/api/v1/campaigns/{id}/report.md", get_report_markdown, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/tunings", list_tunings, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/tunings/{id}", get_tuning, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/tunings/{id}/tried", list_tried_configurations, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/tunings/{id}/table", get_tuning_table, ROLE_READ, PLAIN},
+    {"GET", "/api/v1/tunings/{id}/table.h", get_tuning_header, ROLE_READ, PLAIN},
 
     {"GET", "/api/v1/channels", list_channels, ROLE_READ, PLAIN},
     {"POST", "/api/v1/channels/test", post_test_message, ROLE_RUN, PLAIN},

@@ -48,6 +48,7 @@ extern const Command token_command, token_add_command, token_revoke_command, bac
     restore_command, push_command, agent_command;
 extern const Command install_command, study_command, notify_test_command, notify_list_command,
     notify_resend_command, notify_dismiss_command;
+extern const Command tune_command, tunings_command;
 extern const Command opt_start_command, opt_try_command, opt_status_command, opt_restore_command,
     opt_approve_command, opt_review_command, opt_note_command, opt_extend_command,
     opt_report_command;

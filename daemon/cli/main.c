@@ -8,18 +8,18 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-    &run_command,           &exec_command,           &compare_command,      &noise_command,
-    &study_command,         &opt_start_command,      &opt_try_command,      &opt_status_command,
-    &opt_restore_command,   &opt_approve_command,    &opt_review_command,   &opt_note_command,
-    &opt_extend_command,    &opt_report_command,     &gate_command,         &watch_add_command,
-    &watch_run_command,     &watch_backfill_command, &watch_remove_command, &watch_command,
-    &regressions_command,   &triage_command,         &mute_command,         &exclude_command,
-    &annotate_command,      &rename_command,         &remove_command,       &detect_command,
-    &import_command,        &export_command,         &notify_test_command,  &notify_list_command,
-    &notify_resend_command, &notify_dismiss_command, &serve_command,        &demo_command,
-    &doctor_command,        &install_command,        &push_command,         &token_add_command,
-    &token_revoke_command,  &token_command,          &backup_command,       &restore_command,
-    &agent_command,
+    &run_command,          &exec_command,        &compare_command,       &noise_command,
+    &tune_command,         &tunings_command,     &study_command,         &opt_start_command,
+    &opt_try_command,      &opt_status_command,  &opt_restore_command,   &opt_approve_command,
+    &opt_review_command,   &opt_note_command,    &opt_extend_command,    &opt_report_command,
+    &gate_command,         &watch_add_command,   &watch_run_command,     &watch_backfill_command,
+    &watch_remove_command, &watch_command,       &regressions_command,   &triage_command,
+    &mute_command,         &exclude_command,     &annotate_command,      &rename_command,
+    &remove_command,       &detect_command,      &import_command,        &export_command,
+    &notify_test_command,  &notify_list_command, &notify_resend_command, &notify_dismiss_command,
+    &serve_command,        &demo_command,        &doctor_command,        &install_command,
+    &push_command,         &token_add_command,   &token_revoke_command,  &token_command,
+    &backup_command,       &restore_command,     &agent_command,
 };
 
 static const Option common_options[] = {

@@ -23,6 +23,7 @@ static char *describe(const Json *plan)
         {"results", "result"},         {"runs", "run"},
         {"series", "series"},          {"regressions", "regression"},
         {"annotations", "annotation"}, {"predictions", "prediction"},
+        {"tunings", "tuning"},
     };
     GString *text = g_string_new(json_flag(plan, "removed") ? "Removed:\n" : "This would go:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {

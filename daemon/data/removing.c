@@ -11,7 +11,7 @@
 static bool check_exists(const Json *plan, const Doomed *doomed, GError **error)
 {
     if (json_int(plan, "results") + json_int(plan, "series") + json_int(plan, "annotations") +
-                json_int(plan, "predictions") >
+                json_int(plan, "predictions") + json_int(plan, "tunings") >
             0 ||
         json_length(json_get(plan, "campaigns")) > 0) {
         return true;

@@ -14,13 +14,20 @@ typedef struct {
     Json *c;              /* the case of a catalog, or NULL */
     Json *tuning;         /* the values of the variant's own axes, or NULL */
     const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
+    const Json *variant;  /* its entry in a catalog, or NULL; not owned */
+    const Json *build;    /* from `await_build`, in place of the side's own, or NULL; not owned */
 } Measurable;
 
 typedef struct {
     double seconds; /* of sampling for each measurable; with 0 they are only checked */
     bool isolates_variants;
+    bool is_quiet; /* about which it has come to */
     bool keeps_timeline;
     bool is_turn; /* its process then waits, stopped, for the next turn or round */
+
+    /* For a search, each 0 if there is none. */
+    double hopeless_time; /* in ns: a variant whose checks take longer is not sampled */
+    double timeout;       /* in seconds, for compiled code, unless the settings have one */
 } Round;
 
 typedef struct FrontEnd FrontEnd;
@@ -83,6 +90,14 @@ struct FrontEnd {
 
     bool (*has_variant_for)(const Side *side, bool gpu);
 
+    /*
+     * For GOAL_TUNE, and NULL where there are no constants: the side, built with other values of
+     * them. The second waits, so it needs every device unlocked. It adds the build's own time to
+     * `seconds` once, and answers it as build.h has it, or {"failure"} with the compiler's words.
+     */
+    void (*start_build)(Side *side, Json *constants);
+    Json *(*await_build)(Side *side, Json *constants, double *seconds, GError **error);
+
     /* The rest need the device's lock. This one adds the measurables, or says why there are none.
      */
     bool (*list)(Side *side, const Round *round, GError **error);
@@ -101,7 +116,7 @@ const FrontEnd *front_end_for(const char *main_file);
 const FrontEnd *front_end_for_path(const char *path);
 
 /* Takes over `listed`. */
-void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
+Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
 void measurable_free(Measurable *measurable);
 
 /* Not for a reading of the user's own files that is neither compared nor kept. */

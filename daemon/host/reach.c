@@ -78,19 +78,19 @@ static void grant_clear(void *memory)
 void grant_release(Grant *grant)
 {
     if (grant) {
-        g_rc_box_release_full(grant, grant_clear);
+        g_atomic_rc_box_release_full(grant, grant_clear);
     }
 }
 
 Grant *reach_save(void)
 {
-    return granted ? g_rc_box_acquire(granted) : NULL;
+    return granted ? g_atomic_rc_box_acquire(granted) : NULL;
 }
 
 ReachScope reach_restore(Grant *saved)
 {
-    Grant *grant = g_rc_box_new0(Grant);
-    grant->earlier = saved ? g_rc_box_acquire(saved) : NULL;
+    Grant *grant = g_atomic_rc_box_new0(Grant);
+    grant->earlier = saved ? g_atomic_rc_box_acquire(saved) : NULL;
     grant->interrupted = granted;
     grant->allows_profiling = saved && saved->allows_profiling;
     grant->scratch = saved ? saved->scratch : NULL;

@@ -6,6 +6,7 @@
 #include "measure/comparison.h"
 #include "measure/reading.h"
 #include "measure/side.h"
+#include "measure/spell.h"
 
 typedef struct {
     const MeasureRequest *request;
@@ -126,6 +127,7 @@ static bool run(Measurement *measurement, GError **error)
 {
     const MeasureRequest *request = measurement->request;
     Side *a = &measurement->sides[SIDE_A];
+    const int64_t started = g_get_monotonic_time();
     if (!open_sides(measurement, error)) {
         return false;
     }
@@ -156,6 +158,10 @@ static bool run(Measurement *measurement, GError **error)
     expect_results_of_a(measurement);
     if (sides_have_failed(measurement->sides)) {
         return true;
+    }
+    if (request->goal == GOAL_TUNE) {
+        g_clear_pointer(&lock, lock_release);
+        return a->measurables->len == 0 || spell_run(a, started, measurement->report, error);
     }
     return request->goal == GOAL_COMPARE
                ? comparison_run(measurement->sides, measurement->report, error)

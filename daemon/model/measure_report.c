@@ -70,6 +70,7 @@ void measure_report_free(MeasureReport *report)
     }
     g_ptr_array_unref(report->compared);
     json_object_put(report->differences);
+    json_object_put(report->search);
     g_free(report);
 }
 

@@ -68,6 +68,8 @@ typedef struct {
     Json *differences; /* between the builds, as sentences */
     CodeLikeness gpu_code;
     bool is_identical; /* the sides have one fingerprint */
+
+    Json *search; /* of a tuning, as search/search_json.h has it; may be NULL */
 } MeasureReport;
 
 void side_report_init(SideReport *side);

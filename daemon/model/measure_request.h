@@ -59,6 +59,7 @@ typedef enum {
     GOAL_CHECK, /* its answers, with no time */
     GOAL_READ,
     GOAL_COMPARE,
+    GOAL_TUNE, /* one spell of a search among a variant's configurations */
 } Goal;
 
 typedef struct {
@@ -84,6 +85,12 @@ typedef struct {
 } ComparisonRules;
 
 typedef struct {
+    const Json *search; /* as the last spell left it. With NULL, the search is only set up */
+    double budget;      /* in seconds, for all spells together; 0 for the default */
+    double seconds;     /* after which this spell ends, unless it was slow to begin */
+} TuningRules;
+
+typedef struct {
     Goal goal;
     const SideRequest *sides[SIDES]; /* B only to compare */
     const SideRequest *definition;   /* whose inputs and right answers judge both, or NULL */
@@ -92,6 +99,7 @@ typedef struct {
     Settings settings;
     ReadingRules reading;
     ComparisonRules comparison;
+    TuningRules tuning;
 } MeasureRequest;
 
 #endif

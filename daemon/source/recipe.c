@@ -20,10 +20,13 @@ static bool read_directive(Json *recipe, const char *directive, GError **error)
     g_auto(GStrv) parts = g_strsplit(directive, "=", 2);
     g_autofree char *name = parts[0] && parts[1] ? g_ascii_strdown(g_strstrip(parts[0]), -1) : NULL;
     Json *list = name ? json_get(recipe, name) : NULL;
+    if (g_strcmp0(name, "tuned") == 0) {
+        return true; /* tuned_line.h reads it */
+    }
     if (!list || !g_utf8_validate(directive, -1, NULL)) {
         return fail(error, ERROR_INPUT,
                     "expected `// warptrend: NAME = WORDS`, where NAME is sources, includes, "
-                    "libraries, gpulibraries, cmake, cflags, nvccflags or ldflags");
+                    "libraries, gpulibraries, cmake, cflags, nvccflags, ldflags or tuned");
     }
     g_auto(GStrv) words = NULL;
     g_autoptr(GError) split_error = NULL;

@@ -26,6 +26,7 @@ static const Table tables[] = {
     {"settings", NULL},
     {"predictions", NULL},
     {"joins", NULL},
+    {"tunings", NULL},
 };
 
 struct Dump {

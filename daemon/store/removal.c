@@ -23,7 +23,8 @@
 #define DOOMED_JOBS                                                                                \
     "SELECT job FROM attempts WHERE campaign IN doomed_campaigns UNION SELECT j.id FROM"           \
     " campaigns c CROSS JOIN jobs j WHERE c.id IN doomed_campaigns"                                \
-    " AND j.request ->> 'campaign' IN (c.name, CAST(c.id AS TEXT))"
+    " AND j.request ->> 'campaign' IN (c.name, CAST(c.id AS TEXT))"                                \
+    " UNION SELECT job FROM tunings WHERE " IS_OF_DOOMED
 
 #define DOOMED_CHECKPOINTS "SELECT checkpoint FROM attempts WHERE campaign IN doomed_campaigns"
 
@@ -66,6 +67,7 @@ Json *store_plan_removal(Store *store, const Doomed *doomed, GError **error)
         " IS NULL))) AS regressions,"
         " (SELECT count(*) FROM annotations WHERE " IS_OF_DOOMED ") AS annotations,"
         " (SELECT count(*) FROM predictions WHERE " IS_OF_DOOMED ") AS predictions,"
+        " (SELECT count(*) FROM tunings WHERE " IS_OF_DOOMED ") AS tunings,"
         " (SELECT json_group_array(name) FROM campaigns WHERE id IN doomed_campaigns)"
         "  AS \"campaigns:json\","
         " (SELECT json_group_array(name) FROM watches WHERE definition ->> 'project' = ?2)"
@@ -102,6 +104,7 @@ static bool remove_records(Store *store, const Doomed *doomed, GError **error)
         "DELETE FROM predictions WHERE " IS_OF_DOOMED,
         "UPDATE jobs SET result = NULL WHERE id IN (" DOOMED_JOBS ")",
         "DELETE FROM job_log WHERE job IN (" DOOMED_JOBS ")",
+        "DELETE FROM tunings WHERE " IS_OF_DOOMED,
         "DELETE FROM campaign_events WHERE campaign IN doomed_campaigns",
         "DELETE FROM attempts WHERE campaign IN doomed_campaigns",
         "DELETE FROM checkpoints WHERE id IN doomed_checkpoints",

@@ -94,6 +94,8 @@ static bool rename_series(Store *store, const Value *names, int64_t *count, GErr
            sql_run(store,
                    "UPDATE predictions SET benchmark = ?3 WHERE project = ?1 AND benchmark = ?2",
                    names, error) &&
+           sql_run(store, "UPDATE tunings SET benchmark = ?3 WHERE project = ?1 AND benchmark = ?2",
+                   names, error) &&
            sql_run(store,
                    "UPDATE annotations SET benchmark = ?3 WHERE project = ?1 AND benchmark = ?2",
                    names, error);

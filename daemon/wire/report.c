@@ -96,6 +96,7 @@ static const Member report_members[] = {
     {MEMBER(MeasureReport, differences), MEMBER_NAMES},
     {MEMBER(MeasureReport, gpu_code), MEMBER_ENUM, .last = CODE_DIFFERENT},
     {MEMBER(MeasureReport, is_identical), MEMBER_FLAG},
+    {MEMBER(MeasureReport, search), MEMBER_OBJECT},
     {0},
 };
 

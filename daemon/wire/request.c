@@ -4,7 +4,7 @@
 #include "wire/report.h"
 
 static const Member request_members[] = {
-    {MEMBER(MeasureRequest, goal), MEMBER_ENUM, .last = GOAL_COMPARE},
+    {MEMBER(MeasureRequest, goal), MEMBER_ENUM, .last = GOAL_TUNE},
     {MEMBER(MeasureRequest, allows_unknown_params), MEMBER_FLAG},
     {MEMBER(MeasureRequest, settings.project), MEMBER_TEXT},
     {MEMBER(MeasureRequest, settings.params), MEMBER_OBJECT},
@@ -34,6 +34,9 @@ static const Member request_members[] = {
     {MEMBER(MeasureRequest, comparison.uses_all_time), MEMBER_FLAG},
     {MEMBER(MeasureRequest, comparison.skips_identical), MEMBER_FLAG},
     {MEMBER(MeasureRequest, comparison.matches_compilers), MEMBER_FLAG},
+    {MEMBER(MeasureRequest, tuning.search), MEMBER_OBJECT},
+    {MEMBER(MeasureRequest, tuning.budget), MEMBER_NUMBER},
+    {MEMBER(MeasureRequest, tuning.seconds), MEMBER_NUMBER},
     {0},
 };
 

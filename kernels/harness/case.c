@@ -58,6 +58,7 @@ void case_init(Case *c, Json *request, size_t max_buffers)
         .request = json_object_get(request),
         .params = json_object_new_object(),
         .axes = json_object_new_object(),
+        .constants = json_object_new_object(),
         .check_cases = json_object_new_object(),
         .buffers = allocate(max_buffers, sizeof(Buffer)),
         .max_buffers = max_buffers,
@@ -103,6 +104,7 @@ void case_free(Case *c)
     json_object_put(c->request);
     json_object_put(c->params);
     json_object_put(c->axes);
+    json_object_put(c->constants);
     json_object_put(c->check_cases);
     free(c->buffers);
     free(c->args);

@@ -32,9 +32,10 @@ typedef struct {
     wt_run run; /* first, so that the header's functions find their case */
     const wt_hook *benchmark;
     void *args;
-    Json *request;     /* "benchmark", "params" and, if check-only, "label" */
+    Json *request;     /* "benchmark", "params" and, if check-only, "label"; or "is_listed" */
     Json *params;      /* the value that each axis took */
     Json *axes;        /* the values that each axis lists */
+    Json *constants;   /* the value that this build has for each axis that is a macro */
     Json *check_cases; /* the params of each label, as text */
     Buffer *buffers;
     size_t buffer_count;
@@ -48,6 +49,7 @@ typedef struct {
     const char *why_untimed; /* set if the variant turns out to be only worth checking */
     uint64_t random;
     bool is_declaring;
+    bool is_ruled_out;        /* by a constraint */
     OutcomeKind failure_kind; /* what wt_fail means in the function that is running */
     Outcome outcome;
 } Case;

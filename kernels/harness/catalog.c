@@ -1,10 +1,12 @@
 #include "harness/catalog.h"
 
+#include "base/choices.h"
 #include "harness/case.h"
+#include "harness/channel.h"
 
 #include <stdlib.h>
 
-enum { MAX_COMBINATIONS = 10000 };
+enum { MAX_COMBINATIONS = 10000, MAX_CONFIGURATIONS = 100000 };
 
 static Json *new_request(const char *benchmark, Json *params, const char *label)
 {
@@ -22,6 +24,7 @@ static bool define(Case *c, const char *benchmark, Json *params, const char *lab
                    const char *variant, bool *skipped, Outcome *outcome)
 {
     Json *request = new_request(benchmark, params, label);
+    json_set_flag(request, "is_listed", true);
     Outcome own = {0};
     case_define(c, request, variant, &own);
     json_object_put(request);
@@ -30,30 +33,11 @@ static bool define(Case *c, const char *benchmark, Json *params, const char *lab
            fail(outcome, own.kind, "%s: %s", benchmark, own.reason);
 }
 
-/* Every choice of one value for each axis, the last axis varying fastest. NULL if too many. */
-static Json *combine(const Json *axes, const Json *overrides, Outcome *outcome)
+static bool may_list(const Json *axes, const char *advice, Outcome *outcome)
 {
-    Json *combinations = json_object_new_array();
-    json_append_object(combinations);
-    json_object_object_foreach (axes, name, own_values) {
-        const Json *values = json_get(overrides, name) ? json_get(overrides, name) : own_values;
-        if (json_length(combinations) * json_length(values) > MAX_COMBINATIONS) {
-            json_object_put(combinations);
-            fail(outcome, OUTCOME_INVALID, "the axes make more than %d cases", MAX_COMBINATIONS);
-            return NULL;
-        }
-        Json *longer = json_object_new_array();
-        JSON_EACH (combination, combinations) {
-            JSON_EACH (value, values) {
-                Json *params = json_append_object(longer);
-                json_merge(params, combination);
-                json_set(params, name, json_object_get(value));
-            }
-        }
-        json_object_put(combinations);
-        combinations = longer;
-    }
-    return combinations;
+    return choices_count(axes) <= MAX_COMBINATIONS ||
+           fail(outcome, OUTCOME_INVALID, "the axes make more than %d cases%s", MAX_COMBINATIONS,
+                advice);
 }
 
 /* Takes over `item`. Values such as 1e3 and 1000 would otherwise be measured twice. */
@@ -119,64 +103,162 @@ static bool add_check_cases(Json *cases, const Case *first, Outcome *outcome)
 
 static bool add_timed_cases(Json *cases, const Case *first, const Json *overrides, Outcome *outcome)
 {
-    Json *combinations = combine(first->axes, overrides, outcome);
-    JSON_EACH (params, combinations) {
-        if (!add_case(cases, first->benchmark->benchmark, params, NULL, outcome)) {
-            break;
-        }
+    Json *axes = json_object_new_object();
+    json_object_object_foreach (first->axes, name, values) {
+        (void)values;
+        json_copy(axes, json_get(overrides, name) ? overrides : first->axes, name);
     }
-    json_object_put(combinations);
-    return outcome->kind == OUTCOME_OK;
+    bool is_added = may_list(axes, "", outcome);
+    for (size_t i = 0; is_added && i < choices_count(axes); i++) {
+        Json *params = choices_at(axes, i);
+        is_added = add_case(cases, first->benchmark->benchmark, params, NULL, outcome);
+        json_object_put(params);
+    }
+    json_object_put(axes);
+    return is_added;
 }
 
-/* Adds a tuning with its values as the variant read them: 256, not "256". */
-static bool add_tuning(Json *tunings, const wt_hook *variant, const Json *base, Json *tuning,
-                       Outcome *outcome)
+/* A variant while it is described. */
+typedef struct {
+    const wt_hook *hook;
+    const Json *cases;
+    Json *base; /* the params of a case that it does not skip */
+    const Json *overrides;
+    const Json *tuned; /* from its `tuned` line; may be NULL */
+    bool is_searched;
+} Listing;
+
+static bool define_tuning(Case *c, const Listing *listing, const Json *of_case, const Json *tuning,
+                          Outcome *outcome)
 {
     Json *params = json_object_new_object();
-    json_merge(params, base);
+    json_merge(params, of_case);
     json_merge(params, tuning);
-    Case c;
     bool skipped;
     const bool defined =
-        define(&c, variant->benchmark, params, NULL, variant->name, &skipped, outcome);
-    Json *parsed = json_object_new_object();
-    json_object_object_foreach (tuning, name, value) {
-        (void)value;
-        json_copy(parsed, c.params, name);
-    }
-    append_once(tunings, parsed);
-    case_free(&c);
+        define(c, listing->hook->benchmark, params, NULL, listing->hook->name, &skipped, outcome);
     json_object_put(params);
     return defined;
 }
 
-static bool add_variant(Json *reply, const wt_hook *variant, Json *base, const Json *overrides,
-                        Outcome *outcome)
+/* Adds a value as the variant reads it: 256, not "256". */
+static void add_value(Json *values, const Listing *listing, const char *name, Json *value,
+                      Outcome *outcome)
 {
+    Json *tuning = json_object_new_object();
+    json_set(tuning, name, json_object_get(value));
+    Case c;
+    define_tuning(&c, listing, listing->base, tuning, outcome);
+    Json *read = json_get(c.params, name);
+    append_once(values, json_object_get(read ? read : value));
+    case_free(&c);
+    json_object_put(tuning);
+}
+
+/* The default comes first, and stands alone if it is a constant's or was tuned, unless it is
+ * searched. */
+static void add_axis(Json *axes, const Listing *listing, const Case *plain, const char *name,
+                     Outcome *outcome)
+{
+    const Json *given = json_get(listing->overrides, name);
+    Json *built = json_get(plain->constants, name);
+    if (built && !given && !listing->is_searched) {
+        return; /* it is part of the code, so a change to it must not start a new series */
+    }
+    Json *values = json_add_array(axes, name);
+    Json *preset = built ? built : json_get(listing->tuned, name);
+    if (preset && !given) {
+        add_value(values, listing, name, preset, outcome);
+    }
+    if (given || !preset || listing->is_searched) {
+        JSON_EACH (value, given ? given : json_get(plain->axes, name)) {
+            add_value(values, listing, name, value, outcome);
+        }
+    }
+}
+
+/* Whether the constraints allow it on some timed case. On the others it is skipped. */
+static bool is_allowed(const Listing *listing, const Json *tuning, Outcome *outcome)
+{
+    bool is_ruled_out = false;
+    JSON_EACH (request, listing->cases) {
+        if (!json_text_is(request, "benchmark", listing->hook->benchmark) ||
+            json_text(request, "label")) {
+            continue;
+        }
+        Case c;
+        define_tuning(&c, listing, json_get(request, "params"), tuning, outcome);
+        is_ruled_out = c.is_ruled_out;
+        case_free(&c);
+        if (!is_ruled_out) {
+            break;
+        }
+    }
+    return !is_ruled_out;
+}
+
+static void add_tunings(Json *entry, const Listing *listing, const Json *axes, Outcome *outcome)
+{
+    Json *tunings = json_add_array(entry, "tunings");
+    may_list(axes, "; `warptrend tune` searches a variant's", outcome);
+    for (size_t i = 0; outcome->kind == OUTCOME_OK && i < choices_count(axes); i++) {
+        Json *tuning = choices_at(axes, i);
+        /* One that was asked for is shown as skipped, rather than left out in silence. */
+        if (is_allowed(listing, tuning, outcome) || choices_count(axes) == 1) {
+            json_append(tunings, json_object_get(tuning));
+        }
+        json_object_put(tuning);
+    }
+}
+
+static void add_space(Json *entry, const Listing *listing, Json *axes, Outcome *outcome)
+{
+    json_append_object(json_add_array(entry, "tunings"));
+    Json *space = json_add_object(entry, "space");
+    json_set(space, "axes", json_object_get(axes));
+    const size_t count = choices_count(axes);
+    if (count > MAX_CONFIGURATIONS) {
+        return;
+    }
+    char *allowed = allocate(count + 1, 1);
+    for (size_t i = 0; outcome->kind == OUTCOME_OK && i < count; i++) {
+        Json *tuning = choices_at(axes, i);
+        allowed[i] = is_allowed(listing, tuning, outcome) ? '1' : '0';
+        json_object_put(tuning);
+        channel_keep_alive();
+    }
+    json_set_text(space, "allowed", allowed);
+    free(allowed);
+}
+
+static bool add_variant(Json *reply, const Listing *listing, Outcome *outcome)
+{
+    const wt_hook *variant = listing->hook;
     Json *entry = json_append_object(json_get(reply, "variants"));
     json_set_text(entry, "benchmark", variant->benchmark);
     json_set_text(entry, "name", variant->name);
     json_set_flag(entry, "gpu", variant->kind == WT_HOOK_GPU_VARIANT);
-    Json *tunings = json_add_array(entry, "tunings");
 
-    Case c;
-    bool skipped;
-    if (define(&c, variant->benchmark, base, NULL, variant->name, &skipped, outcome)) {
-        json_merge(json_get(reply, "axes"), c.axes);
-        json_object_object_foreach (base, name, value) {
-            (void)value;
-            json_object_object_del(c.axes, name);
+    Case plain;
+    define_tuning(&plain, listing, listing->base, NULL, outcome);
+    json_merge(json_get(reply, "axes"), plain.axes);
+    json_set(entry, "constants", json_object_get(plain.constants));
+    Json *axes = json_object_new_object();
+    Json *names = json_add_array(entry, "axes");
+    json_object_object_foreach (plain.axes, name, values) {
+        (void)values;
+        if (!json_get(listing->base, name)) {
+            json_append_text(names, name);
+            add_axis(axes, listing, &plain, name, outcome);
         }
-        Json *combinations = combine(c.axes, overrides, outcome);
-        JSON_EACH (tuning, combinations) {
-            if (!add_tuning(tunings, variant, base, tuning, outcome)) {
-                break;
-            }
-        }
-        json_object_put(combinations);
     }
-    case_free(&c);
+    if (listing->is_searched) {
+        add_space(entry, listing, axes, outcome);
+    } else {
+        add_tunings(entry, listing, axes, outcome);
+    }
+    json_object_put(axes);
+    case_free(&plain);
     return outcome->kind == OUTCOME_OK;
 }
 
@@ -199,18 +281,36 @@ static Json *find_base(const Json *cases, const wt_hook *variant, const Case *fi
     return first->params;
 }
 
-static bool add_variants(Json *reply, const Case *first, const Json *overrides, Outcome *outcome)
+static bool add_variants(Json *reply, const Case *first, const Json *request, Outcome *outcome)
 {
     const char *benchmark = first->benchmark->benchmark;
     const Json *cases = json_get(reply, "cases");
     const wt_hook *hook;
     for (size_t i = 0; (hook = module_hook_at(i)); i++) {
-        if (hook_is_variant(hook) && strcmp(hook->benchmark, benchmark) == 0 &&
-            !add_variant(reply, hook, find_base(cases, hook, first), overrides, outcome)) {
+        if (!hook_is_variant(hook) || strcmp(hook->benchmark, benchmark) != 0) {
+            continue;
+        }
+        const Listing listing = {
+            .hook = hook,
+            .cases = cases,
+            .base = find_base(cases, hook, first),
+            .overrides = json_get(request, "params"),
+            .tuned = json_get(json_get(json_get(request, "tuned"), benchmark), hook->name),
+            .is_searched = json_flag(request, "is_searched"),
+        };
+        if (!add_variant(reply, &listing, outcome)) {
             return false;
         }
     }
     return true;
+}
+
+/* The reference and the cases come from one build, whatever is tuned. */
+static bool has_no_constants(const Case *first, Outcome *outcome)
+{
+    return json_object_object_length(first->constants) == 0 ||
+           fail(outcome, OUTCOME_INVALID, "%s: WT_AXIS_CONSTANT goes in a variant's WT_CONFIGURE",
+                first->benchmark->benchmark);
 }
 
 bool catalog_describe(Json *request, Json *reply, Outcome *outcome)
@@ -228,10 +328,10 @@ bool catalog_describe(Json *request, Json *reply, Outcome *outcome)
         Case first;
         bool skipped;
         if (define(&first, hook->benchmark, NULL, NULL, NULL, &skipped, outcome) &&
-            add_check_cases(cases, &first, outcome) &&
+            has_no_constants(&first, outcome) && add_check_cases(cases, &first, outcome) &&
             add_timed_cases(cases, &first, overrides, outcome)) {
             json_merge(axes, first.axes);
-            add_variants(reply, &first, overrides, outcome);
+            add_variants(reply, &first, request, outcome);
         }
         case_free(&first);
     }

@@ -2,6 +2,7 @@
 #include "harness/case.h"
 #include "harness/elements.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -136,6 +137,74 @@ const char *wt_axis_text(wt_run *run, const char *name, const char *const *value
     }
     wt_fail(run, "%s must be one of %s, not \"%s\"", name, json_print(list), text);
     return count ? values[0] : "";
+}
+
+void wt_axis_constant(wt_run *run, const char *name, int64_t built, const int64_t *values,
+                      size_t count)
+{
+    Case *c = case_of(run);
+    const int64_t value = wt_axis_int(run, name, values, count);
+    json_set_int(c->constants, name, built);
+    if (!json_get(json_get(c->request, "params"), name)) {
+        json_set_int(c->params, name, built);
+    } else if (value != built && !json_flag(c->request, "is_listed")) {
+        wt_fail(run, "%s stays %lld when it is built as %lld: put its #define under #ifndef %s",
+                name, (long long)built, (long long)value, name);
+    }
+}
+
+int64_t wt_constant_value(wt_run *run, const char *name)
+{
+    const Case *c = case_of(run);
+    if (!json_get(c->constants, name)) {
+        wt_fail(run, "declare %s with WT_AXIS_CONSTANT before WT_VALUE", name);
+        return 1;
+    }
+    return json_int(c->params, name);
+}
+
+static bool is_in_name(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Whether C source has that name, other than in WT_VALUE. */
+static bool names_macro(const char *text, const char *name)
+{
+    static const char wrapper[] = "WT_VALUE";
+    const char *previous = "";
+    for (const char *word = text; *word;) {
+        size_t length = 0;
+        while (is_in_name(word[length])) {
+            length++;
+        }
+        if (length == strlen(name) && strncmp(word, name, length) == 0 &&
+            strncmp(previous, wrapper, strlen(wrapper)) != 0) {
+            return true;
+        }
+        previous = length ? word : previous;
+        word += length ? length : 1;
+    }
+    return false;
+}
+
+void wt_constraint(wt_run *run, bool holds, const char *text)
+{
+    Case *c = case_of(run);
+    if (!may_declare(run, "WT_CONSTRAINT")) {
+        return;
+    }
+    json_object_object_foreach (c->constants, name, built) {
+        (void)built;
+        if (names_macro(text, name)) {
+            wt_fail(run, "a constraint is asked before the build: write WT_VALUE(%s) in %s", name,
+                    text);
+        }
+    }
+    if (!holds) {
+        c->is_ruled_out = true;
+        wt_skip(run, "it breaks the constraint %s", text);
+    }
 }
 
 static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, size_t element_size,

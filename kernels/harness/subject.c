@@ -103,11 +103,11 @@ static bool inputs_are_intact(int set, Outcome *outcome)
 
 bool subject_check(Json *request, Json *reply, Outcome *outcome)
 {
-    (void)reply;
     const int set = (int)((uint64_t)json_int(request, "set") % INPUT_SETS);
-    double nanoseconds;
-    return device->call_once(&subject, set, true, &nanoseconds, outcome) &&
-           (set > 0 || inputs_are_intact(set, outcome));
+    double nanoseconds = NAN;
+    const bool has_run = device->call_once(&subject, set, true, &nanoseconds, outcome);
+    json_set_number(reply, "nanoseconds", subject.c.why_untimed ? NAN : nanoseconds);
+    return has_run && (set > 0 || inputs_are_intact(set, outcome));
 }
 
 bool subject_await_late_work(Json *request, Json *reply, Outcome *outcome)

@@ -119,6 +119,19 @@ extern "C" {
 #define WT_CONFIGURE(name, variant)                                                                \
     WT_HOOK_(WT_HOOK_CONFIGURE, name, #variant, wt_##name##_configure_##variant)
 
+/* In WT_CONFIGURE: an axis that is a macro, which the file defines under #ifndef. A run takes the
+ * macro as it is, and `warptrend tune` builds the file again with each value. */
+#define WT_AXIS_CONSTANT(macro, ...)                                                               \
+    do {                                                                                           \
+        const int64_t wt_values[] = {__VA_ARGS__};                                                 \
+        wt_axis_constant(run, #macro, macro, wt_values, WT_COUNT_(wt_values));                     \
+    } while (0)
+
+/* In WT_CONFIGURE, after the axes: rules out the values for which the condition is false. It is
+ * asked before they are built, so it names a constant as WT_VALUE(MACRO). */
+#define WT_CONSTRAINT(condition) wt_constraint(run, condition, #condition)
+#define WT_VALUE(macro) wt_constant_value(run, #macro)
+
 /* Optional and untimed, once for each case. Buffers have their addresses, but no values yet. */
 #define WT_SETUP(name, variant) WT_HOOK_(WT_HOOK_SETUP, name, #variant, wt_##name##_setup_##variant)
 #define WT_TEARDOWN(name, variant)                                                                 \
@@ -303,6 +316,10 @@ void wt_register(const wt_hook *hook);
 int64_t wt_axis_int(wt_run *run, const char *name, const int64_t *values, size_t count);
 double wt_axis_real(wt_run *run, const char *name, const double *values, size_t count);
 const char *wt_axis_text(wt_run *run, const char *name, const char *const *values, size_t count);
+void wt_axis_constant(wt_run *run, const char *name, int64_t built, const int64_t *values,
+                      size_t count);
+int64_t wt_constant_value(wt_run *run, const char *name);
+void wt_constraint(wt_run *run, bool holds, const char *text);
 void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type type,
                int64_t count);
 void wt_scratch(wt_run *run, const char *name, void *field, size_t element_size, int64_t count);

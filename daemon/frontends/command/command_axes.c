@@ -1,5 +1,6 @@
 #include "frontends/command/command_axes.h"
 
+#include "base/choices.h"
 #include "base/fields.h"
 
 enum { MAX_CASES = 10000 };
@@ -87,32 +88,16 @@ static void case_free(CommandCase *c)
     g_free(c);
 }
 
-static Json *params_at(const Json *axes, size_t index, size_t count)
-{
-    Json *params = json_object_new_object();
-    size_t stride = count;
-    json_object_object_foreach (axes, axis, values) {
-        stride /= json_length(values);
-        json_set(params, axis,
-                 json_object_get(json_at(values, index / stride % json_length(values))));
-    }
-    return params;
-}
-
 GPtrArray *axes_list_cases(const Json *axes, GError **error)
 {
-    size_t count = 1;
-    json_object_object_foreach (axes, axis, values) {
-        (void)axis;
-        count *= json_length(values);
-        if (count > MAX_CASES) {
-            return fail_null(error, ERROR_INPUT, "the axes make more than %d cases", MAX_CASES);
-        }
+    const size_t count = choices_count(axes);
+    if (count > MAX_CASES) {
+        return fail_null(error, ERROR_INPUT, "the axes make more than %d cases", MAX_CASES);
     }
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(Json) params = params_at(axes, i, count);
+        g_autoptr(Json) params = choices_at(axes, i);
         char *spelling = params_canonical(params, error);
         if (!spelling) {
             return NULL;

@@ -6,7 +6,6 @@
 #include "frontends/file/file_contents.h"
 #include "frontends/file/link.h"
 #include "host/devices.h"
-#include "host/locks.h"
 #include "source/libraries.h"
 #include "source/recipe.h"
 
@@ -14,6 +13,7 @@ typedef struct {
     Workspace *workspace;
     const char *directory;
     const Json *recipe;
+    const Json *constants;
     GPtrArray *commands[LANGUAGES]; /* made when a source needs them */
     char *identities[LANGUAGES];
     Link link;
@@ -80,6 +80,20 @@ static void add_section_flags(Language language, GPtrArray *command)
                                    : "-ffunction-sections -fdata-sections");
 }
 
+/* A second -D of one macro is a warning, and so an error under -Werror. */
+static void define_constants(GPtrArray *command, const Json *constants)
+{
+    json_object_object_foreach (constants, name, value) {
+        g_autofree char *prefix = g_strconcat("-D", name, "=", NULL);
+        for (guint i = command->len; i-- > 0;) {
+            if (g_str_has_prefix(command->pdata[i], prefix)) {
+                g_ptr_array_remove_index(command, i);
+            }
+        }
+        g_ptr_array_add(command, g_strconcat(prefix, json_object_get_string(value), NULL));
+    }
+}
+
 static void add_flags(const Builder *builder, Language language, GPtrArray *command)
 {
     if (language == LANGUAGE_CUDA) {
@@ -93,6 +107,9 @@ static void add_flags(const Builder *builder, Language language, GPtrArray *comm
             command_add_words(command, "-std=c++17");
         }
         add_each(command, "", json_get(builder->recipe, "cflags"));
+    }
+    if (builder->constants) {
+        define_constants(command, builder->constants);
     }
 }
 
@@ -291,8 +308,7 @@ Json *build_benchmark(Workspace *workspace, const BuildRequest *request, GError 
 {
     const char *path = request->path;
     g_autoptr(Json) recipe = recipe_read(path, request->extra, error);
-    g_autoptr(Lock) lock = recipe ? lock_for_building(workspace, error) : NULL;
-    if (!lock) {
+    if (!recipe) {
         return NULL;
     }
     g_autofree char *directory = g_path_get_dirname(path);
@@ -309,6 +325,7 @@ Json *build_benchmark(Workspace *workspace, const BuildRequest *request, GError 
         .workspace = workspace,
         .directory = directory,
         .recipe = recipe,
+        .constants = request->constants,
         .link = {directory, recipe, objects, library_files, named_libraries, .nvcc_flags = NULL},
         .code = code,
         .result = result,

@@ -7,12 +7,13 @@
 typedef struct {
     const char *path;
     const Json *extra;      /* adds to the file's recipe */
+    const Json *constants;  /* the values of macros, in place of any in its flags; may be NULL */
     bool needs_fingerprint; /* and so the members that file_contents.h describes */
     const char *top;        /* as in a Side */
 } BuildRequest;
 
 /*
- * Answers
+ * The caller holds lock_for_building. Answers
  *   "library":     its path in the cache;
  *   "environment": the compilers and flags, to store with a run;
  *   "kernels":     by name, what ptxas said of each;

@@ -19,6 +19,8 @@ static Json *run_pass(const Tester *timed, const Tested *tested, const Json *pre
         .workspace = timed->workspace,
         .judge = timed->judge,
         .loader = timed->loader,
+        .rebuilt = timed->rebuilt,
+        .timeout = timed->timeout,
         .environment = environment,
         .allowance = timed->allowance,
         .difference = timed->difference,

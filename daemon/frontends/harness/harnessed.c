@@ -16,11 +16,32 @@ Harnessed *harnessed_new(Side *side, Json *build)
     return own;
 }
 
+/* A line whose variant is not there may be for a source that a build for the CPU leaves out. */
+static bool check_tuned(const Harnessed *own, GError **error)
+{
+    JSON_EACH (variant, json_get(own->catalog, "variants")) {
+        const char *name = json_text(variant, "name");
+        const Json *line = json_get(json_get(own->tuned, json_text(variant, "benchmark")), name);
+        if (!line) {
+            continue;
+        }
+        json_object_object_foreach (line, axis, value) {
+            (void)value;
+            if (!json_lists_text(json_get(variant, "axes"), axis)) {
+                return fail(error, ERROR_INPUT, "the `tuned` line sets %s, which is no axis of %s",
+                            axis, name);
+            }
+        }
+    }
+    return true;
+}
+
 bool harnessed_describe(Side *side, GError **error)
 {
     Harnessed *own = side->state;
     own->judge = judge_new(side->workspace, &own->loader, error);
-    g_autoptr(Json) reply = own->judge ? judge_describe(own->judge) : NULL;
+    const bool is_searched = side->whole->goal == GOAL_TUNE;
+    g_autoptr(Json) reply = own->judge ? judge_describe(own->judge, own->tuned, is_searched) : NULL;
     if (!reply || !workspace_may_continue(side->workspace, error)) {
         return false;
     }
@@ -42,7 +63,7 @@ bool harnessed_describe(Side *side, GError **error)
     g_autoptr(Json) on_cpu = selection_variants(own->catalog, false, NULL);
     side->report->has_cpu_variants = json_length(on_cpu) > 0;
     json_merge(side->report->axes, json_get(own->catalog, "axes"));
-    return true;
+    return check_tuned(own, error);
 }
 
 bool harnessed_has_variant_for(const Side *side, bool gpu)
@@ -52,25 +73,32 @@ bool harnessed_has_variant_for(const Side *side, bool gpu)
     return json_length(variants) > 0;
 }
 
-static void add_measurables(Side *side, const Json *variant, Json *tuning, const Json *cases)
+Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *tuning)
 {
     g_autofree char *method = tester_method(side->workspace);
-    JSON_EACH (c, cases) {
-        if (json_text(c, "label") ||
-            !json_text_is(c, "benchmark", json_text(variant, "benchmark"))) {
-            continue;
-        }
-        g_autoptr(Json) values = tested_params(&(Tested){.c = c, .tuning = tuning});
-        g_autofree char *params = params_canonical(values, NULL);
-        const SeriesKey key = {
-            .benchmark = json_text(c, "benchmark"),
-            .variant = json_text(variant, "name"),
-            .params = params,
-            .metric = "time",
-            .method = method,
-            .unit = "ns",
-        };
+    g_autoptr(Json) values = tested_params(&(Tested){.c = c, .tuning = tuning});
+    g_autofree char *params = params_canonical(values, NULL);
+    const SeriesKey key = {
+        .benchmark = json_text(c, "benchmark"),
+        .variant = json_text(variant, "name"),
+        .params = params,
+        .metric = "time",
+        .method = method,
+        .unit = "ns",
+    };
+    Measurable *measurable =
         side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
+    measurable->variant = variant;
+    return measurable;
+}
+
+static void add_measurables(Side *side, const Json *variant, Json *tuning, const Json *cases)
+{
+    JSON_EACH (c, cases) {
+        if (!json_text(c, "label") &&
+            json_text_is(c, "benchmark", json_text(variant, "benchmark"))) {
+            harnessed_add_measurable(side, variant, c, tuning);
+        }
     }
 }
 
@@ -128,6 +156,13 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
     const Harnessed *own = side->state;
     const Harnessed *defining = side->definition->state;
     const Tested tested = {measurable->listed->key, measurable->c, measurable->tuning};
+    if (json_text(measurable->build, "failure")) {
+        return result_new(tested.key, STATUS_BUILD_FAILED, json_text(measurable->build, "failure"));
+    }
+    if (tester->rebuilt != measurable->build) {
+        tester_restart(tester);
+        tester->rebuilt = measurable->build;
+    }
     g_autofree char *variant = variant_name(measurable);
     if (!g_hash_table_contains(own->checked, variant)) {
         Result *failed = NULL;
@@ -174,6 +209,10 @@ static Tester *begin_round(Side *side, const Round *round)
         .loader = &own->loader,
         .kernels = json_get(own->build, "kernels"),
         .max_time = round->seconds,
+        .hopeless_time = round->hopeless_time,
+        .timeout = round->timeout > 0 && !own->loader.is_interpreted
+                       ? fmin(round->timeout, own->loader.timeout)
+                       : own->loader.timeout,
         .environment = side->report->environment,
         .leaves_case_open = round->is_turn,
         .allowance = side->request->allowance,
@@ -190,13 +229,13 @@ static GPtrArray *measure_all(Side *side, Tester *tester, const GPtrArray *measu
     g_autoptr(GPtrArray) results = results_new();
     const Measurable *last = NULL;
     EACH (Measurable, measurable, measurables) {
-        if (round->isolates_variants) {
+        if (round->isolates_variants && !round->is_quiet) {
             g_autofree char *name = series_key_name(measurable->listed->key);
             workspace_progress(side->workspace, "[%u/%u] %s", measurable_index + 1,
                                measurables->len, name);
-            if (last && last->tuning != measurable->tuning) {
-                tester_restart(tester);
-            }
+        }
+        if (round->isolates_variants && last && last->tuning != measurable->tuning) {
+            tester_restart(tester);
         }
         Result *result = measure_one(side, tester, measurable, error);
         if (!result) {
@@ -233,6 +272,7 @@ void harnessed_close(Side *side)
         g_clear_pointer(&own->judge, judge_free);
         json_object_put(own->loader.request);
         json_object_put(own->build);
+        json_object_put(own->tuned);
         json_object_put(own->catalog);
         g_hash_table_unref(own->checked);
         g_hash_table_unref(own->examined);

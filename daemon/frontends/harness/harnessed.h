@@ -8,6 +8,7 @@
 typedef struct {
     Loader loader;
     Json *build; /* may be NULL */
+    Json *tuned; /* as tuned_lines_read answers; may be NULL */
     Judge *judge;
     Tester tester; /* of the round under way */
     Json *catalog;
@@ -20,6 +21,9 @@ Harnessed *harnessed_new(Side *side, Json *build);
 
 /* Starts the judge, and asks it for the catalog. */
 bool harnessed_describe(Side *side, GError **error);
+
+/* Adds a variant, with those values of its own axes, on a case. */
+Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *tuning);
 
 /* Members of a FrontEnd. */
 bool harnessed_has_variant_for(const Side *side, bool gpu);

@@ -128,9 +128,11 @@ static Json *call(Judge *judge, const char *action, Json *request)
     return reply;
 }
 
-Json *judge_describe(Judge *judge)
+Json *judge_describe(Judge *judge, Json *tuned, bool is_searched)
 {
     g_autoptr(Json) request = json_object_new_object();
+    json_set(request, "tuned", json_object_get(tuned));
+    json_set_flag(request, "is_searched", is_searched);
     if (judge->workspace->settings->params) {
         json_set(request, "params", json_object_get(judge->workspace->settings->params));
     }

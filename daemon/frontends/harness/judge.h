@@ -17,7 +17,7 @@ void judge_restart(Judge *judge);
 
 /* A worker's reply: if it is "ok", the catalog of kernels/harness/catalog.h for the settings'
  * params. */
-Json *judge_describe(Judge *judge);
+Json *judge_describe(Judge *judge, Json *tuned, bool is_searched);
 
 /* A worker's reply, with "id" and "layout" if it is "ok". A case is prepared once while memory
  * lasts; `keep` is one that must not make room for it, or NULL. Each `renewal` keeps the

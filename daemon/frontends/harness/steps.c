@@ -72,7 +72,9 @@ static Json *check_set(Tester *tester, const Json *prepared, int64_t set, const 
 {
     g_autoptr(Json) request = json_object_new_object();
     json_set_int(request, "set", set);
-    Json *failure = unless_ok(tester_call(tester, "check", request));
+    Json *reply = tester_call(tester, "check", request);
+    tester->quickest_check = fmin(tester->quickest_check, json_number(reply, "nanoseconds"));
+    Json *failure = unless_ok(reply);
     return failure ? failure : verify(tester, prepared, set, false, prefix);
 }
 
@@ -205,6 +207,7 @@ Json *steps_from_start(Tester *tester, const Tested *tested, const Json *prepare
 {
     g_autofree char *new_path = NULL;
     tester->renewals = 0;
+    tester->quickest_check = NAN;
     Json *failure = open_case(tester, tested, prepared);
     if (!failure && (!tester->skips_first_checks || tester->loader->is_interpreted)) {
         failure = check(tester, tested, prepared, &new_path);
@@ -215,7 +218,9 @@ Json *steps_from_start(Tester *tester, const Tested *tested, const Json *prepare
     if (tester->is_examining && !tester->wrapper) {
         return tester_call_patiently(tester, "count", NULL);
     }
-    if (tester_will_time(tester, tested)) {
+    const bool is_hopeless =
+        tester->hopeless_time > 0 && tester->quickest_check > tester->hopeless_time;
+    if (tester_will_time(tester, tested) && !is_hopeless) {
         g_autoptr(Json) timed = time_case(tester, tested, prepared, false);
         if (new_path && reply_is(timed, REPLY_OK)) {
             failure = follow_on_unseen_inputs(tester, tested, prepared);
@@ -224,6 +229,9 @@ Json *steps_from_start(Tester *tester, const Tested *tested, const Json *prepare
     }
     Json *checked = json_object_new_object();
     reply_set_status(checked, REPLY_OK);
+    if (is_hopeless) {
+        json_append(json_add_array(checked, "samples"), json_new_number(tester->quickest_check));
+    }
     return checked;
 }
 

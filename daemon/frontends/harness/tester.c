@@ -72,7 +72,7 @@ static Json *call(Tester *tester, const char *action, Json *request, double seco
 static double call_timeout(const Tester *tester)
 {
     const double asked = tester->workspace->settings->timeout;
-    return isnan(asked) ? tester->loader->timeout : asked;
+    return isnan(asked) ? tester->timeout : asked;
 }
 
 Json *tester_call(Tester *tester, const char *action, Json *request)
@@ -127,7 +127,12 @@ static Json *ensure_worker(Tester *tester)
         tester_restart(tester);
         return g_steal_pointer(&attached);
     }
-    g_autoptr(Json) loaded = tester_call_patiently(tester, "load", tester->loader->request);
+    g_autoptr(Json) request = json_object_new_object();
+    json_merge(request, tester->loader->request);
+    if (tester->rebuilt) {
+        json_set_text(request, "path", json_text(tester->rebuilt, "library"));
+    }
+    g_autoptr(Json) loaded = tester_call_patiently(tester, "load", request);
     if (!reply_is(loaded, REPLY_OK)) {
         tester_restart(tester);
         return g_steal_pointer(&loaded);

@@ -11,6 +11,10 @@ typedef struct {
     const Loader *loader;       /* of the side that is tested, which the judge's need not be */
     const Json *kernels;        /* by name, what the compiler said of each; may be NULL */
     double max_time;            /* seconds of sampling; with 0, cases are only checked */
+    double timeout;             /* in seconds, unless the settings have one */
+    double hopeless_time;       /* as in a Round */
+    double quickest_check;      /* of the open case, in ns */
+    const Json *rebuilt;        /* the `build` of a Measurable, to load in place of the loader's */
     Json *environment;          /* gets the driver's versions */
     Worker *worker;             /* started when needed, and replaced after any failure */
     bool is_attached;           /* the worker has a context on the GPU */

@@ -9,6 +9,7 @@
 #include "source/python_sources.h"
 #include "source/snapshot.h"
 #include "source/suite.h"
+#include "source/tuned_line.h"
 
 #define EXTENSION ".py"
 
@@ -156,13 +157,16 @@ static bool open_script(Side *side, const char *path, GError **error)
 {
     g_autofree char *ceiling = top_of_copy(side, path);
     g_autoptr(PythonSources) sources = python_sources_find(path, ceiling, error);
-    Interpreter *interpreter = sources ? share_interpreter(side, error) : NULL;
+    g_autoptr(Json) tuned = sources ? tuned_lines_read(path, error) : NULL;
+    Interpreter *interpreter = tuned ? share_interpreter(side, error) : NULL;
     if (!interpreter) {
         return false;
     }
     Script *script = g_new(Script, 1);
     *script = (Script){interpreter, json_object_new_object()};
-    Loader *loader = &harnessed_new(side, NULL)->loader;
+    Harnessed *harnessed = harnessed_new(side, NULL);
+    harnessed->tuned = g_steal_pointer(&tuned);
+    Loader *loader = &harnessed->loader;
     loader->start = start_worker;
     loader->hear = hear;
     loader->owner = script;

@@ -44,6 +44,7 @@ class Definition:
     work: Function | None = None
     comparer: Function | None = None
     variants: dict[str, Variant] = field(default_factory=dict)
+    constraints: list[Function] = field(default_factory=list)
     check_cases: dict[str, dict[str, Any]] = field(default_factory=dict)
     tolerances: dict[str, tuple[float, float]] = field(default_factory=dict)
     unordered: set[str] = field(default_factory=set)
@@ -111,6 +112,14 @@ class Benchmark:
     def work(self, function: F) -> F:
         """From the axes, returns the bytes that one call must move and the FLOPs it must do."""
         self._definition.work = function
+        return function
+
+    def constraint(self, function: F) -> F:
+        """From some axes, says whether their values go together.
+
+        It holds for each variant that has all the axes that it names.
+        """
+        self._definition.constraints.append(function)
         return function
 
     def comparer(self, function: F) -> F:

@@ -8,7 +8,7 @@ import re
 import sys
 
 from warptrend._definition import Definition, DefinitionError
-from warptrend._harness import libraries, loading, params, problems
+from warptrend._harness import libraries, loading, params, problems, tunings
 from warptrend._harness.bridge import Message
 from warptrend._harness.program import Program
 
@@ -28,10 +28,10 @@ def _add_variant(
     catalog: Message,
     program: Program,
     name: tuple[str, str],
-    tunings: list[Message],
+    own: Message,
     device: str | None = None,
 ) -> None:
-    entry = {"benchmark": name[0], "name": name[1], "tunings": tunings, "device": device}
+    entry = {"benchmark": name[0], "name": name[1], "device": device} | own
     devices = [device] if device else _devices(program)
     catalog["variants"] += [entry | {"gpu": each == "gpu"} for each in devices]
 
@@ -46,7 +46,7 @@ def _add_cases(catalog: Message, definition: Definition, overrides: Message) -> 
     catalog["axes"] |= dict.fromkeys(definition.axes, True)
 
 
-def _add_benchmarks(catalog: Message, program: Program, overrides: Message) -> None:
+def _add_benchmarks(catalog: Message, program: Program, request: Message) -> None:
     if not program.definitions():
         raise DefinitionError(
             f"{program.source.path.name} has neither a @warptrend.benchmark nor KernelBench's "
@@ -55,16 +55,18 @@ def _add_benchmarks(catalog: Message, program: Program, overrides: Message) -> N
     for definition in program.definitions().values():
         if not definition.reference:
             raise DefinitionError(f"{definition.name} has no @{definition.name}.reference")
-        _add_cases(catalog, definition, overrides)
+        _add_cases(catalog, definition, request.get("params") or {})
+        tunings.check_constraints(definition)
         for name, variant in definition.variants.items():
             if variant.twin and variant.twin not in definition.variants:
                 raise DefinitionError(f"the twin {variant.twin} is not a variant")
-            tunings = params.combine(params.override(variant.axes, overrides))
-            _add_variant(catalog, program, (definition.name, name), tunings, variant.device)
+            own = tunings.describe(definition, name, request)
+            _add_variant(catalog, program, (definition.name, name), own, variant.device)
             catalog["axes"] |= dict.fromkeys(variant.axes, True)
 
 
-def _add_problem(catalog: Message, program: Program, overrides: Message) -> None:
+def _add_problem(catalog: Message, program: Program, request: Message) -> None:
+    overrides = request.get("params") or {}
     outline = problems.Outline.of(loading.parse(program.source))
     name = program.source.path.stem
     if outline.has_model:
@@ -75,9 +77,9 @@ def _add_problem(catalog: Message, program: Program, overrides: Message) -> None
             for key, texts in given.items()
         }
         catalog["cases"] = [{"benchmark": name, "params": each} for each in params.combine(axes)]
-        _add_variant(catalog, program, (name, problems.EAGER), [{}])
+        _add_variant(catalog, program, (name, problems.EAGER), {"tunings": [{}]})
     if outline.has_new:
-        _add_variant(catalog, program, (name, problems.NEW), [{}])
+        _add_variant(catalog, program, (name, problems.NEW), {"tunings": [{}]})
     catalog["axes"] = dict.fromkeys(outline.constants, True)
     catalog["problem"] = {"has_model": outline.has_model, "has_new": outline.has_new}
 
@@ -104,7 +106,7 @@ def describe(program: Program, request: Message) -> Message:
     program.import_libraries()
     before = dict(os.environ)
     add = _add_problem if program.is_problem() else _add_benchmarks
-    add(catalog, program, request.get("params") or {})
+    add(catalog, program, request)
     loading.refuse_original(program.source)
     catalog["variables"] = {
         name: value

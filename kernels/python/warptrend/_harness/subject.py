@@ -9,7 +9,7 @@ import time
 from itertools import repeat
 from typing import Any
 
-from warptrend._definition import DefinitionError, Function, Variant, registry
+from warptrend._definition import DefinitionError, Function, Skipped, Variant, registry
 from warptrend._harness import (
     arguments,
     bridge,
@@ -28,6 +28,7 @@ from warptrend._harness.failures import WrongError
 from warptrend._harness.memory import Block, Place
 from warptrend._harness.plan import Plan
 from warptrend._harness.program import Program
+from warptrend._harness.tunings import Constraints
 
 
 def _waiting_for_jax(function: Function) -> Function:
@@ -118,7 +119,10 @@ class Subject:
             raise DefinitionError(f"{definition.name} has no variant named {name}")
         variant = definition.variants[name]
         own = params.resolve_all(variant.axes, case["params"])
-        return variant, params.case_values(definition, case) | own
+        values = params.case_values(definition, case) | own
+        if broken := Constraints(definition, variant).find_broken(values):
+            raise Skipped(f"it breaks the constraint {broken}")
+        return variant, values
 
     def _bind(self, function: Function, own: Message | None = None) -> Function:
         bound = params.bind(function, len(self._arguments), self._values, own)

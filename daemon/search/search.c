@@ -1,0 +1,292 @@
+#include "search/search.h"
+
+#include "search/proposals.h"
+#include "search/rounds.h"
+#include "search/timetable.h"
+
+/* Past this many times the fastest, one look decides. */
+static const double contending_ratio = 1.5;
+
+/* A single call can be slow for its cold caches and clocks, but not by both of these. */
+static const double hopeless_ratio = 3;
+static const double hopeless_margin_ns = 1e6;
+
+void heat_clear(Heat *heat)
+{
+    g_clear_pointer(&heat->configurations, g_array_unref);
+}
+
+Search *search_new(Space *space, double threshold, uint32_t seed)
+{
+    Search *search = g_new(Search, 1);
+    *search = (Search){
+        .space = space,
+        .ladders = g_ptr_array_new_with_free_func((GDestroyNotify)ladder_free),
+        .threshold = threshold,
+        .random = g_rand_new_with_seed(seed),
+        .is_built = g_new0(bool, space->count),
+        .queue = g_array_new(false, false, sizeof(size_t)),
+        .width = 8,
+    };
+    return search;
+}
+
+void search_free(Search *search)
+{
+    space_free(search->space);
+    g_ptr_array_unref(search->ladders);
+    g_rand_free(search->random);
+    g_free(search->is_built);
+    g_array_unref(search->queue);
+    g_free(search);
+}
+
+void search_set_budget(Search *search, double seconds)
+{
+    const double default_for_a_case = 60;
+    const double budget = seconds > 0 ? seconds : default_for_a_case * search->ladders->len;
+    EACH (Ladder, ladder, search->ladders) {
+        if (budget > search->budget && ladder->stage != STAGE_SETTLED) {
+            ladder_enter(ladder, STAGE_EXPLORING);
+        }
+    }
+    search->budget = budget;
+}
+
+double search_seconds(const Search *search)
+{
+    double seconds = 0;
+    EACH (const Ladder, ladder, search->ladders) {
+        seconds += ladder->seconds;
+    }
+    return seconds;
+}
+
+const Candidate *search_leader(const Ladder *ladder)
+{
+    g_autoptr(GPtrArray) ranked =
+        ladder->stage == STAGE_EXPLORING ? ladder_rank(ladder) : rounds_standings(ladder);
+    const Candidate *first = ranked->len ? ranked->pdata[0] : NULL;
+    return first && first->status == STATUS_OK ? first : NULL;
+}
+
+bool search_has_verdict(const Ladder *ladder)
+{
+    return ladder->stage == STAGE_SETTLED ||
+           (ladder->stage == STAGE_FINAL &&
+            rounds_count(ladder) >= rounds_for_interval(ladder->finalists));
+}
+
+/* It is selected on the race's readings, so only fresh ones can say how far ahead it is. */
+static void begin_final(const Search *search, Ladder *ladder)
+{
+    g_autoptr(GPtrArray) standings = rounds_standings(ladder);
+    Candidate *standard = ladder_find(ladder, search->space->first);
+    const size_t least = standings->len > 0 && standings->pdata[0] == standard ? 2 : 1;
+    const size_t places = MAX(least, timetable_finalists(search, ladder));
+    g_ptr_array_set_size(standings, (int)MIN(standings->len, places));
+    if (standard && standard->status == STATUS_OK && !g_ptr_array_find(standings, standard, NULL)) {
+        g_ptr_array_add(standings, standard);
+    }
+    ladder_enter(ladder, standings->len > 1 ? STAGE_FINAL : STAGE_SETTLED);
+    ladder->finalists = standings->len;
+    EACH (Candidate, candidate, standings) {
+        candidate->is_running = true;
+    }
+}
+
+static void begin_race(const Search *search, Ladder *ladder)
+{
+    ladder_enter(ladder, STAGE_RACING);
+    g_autoptr(GPtrArray) ranked = ladder_rank(ladder);
+    const Candidate *fastest = ranked->pdata[0];
+    const size_t places = timetable_racers(search, ladder, fastest->time);
+    size_t count = 0;
+    EACH (Candidate, candidate, ranked) {
+        candidate->is_running =
+            count < places && candidate->time <= contending_ratio * fastest->time;
+        count += candidate->is_running;
+    }
+    if (count <= timetable_finalists(search, ladder)) {
+        begin_final(search, ladder);
+    }
+}
+
+/* The default, and then what has won on other cases. */
+static void queue_known(Search *search, Ladder *ladder)
+{
+    if (!ladder_find(ladder, search->space->first)) {
+        g_array_append_val(search->queue, search->space->first);
+    }
+    EACH (const Ladder, other, search->ladders) {
+        const Candidate *leader = search_leader(other);
+        if (leader && !ladder_find(ladder, leader->configuration) &&
+            !proposals_include(search->queue, leader->configuration)) {
+            g_array_append_val(search->queue, leader->configuration);
+        }
+    }
+}
+
+static void turn_to(Search *search, Ladder *ladder)
+{
+    if (search->queued_for != ladder) {
+        search->queued_for = ladder;
+        g_array_set_size(search->queue, 0);
+        queue_known(search, ladder);
+    }
+}
+
+static void take_first_looks(Search *search, const Ladder *ladder, size_t count, Heat *heat)
+{
+    count = MIN(count, search->queue->len);
+    g_array_append_vals(heat->configurations, search->queue->data, (guint)count);
+    g_array_remove_range(search->queue, 0, (guint)count);
+    const Candidate *leader = search_leader(ladder);
+    if (leader) {
+        heat->hopeless_time = hopeless_ratio * leader->time + hopeless_margin_ns;
+        heat->timeout = timetable_timeout(ladder, leader->time);
+    }
+}
+
+static void plan_exploring(Search *search, Ladder *ladder, Heat *heat)
+{
+    turn_to(search, ladder);
+    const size_t count = timetable_first_looks(search, ladder);
+    const Candidate *leader = search_leader(ladder);
+    const Prospect prospect = {
+        .space = search->space,
+        .ladder = ladder,
+        .is_built = search->is_built,
+        .build_cost = leader ? search->build_seconds / timetable_look(ladder, leader->time) : 0,
+        .random = search->random,
+    };
+    proposals_add(&prospect, search->queue, search->builds_ahead ? 2 * count : count);
+    take_first_looks(search, ladder, count, heat);
+}
+
+/* In a new order each time, so that no place in a round favours anyone. */
+static void plan_round(Search *search, const Ladder *ladder, Heat *heat)
+{
+    heat->is_round = true;
+    EACH (const Candidate, candidate, ladder->candidates) {
+        if (candidate->is_running) {
+            const int places = (int)heat->configurations->len + 1;
+            g_array_insert_val(heat->configurations, g_rand_int_range(search->random, 0, places),
+                               candidate->configuration);
+        }
+    }
+}
+
+static void plan_case(Search *search, Ladder *ladder, Heat *heat)
+{
+    if (ladder->stage == STAGE_EXPLORING) {
+        plan_exploring(search, ladder, heat);
+    }
+    const bool has_seen_all = ladder->candidates->len == search->space->allowed_count;
+    if (ladder->stage == STAGE_EXPLORING && heat->configurations->len == 0 &&
+        (has_seen_all || (search_leader(ladder) && ladder->candidates->len > 1))) {
+        g_array_set_size(search->queue, 0);
+        search->queued_for = NULL;
+        begin_race(search, ladder);
+    }
+    if (ladder->stage == STAGE_RACING && !timetable_allows_race(search, ladder)) {
+        begin_final(search, ladder);
+    }
+    if ((ladder->stage == STAGE_RACING || ladder->stage == STAGE_FINAL) &&
+        timetable_allows_round(search, ladder)) {
+        plan_round(search, ladder, heat);
+    }
+}
+
+/* Each case's winner on the other cases, from which follows the best one for all of them. */
+static void plan_crossing(Search *search, Ladder *ladder, Heat *heat)
+{
+    if (search_seconds(search) < search->budget) {
+        search->queued_for = NULL;
+        turn_to(search, ladder);
+        take_first_looks(search, ladder, search->width, heat);
+    }
+}
+
+bool search_plan(Search *search, Heat *heat)
+{
+    *heat = (Heat){.configurations = g_array_new(false, false, sizeof(size_t))};
+    void (*const planners[])(Search *, Ladder *, Heat *) = {plan_case, plan_crossing};
+    for (size_t i = 0; i < G_N_ELEMENTS(planners); i++) {
+        EACH (Ladder, ladder, search->ladders) {
+            planners[i](search, ladder, heat);
+            if (heat->configurations->len > 0) {
+                heat->case_index = ladder_index;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void take_status(Candidate *candidate, const Result *result)
+{
+    const bool is_ok = result->status == STATUS_OK;
+    candidate->status = result->status;
+    candidate->time = is_ok ? result->estimate.median : NAN;
+    g_free(candidate->reason);
+    candidate->reason = is_ok ? NULL : g_strdup(result->reason);
+    candidate->is_running = false;
+    g_array_set_size(candidate->readings, 0);
+}
+
+/* One that fails now may have beaten others, so the race begins again without it. A disturbed
+ * reading spoils only its round. */
+static void record_round(Search *search, Ladder *ladder, const Heat *heat, const GPtrArray *results)
+{
+    bool has_failure = false;
+    bool is_disturbed = false;
+    EACH (const Result, result, results) {
+        is_disturbed |= result->status == STATUS_DISTURBED;
+        if (result->status != STATUS_OK && result->status != STATUS_DISTURBED) {
+            take_status(ladder_find(ladder, heat_at(heat, result_index)), result);
+            has_failure = true;
+        }
+    }
+    if (has_failure) {
+        ladder_enter(ladder, STAGE_EXPLORING);
+    }
+    if (has_failure || is_disturbed) {
+        return;
+    }
+    EACH (const Result, result, results) {
+        Candidate *candidate = ladder_find(ladder, heat_at(heat, result_index));
+        g_array_append_val(candidate->readings, result->estimate.median);
+    }
+    if (ladder->stage == STAGE_RACING) {
+        if (rounds_thin_race(ladder, timetable_finalists(search, ladder))) {
+            begin_final(search, ladder);
+        }
+    } else if (rounds_thin_final(ladder, ladder_find(ladder, search->space->first),
+                                 search->threshold)) {
+        ladder->stage = STAGE_SETTLED;
+    }
+}
+
+void search_record(Search *search, const Heat *heat, const GPtrArray *results, double looking,
+                   double building)
+{
+    Ladder *ladder = search->ladders->pdata[heat->case_index];
+    ladder->seconds += looking + building;
+    timetable_learn(ladder, heat, results, looking);
+    if (heat->is_round) {
+        record_round(search, ladder, heat, results);
+        return;
+    }
+    size_t builds = 0;
+    EACH (const Result, result, results) {
+        const size_t configuration = heat_at(heat, result_index);
+        take_status(ladder_add(ladder, configuration), result);
+        bool *is_built = &search->is_built[space_build_of(search->space, configuration)];
+        builds += !*is_built;
+        *is_built = true;
+    }
+    if (builds > 0) {
+        search->build_seconds = (search->build_seconds + building / (double)builds) / 2;
+    }
+}
