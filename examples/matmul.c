@@ -1,5 +1,5 @@
 /*
- * A tiled matrix product on one core, with a thousand ways to tile it:
+ * A tiled matrix product on one core, with 1,440 ways to tile it:
  *
  *     warptrend tune examples/matmul.c --variant tiled --budget 20
  */

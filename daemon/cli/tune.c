@@ -16,19 +16,18 @@ static const Option table_options[] = {
     {0},
 };
 
-static bool save_table(const Invocation *invocation, const char *option, const char *route,
-                       GError **error)
-{
-    const char *file = json_text(invocation->options, option);
-    g_autofree char *path =
-        g_strdup_printf("tunings/%" PRId64 "/%s", json_int(invocation->output, "id"), route);
-    return !file || client_save(invocation->client, path, file, error);
-}
-
 static bool save_tables(const Invocation *invocation, GError **error)
 {
-    return save_table(invocation, "header", "table.h", error) &&
-           save_table(invocation, "table", "table", error);
+    const int64_t id = json_int(invocation->output, "id");
+    const char *header = json_text(invocation->options, "header");
+    g_autofree char *route = g_strdup_printf("tunings/%" PRId64 "/table.h", id);
+    if (header && !client_save(invocation->client, route, header, error)) {
+        return false;
+    }
+    const char *file = json_text(invocation->options, "table");
+    g_autoptr(Json) table =
+        file ? client_get(invocation->client, error, "tunings/%" PRId64 "/table", id) : NULL;
+    return !file || (table && g_file_set_contents(file, json_print(table), -1, error));
 }
 
 static void raise_for_failures(Invocation *invocation)

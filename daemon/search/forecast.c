@@ -70,12 +70,12 @@ static void learn(Forecast *forecast, size_t configuration, double score)
     forecast->count++;
 }
 
-/* Close to the normal distribution's quantile. The failures share their mean rank. */
-static double score_of(size_t rank, size_t count, size_t failures)
+/* Close to the normal distribution's quantile. A failure counts as middling, not as slow: the
+ * fastest often lie just inside a limit, such as that of shared memory. */
+static double score_of(size_t rank, size_t timed)
 {
-    const double place =
-        rank < count - failures ? (double)rank + 0.5 : (double)count - (double)failures / 2;
-    return log(place / ((double)count - place)) / 1.8;
+    const double place = (double)rank + 0.5;
+    return rank < timed ? log(place / ((double)timed - place)) / 1.8 : 0;
 }
 
 /* All of the fastest, and an even spread of the rest. */
@@ -109,7 +109,7 @@ Forecast *forecast_new(const Space *space, const size_t *ranked, size_t count, s
     forecast->likeness = tabulate_likeness(space);
     for (size_t i = 0; i < MIN(count, MAX_KNOWN); i++) {
         const size_t rank = rank_to_learn(i, count);
-        learn(forecast, ranked[rank], score_of(rank, count, failures));
+        learn(forecast, ranked[rank], score_of(rank, count - failures));
     }
     double row[MAX_KNOWN];
     project(forecast, ranked[0], row);

@@ -3,11 +3,14 @@
 #include "search/forecast.h"
 
 enum {
-    MIN_KNOWN = 8,     /* looks at random, before the first forecast */
-    ONE_AT_RANDOM = 8, /* in so many after that, in case the forecast misleads */
-    POOL_SIZE = 768,   /* configurations drawn for the forecast to choose from */
-    LEADERS = 6,       /* whose neighbours join them */
+    MIN_KNOWN = 8,   /* looks at random, before the first forecast */
+    POOL_SIZE = 768, /* configurations drawn for the forecast to choose from */
+    LEADERS = 6,     /* whose neighbours join them */
 };
+
+/* Of the looks after those, in case the forecast misleads. */
+static const double random_share = 0.125;
+static const double diagonal_share = 0.25;
 
 typedef struct {
     size_t configuration;
@@ -68,6 +71,35 @@ static void add_neighbours(const Prospect *prospect, size_t configuration, GArra
     }
 }
 
+/* One place up or down on an axis, or where it is if that is the end. */
+static size_t step(const Space *space, size_t configuration, size_t axis, bool is_up)
+{
+    const size_t position = space_position(space, configuration, axis);
+    const size_t stride = space->axes[axis].stride;
+    if (is_up) {
+        return position + 1 < space->axes[axis].size ? configuration + stride : configuration;
+    }
+    return position > 0 ? configuration - stride : configuration;
+}
+
+/* Those that are one place from it on each of two axes. Where two sizes must grow together, each
+ * step alone is worse, and so the forecast expects little of both. */
+static GArray *find_diagonals(const Prospect *prospect, size_t configuration)
+{
+    const Space *space = prospect->space;
+    GArray *pool = g_array_new(false, false, sizeof(Offer));
+    for (size_t first = 0; first < 2 * space->axis_count; first++) {
+        const size_t halfway = step(space, configuration, first / 2, first % 2);
+        for (size_t second = 0; second < first - first % 2; second++) {
+            const Offer offer = {step(space, halfway, second / 2, second % 2), 0};
+            if (is_open(prospect, offer.configuration)) {
+                g_array_append_val(pool, offer);
+            }
+        }
+    }
+    return pool;
+}
+
 static Forecast *make_forecast(const Prospect *prospect, const GPtrArray *ranked)
 {
     g_autofree size_t *configurations = g_new(size_t, ranked->len);
@@ -86,13 +118,8 @@ static int by_worth(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static void sort_by_worth(const Prospect *prospect, GArray *pool)
+static void sort_by_worth(const Prospect *prospect, const Forecast *forecast, GArray *pool)
 {
-    g_autoptr(GPtrArray) ranked = ladder_rank(prospect->ladder);
-    for (guint i = 0; i < MIN(ranked->len, LEADERS); i++) {
-        add_neighbours(prospect, ((Candidate *)ranked->pdata[i])->configuration, pool);
-    }
-    g_autoptr(Forecast) forecast = make_forecast(prospect, ranked);
     /* A build serves later looks too, so only a part of its cost falls on this one. */
     const double new_build_discount = 1 / sqrt(1 + prospect->build_cost);
     for (guint i = 0; i < pool->len; i++) {
@@ -114,14 +141,31 @@ static void take_first(const GArray *pool, GArray *queue, size_t count)
     }
 }
 
+static void take_share(const Prospect *prospect, const GArray *pool, double share, GArray *queue,
+                       size_t count)
+{
+    const size_t taken = (size_t)(share * (double)count + g_rand_double(prospect->random));
+    take_first(pool, queue, queue->len + taken);
+}
+
 void proposals_add(const Prospect *prospect, GArray *queue, size_t count)
 {
+    if (queue->len >= count) {
+        return;
+    }
     g_autoptr(GArray) pool = draw_pool(prospect);
-    if (queue->len < count && prospect->ladder->candidates->len >= MIN_KNOWN) {
-        if (g_rand_int_range(prospect->random, 0, ONE_AT_RANDOM) < (int)(count - queue->len)) {
-            take_first(pool, queue, queue->len + 1);
+    g_autoptr(GPtrArray) ranked = ladder_rank(prospect->ladder);
+    if (ranked->len >= MIN_KNOWN) {
+        take_share(prospect, pool, random_share, queue, count - queue->len);
+        g_autoptr(Forecast) forecast = make_forecast(prospect, ranked);
+        g_autoptr(GArray) diagonals =
+            find_diagonals(prospect, ((Candidate *)ranked->pdata[0])->configuration);
+        sort_by_worth(prospect, forecast, diagonals);
+        take_share(prospect, diagonals, diagonal_share, queue, count - queue->len);
+        for (guint i = 0; i < MIN(ranked->len, LEADERS); i++) {
+            add_neighbours(prospect, ((Candidate *)ranked->pdata[i])->configuration, pool);
         }
-        sort_by_worth(prospect, pool);
+        sort_by_worth(prospect, forecast, pool);
     }
     take_first(pool, queue, count);
 }

@@ -44,7 +44,7 @@ double timetable_look(const Ladder *ladder, double time)
 
 double timetable_timeout(const Ladder *ladder, double time)
 {
-    const double least = 3;
+    const double least = 5;
     const double patience = 10;
     return least + patience * timetable_look(ladder, time);
 }

@@ -38,14 +38,17 @@ static char *accept_request(Store *store, Json *request, GError **error)
             return fail_null(error, ERROR_INPUT, "a tuning takes no %s", *name);
         }
     }
-    const FrontEnd *front_end = selection_accept_params(request, error)
-                                    ? side_spec_accept(store, request, request, error)
-                                    : NULL;
-    if (front_end && !front_end->takes_definition) {
+    const char *path = json_text(request, "benchmark");
+    const Json *snapshot = json_get(request, "source");
+    if ((path && !front_end_for_path(path)->takes_definition) ||
+        (snapshot && !json_text(snapshot, "main"))) {
         return fail_null(error, ERROR_INPUT,
                          "only a C, C++, CUDA or Python file can be tuned, and not a directory");
     }
-    return front_end ? g_strconcat("tune ", json_text(request, "label"), NULL) : NULL;
+    return selection_accept_params(request, error) &&
+                   side_spec_accept(store, request, request, error)
+               ? g_strconcat("tune ", json_text(request, "label"), NULL)
+               : NULL;
 }
 
 /* A fingerprint covers one build, and misses code that only other constants reach. What cannot be

@@ -17,6 +17,7 @@ import { measureRaces, measureSoak } from './soak.js';
 import { measureStore, measureTraceImport } from './store.js';
 import { measureSuite } from './suite.js';
 import { measureTracing } from './tracing.js';
+import { measureTuning } from './tuning.js';
 import { measureYears } from './years.js';
 
 /** A topic's `measure` takes a sandbox, and yields rows: `{what, target, measured, met}`. */
@@ -32,6 +33,7 @@ const TOPICS = {
   dashboard: { title: 'The dashboard', measure: measureDashboard },
   tracing: { title: 'Tracing', measure: measureTracing },
   suite: { title: 'The suite on the CPU', measure: measureSuite },
+  tuning: { title: 'Tuning a matrix product', measure: measureTuning },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
   executors: { title: 'Other machines, over SSH', measure: measureExecutors },
 };
