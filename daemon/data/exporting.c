@@ -6,9 +6,11 @@ static const char *const run_columns[] = {
     "run", "project", "commit", "branch", "time", "commit_time", "order_time", "purpose", NULL,
 };
 static const char *const result_columns[] = {
-    "benchmark", "variant", "params", "device",    "metric", "method", "unit",  "higher_is_better",
-    "status",    "reason",  "value",  "statistic", "low",    "high",   "bytes", "flops",
-    "excluded",  "samples", NULL,
+    "benchmark", "variant", "params",     "device",
+    "metric",    "method",  "unit",       "higher_is_better",
+    "status",    "reason",  "value",      "statistic",
+    "low",       "high",    "bytes",      "flops",
+    "excluded",  "samples", "arithmetic", NULL,
 };
 
 struct Export {

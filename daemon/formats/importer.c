@@ -133,6 +133,10 @@ static Entry *add_entry(Importer *importer, const Names *names, bool is_stored)
                   names->better ? names->better == BETTER_HIGHER : is_rate);
     json_set_number(entry->result, "bytes", names->bytes > 0 ? names->bytes : NAN);
     json_set_number(entry->result, "flops", names->flops > 0 ? names->flops : NAN);
+    /* Even a null would change the id of a run, and a file that is imported again would double. */
+    if (names->arithmetic != ARITHMETIC_UNSTATED) {
+        json_set_text(entry->result, "arithmetic", arithmetic_name(names->arithmetic));
+    }
     return entry;
 }
 
@@ -167,8 +171,10 @@ static Entry *find_entry(Importer *importer, const Names *names)
 
 static bool has_same_work(const Entry *entry, const Names *names)
 {
+    const Arithmetic arithmetic = arithmetic_from_name(json_text(entry->result, "arithmetic"));
     return work_is_alike(json_number(entry->result, "bytes"), names->bytes) &&
-           work_is_alike(json_number(entry->result, "flops"), names->flops);
+           work_is_alike(json_number(entry->result, "flops"), names->flops) &&
+           arithmetic_is_alike(arithmetic, names->arithmetic);
 }
 
 static bool is_of_entry(const Entry *entry, const Names *names, int rank, double value)

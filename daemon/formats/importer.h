@@ -38,6 +38,7 @@ typedef struct {
     const char *statistic; /* NULL for a raw sample, which outranks a median, and that a mean */
     double bytes;          /* or 0 */
     double flops;
+    Arithmetic arithmetic;
 } Names;
 
 void importer_init(Importer *importer, const ImportSource *source, const ImportOptions *options);

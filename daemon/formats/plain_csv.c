@@ -113,6 +113,21 @@ static bool read_value(const Reader *reader, const ValueColumn *column, Names na
     return true;
 }
 
+static bool read_arithmetic(const PlainTable *table, Arithmetic *kind, GError **error)
+{
+    const char *text = plain_table_text(table, COLUMN_ARITHMETIC);
+    g_autofree char *name = text ? g_ascii_strdown(text, -1) : NULL;
+    *kind = arithmetic_from_name(name);
+    if (!text || *kind != ARITHMETIC_UNSTATED) {
+        return true;
+    }
+    /* A param that only has that heading may hold anything. */
+    const bool is_param = table->layout.uses[table->layout.columns[COLUMN_ARITHMETIC]] == USE_PARAM;
+    return (is_param && !csv_table_options(table->csv)->headings[COLUMN_ARITHMETIC]) ||
+           csv_table_fail(table->csv, error,
+                          "the arithmetic \"%.60s\" is not one of: " ARITHMETIC_NAMES, text);
+}
+
 static bool read_row(const Reader *reader, GError **error)
 {
     const PlainTable *table = reader->table;
@@ -130,6 +145,7 @@ static bool read_row(const Reader *reader, GError **error)
     Status status;
     if (!params || !plain_table_direction(table, &names.better, error) ||
         !plain_table_status(table, &status, error) ||
+        !read_arithmetic(table, &names.arithmetic, error) ||
         !csv_table_number(table->csv, table->layout.columns[COLUMN_BYTES], &names.bytes, error) ||
         !csv_table_number(table->csv, table->layout.columns[COLUMN_FLOPS], &names.flops, error)) {
         return false;

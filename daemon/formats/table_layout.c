@@ -107,8 +107,21 @@ static int find_usual(const Layout *layout, const CsvTable *header, ColumnKind k
     if (layout->is_wide && (kind == COLUMN_VALUE || kind == COLUMN_VARIANT)) {
         return -1;
     }
+    if (kind == COLUMN_ARITHMETIC && layout->columns[COLUMN_FLOPS] < 0) {
+        return -1;
+    }
     return kind == COLUMN_VALUE ? layout_find_value(header)
                                 : csv_table_column(header, column_names[kind].headings);
+}
+
+/* A param, such as the type of the data, may give the arithmetic as well. */
+static int claim_for(Layout *layout, const CsvTable *header, ColumnKind kind, GError **error)
+{
+    const char *name = csv_table_options(header)->headings[kind];
+    const int column = layout_find_named(header, name);
+    const bool is_shared =
+        kind == COLUMN_ARITHMETIC && column >= 0 && layout->uses[column] == USE_PARAM;
+    return is_shared ? column : claim(layout, header, name, USE_KNOWN, error);
 }
 
 bool layout_read(Layout *layout, const CsvTable *header, GError **error)
@@ -125,7 +138,7 @@ bool layout_read(Layout *layout, const CsvTable *header, GError **error)
     }
     for (ColumnKind kind = 0; kind < COLUMN_KINDS; kind++) {
         const char *name = options->headings[kind];
-        layout->columns[kind] = name ? claim(layout, header, name, USE_KNOWN, error) : -1;
+        layout->columns[kind] = name ? claim_for(layout, header, kind, error) : -1;
         if (name && layout->columns[kind] < 0) {
             return false;
         }
@@ -136,6 +149,8 @@ bool layout_read(Layout *layout, const CsvTable *header, GError **error)
         if (column >= 0 && (layout->uses[column] == USE_OPEN || is_shared)) {
             layout->columns[kind] = column;
             layout->uses[column] = USE_KNOWN;
+        } else if (column >= 0 && kind == COLUMN_ARITHMETIC && layout->uses[column] == USE_PARAM) {
+            layout->columns[kind] = column;
         }
     }
     return true;

@@ -21,6 +21,7 @@ const ColumnNames column_names[COLUMN_KINDS] = {
     [COLUMN_DIRECTION] = {"higher_is_better", "higher_is_better"},
     [COLUMN_BYTES] = {"bytes", "bytes"},
     [COLUMN_FLOPS] = {"flops", "flops"},
+    [COLUMN_ARITHMETIC] = {"arithmetic", "arithmetic"},
     [COLUMN_STATISTIC] = {"statistic", "statistic"},
     [COLUMN_REPETITION] = {"rep", "rep|repetition|sample|round|trial|iteration"},
     [COLUMN_COMMIT] = {"commit", "commit|sha|revision|commit id|commit hash|git commit|git sha"},

@@ -22,6 +22,7 @@ typedef enum {
     COLUMN_DIRECTION,
     COLUMN_BYTES,
     COLUMN_FLOPS,
+    COLUMN_ARITHMETIC,
     COLUMN_STATISTIC,
     COLUMN_REPETITION,
     /* From here on, they are members of a run. */

@@ -9,6 +9,7 @@ static bool are_one_benchmark(const GPtrArray *namesakes)
         const bool is_opposite = first->better && result->better && first->better != result->better;
         if (is_opposite || !work_is_alike(first->bytes, result->bytes) ||
             !work_is_alike(first->flops, result->flops) ||
+            !arithmetic_is_alike(first->arithmetic, result->arithmetic) ||
             g_strcmp0(json_text(first->detail, "selector"),
                       json_text(result->detail, "selector")) != 0) {
             return false;

@@ -142,6 +142,11 @@ bool work_is_alike(double a, double b)
     return !(a > 0 && b > 0) || fabs(a / b - 1) < 0.01;
 }
 
+bool arithmetic_is_alike(Arithmetic a, Arithmetic b)
+{
+    return a == ARITHMETIC_UNSTATED || b == ARITHMETIC_UNSTATED || a == b;
+}
+
 bool time_is_future(int64_t time, int64_t now)
 {
     /* A local time without its zone is up to 14 hours ahead, and clocks drift. */

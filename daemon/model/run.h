@@ -2,6 +2,7 @@
 #ifndef WARPTREND_MODEL_RUN_H
 #define WARPTREND_MODEL_RUN_H
 
+#include "base/arithmetic.h"
 #include "base/statistics.h"
 #include "model/failure.h"
 #include "model/series_key.h"
@@ -20,6 +21,7 @@ typedef struct {
     double step;     /* the last digit that a command printed, or 0 if it is exact; not stored */
     double bytes;
     double flops;
+    Arithmetic arithmetic;
     Json *detail; /* what is shown beside it, and decides nothing; may be NULL */
 } Result;
 
@@ -62,8 +64,9 @@ void results_add_gaps(GPtrArray *results, const GPtrArray *keys, const Failure *
 /* Whether readings under one name may be repetitions of one benchmark. It sorts them. */
 bool readings_are_alike(double *values, size_t count);
 
-/* The same for the bytes or the flops of two of them, which may be unknown. */
+/* The same for the bytes, the flops or the arithmetic of two of them, which may be unknown. */
 bool work_is_alike(double a, double b);
+bool arithmetic_is_alike(Arithmetic a, Arithmetic b);
 
 /* Its texts are borrowed, from `document` if it has one. */
 typedef struct {

@@ -101,6 +101,10 @@ static const Field result_fields[] = {
     {.name = "value", .type = FIELD_ANY, .mistaken = "time mean median duration elapsed latency"},
     {.name = "bytes", .type = FIELD_NUMBER, .max = DBL_MAX},
     {.name = "flops", .type = FIELD_NUMBER, .max = DBL_MAX},
+    {.name = "arithmetic",
+     .type = FIELD_CHOICE,
+     .choices = ARITHMETIC_NAMES,
+     .mistaken = "precision"},
     {.name = "phases", .type = FIELD_OBJECT},
     {.also = detail_fields},
 };
@@ -305,6 +309,7 @@ static Result *read_result(const Json *entry, const SeriesKey *around, FieldsChe
     }
     result->bytes = json_number(entry, "bytes");
     result->flops = json_number(entry, "flops");
+    result->arithmetic = arithmetic_from_name(json_text(entry, "arithmetic"));
     return read_value(result, entry, unit, error) && read_detail(result, entry, unit, error)
                ? g_steal_pointer(&result)
                : NULL;
@@ -328,6 +333,9 @@ Json *result_to_json(const Result *result)
     json_set_number(entry, "value", result->estimate.median);
     json_set_number(entry, "bytes", result->bytes);
     json_set_number(entry, "flops", result->flops);
+    if (result->arithmetic != ARITHMETIC_UNSTATED) {
+        json_set_text(entry, "arithmetic", arithmetic_name(result->arithmetic));
+    }
     Json *samples = json_add_array(entry, "samples");
     for (guint i = 0; i < result->samples->len; i++) {
         json_append(samples, json_new_number(g_array_index(result->samples, double, i)));

@@ -89,14 +89,15 @@ bool rows_add_result(Store *store, const Run *run, const Place *place, int64_t s
             : NULL;
     return sql_run(store,
                    "INSERT INTO main.results (id, run, series, is_tracked, position, time, status,"
-                   " value, low, high, bytes, flops, reason, samples, detail)"
-                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                   " value, low, high, bytes, flops, arithmetic, reason, samples, detail)"
+                   " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                    VALUES(sql_int(place->result), sql_int(place->run), sql_int(series),
                           sql_int(run->is_tracked), sql_int(place->position), sql_int(run->time),
                           sql_text(status_name(result->status)), sql_real(result->estimate.median),
                           sql_real(result->estimate.low), sql_real(result->estimate.high),
                           sql_real(result->bytes), sql_real(result->flops),
-                          sql_text(result->reason), sql_blob(samples), sql_json(result->detail)),
+                          sql_text(arithmetic_name(result->arithmetic)), sql_text(result->reason),
+                          sql_blob(samples), sql_json(result->detail)),
                    error);
 }
 

@@ -116,6 +116,7 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
 #define RESULTS_FROM(series, exclusions)                                                           \
     "SELECT r.id, r.run, r.series, " SERIES_NAMES ", r.status, r.reason, r.value, r.low,"          \
     " r.high, r.bytes, r.flops, r.detail AS \":merge\","                                           \
+    " iif(r.arithmetic IS NULL, NULL, json_object('arithmetic', r.arithmetic)) AS \":merge\","     \
     " (SELECT reason FROM " exclusions " WHERE result = r.id) AS excluded,"                        \
     " iif(?2, r.samples, NULL) AS \"samples:doubles\""                                             \
     " FROM results r CROSS JOIN " series " s ON s.id = r.series"

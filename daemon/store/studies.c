@@ -46,7 +46,7 @@ Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_
                     "SELECT s.id AS series, " SERIES_NAMES
                     ", r.id AS result, r.time AS measured, r.position,"
                     " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
-                    " runs.commit_id AS \"commit\","
+                    " r.arithmetic, runs.commit_id AS \"commit\","
                     " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
                     " FROM series s CROSS JOIN results r ON r.id ="
                     " (" ITS_RESULTS

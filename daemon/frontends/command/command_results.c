@@ -64,6 +64,13 @@ static bool add(Found *found, Json *printed, GError **error)
     row->step = finest_step(printed);
 
     Result *known = g_hash_table_lookup(found->by_key, row->key);
+    if (known && !arithmetic_is_alike(known->arithmetic, row->arithmetic)) {
+        g_autofree char *name = series_key_name(row->key);
+        return fail(error, ERROR_INPUT,
+                    "%s is printed with %s and with %s arithmetic; tell those apart by variant or "
+                    "params",
+                    name, arithmetic_name(known->arithmetic), arithmetic_name(row->arithmetic));
+    }
     if (known) {
         result_merge(known, row);
     } else {
