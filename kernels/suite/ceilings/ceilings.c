@@ -1,7 +1,7 @@
 /*
  * ceilings: the most that a device can do, which `warptrend study` draws its roofline from. The
- * limits are `read` (the XOR of n words), `copy` (the library's own), `fma` (chains of single
- * precision multiply-adds) and `launch` (one word stored).
+ * limits are `read` (the XOR of n words), `copy` (the library's own), `fma`, `fp64` and `int`
+ * (chains of multiply-adds, of floats, doubles and 32-bit integers) and `launch` (one word stored).
  *
  *   CPU  one_thread  what a single core can do
  *        threads     all of them, through OpenMP
@@ -15,7 +15,7 @@
 
 WT_BENCHMARK(ceilings)
 {
-    WT_AXIS_TEXT(limit, "read", "copy", "fma", "launch");
+    WT_AXIS_TEXT(limit, "read", "copy", "fma", "fp64", "int", "launch");
     WT_AXIS(n, 1 << 26);
     p->one = 1;
     int64_t outputs = 1;
@@ -25,9 +25,10 @@ WT_BENCHMARK(ceilings)
     } else if (limit_is(p, "copy")) {
         outputs = p->count = (p->n + 1) / 2;
         WT_WORK(8 * p->count, 0);
-    } else if (limit_is(p, "fma")) {
+    } else if (arithmetic_of(p)) {
         outputs = p->count = p->n / 32;
         WT_WORK(8 * p->count, 2 * p->count * FMA_ROUNDS);
+        WT_ARITHMETIC(arithmetic_of(p));
     }
     WT_INPUT(x, p->count);
     WT_RANGE(x, 0, 1 << 20); /* so that floats hold every sum exactly */
@@ -36,50 +37,71 @@ WT_BENCHMARK(ceilings)
     WT_CHECK_CASE("odd read", "limit=read,n=70001");
     WT_CHECK_CASE("odd copy", "limit=copy,n=70003");
     WT_CHECK_CASE("odd fma", "limit=fma,n=10007");
+    WT_CHECK_CASE("odd fp64", "limit=fp64,n=10007");
+    WT_CHECK_CASE("odd int", "limit=int,n=10007");
 }
 
 WT_REFERENCE(ceilings)
 {
+    const bool is_read = limit_is(p, "read");
+    const uint32_t added = arithmetic_of(p) ? FMA_ROUNDS : 0;
     for (int64_t i = 0; i < p->count; i++) {
-        if (limit_is(p, "read")) {
+        if (is_read) {
             *p->y ^= p->x[i];
         } else {
-            p->y[i] = p->x[i] + (limit_is(p, "fma") ? FMA_ROUNDS : 0);
+            p->y[i] = p->x[i] + added;
         }
     }
 }
 
 #if defined(__AVX512F__)
-enum { WIDTH = 16 };
+enum { VECTOR_BYTES = 64 };
 #elif defined(__AVX__)
-enum { WIDTH = 8 };
+enum { VECTOR_BYTES = 32 };
 #else
-enum { WIDTH = 4 };
+enum { VECTOR_BYTES = 16 };
 #endif
-typedef float floats __attribute__((vector_size(WIDTH * sizeof(float))));
 
-/* More chains than an FMA's latency times its ports, and few enough to stay in registers. */
-enum { CHAINS = 12, GROUP = CHAINS * WIDTH };
+/* More chains than a multiply-add's latency times its ports, and few enough for the registers. */
+enum { CHAINS = 12 };
 
-static void multiply_and_add(const uint32_t *x, int64_t count, float one, uint32_t *y)
-{
-    float values[GROUP] = {0};
-    for (int64_t i = 0; i < count; i++) {
-        values[i] = (float)x[i];
+/* Unless it is told, Clang splits each vector in two on Intel's servers, and halves the rate. */
+#ifdef __clang__
+#define WHOLE_VECTORS __attribute__((min_vector_width(8 * VECTOR_BYTES)))
+#else
+#define WHOLE_VECTORS
+#endif
+
+#define DEFINE_MULTIPLY_AND_ADD(name, type)                                                        \
+    WHOLE_VECTORS static void name(const struct ceilings *p, int64_t first, int64_t end)           \
+    {                                                                                              \
+        typedef type vector __attribute__((vector_size(VECTOR_BYTES)));                            \
+        enum { GROUP = CHAINS * sizeof(vector) / sizeof(type) };                                   \
+        const type one = (type)p->one;                                                             \
+        for (; first < end; first += GROUP) {                                                      \
+            const int64_t count = wt_min(GROUP, end - first);                                      \
+            type values[GROUP] = {0};                                                              \
+            for (int64_t i = 0; i < count; i++) {                                                  \
+                values[i] = (type)p->x[first + i];                                                 \
+            }                                                                                      \
+            vector chains[CHAINS];                                                                 \
+            memcpy(chains, values, sizeof chains);                                                 \
+            for (int round = 0; round < FMA_ROUNDS; round++) {                                     \
+                _Pragma("GCC unroll 12") for (int k = 0; k < CHAINS; k++)                          \
+                {                                                                                  \
+                    chains[k] = chains[k] * one + one;                                             \
+                }                                                                                  \
+            }                                                                                      \
+            memcpy(values, chains, sizeof chains);                                                 \
+            for (int64_t i = 0; i < count; i++) {                                                  \
+                p->y[first + i] = (uint32_t)values[i];                                             \
+            }                                                                                      \
+        }                                                                                          \
     }
-    floats chains[CHAINS];
-    memcpy(chains, values, sizeof chains);
-    for (int round = 0; round < FMA_ROUNDS; round++) {
-#pragma GCC unroll 12
-        for (int k = 0; k < CHAINS; k++) {
-            chains[k] = chains[k] * one + one;
-        }
-    }
-    memcpy(values, chains, sizeof chains);
-    for (int64_t i = 0; i < count; i++) {
-        y[i] = (uint32_t)values[i];
-    }
-}
+
+DEFINE_MULTIPLY_AND_ADD(chains_of_floats, float)
+DEFINE_MULTIPLY_AND_ADD(chains_of_doubles, double)
+DEFINE_MULTIPLY_AND_ADD(chains_of_integers, uint32_t)
 
 /* Four streams at once keep more loads in flight than one. */
 static uint32_t xor_of(const uint32_t *x, int64_t count)
@@ -102,10 +124,12 @@ static uint32_t do_share(const struct ceilings *p, int64_t first, int64_t end)
     }
     if (limit_is(p, "copy")) {
         memcpy(p->y + first, p->x + first, (end - first) * sizeof *p->y);
-        return 0;
-    }
-    for (int64_t i = first; i < end; i += GROUP) {
-        multiply_and_add(p->x + i, wt_min(GROUP, end - i), (float)p->one, p->y + i);
+    } else if (limit_is(p, "fma")) {
+        chains_of_floats(p, first, end);
+    } else if (limit_is(p, "fp64")) {
+        chains_of_doubles(p, first, end);
+    } else if (limit_is(p, "int")) {
+        chains_of_integers(p, first, end);
     }
     return 0;
 }

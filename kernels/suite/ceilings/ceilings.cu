@@ -26,18 +26,18 @@ static __global__ void ceilings_read(ceilings p)
     }
 }
 
-static __global__ void ceilings_fma(ceilings p)
+template <typename Number> static __global__ void ceilings_fma(ceilings p)
 {
-    const float one = static_cast<float>(p.one);
-    float chains[CHAINS];
+    const auto one = static_cast<Number>(p.one);
+    Number chains[CHAINS];
     for (int k = 0; k < CHAINS; k++) {
         const int64_t i = k * wt_threads() + wt_thread();
-        chains[k] = i < p.count ? static_cast<float>(p.x[i]) : 0;
+        chains[k] = i < p.count ? static_cast<Number>(p.x[i]) : 0;
     }
 #pragma unroll 64
     for (int round = 0; round < FMA_ROUNDS; round++) {
-        for (float &chain : chains) {
-            chain = fmaf(chain, one, one);
+        for (Number &chain : chains) {
+            chain = chain * one + one;
         }
     }
     for (int k = 0; k < CHAINS; k++) {
@@ -46,6 +46,11 @@ static __global__ void ceilings_fma(ceilings p)
             p.y[i] = static_cast<uint32_t>(chains[k]);
         }
     }
+}
+
+template <typename Number> static void multiply_and_add(const ceilings *p, wt_run *run)
+{
+    ceilings_fma<Number><<<wt_blocks(p->count, BLOCK * CHAINS), BLOCK, 0, run->stream>>>(*p);
 }
 
 static __global__ void ceilings_launch(uint32_t *y)
@@ -65,7 +70,11 @@ WT_GPU_VARIANT(ceilings, device)
         wt_cuda_ok(run, cudaMemcpyAsync(p->y, p->x, p->count * sizeof *p->y,
                                         cudaMemcpyDeviceToDevice, run->stream));
     } else if (limit_is(p, "fma")) {
-        ceilings_fma<<<wt_blocks(p->count, BLOCK * CHAINS), BLOCK, 0, run->stream>>>(*p);
+        multiply_and_add<float>(p, run);
+    } else if (limit_is(p, "fp64")) {
+        multiply_and_add<double>(p, run);
+    } else if (limit_is(p, "int")) {
+        multiply_and_add<uint32_t>(p, run);
     } else {
         ceilings_launch<<<1, 1, 0, run->stream>>>(p->y);
     }

@@ -19,4 +19,13 @@ static inline bool limit_is(const struct ceilings *p, const char *limit)
     return strcmp(p->limit, limit) == 0;
 }
 
+/* What the limit's multiply-adds are, or NULL if it has none. */
+static inline const char *arithmetic_of(const struct ceilings *p)
+{
+    if (limit_is(p, "fp64") || limit_is(p, "int")) {
+        return p->limit;
+    }
+    return limit_is(p, "fma") ? "fp32" : NULL;
+}
+
 #endif

@@ -19,7 +19,8 @@ WT_BENCHMARK(groupby)
     WT_RANGE(keys, 0, p->groups);
     WT_INPUT(values, p->n);
     WT_OUTPUT(sums, p->groups);
-    WT_WORK(8 * p->n + sizeof(total) * p->groups, 0);
+    WT_WORK(8 * p->n + sizeof(total) * p->groups, p->n);
+    WT_ARITHMETIC("int");
 
     WT_CHECK_CASE("empty", "n=0");
     WT_CHECK_CASE("one key", "n=1001,groups=1");

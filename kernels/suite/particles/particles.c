@@ -28,6 +28,7 @@ WT_BENCHMARK(particles)
     WT_OUTPUT(heights, p->n);
     WT_TOLERANCE(heights, 0, 4 * FLT_EPSILON); /* absolute, since a height can cancel to nothing */
     WT_WORK(12 * p->n, 3 * p->n);
+    WT_ARITHMETIC("fp32");
 
     WT_CHECK_CASE("empty", "n=0");
     WT_CHECK_CASE("odd", "n=1031");

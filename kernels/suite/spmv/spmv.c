@@ -55,6 +55,7 @@ WT_BENCHMARK(spmv)
     WT_OUTPUT(y, p->n);
     WT_TOLERANCE(y, (p->longest + 3) * (FLT_EPSILON / 2.0), 0);
     WT_WORK(8 * p->entries + 12.0 * p->n, 2 * p->entries);
+    WT_ARITHMETIC("fp32");
 
     WT_CHECK_CASE("one", "n=1,per_row=1");
     WT_CHECK_CASE("empty rows", "n=67,per_row=1,skew=heavy");

@@ -25,6 +25,7 @@ WT_BENCHMARK(stencil)
     WT_OUTPUT(y, p->n);
     WT_TOLERANCE(y, (PASSES + 1) * FLT_EPSILON, 0);
     WT_WORK(8 * p->n, p->n * PASSES * 4);
+    WT_ARITHMETIC("fp32");
 
     WT_CHECK_CASE("empty", "n=0");
     WT_CHECK_CASE("shorter than the halo", "n=3");

@@ -28,6 +28,7 @@ WT_BENCHMARK(sum)
     WT_INPUT(x, p->n);
     WT_OUTPUT(total, 1);
     WT_WORK(sizeof(float) * p->n, p->n);
+    WT_ARITHMETIC("fp32");
 
     /* Far enough from zero that one lost element fails the odd cases. */
     WT_RANGE(x, 0.5, 1.5);

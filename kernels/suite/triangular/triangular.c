@@ -24,6 +24,7 @@ WT_BENCHMARK(triangular)
     WT_OUTPUT(gaps, pairs_before(p->n));
     WT_TOLERANCE(gaps, 0, 0);
     WT_WORK(4 * (p->n + pairs_before(p->n)), pairs_before(p->n));
+    WT_ARITHMETIC("fp32");
 
     WT_CHECK_CASE("no pair", "n=1");
     WT_CHECK_CASE("one pair", "n=2");
