@@ -4,8 +4,7 @@
 
 #include "analysis/readings.h"
 
-/* `ceilings` are the latest results of the benchmarks ceilings and ceilings_transfer. An item for
- * each platform. */
+/* `ceilings` are the latest results of the ceiling_benchmarks. An item for each platform. */
 Json *roofline_study(const GPtrArray *readings, const Json *ceilings);
 
 #endif

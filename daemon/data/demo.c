@@ -97,6 +97,7 @@ static void add_results(const Demo *demo, Json *results, const Json *benchmark, 
             json_set_text(result, "method", is_cpu ? "monotonic/warm" : "cupti/cold");
             json_set_text(result, "unit", "ns");
             json_set_text(result, "check", "passed");
+            json_copy(result, benchmark, "arithmetic");
             json_set_number(result, "bytes", bytes);
             json_set_number(result, "flops",
                             json_number(benchmark, "flops") * json_object_get_double(size));
@@ -272,6 +273,7 @@ static bool add_ceilings(const Demo *demo, const Json *device, GError **error)
     } limits[] = {
         {"read", "bytes", work / json_number(device, "bandwidth")},
         {"fma", "flops", work / json_number(device, "flops")},
+        {"int", "flops", 2 * work / json_number(device, "flops")},
         {"launch", NULL, json_number(device, "latency")},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {

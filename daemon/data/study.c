@@ -1,5 +1,6 @@
 #include "data/study.h"
 
+#include "analysis/ceilings.h"
 #include "analysis/crossover.h"
 #include "analysis/portability.h"
 #include "analysis/roofline.h"
@@ -99,11 +100,10 @@ static Json *find_changes_of_winner(Store *store, const GPtrArray *readings, GEr
 /* They belong to the device, so any project's count. */
 static Json *list_ceilings(Store *store, GError **error)
 {
-    const char *const names[] = {"ceilings", "ceilings_transfer"};
     g_autoptr(Json) all = json_object_new_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    for (const char *const *name = ceiling_benchmarks; *name; name++) {
         g_autoptr(Json) results = store_list_latest_times(
-            store, &(SeriesFilter){.benchmark = names[i]}, true, MAX_SERIES, error);
+            store, &(SeriesFilter){.benchmark = *name}, true, MAX_SERIES, error);
         if (!results) {
             return NULL;
         }

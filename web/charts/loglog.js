@@ -27,6 +27,7 @@ export function logLogChart({ description, curves, xTitle, unit }) {
   });
   const chart = chartElement({
     description,
+    over: [(drawn) => labelLimits(drawn, curves)],
     config: {
       data: { datasets },
       options: {
@@ -49,4 +50,30 @@ export function logLogChart({ description, curves, xTitle, unit }) {
     ({ label, kind }, i) => kind !== 'limit' && h('li', {}, swatch(marks[i]), userText(label, 40)),
   );
   return [chart, h('ul', { class: 'keys' }, keys)];
+}
+
+/**
+ * Names each limit at its right end. Those that lie too close for a line each share one.
+ * @param {import('./chart.js').Chart} chart
+ * @param {Curve[]} curves
+ */
+function labelLimits({ ctx, scales }, curves) {
+  const lineHeight = 14;
+  const ends = curves
+    .filter(({ kind }) => kind === 'limit')
+    .flatMap(({ label, points }) => points.slice(-1).map((point) => ({ ...point, label })))
+    .sort((a, b) => b.y - a.y);
+  /** @type {{x: number, y: number, label: string}[]} */
+  const lines = [];
+  for (const { x, y, label } of ends) {
+    const line = { x: scales.x.getPixelForValue(x), y: scales.y.getPixelForValue(y), label };
+    const above = lines.at(-1);
+    if (above && line.y - above.y < lineHeight) above.label += `, ${label}`;
+    else lines.push(line);
+  }
+  ctx.font = `12px ${token('sans')}`;
+  ctx.fillStyle = token('muted');
+  ctx.textAlign = 'right';
+  ctx.textBaseline = 'bottom';
+  for (const { x, y, label } of lines) ctx.fillText(label, x, y - 2);
 }

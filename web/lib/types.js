@@ -124,7 +124,7 @@
  * @property {string} unit
  */
 
-/** @typedef {{bytes: number | null, flops: number | null}} Work */
+/** @typedef {{bytes: number | null, flops: number | null, arithmetic?: string}} Work */
 /**
  * @typedef {Identity & {id: number, higher_is_better: boolean, muted_until: string | null, latest: Point & Work,
  *   device_kind: 'cpu' | 'gpu' | null, main_line?: string | null, change?: import('./recent.js').RecentChange | null}} Series

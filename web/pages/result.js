@@ -118,10 +118,14 @@ function clockFigures({ clocks }) {
 
 /** @param {Result} result */
 function headline(result) {
-  const { unit, statistic } = result;
+  const { unit, statistic, arithmetic } = result;
   const rates = [
     { label: 'Bandwidth', unit: 'GB/s', rate: gigaRate(result.bytes, result, unit) },
-    { label: 'Arithmetic', unit: 'GFLOP/s', rate: gigaRate(result.flops, result, unit) },
+    {
+      label: arithmetic ? `Arithmetic, ${arithmetic}` : 'Arithmetic',
+      unit: 'GFLOP/s',
+      rate: gigaRate(result.flops, result, unit),
+    },
   ];
   return figures([
     {

@@ -7,49 +7,62 @@ import { bar, userText } from '../../components/values.js';
 import { formatNumber, formatParams, formatValue } from '../../lib/format.js';
 import { SOURCE_COLUMN } from './source.js';
 
-/** @import { Roofline } from '../../lib/study.js' */
+/** @import { Roofline, RooflinePoint } from '../../lib/study.js' */
+/** @import { Column } from '../../components/table.js' */
+/** @typedef {{kind: string, rate: number}} Roof */
+
+/** @type {Column<RooflinePoint>[]} */
+const ARITHMETIC_COLUMNS = [
+  {
+    title: 'Arithmetic',
+    cell: (row) => (row.arithmetic_assumed ? `${row.arithmetic} (assumed)` : row.arithmetic),
+  },
+  { title: 'GFLOP/s', kind: 'number', cell: ({ flops }) => formatNumber(flops) },
+];
 
 /**
  * @param {Roofline} roofline
  * @param {string} caseLabel
  */
-export function rooflineCard({ device, missing, ceilings, variants }, caseLabel) {
+export function rooflineCard(roofline, caseLabel) {
+  const { device, missing, ceilings, compute, variants, unjudged } = roofline;
   const title = `Roofline on ${device}`;
-  const rows = variants.filter(({ params }) => formatParams(params) === caseLabel);
+  const rows = [...variants, ...unjudged].filter(
+    ({ params }) => formatParams(params) === caseLabel,
+  );
   if (rows.length === 0) {
     return card(
       { title },
       emptyState('h3', 'No roofline', missing ?? 'This case has no time here.'),
     );
   }
+  const kinds = Object.keys(compute).filter((kind) => rows.some((row) => row.arithmetic === kind));
   return card(
     { title, note: userText(caseLabel) },
     figures([
       { label: 'Memory', value: formatValue(ceilings.bandwidth, 'GB/s', 3) },
-      { label: 'FMA', value: formatValue(ceilings.flops, 'GFLOP/s', 3) },
+      ...kinds.map((kind) => ({
+        label: `Arithmetic, ${kind}`,
+        value: formatValue(compute[kind], 'GFLOP/s', 3),
+        detail: compute[kind] === null && 'Not measured',
+      })),
       { label: 'Transfer', value: formatValue(ceilings.transfer, 'GB/s', 3) },
       { label: 'Launch', value: formatValue(ceilings.launch, 'ns', 3) },
     ]),
-    rows[0].intensity > 0 &&
-      logLogChart({
-        description:
-          'Rate by arithmetic intensity, under the roof. The table below has the points.',
-        curves: [
-          { label: 'Attainable', points: roof(ceilings, rows[0].intensity), kind: 'limit' },
-          ...rows.map(({ variant, intensity, flops }) => ({
-            label: variant,
-            points: [{ x: intensity, y: flops }],
-            kind: /** @type {const} */ ('points'),
-          })),
-        ],
-        xTitle: 'FLOPs for each byte',
-        unit: 'GFLOP/s',
-      }),
+    rooflineChart(
+      ceilings.bandwidth,
+      kinds.map((kind) => ({ kind, rate: compute[kind] ?? 0 })).filter(({ rate }) => rate > 0),
+      rows.filter(({ share, intensity }) => share !== undefined && intensity > 0),
+    ),
     table(
       [
         { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
+        ...(kinds.length > 0 ? ARITHMETIC_COLUMNS : []),
         { title: 'GB/s', kind: 'number', cell: ({ bandwidth }) => formatNumber(bandwidth) },
-        { title: 'Share of the limit', cell: ({ share }) => bar(Math.min(share, 1)) },
+        {
+          title: 'Share of the limit',
+          cell: ({ share }) => (share === undefined ? 'Unknown' : bar(Math.min(share, 1))),
+        },
         SOURCE_COLUMN,
         { title: 'Worth tuning?', kind: 'wide', cell: ({ sentence }) => sentence },
       ],
@@ -59,13 +72,37 @@ export function rooflineCard({ device, missing, ceilings, variants }, caseLabel)
 }
 
 /**
- * @param {Roofline['ceilings']} ceilings
- * @param {number} intensity which must be in view
+ * @param {number} bandwidth
+ * @param {Roof[]} roofs
+ * @param {RooflinePoint[]} rows each of which has one of those roofs
  */
-function roof({ bandwidth, flops }, intensity) {
-  const ridge = flops / bandwidth;
-  return [Math.min(intensity, ridge) / 4, ridge, Math.max(intensity, ridge) * 4].map((x) => ({
-    x,
-    y: Math.min(flops, x * bandwidth),
-  }));
+function rooflineChart(bandwidth, roofs, rows) {
+  if (rows.length === 0) return null;
+  const inView = [
+    ...roofs.map(({ rate }) => rate / bandwidth),
+    ...rows.map((row) => row.intensity),
+  ];
+  const [left, right] = [Math.min(...inView) / 4, Math.max(...inView) * 4];
+  return logLogChart({
+    description:
+      'Rate by arithmetic intensity, under a roof for each kind of arithmetic. ' +
+      'The table below has the points.',
+    curves: [
+      ...rows.map(({ variant, arithmetic, intensity, flops }) => ({
+        label: roofs.length > 1 ? `${variant} (${arithmetic})` : variant,
+        points: [{ x: intensity, y: flops }],
+        kind: /** @type {const} */ ('points'),
+      })),
+      ...roofs.map(({ kind, rate }) => ({
+        label: kind,
+        points: [left, rate / bandwidth, right].map((x) => ({
+          x,
+          y: Math.min(rate, x * bandwidth),
+        })),
+        kind: /** @type {const} */ ('limit'),
+      })),
+    ],
+    xTitle: 'FLOPs for each byte',
+    unit: 'GFLOP/s',
+  });
 }
