@@ -1,5 +1,6 @@
 // Turns the syntax that CUDA adds to C++ into calls of prelude.hpp, in preprocessed text.
 // Line breaks are kept, so that compilers and sanitizers name the original lines.
+import { rewritePtx } from './ptx.js';
 
 const LINE_MARKERS = /^#.*$/gm;
 const STRINGS = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'/;
@@ -64,5 +65,5 @@ function registerKernels(text) {
 
 export function rewrite(text) {
   const timed = text.replace(GLOBAL_TIMER, '$1 = simulated_timer()');
-  return registerKernels(rewriteSharedMemory(rewriteLaunches(timed)));
+  return registerKernels(rewriteSharedMemory(rewriteLaunches(rewritePtx(timed))));
 }

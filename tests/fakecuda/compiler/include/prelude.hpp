@@ -90,5 +90,6 @@ template <typename To, typename From> To bits_as(From value)
 } // namespace simulated
 
 #include "intrinsics.hpp"
+#include "ptx.hpp"
 
 #endif
