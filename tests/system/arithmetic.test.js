@@ -7,7 +7,8 @@ import { assertProblem, result } from '../support/api.js';
 import { assertAllOk, runFile, runSource, twice } from '../support/benchmarks.js';
 import { ceiling, CEILINGS, computing } from '../support/ceilings.js';
 import { query } from '../support/database.js';
-import { Sandbox } from '../support/harness.js';
+import { GpuSandbox } from '../support/gpu.js';
+import { needsToolkit, Sandbox } from '../support/harness.js';
 import { numpySandbox, runPython, twiceInPython } from '../support/python.js';
 
 const KINDS = ['fp32', 'fp64', 'int', 'tf32', 'fp16', 'bf16', 'fp8'];
@@ -94,6 +95,18 @@ test('the bundled ceilings are those of a study', async (t) => {
   assert.deepEqual(roofs, ['fp32', 'fp64', 'int']);
   assert.deepEqual([...new Set(kindsOf(measured.results))].filter(Boolean), roofs);
   assert.deepEqual(kindsOf(variants), ['int', 'int', 'int']);
+});
+
+test('on a GPU, any limits can be measured alone', { skip: needsToolkit }, async (t) => {
+  const box = new GpuSandbox(t);
+  const options = ['--param', 'n=1024', '--param', 'limit=read,fp64,bf16'];
+  const { code, stderr } = await box.measure('ceilings', options);
+  assert.equal(code, 0, stderr);
+  const [{ compute }] = (await box.json(['study', 'ceilings'])).roofline;
+  assert.deepEqual(
+    KINDS.filter((kind) => compute[kind] > 0),
+    ['fp64', 'bf16'],
+  );
 });
 
 test('in C, a benchmark says it, and a variant may say another', async (t) => {

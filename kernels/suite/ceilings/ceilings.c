@@ -7,15 +7,18 @@
  *        threads     all of them, through OpenMP
  *   GPU  device      the whole GPU
  *        pinned      of ceilings_transfer: a copy to the GPU from page-locked memory
+ *        mma         of ceilings_tensor: chains of tensor-core products in registers
+ *        cublas      of ceilings_tensor: a large product by cuBLASLt
  */
-// warptrend: sources = ceilings.cu
+// warptrend: sources = ceilings.cu ceilings_tensor.cu ceilings_tensor_cublas.cu
+// warptrend: gpulibraries = cublasLt
 // warptrend: cflags = -fopenmp
 // warptrend: ldflags = -fopenmp
 #include "ceilings.h"
 
 WT_BENCHMARK(ceilings)
 {
-    WT_AXIS_TEXT(limit, "read", "copy", "fma", "fp64", "int", "launch");
+    WT_AXIS_TEXT(limit, PLAIN_LIMITS, TENSOR_LIMITS);
     WT_AXIS(n, 1 << 26);
     p->one = 1;
     int64_t outputs = 1;
@@ -29,6 +32,8 @@ WT_BENCHMARK(ceilings)
         outputs = p->count = p->n / 32;
         WT_WORK(8 * p->count, 2 * p->count * FMA_ROUNDS);
         WT_ARITHMETIC(arithmetic_of(p));
+    } else if (!limit_is(p, "launch")) {
+        wt_skip(run, "it is a limit of tensor cores");
     }
     WT_INPUT(x, p->count);
     WT_RANGE(x, 0, 1 << 20); /* so that floats hold every sum exactly */

@@ -5,6 +5,10 @@
 
 enum { FMA_ROUNDS = 1024 };
 
+/* `--param limit=` reaches every benchmark here, so each lists all limits and drops the others'. */
+#define PLAIN_LIMITS "read", "copy", "fma", "fp64", "int", "launch"
+#define TENSOR_LIMITS "tf32", "fp16", "bf16", "fp8"
+
 struct ceilings {
     const char *limit;
     int64_t n;

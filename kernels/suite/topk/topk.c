@@ -26,7 +26,7 @@ WT_BENCHMARK(topk)
     WT_RANGE(query, -1000, 1000);
     WT_RANGE(columns, -1000, 1000);
     WT_OUTPUT(nearest, K);
-    WT_WORK(sizeof *p->columns * DIM * p->n, 3 * DIM * p->n);
+    WT_WORK(sizeof *p->columns * DIM * p->n, 3.0 * DIM * p->n);
     WT_ARITHMETIC("int");
 
     WT_CHECK_CASE("empty", "n=0");
