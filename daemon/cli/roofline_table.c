@@ -32,12 +32,13 @@ static void print_ceilings(const Json *item)
 static void add_rows(Table *table, const Json *rows)
 {
     JSON_EACH (row, rows) {
+        const double intensity = json_number_or(row, "intensity", INFINITY);
         const double share = json_number(row, "share");
         table_take(table, params_text(json_get(row, "params")));
         table_add(table, "%s", json_text(row, "variant"));
         table_add(table, "%s%s", json_text_or(row, "arithmetic", ""),
                   json_flag(row, "arithmetic_assumed") ? " (assumed)" : "");
-        table_add(table, "%.3g", json_number_or(row, "intensity", INFINITY));
+        table_add(table, intensity < 100 ? "%.3g" : "%.0f", intensity);
         table_add(table, "%.1f", json_number(row, "bandwidth"));
         table_take(table, json_get(row, "arithmetic")
                               ? g_strdup_printf("%.1f", json_number(row, "flops"))

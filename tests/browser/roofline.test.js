@@ -31,8 +31,8 @@ dashboardTest(
     assert.deepEqual(
       (await dashboard.rows(TITLE)).map((row) => [row.Arithmetic, row['Share of the limit']]),
       [
-        ['fp32 (assumed)', ''],
-        ['bf16', ''],
+        ['fp32 (assumed)', '50%'],
+        ['bf16', '25%'],
         ['fp8', 'Unknown'],
       ],
     );

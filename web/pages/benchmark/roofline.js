@@ -39,16 +39,7 @@ export function rooflineCard(roofline, caseLabel) {
   const kinds = Object.keys(compute).filter((kind) => rows.some((row) => row.arithmetic === kind));
   return card(
     { title, note: userText(caseLabel) },
-    figures([
-      { label: 'Memory', value: formatValue(ceilings.bandwidth, 'GB/s', 3) },
-      ...kinds.map((kind) => ({
-        label: `Arithmetic, ${kind}`,
-        value: formatValue(compute[kind], 'GFLOP/s', 3),
-        detail: compute[kind] === null && 'Not measured',
-      })),
-      { label: 'Transfer', value: formatValue(ceilings.transfer, 'GB/s', 3) },
-      { label: 'Launch', value: formatValue(ceilings.launch, 'ns', 3) },
-    ]),
+    ceilingFigures(roofline, kinds),
     rooflineChart(
       ceilings.bandwidth,
       kinds.map((kind) => ({ kind, rate: compute[kind] ?? 0 })).filter(({ rate }) => rate > 0),
@@ -61,7 +52,11 @@ export function rooflineCard(roofline, caseLabel) {
         { title: 'GB/s', kind: 'number', cell: ({ bandwidth }) => formatNumber(bandwidth) },
         {
           title: 'Share of the limit',
-          cell: ({ share }) => (share === undefined ? 'Unknown' : bar(Math.min(share, 1))),
+          kind: 'number',
+          cell: ({ share }) =>
+            share === undefined
+              ? 'Unknown'
+              : [`${Math.round(100 * share)}%`, bar(Math.min(share, 1))],
         },
         SOURCE_COLUMN,
         { title: 'Worth tuning?', kind: 'wide', cell: ({ sentence }) => sentence },
@@ -69,6 +64,24 @@ export function rooflineCard(roofline, caseLabel) {
       rows,
     ),
   );
+}
+
+/**
+ * @param {Roofline} roofline
+ * @param {string[]} kinds of arithmetic that are in use
+ */
+function ceilingFigures({ ceilings, compute }, kinds) {
+  const always = [
+    { label: 'Memory', value: formatValue(ceilings.bandwidth, 'GB/s', 3) },
+    { label: 'Transfer', value: formatValue(ceilings.transfer, 'GB/s', 3) },
+    { label: 'Launch', value: formatValue(ceilings.launch, 'ns', 3) },
+  ];
+  const rates = kinds.map((kind) => ({
+    label: `Arithmetic, ${kind}`,
+    value: formatValue(compute[kind], 'GFLOP/s', 3),
+    detail: compute[kind] === null && 'Not measured',
+  }));
+  return rates.length > 2 ? [figures(always), figures(rates)] : figures([...always, ...rates]);
 }
 
 /**
