@@ -14,7 +14,7 @@ SUITE_FILES := $(wildcard kernels/suite/*/*)
 
 # The worker is one program of these objects, and an interpreter loads them as a library.
 HARNESS_OBJECTS := $(call objects,$(filter-out %/main.c,$(HARNESS_SOURCES)) \
-	daemon/base/statistics.c daemon/base/json.c daemon/base/choices.c)
+	daemon/base/statistics.c daemon/base/json.c daemon/base/choices.c daemon/base/arithmetic.c)
 $(HARNESS_OBJECTS): COMPILE += -fPIC -fno-semantic-interposition
 $(call objects,$(HARNESS_SOURCES) $(BRIDGE_SOURCES)): INCLUDES = $(KERNELS_INCLUDES) -fPIC
 $(HARNESS_OBJECTS): make/kernels.mk

@@ -2,6 +2,7 @@
 
 #include "analysis/crossover.h"
 #include "base/wording.h"
+#include "cli/roofline_table.h"
 #include "cli/table.h"
 
 #include <stdio.h>
@@ -81,37 +82,6 @@ static void print_crossover(const Json *item, const Json *study)
             print_prediction(prediction);
         }
     }
-}
-
-static char *rate_text(const Json *ceilings, const char *key, const char *unit)
-{
-    return value_text(rint(10 * json_number(ceilings, key)) / 10, unit);
-}
-
-static void print_roofline(const Json *item)
-{
-    const Json *ceilings = json_get(item, "ceilings");
-    printf("\nRoofline on %s\n", json_text(item, "device"));
-    if (json_text(item, "missing")) {
-        puts(json_text(item, "missing"));
-        return;
-    }
-    g_autofree char *memory = rate_text(ceilings, "bandwidth", "GB/s");
-    g_autofree char *compute = rate_text(ceilings, "flops", "GFLOP/s");
-    g_autofree char *transfer = rate_text(ceilings, "transfer", "GB/s");
-    g_autofree char *launch = duration_text(json_number(ceilings, "launch"));
-    printf("Memory %s, FMA %s, transfer %s, launch %s\n", memory, compute, transfer, launch);
-    Table *table = table_new("params|variant|>FLOP/B|>GB/s|>share|bound|worth tuning?");
-    JSON_EACH (row, json_get(item, "variants")) {
-        table_take(table, params_text(json_get(row, "params")));
-        table_add(table, "%s", json_text(row, "variant"));
-        table_add(table, "%.3g", json_number_or(row, "intensity", INFINITY));
-        table_add(table, "%.1f", json_number(row, "bandwidth"));
-        add_share(table, json_number(row, "share"));
-        table_add(table, "%s", json_text(row, "bound"));
-        table_add(table, "%s", json_text(row, "sentence"));
-    }
-    table_print(table);
 }
 
 static void add_cell(Table *table, const Json *cell)

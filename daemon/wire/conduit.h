@@ -8,7 +8,7 @@
 #include "host/child.h"
 
 /* Raise it with any change to what travels. */
-enum { WIRE_VERSION = 2 };
+enum { WIRE_VERSION = 3 };
 
 enum { MAX_CHUNK_SIZE = 1 << 20 };
 

@@ -41,6 +41,7 @@ static const Member result_members[] = {
     {MEMBER(Result, step), MEMBER_NUMBER},
     {MEMBER(Result, bytes), MEMBER_NUMBER},
     {MEMBER(Result, flops), MEMBER_NUMBER},
+    {MEMBER(Result, arithmetic), MEMBER_ENUM, .last = ARITHMETIC_KINDS - 1},
     {MEMBER(Result, detail), MEMBER_OBJECT},
     {0},
 };

@@ -2,6 +2,7 @@
 #ifndef WARPTREND_HARNESS_CASE_H
 #define WARPTREND_HARNESS_CASE_H
 
+#include "base/arithmetic.h"
 #include "base/json.h"
 #include "harness/checker.h"
 #include "harness/module.h"
@@ -44,7 +45,7 @@ typedef struct {
     size_t outputs_size;
     double bytes;
     double flops;
-    const char *arithmetic; /* what its operations are; NULL for single precision */
+    Arithmetic arithmetic;
     const char *twin;
     const char *why_untimed; /* set if the variant turns out to be only worth checking */
     uint64_t random;

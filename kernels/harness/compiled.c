@@ -206,6 +206,7 @@ static bool report(Subject *subject, Json *reply, Outcome *outcome)
 {
     (void)outcome;
     json_set_text(reply, "twin", subject->c.twin);
+    json_set_text(reply, "arithmetic", arithmetic_name(subject->c.arithmetic));
     return true;
 }
 

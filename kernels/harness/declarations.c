@@ -279,8 +279,12 @@ void wt_work(wt_run *run, double bytes, double flops)
 
 void wt_arithmetic(wt_run *run, const char *kind)
 {
-    if (may_declare(run, "WT_ARITHMETIC")) {
-        case_of(run)->arithmetic = kind;
+    if (!may_declare(run, "WT_ARITHMETIC")) {
+        return;
+    }
+    case_of(run)->arithmetic = arithmetic_from_name(kind);
+    if (case_of(run)->arithmetic == ARITHMETIC_UNSTATED) {
+        wt_fail(run, "WT_ARITHMETIC(\"%s\") is not one of: " ARITHMETIC_NAMES, kind ? kind : "");
     }
 }
 

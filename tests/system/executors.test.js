@@ -13,7 +13,7 @@ import { Watched } from '../support/watched.js';
 import { answer, CPU, fileEntry, frames, result, TIMELINE } from '../support/wire.js';
 
 const [, version] = String(execFileSync(program, ['--version'])).split(/\s/);
-const greeting = { type: 'greeting', version, wire: 2, host: 'far', devices: [CPU] };
+const greeting = { type: 'greeting', version, wire: 3, host: 'far', devices: [CPU] };
 const wishes = { type: 'wishes', hashes: [] };
 const done = { type: 'done' };
 
@@ -32,7 +32,7 @@ const withBuild = (build, ...chunks) => [wishes, sound({ builds: [build] }), ...
 
 test('a sound answer is stored, under the project and the names that are ours', async (t) => {
   const box = new Sandbox(t);
-  const elsewhere = result({ key: { ...result().key, project: 'theirs' } });
+  const elsewhere = result({ key: { ...result().key, project: 'theirs' }, arithmetic: 2 });
   const revision = { commit: 'f'.repeat(40), purpose: 'track' };
   const build = [{ name: 'a%20b' }, fileEntry('a%20b/c', 'built')];
   const step = [
@@ -48,6 +48,7 @@ test('a sound answer is stored, under the project and the names that are ours', 
     ['default', 'ssh://far/cpu', 'Far CPU'],
   );
   assert.equal(query(box, 'SELECT count(commit_id), count(*) FROM runs'), '0|1');
+  assert.equal(query(box, 'SELECT arithmetic FROM results'), 'fp64');
   const [kept] = readdirSync(join(box.data, 'checkpoints'));
   assert.equal(readFileSync(join(box.data, 'checkpoints', kept, 'a b/c'), 'utf8'), 'built');
 });

@@ -18,11 +18,18 @@
  */
 
 /**
+ * @typedef {Reading & {arithmetic: string | null, arithmetic_assumed: boolean, intensity: number,
+ *   bandwidth: number, flops: number, share?: number, sentence: string}} RooflinePoint
+ */
+
+/**
  * @typedef {object} Roofline
  * @property {string} device
  * @property {string | null} missing
- * @property {{bandwidth: number, flops: number, transfer: number | null, launch: number | null}} ceilings
- * @property {(Reading & {intensity: number, bandwidth: number, flops: number, share: number, bound: string, sentence: string})[]} variants
+ * @property {{bandwidth: number, flops: number | null, transfer: number | null, launch: number | null}} ceilings
+ * @property {Record<string, number | null>} compute the ceiling of each kind of arithmetic
+ * @property {(RooflinePoint & {share: number, bound: string})[]} variants
+ * @property {RooflinePoint[]} unjudged whose kind has no ceiling
  */
 
 /**

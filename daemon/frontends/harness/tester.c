@@ -206,6 +206,7 @@ static Result *read_outcome(const Tester *tester, const Tested *tested, const Js
     result_estimate(result);
     result->bytes = json_number(json_get(prepared, "layout"), "bytes");
     result->flops = json_number(json_get(prepared, "layout"), "flops");
+    result->arithmetic = arithmetic_from_name(json_text(outcome, "arithmetic"));
 
     Json *detail = result_detail(result);
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++) {

@@ -11,8 +11,10 @@ Function = Callable[..., Any]
 F = TypeVar("F", bound=Function)
 Axes = dict[str, list[Any]]
 Device = Literal["cpu", "gpu"]
+A = TypeVar("A", bound="str | Function")
 
 ANY_OUTPUT = "*"
+ARITHMETIC_KINDS = ("fp32", "fp64", "int", "tf32", "fp16", "bf16", "fp8")
 
 
 class DefinitionError(Exception):
@@ -31,6 +33,7 @@ class Variant:
     device: Device | None = None
     convert: Function | None = None
     twin: str | None = None
+    arithmetic: str | Function | None = None
     rewind: Callable[[], bool] | None = None  # as in a Definition
     doubt: str | None = None  # a likely cause, should it be wrong
 
@@ -42,6 +45,7 @@ class Definition:
     axes: Axes
     reference: Function | None = None
     work: Function | None = None
+    arithmetic: str | Function | None = None
     comparer: Function | None = None
     variants: dict[str, Variant] = field(default_factory=dict)
     constraints: list[Function] = field(default_factory=list)
@@ -72,6 +76,12 @@ def _read_axes(given: Mapping[str, Any]) -> Axes:
     return axes
 
 
+def check_arithmetic(kind: object) -> None:
+    if not (isinstance(kind, str) and kind in ARITHMETIC_KINDS):
+        kinds = " ".join(ARITHMETIC_KINDS)
+        raise DefinitionError(f"the arithmetic {kind!r} is not one of: {kinds}")
+
+
 class Benchmark:
     """Made by `@warptrend.benchmark`. Its decorators hand back the function that they are given."""
 
@@ -96,8 +106,8 @@ class Benchmark:
     def variant(self, function: Function | None = None, /, **options: Any) -> Any:
         """An implementation to time.
 
-        The options are `name`, `device` ("cpu" or "gpu"), `convert` and `twin`. Any other is an
-        axis of this variant alone, and reaches it as a keyword argument.
+        The options are `name`, `device` ("cpu" or "gpu"), `convert`, `twin` and `arithmetic`. Any
+        other is an axis of this variant alone, and reaches it as a keyword argument.
         """
         return self._decorate(function, options, is_setup=False)
 
@@ -121,6 +131,13 @@ class Benchmark:
         """
         self._definition.constraints.append(function)
         return function
+
+    def arithmetic(self, kind: A) -> A:
+        """What those operations are, such as "bf16", or a function that says it from the axes."""
+        if not callable(kind):
+            check_arithmetic(kind)
+        self._definition.arithmetic = kind
+        return kind
 
     def comparer(self, function: F) -> F:
         """Judges `(got, want, *inputs)` in place of the built-in check.
@@ -168,6 +185,7 @@ class Benchmark:
         device: Device | None = None,
         convert: Function | None = None,
         twin: str | None = None,
+        arithmetic: str | Function | None = None,
         **axes: Any,
     ) -> None:
         definition = self._definition
@@ -178,10 +196,12 @@ class Benchmark:
             raise DefinitionError(f"{definition.name} defines {name} twice")
         if device not in (None, "cpu", "gpu"):
             raise DefinitionError(f'the device of {name} must be "cpu" or "gpu", not {device!r}')
+        if arithmetic is not None and not callable(arithmetic):
+            check_arithmetic(arithmetic)
         for axis in axes.keys() & definition.axes.keys():
             raise DefinitionError(f"the axis {axis} is declared twice")
         definition.variants[name] = Variant(
-            function, is_setup, _read_axes(axes), device, convert, twin
+            function, is_setup, _read_axes(axes), device, convert, twin, arithmetic
         )
 
 

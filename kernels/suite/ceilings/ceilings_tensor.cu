@@ -5,6 +5,8 @@
 // fp8, and the card draws less power than real data would, so that no real kernel is faster.
 #include "ceilings_tensor.cuh"
 
+#include "ceilings.h"
+
 constexpr int WARP = 32;
 constexpr int BLOCK = 128;
 constexpr int64_t MOST_DEPTH = 8192; // fp8 sums keep 14 bits
@@ -33,9 +35,13 @@ static void choose_type(ceilings_tensor *p)
 
 WT_BENCHMARK(ceilings_tensor)
 {
-    WT_AXIS_TEXT(limit, "tf32", "fp16", "bf16", "fp8");
+    WT_AXIS_TEXT(limit, TENSOR_LIMITS, PLAIN_LIMITS);
     WT_AXIS(n, 1 << 26);
     choose_type(p);
+    if (p->size == 0) {
+        wt_skip(run, "it is no limit of tensor cores");
+        return;
+    }
     p->side = int64_t{PATCH} * wt_blocks(static_cast<int64_t>(sqrt(fmax(p->n, 0))), PATCH);
     p->depth = wt_min(p->side, MOST_DEPTH);
     WT_INPUT(a, PATCH * MMA_BYTES);

@@ -33,6 +33,7 @@ WT_BENCHMARK(l2_batch)
 
     /* The query, the batch and the distances. */
     WT_WORK(sizeof(float) * (p->dim + p->n * p->dim + p->n), 3 * p->n * p->dim);
+    WT_ARITHMETIC("fp32");
 
     /* No term is negative, so in any order each rounding adds at most FLT_EPSILON / 2 to the
      * relative error: 3 for a term, dim - 1 for the sum, 1 for the reference and 1 to spare. */

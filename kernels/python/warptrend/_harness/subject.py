@@ -9,7 +9,14 @@ import time
 from itertools import repeat
 from typing import Any
 
-from warptrend._definition import DefinitionError, Function, Skipped, Variant, registry
+from warptrend._definition import (
+    DefinitionError,
+    Function,
+    Skipped,
+    Variant,
+    check_arithmetic,
+    registry,
+)
 from warptrend._harness import (
     arguments,
     bridge,
@@ -89,6 +96,7 @@ class Subject:
         self._buffers: list[Message] = self._layout["manifest"]["buffers"]
         self._plan = Plan.decode(self._layout["manifest"]["plan"])
         self._variant, self._values = self._find_variant(request["case"], request["variant"])
+        self._arithmetic = self._find_arithmetic(request["case"])
         self._preparation_time = time.perf_counter_ns() - started
         self._first_call_time: int | None = None
 
@@ -123,6 +131,18 @@ class Subject:
         if broken := Constraints(definition, variant).find_broken(values):
             raise Skipped(f"it breaks the constraint {broken}")
         return variant, values
+
+    def _find_arithmetic(self, case: Message) -> str | None:
+        if self._program.is_problem():
+            return None
+        declared = (
+            self._variant.arithmetic or self._program.definition(case["benchmark"]).arithmetic
+        )
+        if not callable(declared):
+            return declared
+        kind: str = params.bind(declared, 0, self._values)()
+        check_arithmetic(kind)
+        return kind
 
     def _bind(self, function: Function, own: Message | None = None) -> Function:
         bound = params.bind(function, len(self._arguments), self._values, own)
@@ -265,7 +285,7 @@ class Subject:
         triton_kernels.add_spills(reply.get("kernels", []))
         if self._plan.notes:
             reply["notes"] = reply.get("notes", []) + self._plan.notes
-        return reply | {"twin": self._variant.twin}
+        return reply | {"twin": self._variant.twin, "arithmetic": self._arithmetic}
 
 
 def _late_write(output: outputs.Output) -> WrongError:
