@@ -16,7 +16,7 @@
  *
  * To find the build size and the selectivity at which the GPU repays the transfer:
  *
- *   warptrend run hash_join --param n=4096,65536,1048576,16777216 --param percent=1,10,50,100
+ *   warptrend run hash_join --param n=4096,65536,1048576,8388608 --param percent=1,10,50,100
  *   warptrend study hash_join
  */
 // warptrend: sources = hash_join_reference.c hash_join.cu hash_join_partitioned.cu

@@ -49,8 +49,9 @@ static inline void load_batch(Batch *batch, Table table, Rows from, int64_t firs
     const int64_t length = wt_min(BATCH, from.count - first);
     batch->length = (uint32_t)length;
     for (int64_t i = 0; i < length; i++) {
-        batch->keys[i] = from.keys ? from.keys[first + i] : first_of(from.entries[first + i]);
-        batch->rows[i] = from.keys ? (uint32_t)(first + i) : second_of(from.entries[first + i]);
+        const int64_t row = first + i;
+        batch->keys[i] = from.entries ? first_of(from.entries[row]) : from.keys[row];
+        batch->rows[i] = from.entries ? second_of(from.entries[row]) : (uint32_t)row;
     }
 #pragma omp simd
     for (int64_t i = 0; i < length; i++) {
