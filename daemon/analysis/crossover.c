@@ -1,5 +1,7 @@
 #include "analysis/crossover.h"
 
+#include "analysis/races.h"
+
 const char *const part_names[PARTS] = {
     [PART_ALLOCATION] = "allocation", [PART_UPLOAD] = "upload",
     [PART_CONVERSION] = "conversion", [PART_SUBMIT] = "submit",
@@ -7,22 +9,11 @@ const char *const part_names[PARTS] = {
     [PART_ROUND_TRIP] = "round_trip", [PART_READBACK] = "readback",
 };
 
-typedef struct {
-    const Reading *reading;
-    double time;
-    double parts[PARTS]; /* of a GPU's time; NaN for those that it does not have */
-} Entrant;
-
-typedef struct {
-    double size;
-    Entrant cpu;
-    Entrant gpu;
-} Race;
-
-typedef struct {
-    double fixed;
-    double slope;
-} Line;
+static const char *const winner_names[] = {
+    [WINNER_NEITHER] = NULL,
+    [WINNER_CPU] = "cpu",
+    [WINNER_GPU] = "gpu",
+};
 
 const char *crossover_choose_axis(const GPtrArray *readings)
 {
@@ -119,125 +110,34 @@ static int by_size(const void *left, const void *right)
 }
 
 /* `cases` are arrays of readings. Each side enters the variant that wins there, by the measured
- * time as everywhere in a study. Leaves out the sizes that only one side has. */
+ * time as everywhere in a study. A size that only one side has is left out, and is added to
+ * `failed` if the GPU was tried there in vain. */
 static GArray *hold_races(const GPtrArray *cases, const char *axis, const char *platform,
-                          bool is_sent)
+                          bool is_sent, Json *failed)
 {
     GArray *races = g_array_new(false, false, sizeof(Race));
     EACH (const GPtrArray, members, cases) {
-        Race race = {.cpu.time = NAN, .gpu.time = NAN};
+        const Json *params = ((const Reading *)members->pdata[0])->params;
+        Race race = {.size = json_number(params, axis), .cpu.time = NAN, .gpu.time = NAN};
+        bool is_tried = false;
         EACH (const Reading, reading, members) {
+            const bool is_on_gpu =
+                reading->kind != DEVICE_CPU && strcmp(reading->platform, platform) == 0;
             if (reading->kind == DEVICE_CPU && takes_lead(reading, &race.cpu)) {
                 race.cpu = enter_cpu(reading, is_sent);
-            } else if (reading->kind == DEVICE_GPU && strcmp(reading->platform, platform) == 0 &&
-                       takes_lead(reading, &race.gpu)) {
+            } else if (is_on_gpu && reading->kind == DEVICE_GPU && takes_lead(reading, &race.gpu)) {
                 race.gpu = enter_gpu(reading, is_sent);
             }
-            race.size = json_number(reading->params, axis);
+            is_tried |= is_on_gpu && reading->status != STATUS_OK;
         }
-        if (!isnan(race.cpu.time + race.gpu.time) && race.size > 0) {
+        if (race.size >= 0 && !isnan(race.cpu.time + race.gpu.time)) {
             g_array_append_val(races, race);
+        } else if (race.size >= 0 && is_tried && !race.gpu.reading) {
+            json_append(failed, json_object_get(json_get(params, axis)));
         }
     }
     g_array_sort(races, by_size);
     return races;
-}
-
-/* Least squares of the relative errors, since the times span decades. Neither term is negative. */
-static Line fit(const GArray *races, bool of_gpu, bool by_bytes)
-{
-    double ones = 0;
-    double xs = 0;
-    double one_squares = 0;
-    double x_squares = 0;
-    double products = 0;
-    for (guint i = 0; i < races->len; i++) {
-        const Race *race = &g_array_index(races, Race, i);
-        const Entrant *entrant = of_gpu ? &race->gpu : &race->cpu;
-        const double one = 1 / entrant->time;
-        const double x =
-            one * (by_bytes ? json_number(entrant->reading->result, "bytes") : race->size);
-        ones += one;
-        xs += x;
-        one_squares += one * one;
-        x_squares += x * x;
-        products += one * x;
-    }
-    const double determinant = one_squares * x_squares - products * products;
-    if (!(determinant > 1e-12 * one_squares * x_squares)) {
-        return (Line){NAN, NAN};
-    }
-    const Line line = {(ones * x_squares - xs * products) / determinant,
-                       (xs * one_squares - ones * products) / determinant};
-    if (line.fixed < 0) {
-        return (Line){0, xs / x_squares};
-    }
-    return line.slope < 0 ? (Line){ones / one_squares, 0} : line;
-}
-
-static Line report_fit(const GArray *races, bool of_gpu, Json *object)
-{
-    const Line line = fit(races, of_gpu, false);
-    json_set_number(object, "fixed", line.fixed);
-    json_set_number(object, "per_item", line.slope);
-    json_set_number(object, "per_byte", fit(races, of_gpu, true).slope);
-    return line;
-}
-
-static void conclude_never(Json *item, const char *axis, Line cpu, Line gpu)
-{
-    json_set_text(item, "outcome", "never");
-    json_set_text(item, "reason",
-                  isnan(gpu.slope)        ? NULL
-                  : gpu.slope < cpu.slope ? "dispatch"
-                                          : "bandwidth");
-    g_autofree char *fixed = duration_text(gpu.fixed);
-    g_autofree char *why =
-        isnan(gpu.slope) ? g_strdup("one size cannot tell why")
-        : gpu.slope < cpu.slope
-            ? g_strdup_printf("its fixed dispatch cost of %s would be repaid from about %s=%.0f",
-                              fixed, axis, json_number(item, "smallest_batch"))
-            : g_strdup_printf("it has no bandwidth to gain, since each further item costs it %.2g "
-                              "times the CPU's",
-                              gpu.slope / cpu.slope);
-    json_set_format(item, "sentence",
-                    "The GPU never takes the lead for good in the measured range: %s.", why);
-}
-
-static void conclude(Json *item, const GArray *races, const char *axis)
-{
-    const Line cpu = report_fit(races, false, json_add_object(item, "cpu_fit"));
-    const Line gpu = report_fit(races, true, json_add_object(item, "gpu_fit"));
-    const double batch = fmax(ceil((gpu.fixed - cpu.fixed) / (cpu.slope - gpu.slope)), 1);
-    json_set_number(item, "smallest_batch", gpu.slope < cpu.slope ? batch : NAN);
-    json_set(item, "size", NULL);
-    json_set(item, "reason", NULL);
-
-    const Race *all = &g_array_index(races, Race, 0);
-    size_t first_win = races->len;
-    while (first_win > 0 && all[first_win - 1].gpu.time < all[first_win - 1].cpu.time) {
-        first_win--;
-    }
-    if (first_win == races->len) {
-        conclude_never(item, axis, cpu, gpu);
-    } else if (first_win == 0) {
-        json_set_text(item, "outcome", "always");
-        json_set_number(item, "size", all->size);
-        json_set_format(item, "sentence", "The GPU wins at every measured size, from %s=%.15g.",
-                        axis, all->size);
-    } else {
-        /* Between two sizes each time is a fixed cost plus a slope, and so is their difference. */
-        const Race *loss = &all[first_win - 1];
-        const Race *win = &all[first_win];
-        const double behind = loss->gpu.time - loss->cpu.time;
-        const double ahead = win->cpu.time - win->gpu.time;
-        const double size = loss->size + (win->size - loss->size) * behind / (behind + ahead);
-        json_set_text(item, "outcome", "crosses");
-        json_set_number(item, "size", size);
-        json_set_format(item, "sentence",
-                        "The GPU wins from about %s=%.*f: it loses at %.15g and wins at %.15g.",
-                        axis, size < 10 ? 2 : 0, size, loss->size, win->size);
-    }
 }
 
 static void report_entrant(const Entrant *entrant, Json *object)
@@ -264,19 +164,22 @@ static Json *other_params(const Reading *reading, const char *axis)
     return params;
 }
 
-static void add_item(Json *items, const GArray *races, const char *axis, bool is_sent)
+static void add_item(Json *items, const GArray *races, Json *failed, const char *axis, bool is_sent)
 {
     const Reading *first = g_array_index(races, Race, 0).gpu.reading;
     Json *item = json_append_object(items);
     json_set_text(item, "device", first->platform);
     json_set(item, "params", other_params(first, axis));
     json_set_text(item, "regime", is_sent ? "sent" : "resident");
-    conclude(item, races, axis);
+    json_set(item, "failed", json_object_get(failed));
+    races_conclude(races, axis, item);
     Json *sizes = json_add_array(item, "sizes");
     for (guint i = 0; i < races->len; i++) {
         const Race *race = &g_array_index(races, Race, i);
         Json *row = json_append_object(sizes);
         json_set_number(row, "size", race->size);
+        json_set_number(row, "speedup", race->cpu.time / race->gpu.time);
+        json_set_text(row, "winner", winner_names[race_winner(race)]);
         report_entrant(&race->cpu, json_add_object(row, "cpu"));
         report_entrant(&race->gpu, json_add_object(row, "gpu"));
     }
@@ -287,13 +190,72 @@ static void study_sweep(Json *items, const GPtrArray *sweep, const GPtrArray *pl
 {
     EACH (const GPtrArray, members, platforms) {
         for (int is_sent = 1; is_sent >= 0; is_sent--) {
-            g_autoptr(GArray) races =
-                hold_races(sweep, axis, ((const Reading *)members->pdata[0])->platform, is_sent);
+            const char *platform = ((const Reading *)members->pdata[0])->platform;
+            g_autoptr(Json) failed = json_object_new_array();
+            g_autoptr(GArray) races = hold_races(sweep, axis, platform, is_sent, failed);
             if (races->len > 0) {
-                add_item(items, races, axis, is_sent);
+                add_item(items, races, failed, axis, is_sent);
             }
         }
     }
+}
+
+static int compare_values(Json *a, Json *b)
+{
+    if (json_is_number(a) != json_is_number(b)) {
+        return json_is_number(a) ? -1 : 1;
+    }
+    if (!json_is_number(a)) {
+        return strcmp(json_print(a), json_print(b));
+    }
+    const double difference = json_object_get_double(a) - json_object_get_double(b);
+    return (difference > 0) - (difference < 0);
+}
+
+typedef struct {
+    Json *params; /* all but the axis */
+    GPtrArray *cases;
+} Sweep;
+
+static void sweep_free(void *data)
+{
+    Sweep *sweep = data;
+    json_object_put(sweep->params);
+    g_ptr_array_unref(sweep->cases);
+    g_free(sweep);
+}
+
+/* By the first param that differs, and not by when each was measured. */
+static int by_params(const void *left, const void *right)
+{
+    const Json *a = (*(Sweep *const *)left)->params;
+    const Json *b = (*(Sweep *const *)right)->params;
+    json_object_object_foreach (a, name, value) {
+        const int order = compare_values(value, json_get(b, name));
+        if (order != 0) {
+            return order;
+        }
+    }
+    return json_object_object_length(a) - json_object_object_length(b);
+}
+
+static GPtrArray *find_sweeps(const GPtrArray *cases, const char *axis)
+{
+    GPtrArray *sweeps = g_ptr_array_new_with_free_func(sweep_free);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (GPtrArray, members, cases) {
+        g_autoptr(Json) params = other_params(members->pdata[0], axis);
+        Sweep *sweep = g_hash_table_lookup(known, json_print(params));
+        if (!sweep) {
+            sweep = g_new(Sweep, 1);
+            *sweep = (Sweep){json_object_get(params), g_ptr_array_new()};
+            g_ptr_array_add(sweeps, sweep);
+            g_hash_table_insert(known, g_strdup(json_print(params)), sweep);
+        }
+        g_ptr_array_add(sweep->cases, members);
+    }
+    g_ptr_array_sort(sweeps, by_params);
+    return sweeps;
 }
 
 Json *crossover_study(const GPtrArray *readings, const char *axis)
@@ -301,20 +263,9 @@ Json *crossover_study(const GPtrArray *readings, const char *axis)
     Json *items = json_object_new_array();
     g_autoptr(GPtrArray) cases = readings_group(readings, key_of_case);
     g_autoptr(GPtrArray) platforms = readings_group(readings, key_of_platform);
-    g_autoptr(GPtrArray) sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH (GPtrArray, members, cases) {
-        g_autoptr(Json) params = other_params(members->pdata[0], axis);
-        GPtrArray *sweep = g_hash_table_lookup(by_params, json_print(params));
-        if (!sweep) {
-            sweep = g_ptr_array_new();
-            g_ptr_array_add(sweeps, sweep);
-            g_hash_table_insert(by_params, g_strdup(json_print(params)), sweep);
-        }
-        g_ptr_array_add(sweep, members);
-    }
-    EACH (const GPtrArray, sweep, sweeps) {
-        study_sweep(items, sweep, platforms, axis);
+    g_autoptr(GPtrArray) sweeps = find_sweeps(cases, axis);
+    EACH (const Sweep, sweep, sweeps) {
+        study_sweep(items, sweep->cases, platforms, axis);
     }
     return items;
 }

@@ -157,7 +157,8 @@ dashboardTest(
   { runs: [race('main', 10), race('next', 4)] },
   async (dashboard) => {
     const assertTotal = async (total) => {
-      const [{ n, CPU, GPU, ...parts }] = await dashboard.rows('Crossover on H100');
+      const [{ n, CPU, GPU, Speedup, ...parts }] = await dashboard.rows('Crossover on H100');
+      assert.equal(parseFloat(Speedup), Number((1 / total).toPrecision(3)));
       assert.deepEqual([n, CPU], ['1,000', '1 µs a · Mar 4, 2020']);
       assert.equal(GPU, `${total} µs tiles · Mar 4, 2020`);
       assert.equal(

@@ -1,5 +1,6 @@
 // From what size each GPU wins.
 import { logLogChart } from '../../charts/loglog.js';
+import { dropdown } from '../../components/controls.js';
 import { card, facts } from '../../components/layout.js';
 import { emptyState } from '../../components/states.js';
 import { groupedTable } from '../../components/table.js';
@@ -7,17 +8,44 @@ import { userText } from '../../components/values.js';
 import { distinct, groupBy } from '../../lib/collections.js';
 import { h } from '../../lib/dom.js';
 import { formatDay, formatNumber, formatParams, formatValue } from '../../lib/format.js';
+import { mapCards, REGIMES, speedupText } from './crossover-map.js';
 import { sourceLink } from './source.js';
 
-/** @import { Crossover, Entrant, Fit, Study } from '../../lib/study.js' */
-
-const REGIMES = { sent: 'Data sent on each call', resident: 'Data resident' };
+/** @import { Crossover, Entrant, Fit, Race, Study } from '../../lib/study.js' */
 
 /**
  * @param {Study} study
  * @param {import('../../lib/types.js').Params} chosen the case, whose other params pick the sweep
  */
 export function crossoverCards(study, chosen) {
+  return [...mapCards(study), ...sweepCards(study, chosen)];
+}
+
+/**
+ * Offers the numeric params that vary, if there is a choice.
+ * @param {Study} study
+ */
+export function axisChooser({ axis, portability }) {
+  const cases = portability.cells.map(({ params }) => params);
+  /** @param {string} name */
+  const varies = (name) =>
+    distinct(cases.map((params) => params[name]).filter((value) => typeof value === 'number'))
+      .length > 1;
+  const names = distinct(cases.flatMap(Object.keys)).filter(
+    (name) => name === axis || varies(name),
+  );
+  const options = names.map((value) => ({ value, label: value }));
+  return (
+    names.length > 1 &&
+    dropdown({ label: 'Crossover by', parameter: 'axis', options, selected: axis ?? '' })
+  );
+}
+
+/**
+ * @param {Study} study
+ * @param {import('../../lib/types.js').Params} chosen
+ */
+function sweepCards(study, chosen) {
   const items = study.crossover.filter(({ params }) =>
     Object.entries(params).every(([name, value]) => chosen[name] === value),
   );
@@ -74,8 +102,10 @@ function conclusion({ sentence, regime, cpu_fit, gpu_fit, smallest_batch }, { pr
  * @returns {import('../../charts/loglog.js').Curve[]}
  */
 function curvesOf(regimes) {
+  // A logarithmic axis has no place for a size of 0.
   /** @param {Crossover} item @param {'cpu' | 'gpu'} side */
-  const points = ({ sizes }, side) => sizes.map((row) => ({ x: row.size, y: row[side].time }));
+  const points = ({ sizes }, side) =>
+    sizes.filter(({ size }) => size > 0).map((row) => ({ x: row.size, y: row[side].time }));
   return [
     {
       label: 'Best on the CPU',
@@ -110,7 +140,7 @@ function entrantCell(entrant) {
  * @param {string} axis
  */
 function partsTable(regimes, axis) {
-  /** @type {import('../../components/table.js').Column<Crossover['sizes'][0]>[]} */
+  /** @type {import('../../components/table.js').Column<Race>[]} */
   const parts = partNames(regimes.flatMap(({ sizes }) => sizes.map(({ gpu }) => gpu))).map(
     (name) => ({
       title: name[0].toUpperCase() + name.slice(1).replaceAll('_', ' '),
@@ -123,6 +153,7 @@ function partsTable(regimes, axis) {
       { title: axis, cell: ({ size }) => formatNumber(size) },
       { title: 'CPU', kind: 'number', cell: ({ cpu }) => entrantCell(cpu) },
       { title: 'GPU', kind: 'number', cell: ({ gpu }) => entrantCell(gpu) },
+      { title: 'Speedup', kind: 'number', cell: speedupText },
       ...parts,
     ],
     regimes.map(({ regime, sizes }) => ({ heading: REGIMES[regime], rows: sizes })),
