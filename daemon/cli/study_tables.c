@@ -2,6 +2,7 @@
 
 #include "analysis/crossover.h"
 #include "base/wording.h"
+#include "cli/crossover_map.h"
 #include "cli/roofline_table.h"
 #include "cli/table.h"
 
@@ -54,13 +55,15 @@ static void print_crossover(const Json *item, const Json *study)
     g_autofree char *params = params_text(json_get(item, "params"));
     printf("\nCrossover on %s, data %s%s%s\n", json_text(item, "device"),
            is_sent ? "sent on each call" : "resident", *params ? ", " : "", params);
-    g_autoptr(GString) headings = g_string_new(">size|best on CPU|>time|best on GPU|>end to end");
+    g_autoptr(GString) headings =
+        g_string_new(">size|>speedup|best on CPU|>time|best on GPU|>end to end");
     for (Part part = 0; part < PARTS; part++) {
         g_string_append_printf(headings, "|>%s", part_names[part]);
     }
     Table *table = table_new(headings->str);
     JSON_EACH (row, json_get(item, "sizes")) {
         table_add(table, "%.15g", json_number(row, "size"));
+        table_take(table, race_text(row));
         for (int side = 0; side < 2; side++) {
             table_add(table, "%s", json_text(json_get(row, side ? "gpu" : "cpu"), "variant"));
             add_time(table, json_get(row, side ? "gpu" : "cpu"), "time");
@@ -176,6 +179,7 @@ void print_study(Json *study)
     printf("From the latest tracked results %s%s. Variants are ranked by their median %s.\n",
            json_get(study, "branch") ? "on " : "that name no branch",
            json_text_or(study, "branch", ""), json_text(study, "metric"));
+    print_crossover_maps(study);
     JSON_EACH (item, json_get(study, "crossover")) {
         print_crossover(item, study);
     }

@@ -123,25 +123,51 @@ bool gpu_load(const Subject *subject, int set, bool outputs_only, Outcome *outco
     return true;
 }
 
-bool gpu_keep_outputs(Subject *subject, Outcome *outcome)
+/* The bytes of an output that count. Its length, if it has one, has been read back. */
+static size_t counted_size(const Exchange *exchange, const Buffer *buffer)
 {
-    const Case *c = &subject->c;
-    const uint64_t start = monotonic_ns();
-    if (!language->keep(subject, outcome)) {
-        return false;
+    if (!buffer->length) {
+        return buffer->size;
     }
-    for (size_t i = 0; i < c->buffer_count; i++) {
-        const Buffer *buffer = &c->buffers[i];
-        if (buffer_is_output(buffer) &&
-            !gpu_succeeded(gpu.cuda->copy(exchange_output(&subject->exchange, buffer),
-                                          buffer->memory, buffer->size, COPY_TO_HOST),
+    double length;
+    elements_read(buffer->length->type, exchange_output(exchange, buffer->length), 1, &length);
+    return (size_t)fmin(fmax(length, 0), (double)buffer->count) * element_type(buffer->type)->size;
+}
+
+typedef enum { WHOLE_OUTPUTS, COUNTED_PARTS, UNCOUNTED_PARTS } Readback;
+
+static bool read_back(const Subject *subject, Readback what, Outcome *outcome)
+{
+    for (size_t i = 0; i < subject->c.buffer_count; i++) {
+        const Buffer *buffer = &subject->c.buffers[i];
+        if (!buffer_is_output(buffer) || (what == WHOLE_OUTPUTS) != !buffer->length) {
+            continue;
+        }
+        const size_t counted = counted_size(&subject->exchange, buffer);
+        const size_t start = what == UNCOUNTED_PARTS ? counted : 0;
+        const size_t end = what == UNCOUNTED_PARTS ? buffer->size : counted;
+        if (start < end &&
+            !gpu_succeeded(gpu.cuda->copy(exchange_output(&subject->exchange, buffer) + start,
+                                          (const char *)buffer->memory + start, end - start,
+                                          COPY_TO_HOST),
                            outcome)) {
             return false;
         }
     }
+    return true;
+}
+
+bool gpu_keep_outputs(Subject *subject, Outcome *outcome)
+{
+    const uint64_t start = monotonic_ns();
+    if (!language->keep(subject, outcome) || !read_back(subject, WHOLE_OUTPUTS, outcome) ||
+        !read_back(subject, COUNTED_PARTS, outcome)) {
+        return false;
+    }
     /* The first readback also pays for page faults. */
     gpu.readback_time = fmin(gpu.readback_time, (double)(monotonic_ns() - start));
-    return true;
+    /* A program would leave these on the device. Only the checks need them. */
+    return read_back(subject, UNCOUNTED_PARTS, outcome);
 }
 
 bool gpu_holds(const Buffer *buffer, const void *bytes, bool *is_same, Outcome *outcome)

@@ -20,7 +20,7 @@
 #define SMALL_SIZE "n=1000"
 #define SUITE                                                                                      \
     "sum filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles "         \
-    "text_udf "                                                                                    \
+    "text_udf hash_join "                                                                          \
     "ceilings"
 
 /* On the stand-ins, whose kernels another test checks, the first will do. */

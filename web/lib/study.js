@@ -3,6 +3,7 @@
 /** @import { Params } from './types.js' */
 /** @typedef {{device: string, params: Params, variant: string, result: number, time: number, date: string, commit: string | null}} Reading */
 /** @typedef {Reading & {parts?: Record<string, number>}} Entrant */
+/** @typedef {{size: number, speedup: number, winner: 'cpu' | 'gpu' | null, cpu: Entrant, gpu: Entrant}} Race */
 /** @typedef {{fixed: number | null, per_item: number | null, per_byte: number | null}} Fit */
 
 /**
@@ -14,7 +15,9 @@
  * @property {number | null} smallest_batch
  * @property {Fit} cpu_fit
  * @property {Fit} gpu_fit
- * @property {{size: number, cpu: Entrant, gpu: Entrant}[]} sizes
+ * @property {string} wins
+ * @property {number[]} failed
+ * @property {Race[]} sizes
  */
 
 /**

@@ -213,6 +213,9 @@ cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind)
 {
+    if (kind == cudaMemcpyDeviceToHost && setting("log-readbacks")) {
+        log_event("readback bytes=%zu", count);
+    }
     return RUNTIME_CALL(cudaMemcpy_v3020, copy(dst, src, count, kind, NULL, false));
 }
 

@@ -18,7 +18,7 @@ import {
   shorten,
 } from '../../lib/format.js';
 import { hrefWith } from '../../lib/location.js';
-import { crossoverCards } from './crossover.js';
+import { axisChooser, crossoverCards } from './crossover.js';
 import { rooflineCard } from './roofline.js';
 import { SOURCE_COLUMN, sourceLink } from './source.js';
 
@@ -39,25 +39,31 @@ const NAMES = [
 export async function studyCards(view, params, metric) {
   const { project, benchmark } = view.params;
   const branch = view.query.get('branch') || null;
+  const axis = view.query.get('axis') || null;
   try {
-    const study = await get('study', { project, benchmark, metric, branch });
+    const study = await get('study', { project, benchmark, metric, branch, axis });
     return [sourceCard(study), ...findingCards(study, params, view.query)];
   } catch (error) {
-    if (!hasStatus(error, 404, 413)) throw error;
-    const other = branch && h('a', { href: hrefWith({ branch: null }) }, 'Study the main line');
+    if (!hasStatus(error, 400, 404, 413)) throw error;
+    const usual = hrefWith({ branch: null, axis: null });
+    const other = (branch || axis) && h('a', { href: usual }, 'Study the main line');
     return card({ title: 'Studies' }, emptyState('h3', 'Nothing to study', error.message, other));
   }
 }
 
 /** @param {Study} study */
-function sourceCard({ branch, branches, metric }) {
+function sourceCard(study) {
+  const { branch, branches, metric } = study;
   const source = branch === null ? 'that names no branch' : `on ${branch}`;
   const names = distinct([branch ?? '', ...branches]);
   const options = names.map((value) => ({ value, label: value || 'None' }));
   return card({
     title: 'Studies',
     note: userText(`By the ${metric} of each variant's latest tracked result ${source}.`, 200),
-    controls: dropdown({ label: 'Branch', parameter: 'branch', options, selected: branch ?? '' }),
+    controls: [
+      axisChooser(study),
+      dropdown({ label: 'Branch', parameter: 'branch', options, selected: branch ?? '' }),
+    ],
   });
 }
 
