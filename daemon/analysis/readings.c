@@ -84,11 +84,11 @@ GPtrArray *readings_new(const Json *results)
         }
         add_to_set(methods, json_text(result, "device"), json_text(result, "method"));
     }
-    /* As a tuning, the smallest size would beat all the others. */
+    /* As a tuning, the smallest size would beat all the others, and so would the lowest recall. */
     g_autoptr(Json) shared_params = json_object_new_object();
     json_object_object_foreach (variants_by_param, name, owners) {
         json_set_flag(shared_params, name,
-                      param_is_size(name) ||
+                      param_is_size(name) || strcmp(name, "recall") == 0 ||
                           json_object_object_length(owners) == json_object_object_length(variants));
     }
     GPtrArray *readings = g_ptr_array_new_with_free_func(reading_free);

@@ -3,6 +3,7 @@
 #include "analysis/crossover.h"
 #include "base/wording.h"
 #include "cli/crossover_map.h"
+#include "cli/latency_tables.h"
 #include "cli/roofline_table.h"
 #include "cli/table.h"
 
@@ -189,6 +190,7 @@ void print_study(Json *study)
             print_prediction(prediction);
         }
     }
+    print_latency(study);
     JSON_EACH (item, json_get(study, "roofline")) {
         print_roofline(item);
     }

@@ -2,6 +2,7 @@
 
 #include "analysis/ceilings.h"
 #include "analysis/crossover.h"
+#include "analysis/latency.h"
 #include "analysis/portability.h"
 #include "analysis/roofline.h"
 #include "base/times.h"
@@ -125,7 +126,9 @@ static bool add_crossover(Json *study, const GPtrArray *readings, const char *ax
     }
     axis = axis ? axis : crossover_choose_axis(readings);
     json_set_text(study, "axis", axis);
-    json_set(study, "crossover", axis ? crossover_study(readings, axis) : json_object_new_array());
+    g_autoptr(Json) results = json_object_new_array();
+    g_autoptr(GPtrArray) batches = readings_of_one_batch(readings, results);
+    json_set(study, "crossover", axis ? crossover_study(batches, axis) : json_object_new_array());
     return true;
 }
 
@@ -284,6 +287,7 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
     json_set(portability, "winner_changes", g_steal_pointer(&changes));
     json_set(study, "portability", portability);
     layout_study(readings, study);
+    json_set(study, "latency", latency_study(readings));
     return g_steal_pointer(&study);
 }
 

@@ -21,6 +21,7 @@
 #define SUITE                                                                                      \
     "sum filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles "         \
     "text_udf hash_join "                                                                          \
+    "pq_scan graph_search "                                                                        \
     "ceilings"
 
 /* On the stand-ins, whose kernels another test checks, the first will do. */

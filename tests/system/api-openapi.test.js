@@ -147,6 +147,18 @@ test('a full study is as described', async (t) => {
   assertMatches(['components', 'schemas', 'Study'], { crossover, roofline, ...rest });
 });
 
+test("a study's latency is as described", async (t) => {
+  const daemon = await new Sandbox(t).serve();
+  const results = [
+    { benchmark: 'sum', params: { batch: 1 }, unit: 'ns', value: 5 },
+    { benchmark: 'sum', params: { batch: 2 }, unit: 'ns', status: 'wrong' },
+  ];
+  await daemon.post('runs', { results });
+  const study = await daemon.get('study?benchmark=sum');
+  assert.deepEqual([study.latency[0].points.length, study.latency[0].missing.length], [1, 1]);
+  assertMatches(['components', 'schemas', 'Study'], study);
+});
+
 test('every operation answers as described', async (t) => {
   const repo = new Watched(t);
   const { channel } = Object.assign(await httpReceiver(t), { answer: () => [410] });

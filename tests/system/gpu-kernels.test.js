@@ -9,6 +9,7 @@ import { needsToolkit, root } from '../support/harness.js';
 
 const suite = join(root, 'kernels/suite');
 const SIZES = [1, 257];
+const FEW_QUERIES = { pq_scan: ['batch=2'], graph_search: ['queries_per_call=2', 'batch=1'] };
 
 function variantsWithoutVendorLibrary(benchmark) {
   return readdirSync(join(suite, benchmark))
@@ -21,6 +22,7 @@ function variantsWithoutVendorLibrary(benchmark) {
 for (const benchmark of readdirSync(suite)) {
   test(`${benchmark}: every kernel matches the reference`, { skip: needsToolkit }, async (t) => {
     const options = ['--check-only', '--param', `n=${SIZES}`];
+    options.push(...(FEW_QUERIES[benchmark] ?? []).flatMap((param) => ['--param', param]));
     const { code, stderr, results } = await new GpuSandbox(t).measure(benchmark, options);
     const ran = results.filter(({ status }) => status !== 'skipped');
     for (const result of ran) assertStatus(result, 'ok');

@@ -39,8 +39,11 @@ const SLIPS = [
   },
 ];
 
+const FEW_QUERIES = { pq_scan: ['batch=1,9'], graph_search: ['queries_per_call=8', 'batch=1,4'] };
+
 function runOnCpu(box, benchmark, ...options) {
   const quickly = ['--param', `n=${N}`, '--max-time', '0.002'];
+  quickly.push(...(FEW_QUERIES[benchmark] ?? []).flatMap((param) => ['--param', param]));
   return box.json(['run', benchmark, '--device', 'cpu', ...quickly, ...options]);
 }
 

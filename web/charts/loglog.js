@@ -5,7 +5,7 @@ import { formatValue } from '../lib/format.js';
 import { chartElement, token, valueAxis } from './chart.js';
 import { colourOf, DASH, shapeOf, swatch } from './marks.js';
 
-/** @typedef {{label: string, points: {x: number, y: number}[], kind?: 'limit' | 'points' | 'dashed'}} Curve */
+/** @typedef {{label: string, points: {x: number, y: number, note?: string}[], kind?: 'limit' | 'points' | 'dashed'}} Curve */
 
 /** @param {{description: string, curves: Curve[], xTitle: string, unit: string}} chart */
 export function logLogChart({ description, curves, xTitle, unit }) {
@@ -40,6 +40,7 @@ export function logLogChart({ description, curves, xTitle, unit }) {
           tooltip: {
             callbacks: {
               label: (item) => `${item.dataset.label}: ${formatValue(item.parsed.y, unit)}`,
+              afterLabel: (item) => curves[item.datasetIndex].points[item.dataIndex].note,
             },
           },
         },

@@ -53,6 +53,7 @@
  * @property {string | null} axis
  * @property {Crossover[]} crossover
  * @property {{time: string, regime: string, size: number | null, note: string | null, beforehand: boolean}[]} predictions
+ * @property {import('../pages/benchmark/latency.js').Latency[]} latency
  * @property {Roofline[]} roofline
  * @property {Portability} portability
  * @property {(Reading & {conversion: number, against: string, uses: number | null})[]} conversions

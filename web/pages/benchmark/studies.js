@@ -19,6 +19,7 @@ import {
 } from '../../lib/format.js';
 import { hrefWith } from '../../lib/location.js';
 import { axisChooser, crossoverCards } from './crossover.js';
+import { latencyCards } from './latency.js';
 import { rooflineCard } from './roofline.js';
 import { SOURCE_COLUMN, sourceLink } from './source.js';
 
@@ -86,6 +87,7 @@ function findingCards(study, params, query) {
     card({ title }, longTable(columns, rows, query, title.toLowerCase().split(' ').join('-')));
 
   return [
+    ...latencyCards(study, params, query),
     ...crossoverCards(study, params),
     ...study.roofline.map((roofline) => rooflineCard(roofline, formatParams(params))),
     winnersCard(study, query),

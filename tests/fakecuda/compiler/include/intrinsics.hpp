@@ -178,6 +178,24 @@ inline int __clz(int value)
     return value ? __builtin_clz(static_cast<unsigned>(value)) : 32;
 }
 
+inline unsigned __vabsdiffu4(unsigned a, unsigned b)
+{
+    unsigned gaps = 0;
+    for (int shift = 0; shift < 32; shift += 8) {
+        const int gap = static_cast<int>(a >> shift & 0xff) - static_cast<int>(b >> shift & 0xff);
+        gaps |= static_cast<unsigned>(abs(gap)) << shift;
+    }
+    return gaps;
+}
+
+inline unsigned __dp4a(unsigned a, unsigned b, unsigned total)
+{
+    for (int shift = 0; shift < 32; shift += 8) {
+        total += (a >> shift & 0xff) * (b >> shift & 0xff);
+    }
+    return total;
+}
+
 inline float rsqrtf(float value)
 {
     return 1 / sqrtf(value);
