@@ -14,7 +14,10 @@ const RELEASE = process.env.FAKECUDA_TOOLKIT ?? 0;
 const IGNORED_WITH_VALUE = ['-Xcompiler', '-Xptxas', '--keep-dir', '-cudart'];
 
 function parse(words) {
-  const options = { preprocessing: [], generation: ['-g1', '-fPIC', '-fno-exceptions', '-w'] };
+  const options = {
+    preprocessing: [],
+    generation: ['-g1', '-fPIC', '-fno-exceptions', '-w', '-Wno-psabi'],
+  };
   while (words.length > 0) {
     const word = words.shift();
     if (word === '--version') options.wantsVersion = true;

@@ -20,7 +20,7 @@ function rewriteLaunches(text) {
 function rewriteSharedMemory(text) {
   return text
     .replace(DYNAMIC_SHARED, (_, declaredType, name) => {
-      const type = declaredType.replace(ALIGNMENT, '');
+      const type = declaredType.replace(LINE_MARKERS, '').replace(ALIGNMENT, '');
       return `${type} *const ${name} = (${type} *)simulated_dynamic_shared();`;
     })
     .replace(STATIC_SHARED, (_, type, name, extents) => {

@@ -44,6 +44,14 @@ struct Configuration {
     cudaStream_t stream;
 };
 
+// The runtime aligns arguments to 16 bytes, and a tensor map needs more.
+template <typename Thread> void run_thread(void **packed)
+{
+    alignas(Thread) char thread[sizeof(Thread)];
+    memcpy(thread, packed[0], sizeof thread);
+    (*reinterpret_cast<Thread *>(thread))();
+}
+
 // The kernel is called by name inside `call`, so that overloads and templates resolve as usual.
 template <typename Call> auto launcher(const char *name, Call call, Configuration configuration)
 {
@@ -52,8 +60,7 @@ template <typename Call> auto launcher(const char *name, Call call, Configuratio
         using Thread = decltype(thread);
 
         static const size_t size = sizeof thread;
-        static const simulated_kernel kernel = {
-            name, [](void **packed) { (*static_cast<Thread *>(packed[0]))(); }, &size, 1};
+        static const simulated_kernel kernel = {name, run_thread<Thread>, &size, 1};
         void *address = &thread;
         simulated_launch(&kernel, configuration.grid, configuration.block, &address,
                          configuration.shared, configuration.stream);
@@ -88,6 +95,13 @@ template <typename To, typename From> To bits_as(From value)
 }
 
 } // namespace simulated
+
+// The runtime's header has this overload only for nvcc.
+template <typename... Parameters>
+cudaError_t cudaFuncSetAttribute(void (*kernel)(Parameters...), cudaFuncAttribute name, int value)
+{
+    return cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), name, value);
+}
 
 #include "intrinsics.hpp"
 #include "ptx.hpp"

@@ -1,18 +1,18 @@
-// The instructions that ptx.js calls, after the PTX ISA. Each has the name of its opcode.
+// The instructions that ptx.js calls, each under the name of its opcode.
 #ifndef FAKECUDA_PTX_HPP
 #define FAKECUDA_PTX_HPP
+
+#include "simulated_ptx.h"
+
+#define __cvta_generic_to_shared simulated_shared_address
+#define __cvta_generic_to_global reinterpret_cast<size_t>
 
 namespace simulated::ptx
 {
 
-// An operand in braces.
+// An operand in braces, and the operand `_`.
 template <typename T, int N> struct Vector {
     T *items[N];
-
-    T &operator[](int i) const
-    {
-        return *items[i];
-    }
 };
 
 template <typename T, typename... Others> auto vector(T &&first, Others &&...others)
@@ -20,88 +20,26 @@ template <typename T, typename... Others> auto vector(T &&first, Others &&...oth
     return Vector<std::remove_reference_t<T>, 1 + sizeof...(others)>{{&first, &others...}};
 }
 
-// What the hardware leaves undefined ends the kernel.
-inline void demand(bool condition, const char *rule)
+constexpr struct Sink {
+} sink;
+
+inline void selp_b32(uint32_t &result, uint32_t if_true, uint32_t if_false, bool predicate)
 {
-    if (!condition) {
-        fprintf(stderr, "fakecuda: %s\n", rule);
-        simulated_fault(cudaErrorIllegalInstruction);
-    }
+    result = predicate ? if_true : if_false;
 }
 
-inline void gather(uint64_t value, uint64_t (&values)[warpSize])
+// ---- A warp's products
+
+template <typename A, typename B>
+void mma(simulated_type type, Vector<float, 4> d, Vector<A, 4> a, Vector<B, 2> b,
+         Vector<float, 4> c)
 {
-    demand(simulated_exchange(~0U, value, values) == ~0U, "an aligned instruction lacks a lane");
-}
-
-// ---- The types of tensor cores. `read` takes an element from the low bits of a word.
-
-inline float small_float(uint32_t bits, int exponent_bits, int fraction_bits)
-{
-    const int fraction = bits & ((1 << fraction_bits) - 1);
-    const int exponent = bits >> fraction_bits & ((1 << exponent_bits) - 1);
-    const int bias = (1 << (exponent_bits - 1)) - 1;
-    const float size = exponent ? ldexpf(fraction + (1 << fraction_bits), exponent - bias)
-                                : ldexpf(fraction, 1 - bias);
-    return ldexpf(bits >> (exponent_bits + fraction_bits) & 1 ? -size : size, -fraction_bits);
-}
-
-struct tf32 {
-    static constexpr int SIZE = 4;
-    static float read(uint32_t bits)
-    {
-        return bits_as<float>(bits & 0xffffe000U);
-    }
-};
-
-struct bf16 {
-    static constexpr int SIZE = 2;
-    static float read(uint32_t bits)
-    {
-        return bits_as<float>(bits << 16);
-    }
-};
-
-struct f16 {
-    static constexpr int SIZE = 2;
-    static float read(uint32_t bits)
-    {
-        const float special = bits & 0x3ff ? NAN : bits & 0x8000 ? -INFINITY : INFINITY;
-        return (bits & 0x7c00) == 0x7c00 ? special : small_float(bits, 5, 10);
-    }
-};
-
-struct e4m3 {
-    static constexpr int SIZE = 1;
-    static float read(uint32_t bits)
-    {
-        return (bits & 0x7f) == 0x7f ? NAN : small_float(bits, 4, 3);
-    }
-};
-
-// ---- mma with 16 rows and 8 columns
-
-// A lane's group is lane / 4. It picks the row of A and C, plus 8 for a1, a3, c2 and c3, and the
-// column of B. The four lanes of a group share out k in order, first in a0, a1 and b0, and then in
-// a2, a3 and b1. They also share out the columns of C, two each.
-template <typename Type, typename D, typename A, typename B, typename C>
-void mma(Vector<D, 4> d, Vector<A, 4> a, Vector<B, 2> b, Vector<C, 4> c)
-{
-    uint64_t upper_rows[warpSize], lower_rows[warpSize], columns[warpSize];
-    gather(a[0] | uint64_t{a[2]} << 32, upper_rows);
-    gather(a[1] | uint64_t{a[3]} << 32, lower_rows);
-    gather(b[0] | uint64_t{b[1]} << 32, columns);
-
+    struct simulated_mma own = {{*a.items[0], *a.items[1], *a.items[2], *a.items[3]},
+                                {*b.items[0], *b.items[1]},
+                                {*c.items[0], *c.items[1], *c.items[2], *c.items[3]}};
+    simulated_mma(type, &own);
     for (int i = 0; i < 4; i++) {
-        const uint64_t *row = (i < 2 ? upper_rows : lower_rows) + lane() / 4 * 4;
-        const uint64_t *column = columns + (lane() % 4 * 2 + i % 2) * 4;
-        float sum = c[i];
-        for (int holder = 0; holder < 4; holder++) {
-            for (int shift = 0; shift < 64; shift += 8 * Type::SIZE) {
-                sum += Type::read(row[holder] >> shift) * Type::read(column[holder] >> shift);
-            }
-        }
-        d[i] = sum;
+        *d.items[i] = own.sums[i];
     }
 }
 
@@ -109,7 +47,7 @@ void mma(Vector<D, 4> d, Vector<A, 4> a, Vector<B, 2> b, Vector<C, 4> c)
     template <typename... Operands>                                                                \
     void mma_sync_aligned_##shape##_row_col_f32_##type##_##type##_f32(Operands... operands)        \
     {                                                                                              \
-        mma<type>(operands...);                                                                    \
+        mma(SIMULATED_##type, operands...);                                                        \
     }
 
 SIMULATED_MMA(m16n8k8, tf32)
@@ -117,11 +55,91 @@ SIMULATED_MMA(m16n8k16, f16)
 SIMULATED_MMA(m16n8k16, bf16)
 SIMULATED_MMA(m16n8k32, e4m3)
 
-template <typename D, typename A, typename B, typename C>
-void mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(D d, Vector<A, 2> a, Vector<B, 1> b, C c)
+// Turing's shape has the first half of the registers.
+template <typename D, typename A, typename B>
+void mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32(D d, Vector<A, 2> a, Vector<B, 1> b, D c)
 {
     A none = 0;
-    mma<f16>(d, vector(a[0], a[1], none, none), vector(b[0], none), c);
+    mma(SIMULATED_f16, d, vector(*a.items[0], *a.items[1], none, none), vector(*b.items[0], none),
+        c);
+}
+
+inline void ldmatrix_sync_aligned_m8n8_x4_shared_b16(Vector<uint32_t, 4> to, uint32_t address)
+{
+    uint32_t words[4];
+    simulated_load_matrices(address, words);
+    for (int i = 0; i < 4; i++) {
+        *to.items[i] = words[i];
+    }
+}
+
+// ---- A warpgroup's products, without scaling or transposing
+
+inline void wgmma(simulated_type type, const Vector<float, 128> &sums, uint64_t a, uint64_t b,
+                  bool is_plain)
+{
+    for (int i = 0; i < 128; i++) {
+        is_plain &= sums.items[i] == sums.items[0] + i;
+    }
+    if (!is_plain) {
+        simulated_fault(cudaErrorNotSupported);
+    }
+    simulated_wgmma(type, sums.items[0], 128, a, b);
+}
+
+#define SIMULATED_WGMMA(shape, type)                                                               \
+    inline void wgmma_mma_async_sync_aligned_##shape##_f32_##type##_##type(                        \
+        const Vector<float, 128> &sums, uint64_t a, uint64_t b, int scale_d, int scale_a,          \
+        int scale_b, int transposes_a = 0, int transposes_b = 0)                                   \
+    {                                                                                              \
+        wgmma(SIMULATED_##type, sums, a, b,                                                        \
+              scale_d == 1 && scale_a == 1 && scale_b == 1 && !transposes_a && !transposes_b);     \
+    }
+
+SIMULATED_WGMMA(m64n256k8, tf32)
+SIMULATED_WGMMA(m64n256k16, f16)
+SIMULATED_WGMMA(m64n256k16, bf16)
+
+constexpr auto wgmma_fence_sync_aligned = simulated_wgmma_fence;
+constexpr auto wgmma_commit_group_sync_aligned = simulated_wgmma_commit;
+constexpr auto wgmma_wait_group_sync_aligned = simulated_wgmma_wait;
+
+// ---- Copies and their barriers
+
+// With .cg, the size can only be 16.
+inline void cp_async_cg_shared_global_L2_128B(uint32_t to, size_t from, int, unsigned read)
+{
+    simulated_copy(to, reinterpret_cast<const void *>(from), read);
+}
+
+constexpr auto cp_async_commit_group = simulated_copy_commit;
+constexpr auto cp_async_wait_group = simulated_copy_wait;
+
+inline void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+    uint32_t to, const void *map, Vector<int, 2> at, uint32_t barrier)
+{
+    simulated_copy_box(to, map, *at.items[0], *at.items[1], barrier);
+}
+
+constexpr auto mbarrier_init_shared_cta_b64 = simulated_barrier_init;
+
+inline void mbarrier_arrive_shared_cta_b64(Sink, uint32_t barrier)
+{
+    simulated_barrier_arrive(barrier, 0);
+}
+
+inline void mbarrier_arrive_expect_tx_shared_cta_b64(Sink, uint32_t barrier, int bytes)
+{
+    simulated_barrier_arrive(barrier, bytes);
+}
+
+inline void mbarrier_try_wait_parity_shared_cta_b64(bool &done, uint32_t barrier, unsigned parity)
+{
+    done = simulated_barrier_try(barrier, parity);
+}
+
+inline void fence_proxy_async_shared_cta()
+{
 }
 
 } // namespace simulated::ptx
