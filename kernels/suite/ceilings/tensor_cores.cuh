@@ -1,4 +1,5 @@
-// A warp's product on tensor cores, and which cards have it. gemm uses this too.
+// A warp's product on tensor cores, and which cards have it. gemm has a link to this file, so that
+// a copy of its installed directory builds alone.
 #ifndef TENSOR_CORES_CUH
 #define TENSOR_CORES_CUH
 

@@ -32,24 +32,30 @@ int64_t pieces(int64_t total, int64_t piece)
     return (total + piece - 1) / piece;
 }
 
-// With many sums at once, the loop waits for its loads and not for its additions.
+template <typename T> struct vectors_of {
+    typedef T vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
+};
+
+// With several sums at once, the loop waits for its loads and not for its additions.
 template <typename T> T dot(const T *a, const T *b, int64_t depth)
 {
-    constexpr int64_t LANES = 2 * VECTOR_BYTES / sizeof(T);
-    const int64_t whole = depth - depth % LANES;
-    T sums[LANES] = {};
-    for (int64_t k = 0; k < whole; k += LANES) {
-#pragma omp simd
-        for (int64_t i = 0; i < LANES; i++) {
-            sums[i] += a[k + i] * b[k + i];
+    using vector = typename vectors_of<T>::vector;
+    constexpr int64_t LANES = VECTOR_BYTES / sizeof(T);
+    vector sums[4] = {};
+    int64_t k = 0;
+    for (; k + 4 * LANES <= depth; k += 4 * LANES) {
+        for (int i = 0; i < 4; i++) {
+            sums[i] += reinterpret_cast<const vector *>(a + k)[i] *
+                       reinterpret_cast<const vector *>(b + k)[i];
         }
     }
+    const vector lanes = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     T total = 0;
 #pragma omp simd reduction(+ : total)
     for (int64_t i = 0; i < LANES; i++) {
-        total += sums[i];
+        total += lanes[i];
     }
-    for (int64_t k = whole; k < depth; k++) {
+    for (; k < depth; k++) {
         total += a[k] * b[k];
     }
     return total;
@@ -70,7 +76,7 @@ template <typename T> void by_dot_products(const gemm *p, int64_t tile)
 
 // The part of a product that sees only packed values, in the type that sums them.
 template <typename Sum> struct block {
-    typedef Sum vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(Sum)), may_alias));
+    using vector = typename vectors_of<Sum>::vector;
     static constexpr int64_t COLUMNS = PANEL_BYTES / sizeof(Sum);
 
     // The micro-kernel. It is kept out of line, so that nothing else competes for its registers.
@@ -178,7 +184,7 @@ template <typename T> struct by_panels {
         }
     }
 
-    void multiply(bool has_threads) const
+    void multiply([[maybe_unused]] bool has_threads) const
     {
         const int64_t down = pieces(p->rows, TILE_ROWS);
         const int64_t tiles = down * pieces(p->columns, TILE_COLUMNS);

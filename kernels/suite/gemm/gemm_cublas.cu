@@ -1,6 +1,6 @@
 // cuBLAS's product, on the same matrices and with the same type of sums.
-#include "../ceilings/tensor_cores.cuh"
 #include "gemm.h"
+#include "tensor_cores.cuh"
 
 #include <cublas_v2.h>
 

@@ -5,8 +5,6 @@
 
 constexpr int PART = 64; // the side of a warp's part of the tile
 constexpr int BLOCK = TILE_ROWS / PART * (TILE_COLUMNS / PART) * WARP;
-constexpr int DOWN = PART / MMA_ROWS;
-constexpr int ACROSS = PART / MMA_COLUMNS;
 
 // A stage holds a slice of the tile's rows of A, and then of B. The ring fits in the 99 KiB that
 // a block gets on the smaller cards.
@@ -14,12 +12,15 @@ constexpr int SLICE_BYTES = 2 * MMA_BYTES;
 constexpr int STAGE_BYTES = (TILE_ROWS + TILE_COLUMNS) * SLICE_BYTES;
 constexpr int STAGES = 4;
 
+#if COMPILED_FOR(80)
+
+constexpr int DOWN = PART / MMA_ROWS;
+constexpr int ACROSS = PART / MMA_COLUMNS;
+
 constexpr int CHUNK = 16; // the bytes of one copy, and of one row of ldmatrix
 constexpr int CHUNKS = SLICE_BYTES / CHUNK;
 constexpr int ROWS_AT_ONCE = BLOCK / CHUNKS;
 constexpr int COPIES = (TILE_ROWS + TILE_COLUMNS) / ROWS_AT_ONCE;
-
-#if COMPILED_FOR(80)
 
 // ldmatrix reads one chunk from each of eight rows. This swizzle puts those in different banks.
 static __device__ uint32_t offset_in_stage(int row, int chunk)

@@ -3,8 +3,8 @@
 #ifndef GEMM_TENSOR_CUH
 #define GEMM_TENSOR_CUH
 
-#include "../ceilings/tensor_cores.cuh"
 #include "gemm.h"
+#include "tensor_cores.cuh"
 
 #include <type_traits>
 

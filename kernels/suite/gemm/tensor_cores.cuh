@@ -1,0 +1,1 @@
+../ceilings/tensor_cores.cuh
