@@ -66,6 +66,12 @@ void simulated_copy(uint32_t to, const void *from, unsigned read)
     struct thread_copies *own = &thread_copies[thread_in_block()];
     demand(read <= CHUNK && (uintptr_t)from % CHUNK == 0, "cp.async has a bad source");
     demand(own->started - own->landed < MAX_COPIES, "a thread has too many copies under way");
+    for (unsigned i = own->landed; i < own->started; i++) {
+        struct copy *earlier = &own->ring[i % MAX_COPIES];
+        if (earlier->to == to) { /* either may land first */
+            memset(earlier->bytes, GARBAGE_BYTE, CHUNK);
+        }
+    }
     struct copy *copy = &own->ring[own->started++ % MAX_COPIES];
     *copy = (struct copy){.group = own->committed, .to = to};
     memcpy(copy->bytes, from, read);

@@ -195,7 +195,8 @@ static void read_shared_line(enum simulated_type type, uint64_t descriptor, unsi
     demand(descriptor >> 46 == 1 << 16, "only the plain 128-byte swizzle is simulated");
     const uint32_t start = (descriptor & 0x3fff) * 16;
     demand(start % 1024 <= 128 - 32, "a matrix does not start in the first row of its swizzle");
-    const uint32_t address = start + row / 8 * (descriptor >> 32 & 0x3fff) * 16 + row % 8 * 128;
+    const uint32_t step = (descriptor >> 32 & 0x3fff) * 16;
+    const uint32_t address = start + row / 8 * step + row % 8 * 128;
     uint32_t words[ROW_WORDS];
     memcpy(words, shared_at(swizzled(address), 16), 16);
     memcpy(words + 4, shared_at(swizzled(address + 16), 16), 16);
