@@ -84,7 +84,7 @@ $(LINT_DIR)/%.c.ok: %.c $(LINT_SETTINGS)
 
 # Not with C's include paths: the probe's hold an empty <string>.
 $(LINT_DIR)/%.cpp.ok: %.cpp $(LINT_SETTINGS)
-	$(call tidy,-std=c++17)
+	$(call tidy,-std=c++17 -Ikernels/include)
 
 # clang 14 cannot parse CUDA 13's headers, so nvcc judges these, for the oldest supported GPU.
 $(LINT_DIR)/%.cu.ok: %.cu $(LINT_SETTINGS)

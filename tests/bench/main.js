@@ -8,6 +8,7 @@ import { measureCpuTiming } from './cpu.js';
 import { measureDashboard } from './dashboard.js';
 import { measureDetector } from './detector.js';
 import { measureExecutors } from './executors.js';
+import { measureGemm } from './gemm.js';
 import { measureIdleDaemon } from './idle.js';
 import { measureKills } from './kills.js';
 import { measureLimits } from './limits.js';
@@ -34,6 +35,7 @@ const TOPICS = {
   tracing: { title: 'Tracing', measure: measureTracing },
   suite: { title: 'The suite on the CPU', measure: measureSuite },
   tuning: { title: 'Tuning a matrix product', measure: measureTuning },
+  gemm: { title: 'The CPU gemm against OpenBLAS', measure: measureGemm },
   idle: { title: 'The idle daemon', measure: measureIdleDaemon },
   executors: { title: 'Other machines, over SSH', measure: measureExecutors },
 };

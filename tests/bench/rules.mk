@@ -2,6 +2,9 @@
 
 BENCH_DIR := $(BUILD)/bench
 
+# Only `make bench` installs its header.
+LINT_SKIP += tests/bench/cpu/openblas.c
+
 # One library, so that both harnesses time the same machine code.
 $(BENCH_DIR)/libtimed.so: tests/bench/cpu/timed.c tests/bench/cpu/timed.h
 	@mkdir -p $(@D)
@@ -31,6 +34,7 @@ bench-programs: all $(BENCH_DIR)/google-benchmark $(BENCH_DIR)/detector $(BENCH_
 # The GPU's turn comes after the rest, never beside it, and whether or not they met their targets.
 bench:
 	@deploy/install-deps bench $(if $(filter executors,$(or $(TOPICS),executors)),ssh)
+	@$(if $(filter gemm,$(or $(TOPICS),gemm)),deploy/install-deps openblas)
 	@$(SUBMAKE) bench-programs $(if $(filter python,$(or $(TOPICS),python)),python-env)
 	@WARPTREND_BUILD=$(abspath $(BUILD)) PYTHON_ENV=$(PYTHON_ENV) \
 		node tests/bench/main.js $(TOPICS); status=$$?; \

@@ -100,6 +100,8 @@ static const struct check TARGETS[] = {
     {"filter", "filter within 3% of CUB", keeps_up_with_library, "filter cub 1.03 n=16777216"},
     {"spmv", "spmv within 10% of cuSPARSE", keeps_up_with_library,
      "spmv cusparse 1.1 n=1048576 per_row=32 skew=none"},
+    {"gemm", "gemm at 80% of cuBLAS in bf16", keeps_up_with_library,
+     "gemm cublas 1.25 n=4096 precision=bf16"},
     {"l2_batch", "l2_batch at 85% of the ceiling", nears_the_ceiling, "l2_batch"},
     {"stencil", "stencil at 85% of the ceiling", nears_the_ceiling, "stencil"},
 };

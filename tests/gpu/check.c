@@ -20,8 +20,7 @@
 #define SMALL_SIZE "n=1000"
 #define SUITE                                                                                      \
     "sum filter_count filter l2_batch topk groupby bfs spmv stencil triangular particles "         \
-    "text_udf hash_join "                                                                          \
-    "pq_scan graph_search "                                                                        \
+    "text_udf hash_join pq_scan graph_search gemm "                                                \
     "ceilings"
 
 /* On the stand-ins, whose kernels another test checks, the first will do. */
@@ -47,7 +46,7 @@ static bool is_ever_correct(const outcome *ended, const char *variant)
     return false;
 }
 
-/* A variant may skip some cases, but not all of them. */
+/* A variant may skip some cases, but all of them only if it is for another generation of GPU. */
 static bool all_correct(const outcome *ended, GString *detail)
 {
     const size_t count = length_of(ended->document, "results");
@@ -55,7 +54,8 @@ static bool all_correct(const outcome *ended, GString *detail)
     for (size_t i = 0; i < count; i++) {
         json_object *result = item_of(ended->document, "results", i);
         const char *variant = text_of(result, "variant");
-        if (has_status(result, "skipped") && is_ever_correct(ended, variant)) {
+        const bool is_for_another = strstr(text_of(result, "reason"), "compute capability");
+        if (has_status(result, "skipped") && (is_for_another || is_ever_correct(ended, variant))) {
             skipped++;
         } else if (!has_status(result, "ok")) {
             g_string_append_printf(detail, "%s %s is %s: %s", variant, text_of(result, "params"),

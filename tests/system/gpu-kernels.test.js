@@ -10,18 +10,20 @@ import { needsToolkit, root } from '../support/harness.js';
 const suite = join(root, 'kernels/suite');
 const SIZES = [1, 257];
 const FEW_QUERIES = { pq_scan: ['batch=2'], graph_search: ['queries_per_call=2', 'batch=1'] };
+const OWN_SIZES = { gemm: [1, 33] };
 
 function variantsWithoutVendorLibrary(benchmark) {
   return readdirSync(join(suite, benchmark))
     .map((file) => readFileSync(join(suite, benchmark, file), 'utf8'))
-    .filter((source) => !/#include <(cub\/|cusparse)/.test(source))
+    .filter((source) => !/#include <(cub\/|cublas|cusparse)/.test(source))
     .flatMap((source) => [...source.matchAll(/^WT_GPU_VARIANT\(\w+, (\w+)\)/gm)])
     .map(([, variant]) => variant);
 }
 
 for (const benchmark of readdirSync(suite)) {
   test(`${benchmark}: every kernel matches the reference`, { skip: needsToolkit }, async (t) => {
-    const options = ['--check-only', '--param', `n=${SIZES}`];
+    const wanted = OWN_SIZES[benchmark] ?? SIZES;
+    const options = ['--check-only', '--param', `n=${wanted}`];
     options.push(...(FEW_QUERIES[benchmark] ?? []).flatMap((param) => ['--param', param]));
     const { code, stderr, results } = await new GpuSandbox(t).measure(benchmark, options);
     const ran = results.filter(({ status }) => status !== 'skipped');
@@ -32,7 +34,7 @@ for (const benchmark of readdirSync(suite)) {
     assert.ok(variants.length >= 2);
     for (const variant of variants) {
       const sizes = ran.filter((r) => r.variant === variant).map((r) => r.params.n);
-      for (const n of SIZES) assert.ok(sizes.includes(n), `${variant} did not run with n=${n}`);
+      for (const n of wanted) assert.ok(sizes.includes(n), `${variant} did not run with n=${n}`);
     }
   });
 }

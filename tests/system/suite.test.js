@@ -12,6 +12,11 @@ const OPENMP = '// warptrend: cflags = -fopenmp\n// warptrend: ldflags = -fopenm
 
 const BENCHMARKS = readdirSync(suite);
 const BYTES = { filter: 4 * N * 1.25, l2_batch: 4 * (128 + 128 * N + N), sum: 4 * N };
+const PARAMS = {
+  gemm: ['n=333', 'precision=fp64,fp32'],
+  pq_scan: [`n=${N}`, 'batch=1,9'],
+  graph_search: [`n=${N}`, 'queries_per_call=8', 'batch=1,4'],
+};
 
 // Each is a slip that a tolerance could hide, or that only a check-only case reaches.
 const SLIPS = [
@@ -39,11 +44,9 @@ const SLIPS = [
   },
 ];
 
-const FEW_QUERIES = { pq_scan: ['batch=1,9'], graph_search: ['queries_per_call=8', 'batch=1,4'] };
-
 function runOnCpu(box, benchmark, ...options) {
-  const quickly = ['--param', `n=${N}`, '--max-time', '0.002'];
-  quickly.push(...(FEW_QUERIES[benchmark] ?? []).flatMap((param) => ['--param', param]));
+  const params = (PARAMS[benchmark] ?? [`n=${N}`]).flatMap((param) => ['--param', param]);
+  const quickly = [...params, '--max-time', '0.002'];
   return box.json(['run', benchmark, '--device', 'cpu', ...quickly, ...options]);
 }
 

@@ -33,10 +33,17 @@ static void add_each(GPtrArray *command, const char *prefix, const Json *list)
     }
 }
 
+/* Ours, not nvcc's: the device's architecture, with the instructions that later ones lack. */
+static bool asks_for_specific(Json *flag)
+{
+    return strcmp(json_object_get_string(flag), "-arch=specific") == 0;
+}
+
 static bool names_architecture(const Json *flags)
 {
     JSON_EACH (flag, flags) {
-        if (g_regex_match_simple("^(-arch|-gencode|--gpu-architecture|--generate-code)\\b",
+        if (!asks_for_specific(flag) &&
+            g_regex_match_simple("^(-arch|-gencode|--gpu-architecture|--generate-code)\\b",
                                  json_object_get_string(flag), 0, 0)) {
             return true;
         }
@@ -54,16 +61,30 @@ static char *find_architecture(const Workspace *workspace)
 
 static void add_architecture(const Builder *builder, GPtrArray *command)
 {
+    const Json *flags = json_get(builder->recipe, "nvccflags");
     g_autofree char *architecture = find_architecture(builder->workspace);
-    if (architecture && !names_architecture(json_get(builder->recipe, "nvccflags"))) {
-        g_ptr_array_add(command, g_strconcat("-arch=", architecture, NULL));
+    if (!architecture || names_architecture(flags)) {
+        return;
     }
+    bool is_specific = false;
+    JSON_EACH (flag, flags) {
+        is_specific |= asks_for_specific(flag);
+    }
+    /* -arch=sm_90a would compile a second time, without those instructions. */
+    const char *number = architecture + strlen("sm_");
+    g_ptr_array_add(command,
+                    is_specific && g_ascii_strtoll(number, NULL, 10) >= 90
+                        ? g_strdup_printf("-gencode=arch=compute_%sa,code=sm_%sa", number, number)
+                        : g_strconcat("-arch=", architecture, NULL));
 }
 
 /* -dc is -rdc=true with -c, and so cannot go with the -M that lists the headers. */
 static void add_nvcc_flags(GPtrArray *command, const Json *flags)
 {
     JSON_EACH (item, flags) {
+        if (asks_for_specific(item)) {
+            continue;
+        }
         const char *flag = json_object_get_string(item);
         const bool is_dc = strcmp(flag, "-dc") == 0 || strcmp(flag, "--device-c") == 0;
         const char *next = json_object_get_string(json_at(flags, item_index + 1));
@@ -277,7 +298,7 @@ static bool link_all(Builder *builder, GError **error)
     }
     g_autoptr(GPtrArray) device_flags = g_ptr_array_new_with_free_func(g_free);
     add_architecture(builder, device_flags);
-    add_each(device_flags, "", json_get(builder->recipe, "nvccflags"));
+    add_nvcc_flags(device_flags, json_get(builder->recipe, "nvccflags"));
     link->nvcc_flags = device_flags;
     g_autofree char *library = link_benchmark(builder->workspace, link, error);
     json_set_text(builder->result, "library", library);

@@ -177,7 +177,8 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     *prop = (struct cudaDeviceProp){
         .name = GPU_NAME,
         .uuid = binary_uuid(gpu_card(visible[device])),
-        .major = 9,
+        .major = setting("capability") ? (int)setting("capability") / 10 : 9,
+        .minor = (int)setting("capability") % 10,
         .totalGlobalMem = MEMORY_BYTES,
         .memoryBusWidth = 4096,
         .l2CacheSize = L2_BYTES,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "async_copies.h"
 #include "call.h"
 #include "devices.h"
 #include "grid.h"
@@ -193,6 +194,9 @@ static cudaError_t find_entry_point(const char *symbol, void **function,
                                     enum cudaDriverEntryPointQueryResult *status)
 {
     *function = strcmp(symbol, "cuLaunchKernel") == 0 ? (void *)driver_launch : NULL;
+    if (strcmp(symbol, "cuTensorMapEncodeTiled") == 0) {
+        *function = (void *)encode_tensor_map;
+    }
     if (status) {
         *status = *function ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
     }
