@@ -9,11 +9,13 @@
 
 Json *list_tunings(Call *call, GError **error)
 {
+    TuningFilter filter = {call_query(call, "project"), call_query(call, "benchmark"), 0};
     Page page;
-    return call_page(call, &page, error)
-               ? store_list_tunings(call->store, call_query(call, "project"),
-                                    call_query(call, "benchmark"), page, error)
-               : NULL;
+    if (!call_integer(call, "job", 1, G_MAXINT64, &filter.job, error) ||
+        !call_page(call, &page, error)) {
+        return NULL;
+    }
+    return store_list_tunings(call->store, &filter, page, error);
 }
 
 Json *get_tuning(Call *call, GError **error)
@@ -21,6 +23,7 @@ Json *get_tuning(Call *call, GError **error)
     return store_get_tuning(call->store, call->id, error);
 }
 
+/* In one page, because a running search would reorder them between two. */
 Json *list_tried_configurations(Call *call, GError **error)
 {
     g_autoptr(Json) state = store_get_search(call->store, call->id, error);
@@ -33,7 +36,9 @@ Json *list_tried_configurations(Call *call, GError **error)
     if (call_withholds_source(call)) {
         withhold_source(tried);
     }
-    return call_whole_list(tried);
+    Json *list = call_whole_list(tried);
+    json_set_text(list, "allowed", search->space->allowed);
+    return list;
 }
 
 Json *get_tuning_table(Call *call, GError **error)

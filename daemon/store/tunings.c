@@ -41,16 +41,15 @@ Json *store_get_search(Store *store, int64_t id, GError **error)
     return text ? json_parse_object(text, strlen(text), error) : NULL;
 }
 
-Json *store_list_tunings(Store *store, const char *project, const char *benchmark, Page page,
-                         GError **error)
+Json *store_list_tunings(Store *store, const TuningFilter *filter, Page page, GError **error)
 {
-    return sql_page(store, "id", page,
-                    TUNINGS
-                    " WHERE project = coalesce(?, project) AND benchmark = coalesce(?, benchmark)"
-                    " AND coalesce(id < ?, true) ORDER BY id DESC LIMIT ?",
-                    VALUES(sql_text(project), sql_text(benchmark), sql_id(page.cursor),
-                           sql_int(page.limit + 1)),
-                    error);
+    return sql_page(
+        store, "id", page,
+        TUNINGS " WHERE project = coalesce(?, project) AND benchmark = coalesce(?, benchmark)"
+                " AND job IS coalesce(?, job) AND coalesce(id < ?, true) ORDER BY id DESC LIMIT ?",
+        VALUES(sql_text(filter->project), sql_text(filter->benchmark), sql_id(filter->job),
+               sql_id(page.cursor), sql_int(page.limit + 1)),
+        error);
 }
 
 Json *store_list_sibling_tunings(Store *store, int64_t id, GError **error)

@@ -28,9 +28,15 @@ Json *store_get_tuning(Store *store, int64_t id, GError **error);
 /* With all its reasons, whoever asks. */
 Json *store_get_search(Store *store, int64_t id, GError **error);
 
-/* The newest first. The names may be NULL. */
-Json *store_list_tunings(Store *store, const char *project, const char *benchmark, Page page,
-                         GError **error);
+/* NULL and 0 match all. */
+typedef struct {
+    const char *project;
+    const char *benchmark;
+    int64_t job;
+} TuningFilter;
+
+/* The newest first. */
+Json *store_list_tunings(Store *store, const TuningFilter *filter, Page page, GError **error);
 
 /* That one, and for each other device the newest of the same source and variant that is done. */
 Json *store_list_sibling_tunings(Store *store, int64_t id, GError **error);

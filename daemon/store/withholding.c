@@ -32,7 +32,7 @@ void withhold_source(Json *value)
             json_set_text(value, name, WITHHELD);
         } else if (g_strv_contains(WORDS("lines", "remarks"), name) && json_length(member) > 0) {
             json_append_text(json_add_array(value, name), WITHHELD); /* of a message, of a gate */
-        } else if (strcmp(name, "params") != 0) {
+        } else if (!g_strv_contains(WORDS("params", "case", "configuration"), name)) {
             withhold_source(member);
         }
     }

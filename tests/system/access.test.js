@@ -12,6 +12,7 @@ import { eventually, root, Sandbox } from '../support/harness.js';
 import { installForAll, needsRoot } from '../support/hosts.js';
 import { takeAway } from '../support/hosts.js';
 import { makeCertificate } from '../support/receivers.js';
+import { inventTuning } from '../support/tunings.js';
 
 const ROLES = ['none', 'read', 'submit', 'run', 'admin'];
 
@@ -56,6 +57,32 @@ for (const reads of ['public', 'private']) {
     }
   });
 }
+
+test("without a token, a tuning has its axes' values but not the compiler's words", async (t) => {
+  const box = new Sandbox(t);
+  const daemon = await serveWith(box, 'source: private');
+  // The axis and the param have the names of members that are withheld elsewhere.
+  inventTuning(box, {
+    axes: { error: ['absolute', 'relative'] },
+    cases: [{ diff: 'central' }],
+    look: ({ error }) => (error === 'absolute' ? { status: 'build-failed', reason: 'a.c:1' } : 5),
+  });
+  for (const [token, reason] of [
+    [null, '(shown with a token)'],
+    [daemon.token, 'a.c:1'],
+  ]) {
+    const read = async (path) => (await daemon.request('GET', path, undefined, token)).body;
+    const [best] = (await read('tunings/1')).best;
+    assert.deepEqual([best.case, best.configuration], [{ diff: 'central' }, { error: 'relative' }]);
+    assert.equal(best.default.reason, reason);
+    assert.deepEqual((await read('tunings/1/tried')).items[1], {
+      configuration: { error: 'absolute' },
+      status: 'build-failed',
+      reason,
+      value: null,
+    });
+  }
+});
 
 test('a named token is stored hashed, and stops working when revoked', async (t) => {
   const box = new Sandbox(t);

@@ -9,6 +9,7 @@ import { result } from '../support/api.js';
 import { root, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 import { httpReceiver } from '../support/receivers.js';
+import { tuneJob } from '../support/tunings.js';
 import { Watched } from '../support/watched.js';
 
 const description = JSON.parse(readFileSync(join(root, 'schema/openapi.json'), 'utf8'));
@@ -82,6 +83,31 @@ async function exerciseCampaigns(daemon, call) {
   }
 }
 
+async function exerciseTunings(daemon, call) {
+  const job = await call('POST /api/v1/jobs', { body: tuneJob(), status: 202 });
+  const { result } = await daemon.job(job.id);
+  assert.deepEqual(await call('GET /api/v1/tunings/{id}', result), result);
+  for (const [query, expected] of Object.entries({
+    [`?job=${job.id}&project=default&benchmark=twice`]: [result],
+    [`?job=${job.id + 1}`]: [],
+    '?project=other': [],
+    '?benchmark=other': [],
+  })) {
+    assert.deepEqual((await call('GET /api/v1/tunings', { query })).items, expected, query);
+  }
+  const { id } = result;
+  const { items, allowed } = await call('GET /api/v1/tunings/{id}/tried', { id, query: '?case=0' });
+  assert.deepEqual([items[0].configuration, items.length], [{ TILE: 4, step: 2 }, 5]);
+  assert.equal(allowed, '101111');
+  await call('GET /api/v1/tunings/{id}/tried', { id, query: '?case=1', status: 400 });
+  for (const part of ['tried', 'table', 'table.h']) {
+    await call(`GET /api/v1/tunings/{id}/${part}`, { id });
+    await call(`GET /api/v1/tunings/{id}/${part}`, { id: id + 1, status: 404 });
+  }
+  const plan = await call('POST /api/v1/benchmarks/remove', { body: { benchmark: 'twice' } });
+  assert.equal(plan.tunings, 1);
+}
+
 async function exerciseAlerts(daemon, repo, call) {
   const night = async () => {
     const body = { kind: 'watch', watch: 'w' };
@@ -134,7 +160,7 @@ test('every write is described as needing the token', () => {
   }
 });
 
-test('a full study is as described', async (t) => {
+test('a full study and a tuning with ties are as described', async (t) => {
   const box = new Sandbox(t);
   await box.run(['demo', '--no-serve', '--data', box.data]);
   const { crossover, roofline, ...rest } = await box.json([
@@ -145,6 +171,9 @@ test('a full study is as described', async (t) => {
   ]);
   assert.ok(crossover.length > 0 && roofline[0].variants.length > 0);
   assertMatches(['components', 'schemas', 'Study'], { crossover, roofline, ...rest });
+  const tuning = await box.json(['tunings', '1']);
+  assert.ok(tuning.best.some(({ ties }) => ties.length > 0));
+  assertMatches(['components', 'schemas', 'Tuning'], tuning);
 });
 
 test('every operation answers as described', async (t) => {
@@ -198,6 +227,7 @@ test('every operation answers as described', async (t) => {
     }
   }
   await exerciseCampaigns(daemon, call);
+  await exerciseTunings(daemon, call);
   await exerciseAlerts(daemon, repo, call);
   await call('POST /api/v1/import', { body: 'name,value,unit\na,1,s\n', status: 201 });
   await call('POST /api/v1/predictions', { body: { benchmark: 'sum', size: 9 }, status: 201 });

@@ -8,6 +8,7 @@ import { assertProblem } from '../support/api.js';
 import { eventually, root, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 import { httpReceiver } from '../support/receivers.js';
+import { tuneJob } from '../support/tunings.js';
 import { Watched } from '../support/watched.js';
 
 const SECRET = 'trade_secret';
@@ -40,6 +41,7 @@ async function spill(daemon, repo) {
   }
   await finish('campaigns/c/report', {});
   await finish('jobs', { source: { main: 'a.c', files: { 'a.c': `int ${SECRET} = ;` } } });
+  await finish('jobs', tuneJob(SECRET));
 
   repo.commit({ a: 1 });
   await daemon.post('watches', { name: 'w', repository: repo.path, repeat: 1 });
@@ -82,7 +84,8 @@ test('no route shows source or a log without a token, and verdicts stay public',
     assert.doesNotMatch(await text(null), SHOWS, address);
     if (SHOWS.test(await text(token))) shownWithToken.push(address);
   }
-  for (const part of ['/log', '/source', '/export', '/points', '/regressions/', '/messages']) {
+  const parts = '/log /source /export /points /regressions/ /messages /tunings/1 /tried';
+  for (const part of parts.split(' ')) {
     assert.ok(shownWithToken.join(' ').includes(part), `nothing was at stake in ${part}`);
   }
   const { best } = await daemon.get('campaigns/c');
