@@ -1,6 +1,7 @@
 #include "data/demo.h"
 
 #include "base/times.h"
+#include "data/demo_tuning.h"
 #include "regressions/lifecycle.h"
 #include "store/campaigns.h"
 #include "store/catalog.h"
@@ -322,6 +323,7 @@ static bool play(const Demo *demo, GError **error)
                                                    "Moved to a cooler rack", error)
                                   : NULL;
     return note && add_campaign(demo, error) &&
+           demo_add_tuning(demo->store, json_get(demo->script, "tuning"), error) &&
            store_mark_seen(demo->store, json_int(counts, "results"), error);
 }
 
