@@ -126,7 +126,7 @@ function followAddress() {
   path = currentLocation().path;
   focusesHeading = true;
   shown = undefined;
-  showNavigation(routes, path);
+  showNavigation(routes, findRoute()?.route.under ?? path);
   if (!isLocked) show({ title: 'Loading', content: loadingState() });
   scrollTo(0, 0);
   reload();
@@ -180,7 +180,7 @@ addEventListener('themechange', () => {
 });
 
 showTheme();
-showNavigation(routes, path);
+showNavigation(routes, findRoute()?.route.under ?? path);
 showAccount();
 show({ title: 'Loading', content: loadingState() });
 if (findRoute()?.route.hasCharts) loadCharts();

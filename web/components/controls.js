@@ -12,15 +12,18 @@ import { Component, createElement, createRef } from '../vendor/preact.js';
  * @property {string} parameter
  * @property {{value: string, label: string}[]} options
  * @property {string} selected
+ * @property {(value: string) => import('../lib/location.js').QueryChanges} [also] what else a
+ *   dropdown's choice changes
  */
 
 const TYPING_PAUSE_MS = 250;
 
 /** @param {Choice} choice */
-export function dropdown({ label, parameter, options, selected }) {
+export function dropdown({ label, parameter, options, selected, also }) {
   const id = `choose-${parameter}`;
   /** @param {{target: HTMLSelectElement}} event */
-  const onchange = ({ target }) => changeQuery({ [parameter]: target.value });
+  const onchange = ({ target }) =>
+    changeQuery({ [parameter]: target.value, ...also?.(target.value) });
   return h(
     'div',
     { class: 'field', key: parameter },

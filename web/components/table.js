@@ -86,8 +86,8 @@ export function olderLink(next) {
  * @param {URLSearchParams} query
  * @param {string} parameter
  */
-export function longTable(columns, rows, query, parameter) {
-  const shown = rowsShown(query, parameter);
+export function longTable(columns, rows, query, parameter, atFirst = FIRST_ROWS) {
+  const shown = rowsShown(query, parameter, atFirst);
   return [table(columns, rows.slice(0, shown)), showMore(parameter, shown, rows.length)];
 }
 

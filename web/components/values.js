@@ -25,6 +25,7 @@ const STATES = {
   slower: ['bad', 'up', 'Slower'],
   same: ['plain', 'minus', 'Same'],
   inconclusive: ['warn', 'wave', 'Inconclusive'],
+  interrupted: ['warn', 'minus', 'Interrupted'],
   open: ['active', 'play', 'Open'],
   stopped: ['plain', 'minus', 'Stopped'],
   baseline: ['plain', 'info', 'Baseline'],

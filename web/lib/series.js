@@ -118,7 +118,7 @@ function pick(params, wanted) {
 }
 
 /** @param {Params} params */
-function caseKey(params) {
+export function caseKey(params) {
   return Object.entries(params)
     .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
     .join(',');

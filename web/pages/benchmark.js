@@ -106,17 +106,27 @@ export async function benchmarkPage(view) {
  * @param {Case} chosen
  */
 async function historyCards(view, shown, { params }) {
-  const [entries, events, joins] = await Promise.all([
+  const [entries, events, joins, tunings] = await Promise.all([
     loadEntries(shown, params, view.query),
     loadEvents(shown),
     loadJoins(shown),
+    loadTunings(view),
   ]);
   return [
     trendCard(view, entries, inOrder([...events, ...changesOfModel(joins)]), joins.length > 0),
     variantsCard(view, entries),
     joinsCard(view, entries, joins),
     trialsCard(view, entries),
+    tunings,
   ];
+}
+
+/** @param {import('../routes.js').View} view */
+async function loadTunings({ params: { project, benchmark }, query }) {
+  const { items } = await get('tunings', { project, benchmark, limit: 1 });
+  if (items.length === 0) return null;
+  const { tuningsCard } = await import('../components/tunings.js');
+  return tuningsCard(query, { project, benchmark });
 }
 
 /**

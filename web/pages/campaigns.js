@@ -1,8 +1,9 @@
-// The list of campaigns, and a search through all their logs.
+// The lists of campaigns and of tunings, and a search through all the campaigns' logs.
 import { searchBox } from '../components/controls.js';
 import { card, pageHeading } from '../components/layout.js';
 import { emptyState } from '../components/states.js';
 import { longTable, rowsShown, showMore, table } from '../components/table.js';
+import { tuningsCard } from '../components/tunings.js';
 import { age, stateBadge, userText } from '../components/values.js';
 import { get, getAll } from '../lib/api.js';
 import { h } from '../lib/dom.js';
@@ -104,7 +105,11 @@ async function attemptsCard(query) {
 
 /** @param {import('../routes.js').View} view */
 export async function campaignsPage({ query }) {
-  const [campaigns, attempts] = await Promise.all([getAll('campaigns'), attemptsCard(query)]);
+  const [campaigns, tunings, attempts] = await Promise.all([
+    getAll('campaigns'),
+    tuningsCard(query),
+    attemptsCard(query),
+  ]);
   const example = h('div', { class: 'commands' }, h('pre', {}, 'warptrend opt start ./kernel.cu'));
   return {
     title: 'Optimization log',
@@ -116,6 +121,7 @@ export async function campaignsPage({ query }) {
           ? longTable(COLUMNS, campaigns, query, 'rows')
           : emptyState('h3', 'No campaigns yet', 'A campaign begins with a baseline.', example),
       ),
+      tunings,
       campaigns.length > 0 && attempts,
     ],
   };

@@ -25,7 +25,7 @@ import { startJob } from './jobs.js';
  * @property {string | null} campaign
  * @property {number | null} attempt
  * @property {{word: string, text: string} | null} verdict
- * @property {(Partial<Comparison> & {results?: Result[], attempt?: {comparison: Comparison | null}}) | null} result
+ * @property {(Partial<Comparison> & {id?: number, results?: Result[], attempt?: {comparison: Comparison | null}}) | null} result
  */
 
 const LAST_LINES = 500;
@@ -81,6 +81,16 @@ function verdictCard({ verdict, result }, gate) {
   );
 }
 
+/**
+ * The id of the tuning that it has finished, or is at work on.
+ * @param {Job & Details} job
+ * @returns {Promise<number | undefined>}
+ */
+async function findTuning({ id, kind, result }) {
+  if (kind !== 'tune') return undefined;
+  return result?.id ?? (await get('tunings', { job: id })).items[0]?.id;
+}
+
 /** @param {import('../routes.js').View} view */
 export async function jobPage({ params, overview, query }) {
   /** @type {Job & Details} */
@@ -89,6 +99,7 @@ export async function jobPage({ params, overview, query }) {
   const isOver = job.state !== 'queued' && job.state !== 'running';
   const results = job.result?.results ?? [];
   const gate = job.kind === 'gate' ? /** @type {Gate | null} */ (job.result) : null;
+  const tuning = await findTuning(job);
   const summary = [
     stateBadge(job.state),
     ` ${job.kind} on `,
@@ -102,6 +113,7 @@ export async function jobPage({ params, overview, query }) {
       pageHeading(
         { title: job.title, summary, trail: [['Jobs', '#/jobs']] },
         campaign && linkButton(href(['campaigns', campaign], { attempt }), 'Open the campaign'),
+        tuning && linkButton(href(['tunings', tuning]), 'Open the tuning'),
         !isOver && actionButton('Cancel', () => post(`jobs/${id}/cancel`)),
         isOver && job.can_rerun && actionButton('Run again', () => startJob(`jobs/${id}/rerun`)),
       ),
