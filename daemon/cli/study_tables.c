@@ -2,6 +2,9 @@
 
 #include "analysis/crossover.h"
 #include "base/wording.h"
+#include "cli/crossover_map.h"
+#include "cli/latency_tables.h"
+#include "cli/roofline_table.h"
 #include "cli/table.h"
 
 #include <stdio.h>
@@ -53,13 +56,15 @@ static void print_crossover(const Json *item, const Json *study)
     g_autofree char *params = params_text(json_get(item, "params"));
     printf("\nCrossover on %s, data %s%s%s\n", json_text(item, "device"),
            is_sent ? "sent on each call" : "resident", *params ? ", " : "", params);
-    g_autoptr(GString) headings = g_string_new(">size|best on CPU|>time|best on GPU|>end to end");
+    g_autoptr(GString) headings =
+        g_string_new(">size|>speedup|best on CPU|>time|best on GPU|>end to end");
     for (Part part = 0; part < PARTS; part++) {
         g_string_append_printf(headings, "|>%s", part_names[part]);
     }
     Table *table = table_new(headings->str);
     JSON_EACH (row, json_get(item, "sizes")) {
         table_add(table, "%.15g", json_number(row, "size"));
+        table_take(table, race_text(row));
         for (int side = 0; side < 2; side++) {
             table_add(table, "%s", json_text(json_get(row, side ? "gpu" : "cpu"), "variant"));
             add_time(table, json_get(row, side ? "gpu" : "cpu"), "time");
@@ -81,37 +86,6 @@ static void print_crossover(const Json *item, const Json *study)
             print_prediction(prediction);
         }
     }
-}
-
-static char *rate_text(const Json *ceilings, const char *key, const char *unit)
-{
-    return value_text(rint(10 * json_number(ceilings, key)) / 10, unit);
-}
-
-static void print_roofline(const Json *item)
-{
-    const Json *ceilings = json_get(item, "ceilings");
-    printf("\nRoofline on %s\n", json_text(item, "device"));
-    if (json_text(item, "missing")) {
-        puts(json_text(item, "missing"));
-        return;
-    }
-    g_autofree char *memory = rate_text(ceilings, "bandwidth", "GB/s");
-    g_autofree char *compute = rate_text(ceilings, "flops", "GFLOP/s");
-    g_autofree char *transfer = rate_text(ceilings, "transfer", "GB/s");
-    g_autofree char *launch = duration_text(json_number(ceilings, "launch"));
-    printf("Memory %s, FMA %s, transfer %s, launch %s\n", memory, compute, transfer, launch);
-    Table *table = table_new("params|variant|>FLOP/B|>GB/s|>share|bound|worth tuning?");
-    JSON_EACH (row, json_get(item, "variants")) {
-        table_take(table, params_text(json_get(row, "params")));
-        table_add(table, "%s", json_text(row, "variant"));
-        table_add(table, "%.3g", json_number_or(row, "intensity", INFINITY));
-        table_add(table, "%.1f", json_number(row, "bandwidth"));
-        add_share(table, json_number(row, "share"));
-        table_add(table, "%s", json_text(row, "bound"));
-        table_add(table, "%s", json_text(row, "sentence"));
-    }
-    table_print(table);
 }
 
 static void add_cell(Table *table, const Json *cell)
@@ -206,6 +180,7 @@ void print_study(Json *study)
     printf("From the latest tracked results %s%s. Variants are ranked by their median %s.\n",
            json_get(study, "branch") ? "on " : "that name no branch",
            json_text_or(study, "branch", ""), json_text(study, "metric"));
+    print_crossover_maps(study);
     JSON_EACH (item, json_get(study, "crossover")) {
         print_crossover(item, study);
     }
@@ -215,6 +190,7 @@ void print_study(Json *study)
             print_prediction(prediction);
         }
     }
+    print_latency(study);
     JSON_EACH (item, json_get(study, "roofline")) {
         print_roofline(item);
     }

@@ -1,6 +1,8 @@
 #include "data/study.h"
 
+#include "analysis/ceilings.h"
 #include "analysis/crossover.h"
+#include "analysis/latency.h"
 #include "analysis/portability.h"
 #include "analysis/roofline.h"
 #include "base/times.h"
@@ -99,11 +101,10 @@ static Json *find_changes_of_winner(Store *store, const GPtrArray *readings, GEr
 /* They belong to the device, so any project's count. */
 static Json *list_ceilings(Store *store, GError **error)
 {
-    const char *const names[] = {"ceilings", "ceilings_transfer"};
     g_autoptr(Json) all = json_object_new_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+    for (const char *const *name = ceiling_benchmarks; *name; name++) {
         g_autoptr(Json) results = store_list_latest_times(
-            store, &(SeriesFilter){.benchmark = names[i]}, true, MAX_SERIES, error);
+            store, &(SeriesFilter){.benchmark = *name}, true, MAX_SERIES, error);
         if (!results) {
             return NULL;
         }
@@ -125,7 +126,9 @@ static bool add_crossover(Json *study, const GPtrArray *readings, const char *ax
     }
     axis = axis ? axis : crossover_choose_axis(readings);
     json_set_text(study, "axis", axis);
-    json_set(study, "crossover", axis ? crossover_study(readings, axis) : json_object_new_array());
+    g_autoptr(Json) results = json_object_new_array();
+    g_autoptr(GPtrArray) batches = readings_of_one_batch(readings, results);
+    json_set(study, "crossover", axis ? crossover_study(batches, axis) : json_object_new_array());
     return true;
 }
 
@@ -284,6 +287,7 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
     json_set(portability, "winner_changes", g_steal_pointer(&changes));
     json_set(study, "portability", portability);
     layout_study(readings, study);
+    json_set(study, "latency", latency_study(readings));
     return g_steal_pointer(&study);
 }
 

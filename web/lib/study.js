@@ -3,6 +3,7 @@
 /** @import { Params } from './types.js' */
 /** @typedef {{device: string, params: Params, variant: string, result: number, time: number, date: string, commit: string | null}} Reading */
 /** @typedef {Reading & {parts?: Record<string, number>}} Entrant */
+/** @typedef {{size: number, speedup: number, winner: 'cpu' | 'gpu' | null, cpu: Entrant, gpu: Entrant}} Race */
 /** @typedef {{fixed: number | null, per_item: number | null, per_byte: number | null}} Fit */
 
 /**
@@ -14,15 +15,24 @@
  * @property {number | null} smallest_batch
  * @property {Fit} cpu_fit
  * @property {Fit} gpu_fit
- * @property {{size: number, cpu: Entrant, gpu: Entrant}[]} sizes
+ * @property {string} wins
+ * @property {number[]} failed
+ * @property {Race[]} sizes
+ */
+
+/**
+ * @typedef {Reading & {arithmetic: string | null, arithmetic_assumed: boolean, intensity: number,
+ *   bandwidth: number, flops: number, share?: number, sentence: string}} RooflinePoint
  */
 
 /**
  * @typedef {object} Roofline
  * @property {string} device
  * @property {string | null} missing
- * @property {{bandwidth: number, flops: number, transfer: number | null, launch: number | null}} ceilings
- * @property {(Reading & {intensity: number, bandwidth: number, flops: number, share: number, bound: string, sentence: string})[]} variants
+ * @property {{bandwidth: number, flops: number | null, transfer: number | null, launch: number | null}} ceilings
+ * @property {Record<string, number | null>} compute the ceiling of each kind of arithmetic
+ * @property {(RooflinePoint & {share: number, bound: string})[]} variants
+ * @property {RooflinePoint[]} unjudged whose kind has no ceiling
  */
 
 /**
@@ -43,6 +53,7 @@
  * @property {string | null} axis
  * @property {Crossover[]} crossover
  * @property {{time: string, regime: string, size: number | null, note: string | null, beforehand: boolean}[]} predictions
+ * @property {import('../pages/benchmark/latency.js').Latency[]} latency
  * @property {Roofline[]} roofline
  * @property {Portability} portability
  * @property {(Reading & {conversion: number, against: string, uses: number | null})[]} conversions
