@@ -49,8 +49,8 @@ Candidate *ladder_add(Ladder *ladder, size_t configuration)
 
 static int by_time(const void *left, const void *right)
 {
-    const double a = fmin((*(Candidate *const *)left)->time, INFINITY);
-    const double b = fmin((*(Candidate *const *)right)->time, INFINITY);
+    const double a = fmin(candidate_time(*(Candidate *const *)left), INFINITY);
+    const double b = fmin(candidate_time(*(Candidate *const *)right), INFINITY);
     return (a > b) - (a < b);
 }
 
