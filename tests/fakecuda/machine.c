@@ -37,10 +37,9 @@ uint64_t realtime_ns(void)
 const char *gpu_uuid(int gpu)
 {
     static const char *const uuids[GPU_COUNT] = {
-        "GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae00",
-        "GPU-b0b1b2b3-b4b5-b6b7-b8b9-babbbcbdbe01",
-        "MIG-c0c1c2c3-c4c5-c6c7-c8c9-cacbcccdce02",
-        "MIG-d0d1d2d3-d4d5-d6d7-d8d9-dadbdcddde03",
+        "GPU-a0a1a2a3-a4a5-a6a7-a8a9-aaabacadae00", "GPU-b0b1b2b3-b4b5-b6b7-b8b9-babbbcbdbe01",
+        "GPU-90919293-9495-9697-9899-9a9b9c9d9e04", "GPU-e0e1e2e3-e4e5-e6e7-e8e9-eaebecedee05",
+        "MIG-c0c1c2c3-c4c5-c6c7-c8c9-cacbcccdce02", "MIG-d0d1d2d3-d4d5-d6d7-d8d9-dadbdcddde03",
     };
     return uuids[gpu];
 }
@@ -50,14 +49,32 @@ int gpu_card(int gpu)
     return gpu < CARD_COUNT ? gpu : SPLIT_CARD;
 }
 
-bool gpu_exists(int gpu)
+int present_cards(void)
 {
-    return gpu < CARD_COUNT || setting("mig");
+    const long cards = USUAL_CARDS + setting("more-cards");
+    return cards < CARD_COUNT ? (int)cards : CARD_COUNT;
 }
 
-long foreign_load(void)
+bool gpu_exists(int gpu)
 {
-    return setting("tenant-load") + setting("desktop") + setting("unreported-load");
+    return gpu < CARD_COUNT ? gpu < present_cards() : setting("mig") != 0;
+}
+
+bool is_spared(int gpu)
+{
+    return (setting("spared") >> gpu) & 1;
+}
+
+long gpu_setting(int gpu, const char *name)
+{
+    const long value = setting(name);
+    return value && !is_spared(gpu) ? value : 0;
+}
+
+long foreign_load(int gpu)
+{
+    return gpu_setting(gpu, "tenant-load") + gpu_setting(gpu, "desktop") +
+           gpu_setting(gpu, "unreported-load");
 }
 
 static int open_state(const char *name, int flags)

@@ -1,4 +1,4 @@
-/* The simulated machine that the stand-ins share: its two GPUs, their tenants and their faults. */
+/* The simulated machine that the stand-ins share: its GPUs, their tenants and their faults. */
 #ifndef FAKECUDA_MACHINE_H
 #define FAKECUDA_MACHINE_H
 
@@ -6,10 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* With the setting "mig" the second card is split, and its instances are the GPUs 2 and 3. */
-#define CARD_COUNT 2
+/* The first two cards are always there, and the setting "more-cards" adds others. With the setting
+ * "mig" the second card is split, and its instances are the GPUs 4 and 5. */
+#define USUAL_CARDS 2
+#define CARD_COUNT 4
 #define SPLIT_CARD 1
-#define GPU_COUNT 4
+#define GPU_COUNT 6
 #define GPU_NAME "Simulated GPU"
 #define GPU_CLOCK_MHZ 1000
 #define GPU_MEMORY_MHZ 2000
@@ -17,9 +19,14 @@
 const char *gpu_uuid(int gpu);
 int gpu_card(int gpu);
 bool gpu_exists(int gpu);
+int present_cards(void);
 
 /* The number in the file $FAKECUDA_DIR/NAME, else in the variable FAKECUDA_NAME, else 0. */
 long setting(const char *name);
+
+/* Whether the GPU's bit is in the setting "spared", which keeps some other settings from it. */
+bool is_spared(int gpu);
+long gpu_setting(int gpu, const char *name);
 
 /* Whether a fault strikes now. A setting of N strikes N times over all processes, and -1 always. */
 bool fault_strikes(const char *name);
@@ -41,7 +48,7 @@ bool is_working(unsigned pid);
 bool was_joined_within(int gpu, long milliseconds);
 
 /* Percent of the GPU's time that the simulated strangers take by time slices. */
-long foreign_load(void);
+long foreign_load(int gpu);
 
 uint64_t realtime_ns(void);
 

@@ -38,6 +38,7 @@ struct work_facts {
     size_t bytes;
     enum cudaMemcpyKind direction;
     bool pageable;
+    bool is_between_peers;
     int fill_value;
 };
 

@@ -67,7 +67,7 @@ scenarios('exec', async (box, scenario) => {
 
   await scenario('gets a MIG instance by its UUID', { mig: 1 }, async () => {
     assertStatus((await exec(['--device', '2'], program, 'quick')).result, 'ok');
-    assert.deepEqual(contexts(), [`3 as ${MIG_UUIDS[1]}`]);
+    assert.deepEqual(contexts(), [`5 as ${MIG_UUIDS[1]}`]);
   });
 
   await scenario('sees no GPU with --device cpu', {}, async () => {

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#define CONTEXT_ID 1
 #define RECORD_PADDING 8
 
 size_t record_size(CUpti_ActivityKind kind)
@@ -12,6 +11,8 @@ size_t record_size(CUpti_ActivityKind kind)
         return sizeof(kernel_record) + RECORD_PADDING;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         return sizeof(copy_record) + RECORD_PADDING;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        return sizeof(CUpti_ActivityMemcpyPtoP4) + RECORD_PADDING;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return sizeof(CUpti_ActivityMemset4) + RECORD_PADDING;
     case CUPTI_ACTIVITY_KIND_MEMORY2:
@@ -40,8 +41,9 @@ union record call_record(const struct api_call *call, uint32_t thread)
 
 #define WORK_FIELDS(work)                                                                          \
     .start = (work)->start, .end = (work)->end, .deviceId = (work)->device,                        \
-    .contextId = CONTEXT_ID, .streamId = (work)->stream, .correlationId = (work)->correlation,     \
-    .graphId = (work)->graph, .graphNodeId = (work)->graph_node
+    .contextId = (work)->device + 1, .streamId = (work)->stream,                                   \
+    .correlationId = (work)->correlation, .graphId = (work)->graph,                                \
+    .graphNodeId = (work)->graph_node
 
 static kernel_record describe_kernel(const struct work_facts *work)
 {
@@ -86,6 +88,18 @@ static copy_record describe_copy(const struct work_facts *work)
     };
 }
 
+static CUpti_ActivityMemcpyPtoP4 describe_peer_copy(const struct work_facts *work)
+{
+    return (CUpti_ActivityMemcpyPtoP4){
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+        .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+        .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = work->bytes,
+        WORK_FIELDS(work),
+    };
+}
+
 static CUpti_ActivityMemset4 describe_fill(const struct work_facts *work)
 {
     return (CUpti_ActivityMemset4){
@@ -103,7 +117,8 @@ union record work_record(const struct work_facts *work)
     case WORK_KERNEL:
         return (union record){.kernel = describe_kernel(work)};
     case WORK_COPY:
-        return (union record){.copy = describe_copy(work)};
+        return work->is_between_peers ? (union record){.peer_copy = describe_peer_copy(work)}
+                                      : (union record){.copy = describe_copy(work)};
     case WORK_FILL:
         return (union record){.fill = describe_fill(work)};
     default:

@@ -10,6 +10,7 @@ union record {
     CUpti_ActivityAPI call;
     kernel_record kernel;
     copy_record copy;
+    CUpti_ActivityMemcpyPtoP4 peer_copy;
     CUpti_ActivityMemset4 fill;
     CUpti_ActivityMemory3 memory;
     CUpti_ActivityDevice5 device;

@@ -11,7 +11,7 @@
 #define REASON_THERMAL 0x40ULL
 #define INSTANCE_SLOTS 7
 
-static const int handles[GPU_COUNT] = {0, 1, 2, 3};
+static const int handles[GPU_COUNT] = {0, 1, 2, 3, 4, 5};
 static int users;
 
 enum result nvmlInit_v2(void)
@@ -59,14 +59,15 @@ enum result nvmlDeviceGetHandleByUUID(const char *uuid, const int **device)
 
 enum result nvmlDeviceGetCount_v2(unsigned *count)
 {
-    *count = CARD_COUNT;
+    *count = (unsigned)present_cards();
     return users > 0 ? SUCCESS : UNINITIALIZED;
 }
 
 enum result nvmlDeviceGetHandleByIndex_v2(unsigned index, const int **device)
 {
-    return index < CARD_COUNT ? nvmlDeviceGetHandleByUUID(gpu_uuid((int)index), device)
-                              : INVALID_ARGUMENT;
+    return index < (unsigned)present_cards()
+               ? nvmlDeviceGetHandleByUUID(gpu_uuid((int)index), device)
+               : INVALID_ARGUMENT;
 }
 
 enum result nvmlDeviceGetUUID(const int *device, char *uuid, unsigned length)

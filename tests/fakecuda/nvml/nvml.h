@@ -23,7 +23,7 @@ enum result {
 static inline bool strikes_measurement(int gpu, const char *fault)
 {
     unsigned pid;
-    return list_tenants(gpu, &pid, 1) > 0 && fault_strikes(fault);
+    return list_tenants(gpu, &pid, 1) > 0 && !is_spared(gpu) && fault_strikes(fault);
 }
 
 #endif

@@ -65,14 +65,14 @@ static size_t add_ours(int gpu, struct process *processes)
 static size_t list_all(int gpu, struct process *processes)
 {
     size_t count = add_ours(gpu, processes);
-    if (setting("desktop")) {
+    if (gpu_setting(gpu, "desktop")) {
         processes[count++] =
             (struct process){FIRST_STRANGER_PID - 2, COMPUTE | GRAPHICS, setting("desktop")};
     }
     if (has_visitor) {
         processes[count++] = (struct process){FIRST_STRANGER_PID - 3, COMPUTE, VISITOR_LOAD};
     }
-    for (long i = 0; i < setting("tenants") && count < MAX_PROCESSES; i++) {
+    for (long i = 0; i < gpu_setting(gpu, "tenants") && count < MAX_PROCESSES; i++) {
         processes[count++] = (struct process){FIRST_STRANGER_PID + (unsigned)i, COMPUTE,
                                               i == 0 ? setting("tenant-load") : 0};
     }

@@ -135,6 +135,7 @@ static const struct error_text *error_text(cudaError_t error)
         ERROR_TEXT(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
         ERROR_TEXT(cudaErrorNotReady, "device not ready"),
         ERROR_TEXT(cudaErrorIllegalAddress, "an illegal memory access was encountered"),
+        ERROR_TEXT(cudaErrorPeerAccessAlreadyEnabled, "peer access is already enabled"),
         ERROR_TEXT(cudaErrorLaunchFailure, "unspecified launch failure"),
         ERROR_TEXT(cudaErrorNotSupported, "operation not supported"),
         ERROR_TEXT(cudaErrorStreamCaptureUnsupported,

@@ -12,14 +12,14 @@
 
 static int visible[GPU_COUNT];
 static int visible_count;
-static atomic_int selected;
-static atomic_bool has_context;
-static size_t persisting_l2_limit;
+static _Thread_local int selected;
+static atomic_bool has_context[GPU_COUNT];
+static size_t persisting_l2_limits[GPU_COUNT];
 
 static const char *visible_list(void)
 {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
-    return list ? list : "0,1";
+    return list ? list : "0,1,2,3";
 }
 
 /* An entry is an index, or a UUID that may be cut short. */
@@ -74,7 +74,7 @@ cudaError_t devices_error(void)
     return visible_count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
-static cudaError_t check_ordinal(int device)
+cudaError_t check_ordinal(int device)
 {
     if (devices_error() != cudaSuccess) {
         return devices_error();
@@ -82,12 +82,17 @@ static cudaError_t check_ordinal(int device)
     return device >= 0 && device < visible_count ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
+int device_gpu(int device)
+{
+    return visible[device];
+}
+
 void context_open(void)
 {
-    if (has_context) {
+    if (has_context[selected]) {
         return;
     }
-    has_context = true;
+    has_context[selected] = true;
 
     const int gpu = visible[selected];
     unsigned others[8];
@@ -103,19 +108,16 @@ int context_device(void)
 
 bool simulated_has_context(int device)
 {
-    return has_context && device == selected;
+    return has_context[device];
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    if (setting("exclusive") && setting("tenants")) {
+    cudaError_t error = check_ordinal(device);
+    if (error == cudaSuccess && setting("exclusive") && gpu_setting(visible[device], "tenants")) {
         return cudaErrorDevicesUnavailable;
     }
-    cudaError_t error = check_ordinal(device);
-    if (error == cudaSuccess && has_context && device != selected) {
-        error = cudaErrorNotSupported;
-    }
-    if (error == cudaSuccess && setting("fallen-off")) {
+    if (error == cudaSuccess && gpu_setting(visible[device], "fallen-off")) {
         error = cudaErrorUnknown;
     }
     if (error == cudaSuccess) {
@@ -194,7 +196,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
     if (visible[device] >= CARD_COUNT) {
         snprintf(prop->name, sizeof prop->name, GPU_NAME " MIG %s",
                  visible[device] == CARD_COUNT ? "1g.10gb" : "3g.40gb");
-    } else if (setting("model")) {
+    } else if (gpu_setting(visible[device], "model")) {
         snprintf(prop->name, sizeof prop->name, GPU_NAME " %ld", setting("model"));
     }
     return cudaSuccess;
@@ -251,12 +253,14 @@ static cudaError_t copy_limit(enum cudaLimit limit, size_t *to, const size_t *fr
 
 cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value)
 {
-    return RUNTIME_CALL(cudaDeviceSetLimit_v3020, copy_limit(limit, &persisting_l2_limit, &value));
+    return RUNTIME_CALL(cudaDeviceSetLimit_v3020,
+                        copy_limit(limit, &persisting_l2_limits[selected], &value));
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *pValue, enum cudaLimit limit)
 {
-    return RUNTIME_CALL(cudaDeviceGetLimit_v3020, copy_limit(limit, pValue, &persisting_l2_limit));
+    return RUNTIME_CALL(cudaDeviceGetLimit_v3020,
+                        copy_limit(limit, pValue, &persisting_l2_limits[selected]));
 }
 
 cudaError_t cudaCtxResetPersistingL2Cache(void)

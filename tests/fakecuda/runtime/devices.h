@@ -1,4 +1,4 @@
-/* The visible devices and what they can do. A process uses one of them. */
+/* The visible devices and what they can do. A process may have a context on each. */
 #ifndef FAKECUDA_DEVICES_H
 #define FAKECUDA_DEVICES_H
 
@@ -18,6 +18,12 @@
 /* Starts the driver on first use, and says whether any device is visible. */
 cudaError_t devices_error(void);
 
+cudaError_t check_ordinal(int device);
+
+/* The machine's number for a visible device. */
+int device_gpu(int device);
+
+/* Both are about the calling thread's current device. */
 void context_open(void);
 int context_device(void);
 

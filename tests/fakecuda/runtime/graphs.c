@@ -36,7 +36,7 @@ void graph_add(cudaGraph_t graph, const struct work *work)
 
 static cudaError_t begin_capture(cudaStream_t stream)
 {
-    if (!stream || stream == stream_default() || stream->capture) {
+    if (!stream || stream->is_default || stream->capture) {
         return cudaErrorStreamCaptureUnsupported;
     }
     stream->capture = new_graph();
@@ -49,7 +49,7 @@ static cudaError_t end_capture(cudaStream_t stream, cudaGraph_t *graph)
         return cudaErrorIllegalState;
     }
     *graph = stream->capture;
-    for (cudaStream_t joined = stream_default(); joined; joined = joined->next) {
+    for (cudaStream_t joined = streams_first(); joined; joined = joined->next) {
         if (joined->capture == *graph) {
             joined->capture = NULL;
         }

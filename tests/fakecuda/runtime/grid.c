@@ -254,7 +254,8 @@ struct grid_outcome grid_run(const struct simulated_kernel *kernel, void **argum
         .arguments = arguments,
         .launch = launch,
         .block_threads = block.x * block.y * block.z,
-        .foreign_slice_ns = (uint64_t)foreign_load() * ROUND_NS / 100,
+        .foreign_slice_ns =
+            (uint64_t)foreign_load(device_gpu((int)launch->device)) * ROUND_NS / 100,
     };
     simulated_position.block_size = (uint3){block.x, block.y, block.z};
     simulated_position.grid_size = (uint3){blocks.x, blocks.y, blocks.z};

@@ -9,6 +9,7 @@
 #include "devices.h"
 #include "grid.h"
 #include "machine.h"
+#include "streams.h"
 
 #define KERNEL_LATENCY_NS 2000
 #define THREADS_PER_NS 64
@@ -78,6 +79,9 @@ static cudaError_t launch(const struct simulated_kernel *kernel, dim3 grid, dim3
 {
     if (!kernel) {
         return cudaErrorInvalidDeviceFunction;
+    }
+    if (!stream_find(stream) || stream_find(stream)->device != context_device()) {
+        return cudaErrorInvalidResourceHandle;
     }
     const bool grid_fits = grid.x <= INT32_MAX && grid.y <= UINT16_MAX && grid.z <= UINT16_MAX;
     if (!grid_fits || volume(grid) == 0 || volume(block) == 0 ||

@@ -7,6 +7,7 @@
 #include "call.h"
 #include "devices.h"
 #include "machine.h"
+#include "peers.h"
 #include "queue.h"
 #include "streams.h"
 
@@ -19,32 +20,54 @@ struct allocation {
     char *start;
     size_t size;
     enum space space;
+    int device; /* that was current when it was made */
+    bool is_poisoned;
 };
 
 static struct allocation *allocations;
-static size_t used_bytes;
+static size_t used_bytes[GPU_COUNT];
 
-void memory_set_accessible(bool accessible)
+static bool is_in_reach(const struct allocation *block, int reader)
 {
-    for (const struct allocation *block = allocations; block; block = block->next) {
-        if (accessible) {
+    return block->space != DEVICE || reader == EVERY_DEVICE ||
+           (reader != HOST && peer_reaches(reader, block->device));
+}
+
+void memory_show_to(int reader)
+{
+    for (struct allocation *block = allocations; block; block = block->next) {
+        const bool is_shown = is_in_reach(block, reader);
+        if (is_shown && block->is_poisoned) {
             ASAN_UNPOISON_MEMORY_REGION(block->start, block->size);
         }
-        if (!accessible && block->space == DEVICE) {
+        if (!is_shown && !block->is_poisoned) {
             ASAN_POISON_MEMORY_REGION(block->start, block->size);
         }
+        block->is_poisoned = !is_shown;
     }
 }
 
-static enum space space_of(const void *pointer, size_t size)
+static const struct allocation *find_block(const void *pointer, size_t size)
 {
     for (const struct allocation *block = allocations; block; block = block->next) {
         const uintptr_t offset = (uintptr_t)pointer - (uintptr_t)block->start;
         if (offset < block->size && size <= block->size - offset) {
-            return block->space;
+            return block;
         }
     }
-    return PAGEABLE;
+    return NULL;
+}
+
+static enum space space_of(const void *pointer, size_t size)
+{
+    const struct allocation *block = find_block(pointer, size);
+    return block ? block->space : PAGEABLE;
+}
+
+static int owner_of(const void *pointer, size_t size)
+{
+    const struct allocation *block = find_block(pointer, size);
+    return block && block->space == DEVICE ? block->device : HOST;
 }
 
 struct reach memory_reach(const void *arguments, size_t size)
@@ -79,19 +102,20 @@ static cudaError_t allocate(void **pointer, size_t size, enum space space)
     if (size == 0) {
         return cudaSuccess;
     }
-    if (size > MEMORY_BYTES - used_bytes || posix_memalign(pointer, ALIGNMENT, size) != 0) {
+    const int device = context_device();
+    if (size > MEMORY_BYTES - used_bytes[device] || posix_memalign(pointer, ALIGNMENT, size) != 0) {
         return cudaErrorMemoryAllocation;
     }
     memset(*pointer, GARBAGE_BYTE, size);
 
     struct allocation *block = allocate_zeroed(sizeof *block);
-    *block = (struct allocation){allocations, *pointer, size, space};
+    *block = (struct allocation){allocations, *pointer, size, space, device, false};
     allocations = block;
-    used_bytes += size;
+    used_bytes[device] += size;
     if (observer) {
         observer->memory_changed(size, false);
     }
-    memory_set_accessible(false);
+    memory_show_to(HOST);
     return cudaSuccess;
 }
 
@@ -106,7 +130,7 @@ static cudaError_t release(void *pointer, enum space space)
         struct allocation *block = *link;
         if (block->start == pointer && block->space == space) {
             *link = block->next;
-            used_bytes -= block->size;
+            used_bytes[block->device] -= block->size;
             if (memory_observer(space)) {
                 current_observer()->memory_changed(block->size, true);
             }
@@ -124,6 +148,19 @@ static enum cudaMemcpyKind direction_between(enum space from, enum space to)
         return to == DEVICE ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
     }
     return to == DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
+}
+
+/* Without peer access the bytes pass through the host: two copies, from one call. */
+static cudaError_t copy_between_devices(struct work work, int to, int from, cudaStream_t stream)
+{
+    if (peer_reaches(to, from) || peer_reaches(from, to)) {
+        work.facts.is_between_peers = true;
+        return queue_submit(stream, &work);
+    }
+    work.facts.direction = cudaMemcpyDeviceToHost;
+    const cudaError_t error = queue_submit(stream, &work);
+    work.facts.direction = cudaMemcpyHostToDevice;
+    return error == cudaSuccess ? queue_submit(stream, &work) : error;
 }
 
 /* Follows the runtime's rules on which copies the host waits for, and waits for no others. */
@@ -145,6 +182,10 @@ static cudaError_t copy(void *destination, const void *source, size_t bytes,
         .destination = destination,
         .source = source,
     };
+    if (from == DEVICE && to == DEVICE && owner_of(source, bytes) != owner_of(destination, bytes)) {
+        return copy_between_devices(work, owner_of(destination, bytes), owner_of(source, bytes),
+                                    stream);
+    }
     work.facts.pageable = from == PAGEABLE || to == PAGEABLE;
     if (from == PAGEABLE) {
         work.source = NULL;
@@ -155,6 +196,18 @@ static cudaError_t copy(void *destination, const void *source, size_t bytes,
     const bool host_waits = to == PAGEABLE || (!is_async && (from == PINNED || to == PINNED));
     const cudaError_t error = queue_submit(stream, &work);
     return error == cudaSuccess && host_waits ? queue_finish_stream(stream_find(stream)) : error;
+}
+
+static cudaError_t copy_peer(void *destination, int to, const void *source, int from, size_t bytes,
+                             cudaStream_t stream)
+{
+    if (check_ordinal(to) != cudaSuccess || check_ordinal(from) != cudaSuccess) {
+        return cudaErrorInvalidDevice;
+    }
+    if (bytes > 0 && (owner_of(destination, bytes) != to || owner_of(source, bytes) != from)) {
+        return cudaErrorInvalidValue;
+    }
+    return copy(destination, source, bytes, cudaMemcpyDeviceToDevice, stream, true);
 }
 
 static cudaError_t fill(void *destination, int value, size_t bytes, cudaStream_t stream)
@@ -175,7 +228,7 @@ static cudaError_t fill(void *destination, int value, size_t bytes, cudaStream_t
 
 static cudaError_t report_usage(size_t *available, size_t *total)
 {
-    *available = MEMORY_BYTES - used_bytes;
+    *available = MEMORY_BYTES - used_bytes[context_device()];
     *total = MEMORY_BYTES;
     return cudaSuccess;
 }
@@ -220,6 +273,13 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
                             cudaStream_t stream)
 {
     return RUNTIME_CALL(cudaMemcpyAsync_v3020, copy(dst, src, count, kind, stream, true));
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
+                                size_t count, cudaStream_t stream)
+{
+    return RUNTIME_CALL(cudaMemcpyPeerAsync_v4000,
+                        copy_peer(dst, dstDevice, src, srcDevice, count, stream));
 }
 
 cudaError_t cudaMemset(void *devPtr, int value, size_t count)

@@ -8,8 +8,11 @@
 /* What fresh memory holds: a huge float, and a large integer. */
 #define GARBAGE_BYTE 0x7e
 
-/* Device memory is poisoned except while the device works, so ASan also sees the host touch it. */
-void memory_set_accessible(bool accessible);
+enum { HOST = -1, EVERY_DEVICE = -2 };
+
+/* Poisons the device memory that is out of this reader's reach, so that ASan sees the host touch
+ * it, or a kernel on a device without peer access. */
+void memory_show_to(int reader);
 
 /* What a kernel can reach through the pointers among its arguments. */
 struct reach {

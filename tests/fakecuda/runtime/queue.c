@@ -17,6 +17,7 @@
 #define PAYLOAD_ALIGNMENT 64
 #define TRANSFER_LATENCY_NS 1000
 #define DEVICE_BYTES_PER_NS 1000
+#define PEER_BYTES_PER_NS 200
 #define BUS_BYTES_PER_NS 25
 #define WRITE_BACK_BYTES_PER_NS 100
 #define IDLE_SLOWDOWN 16
@@ -25,7 +26,7 @@ static struct work *first;
 static struct work *last;
 static size_t queued;
 static uint64_t clocks_are_up_from;
-static size_t dirty_bytes; /* in L2 */
+static size_t dirty_bytes[GPU_COUNT]; /* in L2 */
 
 struct work *work_copy(const struct work *work)
 {
@@ -80,7 +81,7 @@ cudaError_t queue_submit(cudaStream_t handle, const struct work *work)
     copy->submitted = realtime_ns();
     copy->facts.serial = ++serial;
     copy->facts.correlation = call_correlation();
-    copy->facts.device = (uint32_t)context_device();
+    copy->facts.device = (uint32_t)stream->device;
     copy->facts.stream = stream->id;
     append(copy);
     if (current_observer() && current_observer()->submitted) {
@@ -101,13 +102,14 @@ bool queue_has_work(cudaStream_t stream)
 
 static bool waits_for(cudaStream_t stream, cudaStream_t other)
 {
-    const bool one_is_default = stream == stream_default() || other == stream_default();
-    return stream == other || (one_is_default && stream->is_blocking && other->is_blocking);
+    const bool one_is_default = stream->is_default || other->is_default;
+    const bool both_block = stream->is_blocking && other->is_blocking;
+    return stream == other || (stream->device == other->device && one_is_default && both_block);
 }
 
 static void await_with_predecessors(cudaStream_t stream)
 {
-    for (cudaStream_t other = stream_default(); other; other = other->next) {
+    for (cudaStream_t other = streams_first(); other; other = other->next) {
         other->is_awaited |= waits_for(stream, other);
     }
 }
@@ -140,9 +142,17 @@ static size_t smaller(size_t a, size_t b)
 static uint64_t write_back(const struct work *kernel)
 {
     const size_t reach = memory_reach(kernel->payload, kernel->payload_size).device_bytes;
-    const size_t evicted = smaller(dirty_bytes, reach);
-    dirty_bytes -= evicted;
+    const size_t evicted = smaller(dirty_bytes[kernel->facts.device], reach);
+    dirty_bytes[kernel->facts.device] -= evicted;
     return evicted > 0 && setting("write-back") ? evicted / WRITE_BACK_BYTES_PER_NS : 0;
+}
+
+static size_t copied_bytes_per_ns(const struct work_facts *copy)
+{
+    if (copy->is_between_peers) {
+        return PEER_BYTES_PER_NS;
+    }
+    return copy->direction == cudaMemcpyDeviceToDevice ? DEVICE_BYTES_PER_NS : BUS_BYTES_PER_NS;
 }
 
 /* Returns how long the work took on the device. */
@@ -150,7 +160,7 @@ static uint64_t perform(struct work *work)
 {
     const struct work_facts *facts = &work->facts;
     if (facts->direction != cudaMemcpyDeviceToHost) {
-        dirty_bytes = smaller(dirty_bytes + facts->bytes, L2_BYTES);
+        dirty_bytes[facts->device] = smaller(dirty_bytes[facts->device] + facts->bytes, L2_BYTES);
     }
     switch (facts->kind) {
     case WORK_KERNEL:
@@ -162,9 +172,7 @@ static uint64_t perform(struct work *work)
             clocks_are_up_from = facts->start + (uint64_t)setting("waking") * 1000000;
         }
         memmove(work->destination, work->source ? work->source : work->payload, facts->bytes);
-        return TRANSFER_LATENCY_NS + facts->bytes / (facts->direction == cudaMemcpyDeviceToDevice
-                                                         ? DEVICE_BYTES_PER_NS
-                                                         : BUS_BYTES_PER_NS);
+        return TRANSFER_LATENCY_NS + facts->bytes / copied_bytes_per_ns(facts);
     case WORK_FILL:
         memset(work->destination, facts->fill_value, facts->bytes);
         return TRANSFER_LATENCY_NS + facts->bytes / DEVICE_BYTES_PER_NS;
@@ -181,13 +189,15 @@ static uint64_t perform(struct work *work)
 static void run(struct work *work, uint64_t now, bool is_eager)
 {
     struct work_facts *facts = &work->facts;
-    facts->start = is_eager ? work->submitted : now;
-    for (cudaStream_t other = stream_default(); other; other = other->next) {
+    const uint64_t released = work->released ? work->released : now;
+    facts->start = is_eager ? work->submitted : released;
+    for (cudaStream_t other = streams_first(); other; other = other->next) {
         if (waits_for(work->stream, other)) {
             facts->start = later(facts->start, other->idle_from);
         }
     }
 
+    memory_show_to(facts->kind == WORK_KERNEL ? (int)facts->device : EVERY_DEVICE);
     facts->end = facts->start + perform(work);
     /* It has seen the host's memory as it is now, so it cannot have ended earlier. */
     if (work->kernel && memory_reach(work->payload, work->payload_size).has_host_memory) {
@@ -209,27 +219,28 @@ static void sleep_until(uint64_t time)
     require(error == 0, "wait for the device");
 }
 
-static cudaError_t finish_awaited(void)
+static cudaError_t finish_awaited(int device)
 {
     mark_due_work();
 
     const uint64_t now = realtime_ns();
     if (first) {
         const bool is_eager = setting("eager");
-        memory_set_accessible(true);
         for (struct work *work = first, *next; work; work = next) {
             next = work->next;
             if (work->is_due && context_error() == cudaSuccess) {
                 run(work, now, is_eager);
                 take_out(work);
                 work_free(work);
+            } else if (work->stream->device != device && !work->released) {
+                work->released = now;
             }
         }
-        memory_set_accessible(false);
+        memory_show_to(HOST);
     }
 
     uint64_t end = now;
-    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
+    for (cudaStream_t stream = streams_first(); stream; stream = stream->next) {
         end = later(end, stream->idle_from);
         stream->is_awaited = false;
     }
@@ -243,18 +254,28 @@ cudaError_t queue_finish_stream(cudaStream_t stream)
         return cudaErrorStreamCaptureUnsupported;
     }
     await_with_predecessors(stream);
-    return finish_awaited();
+    return finish_awaited(stream->device);
+}
+
+static bool is_on(cudaStream_t stream, int device)
+{
+    return device == EVERY_DEVICE || stream->device == device;
+}
+
+cudaError_t queue_finish_device(int device)
+{
+    for (cudaStream_t stream = streams_first(); stream; stream = stream->next) {
+        if (is_on(stream, device) && stream->capture) {
+            return cudaErrorStreamCaptureUnsupported;
+        }
+    }
+    for (cudaStream_t stream = streams_first(); stream; stream = stream->next) {
+        stream->is_awaited = is_on(stream, device);
+    }
+    return finish_awaited(device);
 }
 
 cudaError_t queue_finish_all(void)
 {
-    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
-        if (stream->capture) {
-            return cudaErrorStreamCaptureUnsupported;
-        }
-    }
-    for (cudaStream_t stream = stream_default(); stream; stream = stream->next) {
-        stream->is_awaited = true;
-    }
-    return finish_awaited();
+    return queue_finish_device(EVERY_DEVICE);
 }

@@ -1,23 +1,51 @@
 #include "streams.h"
 
+#include <cupti_driver_cbid.h>
+
 #include "call.h"
+#include "devices.h"
 #include "machine.h"
 #include "queue.h"
 
-static struct CUstream_st default_stream = {.id = 7, .is_blocking = true};
+#define FIRST_STREAM_ID 7
+
+static cudaStream_t streams;
 static cudaEvent_t events;
 
-cudaStream_t stream_default(void)
+cudaStream_t streams_first(void)
 {
-    return &default_stream;
+    return streams;
+}
+
+static cudaStream_t add_stream(int device, bool is_blocking)
+{
+    cudaStream_t stream = allocate_zeroed(sizeof *stream);
+    *stream = (struct CUstream_st){
+        .next = streams,
+        .id = streams ? streams->id + 1 : FIRST_STREAM_ID,
+        .device = device,
+        .is_blocking = is_blocking,
+    };
+    streams = stream;
+    return stream;
+}
+
+static cudaStream_t default_stream(int device)
+{
+    static cudaStream_t defaults[GPU_COUNT];
+    if (!defaults[device]) {
+        defaults[device] = add_stream(device, true);
+        defaults[device]->is_default = true;
+    }
+    return defaults[device];
 }
 
 cudaStream_t stream_find(cudaStream_t handle)
 {
     if ((uintptr_t)handle <= (uintptr_t)cudaStreamPerThread) {
-        return &default_stream;
+        return default_stream(context_device());
     }
-    for (cudaStream_t stream = default_stream.next; stream; stream = stream->next) {
+    for (cudaStream_t stream = streams; stream; stream = stream->next) {
         if (stream == handle && !stream->is_destroyed) {
             return stream;
         }
@@ -27,18 +55,15 @@ cudaStream_t stream_find(cudaStream_t handle)
 
 static cudaError_t create_stream(cudaStream_t *handle, unsigned flags)
 {
-    cudaStream_t stream = allocate_zeroed(sizeof *stream);
-    stream->next = default_stream.next;
-    stream->id = (stream->next ? stream->next->id : default_stream.id) + 1;
-    stream->is_blocking = !(flags & cudaStreamNonBlocking);
-    default_stream.next = stream;
-    *handle = stream;
+    /* A context has its default stream before any other. */
+    const int device = default_stream(context_device())->device;
+    *handle = add_stream(device, !(flags & cudaStreamNonBlocking));
     return cudaSuccess;
 }
 
 static cudaError_t destroy_stream(cudaStream_t stream)
 {
-    if (!stream || stream == &default_stream) {
+    if (!stream || stream->is_default) {
         return cudaErrorInvalidResourceHandle;
     }
     stream->is_destroyed = true;
@@ -104,7 +129,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream)
 
 cudaError_t cudaDeviceSynchronize(void)
 {
-    return RUNTIME_CALL(cudaDeviceSynchronize_v3020, queue_finish_all());
+    return RUNTIME_CALL(cudaDeviceSynchronize_v3020, queue_finish_device(context_device()));
 }
 
 cudaError_t cudaStreamSetAttribute(cudaStream_t hStream, cudaStreamAttrID attr,
@@ -125,6 +150,7 @@ static cudaError_t create_event(cudaEvent_t *handle, unsigned flags)
 {
     cudaEvent_t event = allocate_zeroed(sizeof *event);
     event->next = events;
+    event->device = context_device();
     event->is_timed = !(flags & cudaEventDisableTiming);
     events = event;
     *handle = event;
@@ -133,7 +159,7 @@ static cudaError_t create_event(cudaEvent_t *handle, unsigned flags)
 
 static cudaError_t record_event(cudaEvent_t event, cudaStream_t stream)
 {
-    if (!event || !stream) {
+    if (!event || !stream || event->device != stream->device) {
         return cudaErrorInvalidResourceHandle;
     }
     event->capture = stream->capture;
@@ -164,6 +190,44 @@ static cudaError_t wait_for_event(cudaStream_t stream, cudaEvent_t event)
     return queue_submit(stream, &wait);
 }
 
+/* The default stream stands for the context, once it has waited for each of the others. */
+static cudaError_t record_context(int device, cudaEvent_t event)
+{
+    cudaStream_t whole = default_stream(device);
+    cudaError_t error = cudaSuccess;
+    for (cudaStream_t stream = streams; stream && !error; stream = stream->next) {
+        if (stream->device == device && !stream->is_blocking) {
+            error = record_event(event, stream);
+            error = error ? error : wait_for_event(whole, event);
+        }
+    }
+    return error ? error : record_event(event, whole);
+}
+
+static cudaError_t hold_context(int device, cudaEvent_t event)
+{
+    cudaError_t error = wait_for_event(default_stream(device), event);
+    for (cudaStream_t stream = streams; stream && !error; stream = stream->next) {
+        if (stream->device == device && !stream->is_blocking) {
+            error = wait_for_event(stream, event);
+        }
+    }
+    return error;
+}
+
+/* Toolkits before 12.5 have no ids for these two. */
+cudaError_t simulated_context_record(int device, cudaEvent_t event)
+{
+    return API_CALL(true, CUPTI_DRIVER_TRACE_CBID_INVALID, "cuCtxRecordEvent",
+                    record_context(device, event));
+}
+
+cudaError_t simulated_context_wait(int device, cudaEvent_t event)
+{
+    return API_CALL(true, CUPTI_DRIVER_TRACE_CBID_INVALID, "cuCtxWaitEvent",
+                    hold_context(device, event));
+}
+
 static cudaError_t settle_event(cudaEvent_t event, cudaError_t (*settle)(cudaStream_t))
 {
     if (!event) {
@@ -175,6 +239,9 @@ static cudaError_t settle_event(cudaEvent_t event, cudaError_t (*settle)(cudaStr
 static cudaError_t elapsed_time(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
 {
     if (!start || !end || !start->stream || !end->stream || !start->is_timed || !end->is_timed) {
+        return cudaErrorInvalidResourceHandle;
+    }
+    if (start->device != end->device) {
         return cudaErrorInvalidResourceHandle;
     }
     if (start->pending_records || end->pending_records) {
