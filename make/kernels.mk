@@ -1,7 +1,7 @@
 # What runs in a measured process. The daemon finds it all beside its own executable.
 
 KERNELS_INCLUDES = -Ikernels -Ikernels/include -Idaemon $(call package_cppflags,json-c)
-GPU_INCLUDES = -Ikernels -isystem kernels/probe/compat $(CUDA_CPPFLAGS)
+GPU_INCLUDES = -Ikernels -Ikernels/include -isystem kernels/probe/compat $(CUDA_CPPFLAGS)
 
 RUNTIME_SOURCES := kernels/harness/cuda_runtime.c
 INSTRUMENTS_SOURCE := kernels/harness/instruments.cu

@@ -3,12 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_HARNESS_STREAMS = 8 };
+enum { MAX_HARNESS_STREAMS = 32 };
 
 typedef struct {
     uint32_t thread;
     uint64_t time; /* of the launching call */
     bool is_internal;
+    const bool *call_uploads;
     const ProbeWork *work;
     Iteration *iteration;
     uint64_t gpu_time_before; /* of all the launches that sort before this one */
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     Launch *launches; /* the variant's, and one more that holds the total */
     size_t count;
+    bool *uploads; /* for each of the trace's calls, whether it launched one */
     uint32_t harness_streams[MAX_HARNESS_STREAMS];
     size_t harness_stream_count;
 } Join;
@@ -102,10 +104,13 @@ static bool find_launches(Join *join, const ProbeTrace *trace, uint32_t harness_
         }
         Iteration *iteration = iteration_at(iterations, count, call->start);
         if (iteration) {
+            bool *uploads = &join->uploads[call - trace->calls];
+            *uploads |= work->kind == WORK_UPLOAD && !work->in_graph;
             join->launches[join->count++] = (Launch){
                 .thread = call->thread,
                 .time = call->start,
                 .is_internal = call->is_internal,
+                .call_uploads = uploads,
                 .work = work,
                 .iteration = iteration,
             };
@@ -138,6 +143,8 @@ static bool add_to_iteration(const Join *join, const Launch *launch, Outcome *ou
     iteration->kernel_time += work->kind == WORK_KERNEL ? work->end - work->start : 0;
     iteration->uploaded += work->kind == WORK_UPLOAD ? work->bytes : 0;
     iteration->read_back += work->kind == WORK_READBACK ? work->bytes : 0;
+    /* Without peer access, one call copies to the host and from there to the other GPU. */
+    iteration->relayed += work->kind == WORK_READBACK && *launch->call_uploads ? work->bytes : 0;
     /* The driver has streams of its own, for graphs and for its own kernels. */
     iteration->used_side_stream |=
         !work->in_graph && !launch->is_internal && !is_harness_stream(join, work->stream);
@@ -192,7 +199,10 @@ bool attribute_work(ProbeTrace *trace, uint32_t harness_thread, Iteration *itera
     if (trace->call_count > 1) {
         qsort(trace->calls, trace->call_count, sizeof *trace->calls, by_correlation);
     }
-    Join join = {.launches = allocate(trace->work_count + 1, sizeof(Launch))};
+    Join join = {
+        .launches = allocate(trace->work_count + 1, sizeof(Launch)),
+        .uploads = allocate(trace->call_count + 1, sizeof(bool)),
+    };
     bool joined = find_launches(&join, trace, harness_thread, iterations, count, outcome);
     qsort(join.launches, join.count, sizeof(Launch), by_thread_and_time);
     for (size_t i = 0; joined && i < join.count; i++) {
@@ -208,5 +218,6 @@ bool attribute_work(ProbeTrace *trace, uint32_t harness_thread, Iteration *itera
         add_ranges(&join, trace, iterations, count, profile);
     }
     free(join.launches);
+    free(join.uploads);
     return joined;
 }

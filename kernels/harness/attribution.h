@@ -25,6 +25,7 @@ typedef struct {
     uint64_t busy_time; /* kernels, copies and memsets, without the gaps */
     uint64_t uploaded;  /* bytes */
     uint64_t read_back;
+    uint64_t relayed; /* the part of that which only passed through the host, to another GPU */
     size_t work_count;
     bool used_side_stream;
 } Iteration;

@@ -55,6 +55,7 @@ bool case_call(Case *c, const wt_hook *hook, OutcomeKind failure_kind, Outcome *
 void case_init(Case *c, Json *request, size_t max_buffers)
 {
     *c = (Case){
+        .run.gpus = 1,
         .request = json_object_get(request),
         .params = json_object_new_object(),
         .axes = json_object_new_object(),
@@ -92,9 +93,10 @@ bool case_define(Case *c, Json *request, const char *variant, Outcome *outcome)
     c->args = memset(allocate_buffer(c->benchmark->args_size), 0, c->benchmark->args_size);
     const wt_hook *configure = variant ? module_find(WT_HOOK_CONFIGURE, benchmark, variant) : NULL;
     c->is_declaring = true;
-    const bool defined = case_call(c, c->benchmark, OUTCOME_INVALID, outcome) &&
-                         case_call(c, configure, OUTCOME_INVALID, outcome);
-    c->is_declaring = false;
+    bool defined = case_call(c, c->benchmark, OUTCOME_INVALID, outcome);
+    c->may_take_gpus = configure && module_find(WT_HOOK_GPU_VARIANT, benchmark, variant);
+    defined = defined && case_call(c, configure, OUTCOME_INVALID, outcome);
+    c->is_declaring = c->may_take_gpus = false;
     return defined;
 }
 

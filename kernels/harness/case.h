@@ -25,6 +25,7 @@ typedef struct Buffer {
     bool is_unchecked;   /* an in-out buffer that may end up holding anything */
     size_t input_offset; /* in an input set */
     size_t output_offset;
+    int gpu;      /* that holds it, among the variant's */
     void *memory; /* where the variant finds it, on the host or the device */
 } Buffer;
 
@@ -48,6 +49,8 @@ typedef struct {
     const char *why_untimed; /* set if the variant turns out to be only worth checking */
     uint64_t random;
     bool is_declaring;
+    bool may_take_gpus;       /* the configuration of a GPU variant is running */
+    bool takes_gpus;          /* so its axis `gpus` is no ordinary one */
     OutcomeKind failure_kind; /* what wt_fail means in the function that is running */
     Outcome outcome;
 } Case;

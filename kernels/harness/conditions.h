@@ -1,5 +1,5 @@
 /*
- * Follows one GPU's tenants and clocks through a measurement: this worker's own samples, or a
+ * Follows the GPUs' tenants and clocks through a measurement: this worker's own samples, or a
  * command that the daemon runs beside a worker that has no context.
  */
 #ifndef WARPTREND_HARNESS_CONDITIONS_H
@@ -8,8 +8,9 @@
 #include "base/json.h"
 #include "harness/support.h"
 
-/* {"uuid", "follows_own_work", "allow_busy"}: notes who is there, and fails if someone is working.
- * It comes before we have a context, whose memory alone could end someone's training job. */
+/* {"uuid", "others", "follows_own_work", "allow_busy"}: notes who is there, and fails if someone is
+ * working. It comes before we have a context, whose memory alone could end someone's training job.
+ */
 bool conditions_survey(Json *request, Json *reply, Outcome *outcome);
 
 void conditions_begin(void);
@@ -17,9 +18,10 @@ void conditions_begin(void);
 /* Takes a reading just after work of our own. `rated_sm_mhz` may be 0. */
 void conditions_read(double rated_sm_mhz);
 
-/* The share of the GPU's time that others may take without disturbing. */
-double conditions_tolerated_share(void);
-void conditions_note_foreign_work(void);
+/* The share of a GPU's time that others may take without disturbing. GPUs count as in the survey.
+ */
+double conditions_tolerated_share(int gpu);
+void conditions_note_foreign_work(int gpu);
 
 /* Adds "clocks", "notes" and, if there was one, the "disturbance". */
 void conditions_report(Json *reply);

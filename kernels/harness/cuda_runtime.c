@@ -7,7 +7,14 @@
 #include <stdio.h>
 #include <string.h>
 
-static cudaStream_t variant_stream;
+typedef struct {
+    cudaStream_t stream; /* that variants are given */
+    cudaEvent_t mark;    /* for another GPU to wait on */
+    struct CUctx_st *context;
+} OpenGpu;
+
+static OpenGpu gpus[WT_MAX_GPUS];
+static int gpu_count;
 static cudaEvent_t start_event;
 static cudaEvent_t stop_event;
 static bool has_persisting_l2;
@@ -89,38 +96,97 @@ static const char *describe(int index, GpuInfo *info)
     return identify(index, &properties, info);
 }
 
-static const char *open_device(cudaStream_t *stream, bool *is_taken)
+/* A lone GPU is always the current one. */
+static cudaError_t enter(int gpu)
 {
-    cudaError_t error = cudaSetDevice(0);
-    *is_taken = error == cudaErrorDevicesUnavailable;
-    /* With unified addressing, a kernel reaches it by the same pointer. */
-    if (error == cudaSuccess) {
-        error = cudaHostAlloc((void **)&mailbox, sizeof *mailbox, cudaHostAllocMapped);
+    return gpu_count > 1 ? cudaSetDevice(gpu) : cudaSuccess;
+}
+
+static const char *leave(cudaError_t error)
+{
+    const cudaError_t returned = enter(0);
+    return describe_error(error != cudaSuccess ? error : returned);
+}
+
+static cudaError_t visit_from(int first, cudaError_t (*visit)(int gpu))
+{
+    cudaError_t error = cudaSuccess;
+    for (int gpu = first; error == cudaSuccess && gpu < gpu_count; gpu++) {
+        error = enter(gpu);
+        if (error == cudaSuccess) {
+            error = visit(gpu);
+        }
     }
-    /* A blocking stream, so that events on it also span work on the default stream. */
-    if (error == cudaSuccess) {
-        error = cudaStreamCreate(&variant_stream);
-    }
+    return error;
+}
+
+/* The mailbox and the timer's events, which belong to the first GPU. */
+static cudaError_t make_instruments(void)
+{
+    /* With unified addressing, a kernel on any GPU reaches it by the same pointer. */
+    cudaError_t error = cudaHostAlloc((void **)&mailbox, sizeof *mailbox,
+                                      cudaHostAllocMapped | cudaHostAllocPortable);
     if (error == cudaSuccess) {
         error = cudaEventCreate(&start_event);
     }
+    return error == cudaSuccess ? cudaEventCreate(&stop_event) : error;
+}
+
+static const char *open_device(cudaStream_t *stream, bool *is_taken)
+{
+    OpenGpu *next = &gpus[gpu_count];
+    cudaError_t error = cudaSetDevice(gpu_count);
+    *is_taken = error == cudaErrorDevicesUnavailable;
+    if (error == cudaSuccess && gpu_count == 0) {
+        error = make_instruments();
+    }
+    /* A blocking stream, so that events on it also span work on the default stream. */
     if (error == cudaSuccess) {
-        error = cudaEventCreate(&stop_event);
+        error = cudaStreamCreate(&next->stream);
+    }
+    if (error == cudaSuccess) {
+        error = cudaEventCreateWithFlags(&next->mark, cudaEventDisableTiming);
+    }
+    if (error != cudaSuccess) {
+        return describe_error(error);
     }
     /* MIG disables the set-aside, whatever the chip could do. */
     size_t unused;
-    if (error == cudaSuccess && has_persisting_l2) {
-        has_persisting_l2 =
-            !describe_error(cudaDeviceGetLimit(&unused, cudaLimitPersistingL2CacheSize)) &&
-            !describe_error(cudaCtxResetPersistingL2Cache());
-    }
-    *stream = variant_stream;
-    return describe_error(error);
+    has_persisting_l2 =
+        has_persisting_l2 &&
+        !describe_error(cudaDeviceGetLimit(&unused, cudaLimitPersistingL2CacheSize)) &&
+        !describe_error(cudaCtxResetPersistingL2Cache());
+    next->context = driver_current_context();
+    *stream = next->stream;
+    gpu_count++;
+    return leave(cudaSuccess);
 }
 
-static const char *allocate(void **memory, size_t size)
+/* Without it copies still work, so a refusal is no failure. */
+static bool reach_peer(int gpu, int peer)
 {
-    return describe_error(cudaMalloc(memory, size ? size : 1));
+    int can_access = 0;
+    return !describe_error(cudaDeviceCanAccessPeer(&can_access, gpu, peer)) && can_access &&
+           !describe_error(cudaDeviceEnablePeerAccess(peer, 0));
+}
+
+static const char *connect_gpus(bool *are_all_peers)
+{
+    cudaError_t error = cudaSuccess;
+    *are_all_peers = true;
+    for (int gpu = 0; error == cudaSuccess && gpu < gpu_count; gpu++) {
+        error = enter(gpu);
+        for (int peer = 0; error == cudaSuccess && peer < gpu_count; peer++) {
+            *are_all_peers &= peer == gpu || reach_peer(gpu, peer);
+        }
+    }
+    return leave(error);
+}
+
+static const char *allocate(int gpu, void **memory, size_t size)
+{
+    const cudaError_t error = enter(gpu);
+    return leave(error != cudaSuccess ? error : cudaMalloc(memory, size ? size : 1));
 }
 
 static const char *release(void *memory)
@@ -138,29 +204,55 @@ static const char *copy(void *to, const void *from, size_t size, CopyDirection d
     return size ? describe_error(cudaMemcpy(to, from, size, kinds[direction])) : NULL;
 }
 
-static const char *fill(void *memory, uint8_t byte, size_t size)
+static const char *fill(int gpu, void *memory, uint8_t byte, size_t size)
 {
-    return size ? describe_error(cudaMemsetAsync(memory, byte, size, variant_stream)) : NULL;
+    if (size == 0) {
+        return NULL;
+    }
+    const cudaError_t error = enter(gpu);
+    return leave(error != cudaSuccess ? error
+                                      : cudaMemsetAsync(memory, byte, size, gpus[gpu].stream));
+}
+
+static cudaError_t finish(int gpu)
+{
+    (void)gpu;
+    return cudaDeviceSynchronize();
 }
 
 static const char *synchronize(void)
 {
     const cudaError_t launch_error = cudaGetLastError();
-    const cudaError_t error = cudaDeviceSynchronize();
-    return describe_error(launch_error != cudaSuccess ? launch_error : error);
+    /* Python's judge uses the first GPU without opening it. */
+    const cudaError_t error = gpu_count > 1 ? visit_from(0, finish) : finish(0);
+    return leave(launch_error != cudaSuccess ? launch_error : error);
 }
 
-static const char *sweep(void *zeros, size_t size)
+static const char *sweep(int gpu, void *zeros, size_t size)
 {
-    return describe_error(instrument_sweep(zeros, size, multiprocessors, variant_stream));
+    const cudaError_t error = enter(gpu);
+    return leave(error != cudaSuccess
+                     ? error
+                     : instrument_sweep(zeros, size, multiprocessors, gpus[gpu].stream));
 }
 
-/* On the default stream, for which the variant's stream and every other blocking one wait. */
+static cudaError_t wait_for_first(int gpu)
+{
+    (void)gpu;
+    return cudaStreamWaitEvent(cudaStreamLegacy, gpus[0].mark, 0);
+}
+
+/* On the default stream, for which the variant's stream and every other blocking one wait. The
+ * other GPUs wait for the same kernel, so that none starts before it has ended. */
 static const char *close_gate(uint64_t patience_ns)
 {
     mailbox->gate_is_open = false;
     mailbox->gate_gave_up = false;
-    return describe_error(instrument_gate(mailbox, patience_ns, cudaStreamLegacy));
+    cudaError_t error = instrument_gate(mailbox, patience_ns, cudaStreamLegacy);
+    if (error == cudaSuccess && gpu_count > 1) {
+        error = cudaEventRecord(gpus[0].mark, cudaStreamLegacy);
+    }
+    return leave(error != cudaSuccess ? error : visit_from(1, wait_for_first));
 }
 
 static void open_gate(void)
@@ -174,9 +266,12 @@ static bool gate_gave_up(void)
     return mailbox->gate_gave_up;
 }
 
-static const char *foreign_share(uint64_t duration_ns, double *share)
+static const char *foreign_share(int gpu, uint64_t duration_ns, double *share)
 {
-    const char *error = describe_error(instrument_sentry(mailbox, duration_ns, variant_stream));
+    const cudaError_t entered = enter(gpu);
+    const char *error =
+        leave(entered != cudaSuccess ? entered
+                                     : instrument_sentry(mailbox, duration_ns, gpus[gpu].stream));
     if (!error) {
         error = synchronize();
     }
@@ -186,43 +281,78 @@ static const char *foreign_share(uint64_t duration_ns, double *share)
 
 static const char *persisting_l2_size(size_t *size)
 {
+    cudaError_t error = cudaSuccess;
     *size = 0;
-    return has_persisting_l2
-               ? describe_error(cudaDeviceGetLimit(size, cudaLimitPersistingL2CacheSize))
-               : NULL;
+    for (int gpu = 0; has_persisting_l2 && error == cudaSuccess && gpu < gpu_count; gpu++) {
+        size_t own = 0;
+        error = enter(gpu);
+        if (error == cudaSuccess) {
+            error = cudaDeviceGetLimit(&own, cudaLimitPersistingL2CacheSize);
+        }
+        *size = own > *size ? own : *size;
+    }
+    return leave(error);
+}
+
+static cudaError_t unpin(int gpu)
+{
+    (void)gpu;
+    return has_persisting_l2 ? cudaCtxResetPersistingL2Cache() : cudaSuccess;
 }
 
 static const char *reset_persisting_l2(void)
 {
-    return has_persisting_l2 ? describe_error(cudaCtxResetPersistingL2Cache()) : NULL;
+    return leave(visit_from(0, unpin));
+}
+
+static cudaError_t restore_policy_of(int gpu, size_t persisting_size)
+{
+    const cudaStreamAttrValue no_window = {0};
+    size_t size = 0;
+    cudaError_t error = enter(gpu);
+    if (error == cudaSuccess) {
+        error = cudaDeviceGetLimit(&size, cudaLimitPersistingL2CacheSize);
+    }
+    if (error == cudaSuccess && size != persisting_size) {
+        error = cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, persisting_size);
+    }
+    if (error == cudaSuccess) {
+        error = cudaStreamSetAttribute(gpus[gpu].stream, cudaStreamAttributeAccessPolicyWindow,
+                                       &no_window);
+    }
+    return error != cudaSuccess ? error : unpin(gpu);
 }
 
 static const char *restore_l2_policy(size_t persisting_size)
 {
-    if (!has_persisting_l2) {
-        return NULL;
+    cudaError_t error = cudaSuccess;
+    for (int gpu = 0; has_persisting_l2 && error == cudaSuccess && gpu < gpu_count; gpu++) {
+        error = restore_policy_of(gpu, persisting_size);
     }
-    const cudaStreamAttrValue no_window = {0};
-    size_t size = 0;
-    const char *error = persisting_l2_size(&size);
-    if (!error && size != persisting_size) {
-        error = describe_error(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, persisting_size));
-    }
-    if (!error) {
-        error = describe_error(cudaStreamSetAttribute(
-            variant_stream, cudaStreamAttributeAccessPolicyWindow, &no_window));
-    }
-    return error ? error : reset_persisting_l2();
+    return leave(error);
 }
 
+/* Events of two GPUs cannot be subtracted. So every context waits for the first GPU's start, and
+ * its stop waits for every context. */
 static const char *record_start(void)
 {
-    return describe_error(cudaEventRecord(start_event, variant_stream));
+    const char *error = describe_error(cudaEventRecord(start_event, gpus[0].stream));
+    for (int gpu = 0; !error && gpu_count > 1 && gpu < gpu_count; gpu++) {
+        error = driver_hold_context(gpus[gpu].context, start_event);
+    }
+    return error;
 }
 
 static const char *record_stop(void)
 {
-    return describe_error(cudaEventRecord(stop_event, variant_stream));
+    const char *error = describe_error(enter(0));
+    for (int gpu = 0; !error && gpu_count > 1 && gpu < gpu_count; gpu++) {
+        error = driver_record_context(gpus[gpu].context, gpus[gpu].mark);
+        if (!error) {
+            error = describe_error(cudaStreamWaitEvent(gpus[0].stream, gpus[gpu].mark, 0));
+        }
+    }
+    return error ? error : describe_error(cudaEventRecord(stop_event, gpus[0].stream));
 }
 
 static const char *recorded_time(double *nanoseconds)
@@ -238,6 +368,7 @@ const CudaRuntime warptrend_cuda = {
     .count_devices = count_devices,
     .describe = describe,
     .open = open_device,
+    .connect = connect_gpus,
     .allocate = allocate,
     .release = release,
     .copy = copy,
@@ -251,6 +382,7 @@ const CudaRuntime warptrend_cuda = {
     .persisting_l2_size = persisting_l2_size,
     .reset_persisting_l2 = reset_persisting_l2,
     .restore_l2_policy = restore_l2_policy,
+    .can_record_several = driver_has_context_events,
     .record_start = record_start,
     .record_stop = record_stop,
     .recorded_time = recorded_time,

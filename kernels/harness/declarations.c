@@ -138,8 +138,37 @@ const char *wt_axis_text(wt_run *run, const char *name, const char *const *value
     return count ? values[0] : "";
 }
 
-static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, size_t element_size,
-                              int64_t count)
+void wt_gpus(wt_run *run, const int64_t *counts, size_t count)
+{
+    Case *c = case_of(run);
+    if (!c->may_take_gpus) {
+        wt_fail(run, "WT_GPUS can only be declared in the WT_CONFIGURE of a GPU variant");
+        return;
+    }
+    c->takes_gpus = true;
+    const int64_t gpus = wt_axis_int(run, "gpus", counts, count);
+    if (gpus < 1 || gpus > WT_MAX_GPUS) {
+        wt_fail(run, "gpus must be from 1 to %d, not %lld", WT_MAX_GPUS, (long long)gpus);
+        return;
+    }
+    run->gpus = (int)gpus;
+}
+
+/* One name may serve on every GPU, as `parts[i]` does in a loop, each time for another field. */
+static bool is_taken(const Case *c, const char *name, int gpu, size_t field_offset)
+{
+    for (size_t i = 0; i < c->buffer_count; i++) {
+        const Buffer *other = &c->buffers[i];
+        if (strcmp(other->name, name) == 0 &&
+            (other->gpu == gpu || other->field_offset == field_offset)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Buffer *declare_buffer(wt_run *run, int gpu, const char *name, const void *field,
+                              size_t element_size, int64_t count)
 {
     Case *c = case_of(run);
     const uintptr_t offset = (uintptr_t)field - (uintptr_t)c->args;
@@ -150,7 +179,7 @@ static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, 
     }
     if (offset >= args_size || args_size - offset < sizeof(void *)) {
         wt_fail(run, "%s is not a pointer in struct %s", name, c->benchmark->benchmark);
-    } else if (case_find_buffer(c, name)) {
+    } else if (is_taken(c, name, gpu, offset)) {
         wt_fail(run, "the buffer %s is declared twice", name);
     } else if (c->buffer_count == c->max_buffers) {
         wt_fail(run, "a benchmark may have at most %zu buffers", c->max_buffers);
@@ -167,6 +196,7 @@ static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, 
             .count = (size_t)count,
             .size = size,
             .tolerance = {.is_default = true},
+            .gpu = gpu,
         };
         return buffer;
     }
@@ -175,7 +205,18 @@ static Buffer *declare_buffer(wt_run *run, const char *name, const void *field, 
 
 void wt_scratch(wt_run *run, const char *name, void *field, size_t element_size, int64_t count)
 {
-    declare_buffer(run, name, field, element_size, count);
+    declare_buffer(run, 0, name, field, element_size, count);
+}
+
+void wt_scratch_on(wt_run *run, int gpu, const char *name, void *field, size_t element_size,
+                   int64_t count)
+{
+    if (gpu < 0 || gpu >= run->gpus) {
+        wt_fail(run, "%s cannot be on GPU %d: WT_GPUS must first ask for more than %d", name, gpu,
+                run->gpus);
+        return;
+    }
+    declare_buffer(run, gpu, name, field, element_size, count);
 }
 
 void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type type,
@@ -187,7 +228,7 @@ void wt_buffer(wt_run *run, const char *name, void *field, wt_role role, wt_type
         wt_fail(run, "%s has an unknown type or role", name);
         return;
     }
-    Buffer *buffer = declare_buffer(run, name, field, element->size, count);
+    Buffer *buffer = declare_buffer(run, 0, name, field, element->size, count);
     if (!buffer) {
         return;
     }

@@ -1,4 +1,4 @@
-/* The worker's one GPU: finding it, and the buffers of the subject on it. */
+/* The worker's GPUs, usually one: finding them, and the buffers of the subject on them. */
 #ifndef WARPTREND_HARNESS_GPU_H
 #define WARPTREND_HARNESS_GPU_H
 
@@ -8,9 +8,11 @@
 typedef struct {
     const CudaRuntime *cuda;
     const CuptiCollector *cupti; /* NULL when the timer is CUDA events */
-    GpuInfo info;
-    struct CUstream_st *stream;
-    void *flush_memory;
+    GpuInfo info;                /* of the first; the others are of its model */
+    int count;
+    bool are_all_peers;
+    struct CUstream_st *streams[WT_MAX_GPUS];
+    void *flush_memory[WT_MAX_GPUS];
     size_t flush_size;         /* 0 when the cache is to stay warm */
     size_t persisting_l2_size; /* before any variant ran */
     void *sets[INPUT_SETS];    /* copies of the exchange's */
@@ -28,7 +30,11 @@ bool gpu_list(Json *request, Json *reply, Outcome *outcome);
 /* Sets gpu.cuda, and the versions of the driver and the runtime. */
 bool gpu_load_runtime(Json *versions, Outcome *outcome);
 
+/* Takes the GPU "uuid", and after it those that are listed as "others". */
 bool gpu_attach(Json *request, Json *reply, Outcome *outcome);
+
+/* Queues the flush of every L2, which is empty if the cache is to stay warm. */
+const char *gpu_sweep(void);
 
 /* Attaches, and has the GPU read some memory. */
 bool gpu_probe(Json *request, Json *reply, Outcome *outcome);

@@ -17,29 +17,34 @@ bool gpu_finish(Outcome *outcome)
     return gpu_succeeded(gpu.cuda->synchronize(), outcome);
 }
 
-static bool allocate_on_device(void **memory, size_t size, Outcome *outcome)
+static bool allocate_on_device(int index, void **memory, size_t size, Outcome *outcome)
 {
-    const char *error = gpu.cuda->allocate(memory, size);
+    const char *error = gpu.cuda->allocate(index, memory, size);
     return !error || fail(outcome, OUTCOME_SKIPPED, "the case does not fit on the GPU: %s", error);
 }
 
 static bool poison(const Buffer *buffer, int set, Outcome *outcome)
 {
-    return gpu_succeeded(
-        gpu.cuda->fill(buffer->memory, element_poison(buffer->type, set), buffer->size), outcome);
+    return gpu_succeeded(gpu.cuda->fill(buffer->gpu, buffer->memory,
+                                        element_poison(buffer->type, set), buffer->size),
+                         outcome);
 }
 
 bool gpu_allocate(Subject *subject, Outcome *outcome)
 {
     Case *c = &subject->c;
-    c->run.stream = gpu.stream;
+    if (c->run.gpus > gpu.count) {
+        return fail(outcome, OUTCOME_INVALID, "declare WT_GPUS for every case, or for none");
+    }
+    c->run.stream = gpu.streams[0];
+    memcpy((void *)c->run.streams, (const void *)gpu.streams, sizeof gpu.streams);
     gpu.readback_time = INFINITY;
     stream_gate_reset();
     const uint64_t start = monotonic_ns();
     /* One allocation each, so that compute-sanitizer sees an overrun. */
     for (size_t i = 0; i < c->buffer_count; i++) {
         Buffer *buffer = &c->buffers[i];
-        if (!allocate_on_device(&buffer->memory, buffer->size, outcome)) {
+        if (!allocate_on_device(buffer->gpu, &buffer->memory, buffer->size, outcome)) {
             return false;
         }
     }
@@ -50,7 +55,7 @@ bool gpu_allocate(Subject *subject, Outcome *outcome)
         }
     }
     for (int set = 0; set < INPUT_SETS; set++) {
-        if (!allocate_on_device(&gpu.sets[set], c->inputs_size, outcome)) {
+        if (!allocate_on_device(0, &gpu.sets[set], c->inputs_size, outcome)) {
             return false;
         }
     }

@@ -39,7 +39,7 @@ static bool prepare_cache(Subject *subject, int set, CallKind kind, Iteration *i
     if (is_cold && !gpu_succeeded(gpu.cuda->reset_persisting_l2(), outcome)) {
         return false;
     }
-    return gpu_succeeded(gpu.cuda->sweep(gpu.flush_memory, gpu.flush_size), outcome) &&
+    return gpu_succeeded(gpu_sweep(), outcome) &&
            (is_cold || kind == CALL_LONE || warm_cache(subject, set, iteration, outcome));
 }
 
@@ -104,8 +104,8 @@ static bool ran_on_gpu(const Case *c, const Iteration *iteration, Outcome *outco
         return fail(outcome, OUTCOME_WRONG, "it launched no GPU work, so there is nothing to time");
     }
     /* Reading back a count or a flag is usual, and far smaller than this. */
-    const bool fetched_inputs =
-        iteration->read_back >= 1024 && 2 * iteration->read_back >= c->inputs_size;
+    const uint64_t fetched = iteration->read_back - (gpu.count > 1 ? iteration->relayed : 0);
+    const bool fetched_inputs = fetched >= 1024 && 2 * fetched >= c->inputs_size;
     if (fetched_inputs && iteration->uploaded > 0) {
         return fail(outcome, OUTCOME_WRONG,
                     "computed on the CPU: it copies its inputs to the host and a result back");
@@ -170,6 +170,10 @@ static bool call_in_pass(void *context)
 
 bool gpu_count(Subject *subject, Json *reply, Outcome *outcome)
 {
+    if (gpu.count > 1) {
+        json_set_text(reply, "problem", "they would cover only one of its GPUs");
+        return true;
+    }
     const CuptiCollector *cupti = load_library("libwarptrend-cupti.so", "warptrend_cupti", outcome);
     if (!cupti) {
         return false;

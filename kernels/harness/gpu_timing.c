@@ -72,17 +72,28 @@ static bool run_batch(Subject *subject, Batch *batch, Sampler *sampler, Profile 
 }
 
 /* NVML tells of other people's work up to a second late, and in a container perhaps never. */
-static bool post_sentry(Outcome *outcome)
+static bool post_sentry(int index, Outcome *outcome)
 {
-    const double tolerated = conditions_tolerated_share();
+    const double tolerated = conditions_tolerated_share(index);
     double share = 0;
-    if (!gpu_succeeded(gpu.cuda->foreign_share(glance_ns, &share), outcome) ||
-        (share > tolerated && !gpu_succeeded(gpu.cuda->foreign_share(stare_ns, &share), outcome))) {
+    if (!gpu_succeeded(gpu.cuda->foreign_share(index, glance_ns, &share), outcome) ||
+        (share > tolerated &&
+         !gpu_succeeded(gpu.cuda->foreign_share(index, stare_ns, &share), outcome))) {
         return false;
     }
     capture_line("nvml", "sentry foreign_share=%g", share);
     if (share > tolerated) {
-        conditions_note_foreign_work();
+        conditions_note_foreign_work(index);
+    }
+    return true;
+}
+
+static bool post_sentries(Outcome *outcome)
+{
+    for (int i = 0; i < gpu.count; i++) {
+        if (!post_sentry(i, outcome)) {
+            return false;
+        }
     }
     return true;
 }
@@ -115,7 +126,9 @@ static void add_samples(const Batch *batch, Sampler *sampler, Details *details)
     for (size_t i = 0; i < batch->count; i++) {
         const Iteration *iteration = &batch->iterations[i];
         details->submit[sampler->count] = (double)(iteration->returned - iteration->called);
-        details->kernel[sampler->count] = (double)iteration->kernel_time;
+        /* Kernels on several GPUs overlap, and their sum would pass the whole. */
+        details->kernel[sampler->count] =
+            fmin((double)iteration->kernel_time, gpu.count > 1 ? batch->times[i] : INFINITY);
         details->used_side_stream |= iteration->used_side_stream;
         sampler_add(sampler, batch->times[i]);
     }
@@ -137,7 +150,10 @@ static void report(Details *details, size_t count, Json *reply)
     if (details->used_side_stream) {
         add_note(reply, "work on a side stream is counted in the time");
     }
-    if (!gpu.cupti) {
+    if (gpu.count > 1 && !gpu.are_all_peers) {
+        add_note(reply, "its GPUs lack peer access, so copies between them pass through the host");
+    }
+    if (!gpu.cupti && gpu.count == 1) {
         add_note(reply, "events miss work on a non-blocking stream, unless it forks from "
                         "run->stream and joins it again");
     }
@@ -171,7 +187,7 @@ static bool gpu_sample(Subject *subject, Sampler *sampler, Profile *profile, int
         profile->calls += batch.count;
         is_done = sampler_is_done(sampler);
         if (is_done || monotonic_ns() >= next_sentry) {
-            if (!post_sentry(outcome)) {
+            if (!post_sentries(outcome)) {
                 return false;
             }
             next_sentry = monotonic_ns() + sentry_interval_ns;
@@ -186,7 +202,7 @@ static double gpu_impossible_time(double bytes)
     /* Up to an L2's worth may be read from it, or still sit in it unwritten. The margin is for
      * memory that runs above its nominal clock. */
     const double margin = 1.25;
-    const double from_memory = bytes - 2 * (double)gpu.info.l2_size;
+    const double from_memory = bytes / gpu.count - 2 * (double)gpu.info.l2_size;
     return gpu.info.peak_bandwidth > 0 ? from_memory / (margin * gpu.info.peak_bandwidth) : 0;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/nvml.h"
 
 #include "probe/capture.h"
+#include "warptrend.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -113,18 +114,25 @@ const char *nvml_driver_version(void)
 /* Remembered, because the search may start up every other GPU. */
 static NvmlDevice find_device(const char *uuid)
 {
-    static char found_uuid[NVML_UUID_SIZE];
-    static NvmlDevice found;
+    static struct {
+        char uuid[NVML_UUID_SIZE];
+        NvmlDevice device;
+    } found[WT_MAX_GPUS];
+    static size_t finds;
     load();
-    if (strcmp(uuid, found_uuid) != 0) {
-        NvmlDevice device = NULL;
-        if (!ANSWERS(nvml.handle_by_uuid, uuid, &device)) {
-            return NULL;
+    for (size_t i = 0; i < WT_MAX_GPUS; i++) {
+        if (strcmp(uuid, found[i].uuid) == 0) {
+            return found[i].device;
         }
-        found = device;
-        snprintf(found_uuid, sizeof found_uuid, "%s", uuid);
     }
-    return found;
+    NvmlDevice device = NULL;
+    if (!ANSWERS(nvml.handle_by_uuid, uuid, &device)) {
+        return NULL;
+    }
+    const size_t slot = finds++ % WT_MAX_GPUS;
+    snprintf(found[slot].uuid, sizeof found[slot].uuid, "%s", uuid);
+    found[slot].device = device;
+    return device;
 }
 
 static Tenant *find_tenant(GpuReading *reading, unsigned pid)

@@ -15,6 +15,9 @@ static const uint64_t max_patience_ns = 1000000000;
 /* The timestamps of two kernels in a row may overlap by this much. */
 static const uint64_t timestamp_slack_ns = 1500;
 
+/* Those of two GPUs come from two clocks. */
+static const uint64_t slack_between_gpus_ns = 50000;
+
 static const useconds_t trial_hold_us = 1000;
 
 static struct State {
@@ -68,8 +71,8 @@ void stream_gate_review(const Iteration *iteration)
 void stream_gate_review_work(const Iteration *iteration)
 {
     /* Holding only part of the work would stretch the sample by the wait. */
-    if (iteration->work_count > 0 &&
-        iteration->gpu_start + timestamp_slack_ns < iteration->gate_end) {
+    const uint64_t slack = gpu.count > 1 ? slack_between_gpus_ns : timestamp_slack_ns;
+    if (iteration->work_count > 0 && iteration->gpu_start + slack < iteration->gate_end) {
         gate.refusal = "not gated: it starts work on a non-blocking stream that does not wait for "
                        "run->stream, so the host's delays count in its time";
     }

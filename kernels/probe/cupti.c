@@ -133,6 +133,11 @@ static const char *start(void)
     return error;
 }
 
+static const char *follow_peer_copies(void)
+{
+    return describe("cuptiActivityEnable", cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2));
+}
+
 static const char *flush(FlushKind kind)
 {
     const uint32_t flag = kind == FLUSH_ALL ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0;
@@ -146,4 +151,9 @@ static const char *flush(FlushKind kind)
     return error;
 }
 
-const CuptiCollector warptrend_cupti = {.start = start, .flush = flush, .count = cupti_count};
+const CuptiCollector warptrend_cupti = {
+    .start = start,
+    .follow_peer_copies = follow_peer_copies,
+    .flush = flush,
+    .count = cupti_count,
+};

@@ -10,17 +10,19 @@
 /* Later record versions only append fields, so the oldest supported ones read them all. */
 typedef CUpti_ActivityKernel9 KernelRecord;
 typedef CUpti_ActivityMemcpy5 CopyRecord;
+typedef CUpti_ActivityMemcpyPtoP4 PeerCopyRecord;
 typedef CUpti_ActivityMemset4 MemsetRecord;
+
+/* Every record of work has these under the same names, but in other places. */
+#define SHARED_FIELDS(record)                                                                      \
+    .correlation = (record)->correlationId, .stream = (record)->streamId,                          \
+    .in_graph = (record)->graphNodeId != 0, .start = (record)->start, .end = (record)->end
 
 static void add_kernel(const KernelRecord *record)
 {
     probe_add_work(&(ProbeWork){
         .kind = WORK_KERNEL,
-        .correlation = record->correlationId,
-        .stream = record->streamId,
-        .in_graph = record->graphNodeId != 0,
-        .start = record->start,
-        .end = record->end,
+        SHARED_FIELDS(record),
         .name = probe_intern(record->name),
         .grid = {record->gridX, record->gridY, record->gridZ},
         .block = {record->blockX, record->blockY, record->blockZ},
@@ -51,26 +53,20 @@ static void add_copy(const CopyRecord *record)
         .kind = copy_kind(record),
         .is_pageable = record->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
                        record->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
-        .correlation = record->correlationId,
-        .stream = record->streamId,
-        .in_graph = record->graphNodeId != 0,
-        .start = record->start,
-        .end = record->end,
+        SHARED_FIELDS(record),
         .bytes = record->bytes,
     });
 }
 
+static void add_peer_copy(const PeerCopyRecord *record)
+{
+    probe_add_work(&(ProbeWork){.kind = WORK_COPY, .bytes = record->bytes, SHARED_FIELDS(record)});
+}
+
 static void add_memset(const MemsetRecord *record)
 {
-    probe_add_work(&(ProbeWork){
-        .kind = WORK_MEMSET,
-        .correlation = record->correlationId,
-        .stream = record->streamId,
-        .in_graph = record->graphNodeId != 0,
-        .start = record->start,
-        .end = record->end,
-        .bytes = record->bytes,
-    });
+    probe_add_work(
+        &(ProbeWork){.kind = WORK_MEMSET, .bytes = record->bytes, SHARED_FIELDS(record)});
 }
 
 static const char *call_name(const CUpti_ActivityAPI *record)
@@ -126,6 +122,9 @@ static void add_record(const CUpti_Activity *record)
         break;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
         add_copy((const CopyRecord *)record);
+        break;
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
+        add_peer_copy((const PeerCopyRecord *)record);
         break;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         add_memset((const MemsetRecord *)record);

@@ -12,6 +12,9 @@ static struct {
     int (*get)(DriverDevice *device, int index);
     int (*uuid)(unsigned char *bytes, DriverDevice device);
     int (*context_state)(DriverDevice device, unsigned *flags, int *is_active);
+    int (*current_context)(struct CUctx_st **context);
+    int (*record_context)(struct CUctx_st *context, struct CUevent_st *event);
+    int (*hold_context)(struct CUctx_st *context, struct CUevent_st *event);
 } driver;
 
 void *driver_function(const char *name)
@@ -27,6 +30,9 @@ void driver_connect(void)
         driver.get = driver_function("cuDeviceGet");
         driver.uuid = driver_function("cuDeviceGetUuid_v2");
         driver.context_state = driver_function("cuDevicePrimaryCtxGetState");
+        driver.current_context = driver_function("cuCtxGetCurrent");
+        driver.record_context = driver_function("cuCtxRecordEvent");
+        driver.hold_context = driver_function("cuCtxWaitEvent");
     }
 }
 
@@ -58,6 +64,36 @@ bool driver_has_context(int index)
     int is_active = 0;
     return driver.context_state && find_device(index, &device) &&
            driver.context_state(device, &flags, &is_active) == DRIVER_SUCCESS && is_active;
+}
+
+struct CUctx_st *driver_current_context(void)
+{
+    struct CUctx_st *context = NULL;
+    const bool answers =
+        driver.current_context && driver.current_context(&context) == DRIVER_SUCCESS;
+    return answers ? context : NULL;
+}
+
+bool driver_has_context_events(void)
+{
+    return driver.current_context && driver.record_context && driver.hold_context;
+}
+
+static const char *describe(const char *call, int result)
+{
+    static char message[64];
+    snprintf(message, sizeof message, "%s failed with error %d", call, result);
+    return result == DRIVER_SUCCESS ? NULL : message;
+}
+
+const char *driver_record_context(struct CUctx_st *context, struct CUevent_st *event)
+{
+    return describe("cuCtxRecordEvent", driver.record_context(context, event));
+}
+
+const char *driver_hold_context(struct CUctx_st *context, struct CUevent_st *event)
+{
+    return describe("cuCtxWaitEvent", driver.hold_context(context, event));
 }
 
 int driver_device_count(void)

@@ -22,6 +22,20 @@ bool driver_uuid(int index, DriverUuid *uuid);
 /* Whether this process has the primary context of a visible device, as the runtime makes it. */
 bool driver_has_context(int index);
 
+struct CUctx_st;
+struct CUevent_st;
+
+/* The calling thread's, or NULL. */
+struct CUctx_st *driver_current_context(void);
+
+/* Whether the driver has the two functions below, as those of CUDA 12.5 and later do. */
+bool driver_has_context_events(void);
+
+/* The event captures all work of the context so far, or holds back all that is to come, on every
+ * stream. Each answers NULL or an error. */
+const char *driver_record_context(struct CUctx_st *context, struct CUevent_st *event);
+const char *driver_hold_context(struct CUctx_st *context, struct CUevent_st *event);
+
 /* 0 until the driver has started. */
 int driver_device_count(void);
 

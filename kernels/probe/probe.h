@@ -129,6 +129,8 @@ typedef enum {
 typedef struct {
     /* Call before CUDA has a context. */
     const char *(*start)(void);
+    /* After `start`: also records copies between two GPUs. */
+    const char *(*follow_peer_copies)(void);
     /* Delivers records to the probe. It does not wait for the device. */
     const char *(*flush)(FlushKind kind);
     /* In a process in which `start` was not called. */

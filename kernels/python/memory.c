@@ -18,7 +18,7 @@ static const char *find_runtime(void)
 const char *wt_python_allocate(void **memory, size_t size)
 {
     const char *error = find_runtime();
-    return error ? error : cuda->allocate(memory, size);
+    return error ? error : cuda->allocate(0, memory, size);
 }
 
 const char *wt_python_release(void *memory)

@@ -98,13 +98,16 @@ static void reads_copies_and_memsets(void **state)
         append(&copy, sizeof copy);
     }
     const CUpti_ActivityMemset4 fill = {
-        .kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = 1003, .end = 203, .correlationId = 3};
+        .kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = 1004, .end = 204, .correlationId = 4};
+    const CUpti_ActivityMemcpyPtoP4 between_gpus = {
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY2, .bytes = 1003, .end = 203, .correlationId = 3};
+    append(&between_gpus, sizeof between_gpus);
     append(&fill, sizeof fill);
     ProbeTrace trace = decode();
 
-    const WorkKind kinds[] = {WORK_UPLOAD, WORK_READBACK, WORK_COPY, WORK_MEMSET};
-    assert_int_equal(trace.work_count, 4);
-    for (size_t i = 0; i < 4; i++) {
+    const WorkKind kinds[] = {WORK_UPLOAD, WORK_READBACK, WORK_COPY, WORK_COPY, WORK_MEMSET};
+    assert_int_equal(trace.work_count, 5);
+    for (size_t i = 0; i < 5; i++) {
         assert_int_equal(trace.work[i].kind, kinds[i]);
         assert_int_equal(trace.work[i].bytes, 1000 + i);
         assert_int_equal(trace.work[i].end, 200 + i);

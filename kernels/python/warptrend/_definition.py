@@ -96,7 +96,8 @@ class Benchmark:
         """An implementation to time.
 
         The options are `name`, `device` ("cpu" or "gpu"), `convert` and `twin`. Any other is an
-        axis of this variant alone, and reaches it as a keyword argument.
+        axis of this variant alone, and reaches it as a keyword argument. The axis `gpus` is how
+        many GPUs it takes.
         """
         return self._decorate(function, options, is_setup=False)
 
@@ -171,6 +172,10 @@ class Benchmark:
             raise DefinitionError(f'the device of {name} must be "cpu" or "gpu", not {device!r}')
         for axis in axes.keys() & definition.axes.keys():
             raise DefinitionError(f"the axis {axis} is declared twice")
+        if "gpus" in axes:
+            if device == "cpu":
+                raise DefinitionError(f'{name} takes gpus, so its device cannot be "cpu"')
+            device = "gpu"
         definition.variants[name] = Variant(
             function, is_setup, _read_axes(axes), device, convert, twin
         )
