@@ -221,9 +221,9 @@ static bool check_own_code(Job *job, const Json *baseline_spec, GError **error)
 
 static Json *new_campaign(const Job *job, const SideReport *baseline)
 {
-    static const char *const kept[] = {"editable", "build", "variants",   "params",
-                                       "timer",    "cache", "threshold",  "max_time",
-                                       "timeout",  "wait",  "allow_busy", "python"};
+    static const char *const kept[] = {"editable",   "build",     "variants", "params",  "timer",
+                                       "cache",      "threshold", "max_time", "timeout", "wait",
+                                       "allow_busy", "python",    "gpu_pool"};
     const Result *first = baseline->results->pdata[0];
     Json *campaign = json_object_new_object();
     json_set_text(campaign, "benchmark", first->key->benchmark);

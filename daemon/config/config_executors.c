@@ -35,6 +35,7 @@ const Field executor_entry_fields[] = {
     {.name = "requests", .type = FIELD_OBJECT},
     {.name = "limits", .type = FIELD_OBJECT},
     {.name = "gpu_resource", .type = FIELD_NAME},
+    {.name = "gpus", .type = FIELD_NUMBER, .min = 1, .max = 8},
     {.name = "deadline", .type = FIELD_NAME},
     {.name = "runtime_class", .type = FIELD_NAME},
     {.name = "pull_secret", .type = FIELD_NAME},

@@ -61,6 +61,9 @@ bool config_read_schedule(Json *entry, const ConfigPlace *place, GError **error)
     json_copy(request, entry, "project");
     json_copy(request, entry, "variants");
     json_copy(request, entry, "params");
+    if (json_get(entry, "devices")) {
+        json_set(request, "gpu_pool", json_clone(json_get(entry, "devices")));
+    }
     config_resolve_program(place, entry, "python");
     json_copy(request, entry, "python");
     return read_benchmarks(entry, place, error);

@@ -218,6 +218,26 @@ static MeasureReport *insist(Remote *remote, const Shipping *shipping, Json *ste
     }
 }
 
+/* The part of the pool that is on the executor's host, in that host's names. A cluster's
+ * allocation is a pool by itself. */
+static Json *pool_there(const Executor *executor, const Json *pool)
+{
+    if (!pool || !executor_is_host(executor) || json_lists_text(pool, "all")) {
+        return NULL;
+    }
+    g_autofree char *prefix = g_strconcat(executor->name, ":", NULL);
+    Json *names = json_object_new_array();
+    JSON_EACH (item, pool) {
+        if (g_str_has_prefix(json_object_get_string(item), prefix)) {
+            json_append_text(names, json_object_get_string(item) + strlen(prefix));
+        }
+    }
+    if (json_length(names) == 0 && json_lists_text(pool, "gpu")) {
+        json_append_text(names, "gpu");
+    }
+    return names;
+}
+
 MeasureReport *execute(Workspace *workspace, const MeasureRequest *request, GError **error)
 {
     Remote *remote = workspace->remote;
@@ -228,6 +248,8 @@ MeasureReport *execute(Workspace *workspace, const MeasureRequest *request, GErr
     MeasureRequest there = *request;
     /* A node may show GPUs that were not given to the job. */
     there.settings.may_take_gpu = request->settings.may_take_gpu && workspace->spare_gpu;
+    g_autoptr(Json) pool = pool_there(executor_of(remote), request->settings.gpu_pool);
+    there.settings.gpu_pool = pool;
     if (!there.settings.python) {
         there.settings.python = json_text(settings, "python");
     }

@@ -158,7 +158,7 @@ const ExecutorType kubernetes_executor = {
     .engine = "Kubernetes",
     .unit = "pod",
     .keys = " namespace image pull_secret runtime_class node_selector tolerations gpu_resource "
-            "requests limits deadline options max_jobs program files python ",
+            "gpus requests limits deadline options max_jobs program files python ",
     .needed_key = "image",
     .is_contained = true,
     .stream_command = stream_command,

@@ -71,7 +71,7 @@ static void add_resources(Json *container, const Allocation *allocation)
     copy_texts(limits, json_get(settings, "limits"));
     const char *gpu = pod_gpu_resource(allocation->executor);
     if (gpu && allocation->needs_gpu) {
-        json_set_int(limits, gpu, 1);
+        json_set_int(limits, gpu, (int64_t)json_number_or(settings, "gpus", 1));
     }
 }
 

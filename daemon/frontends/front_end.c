@@ -23,11 +23,12 @@ const FrontEnd *front_end_for_path(const char *path)
     return front_end_for(is_directory ? NULL : path);
 }
 
-void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning)
+Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning)
 {
     Measurable *measurable = g_new(Measurable, 1);
-    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning), NULL};
+    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning), .gpus = 1};
     g_ptr_array_add(side->measurables, measurable);
+    return measurable;
 }
 
 void measurable_free(Measurable *measurable)

@@ -14,6 +14,7 @@ typedef struct {
     Json *c;              /* the case of a catalog, or NULL */
     Json *tuning;         /* the values of the variant's own axes, or NULL */
     const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
+    int gpus;             /* that it takes at once; 1 also on the CPU */
 } Measurable;
 
 typedef struct {
@@ -101,7 +102,7 @@ const FrontEnd *front_end_for(const char *main_file);
 const FrontEnd *front_end_for_path(const char *path);
 
 /* Takes over `listed`. */
-void side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
+Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
 void measurable_free(Measurable *measurable);
 
 /* Not for a reading of the user's own files that is neither compared nor kept. */

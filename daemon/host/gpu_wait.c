@@ -41,7 +41,6 @@ static Json *repeat(Workspace *workspace, Worker *worker, const char *action, Js
             *had_to_wait = true;
         }
         if (!may_be_echo && waited >= max_wait) {
-            reply_prefix(reply, "the GPU stayed busy for %g s: ", max_wait);
             return g_steal_pointer(&reply);
         }
         if (!may_be_echo && !has_said) {
@@ -60,7 +59,12 @@ Json *gpu_wait(Workspace *workspace, const Json *gpu, Worker *worker, const char
 {
     json_set_text(request, "uuid", device_uuid(gpu));
     json_set_flag(request, "allow_busy", workspace->settings->allows_busy);
-    return repeat(workspace, worker, action, request, workspace->settings->wait, had_to_wait);
+    const double max_wait = workspace->settings->wait;
+    Json *reply = repeat(workspace, worker, action, request, max_wait, had_to_wait);
+    if (reply_is(reply, REPLY_BUSY)) {
+        reply_prefix(reply, "the GPU stayed busy for %g s: ", max_wait);
+    }
+    return reply;
 }
 
 Json *gpu_wait_until_free(Workspace *workspace)

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "host/devices.h"
+#include "host/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,20 +25,27 @@ typedef struct {
 struct Lock {
     Files files;
     Workspace *holder; /* if it is that job's device_lock */
-    Lock *added_gpu;
+    Lock *added_gpu;   /* which may have one too */
 };
 
-void lock_release(Lock *lock)
+static void unlock(Lock *lock)
 {
-    if (lock->holder) {
-        lock->holder->device_lock = NULL;
-    }
     g_clear_pointer(&lock->added_gpu, lock_release);
     for (size_t i = 0; i < lock->files.count; i++) {
         /* Explicit, because a child between fork and exec shares the descriptor. */
         flock(lock->files.fds[i], LOCK_UN);
         close(lock->files.fds[i]);
     }
+    lock->files.count = 0;
+}
+
+void lock_release(Lock *lock)
+{
+    if (lock->holder) {
+        lock->holder->device_lock = NULL;
+        g_clear_pointer(&lock->holder->team, team_free);
+    }
+    unlock(lock);
     g_free(lock);
 }
 
@@ -185,6 +193,28 @@ void lock_keep_only_gpu(Workspace *workspace)
         lock->added_gpu->files = cpu;
         g_clear_pointer(&lock->added_gpu, lock_release);
     }
+}
+
+static int by_uuid(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* A job waits only for a GPU that sorts after all that it holds, so waits cannot form a circle.
+ * The order is of UUIDs, because two processes may number the GPUs differently. */
+bool lock_gpus(Workspace *workspace, const char *const *uuids, GError **error)
+{
+    const guint count = g_strv_length((char **)uuids);
+    g_autofree const char **sorted =
+        (const char **)g_memdup2((const void *)uuids, count * sizeof *uuids);
+    qsort((void *)sorted, count, sizeof *sorted, by_uuid);
+    Lock *last = workspace->device_lock;
+    unlock(last);
+    for (guint i = 0; last && i < count; i++) {
+        last->added_gpu = take(workspace, sorted[i], LOCK_EX, NULL, error);
+        last = last->added_gpu;
+    }
+    return last != NULL;
 }
 
 Lock *lock_for_building(Workspace *workspace, GError **error)

@@ -17,6 +17,10 @@ bool lock_add_gpu(Workspace *workspace, const char *uuid, bool *had_to_wait, GEr
 void lock_drop_gpu(Workspace *workspace);
 void lock_keep_only_gpu(Workspace *workspace);
 
+/* For a job that holds a GPU by lock_device: just these, of which that is one, until that lock is
+ * released. It first gives up all that it has, so another job may come between. */
+bool lock_gpus(Workspace *workspace, const char *const *uuids, GError **error);
+
 /* The CPU, shared with other builds but not with a measurement on it. */
 Lock *lock_for_building(Workspace *workspace, GError **error);
 

@@ -23,6 +23,7 @@ typedef struct {
     size_t output_logged;
     bool omits_output;        /* of children, from the log */
     struct Lock *device_lock; /* while it holds its device */
+    struct Team *team;        /* meanwhile, if a variant has asked for more; see host/team.h */
     Json *spare_gpu;          /* borrowed: where a command may move it, if not to the first GPU */
     int commands_on_cpu;      /* its open commands that have not been seen to use a GPU */
     int64_t left_gpu;         /* see gpu_wait_note_own_work */

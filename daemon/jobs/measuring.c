@@ -4,6 +4,7 @@ const Field measuring_fields[] = {
     {.name = "project", .type = FIELD_NAME},
     {.name = "params", .type = FIELD_OBJECT},
     {.name = "variants", .type = FIELD_NAMES},
+    {.name = "gpu_pool", .type = FIELD_NAMES},
     {.name = "timer", .type = FIELD_CHOICE, .choices = "cupti events"},
     {.name = "cache", .type = FIELD_CHOICE, .choices = "cold warm"},
     {.name = "python", .type = FIELD_NAME},
@@ -26,9 +27,11 @@ MeasureRequest measure_request_for(const Job *job, Goal goal)
 {
     const Json *request = job->request;
     const char *project = json_text_or(request, "project", "");
+    const Json *pool = json_get(request, "gpu_pool");
     const Settings settings = {
         .project = *project ? project : "default",
         .params = json_get(request, "params"),
+        .gpu_pool = json_length(pool) > 0 ? pool : NULL,
         .timer = json_text_or(request, "timer", "cupti"),
         .cache = json_text_or(request, "cache", "cold"),
         .python = json_text(request, "python"),
@@ -55,4 +58,5 @@ void job_follow_watch(Job *job, const Json *watch)
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         json_copy(job->request, watch, settings[i]);
     }
+    json_set(job->request, "gpu_pool", json_object_get(json_get(watch, "devices")));
 }

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "frontends/fingerprint/digest.h"
 #include "host/devices.h"
+#include "host/team.h"
 #include "source/git.h"
 #include "source/python_sources.h"
 #include "source/snapshot.h"
@@ -257,6 +258,12 @@ bool side_list(Side *side, const Round *round, GError **error)
     if (!side->report->failure && side->front_end->list(side, round, &problem) &&
         side->whole->only) {
         narrow(side);
+    }
+    /* Now, so that the wait for them uses up no comparison's time. */
+    EACH (const Measurable, measurable, side->measurables) {
+        if (!problem && !team_gather(side->workspace, measurable->gpus, &problem)) {
+            break;
+        }
     }
     return absorb(side, &problem, error);
 }

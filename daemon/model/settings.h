@@ -7,7 +7,8 @@
 /* Its members are borrowed. */
 typedef struct {
     const char *project;
-    Json *params; /* for each axis, a list of values in place of its own; may be NULL */
+    Json *params;         /* for each axis, a list of values in place of its own; may be NULL */
+    const Json *gpu_pool; /* names the devices that may join the job's GPU; NULL for any */
     const char *timer;
     const char *cache;
     const char *python; /* the interpreter; NULL for this machine's default */

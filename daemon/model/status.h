@@ -18,6 +18,9 @@ typedef enum {
     STATUS_DISTURBED,
 } Status;
 
+/* Begins the reason of a skip that says nothing of the code, and so is no part of its history. */
+#define TOO_FEW_GPUS "too few GPUs: "
+
 const char *status_name(Status status);
 
 /* A name that is no status's, or NULL, reads as crashed. */

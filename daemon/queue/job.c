@@ -44,8 +44,15 @@ static void log_line(void *owner, bool is_progress, const char *line)
 
 static bool check_gpu(void *owner, const char *uuid, GError **error)
 {
-    const Job *job = owner;
-    return health_review(job->store, uuid, error);
+    Job *job = owner;
+    if (!health_review(job->store, uuid, error)) {
+        return false;
+    }
+    if (!job->other_gpus) {
+        job->other_gpus = json_object_new_array();
+    }
+    json_append_text_once(job->other_gpus, uuid);
+    return true;
 }
 
 static bool note_move(void *owner, const char *device, GError **error)

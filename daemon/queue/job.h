@@ -13,6 +13,7 @@ typedef struct {
     Json *result;       /* for the job to set; kept even if it fails */
     bool is_resumed;    /* after a daemon stopped under it */
     Json *earlier_runs; /* that it had stored by then; may be NULL */
+    Json *other_gpus;   /* the UUIDs that it set out to take beside its device; may be NULL */
     Workspace workspace;
 } Job;
 

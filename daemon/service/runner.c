@@ -96,6 +96,17 @@ static bool run_elsewhere(Task *task, const Executor *executor, GError **error)
     return run_kind(queue, task->claimed, job, error);
 }
 
+static void probe_gpus(const Job *job)
+{
+    const char *own = json_text(job->workspace.device, "id");
+    health_probe(job->store, own, NULL);
+    JSON_EACH (item, job->other_gpus) {
+        if (strcmp(json_object_get_string(item), own) != 0) {
+            health_probe(job->store, json_object_get_string(item), NULL);
+        }
+    }
+}
+
 static bool run_job(Task *task, GError **error)
 {
     Job *job = &task->job;
@@ -111,7 +122,7 @@ static bool run_job(Task *task, GError **error)
     const bool has_run = run_kind(task->runner->queue, task->claimed, job, error);
     if (workspace_is_on_gpu(&job->workspace) && child_count_kills() > 0 &&
         !g_atomic_int_get(&task->runner->is_stopping)) {
-        health_probe(job->store, json_text(job->workspace.device, "id"), NULL);
+        probe_gpus(job);
     }
     return has_run;
 }
@@ -187,6 +198,7 @@ static void task_free(void *data)
     json_object_put(task->job.workspace.device);
     json_object_put(task->job.result);
     json_object_put(task->job.earlier_runs);
+    json_object_put(task->job.other_gpus);
     json_object_put(task->claimed);
     g_free(task);
     malloc_trim(0);

@@ -128,7 +128,7 @@ Json *store_list_points_from(Store *store, int64_t series, const char *branch, i
                     " " METHOD_VERSION " AS method_version"
                     " FROM results r CROSS JOIN runs ON runs.id = r.run"
                     " WHERE r.series = ?1 AND r.is_tracked = 1 AND runs.branch IS ?2"
-                    " AND r.position >= ?3 AND r.status != 'disturbed' AND " IS_INCLUDED("r.id")
+                    " AND r.position >= ?3 AND " IS_TELLING("r") " AND " IS_INCLUDED("r.id")
                     " ORDER BY r.position, r.time, r.id LIMIT ?4",
                     VALUES(sql_int(series), sql_text(branch), sql_int(position), sql_int(count)),
                     error);

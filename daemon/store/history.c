@@ -34,8 +34,8 @@ static void read_point(sqlite3_stmt *row, void *context)
     "SELECT r.id, r.run, r.time, iif(r.status = 'ok', r.value, NULL), r.status,"                   \
     " runs.commit_id, " METHOD_VERSION ", r.position"                                              \
     " FROM results r CROSS JOIN runs ON runs.id = r.run"                                           \
-    " WHERE runs.branch IS ?2 AND r.status != 'disturbed'"                                         \
-    " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
+    " WHERE runs.branch IS ?2 AND " IS_TELLING(                                                    \
+        "r") " AND r.id NOT IN (SELECT result FROM exclusions) AND " rest
 
 static void reverse(GArray *points)
 {

@@ -11,6 +11,7 @@
 #ifndef WARPTREND_STORE_SQL_H
 #define WARPTREND_STORE_SQL_H
 
+#include "model/status.h"
 #include "store/store.h"
 
 #include <sqlite3.h>
@@ -121,6 +122,11 @@ Json *sql_printed_page(Store *store, Page page, const char *sql, const Value *va
     " FROM results r CROSS JOIN " series " s ON s.id = r.series"
 
 #define IS_INCLUDED(result) "NOT EXISTS (SELECT 1 FROM exclusions WHERE result = " result ")"
+
+/* Whether a result says anything of the code that was to be measured. */
+#define IS_TELLING(result)                                                                         \
+    "(" result ".status != 'disturbed' AND (" result ".status != 'skipped'"                        \
+    " OR instr(coalesce(" result ".reason, ''), '" TOO_FEW_GPUS "') != 1))"
 
 #define FIRST_STATE(regression)                                                                    \
     "(SELECT state FROM regression_events WHERE regression = " regression " ORDER BY id)"

@@ -42,19 +42,17 @@ Json *store_list_branch_names(Store *store, const SeriesFilter *filter, GError *
 Json *store_list_latest_times(Store *store, const SeriesFilter *filter, bool is_of_any_branch,
                               int64_t limit, GError **error)
 {
-    return sql_rows(store,
-                    "SELECT s.id AS series, " SERIES_NAMES
-                    ", r.id AS result, r.time AS measured, r.position,"
-                    " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
-                    " runs.commit_id AS \"commit\","
-                    " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
-                    " FROM series s CROSS JOIN results r ON r.id ="
-                    " (" ITS_RESULTS
-                    "  AND (?8 OR runs.branch IS ?1) AND x.status != ?9" NEWEST_FIRST " LIMIT 1)"
-                    " JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " ORDER BY s.id LIMIT ?10",
-                    VALUES(FILTER_VALUES(filter), sql_int(is_of_any_branch),
-                           sql_text(status_name(STATUS_DISTURBED)), sql_int(limit)),
-                    error);
+    return sql_rows(
+        store,
+        "SELECT s.id AS series, " SERIES_NAMES ", r.id AS result, r.time AS measured, r.position,"
+        " r.status, r.value, r.low, r.high, r.bytes, r.flops, runs.branch,"
+        " runs.commit_id AS \"commit\","
+        " r.detail -> 'phases' AS \"phases:json\", r.detail ->> 'twin' AS twin"
+        " FROM series s CROSS JOIN results r ON r.id ="
+        " (" ITS_RESULTS "  AND (?8 OR runs.branch IS ?1) AND " IS_TELLING("x") NEWEST_FIRST
+        " LIMIT 1)"
+        " JOIN runs ON runs.id = r.run WHERE " IS_STUDIED " ORDER BY s.id LIMIT ?9",
+        VALUES(FILTER_VALUES(filter), sql_int(is_of_any_branch), sql_int(limit)), error);
 }
 
 Json *store_list_opposite_changes(Store *store, const SeriesFilter *filter, GError **error)

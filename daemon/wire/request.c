@@ -8,6 +8,7 @@ static const Member request_members[] = {
     {MEMBER(MeasureRequest, allows_unknown_params), MEMBER_FLAG},
     {MEMBER(MeasureRequest, settings.project), MEMBER_TEXT},
     {MEMBER(MeasureRequest, settings.params), MEMBER_OBJECT},
+    {MEMBER(MeasureRequest, settings.gpu_pool), MEMBER_NAMES},
     {MEMBER(MeasureRequest, settings.timer), MEMBER_TEXT},
     {MEMBER(MeasureRequest, settings.cache), MEMBER_TEXT},
     {MEMBER(MeasureRequest, settings.python), MEMBER_TEXT},

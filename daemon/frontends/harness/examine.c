@@ -19,6 +19,7 @@ static Json *run_pass(const Tester *timed, const Tested *tested, const Json *pre
         .workspace = timed->workspace,
         .judge = timed->judge,
         .loader = timed->loader,
+        .gpus = timed->gpus,
         .environment = environment,
         .allowance = timed->allowance,
         .difference = timed->difference,

@@ -1,6 +1,7 @@
 #include "frontends/harness/harnessed.h"
 
 #include "frontends/selection.h"
+#include "host/team.h"
 
 Harnessed *harnessed_new(Side *side, Json *build)
 {
@@ -70,7 +71,9 @@ static void add_measurables(Side *side, const Json *variant, Json *tuning, const
             .method = method,
             .unit = "ns",
         };
-        side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
+        Measurable *added =
+            side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
+        added->gpus = json_flag(variant, "takes_gpus") ? (int)json_int(tuning, "gpus") : 1;
     }
 }
 
@@ -128,6 +131,15 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
     const Harnessed *own = side->state;
     const Harnessed *defining = side->definition->state;
     const Tested tested = {measurable->listed->key, measurable->c, measurable->tuning};
+    if (!tester_use_gpus(tester, measurable->gpus, error)) {
+        return NULL;
+    }
+    g_autofree char *shortage = team_explain_shortage(side->workspace, measurable->gpus);
+    if (shortage) {
+        Result *skipped = result_new(tested.key, STATUS_SKIPPED, shortage);
+        json_set_text(result_detail(skipped), "check", "unchecked");
+        return skipped;
+    }
     g_autofree char *variant = variant_name(measurable);
     if (!g_hash_table_contains(own->checked, variant)) {
         Result *failed = NULL;
@@ -173,6 +185,7 @@ static Tester *begin_round(Side *side, const Round *round)
         .judge = defining->judge,
         .loader = &own->loader,
         .kernels = json_get(own->build, "kernels"),
+        .gpus = 1,
         .max_time = round->seconds,
         .environment = side->report->environment,
         .leaves_case_open = round->is_turn,

@@ -3,6 +3,7 @@
 #include "host/devices.h"
 #include "host/gpu_wait.h"
 #include "host/reach.h"
+#include "host/team.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,12 +58,13 @@ void judge_free(Judge *judge)
     g_free(judge);
 }
 
-Worker *judge_start_worker(Judge *judge, const Loader *loader, const char *const *wrapper,
+Worker *judge_start_worker(Judge *judge, const Loader *loader, int gpus, const char *const *wrapper,
                            GError **error)
 {
     const Workspace *workspace = judge->workspace;
+    g_autofree char *team = team_show(workspace, gpus);
     const WorkerSpec spec = {
-        .visible_gpus = workspace_is_on_gpu(workspace) ? device_uuid(workspace->device) : "",
+        .visible_gpus = workspace_is_on_gpu(workspace) ? team : "",
         .inputs_fd = judge->read_only_inputs,
         .outputs_fd = judge->outputs,
         .cancellable = workspace->cancellable,

@@ -31,7 +31,7 @@ bool judge_would_use_gpu(const Judge *judge, Json *c);
 Json *judge_verify(Judge *judge, const Json *prepared, int64_t set, bool is_timed);
 
 /* Starts a worker that shares the exchange, and can only read its inputs. */
-Worker *judge_start_worker(Judge *judge, const Loader *loader, const char *const *wrapper,
+Worker *judge_start_worker(Judge *judge, const Loader *loader, int gpus, const char *const *wrapper,
                            GError **error);
 
 #endif

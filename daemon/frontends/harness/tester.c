@@ -4,6 +4,7 @@
 #include "frontends/harness/steps.h"
 #include "host/devices.h"
 #include "host/gpu_wait.h"
+#include "host/team.h"
 
 enum { MAX_TRIES = 3 };
 
@@ -22,6 +23,15 @@ void tester_restart(Tester *tester)
     }
     tester->is_attached = false;
     tester->open_case = NULL;
+}
+
+bool tester_use_gpus(Tester *tester, int gpus, GError **error)
+{
+    if (gpus != tester->gpus) {
+        tester_restart(tester);
+        tester->gpus = gpus;
+    }
+    return team_gather(tester->workspace, gpus, error);
 }
 
 void tester_clear(Tester *tester)
@@ -96,11 +106,18 @@ static Json *attach_gpu(Tester *tester)
     g_autoptr(Json) request = json_object_new_object();
     json_set_text(request, "timer", tester->is_examining ? "events" : workspace->settings->timer);
     json_set_text(request, "cache", workspace->settings->cache);
+    json_set(request, "others", team_list_others(workspace, tester->gpus));
     Json *reply = take_output(
         tester, gpu_wait(workspace, workspace->device, tester->worker, "attach", request, NULL));
     json_merge(tester->environment, json_get(reply, "environment"));
     tester->is_attached = reply_is(reply, REPLY_OK);
-    if (reply_is(reply, REPLY_BUSY)) {
+    if (tester->gpus > 1 && (reply_is(reply, REPLY_BUSY) || reply_is(reply, REPLY_SKIPPED))) {
+        /* The variants that need fewer may still have theirs. */
+        team_give_up(workspace, tester->gpus, json_text(reply, "reason"));
+        g_autofree char *shortage = team_explain_shortage(workspace, tester->gpus);
+        json_set_text(reply, "reason", shortage);
+        reply_set_status(reply, REPLY_SKIPPED);
+    } else if (reply_is(reply, REPLY_BUSY)) {
         tester->busy_reason = g_strdup(json_text(reply, "reason"));
         reply_set_status(reply, REPLY_SKIPPED);
     }
@@ -116,8 +133,13 @@ static Json *ensure_worker(Tester *tester)
     if (tester->worker) {
         return NULL;
     }
+    g_autofree char *shortage = team_explain_shortage(tester->workspace, tester->gpus);
+    if (shortage) {
+        return reply_new(REPLY_SKIPPED, "%s", shortage);
+    }
     g_autoptr(GError) error = NULL;
-    tester->worker = judge_start_worker(tester->judge, tester->loader, tester->wrapper, &error);
+    tester->worker =
+        judge_start_worker(tester->judge, tester->loader, tester->gpus, tester->wrapper, &error);
     if (!tester->worker) {
         return reply_new(REPLY_NO_DEVICE, "%s", error->message);
     }

@@ -12,6 +12,7 @@ typedef struct {
     const Json *kernels;        /* by name, what the compiler said of each; may be NULL */
     double max_time;            /* seconds of sampling; with 0, cases are only checked */
     Json *environment;          /* gets the driver's versions */
+    int gpus;                   /* that its worker gets; see tester_use_gpus */
     Worker *worker;             /* started when needed, and replaced after any failure */
     bool is_attached;           /* the worker has a context on the GPU */
     char *busy_reason;          /* set once the wait for the GPU has run out */
@@ -45,6 +46,9 @@ Json *tested_params(const Tested *tested);
  * the job: it was cancelled, the device is unusable, or the benchmark's definition is at fault.
  */
 Result *tester_try(Tester *tester, const Tested *tested, GError **error);
+
+/* For the variants that follow. With too few GPUs, they are skipped. */
+bool tester_use_gpus(Tester *tester, int gpus, GError **error);
 
 /* One attempt at a prepared case. Answers the worker's outcome. */
 Json *tester_try_once(Tester *tester, const Tested *tested, const Json *prepared);
