@@ -107,6 +107,15 @@ WT_GPU_VARIANT(l2_batch, row_vector)
     }
 }
 
+void launch_rows(const l2_batch &p, cudaStream_t stream)
+{
+    if (p.dim % 4 == 0) {
+        launch_row_vector<8>(p, stream);
+    } else {
+        l2_row_warp<<<wt_blocks(p.n, BLOCK / WARP), BLOCK, 0, stream>>>(p);
+    }
+}
+
 // ---- column_thread -----------------------------------------------------------------------------
 
 // Through shared memory, so that both the loads and the stores coalesce.
