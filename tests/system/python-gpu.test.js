@@ -97,6 +97,16 @@ test('Python on a GPU', { skip: needsToolkit }, async (t) => {
     },
   );
 
+  await t.test('takes as many GPUs as its axis says', async () => {
+    const file = pythonFixture('gpu_pair.py');
+    const { results } = await box.measure(file, ['--param', 'gpus=2,3', ...QUICKLY]);
+    assertStatus(results[0], 'ok');
+    assert.equal(results[0].value, spinNanoseconds(500));
+    assert.match(results[1].reason, /^too few GPUs: it needs 3/);
+    const { error } = await box.json(['run', file, '--param', 'gpus=0']);
+    assert.match(error, /gpus must be from 1 to 8, not 0/);
+  });
+
   await t.test('is skipped on the CPU, and a NumPy file is compared there', async () => {
     const onCpu = await box.json(['run', FILE, '--device', 'cpu', ...HONEST]);
     assert.match(onCpu.results[0].reason, /it needs a GPU/);
