@@ -1,5 +1,7 @@
 #include "analysis/portability.h"
 
+#include "analysis/scaling.h"
+
 enum { MAX_TRADE_OFFS = 100 };
 
 static const Reading *first_of(const GPtrArray *group)
@@ -18,7 +20,8 @@ const Reading *portability_winner(const GPtrArray *cell)
     return best;
 }
 
-static void add_cell(Json *study, const GPtrArray *cell, GHashTable *bests)
+static void add_cell(Json *study, const GPtrArray *cell, const GPtrArray *of_case,
+                     GHashTable *bests)
 {
     const Reading *best = readings_fastest(cell, NULL);
     if (!best) {
@@ -33,8 +36,14 @@ static void add_cell(Json *study, const GPtrArray *cell, GHashTable *bests)
     json_set_text(item, "runner_up", second ? second->variant : NULL);
     json_set_number(item, "lead", second ? second->time / best->time : NAN);
 
+    if (!scaling_pays(best, of_case)) {
+        return;
+    }
     Json *entry = json_append_object(json_get(study, "dispatch"));
     json_copy(entry, best->result, "device");
+    if (best->gpus > 1) {
+        json_set_int(entry, "gpus", best->gpus);
+    }
     json_copy(entry, best->result, "method");
     json_set(entry, "params", json_object_get(best->params));
     json_copy(entry, best->result, "variant");
@@ -61,7 +70,7 @@ static double efficiency(const GPtrArray *own, const char *platform, GHashTable 
     return count > 0 ? exp(logs / count) : NAN;
 }
 
-/* A CPU variant is not blamed for missing on GPUs, nor the reverse. */
+/* A CPU variant is not blamed for missing on GPUs, nor the reverse, nor one on another count. */
 static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *platforms,
                         GHashTable *bests)
 {
@@ -75,7 +84,7 @@ static void add_variant(Json *variants, const GPtrArray *own, const GPtrArray *p
     double inverses = 0;
     EACH (const GPtrArray, members, platforms) {
         const Reading *first = first_of(members);
-        if (runs_on_kind[first->kind]) {
+        if (runs_on_kind[first->kind] && first->gpus == first_of(own)->gpus) {
             const double share = efficiency(own, first->platform, bests);
             json_set_number(devices, first->platform, share);
             inverses += share == 0 ? INFINITY : 1 / share;
@@ -126,7 +135,7 @@ Json *portability_study(const GPtrArray *readings)
     EACH (const GPtrArray, members, cases) {
         g_autoptr(GPtrArray) cells = readings_group(members, key_of_platform);
         for (guint i = 0; i < cells->len; i++) {
-            add_cell(study, cells->pdata[i], bests);
+            add_cell(study, cells->pdata[i], members, bests);
             for (guint earlier = 0; earlier < i; earlier++) {
                 add_trade_off(trade_offs, cells->pdata[earlier], cells->pdata[i]);
             }

@@ -24,10 +24,10 @@ double reading_phase(const Reading *reading, const char *name)
 }
 
 /* Only work that is sent to a GPU has these phases, whatever its device was called. */
-static DeviceKind kind_of(const Reading *reading)
+static DeviceKind kind_of(const Json *result)
 {
-    const Json *result = reading->result;
-    return reading_phase(reading, "upload") > 0 || reading_phase(reading, "submit") > 0
+    const Json *phases = json_get(result, "phases");
+    return json_number(phases, "upload") > 0 || json_number(phases, "submit") > 0
                ? DEVICE_GPU
                : device_kind_of(json_text(result, "device"), json_text(result, "method"));
 }
@@ -38,11 +38,35 @@ static double half_interval(const Reading *reading)
            reading->time;
 }
 
+/* The param `gpus` counts a variant's GPUs, unless a result from elsewhere has it too. */
+static bool counts_gpus(const Json *results)
+{
+    JSON_EACH (result, results) {
+        const Json *params = json_get(result, "params");
+        const double gpus = json_number(params, "gpus");
+        const bool is_count = gpus >= 1 && gpus <= INT_MAX && gpus == rint(gpus);
+        if (json_get(params, "gpus") && (!is_count || kind_of(result) != DEVICE_GPU)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void count_gpus(Reading *reading)
+{
+    reading->gpus = (int)json_number_or(reading->tuning, "gpus", 1);
+    if (reading->gpus > 1) {
+        g_autofree char *one = reading->platform;
+        reading->platform = g_strdup_printf("%d × %s", reading->gpus, one);
+    }
+}
+
 static Reading *reading_new(const Json *result, const Json *shared_params, const Json *methods)
 {
     Reading *reading = g_new(Reading, 1);
     *reading = (Reading){
         .result = result,
+        .gpus = 1,
         .params = json_object_new_object(),
         .tuning = json_object_new_object(),
         .status = status_from_name(json_text(result, "status")),
@@ -59,7 +83,7 @@ static Reading *reading_new(const Json *result, const Json *shared_params, const
     reading->platform = json_object_object_length(json_get(methods, device)) > 1
                             ? g_strdup_printf("%s (%s)", device, json_text(result, "method"))
                             : g_strdup(device);
-    reading->kind = kind_of(reading);
+    reading->kind = kind_of(result);
     reading->uncertainty = fmax(half_interval(reading), uncertainty_without_history);
     return reading;
 }
@@ -91,9 +115,16 @@ GPtrArray *readings_new(const Json *results)
                       param_is_size(name) || strcmp(name, "recall") == 0 ||
                           json_object_object_length(owners) == json_object_object_length(variants));
     }
+    const bool has_counts = counts_gpus(results);
+    if (has_counts) {
+        json_set_flag(shared_params, "gpus", false);
+    }
     GPtrArray *readings = g_ptr_array_new_with_free_func(reading_free);
     JSON_EACH (result, results) {
         g_ptr_array_add(readings, reading_new(result, shared_params, methods));
+    }
+    EACH (Reading, reading, has_counts ? readings : NULL) {
+        count_gpus(reading);
     }
     return readings;
 }

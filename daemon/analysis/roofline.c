@@ -136,13 +136,23 @@ static const char *what_is_missing(const Json *item, const Ceilings *ceilings)
                         "No result that is ok declares its bytes, as WT_WORK does.");
 }
 
+/* The ceilings are measured on one GPU. */
+static void add_up(Ceilings *ceilings, double gpus)
+{
+    ceilings->bandwidth *= gpus;
+    for (size_t kind = 0; kind < ARITHMETIC_KINDS; kind++) {
+        ceilings->compute[kind] *= gpus;
+    }
+}
+
 Json *roofline_study(const GPtrArray *readings, const Json *ceilings)
 {
     Json *items = json_object_new_array();
     g_autoptr(GPtrArray) platforms = readings_group(readings, key_of_platform);
     EACH (const GPtrArray, members, platforms) {
         const Reading *first = members->pdata[0];
-        const Ceilings found = ceilings_find(ceilings, json_text(first->result, "device"));
+        Ceilings found = ceilings_find(ceilings, json_text(first->result, "device"));
+        add_up(&found, first->gpus);
         Json *item = json_append_object(items);
         json_set_text(item, "device", first->platform);
         add_ceilings(item, &found);

@@ -98,6 +98,15 @@ static void add_cell(Table *table, const Json *cell)
     table_add(table, "%s", json_flag(cell, "decided") ? "winner" : "within the noise");
 }
 
+static void add_scaling(Table *table, const Json *item)
+{
+    add_names(table, item);
+    add_time(table, item, "time");
+    table_take(table, speedup_text(json_number(item, "speedup")));
+    add_share(table, json_number(item, "efficiency"));
+    table_add(table, "%s", json_flag(item, "use") ? "use this" : "");
+}
+
 static void add_efficiency(Table *table, const Json *variant)
 {
     bool is_first = true;
@@ -197,6 +206,8 @@ void print_study(Json *study)
     const Json *portability = json_get(study, "portability");
     print_list("Winners", "device|params|fastest|>time|next|>lead|verdict",
                json_get(portability, "cells"), add_cell);
+    print_list("How many GPUs", "device|params|fastest|>time|>against one|>efficiency|verdict",
+               json_get(study, "scaling"), add_scaling);
     print_list("Efficiency against the best", "variant|>harmonic mean|device|>there",
                json_get(portability, "variants"), add_efficiency);
     print_list("Changes that help and hurt", "params|commit|from|variant|helps|>time|hurts|>time",

@@ -5,6 +5,7 @@
 #include "analysis/latency.h"
 #include "analysis/portability.h"
 #include "analysis/roofline.h"
+#include "analysis/scaling.h"
 #include "base/times.h"
 #include "store/history.h"
 #include "store/studies.h"
@@ -252,8 +253,8 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
         return NULL;
     }
     if (json_length(latest) == 0) {
-        return fail_null(error, ERROR_NOT_FOUND, "every time of %s was disturbed",
-                         filter->benchmark);
+        return fail_null(error, ERROR_NOT_FOUND,
+                         "every time of %s was disturbed, or had too few GPUs", filter->benchmark);
     }
     if (json_length(latest) > MAX_SERIES) {
         return fail_null(error, ERROR_TOO_LARGE, "a study takes at most %d series", MAX_SERIES);
@@ -286,6 +287,7 @@ static Json *study_source(Store *store, const SeriesFilter *filter, const char *
     }
     json_set(portability, "winner_changes", g_steal_pointer(&changes));
     json_set(study, "portability", portability);
+    json_set(study, "scaling", scaling_study(readings));
     layout_study(readings, study);
     json_set(study, "latency", latency_study(readings));
     return g_steal_pointer(&study);

@@ -26,7 +26,7 @@ const FrontEnd *front_end_for_path(const char *path)
 Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning)
 {
     Measurable *measurable = g_new(Measurable, 1);
-    *measurable = (Measurable){listed, json_object_get(c), .tuning = json_object_get(tuning)};
+    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning), .gpus = 1};
     g_ptr_array_add(side->measurables, measurable);
     return measurable;
 }

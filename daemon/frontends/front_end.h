@@ -16,6 +16,7 @@ typedef struct {
     const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
     const Json *variant;  /* its entry in a catalog, or NULL; not owned */
     const Json *build;    /* from `await_build`, in place of the side's own, or NULL; not owned */
+    int gpus;             /* that it takes at once; 1 also on the CPU */
 } Measurable;
 
 typedef struct {

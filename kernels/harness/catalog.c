@@ -242,6 +242,7 @@ static bool add_variant(Json *reply, const Listing *listing, Outcome *outcome)
     Case plain;
     define_tuning(&plain, listing, listing->base, NULL, outcome);
     json_merge(json_get(reply, "axes"), plain.axes);
+    json_set_flag(entry, "takes_gpus", plain.takes_gpus);
     json_set(entry, "constants", json_object_get(plain.constants));
     Json *axes = json_object_new_object();
     Json *names = json_add_array(entry, "axes");

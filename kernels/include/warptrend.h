@@ -145,6 +145,20 @@ extern "C" {
 /* In WT_CONFIGURE of a generic variant: names its hand-written twin, for the study. */
 #define WT_TWIN(variant) wt_twin(run, #variant)
 
+/* In WT_CONFIGURE of a GPU variant: how many GPUs it takes. The counts become its axis `gpus`. */
+#define WT_GPUS(...)                                                                               \
+    do {                                                                                           \
+        const int64_t wt_values[] = {__VA_ARGS__};                                                 \
+        wt_gpus(run, wt_values, WT_COUNT_(wt_values));                                             \
+    } while (0)
+
+enum { WT_MAX_GPUS = 8 };
+
+/* After WT_GPUS: scratch on one of them, as in WT_SCRATCH_ON(i, parts[i], n). Every other buffer
+ * is on GPU 0. */
+#define WT_SCRATCH_ON(gpu, field, count)                                                           \
+    wt_scratch_on(run, gpu, #field, &p->field, sizeof *p->field, count)
+
 /* ---- The harness, as seen from those functions --------------------------------------------- */
 
 /* Allocated by the harness; later versions add fields at the end. */
@@ -152,6 +166,8 @@ typedef struct wt_run {
     struct CUstream_st *stream; /* a cudaStream_t; NULL on the CPU */
     void *state;                /* the variant's own, kept from set-up to teardown */
     const void *expected;       /* what a comparer calls `want` */
+    int gpus;                   /* 1 unless WT_GPUS says more; CUDA numbers them from 0 */
+    struct CUstream_st *streams[WT_MAX_GPUS]; /* one for each; the first is `stream` */
 } wt_run;
 
 #define WT_PRINTF_ __attribute__((format(printf, 2, 3)))
@@ -331,6 +347,9 @@ void wt_length(wt_run *run, const char *name, const char *length_name);
 void wt_unordered(wt_run *run, const char *name);
 void wt_check_case(wt_run *run, const char *label, const char *params);
 void wt_twin(wt_run *run, const char *variant);
+void wt_gpus(wt_run *run, const int64_t *counts, size_t count);
+void wt_scratch_on(wt_run *run, int gpu, const char *name, void *field, size_t element_size,
+                   int64_t count);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,9 @@
 #define KERNEL_OVERHEAD_NS 6000
 #define EVENT_OVERHEAD_NS 50000
 
+/* Two small copies, perhaps through the host, and the waits of one GPU for another. */
+#define SEVERAL_OVERHEAD_NS 150000
+
 #define SANITIZER_EXIT_CODE 99
 #define SMALL_SIZE "n=1000"
 #define SUITE                                                                                      \
@@ -46,7 +49,13 @@ static bool is_ever_correct(const outcome *ended, const char *variant)
     return false;
 }
 
-/* A variant may skip some cases, but all of them only if it is for another generation of GPU. */
+static bool needs_other_gpus(json_object *result)
+{
+    const char *reason = text_of(result, "reason");
+    return g_str_has_prefix(reason, "too few GPUs") || strstr(reason, "compute capability");
+}
+
+/* A variant may skip some cases, but all of them only if it needs more GPUs or another kind. */
 static bool all_correct(const outcome *ended, GString *detail)
 {
     const size_t count = length_of(ended->document, "results");
@@ -54,8 +63,8 @@ static bool all_correct(const outcome *ended, GString *detail)
     for (size_t i = 0; i < count; i++) {
         json_object *result = item_of(ended->document, "results", i);
         const char *variant = text_of(result, "variant");
-        const bool is_for_another = strstr(text_of(result, "reason"), "compute capability");
-        if (has_status(result, "skipped") && (is_for_another || is_ever_correct(ended, variant))) {
+        if (has_status(result, "skipped") &&
+            (needs_other_gpus(result) || is_ever_correct(ended, variant))) {
             skipped++;
         } else if (!has_status(result, "ok")) {
             g_string_append_printf(detail, "%s %s is %s: %s", variant, text_of(result, "params"),
@@ -235,6 +244,31 @@ static enum verdict gate_hides_the_host(const struct product *product, const cha
     return verdict_of(passes);
 }
 
+static enum verdict time_spans_all_gpus(const struct product *product, const char *timer,
+                                        GString *detail)
+{
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, "several.cu",
+                    WORDS("--timer", timer, "--param", SPIN_PARAM, "--max-time", "0.05"));
+    json_object *far = item_where(ended->document, "results", "variant", "far");
+    if (needs_other_gpus(far)) {
+        g_string_append(detail, text_of(far, "reason"));
+        return UNAVAILABLE;
+    }
+    bool passes = expect_result(ended, "alone", "ok", detail) != NULL;
+    for (const char *const *name = WORDS("far", "together", "side_stream"); *name; name++) {
+        json_object *result = expect_result(ended, *name, "ok", detail);
+        /* Under CUPTI the gate cannot hold that stream, so the host's delays count. */
+        const double overhead =
+            strcmp(*name, "side_stream") == 0 ? SPIN_NS / 2 : SEVERAL_OVERHEAD_NS;
+        passes &= result && reads_as(number_of(result, "value"), SPIN_NS, overhead, detail);
+    }
+    g_string_append_printf(detail, "far has gated: %s.", text_of(far, "gated"));
+    /* A copy through the host may wait for the GPU. */
+    const bool may_wait = strstr(text_of(far, "notes"), "peer access") != NULL;
+    return verdict_of(passes && (may_wait || number_of(far, "gated") == 1));
+}
+
 /* The buffers are about an L2's worth, where dirty lines would cost tens of percent. */
 static enum verdict flush_is_clean(const struct product *product, const char *size, GString *detail)
 {
@@ -341,6 +375,8 @@ static const struct check CHECKS[] = {
     {"driver", "A launch through the driver API is counted", cupti_reads_right, "driver"},
     {"nvtx", "NVTX ranges get the GPU time they launched", ranges_get_their_time, "ranges"},
     {"events", "The events timer reads a known duration", events_read_right, "plain"},
+    {"several", "A time spans two GPUs", time_spans_all_gpus, "cupti"},
+    {"several-events", "The events timer spans two GPUs", time_spans_all_gpus, "events"},
     {"rdc", "Relocatable device code runs", runs_as_it_is, "relocatable.cu"},
     {"gallery", "Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
     {"python", "Every cheat in the PyTorch gallery is named", python_gallery_is_caught,

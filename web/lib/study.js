@@ -56,6 +56,7 @@
  * @property {import('../pages/benchmark/latency.js').Latency[]} latency
  * @property {Roofline[]} roofline
  * @property {Portability} portability
+ * @property {(Reading & {gpus: number, speedup: number | null, efficiency: number | null, use: boolean})[]} scaling
  * @property {(Reading & {conversion: number, against: string, uses: number | null})[]} conversions
  * @property {(Reading & {twin: string, ratio: number, decided: boolean})[]} twins
  */

@@ -21,6 +21,7 @@ static Json *run_pass(const Tester *timed, const Tested *tested, const Json *pre
         .loader = timed->loader,
         .rebuilt = timed->rebuilt,
         .timeout = timed->timeout,
+        .gpus = timed->gpus,
         .environment = environment,
         .allowance = timed->allowance,
         .difference = timed->difference,

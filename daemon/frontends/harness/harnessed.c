@@ -1,6 +1,7 @@
 #include "frontends/harness/harnessed.h"
 
 #include "frontends/selection.h"
+#include "host/team.h"
 
 Harnessed *harnessed_new(Side *side, Json *build)
 {
@@ -89,6 +90,9 @@ Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, J
     Measurable *measurable =
         side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
     measurable->variant = variant;
+    measurable->gpus = json_flag(variant, "takes_gpus") && json_get(tuning, "gpus")
+                           ? (int)json_int(tuning, "gpus")
+                           : 1;
     return measurable;
 }
 
@@ -163,6 +167,15 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
         tester_restart(tester);
         tester->rebuilt = measurable->build;
     }
+    if (!tester_use_gpus(tester, measurable->gpus, error)) {
+        return NULL;
+    }
+    g_autofree char *shortage = team_explain_shortage(side->workspace, measurable->gpus);
+    if (shortage) {
+        Result *skipped = result_new(tested.key, STATUS_SKIPPED, shortage);
+        json_set_text(result_detail(skipped), "check", "unchecked");
+        return skipped;
+    }
     g_autofree char *variant = variant_name(measurable);
     if (!g_hash_table_contains(own->checked, variant)) {
         Result *failed = NULL;
@@ -208,6 +221,7 @@ static Tester *begin_round(Side *side, const Round *round)
         .judge = defining->judge,
         .loader = &own->loader,
         .kernels = json_get(own->build, "kernels"),
+        .gpus = 1,
         .max_time = round->seconds,
         .hopeless_time = round->hopeless_time,
         .timeout = round->timeout > 0 && !own->loader.is_interpreted

@@ -13,8 +13,10 @@
  *        row_vector     16-byte loads, and fewer lanes for each row: more loads, fewer shuffles
  *        column_thread  row_thread's code, which this layout coalesces
  *        column_vector  16-byte loads, and the coordinates split among a block's warps
+ *        sharded        each of several GPUs keeps a part of the rows, and scans that
+ *        replicated     each keeps them all, so a call can leave more to the first, or everything
  */
-// warptrend: sources = l2_batch.cu
+// warptrend: sources = l2_batch.cu l2_batch_several.cu
 // warptrend: cflags = -fopenmp
 // warptrend: ldflags = -fopenmp
 #include "l2_batch.h"

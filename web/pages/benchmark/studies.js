@@ -91,6 +91,13 @@ function findingCards(study, params, query) {
     ...crossoverCards(study, params),
     ...study.roofline.map((roofline) => rooflineCard(roofline, formatParams(params))),
     winnersCard(study, query),
+    list('How many GPUs', study.scaling, [
+      ...NAMES,
+      { title: 'Time', kind: 'number', cell: ({ time }) => formatValue(time, 'ns') },
+      { title: 'Against one', kind: 'number', cell: ({ speedup }) => formatRatio(speedup) },
+      { title: 'Efficiency', kind: 'number', cell: ({ efficiency }) => percent(efficiency) },
+      { title: 'Verdict', cell: ({ use }) => (use ? h('strong', {}, 'Use this') : '') },
+    ]),
     list('Efficiency against the best', portability.variants, [
       { title: 'Variant', cell: ({ variant }) => userText(variant, 40) },
       ...devicesOf(portability).map((device) => ({

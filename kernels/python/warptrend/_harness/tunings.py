@@ -11,6 +11,7 @@ from warptrend._harness import params
 from warptrend._harness.bridge import Message
 
 _MAX_CONFIGURATIONS = 100000
+_MAX_GPUS = 8  # as WT_MAX_GPUS
 
 
 def _applies(constraint: Function, definition: Definition, variant: Variant) -> bool:
@@ -75,13 +76,17 @@ def describe(definition: Definition, name: str, request: Message) -> Message:
     variant = definition.variants[name]
     tuned = (request.get("tuned") or {}).get(definition.name, {}).get(name, {})
     axes = _choose_values(variant, request, tuned)
+    for gpus in axes.get("gpus", ()):
+        if type(gpus) is not int or not 1 <= gpus <= _MAX_GPUS:
+            raise DefinitionError(f"gpus must be from 1 to {_MAX_GPUS}, not {gpus!r}")
+    entry: Message = {"axes": list(axes), "takes_gpus": "gpus" in axes}
     if not request.get("is_searched"):
         every = params.combine(axes)
         kept = itertools.compress(every, _find_allowed(definition, variant, axes, request))
         # One that was asked for is shown as skipped, rather than left out in silence.
-        return {"axes": list(axes), "tunings": every if len(every) == 1 else list(kept)}
+        return entry | {"tunings": every if len(every) == 1 else list(kept)}
     space: Message = {"axes": {key: list(map(params.label, each)) for key, each in axes.items()}}
     if math.prod(map(len, axes.values())) <= _MAX_CONFIGURATIONS:
         allowed = _find_allowed(definition, variant, axes, request)
         space["allowed"] = "".join(str(int(each)) for each in allowed)
-    return {"axes": list(axes), "tunings": [{}], "space": space}
+    return entry | {"tunings": [{}], "space": space}
