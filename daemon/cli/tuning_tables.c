@@ -21,7 +21,12 @@ static char *gain_text(const Json *best)
         json_object_equal(json_get(standard, "configuration"), json_get(best, "configuration"))) {
         return g_strdup("it is the default");
     }
-    return speedup_with_interval(best);
+    g_autofree char *gain = speedup_with_interval(best);
+    if (!json_get(best, "verdict") || json_text_is(best, "verdict", "faster")) {
+        return g_steal_pointer(&gain);
+    }
+    return g_strconcat(gain, json_get(best, "speedup_low") ? ", no clear gain" : ", unsettled",
+                       NULL);
 }
 
 static void print_best(const Json *tuning)
@@ -100,7 +105,11 @@ static void print_advice(const Json *tuning)
                 "\nOne configuration for all cases takes about %.1f%% longer than each one's best.",
                 loss);
         }
-        printf("\nTo keep it, add this line to the file:\n\n    %s\n", json_text(overall, "line"));
+        printf("\nTo keep it, make this the file's `tuned` line for the variant:\n\n    %s\n",
+               json_text(overall, "line"));
+    } else if (json_text_is(tuning, "state", "done")) {
+        puts(
+            "\nNone of these is known to work on every case. --header or --table chooses by case.");
     }
 }
 

@@ -174,7 +174,9 @@ static bool run_heat(const Spell *spell, const Heat *heat, double planning, GErr
 {
     const int64_t started = g_get_monotonic_time();
     start_builds(spell, heat->configurations);
-    start_builds(spell, spell->search->queue);
+    if (spell->search->builds_ahead) {
+        start_builds(spell, spell->search->queue);
+    }
     g_autoptr(GPtrArray) measurables = g_ptr_array_new();
     double building = 0;
     for (guint i = 0; i < heat->configurations->len; i++) {

@@ -20,6 +20,7 @@ typedef struct {
     double time;      /* in ns, from the last stage that it has completed; NaN unless it is ok */
     GArray *readings; /* one for each round of the present stage, for as long as it ran */
     bool is_running;
+    int disturbances; /* of its first looks */
 } Candidate;
 
 typedef struct {

@@ -25,6 +25,15 @@ static double reading_at(const Candidate *candidate, size_t round)
     return g_array_index(candidate->readings, double, round);
 }
 
+static double quickest_reading(const Candidate *candidate)
+{
+    double quickest = INFINITY;
+    for (size_t round = 0; round < candidate->readings->len; round++) {
+        quickest = fmin(quickest, reading_at(candidate, round));
+    }
+    return quickest;
+}
+
 static int by_pace(const void *left, const void *right)
 {
     const double a = ((const Runner *)left)->pace;
@@ -100,10 +109,13 @@ bool rounds_thin_race(Ladder *ladder, size_t finalists)
     }
     g_autoptr(GPtrArray) standings = rounds_standings(ladder);
     const size_t kept = MAX(finalists, (size_t)(share_kept_in_race * standings->len));
+    const double limit = CONTENDING_RATIO * candidate_time(standings->pdata[0]);
+    size_t left = 0;
     EACH (Candidate, candidate, standings) {
-        candidate->is_running = candidate_index < kept;
+        candidate->is_running = candidate_index < kept && quickest_reading(candidate) <= limit;
+        left += candidate->is_running;
     }
-    return kept == finalists;
+    return left <= finalists;
 }
 
 bool rounds_thin_final(Ladder *ladder, const Candidate *standard, double threshold)

@@ -16,7 +16,11 @@ size_t rounds_for_interval(size_t finalists);
 /* B's time over A's, from the rounds that both ran. The intervals of a final hold all at once. */
 Estimate rounds_ratio(const Ladder *ladder, const Candidate *a, const Candidate *b);
 
-/* After a round of a race: drops the slowest, down to that many. Answers whether it is over. */
+/* Past this many times the fastest, a configuration is no contender. */
+#define CONTENDING_RATIO 1.5
+
+/* After a round of a race: drops the slowest, down to that many, and all that are no contenders.
+ * Answers whether it is over. */
 bool rounds_thin_race(Ladder *ladder, size_t finalists);
 
 /* After a round of a final: drops whom the leader has beaten. Answers whether it is over. */

@@ -4,8 +4,7 @@
 #include "search/rounds.h"
 #include "search/timetable.h"
 
-/* Past this many times the fastest, one look decides. */
-static const double contending_ratio = 1.5;
+enum { MAX_DISTURBANCES = 3 };
 
 /* A single call can be slow for its cold caches and clocks, but not by both of these. */
 static const double hopeless_ratio = 3;
@@ -44,7 +43,8 @@ void search_free(Search *search)
 void search_set_budget(Search *search, double seconds)
 {
     const double default_for_a_case = 60;
-    const double budget = seconds > 0 ? seconds : default_for_a_case * search->ladders->len;
+    const double usual = fmax(default_for_a_case * search->ladders->len, search->budget);
+    const double budget = seconds > 0 ? seconds : usual;
     EACH (Ladder, ladder, search->ladders) {
         if (budget > search->budget && ladder->stage != STAGE_SETTLED) {
             ladder_enter(ladder, STAGE_EXPLORING);
@@ -81,11 +81,12 @@ bool search_has_verdict(const Ladder *ladder)
 static void begin_final(const Search *search, Ladder *ladder)
 {
     g_autoptr(GPtrArray) standings = rounds_standings(ladder);
-    Candidate *standard = ladder_find(ladder, search->space->first);
-    const size_t least = standings->len > 0 && standings->pdata[0] == standard ? 2 : 1;
-    const size_t places = MAX(least, timetable_finalists(search, ladder));
+    Candidate *standard = ladder_find(ladder, search->space->standard);
+    const bool has_standard = standard && standard->status == STATUS_OK;
+    const bool is_rival = has_standard && standings->len > 0 && standings->pdata[0] != standard;
+    const size_t places = MAX(is_rival ? 1 : 2, timetable_finalists(search, ladder));
     g_ptr_array_set_size(standings, (int)MIN(standings->len, places));
-    if (standard && standard->status == STATUS_OK && !g_ptr_array_find(standings, standard, NULL)) {
+    if (has_standard && !g_ptr_array_find(standings, standard, NULL)) {
         g_ptr_array_add(standings, standard);
     }
     ladder_enter(ladder, standings->len > 1 ? STAGE_FINAL : STAGE_SETTLED);
@@ -95,19 +96,27 @@ static void begin_final(const Search *search, Ladder *ladder)
     }
 }
 
+static bool has_seen_all(const Search *search, const Ladder *ladder)
+{
+    return ladder->candidates->len == search->space->allowed_count;
+}
+
+/* With nothing left to explore, there is time to doubt a single slow look. */
 static void begin_race(const Search *search, Ladder *ladder)
 {
     ladder_enter(ladder, STAGE_RACING);
     g_autoptr(GPtrArray) ranked = ladder_rank(ladder);
     const Candidate *fastest = ranked->pdata[0];
     const size_t places = timetable_racers(search, ladder, fastest->time);
+    const double ratio = has_seen_all(search, ladder) ? hopeless_ratio : CONTENDING_RATIO;
     size_t count = 0;
+    bool has_doubt = false;
     EACH (Candidate, candidate, ranked) {
-        candidate->is_running =
-            count < places && candidate->time <= contending_ratio * fastest->time;
+        candidate->is_running = count < places && candidate->time <= ratio * fastest->time;
         count += candidate->is_running;
+        has_doubt |= candidate->is_running && candidate->time > CONTENDING_RATIO * fastest->time;
     }
-    if (count <= timetable_finalists(search, ladder)) {
+    if (count <= timetable_finalists(search, ladder) && !has_doubt) {
         begin_final(search, ladder);
     }
 }
@@ -115,8 +124,8 @@ static void begin_race(const Search *search, Ladder *ladder)
 /* The default, and then what has won on other cases. */
 static void queue_known(Search *search, Ladder *ladder)
 {
-    if (!ladder_find(ladder, search->space->first)) {
-        g_array_append_val(search->queue, search->space->first);
+    if (!ladder_find(ladder, search->space->standard)) {
+        g_array_append_val(search->queue, search->space->standard);
     }
     EACH (const Ladder, other, search->ladders) {
         const Candidate *leader = search_leader(other);
@@ -150,8 +159,14 @@ static void take_first_looks(Search *search, const Ladder *ladder, size_t count,
 
 static void plan_exploring(Search *search, Ladder *ladder, Heat *heat)
 {
-    turn_to(search, ladder);
+    if (ladder->stage != STAGE_EXPLORING || has_seen_all(search, ladder)) {
+        return;
+    }
     const size_t count = timetable_first_looks(search, ladder);
+    if (count == 0) {
+        return;
+    }
+    turn_to(search, ladder);
     const Candidate *leader = search_leader(ladder);
     const Prospect prospect = {
         .space = search->space,
@@ -177,14 +192,27 @@ static void plan_round(Search *search, const Ladder *ladder, Heat *heat)
     }
 }
 
-static void plan_case(Search *search, Ladder *ladder, Heat *heat)
+/* The other cases' leaders, and those whose look was disturbed, which says nothing about them. */
+static void plan_known(Search *search, Ladder *ladder, Heat *heat)
 {
-    if (ladder->stage == STAGE_EXPLORING) {
-        plan_exploring(search, ladder, heat);
+    search->queued_for = NULL;
+    turn_to(search, ladder);
+    EACH (const Candidate, candidate, ladder->candidates) {
+        if (ladder->stage == STAGE_EXPLORING && candidate->status == STATUS_DISTURBED &&
+            candidate->disturbances < MAX_DISTURBANCES) {
+            g_array_append_val(search->queue, candidate->configuration);
+        }
     }
-    const bool has_seen_all = ladder->candidates->len == search->space->allowed_count;
+    take_first_looks(search, ladder, search->width, heat);
+}
+
+static void plan_rounds(Search *search, Ladder *ladder, Heat *heat)
+{
+    if (ladder->stage == STAGE_EXPLORING && timetable_allows_look(search, ladder)) {
+        plan_known(search, ladder, heat);
+    }
     if (ladder->stage == STAGE_EXPLORING && heat->configurations->len == 0 &&
-        (has_seen_all || (search_leader(ladder) && ladder->candidates->len > 1))) {
+        (has_seen_all(search, ladder) || (search_leader(ladder) && ladder->candidates->len > 1))) {
         g_array_set_size(search->queue, 0);
         search->queued_for = NULL;
         begin_race(search, ladder);
@@ -202,16 +230,35 @@ static void plan_case(Search *search, Ladder *ladder, Heat *heat)
 static void plan_crossing(Search *search, Ladder *ladder, Heat *heat)
 {
     if (search_seconds(search) < search->budget) {
-        search->queued_for = NULL;
-        turn_to(search, ladder);
-        take_first_looks(search, ladder, search->width, heat);
+        plan_known(search, ladder, heat);
     }
 }
 
+/* A case that was settled for lack of time goes on, if the others have left it enough. */
+static void plan_leftover(Search *search, Ladder *ladder, Heat *heat)
+{
+    if (ladder->stage != STAGE_SETTLED || has_seen_all(search, ladder)) {
+        return;
+    }
+    ladder->stage = STAGE_EXPLORING; /* for the timetable to give it a share */
+    if (timetable_first_looks(search, ladder) == 0) {
+        ladder->stage = STAGE_SETTLED;
+        return;
+    }
+    ladder_enter(ladder, STAGE_EXPLORING);
+    plan_exploring(search, ladder, heat);
+    if (heat->configurations->len == 0) {
+        plan_rounds(search, ladder, heat);
+    }
+}
+
+/* Every case explores before any races, so that what a later one finds can win on an earlier one.
+ */
 bool search_plan(Search *search, Heat *heat)
 {
     *heat = (Heat){.configurations = g_array_new(false, false, sizeof(size_t))};
-    void (*const planners[])(Search *, Ladder *, Heat *) = {plan_case, plan_crossing};
+    void (*const planners[])(Search *, Ladder *, Heat *) = {plan_exploring, plan_rounds,
+                                                            plan_leftover, plan_crossing};
     for (size_t i = 0; i < G_N_ELEMENTS(planners); i++) {
         EACH (Ladder, ladder, search->ladders) {
             planners[i](search, ladder, heat);
@@ -231,6 +278,7 @@ static void take_status(Candidate *candidate, const Result *result)
     candidate->time = is_ok ? result->estimate.median : NAN;
     g_free(candidate->reason);
     candidate->reason = is_ok ? NULL : g_strdup(result->reason);
+    candidate->disturbances += result->status == STATUS_DISTURBED;
     candidate->is_running = false;
     g_array_set_size(candidate->readings, 0);
 }
@@ -262,7 +310,7 @@ static void record_round(Search *search, Ladder *ladder, const Heat *heat, const
         if (rounds_thin_race(ladder, timetable_finalists(search, ladder))) {
             begin_final(search, ladder);
         }
-    } else if (rounds_thin_final(ladder, ladder_find(ladder, search->space->first),
+    } else if (rounds_thin_final(ladder, ladder_find(ladder, search->space->standard),
                                  search->threshold)) {
         ladder->stage = STAGE_SETTLED;
     }
@@ -281,7 +329,8 @@ void search_record(Search *search, const Heat *heat, const GPtrArray *results, d
     size_t builds = 0;
     EACH (const Result, result, results) {
         const size_t configuration = heat_at(heat, result_index);
-        take_status(ladder_add(ladder, configuration), result);
+        Candidate *known = ladder_find(ladder, configuration);
+        take_status(known ? known : ladder_add(ladder, configuration), result);
         bool *is_built = &search->is_built[space_build_of(search->space, configuration)];
         builds += !*is_built;
         *is_built = true;

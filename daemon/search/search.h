@@ -49,7 +49,8 @@ Search *search_new(Space *space, double threshold, uint32_t seed);
 void search_free(Search *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Search, search_free)
 
-/* With 0, the default. A case that has run out of time starts to explore again if it gets more. */
+/* With 0, the default, unless it has more. A case that has run out of time starts to explore again
+ * if it gets more. */
 void search_set_budget(Search *search, double seconds);
 
 /* False if the search is over. */

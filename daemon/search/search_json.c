@@ -11,6 +11,7 @@ static void add_candidate(Json *list, const Candidate *candidate)
     json_set_text(item, "status", status_name(candidate->status));
     if (candidate->status != STATUS_OK) {
         json_set_text(item, "reason", candidate->reason);
+        json_set_int(item, "disturbances", candidate->disturbances);
         return;
     }
     json_set_number(item, "time", candidate->time);
@@ -57,6 +58,7 @@ static bool read_candidate(Search *search, Ladder *ladder, const Json *item)
     candidate->status = status_from_name(json_text(item, "status"));
     if (candidate->status != STATUS_OK) {
         candidate->reason = g_strdup(json_text(item, "reason"));
+        candidate->disturbances = (int)json_int(item, "disturbances");
         return true;
     }
     candidate->time = json_number(item, "time");

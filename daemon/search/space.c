@@ -33,7 +33,6 @@ Space *space_new(Json *description, GError **error)
         .description = json_object_get(description),
         .axes = g_new(Axis, json_object_object_length(axes)),
         .count = strlen(allowed),
-        .first = strcspn(allowed, "1"),
         .allowed = allowed,
     };
     size_t stride = space->count;
@@ -41,6 +40,10 @@ Space *space_new(Json *description, GError **error)
         stride /= json_length(values);
         const bool is_constant = json_get(json_get(description, "constants"), name) != NULL;
         space->axes[space->axis_count++] = (Axis){json_length(values), stride, is_constant};
+        space->standard += stride * (size_t)json_int(json_get(description, "defaults"), name);
+    }
+    if (!space_allows(space, space->standard)) {
+        space->standard = strcspn(allowed, "1");
     }
     for (size_t i = 0; i < space->count; i++) {
         space->allowed_count += space_allows(space, i);

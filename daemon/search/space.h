@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct {
     /*
-     * "axes":      for each name its values, the default first;
+     * "axes":      for each name its values;
+     * "defaults":  for some names the place of the default among those, which is otherwise 0;
      * "constants": an object whose keys are the axes that are compiled in;
      * "allowed":   a text with a 1 for each configuration that the constraints allow, else a 0.
      */
@@ -22,7 +23,7 @@ typedef struct {
     size_t axis_count;
     size_t count;
     size_t allowed_count;
-    size_t first; /* that is allowed, which counts as the default */
+    size_t standard; /* the default, or else the first that is allowed */
     const char *allowed;
 } Space;
 

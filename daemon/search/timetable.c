@@ -1,5 +1,7 @@
 #include "search/timetable.h"
 
+#include "search/rounds.h"
+
 enum {
     CALLS_IN_A_LOOK = 16, /* to check, to warm up and to sample */
     CALLS_IN_A_HOPELESS_LOOK = 2,
@@ -69,7 +71,7 @@ static double time_left(const Search *search, const Ladder *ladder)
 /* The default may be far slower than the finalists, and runs with them. */
 static double default_look(const Search *search, const Ladder *ladder)
 {
-    const Candidate *standard = ladder_find(ladder, search->space->first);
+    const Candidate *standard = ladder_find(ladder, search->space->standard);
     return standard && standard->status == STATUS_OK ? timetable_look(ladder, standard->time) : 0;
 }
 
@@ -79,11 +81,16 @@ static double leader_look(const Ladder *ladder)
     return timetable_look(ladder, leader ? leader->time : 0);
 }
 
+static double least_final_seconds(const Search *search, const Ladder *ladder)
+{
+    return ROUNDS_PLANNED * (default_look(search, ladder) + leader_look(ladder));
+}
+
 /* What is kept for the final: its share, or more if it could not reach a verdict in that. */
 static double final_seconds(const Search *search, const Ladder *ladder)
 {
     const double share = find_share(search);
-    const double needed = ROUNDS_PLANNED * (default_look(search, ladder) + leader_look(ladder));
+    const double needed = least_final_seconds(search, ladder);
     return CLAMP(needed, final_share * share, (1 - least_exploring_share) * share);
 }
 
@@ -92,17 +99,28 @@ static size_t whole(double count, size_t least, size_t most)
     return (size_t)fmax(fmin(count, (double)most), (double)least);
 }
 
+/* What exploring leaves for the rounds. A leader without a rival would not use their shares. */
+static double kept_seconds(const Search *search, const Ladder *ladder)
+{
+    g_autoptr(GPtrArray) ranked = ladder_rank(ladder);
+    const Candidate *leader = ranked->pdata[0];
+    if (leader->status != STATUS_OK) {
+        return 0;
+    }
+    const Candidate *second = ranked->len > 1 ? ranked->pdata[1] : NULL;
+    const bool has_rival = second && second->time <= CONTENDING_RATIO * leader->time;
+    const double shares =
+        fmax(final_seconds(search, ladder), (1 - exploring_share) * find_share(search));
+    return has_rival ? shares : fmin(shares, 2 * least_final_seconds(search, ladder));
+}
+
 size_t timetable_first_looks(const Search *search, const Ladder *ladder)
 {
     const size_t known = ladder->candidates->len;
     if (known == 0) {
         return 1;
     }
-    const double share = find_share(search);
-    const double kept = search_leader(ladder)
-                            ? fmax(final_seconds(search, ladder), (1 - exploring_share) * share)
-                            : 0;
-    const double left = time_left(search, ladder) - kept;
+    const double left = time_left(search, ladder) - kept_seconds(search, ladder);
     /* A heat cannot be cut short, so it grows only as its cost becomes known. */
     const double affordable = left / 2 / (ladder->seconds / (double)known);
     return left > 0 ? whole(affordable, 1, MIN(known, search->width)) : 0;
@@ -139,4 +157,9 @@ bool timetable_allows_race(const Search *search, const Ladder *ladder)
 bool timetable_allows_round(const Search *search, const Ladder *ladder)
 {
     return time_left(search, ladder) > round_seconds(ladder) / 2;
+}
+
+bool timetable_allows_look(const Search *search, const Ladder *ladder)
+{
+    return time_left(search, ladder) > 0;
 }

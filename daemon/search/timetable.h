@@ -20,4 +20,7 @@ size_t timetable_finalists(const Search *search, const Ladder *ladder);
 bool timetable_allows_race(const Search *search, const Ladder *ladder);
 bool timetable_allows_round(const Search *search, const Ladder *ladder);
 
+/* Whether the case's time allows one more look outside a round. */
+bool timetable_allows_look(const Search *search, const Ladder *ladder);
+
 #endif

@@ -162,8 +162,8 @@ static bool run_spells(Tuner *tuner, GError **error)
 {
     Job *job = tuner->job;
     TuningRules *rules = &tuner->request.tuning;
-    for (rules->seconds = first_spell_seconds;;
-         rules->seconds = fmin(2 * rules->seconds, longest_spell_seconds)) {
+    rules->seconds = first_spell_seconds;
+    for (;;) {
         rules->search = tuner->stored.search;
         g_autoptr(MeasureReport) report = run_spell(tuner, error);
         if (!report || !check_unchanged(tuner, report, error) ||
@@ -177,6 +177,7 @@ static bool run_spells(Tuner *tuner, GError **error)
             !workspace_may_continue(&job->workspace, error)) {
             return false;
         }
+        rules->seconds = fmin(2 * rules->seconds, longest_spell_seconds);
     }
 }
 
@@ -243,8 +244,10 @@ static bool summarise(G_GNUC_UNUSED Store *store, const StoredJob *job, JobSumma
         return true;
     }
     double logs = 0;
+    bool has_gain = false;
     JSON_EACH (best, json_get(tuning, "best")) {
         logs += log(json_number(best, "speedup"));
+        has_gain |= json_text_is(best, "verdict", verdict_name(VERDICT_FASTER));
     }
     const double speedup = exp(logs / (double)json_length(json_get(tuning, "best")));
     g_autofree char *gain = speedup_text(speedup);
@@ -256,6 +259,9 @@ static bool summarise(G_GNUC_UNUSED Store *store, const StoredJob *job, JobSumma
         job_summary_set_verdict(summary, verdict_name(VERDICT_FAILED), "no configuration works");
     } else if (isnan(speedup)) {
         job_summary_set_verdict(summary, status_name(STATUS_OK), "found the best configuration");
+    } else if (!has_gain) {
+        job_summary_set_verdict(summary, status_name(STATUS_OK),
+                                "no configuration is shown to be faster than the default");
     } else {
         job_summary_set_verdict(summary, status_name(STATUS_OK),
                                 "the best configuration is %s as fast as the default", gain);

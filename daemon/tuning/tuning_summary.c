@@ -51,7 +51,7 @@ static Estimate ratio_to_leader(const Ladder *ladder, const Candidate *leader,
 static void add_gain(Json *best, const Search *search, const Ladder *ladder,
                      const Candidate *leader)
 {
-    const Candidate *standard = ladder_find(ladder, search->space->first);
+    const Candidate *standard = ladder_find(ladder, search->space->standard);
     const Estimate gain = ratio_to_leader(ladder, leader, standard);
     const Estimate ratio = {1 / gain.median, 1 / gain.high, 1 / gain.low};
     json_set(best, "default", standard ? describe(search, standard) : NULL);
@@ -147,7 +147,7 @@ static Json *describe_overall(const Search *search)
             g_array_append_val(contenders, leader->configuration);
         }
     }
-    g_array_append_val(contenders, search->space->first);
+    g_array_append_val(contenders, search->space->standard);
     double least = INFINITY;
     size_t chosen = 0;
     for (guint i = 0; i < contenders->len; i++) {

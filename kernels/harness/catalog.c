@@ -40,16 +40,24 @@ static bool may_list(const Json *axes, const char *advice, Outcome *outcome)
                 advice);
 }
 
+/* The list's length if it is not there. */
+static size_t find_place(const Json *list, Json *value)
+{
+    size_t place = 0;
+    while (place < json_length(list) && !json_object_equal(json_at(list, place), value)) {
+        place++;
+    }
+    return place;
+}
+
 /* Takes over `item`. Values such as 1e3 and 1000 would otherwise be measured twice. */
 static void append_once(Json *list, Json *item)
 {
-    JSON_EACH (earlier, list) {
-        if (json_object_equal(earlier, item)) {
-            json_object_put(item);
-            return;
-        }
+    if (find_place(list, item) < json_length(list)) {
+        json_object_put(item);
+    } else {
+        json_append(list, item);
     }
-    json_append(list, item);
 }
 
 static bool add_case(Json *cases, const char *benchmark, Json *params, const char *label,
@@ -141,22 +149,30 @@ static bool define_tuning(Case *c, const Listing *listing, const Json *of_case, 
     return defined;
 }
 
-/* Adds a value as the variant reads it: 256, not "256". */
-static void add_value(Json *values, const Listing *listing, const char *name, Json *value,
-                      Outcome *outcome)
+/* A value as the variant reads it: 256, not "256". */
+static Json *read_value(const Listing *listing, const char *name, Json *value, Outcome *outcome)
 {
     Json *tuning = json_object_new_object();
     json_set(tuning, name, json_object_get(value));
     Case c;
     define_tuning(&c, listing, listing->base, tuning, outcome);
-    Json *read = json_get(c.params, name);
-    append_once(values, json_object_get(read ? read : value));
+    Json *read = json_object_get(json_get(c.params, name) ? json_get(c.params, name) : value);
     case_free(&c);
     json_object_put(tuning);
+    return read;
 }
 
-/* The default comes first, and stands alone if it is a constant's or was tuned, unless it is
- * searched. */
+/* The value that the file has now, as the variant reads it. */
+static Json *read_default(const Listing *listing, const Case *plain, const char *name,
+                          Outcome *outcome)
+{
+    Json *tuned = json_get(listing->tuned, name);
+    const bool is_tuned = tuned && !json_get(plain->constants, name);
+    return is_tuned ? read_value(listing, name, tuned, outcome)
+                    : json_object_get(json_get(plain->params, name));
+}
+
+/* A constant's own value or a tuned one stands alone, unless it is searched or overridden. */
 static void add_axis(Json *axes, const Listing *listing, const Case *plain, const char *name,
                      Outcome *outcome)
 {
@@ -166,14 +182,14 @@ static void add_axis(Json *axes, const Listing *listing, const Case *plain, cons
         return; /* it is part of the code, so a change to it must not start a new series */
     }
     Json *values = json_add_array(axes, name);
-    Json *preset = built ? built : json_get(listing->tuned, name);
-    if (preset && !given) {
-        add_value(values, listing, name, preset, outcome);
-    }
-    if (given || !preset || listing->is_searched) {
+    const bool is_preset = !given && (built || json_get(listing->tuned, name));
+    if (!is_preset || listing->is_searched) {
         JSON_EACH (value, given ? given : json_get(plain->axes, name)) {
-            add_value(values, listing, name, value, outcome);
+            append_once(values, read_value(listing, name, value, outcome));
         }
+    }
+    if (is_preset) {
+        append_once(values, read_default(listing, plain, name, outcome));
     }
 }
 
@@ -208,6 +224,18 @@ static void add_tunings(Json *entry, const Listing *listing, const Json *axes, O
             json_append(tunings, json_object_get(tuning));
         }
         json_object_put(tuning);
+    }
+}
+
+/* Each keeps its place in its axis, since the search expects neighbours to be alike. */
+static void add_defaults(Json *space, const Listing *listing, const Case *plain, Outcome *outcome)
+{
+    Json *defaults = json_add_object(space, "defaults");
+    json_object_object_foreach (json_get(space, "axes"), name, values) {
+        Json *value = read_default(listing, plain, name, outcome);
+        const size_t place = find_place(values, value);
+        json_set_int(defaults, name, place < json_length(values) ? (int64_t)place : 0);
+        json_object_put(value);
     }
 }
 
@@ -254,6 +282,7 @@ static bool add_variant(Json *reply, const Listing *listing, Outcome *outcome)
     }
     if (listing->is_searched) {
         add_space(entry, listing, axes, outcome);
+        add_defaults(json_get(entry, "space"), listing, &plain, outcome);
     } else {
         add_tunings(entry, listing, axes, outcome);
     }

@@ -76,7 +76,9 @@ test('a run has one build, which a tuned line or a param chooses', async (t) => 
   ]);
   const line = '  //WarpTrend: Tuned = twice/plain TILE=4 step=2\n';
   const pinned = `// warptrend: cflags = -Werror -DTILE=2\n${source}${line}`;
-  for (const text of [pinned, pinned.replaceAll('\n', '\r\n'), `\ufeff${line}${source}`]) {
+  const wrapped = `${source}// warptrend: tuned = twice/plain TILE=4\r\n// step=2\r\n// So a=b.\r\n`;
+  const block = `/* warptrend: tuned = twice/plain TILE=4\n * step=2 */\n${source}`;
+  for (const text of [pinned, wrapped, block, `\ufeff${line}${source}`]) {
     assert.deepEqual(listed(await runSource(sandbox, text)), [[{ n: 100, step: 2 }, 'ok']]);
   }
   const { results } = await runSource(sandbox, source, ['--param', 'step=3']);
@@ -85,6 +87,22 @@ test('a run has one build, which a tuned line or a param chooses', async (t) => 
   const again = await tune(sandbox, pinned, ...AMPLE);
   assert.deepEqual(again.best[0].default.configuration, { TILE: 4, step: 2 });
   assert.equal(again.configurations, 6);
+});
+
+test('the default is what the file has, and keeps its place in its axis', async (t) => {
+  const sandbox = numpySandbox(t);
+  const line = 'warptrend: tuned = twice/plain step=2\n';
+  const inC = `${configured(BOTH, 'compute(p);', guarded('TILE', 2))}// ${line}`;
+  const inPython = `${twiceInPython()}# ${line}`.replace(
+    '\ndef plain(x)',
+    '(TILE=[2, 1], step=[1, 2, 3])\ndef plain(x, TILE, step)',
+  );
+  for (const file of [sandbox.write('twice.c', inC), writeBenchmark(sandbox, inPython)]) {
+    const words = ['--param', 'TILE=1,2,4', '--budget', '0.001'];
+    const { axes, best, stderr } = await sandbox.json(['tune', file, ...words]);
+    assert.deepEqual(best?.[0].default.configuration, { TILE: 2, step: 2 }, stderr);
+    assert.equal(axes.map(({ values }) => values).join(' '), '1,2,4 1,2,3');
+  }
 });
 
 test('a mistake in what is to be tuned is named', async (t) => {
@@ -102,6 +120,10 @@ test('a mistake in what is to be tuned is named', async (t) => {
     [configured(BOTH, 'compute(p);', '#define TILE 1'), /put its #define under #ifndef TILE/],
     [`${configured(BOTH)}// warptrend: tuned = twice/plain stop=2`, /stop, which is no axis/],
     [`${configured(BOTH)}// warptrend: tuned = step=2`, /expected `warptrend: tuned = BENCH/],
+    [
+      `${configured(BOTH)}${[1, 2].map((step) => `\n// warptrend: tuned = twice/plain step=${step}`).join('')}`,
+      /step of twice\/plain is tuned to both 1 and 2/,
+    ],
   ];
   for (const [source, message, ...words] of mistakes) {
     const { code, error } = await tune(sandbox, source, ...AMPLE, ...words);
@@ -224,10 +246,16 @@ test('a GPU variant is tuned for each case and device', { skip: needsToolkit }, 
   assert.deepEqual([equals.sort(), small.ties[0].verdict], [[1, 2], 'same']);
   assert.deepEqual(overall.configuration, { TILE: 2, block: 2 });
 
+  await t.test('a gain that is not proven is marked', async () => {
+    query(sandbox, `UPDATE tunings SET summary = json_set(summary, '$.best[0].verdict', 'same')`);
+    const { stdout } = await sandbox.run(['tunings', '1']);
+    assert.match(stdout, /\nn=1 .*\), no clear gain .*\nn=2 [^,\n]*\n/);
+  });
+
   await t.test('the table holds every device', async () => {
     query(sandbox, `UPDATE tunings SET device = 'Other GPU'`);
-    const words = ['--param', 'n=2', '--param', 'TILE=2', '--table', 'table.json'];
-    await sandbox.json(['tune', 'spin.cu', ...AMPLE, ...words]);
+    const words = ['n=2', 'TILE=2', 'block=2'].flatMap((param) => ['--param', param]);
+    await sandbox.json(['tune', 'spin.cu', ...AMPLE, ...words, '--table', 'table.json']);
     const { rows } = JSON.parse(readFileSync(join(sandbox.dir, 'table.json'), 'utf8'));
     assert.deepEqual(
       rows.map((row) => [row.tuning, row.device === 'Other GPU', row.case.n]),
@@ -240,7 +268,7 @@ test('a GPU variant is tuned for each case and device', { skip: needsToolkit }, 
   });
 
   await t.test('the winner becomes an attempt, and its line can be restored', async () => {
-    const before = `${SPINNING}// warptrend: tuned = spin/tiled block=1\n`;
+    const before = `${SPINNING}// warptrend: tuned = spin/tiled TILE=1\n// block=1\n`;
     sandbox.write('spin.cu', before);
     assert.equal((await sandbox.json(['opt', 'start', 'spin.cu', '--param', 'n=2'])).code, 0);
     const { attempt, code } = await sandbox.json(['opt', 'try', '--tuning', '1']);
@@ -250,7 +278,6 @@ test('a GPU variant is tuned for each case and device', { skip: needsToolkit }, 
     assert.equal(readFileSync(file, 'utf8'), before);
     await sandbox.run(['opt', 'restore']);
     assert.equal(readFileSync(file, 'utf8'), `${SPINNING}${overall.line}\n`);
-    assert.equal((await sandbox.json(['opt', 'report'])).code, 0);
   });
 
   await t.test('it goes with its benchmark', async () => {

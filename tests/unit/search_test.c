@@ -21,6 +21,9 @@ typedef struct {
     double noise; /* the scale of a reading's error, which only ever adds */
     double budget;
     size_t fails_late; /* a configuration that is wrong from its tenth look on; 0 for none */
+    double hang;       /* seconds that the second heat takes beyond its looks */
+    size_t allowed;    /* how many of the first configurations are; 0 for all */
+    Result *(*first_look)(double time, size_t configuration); /* in place of a plain reading */
 } Machine;
 
 /* A valley that runs across two axes, which a search along one axis at a time cannot follow. */
@@ -48,6 +51,34 @@ static double broken(G_GNUC_UNUSED const size_t *position, G_GNUC_UNUSED size_t 
     return NAN;
 }
 
+/* The default is wrong, and all the others are equal. */
+static double flat_but_the_first(const size_t *position, G_GNUC_UNUSED size_t case_index)
+{
+    return position[0] + position[1] + position[2] + position[3] == 0 ? NAN : 1e6;
+}
+
+static double slope(const size_t *position, G_GNUC_UNUSED size_t case_index)
+{
+    return 1e6 - 5e4 * (double)position[3];
+}
+
+/* The default beats all but one, and each of the others by far. */
+static double pit(const size_t *position, G_GNUC_UNUSED size_t case_index)
+{
+    static const double times[VALUES_OF_AN_AXIS] = {1e6, 4e6, 4e6, 4e6, 4e6, 1e5};
+    return times[position[3]];
+}
+
+/* Only on the second case does anything lead to the configuration that is best on both. */
+static double needle(const size_t *position, size_t case_index)
+{
+    double distance = 0;
+    for (size_t axis = 0; axis < AXES; axis++) {
+        distance += fabs((double)position[axis] - 3);
+    }
+    return 1e6 * (1 + (case_index == 0 ? fmin(distance, 1) : distance) / 4);
+}
+
 static double true_time(const Machine *machine, const Search *search, size_t configuration,
                         size_t case_index)
 {
@@ -65,6 +96,9 @@ static Search *new_search(const Machine *machine, uint32_t seed)
         " \"d\": [0,1,2,3,4,5]}}");
     g_autofree char *allowed = g_strnfill(CONFIGURATIONS, '1');
     allowed[1] = '0';
+    if (machine->allowed) {
+        memset(allowed + machine->allowed, '0', CONFIGURATIONS - machine->allowed);
+    }
     json_set_text(description, "allowed", allowed);
     Search *search = search_new(space_new(description, NULL), 0.01, seed);
     for (size_t i = 0; i < machine->cases; i++) {
@@ -83,6 +117,18 @@ static Result *read_time(double time)
     return result;
 }
 
+static Result *read_disturbed(double time, G_GNUC_UNUSED size_t configuration)
+{
+    Result *result = read_time(time);
+    result->status = STATUS_DISTURBED;
+    return result;
+}
+
+static Result *read_slow_but_the_default(double time, size_t configuration)
+{
+    return read_time(configuration == 0 ? time : 2.2 * time);
+}
+
 /* It is stored and read back now and then, as between spells. */
 static Search *finish(const Machine *machine, Search *search, uint32_t seed)
 {
@@ -95,7 +141,7 @@ static Search *finish(const Machine *machine, Search *search, uint32_t seed)
         }
         g_autoptr(GPtrArray) results = results_new();
         const double drift = 1 + machine->noise * g_rand_double(random);
-        double seconds = 0;
+        double seconds = heats == 2 ? machine->hang : 0;
         for (guint i = 0; i < heat.configurations->len; i++) {
             const size_t configuration = heat_at(&heat, i);
             assert_true(space_allows(search->space, configuration));
@@ -103,7 +149,12 @@ static Search *finish(const Machine *machine, Search *search, uint32_t seed)
             const bool is_late = configuration == machine->fails_late && late_looks >= 10;
             const double error = 1 - machine->noise * log(1 - g_rand_double(random));
             const double time = true_time(machine, search, configuration, heat.case_index);
-            g_ptr_array_add(results, read_time(is_late ? NAN : time * drift * error));
+            const double reading = is_late ? NAN : time * drift * error;
+            const bool is_first =
+                !ladder_find(search->ladders->pdata[heat.case_index], configuration);
+            g_ptr_array_add(results, is_first && machine->first_look
+                                         ? machine->first_look(reading, configuration)
+                                         : read_time(reading));
             seconds += look_overhead + 16e-9 * fmax(time, 0);
         }
         search_record(search, &heat, results, seconds, 0);
@@ -170,6 +221,51 @@ static void each_case_has_its_own_best_and_one_serves_all(G_GNUC_UNUSED void **s
     assert_float_equal(json_number(json_get(summary, "overall"), "slowdown"), sqrt(1.15), 0.03);
 }
 
+static void what_a_later_case_finds_can_win_on_an_earlier_one(G_GNUC_UNUSED void **state)
+{
+    const Machine machine = {needle, .cases = 2, .noise = 0.01, .budget = 12};
+    for (uint32_t seed = 1; seed <= 3; seed++) {
+        g_autoptr(Search) search = run(&machine, seed);
+        assert_float_equal(true_time(&machine, search, winner(search, 0), 0), 1e6, 1);
+        assert_string_equal(tuning_outcome(search), "done");
+    }
+}
+
+static void one_bad_look_does_not_lose_the_best(G_GNUC_UNUSED void **state)
+{
+    const Machine machines[] = {
+        {slope, .cases = 1, .budget = 60, .allowed = 4, .first_look = read_slow_but_the_default},
+        {slope, .cases = 1, .budget = 60, .allowed = 4, .first_look = read_disturbed},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
+        g_autoptr(Search) search = run(&machines[i], 1);
+        g_autoptr(Json) summary = tuning_summarise(search);
+        const Json *best = json_at(json_get(summary, "best"), 0);
+        assert_float_equal(json_number(best, "speedup"), 1 / 0.85, 1e-6);
+        assert_int_equal(json_int(best, "failed"), 0);
+    }
+}
+
+static void time_that_is_left_after_a_hang_is_used(G_GNUC_UNUSED void **state)
+{
+    const Machine machines[] = {
+        {pit, .cases = 1, .budget = 20, .allowed = 6, .hang = 12},
+        {pit, .cases = 3, .budget = 40, .allowed = 6, .hang = 14},
+    };
+    for (uint32_t seed = 1; seed <= SEEDS; seed++) {
+        g_autoptr(Search) search = run(&machines[seed % 2], seed);
+        assert_int_equal(winner(search, 0), 5);
+        assert_string_equal(tuning_outcome(search), "done");
+    }
+}
+
+static void without_a_default_a_winner_still_needs_a_final(G_GNUC_UNUSED void **state)
+{
+    const Machine machine = {flat_but_the_first, .cases = 1, .noise = 0.01, .budget = 0.4};
+    g_autoptr(Search) search = run(&machine, 1);
+    assert_string_equal(tuning_outcome(search), "inconclusive");
+}
+
 static void one_that_fails_in_the_final_cannot_win(G_GNUC_UNUSED void **state)
 {
     const size_t fastest =
@@ -187,6 +283,9 @@ static void a_short_budget_gives_no_verdict_and_a_longer_one_goes_on(G_GNUC_UNUS
     const Machine machine = {valley, .cases = 1, .noise = 0.01, .budget = 0.3};
     Search *short_one = run(&machine, 1);
     assert_string_equal(tuning_outcome(short_one), "inconclusive");
+    search_set_budget(short_one, 100);
+    search_set_budget(short_one, 0);
+    assert_float_equal(short_one->budget, 100, 0);
     search_set_budget(short_one, 20);
     g_autoptr(Search) search = finish(&machine, short_one, 1);
     assert_string_equal(tuning_outcome(search), "done");
@@ -230,6 +329,10 @@ int main(void)
         cmocka_unit_test(finds_the_best_from_few_of_the_configurations),
         cmocka_unit_test(the_luckiest_of_equals_claims_no_gain),
         cmocka_unit_test(each_case_has_its_own_best_and_one_serves_all),
+        cmocka_unit_test(what_a_later_case_finds_can_win_on_an_earlier_one),
+        cmocka_unit_test(one_bad_look_does_not_lose_the_best),
+        cmocka_unit_test(time_that_is_left_after_a_hang_is_used),
+        cmocka_unit_test(without_a_default_a_winner_still_needs_a_final),
         cmocka_unit_test(one_that_fails_in_the_final_cannot_win),
         cmocka_unit_test(a_short_budget_gives_no_verdict_and_a_longer_one_goes_on),
         cmocka_unit_test(if_nothing_works_there_is_no_winner),

@@ -45,16 +45,24 @@ class Constraints:
 
 
 def _choose_values(variant: Variant, request: Message, tuned: Message) -> Axes:
-    """The default comes first. One that was tuned stands alone, unless it is searched."""
+    """One that was tuned stands alone, unless it is searched."""
     overrides = request.get("params") or {}
     axes = params.override(variant.axes, overrides)
     for name, value in params.resolve_all(variant.axes, tuned).items():
         if name not in overrides:
-            axes[name] = [value, *axes[name]] if request.get("is_searched") else [value]
+            axes[name] = [*axes[name], value] if request.get("is_searched") else [value]
     return {
         name: list({params.label(value): value for value in values}.values())
         for name, values in axes.items()
     }
+
+
+def _place_defaults(variant: Variant, tuned: Message, listed: Message) -> Message:
+    """Where the values that the file has now are among those that are searched."""
+    defaults = {name: values[0] for name, values in variant.axes.items()}
+    defaults |= params.resolve_all(variant.axes, tuned)
+    labels = {name: params.label(value) for name, value in defaults.items()}
+    return {name: listed[name].index(each) for name, each in labels.items() if each in listed[name]}
 
 
 def _find_allowed(
@@ -81,6 +89,7 @@ def describe(definition: Definition, name: str, request: Message) -> Message:
         # One that was asked for is shown as skipped, rather than left out in silence.
         return {"axes": list(axes), "tunings": every if len(every) == 1 else list(kept)}
     space: Message = {"axes": {key: list(map(params.label, each)) for key, each in axes.items()}}
+    space["defaults"] = _place_defaults(variant, tuned, space["axes"])
     if math.prod(map(len, axes.values())) <= _MAX_CONFIGURATIONS:
         allowed = _find_allowed(definition, variant, axes, request)
         space["allowed"] = "".join(str(int(each)) for each in allowed)
