@@ -54,7 +54,7 @@ static size_t count_in_cases(const Json *tuning, const char *list)
 
 static void print_ties(const Json *tuning)
 {
-    puts("\nThese cannot be told from the best:");
+    puts("\nThese finalists cannot be told from the best:");
     Table *table = table_new("case|configuration|>time|>99% interval");
     JSON_EACH (best, json_get(tuning, "best")) {
         JSON_EACH (tie, json_get(best, "ties")) {

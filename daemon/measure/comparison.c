@@ -222,7 +222,9 @@ static CodeLikeness compare_code(const MeasureReport *report, const Compared *co
     if (!json_text(a, "code") || !json_text(b, "code")) {
         return CODE_UNKNOWN;
     }
-    if (!json_text_is(a, "code", json_text(b, "code"))) {
+    const bool has_other_values =
+        strcmp(compared->sides[SIDE_A]->key->params, compared->sides[SIDE_B]->key->params) != 0;
+    if (has_other_values || !json_text_is(a, "code", json_text(b, "code"))) {
         return CODE_DIFFERENT;
     }
     /* If it has not even moved, whatever else differs may still bear on its time. */

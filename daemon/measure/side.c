@@ -178,6 +178,7 @@ static bool load(Side *side, GError **error)
 static char *make_fingerprint(const Side *side)
 {
     const char *contents = json_text(side->report->build, "contents");
+    Json *tuned = json_get(side->report->build, "tuned");
     const Settings *settings = &side->whole->settings;
     const char *const parts[] = {
         contents,
@@ -186,8 +187,10 @@ static char *make_fingerprint(const Side *side)
         settings->timer,
         settings->cache,
         settings->python,
+        tuned ? json_print(tuned) : NULL, /* a comment, and so not in the contents */
     };
-    return contents && !side->report->failure ? digest_of(parts, G_N_ELEMENTS(parts)) : NULL;
+    const size_t count = G_N_ELEMENTS(parts) - !tuned;
+    return contents && !side->report->failure ? digest_of(parts, count) : NULL;
 }
 
 bool side_open(Side *side, bool may_load, GError **error)

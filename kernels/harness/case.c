@@ -52,6 +52,14 @@ bool case_call(Case *c, const wt_hook *hook, OutcomeKind failure_kind, Outcome *
     return case_succeeded(c, outcome);
 }
 
+bool case_may_declare(wt_run *run, const char *name)
+{
+    if (!case_of(run)->is_declaring) {
+        wt_fail(run, "%s can only be declared in WT_BENCHMARK or WT_CONFIGURE", name);
+    }
+    return case_of(run)->is_declaring;
+}
+
 void case_init(Case *c, Json *request, size_t max_buffers)
 {
     *c = (Case){

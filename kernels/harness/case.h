@@ -58,6 +58,14 @@ typedef struct {
     Outcome outcome;
 } Case;
 
+static inline Case *case_of(wt_run *run)
+{
+    return (Case *)run;
+}
+
+/* Fails the case unless its definition or configuration is running. */
+bool case_may_declare(wt_run *run, const char *name);
+
 /* A case with nothing declared yet. */
 void case_init(Case *c, Json *request, size_t max_buffers);
 

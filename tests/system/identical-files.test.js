@@ -60,6 +60,13 @@ test('one constant, string, callee, size or flag makes it different', async (t) 
   }
 });
 
+test('a tuned line makes it different, although it is a comment', async (t) => {
+  const line = '// warptrend: tuned = twice/plain step=1';
+  const bottom = `WT_CONFIGURE(twice, plain) { WT_AXIS(step, 1, 2); }\n${line}`;
+  const commits = fileCommits(t, { fields: 'int step;', bottom });
+  await commits.assertDifferent({ 'twice.c': ['step=1', 'step=2'] });
+});
+
 test('two variants of one build are not identical', async (t) => {
   const sandbox = new Sandbox(t);
   sandbox.write(

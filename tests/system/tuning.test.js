@@ -81,6 +81,8 @@ test('a run has one build, which a tuned line or a param chooses', async (t) => 
   for (const text of [pinned, wrapped, block, `\ufeff${line}${source}`]) {
     assert.deepEqual(listed(await runSource(sandbox, text)), [[{ n: 100, step: 2 }, 'ok']]);
   }
+  const misspelt = await runSource(sandbox, source + line.replace('plain', 'plane'));
+  assert.match(misspelt.stderr, /`tuned` line is not used: this build has no variant twice\/plane/);
   const { results } = await runSource(sandbox, source, ['--param', 'step=3']);
   assert.equal(results[0].reason, 'it breaks the constraint p->step != 3');
 

@@ -93,7 +93,7 @@ function valueText(value) {
 }
 
 /**
- * Numbers are sorted, since the default comes first in an axis. Texts stay as they were declared.
+ * Numbers are sorted, however they were listed. Texts stay as they were declared.
  * @param {Axis} axis
  * @param {number} most bands
  * @returns {Bands}

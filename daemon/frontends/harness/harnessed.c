@@ -17,20 +17,44 @@ Harnessed *harnessed_new(Side *side, Json *build)
     return own;
 }
 
-/* A line whose variant is not there may be for a source that a build for the CPU leaves out. */
-static bool check_tuned(const Harnessed *own, GError **error)
+static const Json *find_variant(const Json *catalog, const char *benchmark, const char *name)
 {
-    JSON_EACH (variant, json_get(own->catalog, "variants")) {
-        const char *name = json_text(variant, "name");
-        const Json *line = json_get(json_get(own->tuned, json_text(variant, "benchmark")), name);
-        if (!line) {
-            continue;
+    JSON_EACH (variant, json_get(catalog, "variants")) {
+        if (json_text_is(variant, "benchmark", benchmark) && json_text_is(variant, "name", name)) {
+            return variant;
         }
-        json_object_object_foreach (line, axis, value) {
-            (void)value;
-            if (!json_lists_text(json_get(variant, "axes"), axis)) {
-                return fail(error, ERROR_INPUT, "the `tuned` line sets %s, which is no axis of %s",
-                            axis, name);
+    }
+    return NULL;
+}
+
+static bool check_line(const Json *line, const Json *variant, GError **error)
+{
+    json_object_object_foreach (line, axis, value) {
+        (void)value;
+        if (!json_lists_text(json_get(variant, "axes"), axis)) {
+            return fail(error, ERROR_INPUT, "the `tuned` line sets %s, which is no axis of %s",
+                        axis, json_text(variant, "name"));
+        }
+    }
+    return true;
+}
+
+/* A variant that is not there is no error: a build for the CPU leaves out a GPU's sources. */
+static bool check_tuned(const Side *side, GError **error)
+{
+    const Harnessed *own = side->state;
+    if (!own->tuned || !reply_is(own->catalog, REPLY_OK)) {
+        return true;
+    }
+    json_object_object_foreach (own->tuned, benchmark, lines) {
+        json_object_object_foreach (lines, name, line) {
+            const Json *variant = find_variant(own->catalog, benchmark, name);
+            if (!variant) {
+                workspace_say(side->workspace,
+                              "a `tuned` line is not used: this build has no variant %s/%s",
+                              benchmark, name);
+            } else if (!check_line(line, variant, error)) {
+                return false;
             }
         }
     }
@@ -64,7 +88,7 @@ bool harnessed_describe(Side *side, GError **error)
     g_autoptr(Json) on_cpu = selection_variants(own->catalog, false, NULL);
     side->report->has_cpu_variants = json_length(on_cpu) > 0;
     json_merge(side->report->axes, json_get(own->catalog, "axes"));
-    return check_tuned(own, error);
+    return check_tuned(side, error);
 }
 
 bool harnessed_has_variant_for(const Side *side, bool gpu)

@@ -166,6 +166,9 @@ static bool open_script(Side *side, const char *path, GError **error)
     *script = (Script){interpreter, json_object_new_object()};
     Harnessed *harnessed = harnessed_new(side, NULL);
     harnessed->tuned = g_steal_pointer(&tuned);
+    if (json_object_object_length(harnessed->tuned) > 0) {
+        json_set(side->report->build, "tuned", json_object_get(harnessed->tuned));
+    }
     Loader *loader = &harnessed->loader;
     loader->start = start_worker;
     loader->hear = hear;
