@@ -6,7 +6,7 @@
  *        row_simd       many accumulators along the row, folded at its end
  *        row_threads    every core takes rows
  *        row_prefetch   and asks for later rows early, which helps some processors and hurts others
- *        row_streams    or reads a row from each quarter of the batch at once
+ *        row_streams    reads a row from each quarter of the batch at once, and asks for the next
  *        column_simd    an accumulator for each vector, so nothing needs folding
  *   GPU  row_thread     a thread for each row; a warp's loads land in 32 different places
  *        row_warp       a warp for each row, so loads coalesce; shuffles fold the result
@@ -101,7 +101,7 @@ WT_CPU_VARIANT(l2_batch, row_loop)
 }
 
 /* GCC's and Clang's portable vectors: one AVX register, or two of SSE or NEON. */
-enum { WIDTH = 8, ACCUMULATORS = 4, STEP = WIDTH * ACCUMULATORS };
+enum { WIDTH = 8, ACCUMULATORS = 4, STEP = WIDTH * ACCUMULATORS, LINE = 64 / sizeof(float) };
 typedef float floats __attribute__((vector_size(WIDTH * sizeof(float)), aligned(sizeof(float))));
 
 static float fold(const floats *lanes)
@@ -145,7 +145,7 @@ WT_CPU_VARIANT(l2_batch, row_threads)
 /* Folding a row stalls the loads of the next, so those of a later one are asked for early. */
 WT_CPU_VARIANT(l2_batch, row_prefetch)
 {
-    enum { ROWS_AHEAD = 8, LINE = 64 / sizeof(float), TO_L2 = 2 };
+    enum { ROWS_AHEAD = 8, TO_L2 = 2 };
     const struct l2_batch a = *p;
 #pragma omp parallel for
     for (int64_t i = 0; i < a.n; i++) {
@@ -159,17 +159,23 @@ WT_CPU_VARIANT(l2_batch, row_prefetch)
 
 enum { STREAMS = 4 };
 
-/* The processor prefetches along each stream, and the rows share each load of the query. */
+/* Four streams keep more loads in flight than one, and share each load of the query. The
+ * processor's own prefetching stops at every page's end, so each asks for a later row too. */
 static void measure_row_of_each_quarter(const struct l2_batch *a, int64_t quarter, int64_t first)
 {
+    enum { ROWS_AHEAD = 2 };
     floats totals[STREAMS] = {{0}};
-    const int64_t whole = a->dim - a->dim % WIDTH;
-    for (int64_t d = 0; d < whole; d += WIDTH) {
-        const floats query_part = *(const floats *)(a->query + d);
+    const int64_t whole = a->dim - a->dim % LINE;
+    const int64_t ahead = wt_min(ROWS_AHEAD, quarter - 1 - first) * a->dim;
+    for (int64_t d = 0; d < whole; d += LINE) {
+        const floats *query_line = (const floats *)(a->query + d);
         for (int stream = 0; stream < STREAMS; stream++) {
-            const float *row = a->rows + (stream * quarter + first) * a->dim;
-            const floats difference = *(const floats *)(row + d) - query_part;
-            totals[stream] += difference * difference;
+            const float *line = a->rows + (stream * quarter + first) * a->dim + d;
+            __builtin_prefetch(line + ahead);
+            for (int k = 0; k < LINE / WIDTH; k++) {
+                const floats difference = ((const floats *)line)[k] - query_line[k];
+                totals[stream] += difference * difference;
+            }
         }
     }
     for (int stream = 0; stream < STREAMS; stream++) {
