@@ -12,7 +12,6 @@ from warptrend._harness import libraries, loading, params, problems, tunings
 from warptrend._harness.bridge import Message
 from warptrend._harness.program import Program
 
-
 # A library reads these when it is imported, so setting one after that would do nothing.
 _READ_AT_IMPORT = re.compile(
     r"(OMP|GOMP|KMP|MKL|OPENBLAS|NPY|ATEN|ONEDNN|DNNL|JAX|PYTORCH|TORCHDYNAMO|CUPY)_"
