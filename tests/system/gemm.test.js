@@ -62,6 +62,12 @@ test('gemm on the CPU', async (t) => {
     );
   });
 
+  await t.test('an n that is meant for the rest of the suite is skipped', async () => {
+    const [result] = await check('packed_threads', 'n=1048576');
+    assertStatus(result, 'skipped');
+    assert.match(result.reason, /n is the side of a matrix, and can be at most 32768/);
+  });
+
   for (const [variant, ...assignments] of [
     ['lost_term', 'n=2048', 'precision=bf16'],
     ['shifted_a', 'n=601', 'precision=fp16'],

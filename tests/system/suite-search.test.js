@@ -123,6 +123,43 @@ test('graph_search refuses a case that it could not judge fairly', async (t) => 
   }
 });
 
+test('pq_scan declares its tables and additions as its work', async (t) => {
+  const options = ['--device', 'cpu', '--check-only', ...paramsOf('n=100', 'batch=2')];
+  const { results } = await new Sandbox(t).json(['run', 'pq_scan', ...options]);
+  assert.equal(results.length, 4);
+  for (const { bytes, flops } of results) {
+    assert.deepEqual([bytes, flops], [1600 + 131072 + 2 * (512 + 256), 2 * (98304 + 1500)]);
+  }
+});
+
+// `--param n=` reaches the whole suite, so one benchmark's limit must not fail the run.
+for (const [name, params, reason] of [
+  ['graph_search', ['n=1048576'], /its graphs have 1 to 524288 vectors/],
+  ['graph_search', ['n=0'], /its graphs have 1 to 524288 vectors/],
+  ['pq_scan', ['n=67108864', 'batch=256'], /too slow to check/],
+]) {
+  test(`${name} skips ${params}, and says why`, async (t) => {
+    const options = ['--device', 'cpu', ...paramsOf(...params)];
+    const { code, stderr, results } = await new Sandbox(t).json(['run', name, ...options]);
+    assert.equal(code, 0, stderr);
+    assert.ok(results.length > 0);
+    for (const result of results) {
+      assertStatus(result, 'skipped');
+      assert.match(result.reason, reason);
+    }
+  });
+}
+
+test('one GPU thread is spared a call of many batches', { skip: needsToolkit }, async (t) => {
+  const params = paramsOf('n=12', 'queries_per_call=33', 'batch=1,33', 'recall=0.9');
+  const options = ['--check-only', '--variant', 'thread', ...params];
+  const { results } = await new GpuSandbox(t).measure('graph_search', options);
+  assert.deepEqual(
+    results.map(({ status, reason }) => reason ?? status),
+    ['too slow past 32 batches in a call; lower queries_per_call', 'ok'],
+  );
+});
+
 async function studyOnBoth(t, name, cpuVariant, gpuVariant, params) {
   const box = new GpuSandbox(t);
   for (const [device, variant] of [

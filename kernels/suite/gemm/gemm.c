@@ -68,14 +68,18 @@ static double rounding_error(const struct gemm *p)
     return step * (1.5 * sqrt(k) + (is_for_tensor_cores(p) ? k / 4 : 0));
 }
 
+enum { LARGEST = 1 << 15 }; /* past which rounding could hide a lost tile */
+
 WT_BENCHMARK(gemm)
 {
-    enum { LARGEST = 1 << 15 }; /* past which rounding could hide a lost tile */
     WT_AXIS_TEXT(precision, "fp64", "fp32", "tf32", "fp16", "bf16");
     WT_AXIS(n, 1024);
-    if (p->n < 0 || p->n > LARGEST) {
-        wt_fail(run, "n must be from 0 to %d", LARGEST);
+    if (p->n < 0) {
+        wt_fail(run, "n must be at least 0");
         return;
+    }
+    if (p->n > LARGEST) {
+        return; /* The generator skips it. A skip here would drop the case without a word. */
     }
     choose_shape(p, run);
     const bool is_double = p->format == GEMM_FP64;
@@ -138,6 +142,10 @@ static void cut_to_tf32(const void *matrix, int64_t count)
 
 WT_GENERATOR(gemm)
 {
+    if (p->n > LARGEST) {
+        wt_skip(run, "n is the side of a matrix, and can be at most %d", LARGEST);
+        return;
+    }
     if (p->format == GEMM_TF32) {
         cut_to_tf32(p->a, p->rows * p->stride);
         cut_to_tf32(p->b, p->columns * p->stride);
@@ -258,6 +266,7 @@ WT_CPU_VARIANT(gemm, packed)
 
 WT_CONFIGURE(gemm, packed_threads)
 {
+    skip_past(p, run, 8192);
     WT_SCRATCH(packed, gemm_packed_bytes(p));
 }
 

@@ -73,6 +73,11 @@ template <typename T> static __global__ void gemm_shared_tiles(gemm p)
     store(p, blockIdx.y * SIDE + y, blockIdx.x * SIDE + x, sum);
 }
 
+WT_CONFIGURE(gemm, shared_tiles)
+{
+    skip_past(p, run, 8192);
+}
+
 WT_GPU_VARIANT(gemm, shared_tiles)
 {
     with_element_type(p, [=](auto type) {
@@ -158,6 +163,11 @@ static __global__ void __launch_bounds__(BLOCK, sizeof(T) < 8 ? 2 : 1) gemm_regi
         store(p, top + place_in_tile<Sum>(threadIdx.x / SIDE, i / OWN),
               left + place_in_tile<Sum>(threadIdx.x % SIDE, i % OWN), sums[i / OWN][i % OWN]);
     }
+}
+
+WT_CONFIGURE(gemm, register_tiles)
+{
+    skip_past(p, run, 16384);
 }
 
 WT_GPU_VARIANT(gemm, register_tiles)

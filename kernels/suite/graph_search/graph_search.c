@@ -25,6 +25,13 @@
 /* From omp.h, which not every compiler's package has. */
 int omp_get_max_threads(void);
 
+enum { MAX_NODES = 1 << 19 };
+
+static bool has_graph(const struct graph_search *p)
+{
+    return p->n > 0 && p->n <= MAX_NODES;
+}
+
 WT_BENCHMARK(graph_search)
 {
     enum { MAX_QUERIES = 1 << 20 };
@@ -32,10 +39,8 @@ WT_BENCHMARK(graph_search)
     WT_AXIS(queries_per_call, 256);
     WT_AXIS_REAL(recall, 0.9, 0.99);
     WT_AXIS(batch, 1, 16, 256);
-    if (p->n < 1 || p->n > INT32_MAX || p->queries_per_call < 1 ||
-        p->queries_per_call > MAX_QUERIES) {
-        wt_fail(run, "n must be from 1 to %d, and queries_per_call from 1 to %d", INT32_MAX,
-                MAX_QUERIES);
+    if (p->n < 0 || p->queries_per_call < 1 || p->queries_per_call > MAX_QUERIES) {
+        wt_fail(run, "n must be at least 0, and queries_per_call from 1 to %d", MAX_QUERIES);
         return;
     }
     if (p->recall <= 0 || p->recall > 1) {
@@ -47,13 +52,16 @@ WT_BENCHMARK(graph_search)
                 (long long)p->queries_per_call, (long long)p->batch);
         return;
     }
+    WT_OUTPUT(nearest, p->queries_per_call * K);
+    if (!has_graph(p)) {
+        return; /* The generator skips it. A skip here would drop the case without a word. */
+    }
     WT_INPUT(vectors, p->n * DIM);
     WT_INPUT(queries, p->queries_per_call * DIM);
     WT_INPUT(links, p->n * DEGREE);
     WT_INPUT(shard_links, p->n * DEGREE);
     WT_INPUT(beam, 1);
     WT_INPUT(shard_beam, 1);
-    WT_OUTPUT(nearest, p->queries_per_call * K);
 
     /* No WT_WORK: what a walk reads depends on the data, and it waits on latency, not bandwidth. */
 
@@ -65,6 +73,11 @@ WT_BENCHMARK(graph_search)
 
 WT_GENERATOR(graph_search)
 {
+    if (!has_graph(p)) {
+        wt_skip(run, "its graphs have 1 to %d vectors, because more are too slow to build",
+                MAX_NODES);
+        return;
+    }
     if (!copy_index(p)) {
         wt_fail(run, "no memory to build the graphs");
         return;

@@ -211,6 +211,15 @@ template <typename Launch> static void each_batch(const graph_search *p, wt_run 
     }
 }
 
+// One thread waits for each of a walk's hundreds of vectors in turn, and so for every batch.
+WT_CONFIGURE(graph_search, thread)
+{
+    constexpr int MAX_BATCHES = 32;
+    if (p->queries_per_call > MAX_BATCHES * p->batch) {
+        wt_skip(run, "too slow past %d batches in a call; lower queries_per_call", MAX_BATCHES);
+    }
+}
+
 WT_GPU_VARIANT(graph_search, thread)
 {
     each_batch(p, run, [&](int64_t first) {

@@ -29,6 +29,9 @@ int omp_get_max_threads(void);
  * error: 3 for a term, DIM - 1 for the sum, 1 for the reference and 1 to spare. */
 static const double rounding = (DIM + 4) * (FLT_EPSILON / 2.0);
 
+/* The most n * batch that the reference gets through in a minute or so. */
+static const int64_t max_distances = INT64_C(1) << 32;
+
 WT_BENCHMARK(pq_scan)
 {
     enum { MAX_BATCH = 1 << 20 };
@@ -38,17 +41,24 @@ WT_BENCHMARK(pq_scan)
         wt_fail(run, "n must be from 0 to %d, and batch from 1 to %d", INT32_MAX, MAX_BATCH);
         return;
     }
+    WT_OUTPUT(distances, p->batch * K);
+    WT_OUTPUT(nearest, p->batch * K);
+    if (p->n * p->batch > max_distances) {
+        return; /* The generator skips it. A skip here would drop the case without a word. */
+    }
     WT_INPUT(queries, p->batch * DIM);
     WT_INPUT(codebook, (int64_t)DIM * CENTROIDS);
     WT_INPUT(codes, p->n * PARTS);
     WT_RANGE(codes, 0, CENTROIDS);
-    WT_OUTPUT(distances, p->batch * K);
-    WT_OUTPUT(nearest, p->batch * K);
 
     /* Rounding may reorder codes, but moves the k-th distance no more than it moves any. */
     WT_TOLERANCE(distances, rounding, 0);
 
-    /* No WT_WORK: lookups set the pace, and they have no ceiling to be held against. */
+    /* Codes are read once if queries share them. A table takes a subtraction and a multiply-add for
+     * each coordinate of each centroid, and a distance is the sum of PARTS of its entries. */
+    WT_WORK(p->n * PARTS + 4.0 * DIM * CENTROIDS + 4.0 * p->batch * (DIM + 2 * K),
+            p->batch * (3.0 * DIM * CENTROIDS + (PARTS - 1.0) * p->n));
+    WT_ARITHMETIC("fp32");
 
     WT_CHECK_CASE("empty", "n=0");
     WT_CHECK_CASE("fewer than k", "n=7,batch=2");
@@ -73,7 +83,9 @@ static void plant_matches(const struct pq_scan *p, int64_t step)
 
 WT_GENERATOR(pq_scan)
 {
-    if (wt_is_case(run, "ties")) {
+    if (p->n * p->batch > max_distances) {
+        wt_skip(run, "too slow to check past n * batch = %lld", (long long)max_distances);
+    } else if (wt_is_case(run, "ties")) {
         for (int64_t i = 0; i < p->n * PARTS; i++) {
             ((uint8_t *)p->codes)[i] &= i % PARTS < 3; /* eight different codes */
         }
@@ -104,6 +116,7 @@ static double exact_part(const struct pq_scan *p, int64_t query, int64_t part, i
 /* Only the distances: which codes are right is for the comparer to say. */
 WT_REFERENCE(pq_scan)
 {
+#pragma omp parallel for
     for (int64_t query = 0; query < p->batch; query++) {
         double table[PARTS][CENTROIDS];
         for (int i = 0; i < TABLE_SIZE; i++) {
@@ -208,8 +221,18 @@ static void answer_all(const struct pq_scan *p, int64_t query, const int64_t *li
     }
 }
 
+/* For the variants that look up one entry at a time. */
+static void skip_if_large(const struct pq_scan *p, wt_run *run)
+{
+    enum { LARGEST = 1 << 24 };
+    if (p->n * p->batch > LARGEST) {
+        wt_skip(run, "too slow past n * batch = %d", LARGEST);
+    }
+}
+
 WT_CONFIGURE(pq_scan, apart)
 {
+    skip_if_large(p, run);
     WT_SCRATCH(staged, p->n);
 }
 
@@ -238,6 +261,11 @@ static void scan(const uint8_t *codes, const float *table, int64_t first, int64_
     for (int64_t i = first; i < end; i++) {
         offer(list, key_of(look_up(table, codes + i * PARTS), i));
     }
+}
+
+WT_CONFIGURE(pq_scan, fused)
+{
+    skip_if_large(p, run);
 }
 
 WT_CPU_VARIANT(pq_scan, fused)
@@ -431,6 +459,10 @@ static void scan_by_bounds(const struct pq_scan *p, int64_t query, int64_t slice
 
 WT_CONFIGURE(pq_scan, byte_tables)
 {
+#ifndef __AVX512VBMI__
+    skip_if_large(p, run);
+#endif
+    WT_ARITHMETIC("int"); /* nearly all of its sums are of bytes */
     declare_lists(p, run, p->batch);
     WT_SCRATCH(columns, (int64_t)wt_blocks(p->n, RUN) * RUN * PARTS);
 }
