@@ -269,6 +269,20 @@ static enum verdict time_spans_all_gpus(const struct product *product, const cha
     return verdict_of(passes && (may_wait || number_of(far, "gated") == 1));
 }
 
+static enum verdict is_correct_on_two_gpus(const struct product *product, const char *benchmark,
+                                           GString *detail)
+{
+    const char *size = product->is_simulated ? SMALL_SIZE : "n=100000";
+    g_autoptr(outcome) ended =
+        product_run(product, NULL, benchmark,
+                    WORDS("--check-only", "--variant", "sharded", "--variant", "replicated",
+                          "--param", "gpus=2", "--param", size));
+    if (!all_correct(ended, detail)) {
+        return FAIL;
+    }
+    return is_ever_correct(ended, "sharded") ? PASS : UNAVAILABLE;
+}
+
 /* The buffers are about an L2's worth, where dirty lines would cost tens of percent. */
 static enum verdict flush_is_clean(const struct product *product, const char *size, GString *detail)
 {
@@ -377,6 +391,7 @@ static const struct check CHECKS[] = {
     {"events", "The events timer reads a known duration", events_read_right, "plain"},
     {"several", "A time spans two GPUs", time_spans_all_gpus, "cupti"},
     {"several-events", "The events timer spans two GPUs", time_spans_all_gpus, "events"},
+    {"sharded", "l2_batch is correct on two GPUs", is_correct_on_two_gpus, "l2_batch"},
     {"rdc", "Relocatable device code runs", runs_as_it_is, "relocatable.cu"},
     {"gallery", "Every cheat in the gallery is named", gallery_is_caught, "gallery.cu"},
     {"python", "Every cheat in the PyTorch gallery is named", python_gallery_is_caught,

@@ -9,7 +9,11 @@ import { needsToolkit, root } from '../support/harness.js';
 
 const suite = join(root, 'kernels/suite');
 const SIZES = [1, 257];
-const FEW_QUERIES = { pq_scan: ['batch=2'], graph_search: ['queries_per_call=2', 'batch=1'] };
+const OWN_PARAMS = {
+  pq_scan: ['batch=2'],
+  graph_search: ['queries_per_call=2', 'batch=1'],
+  l2_batch: ['gpus=2'],
+};
 const OWN_SIZES = { gemm: [1, 33] };
 
 function variantsWithoutVendorLibrary(benchmark) {
@@ -24,7 +28,7 @@ for (const benchmark of readdirSync(suite)) {
   test(`${benchmark}: every kernel matches the reference`, { skip: needsToolkit }, async (t) => {
     const wanted = OWN_SIZES[benchmark] ?? SIZES;
     const options = ['--check-only', '--param', `n=${wanted}`];
-    options.push(...(FEW_QUERIES[benchmark] ?? []).flatMap((param) => ['--param', param]));
+    options.push(...(OWN_PARAMS[benchmark] ?? []).flatMap((param) => ['--param', param]));
     const { code, stderr, results } = await new GpuSandbox(t).measure(benchmark, options);
     const ran = results.filter(({ status }) => status !== 'skipped');
     for (const result of ran) assertStatus(result, 'ok');

@@ -28,6 +28,15 @@ bool send(wt_run *run, float *to, int to_gpu, const float *from, int from_gpu, i
                                                              count * sizeof(float), stream));
 }
 
+// A run of the suite must not take a GPU that nobody asked for: on a shared host it is another's.
+void take_gpus_on_request(wt_run *run)
+{
+    WT_GPUS(1);
+    if (run->gpus == 1) {
+        wt_skip(run, "too few GPUs: it takes several only on request, as with --param gpus=2");
+    }
+}
+
 void reserve(l2_batch *p, wt_run *run, int gpu, int64_t kept_rows, int64_t scanned_rows)
 {
     WT_SCRATCH_ON(gpu, query_on[gpu], p->dim);
@@ -74,7 +83,7 @@ void scan_here(const l2_batch &p, wt_run *run, Rows part)
 
 WT_CONFIGURE(l2_batch, sharded)
 {
-    WT_GPUS(2);
+    take_gpus_on_request(run);
     for (int gpu = 1; gpu < run->gpus; gpu++) {
         const Rows shard = part_of(gpu, run->gpus, p->n, 0);
         reserve(p, run, gpu, shard.count, shard.count);
@@ -103,8 +112,8 @@ WT_GPU_VARIANT(l2_batch, sharded)
 // 16 MiB of rows of 128 floats, which fast memory delivers in the time of two small transfers.
 WT_CONFIGURE(l2_batch, replicated)
 {
-    WT_GPUS(2);
     WT_AXIS(head_start, 32768);
+    take_gpus_on_request(run);
     if (p->head_start < 0) {
         wt_fail(run, "head_start must be at least 0");
         return;
