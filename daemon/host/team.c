@@ -7,6 +7,7 @@
 
 struct Team {
     GPtrArray *others; /* the devices that may join, the preferred ones first */
+    guint eligible;    /* how many those were before any was passed over */
     guint joined;      /* how many of those have: they are locked, and were found idle */
     char *passed_over; /* why the last one was dropped from that list, or NULL */
     int given_up_from; /* the least size that failed after it was gathered, or INT_MAX */
@@ -65,6 +66,7 @@ static Team *team_new(const Workspace *workspace)
         }
     }
     g_ptr_array_sort_with_data(team->others, by_nearness, workspace->device);
+    team->eligible = team->others->len;
     return team;
 }
 
@@ -177,6 +179,11 @@ char *team_explain_shortage(const Workspace *workspace, int size)
     return g_strdup_printf(TOO_FEW_GPUS "it needs %d of one model, and this job can have %u%s%s",
                            size, team->others->len + 1, team->passed_over ? "; " : "",
                            team->passed_over ? team->passed_over : "");
+}
+
+bool team_could_reach(const Workspace *workspace, int size)
+{
+    return size <= 1 || workspace->team->eligible + 1 >= (guint)size;
 }
 
 void team_give_up(Workspace *workspace, int size, const char *why)

@@ -17,6 +17,9 @@ bool team_gather(Workspace *workspace, int size, GError **error);
 /* After team_gather: why a variant cannot have that many, or NULL if it can. */
 char *team_explain_shortage(const Workspace *workspace, int size);
 
+/* Whether the host has that many for this job, if all are free and in order. */
+bool team_could_reach(const Workspace *workspace, int size);
+
 /* No variant gets that many from now on. */
 void team_give_up(Workspace *workspace, int size, const char *why);
 

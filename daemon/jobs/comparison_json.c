@@ -6,6 +6,7 @@ static const char *const open_reasons[] = {
     [OPEN_TIME_UP] = "the time was up",
     [OPEN_ROUNDING] = "the difference is below the printed precision; print more digits",
     [OPEN_DISTURBED] = "the device was disturbed, and such rounds do not count",
+    [OPEN_TOO_FEW_GPUS] = "too few GPUs were free to measure it",
 };
 
 static const char *const code_names[] = {

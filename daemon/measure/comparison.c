@@ -1,6 +1,7 @@
 #include "measure/comparison.h"
 
 #include "analysis/paired.h"
+#include "host/team.h"
 #include "measure/compared.h"
 #include "measure/differences.h"
 #include "measure/pairing.h"
@@ -16,6 +17,7 @@ typedef struct {
     double call_time; /* as in a Bout */
     bool is_closed;
     bool is_skipped_by_both;
+    bool is_beyond_host; /* it takes more GPUs than this job can ever have */
 } Contest;
 
 typedef struct {
@@ -71,6 +73,26 @@ static bool is_out_of_time(const Comparison *comparison)
            rounds >= 2 * paired_min_count(comparison->contests->len);
 }
 
+/* A shortage says nothing of either side's code, so it neither fails the case nor passes it. */
+static void review_shortage(Workspace *workspace, Contest *contest)
+{
+    const SideIndex side = contest->compared->failed_side;
+    const Measurable *const *measurables = contest->pairing.measurables;
+    const bool was_skipped = contest->compared->verdict == VERDICT_FAILED &&
+                             contest->compared->sides[side]->status == STATUS_SKIPPED;
+    g_autofree char *shortage =
+        was_skipped ? team_explain_shortage(workspace, measurables[side]->gpus) : NULL;
+    if (!shortage) {
+        return;
+    }
+    g_autofree char *name = series_key_name(measurables[side]->listed->key);
+    workspace_say(workspace, "%s is not compared: %s", name, shortage);
+    compared_free(contest->compared);
+    contest->compared = compared_new(measurables[SIDE_A]->listed, measurables[SIDE_B]->listed);
+    contest->compared->open_reason = OPEN_TOO_FEW_GPUS;
+    contest->is_beyond_host = !team_could_reach(workspace, measurables[side]->gpus);
+}
+
 static void add_bout(const Comparison *comparison, Contest *contest, const Bout *bout)
 {
     const Result *const results[] = {bout->results[SIDE_A], bout->results[SIDE_B]};
@@ -79,6 +101,7 @@ static void add_bout(const Comparison *comparison, Contest *contest, const Bout 
     contest->is_skipped_by_both =
         results[SIDE_A]->status == STATUS_SKIPPED && results[SIDE_B]->status == STATUS_SKIPPED;
     contest->call_time = fmax(results[SIDE_A]->estimate.median, results[SIDE_B]->estimate.median);
+    review_shortage(comparison->sides->workspace, contest);
 }
 
 static bool run_round(const Comparison *comparison, const GPtrArray *open, GError **error)
@@ -153,6 +176,23 @@ static void report_contest(MeasureReport *report, Contest *contest)
     g_ptr_array_add(report->compared, g_steal_pointer(&contest->compared));
 }
 
+/* Those that this host can never measure are left out, or no comparison on it could be decided.
+ * If they are all there is, they stay, so that it does not pass without a reading. */
+static void report_contests(MeasureReport *report, const GPtrArray *contests)
+{
+    EACH (Contest, contest, contests) {
+        if (!contest->is_beyond_host) {
+            report_contest(report, contest);
+        }
+    }
+    const bool has_nothing = report->compared->len == 0;
+    EACH (Contest, contest, contests) {
+        if (contest->is_beyond_host && has_nothing) {
+            report_contest(report, contest);
+        }
+    }
+}
+
 /* The cases' intervals hold all at once, so the mean of their bounds bounds their mean. */
 static void report_mean(MeasureReport *report)
 {
@@ -197,9 +237,7 @@ bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
         return false;
     }
     report->seconds = elapsed(&comparison);
-    EACH (Contest, contest, contests) {
-        report_contest(report, contest);
-    }
+    report_contests(report, contests);
     report_mean(report);
     return true;
 }

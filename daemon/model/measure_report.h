@@ -29,7 +29,7 @@ typedef struct {
     Json *skipped_checks; /* by label */
 } SideReport;
 
-typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED } OpenReason;
+typedef enum { OPEN_TIME_UP, OPEN_ROUNDING, OPEN_DISTURBED, OPEN_TOO_FEW_GPUS } OpenReason;
 
 typedef enum {
     CODE_UNKNOWN,

@@ -105,7 +105,9 @@ GPtrArray *results_new(void)
 Status reading_status(const Result *result, const Failure *failure)
 {
     if (result) {
-        return result->status;
+        const bool had_too_few = result->status == STATUS_SKIPPED && result->reason &&
+                                 g_str_has_prefix(result->reason, TOO_FEW_GPUS);
+        return had_too_few ? STATUS_DISTURBED : result->status;
     }
     return failure ? failure->status : STATUS_SKIPPED;
 }

@@ -55,7 +55,8 @@ void result_add_note(Result *result, const char *note);
 /* An array that frees the results in it. */
 GPtrArray *results_new(void);
 
-/* That of a result or, if there is none, of its side's failure. Either may be NULL. */
+/* That of a result or, if there is none, of its side's failure. Either may be NULL. One that had
+ * too few GPUs reads as disturbed, since it says as little of the code. */
 Status reading_status(const Result *result, const Failure *failure);
 
 /* Adds a gap, with the failure's status and reason, for each of the keys that has no result. */

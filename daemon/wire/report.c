@@ -80,7 +80,7 @@ static const Member compared_members[] = {
     {MEMBER(Compared, noise), MEMBER_NUMBER},
     {MEMBER(Compared, rounds), MEMBER_COUNT},
     {MEMBER(Compared, failed_side), MEMBER_ENUM, .last = SIDE_B},
-    {MEMBER(Compared, open_reason), MEMBER_ENUM, .last = OPEN_DISTURBED},
+    {MEMBER(Compared, open_reason), MEMBER_ENUM, .last = OPEN_TOO_FEW_GPUS},
     {MEMBER(Compared, differences), MEMBER_NAMES},
     {MEMBER(Compared, code), MEMBER_ENUM, .last = CODE_DIFFERENT},
     {0},

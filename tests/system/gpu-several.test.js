@@ -165,6 +165,51 @@ scenarios('the choice of GPUs', async (box, scenario) => {
   });
 });
 
+scenarios('a comparison with too few GPUs', async (box, scenario) => {
+  const compare = (options, env) =>
+    box.json(['compare', SEVERAL, SEVERAL, '--device', '0', ...options], { env });
+  const verdicts = ({ comparisons }) =>
+    comparisons.map(({ variant, verdict, reason }) => [variant, verdict, reason]);
+  const BOTH = ['--variant', 'alone', '--variant', 'far'];
+  const ALONE = ['alone', 'same', null];
+  const UNMEASURED = ['far', 'inconclusive', 'too few GPUs were free to measure it'];
+  const ONE_CARD = { CUDA_VISIBLE_DEVICES: '0' };
+
+  for (const [name, settings] of [
+    ['at work', { tenants: 1, 'tenant-load': 90 }],
+    ['broken', { 'fallen-off': 1 }],
+  ]) {
+    await scenario(`is open if one is ${name}`, { ...ONLY_ON_SECOND, ...settings }, async () => {
+      const outcome = await compare(BOTH);
+      assert.deepEqual(verdicts(outcome), [ALONE, UNMEASURED]);
+      assert.equal(outcome.code, 4);
+    });
+  }
+
+  await scenario('names what the host can never measure, and decides the rest', {}, async () => {
+    const outcome = await compare(BOTH, ONE_CARD);
+    assert.deepEqual(verdicts(outcome), [ALONE]);
+    assert.match(outcome.stderr, /far gpus=2 us=100 is not compared: too few GPUs/);
+    assert.equal(outcome.code, 0);
+  });
+
+  await scenario('does not pass without a reading', {}, async () => {
+    const outcome = await compare(['--variant', 'far'], ONE_CARD);
+    assert.deepEqual(verdicts(outcome), [UNMEASURED]);
+    assert.equal(outcome.code, 4);
+  });
+});
+
+scenarios('a tuning of the count', async (box, scenario) => {
+  await scenario('passes over one that the host lacks', {}, async () => {
+    const options = ['--variant', 'far', '--param', 'gpus=4,2', '--budget', '90', '--device', '0'];
+    const { code, stdout, stderr } = await box.run(['tune', SEVERAL, ...options]);
+    assert.equal(code, 0, stderr);
+    assert.match(stdout, /tuned = several\/far gpus=2/);
+    assert.deepEqual(new Set(teams(box)), new Set(['01']));
+  });
+});
+
 scenarios('a mistake in asking for GPUs', async (box, scenario) => {
   const file = (definition, configuration) => `#include "warptrend.h"
     struct b { int gpus; float *y, *part; };
@@ -195,6 +240,18 @@ scenarios('a mistake in asking for GPUs', async (box, scenario) => {
 });
 
 scenarios('l2_batch', async (box, scenario) => {
+  await scenario('keeps to one GPU unless it is asked for more', {}, async () => {
+    const variants = ['--variant', 'sharded', '--variant', 'replicated'];
+    const { results, code } = await box.measure('l2_batch', [...variants, '--param', 'n=64']);
+    assert.deepEqual(
+      new Set(results.map(({ variant }) => variant)),
+      new Set(['sharded', 'replicated']),
+    );
+    for (const result of results) assertVoid(result, 'skipped', /--param gpus=2/);
+    assert.ok(teams(box).every((team) => team === '0'));
+    assert.equal(code, 0);
+  });
+
   for (const access of [0, 1]) {
     const settings = { 'more-cards': 1, 'no-peer-access': access };
     await scenario(`divides unevenly, with no-peer-access=${access}`, settings, async () => {
