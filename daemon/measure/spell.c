@@ -4,6 +4,7 @@
 #include "frontends/harness/harnessed.h"
 #include "frontends/selection.h"
 #include "host/locks.h"
+#include "host/team.h"
 #include "search/search_json.h"
 
 /* Sampling in one look. The evidence is in the number of looks, as in a comparison's rounds. */
@@ -169,6 +170,16 @@ static bool time_heat(const Spell *spell, const Heat *heat, const GPtrArray *mea
     return true;
 }
 
+static bool gather_gpus(Workspace *workspace, const GPtrArray *measurables, GError **error)
+{
+    EACH (const Measurable, measurable, measurables) {
+        if (!team_gather(workspace, measurable->gpus, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* The wait for another job's lock is not the search's time. */
 static bool run_heat(const Spell *spell, const Heat *heat, double planning, GError **error)
 {
@@ -189,9 +200,12 @@ static bool run_heat(const Spell *spell, const Heat *heat, double planning, GErr
     building = fmin(building, seconds_since(started));
 
     g_autoptr(Lock) lock = lock_device(spell->side->workspace, error);
+    if (!lock || !gather_gpus(spell->side->workspace, measurables, error)) {
+        return false;
+    }
     const int64_t locked = g_get_monotonic_time();
     g_autoptr(GPtrArray) results = NULL;
-    if (!lock || !time_heat(spell, heat, measurables, &results, error)) {
+    if (!time_heat(spell, heat, measurables, &results, error)) {
         return false;
     }
     if (!spell->side->report->failure) {
