@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-const Tuning changes_tuning = {.gain = 9, .young = 6, .doubt = 16, .wander = 0.003};
+const Sensitivity changes_sensitivity = {.gain = 9, .young = 6, .doubt = 16, .wander = 0.003};
 
 /* The finite values as points, and where each came from. A point is the logarithm of a value,
  * except between -knee and knee, where the scale is straight. */
@@ -37,9 +37,9 @@ static double find_knee(const double *values, size_t count)
     return largest > 0 ? pow(smallest, 1 - share) * pow(largest, share) : 1;
 }
 
-static Scaled scaled_new(const double *values, size_t count, Tuning tuning)
+static Scaled scaled_new(const double *values, size_t count, Sensitivity sensitivity)
 {
-    LogSeries series = {allocate_array(count, sizeof(double)), 0, tuning};
+    LogSeries series = {allocate_array(count, sizeof(double)), 0, sensitivity};
     size_t *indexes = allocate_array(count, sizeof *indexes);
     const double knee = find_knee(values, count);
     for (size_t i = 0; i < count; i++) {
@@ -82,9 +82,10 @@ static Change describe(const Scaled *scaled, Shift shift)
     };
 }
 
-Change *changes_find_with(const double *values, size_t count, Tuning tuning, size_t *change_count)
+Change *changes_find_with(const double *values, size_t count, Sensitivity sensitivity,
+                          size_t *change_count)
 {
-    const Scaled scaled = scaled_new(values, count, tuning);
+    const Scaled scaled = scaled_new(values, count, sensitivity);
     Shift *shifts = steps_find(&scaled.series, change_count);
     *change_count = ramp_join(&scaled.series, shifts, *change_count);
     Change *changes = allocate_array(*change_count, sizeof *changes);
@@ -98,17 +99,18 @@ Change *changes_find_with(const double *values, size_t count, Tuning tuning, siz
 
 Change *changes_find(const double *values, size_t count, size_t *change_count)
 {
-    return changes_find_with(values, count, changes_tuning, change_count);
+    return changes_find_with(values, count, changes_sensitivity, change_count);
 }
 
 bool changes_last_is_suspect(const double *values, size_t count, Change *change)
 {
-    const Scaled scaled = scaled_new(values, count, changes_tuning);
+    const Scaled scaled = scaled_new(values, count, changes_sensitivity);
     bool is_suspect = false;
     if (scaled.series.count > SHIFT_SHORTEST_LEVEL && isfinite(values[count - 1])) {
         const size_t last = scaled.series.count - 1;
         size_t found = 0;
-        Shift *steps = steps_find(&(LogSeries){scaled.series.points, last, changes_tuning}, &found);
+        Shift *steps =
+            steps_find(&(LogSeries){scaled.series.points, last, changes_sensitivity}, &found);
         const Stretch level = {found ? steps[found - 1].new.start : 0, last};
         free(steps);
         Shift shift = shift_measure(&scaled.series, level, (Stretch){last, last + 1});

@@ -30,8 +30,8 @@ typedef struct {
 Change *changes_find(const double *values, size_t count, size_t *change_count);
 
 /* For validation: the constants that changes_find uses, and the same search with others. */
-extern const struct Tuning changes_tuning;
-Change *changes_find_with(const double *values, size_t count, struct Tuning tuning,
+extern const struct Sensitivity changes_sensitivity;
+Change *changes_find_with(const double *values, size_t count, struct Sensitivity sensitivity,
                           size_t *change_count);
 
 /* Whether the last value, though alone, is far enough from the level before it to be worth running

@@ -47,7 +47,7 @@ static void add_cell(Json *study, const GPtrArray *cell, const GPtrArray *of_cas
     json_copy(entry, best->result, "method");
     json_set(entry, "params", json_object_get(best->params));
     json_copy(entry, best->result, "variant");
-    json_set(entry, "tuning", json_object_get(best->tuning));
+    json_set(entry, "tuning", json_object_get(best->configuration));
     json_set_flag(entry, "decided", is_decided);
 }
 
@@ -166,13 +166,13 @@ static void add_conversion(Json *items, const Reading *reading, const Reading *p
 
 static void add_twin(Json *items, const Reading *reading, const GPtrArray *cell)
 {
-    g_autoptr(GPtrArray) tunings = g_ptr_array_new();
+    g_autoptr(GPtrArray) configurations = g_ptr_array_new();
     EACH (Reading, other, cell) {
         if (json_text_is(other->result, "variant", json_text(reading->result, "twin"))) {
-            g_ptr_array_add(tunings, other);
+            g_ptr_array_add(configurations, other);
         }
     }
-    const Reading *twin = readings_fastest(tunings, reading);
+    const Reading *twin = readings_fastest(configurations, reading);
     if (twin) {
         Json *item = json_append_object(items);
         reading_describe(reading, item);

@@ -71,7 +71,7 @@ static bool find_drift(const LogSeries *series, const Shift *steps, size_t count
     const Shift *last = &steps[count - 1];
     const size_t start = steps->old.start;
     const size_t length = last->new.end - start;
-    const double limit = SHIFT_OUTLIER * hypot(steps[count / 2].noise, series->tuning.wander);
+    const double limit = SHIFT_OUTLIER * hypot(steps[count / 2].noise, series->sensitivity.wander);
     double *clipped = allocate_array(length, sizeof *clipped);
     double steps_loss = 0;
     for (size_t i = 0, step = 0; i < length; i++) {
@@ -83,7 +83,7 @@ static bool find_drift(const LogSeries *series, const Shift *steps, size_t count
     const Ramp ramp = search(clipped, length);
     free(clipped);
 
-    const double variance = steps_loss / (double)length + pow(series->tuning.wander, 2);
+    const double variance = steps_loss / (double)length + pow(series->sensitivity.wander, 2);
     if ((ramp.loss - steps_loss) / variance + RAMP_PRICE >= STEP_PRICE * (double)count ||
         ramp.slope.end - ramp.slope.start < SHORTEST_SLOPE) {
         return false;

@@ -14,7 +14,7 @@ static void reading_free(void *data)
     g_free(reading->variant);
     g_free(reading->platform);
     json_object_put(reading->params);
-    json_object_put(reading->tuning);
+    json_object_put(reading->configuration);
     g_free(reading);
 }
 
@@ -54,7 +54,7 @@ static bool counts_gpus(const Json *results)
 
 static void count_gpus(Reading *reading)
 {
-    reading->gpus = (int)json_number_or(reading->tuning, "gpus", 1);
+    reading->gpus = (int)json_number_or(reading->configuration, "gpus", 1);
     if (reading->gpus > 1) {
         g_autofree char *one = reading->platform;
         reading->platform = g_strdup_printf("%d × %s", reading->gpus, one);
@@ -68,18 +68,19 @@ static Reading *reading_new(const Json *result, const Json *shared_params, const
         .result = result,
         .gpus = 1,
         .params = json_object_new_object(),
-        .tuning = json_object_new_object(),
+        .configuration = json_object_new_object(),
         .status = status_from_name(json_text(result, "status")),
     };
     reading->time = reading->status == STATUS_OK ? json_number(result, "value") : NAN;
     json_object_object_foreach (json_get(result, "params"), name, value) {
-        json_set(json_flag(shared_params, name) ? reading->params : reading->tuning, name,
+        json_set(json_flag(shared_params, name) ? reading->params : reading->configuration, name,
                  json_object_get(value));
     }
-    g_autofree char *tuning = params_text(reading->tuning);
+    g_autofree char *configuration = params_text(reading->configuration);
     const char *variant = json_text(result, "variant");
     const char *device = json_text(result, "device");
-    reading->variant = g_strchomp(g_strdup_printf("%s %s", *variant ? variant : "default", tuning));
+    reading->variant =
+        g_strchomp(g_strdup_printf("%s %s", *variant ? variant : "default", configuration));
     reading->platform = json_object_object_length(json_get(methods, device)) > 1
                             ? g_strdup_printf("%s (%s)", device, json_text(result, "method"))
                             : g_strdup(device);
@@ -108,7 +109,8 @@ GPtrArray *readings_new(const Json *results)
         }
         add_to_set(methods, json_text(result, "device"), json_text(result, "method"));
     }
-    /* As a tuning, the smallest size would beat all the others, and so would the lowest recall. */
+    /* As a configuration, the smallest size would beat all the others, and so would the lowest
+     * recall. */
     g_autoptr(Json) shared_params = json_object_new_object();
     json_object_object_foreach (variants_by_param, name, owners) {
         json_set_flag(shared_params, name,

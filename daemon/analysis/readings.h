@@ -8,11 +8,11 @@
 
 typedef struct {
     const Json *result; /* as the store lists it */
-    char *variant;      /* with its tuning: "tree block=256" */
+    char *variant;      /* with its configuration: "tree block=256" */
     char *platform;     /* the device, and the method if the device has several */
     int gpus;           /* that it takes at once; with several, the platform is "2 × DEVICE" */
     Json *params;       /* of the case: the size, and those that every variant has */
-    Json *tuning;
+    Json *configuration;
     DeviceKind kind;
     Status status;
     double time;        /* NaN unless it is ok */

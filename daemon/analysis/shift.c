@@ -127,15 +127,15 @@ Shift shift_measure(const LogSeries *series, Stretch old, Stretch new)
     const Sample before = with_points((Sample){0}, series->points, old);
     const Sample after = with_points((Sample){0}, series->points, new);
     const Sample both = with_points(before, series->points, new);
-    const Tuning tuning = series->tuning;
+    const Sensitivity sensitivity = series->sensitivity;
     const double noise = shift_noise(series->points, series->count, new.start);
     const double size = fabs(after.median - before.median);
-    const double doubt = sqrt(1 + tuning.doubt / (double)before.count);
+    const double doubt = sqrt(1 + sensitivity.doubt / (double)before.count);
     /* Scatter that is small beside the shift is no reason to doubt it, however quiet the past. */
-    const double scale = fmax(hypot(noise, tuning.wander) * doubt, size / 4);
+    const double scale = fmax(hypot(noise, sensitivity.wander) * doubt, size / 4);
     const double gain = loss_of(&both, scale) - loss_of(&before, scale) - loss_of(&after, scale);
-    Shift shift = {old, new, before.median, after.median, noise, gain / tuning.gain, false};
-    const double share = (double)after.count / tuning.young;
+    Shift shift = {old, new, before.median, after.median, noise, gain / sensitivity.gain, false};
+    const double share = (double)after.count / sensitivity.young;
     if (new.end == series->count && share < fmin(shift.strength, 1)) {
         shift.strength /= share;
     }

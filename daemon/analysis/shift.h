@@ -15,12 +15,12 @@ enum {
 #define SHIFT_SMALLEST 0.01
 
 /* The constants that are fitted to data. tests/bench/validate.c chooses them. */
-typedef struct Tuning {
+typedef struct Sensitivity {
     double gain;   /* in variances: the loss that a change must explain */
     double young;  /* a newest level with fewer points than this needs only their share of it */
     double doubt;  /* an old level with this many points counts as having twice the variance */
     double wander; /* how far even the steadiest level moves with no cause in the code */
-} Tuning;
+} Sensitivity;
 
 /* From `start` up to, and without, `end`. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     double *points;
     size_t count;
-    Tuning tuning;
+    Sensitivity sensitivity;
 } LogSeries;
 
 typedef struct {

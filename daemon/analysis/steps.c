@@ -33,12 +33,12 @@ static void propose_cuts(const LogSeries *series, Cut *cuts)
     for (size_t at = 0; at < series->count; at++) {
         if (at % AHEAD == 0) {
             const double noise = shift_noise(series->points, series->count, at + AHEAD / 2);
-            scale = hypot(noise, series->tuning.wander);
+            scale = hypot(noise, series->sensitivity.wander);
         }
         if (at + AHEAD < series->count) {
             levels[(at + AHEAD) % LEVELS] = (Level){series->points[at + AHEAD], INFINITY, 0};
         }
-        const double after_cut = levels[LEVELS].cost + series->tuning.gain / 2;
+        const double after_cut = levels[LEVELS].cost + series->sensitivity.gain / 2;
         const Level *best = levels;
         for (Level *level = levels; level <= levels + LEVELS; level++) {
             if (after_cut < level->cost) {

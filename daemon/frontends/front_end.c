@@ -23,10 +23,11 @@ const FrontEnd *front_end_for_path(const char *path)
     return front_end_for(is_directory ? NULL : path);
 }
 
-Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning)
+Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *configuration)
 {
     Measurable *measurable = g_new(Measurable, 1);
-    *measurable = (Measurable){listed, json_object_get(c), json_object_get(tuning), .gpus = 1};
+    *measurable =
+        (Measurable){listed, json_object_get(c), json_object_get(configuration), .gpus = 1};
     g_ptr_array_add(side->measurables, measurable);
     return measurable;
 }
@@ -35,7 +36,7 @@ void measurable_free(Measurable *measurable)
 {
     result_free(measurable->listed);
     json_object_put(measurable->c);
-    json_object_put(measurable->tuning);
+    json_object_put(measurable->configuration);
     g_free(measurable);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
      * it, this has that run's samples. */
     Result *listed;
     Json *c;              /* the case of a catalog, or NULL */
-    Json *tuning;         /* the values of the variant's own axes, or NULL */
+    Json *configuration;  /* the values of the variant's own axes, or NULL */
     const char *pairs_as; /* in place of its variant's name, or NULL; not owned */
     const Json *variant;  /* its entry in a catalog, or NULL; not owned */
     const Json *build;    /* from `await_build`, in place of the side's own, or NULL; not owned */
@@ -117,7 +117,7 @@ const FrontEnd *front_end_for(const char *main_file);
 const FrontEnd *front_end_for_path(const char *path);
 
 /* Takes over `listed`. */
-Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *tuning);
+Measurable *side_add_measurable(Side *side, Result *listed, Json *c, Json *configuration);
 void measurable_free(Measurable *measurable);
 
 /* Not for a reading of the user's own files that is neither compared nor kept. */

@@ -30,7 +30,7 @@ static bool may_ignore(const GPtrArray *a, const GPtrArray *b, size_t part)
            renamable[part].singles;
 }
 
-/* The measurables of each side that differ only in their tuning, or in what is ignored. */
+/* The measurables of each side that differ only in their configuration, or in what is ignored. */
 typedef struct {
     GPtrArray *members[SIDES];
 } Group;
@@ -71,7 +71,7 @@ static void match_group(const Group *group, GArray *pairings)
     EACH (const Measurable, a, a_members) {
         const guint before = pairings->len;
         EACH (const Measurable, b, b_members) {
-            if (has_single || json_object_equal(a->tuning, b->tuning)) {
+            if (has_single || json_object_equal(a->configuration, b->configuration)) {
                 add_pairing(pairings, a, b);
                 b_is_paired[b_index] = true;
             }

@@ -12,7 +12,7 @@ typedef struct {
 /*
  * Answers an array of Pairing. Subjects pair by their whole key. With `may_rename`, sides that
  * share no variant's name pair anyway if one has a single variant, and so do two single benchmarks,
- * or devices. Tunings pair with their equals, or with the only one that the other side has.
+ * or devices. Configurations pair with their equals, or with the only one that the other side has.
  */
 GArray *pairing_match(const GPtrArray *a, const GPtrArray *b, bool may_rename);
 

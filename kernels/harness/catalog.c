@@ -136,12 +136,12 @@ typedef struct {
     bool is_searched;
 } Listing;
 
-static bool define_tuning(Case *c, const Listing *listing, const Json *of_case, const Json *tuning,
-                          Outcome *outcome)
+static bool define_configuration(Case *c, const Listing *listing, const Json *of_case,
+                                 const Json *configuration, Outcome *outcome)
 {
     Json *params = json_object_new_object();
     json_merge(params, of_case);
-    json_merge(params, tuning);
+    json_merge(params, configuration);
     bool skipped;
     const bool defined =
         define(c, listing->hook->benchmark, params, NULL, listing->hook->name, &skipped, outcome);
@@ -152,13 +152,13 @@ static bool define_tuning(Case *c, const Listing *listing, const Json *of_case, 
 /* A value as the variant reads it: 256, not "256". */
 static Json *read_value(const Listing *listing, const char *name, Json *value, Outcome *outcome)
 {
-    Json *tuning = json_object_new_object();
-    json_set(tuning, name, json_object_get(value));
+    Json *configuration = json_object_new_object();
+    json_set(configuration, name, json_object_get(value));
     Case c;
-    define_tuning(&c, listing, listing->base, tuning, outcome);
+    define_configuration(&c, listing, listing->base, configuration, outcome);
     Json *read = json_object_get(json_get(c.params, name) ? json_get(c.params, name) : value);
     case_free(&c);
-    json_object_put(tuning);
+    json_object_put(configuration);
     return read;
 }
 
@@ -194,7 +194,7 @@ static void add_axis(Json *axes, const Listing *listing, const Case *plain, cons
 }
 
 /* Whether the constraints allow it on some timed case. On the others it is skipped. */
-static bool is_allowed(const Listing *listing, const Json *tuning, Outcome *outcome)
+static bool is_allowed(const Listing *listing, const Json *configuration, Outcome *outcome)
 {
     bool is_ruled_out = false;
     JSON_EACH (request, listing->cases) {
@@ -203,7 +203,7 @@ static bool is_allowed(const Listing *listing, const Json *tuning, Outcome *outc
             continue;
         }
         Case c;
-        define_tuning(&c, listing, json_get(request, "params"), tuning, outcome);
+        define_configuration(&c, listing, json_get(request, "params"), configuration, outcome);
         is_ruled_out = c.is_ruled_out;
         case_free(&c);
         if (!is_ruled_out) {
@@ -213,17 +213,18 @@ static bool is_allowed(const Listing *listing, const Json *tuning, Outcome *outc
     return !is_ruled_out;
 }
 
-static void add_tunings(Json *entry, const Listing *listing, const Json *axes, Outcome *outcome)
+static void add_configurations(Json *entry, const Listing *listing, const Json *axes,
+                               Outcome *outcome)
 {
-    Json *tunings = json_add_array(entry, "tunings");
+    Json *configurations = json_add_array(entry, "configurations");
     may_list(axes, "; `warptrend tune` searches a variant's", outcome);
     for (size_t i = 0; outcome->kind == OUTCOME_OK && i < choices_count(axes); i++) {
-        Json *tuning = choices_at(axes, i);
+        Json *configuration = choices_at(axes, i);
         /* One that was asked for is shown as skipped, rather than left out in silence. */
-        if (is_allowed(listing, tuning, outcome) || choices_count(axes) == 1) {
-            json_append(tunings, json_object_get(tuning));
+        if (is_allowed(listing, configuration, outcome) || choices_count(axes) == 1) {
+            json_append(configurations, json_object_get(configuration));
         }
-        json_object_put(tuning);
+        json_object_put(configuration);
     }
 }
 
@@ -241,7 +242,7 @@ static void add_defaults(Json *space, const Listing *listing, const Case *plain,
 
 static void add_space(Json *entry, const Listing *listing, Json *axes, Outcome *outcome)
 {
-    json_append_object(json_add_array(entry, "tunings"));
+    json_append_object(json_add_array(entry, "configurations"));
     Json *space = json_add_object(entry, "space");
     json_set(space, "axes", json_object_get(axes));
     const size_t count = choices_count(axes);
@@ -250,9 +251,9 @@ static void add_space(Json *entry, const Listing *listing, Json *axes, Outcome *
     }
     char *allowed = allocate(count + 1, 1);
     for (size_t i = 0; outcome->kind == OUTCOME_OK && i < count; i++) {
-        Json *tuning = choices_at(axes, i);
-        allowed[i] = is_allowed(listing, tuning, outcome) ? '1' : '0';
-        json_object_put(tuning);
+        Json *configuration = choices_at(axes, i);
+        allowed[i] = is_allowed(listing, configuration, outcome) ? '1' : '0';
+        json_object_put(configuration);
         channel_keep_alive();
     }
     json_set_text(space, "allowed", allowed);
@@ -268,7 +269,7 @@ static bool add_variant(Json *reply, const Listing *listing, Outcome *outcome)
     json_set_flag(entry, "gpu", variant->kind == WT_HOOK_GPU_VARIANT);
 
     Case plain;
-    define_tuning(&plain, listing, listing->base, NULL, outcome);
+    define_configuration(&plain, listing, listing->base, NULL, outcome);
     json_merge(json_get(reply, "axes"), plain.axes);
     json_set_flag(entry, "takes_gpus", plain.takes_gpus);
     json_set(entry, "constants", json_object_get(plain.constants));
@@ -285,7 +286,7 @@ static bool add_variant(Json *reply, const Listing *listing, Outcome *outcome)
         add_space(entry, listing, axes, outcome);
         add_defaults(json_get(entry, "space"), listing, &plain, outcome);
     } else {
-        add_tunings(entry, listing, axes, outcome);
+        add_configurations(entry, listing, axes, outcome);
     }
     json_object_put(axes);
     case_free(&plain);

@@ -56,23 +56,23 @@ static double pick(const double *choices, size_t count, size_t *number)
     return choice;
 }
 
-static Tuning tuning_of(size_t number)
+static Sensitivity sensitivity_of(size_t number)
 {
-    Tuning tuning;
-    tuning.gain = pick(gains, G_N_ELEMENTS(gains), &number);
-    tuning.young = pick(youngs, G_N_ELEMENTS(youngs), &number);
-    tuning.doubt = pick(doubts, G_N_ELEMENTS(doubts), &number);
-    tuning.wander = pick(wanders, G_N_ELEMENTS(wanders), &number);
-    return tuning;
+    Sensitivity sensitivity;
+    sensitivity.gain = pick(gains, G_N_ELEMENTS(gains), &number);
+    sensitivity.young = pick(youngs, G_N_ELEMENTS(youngs), &number);
+    sensitivity.doubt = pick(doubts, G_N_ELEMENTS(doubts), &number);
+    sensitivity.wander = pick(wanders, G_N_ELEMENTS(wanders), &number);
+    return sensitivity;
 }
 
 /* Scoring. */
 
-static GArray *find_rises(const double *values, int count, Tuning tuning)
+static GArray *find_rises(const double *values, int count, Sensitivity sensitivity)
 {
     GArray *rises = g_array_new(false, false, sizeof(int));
     size_t found = 0;
-    g_autofree Change *changes = changes_find_with(values, (size_t)count, tuning, &found);
+    g_autofree Change *changes = changes_find_with(values, (size_t)count, sensitivity, &found);
     for (size_t i = 0; i < found; i++) {
         const int index = (int)changes[i].index;
         if (changes[i].after > changes[i].before) {
@@ -93,20 +93,20 @@ static bool has_near(const GArray *indexes, int index, int margin)
 }
 
 static Tally score_whole(const double *quiet, const double *stepped, int count, int step,
-                         Tuning tuning)
+                         Sensitivity sensitivity)
 {
-    g_autoptr(GArray) in_quiet = find_rises(quiet, count, tuning);
-    g_autoptr(GArray) in_stepped = find_rises(stepped, count, tuning);
+    g_autoptr(GArray) in_quiet = find_rises(quiet, count, sensitivity);
+    g_autoptr(GArray) in_stepped = find_rises(stepped, count, sensitivity);
     const bool is_hit = has_near(in_stepped, step, MARGIN);
     return (Tally){1, is_hit, in_quiet->len + in_stepped->len - is_hit, 2 * count};
 }
 
-static Tally score_nightly(const double *stepped, int count, int step, Tuning tuning)
+static Tally score_nightly(const double *stepped, int count, int step, Sensitivity sensitivity)
 {
     g_autoptr(GArray) alerts = g_array_new(false, false, sizeof(int));
     int delay = count;
     for (int seen = WARM_UP; seen <= count; seen++) {
-        g_autoptr(GArray) rises = find_rises(stepped, seen, tuning);
+        g_autoptr(GArray) rises = find_rises(stepped, seen, sensitivity);
         for (guint i = 0; i < rises->len; i++) {
             const int index = g_array_index(rises, int, i);
             if (has_near(alerts, index, SAME_ALERT)) {
@@ -137,10 +137,10 @@ static void plant(History *history, Planting planting, const double *quiet, int 
         stepped[i] = quiet[i] * (i < step ? 1 : ratio);
     }
     for (size_t number = 0; number < TUNINGS; number++) {
-        const Tuning tuning = tuning_of(number);
+        const Sensitivity sensitivity = sensitivity_of(number);
         Tally *tallies = history->outcomes[number].of[planting];
-        add(&tallies[WHOLE], score_whole(quiet, stepped, count, step, tuning));
-        add(&tallies[NIGHTLY], score_nightly(stepped, count, step, tuning));
+        add(&tallies[WHOLE], score_whole(quiet, stepped, count, step, sensitivity));
+        add(&tallies[NIGHTLY], score_nightly(stepped, count, step, sensitivity));
     }
 }
 
@@ -215,7 +215,7 @@ static double alarm_rate(Tally tally)
     return 1000 * tally.false_alarms / tally.points;
 }
 
-/* The tuning that does best on the histories outside a group. No history is in group 0. */
+/* The sensitivity that does best on the histories outside a group. No history is in group 0. */
 static size_t choose(const History *histories, size_t count, Grouping grouping, GQuark left_out)
 {
     size_t best = 0;
@@ -260,10 +260,10 @@ static void report(const char *title, const History *histories, size_t count, Gr
     }
 }
 
-static void print_tuning(const char *title, Tuning tuning)
+static void print_sensitivity(const char *title, Sensitivity sensitivity)
 {
-    printf("%s: gain %g, young %g, doubt %g, wander %g\n", title, tuning.gain, tuning.young,
-           tuning.doubt, tuning.wander);
+    printf("%s: gain %g, young %g, doubt %g, wander %g\n", title, sensitivity.gain,
+           sensitivity.young, sensitivity.doubt, sensitivity.wander);
 }
 
 int main(int argc, char **argv)
@@ -284,7 +284,7 @@ int main(int argc, char **argv)
     report("each benchmark", histories, labels->len, BENCHMARK, true);
     report("each source", histories, labels->len, SOURCE, true);
     report("nothing", histories, labels->len, SOURCE, false);
-    print_tuning("Best on all", tuning_of(choose(histories, labels->len, SOURCE, 0)));
-    print_tuning("In use", changes_tuning);
+    print_sensitivity("Best on all", sensitivity_of(choose(histories, labels->len, SOURCE, 0)));
+    print_sensitivity("In use", changes_sensitivity);
     return 0;
 }

@@ -98,10 +98,10 @@ bool harnessed_has_variant_for(const Side *side, bool gpu)
     return json_length(variants) > 0;
 }
 
-Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *tuning)
+Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *configuration)
 {
     g_autofree char *method = tester_method(side->workspace);
-    g_autoptr(Json) values = tested_params(&(Tested){.c = c, .tuning = tuning});
+    g_autoptr(Json) values = tested_params(&(Tested){.c = c, .configuration = configuration});
     g_autofree char *params = params_canonical(values, NULL);
     const SeriesKey key = {
         .benchmark = json_text(c, "benchmark"),
@@ -112,20 +112,20 @@ Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, J
         .unit = "ns",
     };
     Measurable *measurable =
-        side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, tuning);
+        side_add_measurable(side, result_new(&key, STATUS_SKIPPED, NULL), c, configuration);
     measurable->variant = variant;
-    measurable->gpus = json_flag(variant, "takes_gpus") && json_get(tuning, "gpus")
-                           ? (int)json_int(tuning, "gpus")
+    measurable->gpus = json_flag(variant, "takes_gpus") && json_get(configuration, "gpus")
+                           ? (int)json_int(configuration, "gpus")
                            : 1;
     return measurable;
 }
 
-static void add_measurables(Side *side, const Json *variant, Json *tuning, const Json *cases)
+static void add_measurables(Side *side, const Json *variant, Json *configuration, const Json *cases)
 {
     JSON_EACH (c, cases) {
         if (!json_text(c, "label") &&
             json_text_is(c, "benchmark", json_text(variant, "benchmark"))) {
-            harnessed_add_measurable(side, variant, c, tuning);
+            harnessed_add_measurable(side, variant, c, configuration);
         }
     }
 }
@@ -162,8 +162,8 @@ bool harnessed_list(Side *side, const Round *round, GError **error)
     g_autoptr(Json) variants = selection_variants(
         own->catalog, workspace_is_on_gpu(side->workspace), side->request->patterns);
     JSON_EACH (variant, variants) {
-        JSON_EACH (tuning, json_get(variant, "tunings")) {
-            add_measurables(side, variant, tuning, json_get(defining->catalog, "cases"));
+        JSON_EACH (configuration, json_get(variant, "configurations")) {
+            add_measurables(side, variant, configuration, json_get(defining->catalog, "cases"));
         }
     }
     if (side->measurables->len == 0) {
@@ -175,7 +175,8 @@ bool harnessed_list(Side *side, const Round *round, GError **error)
 static char *variant_name(const Measurable *measurable)
 {
     const SeriesKey *key = measurable->listed->key;
-    return g_strjoin("\n", key->benchmark, key->variant, json_print(measurable->tuning), NULL);
+    return g_strjoin("\n", key->benchmark, key->variant, json_print(measurable->configuration),
+                     NULL);
 }
 
 /* Check cases come first, and a variant that fails one is not timed at all. */
@@ -183,7 +184,7 @@ static Result *measure_one(const Side *side, Tester *tester, Measurable *measura
 {
     const Harnessed *own = side->state;
     const Harnessed *defining = side->definition->state;
-    const Tested tested = {measurable->listed->key, measurable->c, measurable->tuning};
+    const Tested tested = {measurable->listed->key, measurable->c, measurable->configuration};
     if (json_text(measurable->build, "failure")) {
         return result_new(tested.key, STATUS_BUILD_FAILED, json_text(measurable->build, "failure"));
     }
@@ -272,7 +273,7 @@ static GPtrArray *measure_all(Side *side, Tester *tester, const GPtrArray *measu
             workspace_progress(side->workspace, "[%u/%u] %s", measurable_index + 1,
                                measurables->len, name);
         }
-        if (round->isolates_variants && last && last->tuning != measurable->tuning) {
+        if (round->isolates_variants && last && last->configuration != measurable->configuration) {
             tester_restart(tester);
         }
         Result *result = measure_one(side, tester, measurable, error);

@@ -12,7 +12,7 @@ typedef struct {
     Judge *judge;
     Tester tester; /* of the round under way */
     Json *catalog;
-    GHashTable *checked;  /* by variant and tuning: NULL, or a check case's failed result */
+    GHashTable *checked;  /* by variant and configuration: NULL, or a check case's failed result */
     GHashTable *examined; /* by measurable: what its first round learnt beside its time */
 } Harnessed;
 
@@ -23,7 +23,7 @@ Harnessed *harnessed_new(Side *side, Json *build);
 bool harnessed_describe(Side *side, GError **error);
 
 /* Adds a variant, with those values of its own axes, on a case. */
-Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *tuning);
+Measurable *harnessed_add_measurable(Side *side, const Json *variant, Json *c, Json *configuration);
 
 /* Members of a FrontEnd. */
 bool harnessed_has_variant_for(const Side *side, bool gpu);

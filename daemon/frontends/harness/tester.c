@@ -166,7 +166,7 @@ Json *tested_params(const Tested *tested)
 {
     Json *params = json_object_new_object();
     json_merge(params, json_get(tested->c, "params"));
-    json_merge(params, tested->tuning);
+    json_merge(params, tested->configuration);
     return params;
 }
 
@@ -307,7 +307,7 @@ bool tester_try_check_cases(Tester *tester, const Json *cases, const Tested *tes
             continue;
         }
         g_autoptr(Result) result =
-            tester_try(tester, &(Tested){tested->key, c, tested->tuning}, error);
+            tester_try(tester, &(Tested){tested->key, c, tested->configuration}, error);
         if (!result) {
             return false;
         }

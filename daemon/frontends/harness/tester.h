@@ -39,10 +39,10 @@ typedef struct {
 typedef struct {
     const SeriesKey *key;
     Json *c;
-    const Json *tuning;
+    const Json *configuration;
 } Tested;
 
-/* Those of its case and of its tuning. */
+/* Those of its case and of its configuration. */
 Json *tested_params(const Tested *tested);
 
 /*

@@ -8,7 +8,7 @@ import re
 import sys
 
 from warptrend._definition import Definition, DefinitionError
-from warptrend._harness import libraries, loading, params, problems, tunings
+from warptrend._harness import configurations, libraries, loading, params, problems
 from warptrend._harness.bridge import Message
 from warptrend._harness.program import Program
 
@@ -56,11 +56,11 @@ def _add_benchmarks(catalog: Message, program: Program, request: Message) -> Non
         if not definition.reference:
             raise DefinitionError(f"{definition.name} has no @{definition.name}.reference")
         _add_cases(catalog, definition, request.get("params") or {})
-        tunings.check_constraints(definition)
+        configurations.check_constraints(definition)
         for name, variant in definition.variants.items():
             if variant.twin and variant.twin not in definition.variants:
                 raise DefinitionError(f"the twin {variant.twin} is not a variant")
-            own = tunings.describe(definition, name, request)
+            own = configurations.describe(definition, name, request)
             _add_variant(catalog, program, (definition.name, name), own, variant.device)
             catalog["axes"] |= dict.fromkeys(variant.axes, True)
 
@@ -77,9 +77,9 @@ def _add_problem(catalog: Message, program: Program, request: Message) -> None:
             for key, texts in given.items()
         }
         catalog["cases"] = [{"benchmark": name, "params": each} for each in params.combine(axes)]
-        _add_variant(catalog, program, (name, problems.EAGER), {"tunings": [{}]})
+        _add_variant(catalog, program, (name, problems.EAGER), {"configurations": [{}]})
     if outline.has_new:
-        _add_variant(catalog, program, (name, problems.NEW), {"tunings": [{}]})
+        _add_variant(catalog, program, (name, problems.NEW), {"configurations": [{}]})
     catalog["axes"] = dict.fromkeys(outline.constants, True)
     catalog["problem"] = {"has_model": outline.has_model, "has_new": outline.has_new}
 

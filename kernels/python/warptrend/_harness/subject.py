@@ -31,11 +31,11 @@ from warptrend._harness import (
 )
 from warptrend._harness.arguments import Slot
 from warptrend._harness.bridge import Message
+from warptrend._harness.configurations import Constraints
 from warptrend._harness.failures import WrongError
 from warptrend._harness.memory import Block, Place
 from warptrend._harness.plan import Plan
 from warptrend._harness.program import Program
-from warptrend._harness.tunings import Constraints
 
 
 def _waiting_for_jax(function: Function) -> Function:

@@ -92,10 +92,10 @@ def describe(definition: Definition, name: str, request: Message) -> Message:
         every = params.combine(axes)
         kept = itertools.compress(every, _find_allowed(definition, variant, axes, request))
         # One that was asked for is shown as skipped, rather than left out in silence.
-        return entry | {"tunings": every if len(every) == 1 else list(kept)}
+        return entry | {"configurations": every if len(every) == 1 else list(kept)}
     space: Message = {"axes": {key: list(map(params.label, each)) for key, each in axes.items()}}
     space["defaults"] = _place_defaults(variant, tuned, space["axes"])
     if math.prod(map(len, axes.values())) <= _MAX_CONFIGURATIONS:
         allowed = _find_allowed(definition, variant, axes, request)
         space["allowed"] = "".join(str(int(each)) for each in allowed)
-    return entry | {"tunings": [{}], "space": space}
+    return entry | {"configurations": [{}], "space": space}
