@@ -131,6 +131,20 @@ test("a kernel on the host's GPU", { skip: needsToolkit }, async (t) => {
   });
 });
 
+test('a variant is tuned there, and its tuning is stored here', async (t) => {
+  const { near } = await setUp(t);
+  const source = twice({
+    top: '#ifndef TILE\n#define TILE 1\n#endif',
+    variants: { plain: 'compute(p); if (TILE != 2) p->y[0] = 99;' },
+    bottom: 'WT_CONFIGURE(twice, plain) { WT_AXIS_CONSTANT(TILE, 1, 2, 4); }',
+  });
+  const file = near.write('k/twice.c', source);
+  const { best, stderr } = await near.json(['tune', file, ...CPU, '--budget', '3000']);
+  assert.deepEqual([best?.[0].params, best?.[0].failed], [{ n: 100, TILE: 2 }, 2], stderr);
+  assert.match(stderr, /running on lab/);
+  assert.equal((await near.json(['tunings', '1'])).state, 'done');
+});
+
 test('a directory', async (t) => {
   const { near, lab } = await setUp(t);
   const project = new Project(near);
