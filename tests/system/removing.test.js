@@ -10,7 +10,14 @@ import { query } from '../support/database.js';
 import { eventually, Sandbox } from '../support/harness.js';
 import { printing } from '../support/programs.js';
 
-const NOTHING = { annotations: 0, predictions: 0, regressions: 0, campaigns: [], watches: [] };
+const NOTHING = {
+  annotations: 0,
+  predictions: 0,
+  tunings: 0,
+  regressions: 0,
+  campaigns: [],
+  watches: [],
+};
 const items = async (daemon, path) => (await daemon.get(path)).items;
 
 /** `values` has one for each night. Answers the runs' ids. */
