@@ -101,3 +101,8 @@ int64_t time_next_daily(int64_t after, int minutes, GTimeZone *zone)
         }
     }
 }
+
+double seconds_since(int64_t time)
+{
+    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
+}

@@ -25,4 +25,7 @@ bool time_of_day_parse(const char *text, int *minutes, GError **error);
  */
 int64_t time_next_daily(int64_t after, int minutes, GTimeZone *zone);
 
+/* From a reading of g_get_monotonic_time. */
+double seconds_since(int64_t time);
+
 #endif

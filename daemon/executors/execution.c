@@ -1,5 +1,6 @@
 #include "executors/execution.h"
 
+#include "base/times.h"
 #include "executors/allocation.h"
 #include "executors/exchange.h"
 #include "executors/roster.h"
@@ -89,7 +90,7 @@ static bool connect_to_agent(Remote *remote, Workspace *workspace, GError **erro
             break;
         }
         const double pause = fmin(ldexp(first_pause, tries), longest_pause);
-        spent += pause + (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+        spent += pause + seconds_since(start);
         if (!workspace_may_continue(workspace, error)) {
             return false;
         }

@@ -1,5 +1,6 @@
 #include "host/gpu_wait.h"
 
+#include "base/times.h"
 #include "host/devices.h"
 
 /* Load may be an echo this long: NVML averages over up to 1 s, and reports up to 1 s late. */
@@ -7,11 +8,6 @@ static const double echo_seconds = 2.5;
 
 /* A driver that is not kept loaded starts the card first. */
 static const double answer_seconds = 120;
-
-static double seconds_since(int64_t time)
-{
-    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
-}
 
 void gpu_wait_note_own_work(Workspace *workspace)
 {

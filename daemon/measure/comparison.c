@@ -1,6 +1,7 @@
 #include "measure/comparison.h"
 
 #include "analysis/paired.h"
+#include "base/times.h"
 #include "host/team.h"
 #include "measure/compared.h"
 #include "measure/differences.h"
@@ -34,11 +35,6 @@ static void contest_free(Contest *contest)
     g_free(contest);
 }
 
-static double elapsed(const Comparison *comparison)
-{
-    return (double)(g_get_monotonic_time() - comparison->started) / G_USEC_PER_SEC;
-}
-
 static bool is_open(const Comparison *comparison, const Contest *contest)
 {
     const ComparisonRules *rules = comparison->rules;
@@ -67,9 +63,9 @@ static bool is_out_of_time(const Comparison *comparison)
         return true;
     }
     if (rules->max_time > 0) {
-        return elapsed(comparison) >= rules->max_time;
+        return seconds_since(comparison->started) >= rules->max_time;
     }
-    return elapsed(comparison) >= default_seconds &&
+    return seconds_since(comparison->started) >= default_seconds &&
            rounds >= 2 * paired_min_count(comparison->contests->len);
 }
 
@@ -137,11 +133,11 @@ static bool run_rounds(const Comparison *comparison, GError **error)
         if (open->len == 0) {
             break;
         }
-        if (elapsed(comparison) >= next_progress) {
+        if (seconds_since(comparison->started) >= next_progress) {
             workspace_progress(comparison->sides->workspace, "round %zu: %u of %u cases open",
                                comparison->report->rounds + 1, open->len,
                                comparison->contests->len);
-            next_progress = elapsed(comparison) * 1.5 + 1;
+            next_progress = seconds_since(comparison->started) * 1.5 + 1;
         }
         if (!run_round(comparison, open, error)) {
             return false;
@@ -236,7 +232,7 @@ bool comparison_run(Side sides[SIDES], MeasureReport *report, GError **error)
     if (!run_rounds(&comparison, error)) {
         return false;
     }
-    report->seconds = elapsed(&comparison);
+    report->seconds = seconds_since(comparison.started);
     report_contests(report, contests);
     report_mean(report);
     return true;

@@ -254,6 +254,16 @@ static void narrow(Side *side)
     }
 }
 
+bool side_gather_gpus(const Side *side, const GPtrArray *measurables, GError **error)
+{
+    EACH (const Measurable, measurable, measurables) {
+        if (!team_gather(side->workspace, measurable->gpus, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool side_list(Side *side, const Round *round, GError **error)
 {
     g_auto(Turn) turn = turn_begin(side);
@@ -263,10 +273,8 @@ bool side_list(Side *side, const Round *round, GError **error)
         narrow(side);
     }
     /* Now, so that the wait for them uses up no comparison's time. */
-    EACH (const Measurable, measurable, side->measurables) {
-        if (!problem && !team_gather(side->workspace, measurable->gpus, &problem)) {
-            break;
-        }
+    if (!problem) {
+        side_gather_gpus(side, side->measurables, &problem);
     }
     return absorb(side, &problem, error);
 }

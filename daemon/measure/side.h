@@ -22,6 +22,10 @@ bool side_list(Side *side, const Round *round, GError **error);
 bool side_run_round(Side *side, const GPtrArray *measurables, const Round *round,
                     GPtrArray **results, GError **error);
 
+/* Locks the further GPUs that they take. It needs the device's lock, and any failure is an error.
+ */
+bool side_gather_gpus(const Side *side, const GPtrArray *measurables, GError **error);
+
 /* The path of a source that is neither a snapshot nor bundled. One at a git revision is checked out
  * into `clone`, an empty directory. Adds where it stands in git to `revision`. */
 char *side_locate(const SideRequest *request, const char *clone, Json *revision,

@@ -1,10 +1,10 @@
 #include "measure/spell.h"
 
+#include "base/times.h"
 #include "base/wording.h"
 #include "frontends/harness/harnessed.h"
 #include "frontends/selection.h"
 #include "host/locks.h"
-#include "host/team.h"
 #include "search/search_json.h"
 
 /* Sampling in one look. The evidence is in the number of looks, as in a comparison's rounds. */
@@ -23,11 +23,6 @@ typedef struct {
     const Json *variant;
     GHashTable *measurables; /* by case and configuration; the side owns them */
 } Spell;
-
-static double seconds_since(int64_t time)
-{
-    return (double)(g_get_monotonic_time() - time) / G_USEC_PER_SEC;
-}
 
 static const Json *find_variant(const Side *side, GError **error)
 {
@@ -170,16 +165,6 @@ static bool time_heat(const Spell *spell, const Heat *heat, const GPtrArray *mea
     return true;
 }
 
-static bool gather_gpus(Workspace *workspace, const GPtrArray *measurables, GError **error)
-{
-    EACH (const Measurable, measurable, measurables) {
-        if (!team_gather(workspace, measurable->gpus, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* The wait for another job's lock is not the search's time. */
 static bool run_heat(const Spell *spell, const Heat *heat, double planning, GError **error)
 {
@@ -200,7 +185,7 @@ static bool run_heat(const Spell *spell, const Heat *heat, double planning, GErr
     building = fmin(building, seconds_since(started));
 
     g_autoptr(Lock) lock = lock_device(spell->side->workspace, error);
-    if (!lock || !gather_gpus(spell->side->workspace, measurables, error)) {
+    if (!lock || !side_gather_gpus(spell->side, measurables, error)) {
         return false;
     }
     const int64_t locked = g_get_monotonic_time();

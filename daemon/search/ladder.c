@@ -62,6 +62,17 @@ GPtrArray *ladder_rank(const Ladder *ladder)
     return ranked;
 }
 
+const Candidate *ladder_first(const Ladder *ladder)
+{
+    Candidate *first = NULL;
+    EACH (Candidate, candidate, ladder->candidates) {
+        if (!first || by_time(&candidate, &first) < 0) {
+            first = candidate;
+        }
+    }
+    return first;
+}
+
 double candidate_time(const Candidate *candidate)
 {
     const size_t count = candidate->readings->len;

@@ -43,6 +43,9 @@ Candidate *ladder_add(Ladder *ladder, size_t configuration);
 /* Its candidates, the fastest first and those without a time last. */
 GPtrArray *ladder_rank(const Ladder *ladder);
 
+/* The first of those, or NULL if there is none. */
+const Candidate *ladder_first(const Ladder *ladder);
+
 /* Begins a stage in which none is running yet. */
 void ladder_enter(Ladder *ladder, Stage stage);
 

@@ -64,10 +64,12 @@ double search_seconds(const Search *search)
 
 const Candidate *search_leader(const Ladder *ladder)
 {
-    g_autoptr(GPtrArray) ranked =
-        ladder->stage == STAGE_EXPLORING ? ladder_rank(ladder) : rounds_standings(ladder);
-    const Candidate *first = ranked->len ? ranked->pdata[0] : NULL;
-    return first && first->status == STATUS_OK ? first : NULL;
+    if (ladder->stage == STAGE_EXPLORING) {
+        const Candidate *first = ladder_first(ladder);
+        return first && first->status == STATUS_OK ? first : NULL;
+    }
+    g_autoptr(GPtrArray) standings = rounds_standings(ladder);
+    return standings->len ? standings->pdata[0] : NULL;
 }
 
 bool search_has_verdict(const Ladder *ladder)

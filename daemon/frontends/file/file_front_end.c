@@ -56,7 +56,6 @@ static Worker *start_worker(const Loader *loader, const WorkerSpec *spec, GError
 static bool open_build(Side *side, Json *build, GError **error)
 {
     Harnessed *harnessed = harnessed_new(side, build);
-    harnessed->tuned = json_object_get(json_get(build, "tuned"));
     harnessed->loader.start = start_worker;
     harnessed->loader.timeout = call_seconds;
     json_set_text(harnessed->loader.request, "path", json_text(build, "library"));
@@ -103,7 +102,8 @@ static Json *find_changes(const Side *side, GError **error)
     if (side->report->failure) {
         return json_object_new_object();
     }
-    return constants_to_change(harnessed->catalog, side->whole->settings.params, harnessed->tuned,
+    return constants_to_change(harnessed->catalog, side->whole->settings.params,
+                               json_get(side->report->build, "tuned"),
                                side->whole->goal == GOAL_TUNE, error);
 }
 

@@ -40,13 +40,13 @@ static bool check_line(const Json *line, const Json *variant, GError **error)
 }
 
 /* A variant that is not there is no error: a build for the CPU leaves out a GPU's sources. */
-static bool check_tuned(const Side *side, GError **error)
+static bool check_tuned(const Side *side, const Json *tuned, GError **error)
 {
     const Harnessed *own = side->state;
-    if (!own->tuned || !reply_is(own->catalog, REPLY_OK)) {
+    if (!tuned || !reply_is(own->catalog, REPLY_OK)) {
         return true;
     }
-    json_object_object_foreach (own->tuned, benchmark, lines) {
+    json_object_object_foreach (tuned, benchmark, lines) {
         json_object_object_foreach (lines, name, line) {
             const Json *variant = find_variant(own->catalog, benchmark, name);
             if (!variant) {
@@ -65,8 +65,9 @@ bool harnessed_describe(Side *side, GError **error)
 {
     Harnessed *own = side->state;
     own->judge = judge_new(side->workspace, &own->loader, error);
+    Json *tuned = json_get(side->report->build, "tuned");
     const bool is_searched = side->whole->goal == GOAL_TUNE;
-    g_autoptr(Json) reply = own->judge ? judge_describe(own->judge, own->tuned, is_searched) : NULL;
+    g_autoptr(Json) reply = own->judge ? judge_describe(own->judge, tuned, is_searched) : NULL;
     if (!reply || !workspace_may_continue(side->workspace, error)) {
         return false;
     }
@@ -88,7 +89,7 @@ bool harnessed_describe(Side *side, GError **error)
     g_autoptr(Json) on_cpu = selection_variants(own->catalog, false, NULL);
     side->report->has_cpu_variants = json_length(on_cpu) > 0;
     json_merge(side->report->axes, json_get(own->catalog, "axes"));
-    return check_tuned(side, error);
+    return check_tuned(side, tuned, error);
 }
 
 bool harnessed_has_variant_for(const Side *side, bool gpu)
@@ -311,7 +312,6 @@ void harnessed_close(Side *side)
         g_clear_pointer(&own->judge, judge_free);
         json_object_put(own->loader.request);
         json_object_put(own->build);
-        json_object_put(own->tuned);
         json_object_put(own->catalog);
         g_hash_table_unref(own->checked);
         g_hash_table_unref(own->examined);

@@ -8,7 +8,6 @@
 typedef struct {
     Loader loader;
     Json *build; /* may be NULL */
-    Json *tuned; /* as tuned_lines_read answers; may be NULL */
     Judge *judge;
     Tester tester; /* of the round under way */
     Json *catalog;
@@ -19,7 +18,8 @@ typedef struct {
 /* Becomes the side's state, and takes over `build`. The caller completes the loader. */
 Harnessed *harnessed_new(Side *side, Json *build);
 
-/* Starts the judge, and asks it for the catalog. */
+/* Starts the judge, and asks it for the catalog. The report's `build` has the file's "tuned" lines,
+ * if there are any. */
 bool harnessed_describe(Side *side, GError **error);
 
 /* Adds a variant, with those values of its own axes, on a case. */

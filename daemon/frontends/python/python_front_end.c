@@ -164,12 +164,10 @@ static bool open_script(Side *side, const char *path, GError **error)
     }
     Script *script = g_new(Script, 1);
     *script = (Script){interpreter, json_object_new_object()};
-    Harnessed *harnessed = harnessed_new(side, NULL);
-    harnessed->tuned = g_steal_pointer(&tuned);
-    if (json_object_object_length(harnessed->tuned) > 0) {
-        json_set(side->report->build, "tuned", json_object_get(harnessed->tuned));
+    if (json_object_object_length(tuned) > 0) {
+        json_set(side->report->build, "tuned", g_steal_pointer(&tuned));
     }
-    Loader *loader = &harnessed->loader;
+    Loader *loader = &harnessed_new(side, NULL)->loader;
     loader->start = start_worker;
     loader->hear = hear;
     loader->owner = script;
